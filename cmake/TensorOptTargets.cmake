@@ -1,0 +1,85 @@
+# How the project's libraries, tools and generated files are declared.
+
+# Public headers are in include/, internal ones beside their source in lib/.
+add_library(TensorOptOptions INTERFACE)
+target_include_directories(TensorOptOptions INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(TensorOptOptions SYSTEM INTERFACE
+  ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(TensorOptOptions INTERFACE
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -fvisibility-inlines-hidden
+  # Lets ccache reuse objects that were built on a precompiled header.
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+add_library(TensorOptPCH OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
+target_link_libraries(TensorOptPCH PRIVATE TensorOptOptions TensorOptMLIR)
+target_precompile_headers(TensorOptPCH PRIVATE
+  <mlir/Dialect/Affine/IR/AffineOps.h>
+  <mlir/Dialect/Arith/IR/Arith.h>
+  <mlir/Dialect/Bufferization/IR/Bufferization.h>
+  <mlir/Dialect/Complex/IR/Complex.h>
+  <mlir/Dialect/Func/IR/FuncOps.h>
+  <mlir/Dialect/LLVMIR/LLVMDialect.h>
+  <mlir/Dialect/Linalg/IR/Linalg.h>
+  <mlir/Dialect/Math/IR/Math.h>
+  <mlir/Dialect/MemRef/IR/MemRef.h>
+  <mlir/Dialect/SCF/IR/SCF.h>
+  <mlir/Dialect/Tensor/IR/Tensor.h>
+  <mlir/Dialect/Vector/IR/VectorOps.h>
+  <mlir/IR/DialectImplementation.h>
+  <mlir/IR/IRMapping.h>
+  <mlir/IR/Matchers.h>
+  <mlir/Pass/Pass.h>
+  <mlir/Pass/PassManager.h>
+  <mlir/Transforms/DialectConversion.h>
+  <mlir/Transforms/GreedyPatternRewriteDriver.h>
+  <llvm/ADT/TypeSwitch.h>
+  <llvm/Support/FormatVariadic.h>)
+
+# Every TableGen output; all code that uses MLIR is compiled after it.
+add_custom_target(TensorOptGenerated)
+
+# topt_tablegen(<input.td> <output> <mlir-tblgen arguments>...)
+# <output> is the path by which the file is included.
+function(topt_tablegen input output)
+  set(path ${PROJECT_BINARY_DIR}/generated/${output})
+  cmake_path(ABSOLUTE_PATH input)
+  cmake_path(GET path PARENT_PATH directory)
+  file(MAKE_DIRECTORY ${directory})
+  set(includes ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${MLIR_INCLUDE_DIRS})
+  list(TRANSFORM includes PREPEND -I)
+  add_custom_command(OUTPUT ${path}
+    COMMAND mlir-tblgen ${ARGN} ${includes} ${input} --write-if-changed -o ${path} -d ${path}.d
+    DEPENDS ${input}
+    DEPFILE ${path}.d
+    COMMENT "Generating ${output}")
+  string(MAKE_C_IDENTIFIER "generate_${output}" target)
+  add_custom_target(${target} DEPENDS ${path})
+  add_dependencies(TensorOptGenerated ${target})
+endfunction()
+
+function(topt_use_mlir target)
+  target_link_libraries(${target} PRIVATE TensorOptOptions TensorOptMLIR)
+  target_precompile_headers(${target} REUSE_FROM TensorOptPCH)
+  add_dependencies(${target} TensorOptGenerated)
+endfunction()
+
+# topt_add_library(<name> <sources>... [LINK <libraries>...]), built on MLIR.
+function(topt_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${arg_LINK})
+  topt_use_mlir(${name})
+endfunction()
+
+# topt_add_tool(<name> <sources>... [LINK <libraries>...]), built on MLIR.
+function(topt_add_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  # The precompiled header is PIC, and clang refuses it in a PIE compilation.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
+  topt_use_mlir(${name})
+endfunction()

@@ -1,0 +1,3 @@
+# In the order of the phases: each uses only those above it.
+add_subdirectory(Support)
+add_subdirectory(Dialect)

@@ -1,0 +1,103 @@
+//===- KernelOps.cpp - The internal topt_kernel dialect -------------------===//
+
+#include "Dialect/Kernel/KernelOps.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+
+using namespace mlir;
+using namespace mlir::topt::kernel;
+
+void KernelDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Kernel/KernelOps.cpp.inc"
+      >();
+}
+
+static SmallVector<Type> getProcedureArgumentTypes(MLIRContext *context,
+                                                   size_t rank,
+                                                   TypeRange results) {
+  SmallVector<Type> types(rank, IndexType::get(context));
+  for (Type result : results) {
+    auto tensor = cast<RankedTensorType>(result);
+    types.push_back(
+        MemRefType::get(tensor.getShape(), tensor.getElementType()));
+  }
+  return types;
+}
+
+void ProcedureOp::build(OpBuilder &builder, OperationState &state,
+                        ArrayRef<int64_t> domain, ValueRange inits) {
+  state.getOrAddProperties<Properties>().domain =
+      builder.getDenseI64ArrayAttr(domain);
+  state.addOperands(inits);
+  state.addTypes(inits.getTypes());
+  Block &body = state.addRegion()->emplaceBlock();
+  for (Type type : getProcedureArgumentTypes(builder.getContext(),
+                                             domain.size(), inits.getTypes()))
+    body.addArgument(type, state.location);
+}
+
+LogicalResult ProcedureOp::verifyRegions() {
+  if (llvm::any_of(getDomain(), [](int64_t size) { return size < 0; }))
+    return emitOpError("domain must not be negative, but is [")
+           << getDomain() << "]";
+  SmallVector<Type> expected = getProcedureArgumentTypes(
+      getContext(), getDomain().size(), getResultTypes());
+  if (!llvm::equal(getBody()->getArgumentTypes(), expected))
+    return emitOpError("body must take (")
+           << expected << "), but takes (" << getBody()->getArgumentTypes()
+           << ")";
+  return success();
+}
+
+void LibraryCallOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getHasSideEffect() ||
+      llvm::any_of(getOperandTypes(), llvm::IsaPred<MemRefType>)) {
+    effects.emplace_back(MemoryEffects::Read::get());
+    effects.emplace_back(MemoryEffects::Write::get());
+  }
+}
+
+static ParseResult parseKinds(OpAsmParser &parser, ArrayAttr &kinds) {
+  SmallVector<Attribute> parsed;
+  auto parseKind = [&]() -> ParseResult {
+    FailureOr<arith::AtomicRMWKind> kind =
+        FieldParser<arith::AtomicRMWKind>::parse(parser);
+    if (failed(kind))
+      return failure();
+    parsed.push_back(arith::AtomicRMWKindAttr::get(parser.getContext(), *kind));
+    return success();
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseKind))
+    return failure();
+  kinds = parser.getBuilder().getArrayAttr(parsed);
+  return success();
+}
+
+static void printKinds(OpAsmPrinter &printer, LanesOp op, ArrayAttr kinds) {
+  printer << '[';
+  llvm::interleaveComma(llvm::seq(kinds.size()), printer,
+                        [&](size_t i) { printer << op.getKind(i); });
+  printer << ']';
+}
+
+LogicalResult LanesOp::verifyRegions() {
+  if (getBody()->getNumArguments() != 1 || !getIndex().getType().isIndex())
+    return emitOpError("body must take one index");
+  if (getKinds().size() != getInits().size() ||
+      !llvm::all_of(getKinds(), llvm::IsaPred<arith::AtomicRMWKindAttr>))
+    return emitOpError("needs one combining kind for each of its ")
+           << getInits().size() << " inits";
+  auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), getResultTypes()))
+    return emitOpError("body must yield (") << getResultTypes() << ")";
+  return success();
+}
+
+#include "Dialect/Kernel/KernelDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Kernel/KernelOps.cpp.inc"

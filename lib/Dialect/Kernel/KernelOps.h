@@ -1,0 +1,18 @@
+//===- KernelOps.h - The internal topt_kernel dialect ---------------------===//
+
+#ifndef TENSOROPT_DIALECT_KERNEL_KERNELOPS_H
+#define TENSOROPT_DIALECT_KERNEL_KERNELOPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "Dialect/Kernel/KernelDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Kernel/KernelOps.h.inc"
+
+#endif // TENSOROPT_DIALECT_KERNEL_KERNELOPS_H

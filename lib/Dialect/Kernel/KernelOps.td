@@ -1,0 +1,143 @@
+//===- KernelOps.td - The internal topt_kernel dialect -----*- tablegen -*-===//
+
+#ifndef TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
+#define TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Kernel_Dialect : Dialect {
+  let name = "topt_kernel";
+  let cppNamespace = "::mlir::topt::kernel";
+  let summary = "Internal: what kernels need beyond the upstream dialects";
+  let description = [{
+    These ops live between phases of TensorOpt's own pipelines. They may change
+    in any release, so do not write or store them.
+  }];
+}
+
+class Kernel_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Kernel_Dialect, mnemonic, traits>;
+
+def Kernel_ProcedureOp : Kernel_Op<"procedure", [
+    Pure, AutomaticAllocationScope, SingleBlock, NoTerminator,
+    RangedTypesMatchWith<"results have the types of the inits", "inits",
+                         "results", "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "A sequential algorithm, run once for each point of a domain";
+  let description = [{
+    Each result starts as its init, or undefined when that is a `tensor.empty`.
+    The body gets one index for each dimension of `domain`, then a memref for
+    each result. It reads its inputs with `tensor.extract`, so their producers
+    fuse into it, and may have private `memref.alloca`s.
+
+    No instance touches an element that another one writes. A target may
+    therefore give instances to threads and to vector lanes as it likes.
+
+    ```mlir
+    %sums = topt_kernel.procedure [8] inits(%empty : tensor<8x100xf32>) {
+    ^bb0(%row: index, %out: memref<8x100xf32>):
+      %total = scf.for %i = %c0 to %c100 step %c1 iter_args(%sum = %zero) -> f32 {
+        %x = tensor.extract %input[%row, %i] : tensor<8x100xf32>
+        %next = arith.addf %sum, %x : f32
+        memref.store %next, %out[%row, %i] : memref<8x100xf32>
+        scf.yield %next : f32
+      }
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$domain,
+                       Variadic<AnyStaticShapeTensor>:$inits);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $domain `inits` `(` $inits `:` type($inits) `)` attr-dict-with-keyword $region
+  }];
+  let skipDefaultBuilders = 1;
+  let builders = [
+    OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$domain,
+                   "::mlir::ValueRange":$inits)>
+  ];
+  let extraClassDeclaration = [{
+    Block::BlockArgListType getIndices() {
+      return getBody()->getArguments().take_front(getDomain().size());
+    }
+    Block::BlockArgListType getOutputs() {
+      return getBody()->getArguments().drop_front(getDomain().size());
+    }
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Calls a `ToptLibraryFunction` by its symbol";
+  let description = [{
+    The callee gets the buffers of the operands, which it must not write, then
+    those of the results, then `parameters`. Once buffers are planned, the
+    results are trailing memref operands.
+
+    ```mlir
+    %y = topt_kernel.library_call "topt_fft"(%x) [1, 1024]
+        : (tensor<1024xcomplex<f32>>) -> tensor<1024xcomplex<f32>>
+    ```
+  }];
+  let arguments = (ins
+    StrAttr:$callee,
+    Variadic<AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef]>>:$inputs,
+    DenseI64ArrayAttr:$parameters,
+    UnitAttr:$has_side_effect);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = [{
+    $callee `(` $inputs `)` $parameters attr-dict
+    `:` functional-type($inputs, $results)
+  }];
+}
+
+def Kernel_LanesOp : Kernel_Op<"lanes", [
+    RecursiveMemoryEffects, AutomaticAllocationScope, SingleBlock,
+    RangedTypesMatchWith<"results have the types of the inits", "inits",
+                         "results", "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "A loop whose iterations run side by side in vector lanes";
+  let description = [{
+    The body is scalar code for one iteration, and may hold loops, branches and
+    private `memref.alloca`s. Iterations are independent, and `width` of them
+    run at once. Each result combines its init with what every iteration
+    yields, in any order, by the `arith::AtomicRMWKind` in `kinds`.
+
+    ```mlir
+    %sum = topt_kernel.lanes %c0 to %n width 16 inits(%zero : f32) [addf] {
+    ^bb0(%i: index):
+      %x = memref.load %row[%i] : memref<1024xf32>
+      topt_kernel.yield %x : f32
+    }
+    ```
+  }];
+  let arguments = (ins Index:$begin, Index:$end,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$width,
+                       Variadic<AnyType>:$inits,
+                       DefaultValuedAttr<ArrayAttr, "{}">:$kinds);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $begin `to` $end `width` $width
+    (`inits` `(` $inits^ `:` type($inits) `)` custom<Kinds>($kinds))?
+    attr-dict-with-keyword $region
+  }];
+  let extraClassDeclaration = [{
+    BlockArgument getIndex() { return getBody()->getArgument(0); }
+    arith::AtomicRMWKind getKind(unsigned result) {
+      return cast<arith::AtomicRMWKindAttr>(getKinds()[result]).getValue();
+    }
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_YieldOp : Kernel_Op<"yield", [
+    Pure, ReturnLike, Terminator, HasParent<"LanesOp">]> {
+  let summary = "Ends an iteration of `topt_kernel.lanes`";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif // TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD

@@ -1,0 +1,1 @@
+topt_add_library(TensorOptSupport Emitter.cpp Scalar.cpp)

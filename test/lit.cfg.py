@@ -1,0 +1,14 @@
+"""Every .mlir file here is a test, apart from those in a folder named Inputs."""
+# ruff: noqa: F821 (lit provides `config`)
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+config.name = "TensorOpt"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(__file__).parent)
+config.environment["PATH"] = os.pathsep.join([*config.tool_directories, os.environ["PATH"]])

@@ -1,0 +1,1 @@
+topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptKernelDialect)

@@ -1,0 +1,18 @@
+//===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
+
+#include "Dialect/Kernel/KernelOps.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  mlir::DialectRegistry registry;
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  mlir::registerAllPasses();
+  registry.insert<mlir::topt::kernel::KernelDialect>();
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "TensorOpt's optimiser\n", registry));
+}
