@@ -1,3 +1,4 @@
 # In the order of the phases: each uses only those above it.
+add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect)
