@@ -2,3 +2,4 @@
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Target)

@@ -1,0 +1,3 @@
+# Each subdirectory adds its sources to this library.
+topt_add_library(TensorOptCPU Passes.cpp Target.cpp
+  LINK TensorOptKernelDialect TensorOptSupport)
