@@ -1,1 +1,1 @@
-topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptKernelDialect)
+topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptDialect TensorOptKernelDialect)

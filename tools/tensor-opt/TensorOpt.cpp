@@ -1,6 +1,7 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -12,7 +13,7 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
-  registry.insert<mlir::topt::kernel::KernelDialect>();
+  registry.insert<mlir::topt::ToptDialect, mlir::topt::kernel::KernelDialect>();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "TensorOpt's optimiser\n", registry));
 }

@@ -154,9 +154,9 @@ def Topt_Inferred : TraitList<[
 def Topt_FreeElementType : Topt_Trait<"FreeElementType">;
 
 class Topt_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Topt_Dialect, mnemonic, [Topt_BoundedSizes] # traits>;
-
-// The end of most assembly formats.
-defvar Topt_Signature = " attr-dict `:` functional-type(operands, results)";
+    : Op<Topt_Dialect, mnemonic, [Topt_BoundedSizes] # traits> {
+  // The end of most assembly formats.
+  string signature = " attr-dict `:` functional-type(operands, results)";
+}
 
 #endif // TENSOROPT_DIALECT_BASE_TD

@@ -27,7 +27,7 @@ def Topt_WhileOp : Topt_Op<"while", [
   let arguments = (ins Variadic<Topt_Tensor>:$inits);
   let results = (outs Variadic<Topt_Tensor>:$results);
   let regions = (region SizedRegion<1>:$cond, SizedRegion<1>:$body);
-  let assemblyFormat = "` ` `(` $inits `)`" # Topt_Signature #
+  let assemblyFormat = "` ` `(` $inits `)`" # signature #
       " `cond` `` custom<Body>($cond) `body` `` custom<Body>($body)";
   let hasRegionVerifier = 1;
 }
@@ -51,7 +51,7 @@ def Topt_CaseOp : Topt_Op<"case", [
   let arguments = (ins Topt_IntTensor:$index);
   let results = (outs Variadic<Topt_Tensor>:$results);
   let regions = (region VariadicRegion<SizedRegion<1>>:$branches);
-  let assemblyFormat = "$index" # Topt_Signature # " $branches";
+  let assemblyFormat = "$index" # signature # " $branches";
   let hasRegionVerifier = 1;
 }
 
@@ -64,6 +64,7 @@ def Topt_YieldOp : Topt_Op<"yield", [Pure, ReturnLike, Terminator]> {
   }];
   let arguments = (ins Variadic<Topt_Tensor>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
 }
 
 def Topt_CustomCallOp : Topt_Op<"custom_call", [
@@ -83,7 +84,7 @@ def Topt_CustomCallOp : Topt_Op<"custom_call", [
   let results = (outs Variadic<Topt_Tensor>:$results);
   let assemblyFormat = [{
     $callee `(` $inputs `)` $parameters (`has_side_effect` $has_side_effect^)?
-  }] # Topt_Signature;
+  }] # signature;
   let hasVerifier = 1;
 }
 
@@ -97,7 +98,7 @@ def Topt_OptimizationBarrierOp : Topt_Op<"optimization_barrier", [
   }];
   let arguments = (ins Variadic<Topt_Tensor>:$inputs);
   let results = (outs Variadic<Topt_Tensor>:$results);
-  let assemblyFormat = "$inputs" # Topt_Signature;
+  let assemblyFormat = "$inputs" # signature;
 }
 
 #endif // TENSOROPT_DIALECT_CONTROLFLOWOPS_TD

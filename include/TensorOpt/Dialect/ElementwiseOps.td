@@ -19,13 +19,13 @@ class Topt_ElementwiseOp<string mnemonic, string element = "Same",
                               ElementRule::}] # element # [{, results);
     }
   }];
-}
 
-// In the text of these, one type stands for all when they are the same.
-defvar Topt_UnaryTypes =
-    " attr-dict `:` custom<Signature>(type($result), type($operand))";
-defvar Topt_BinaryTypes =
-    " attr-dict `:` custom<Signature>(type($result), type($lhs), type($rhs))";
+  // In the text of these, one type stands for all when they are the same.
+  string unaryTypes =
+      " attr-dict `:` custom<Signature>(type($result), type($operand))";
+  string binaryTypes =
+      " attr-dict `:` custom<Signature>(type($result), type($lhs), type($rhs))";
+}
 
 class Topt_UnaryOp<string mnemonic, Type type, string text, string details = "",
                    string example = "f32">
@@ -35,7 +35,7 @@ class Topt_UnaryOp<string mnemonic, Type type, string text, string details = "",
       "```mlir\n%y = topt." # mnemonic # " %x : tensor<4x" # example # ">\n```";
   let arguments = (ins type:$operand);
   let results = (outs type:$result);
-  let assemblyFormat = "$operand" # Topt_UnaryTypes;
+  let assemblyFormat = "$operand" # unaryTypes;
 }
 
 class Topt_BinaryOp<string mnemonic, Type type, string text, string details = "",
@@ -47,7 +47,7 @@ class Topt_BinaryOp<string mnemonic, Type type, string text, string details = ""
       mnemonic # " %x, %y : tensor<4x" # example # ">\n```";
   let arguments = (ins type:$lhs, type:$rhs);
   let results = (outs type:$result);
-  let assemblyFormat = "$lhs `,` $rhs" # Topt_BinaryTypes;
+  let assemblyFormat = "$lhs `,` $rhs" # binaryTypes;
 }
 
 //===----------------------------------------------------------------------===//
@@ -162,7 +162,7 @@ class Topt_PartOp<string mnemonic, Type type, string text, string details>
       " %z : (tensor<4xcomplex<f32>>) -> tensor<4xf32>\n```";
   let arguments = (ins type:$operand);
   let results = (outs Topt_RealTensor:$result);
-  let assemblyFormat = "$operand" # Topt_UnaryTypes;
+  let assemblyFormat = "$operand" # unaryTypes;
 }
 
 def Topt_AbsOp : Topt_PartOp<"abs", Topt_NumberTensor, "Absolute value",
@@ -183,7 +183,7 @@ def Topt_ComplexOp : Topt_ElementwiseOp<"complex", "Complex"> {
   }];
   let arguments = (ins Topt_FloatTensor:$lhs, Topt_FloatTensor:$rhs);
   let results = (outs Topt_ComplexTensor:$result);
-  let assemblyFormat = "$lhs `,` $rhs" # Topt_Signature;
+  let assemblyFormat = "$lhs `,` $rhs" # signature;
 }
 
 def Topt_IsFiniteOp : Topt_ElementwiseOp<"is_finite", "Bool"> {
@@ -195,7 +195,7 @@ def Topt_IsFiniteOp : Topt_ElementwiseOp<"is_finite", "Bool"> {
   }];
   let arguments = (ins Topt_FloatTensor:$operand);
   let results = (outs Topt_BoolTensor:$result);
-  let assemblyFormat = "$operand" # Topt_Signature;
+  let assemblyFormat = "$operand" # signature;
 }
 
 def Topt_CompareOp : Topt_ElementwiseOp<"compare", "Bool"> {
@@ -214,7 +214,7 @@ def Topt_CompareOp : Topt_ElementwiseOp<"compare", "Bool"> {
                        Topt_Tensor:$rhs, UnitAttr:$total_order);
   let results = (outs Topt_BoolTensor:$result);
   let assemblyFormat =
-      "$direction $lhs `,` $rhs (`total_order` $total_order^)?" # Topt_Signature;
+      "$direction $lhs `,` $rhs (`total_order` $total_order^)?" # signature;
 }
 
 def Topt_ConvertOp : Topt_Op<"convert", [Pure, Topt_Elementwise]> {
@@ -234,7 +234,7 @@ def Topt_ConvertOp : Topt_Op<"convert", [Pure, Topt_Elementwise]> {
   let builders = [
     OpBuilder<(ins "::mlir::Value":$operand, "::mlir::Type":$elementType)>
   ];
-  let assemblyFormat = "$operand" # Topt_Signature;
+  let assemblyFormat = "$operand" # signature;
   let hasVerifier = 1;
 }
 
@@ -255,7 +255,7 @@ def Topt_BitcastOp : Topt_Op<"bitcast", [Pure]> {
   let builders = [
     OpBuilder<(ins "::mlir::Value":$operand, "::mlir::Type":$elementType)>
   ];
-  let assemblyFormat = "$operand" # Topt_Signature;
+  let assemblyFormat = "$operand" # signature;
   let hasFolder = 1;
   let hasVerifier = 1;
 }
@@ -276,7 +276,7 @@ def Topt_ReducePrecisionOp : Topt_ElementwiseOp<"reduce_precision"> {
   let results = (outs Topt_FloatTensor:$result);
   let assemblyFormat = [{
     $operand `exponent_bits` `=` $exponent_bits `mantissa_bits` `=` $mantissa_bits
-  }] # Topt_UnaryTypes;
+  }] # unaryTypes;
   let hasVerifier = 1;
 }
 
@@ -296,7 +296,7 @@ def Topt_SelectOp : Topt_ElementwiseOp<"select", "Selected"> {
   let arguments = (ins Topt_BoolTensor:$predicate, Topt_Tensor:$on_true,
                        Topt_Tensor:$on_false);
   let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$predicate `,` $on_true `,` $on_false" # Topt_Signature;
+  let assemblyFormat = "$predicate `,` $on_true `,` $on_false" # signature;
 }
 
 def Topt_ClampOp : Topt_ElementwiseOp<"clamp"> {

@@ -21,7 +21,7 @@ def Topt_DynamicSliceOp : Topt_Op<"dynamic_slice", [Pure, Topt_Inferred]> {
                        DenseI64ArrayAttr:$slice_sizes);
   let results = (outs Topt_Tensor:$result);
   let assemblyFormat =
-      "$operand `[` $start_indices `]` `sizes` `=` $slice_sizes" # Topt_Signature;
+      "$operand `[` $start_indices `]` `sizes` `=` $slice_sizes" # signature;
   let hasFolder = 1;
 }
 
@@ -41,7 +41,7 @@ def Topt_DynamicUpdateSliceOp : Topt_Op<"dynamic_update_slice", [
                        Variadic<Topt_IntTensor>:$start_indices);
   let results = (outs Topt_Tensor:$result);
   let assemblyFormat =
-      "$operand `,` $update `[` $start_indices `]`" # Topt_Signature;
+      "$operand `,` $update `[` $start_indices `]`" # signature;
   let hasFolder = 1;
 }
 
@@ -84,7 +84,7 @@ def Topt_GatherOp : Topt_Op<"gather", [Pure, Topt_Inferred]> {
     `start_index_map` `=` $start_index_map
     `index_vector_dim` `=` $index_vector_dim `slice_sizes` `=` $slice_sizes
     (`indices_are_sorted` $indices_are_sorted^)?
-  }] # Topt_Signature;
+  }] # signature;
 }
 
 def Topt_ScatterOp : Topt_Op<"scatter", [
@@ -131,7 +131,7 @@ def Topt_ScatterOp : Topt_Op<"scatter", [
     `scatter_dims_to_operand_dims` `=` $scatter_dims_to_operand_dims
     `index_vector_dim` `=` $index_vector_dim
     (`indices_are_sorted` $indices_are_sorted^)? (`unique_indices` $unique_indices^)?
-  }] # Topt_Signature # " `combiner` `` custom<Body>($combiner)";
+  }] # signature # " `combiner` `` custom<Body>($combiner)";
   let hasRegionVerifier = 1;
 }
 

@@ -30,7 +30,7 @@ def Topt_DotGeneralOp : Topt_Op<"dot_general", [
     $lhs `,` $rhs
     (`batching` `=` $lhs_batching_dimensions^ `x` $rhs_batching_dimensions)?
     `contracting` `=` $lhs_contracting_dimensions `x` $rhs_contracting_dimensions
-  }] # Topt_Signature;
+  }] # signature;
   let hasVerifier = 1;
 }
 
@@ -75,7 +75,7 @@ def Topt_ConvolutionOp : Topt_Op<"convolution", [
     `reversal` `=` $window_reversal
     (`feature_groups` `=` $feature_group_count^)?
     (`batch_groups` `=` $batch_group_count^)?
-  }] # Topt_Signature;
+  }] # signature;
   let hasVerifier = 1;
 }
 
@@ -94,7 +94,7 @@ def Topt_FftOp : Topt_Op<"fft", [Pure, Topt_Inferred]> {
   let arguments = (ins Topt_FftKind:$kind, Topt_InexactTensor:$operand,
                        DenseI64ArrayAttr:$lengths);
   let results = (outs Topt_InexactTensor:$result);
-  let assemblyFormat = "$kind $operand `lengths` `=` $lengths" # Topt_Signature;
+  let assemblyFormat = "$kind $operand `lengths` `=` $lengths" # signature;
 }
 
 def Topt_BandPartOp : Topt_Op<"band_part", [Pure, Topt_Inferred]> {
@@ -112,7 +112,7 @@ def Topt_BandPartOp : Topt_Op<"band_part", [Pure, Topt_Inferred]> {
   let arguments = (ins Topt_Tensor:$input, Topt_IntTensor:$num_lower,
                        Topt_IntTensor:$num_upper);
   let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$input `,` $num_lower `,` $num_upper" # Topt_Signature;
+  let assemblyFormat = "$input `,` $num_lower `,` $num_upper" # signature;
   let hasFolder = 1;
 }
 
@@ -123,7 +123,7 @@ class Topt_DiagonalOp<string mnemonic> : Topt_Op<mnemonic, [Pure, Topt_Inferred]
   let results = (outs Topt_Tensor:$result);
   let assemblyFormat = [{
     $input (`batch_dims` `=` $batch_dims^)? (`offset` `=` $offset^)?
-  }] # Topt_Signature;
+  }] # signature;
   let hasFolder = 1;
 }
 
@@ -177,7 +177,7 @@ def Topt_TridiagonalSolveOp : Topt_Op<"tridiagonal_solve", [Pure, Topt_Inferred]
   let results = (outs Topt_InexactTensor:$x, Topt_IntTensor:$info);
   let assemblyFormat = [{
     $lower `,` $main `,` $upper `,` $rhs (`no_pivoting` $no_pivoting^)?
-  }] # Topt_Signature;
+  }] # signature;
   let hasFolder = 1;
 }
 
@@ -196,7 +196,7 @@ def Topt_CholeskyOp : Topt_Op<"cholesky", [Pure, Topt_Inferred]> {
   }];
   let arguments = (ins Topt_InexactTensor:$a, UnitAttr:$lower);
   let results = (outs Topt_InexactTensor:$factor, Topt_IntTensor:$info);
-  let assemblyFormat = "$a (`lower` $lower^)?" # Topt_Signature;
+  let assemblyFormat = "$a (`lower` $lower^)?" # signature;
 }
 
 def Topt_LuOp : Topt_Op<"lu", [Pure, Topt_Inferred]> {
@@ -215,7 +215,7 @@ def Topt_LuOp : Topt_Op<"lu", [Pure, Topt_Inferred]> {
   let arguments = (ins Topt_InexactTensor:$a);
   let results = (outs Topt_InexactTensor:$lu, Topt_IntTensor:$pivots,
                       Topt_IntTensor:$info);
-  let assemblyFormat = "$a" # Topt_Signature;
+  let assemblyFormat = "$a" # signature;
 }
 
 def Topt_TriangularSolveOp : Topt_Op<"triangular_solve", [Pure, Topt_Inferred]> {
@@ -238,7 +238,7 @@ def Topt_TriangularSolveOp : Topt_Op<"triangular_solve", [Pure, Topt_Inferred]> 
   let assemblyFormat = [{
     $a `,` $b (`left_side` $left_side^)? (`lower` $lower^)?
     (`unit_diagonal` $unit_diagonal^)? `transpose_a` `=` $transpose_a
-  }] # Topt_Signature;
+  }] # signature;
 }
 
 #endif // TENSOROPT_DIALECT_LINEARALGEBRAOPS_TD

@@ -19,7 +19,7 @@ class Topt_ReductionOp<string mnemonic, dag attributes, string format>
   let results = (outs Variadic<Topt_Tensor>:$results);
   let regions = (region SizedRegion<1>:$combiner);
   let assemblyFormat = "$inputs `inits` `(` $inits `)` " # format #
-      Topt_Signature # " `combiner` `` custom<Body>($combiner)";
+      signature # " `combiner` `` custom<Body>($combiner)";
 }
 
 def Topt_ReduceOp : Topt_ReductionOp<"reduce",
@@ -120,7 +120,7 @@ def Topt_SelectAndScatterOp : Topt_CombiningOp<"select_and_scatter"> {
     $operand `,` $source `init` `(` $init `)`
     `window` `=` $window_dimensions `strides` `=` $window_strides
     `low` `=` $padding_low `high` `=` $padding_high
-  }] # Topt_Signature # [{
+  }] # signature # [{
     `select` `` custom<Body>($select) `scatter` `` custom<Body>($scatter)
   }];
 }
@@ -145,7 +145,7 @@ def Topt_SortOp : Topt_CombiningOp<"sort"> {
   let results = (outs Variadic<Topt_Tensor>:$results);
   let regions = (region SizedRegion<1>:$comparator);
   let assemblyFormat = "$inputs `dimension` `=` $dimension (`stable` $is_stable^)?" #
-      Topt_Signature # " `comparator` `` custom<Body>($comparator)";
+      signature # " `comparator` `` custom<Body>($comparator)";
 }
 
 def Topt_TopKOp : Topt_Op<"top_k", [Pure, Topt_Inferred]> {
@@ -162,7 +162,7 @@ def Topt_TopKOp : Topt_Op<"top_k", [Pure, Topt_Inferred]> {
   }];
   let arguments = (ins Topt_OrderedTensor:$operand, Topt_IntAttr:$k);
   let results = (outs Topt_OrderedTensor:$values, Topt_IntTensor:$indices);
-  let assemblyFormat = "$operand `k` `=` $k" # Topt_Signature;
+  let assemblyFormat = "$operand `k` `=` $k" # signature;
 }
 
 #endif // TENSOROPT_DIALECT_REDUCTIONOPS_TD

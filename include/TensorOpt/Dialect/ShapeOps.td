@@ -50,7 +50,7 @@ def Topt_RngBitGeneratorOp : Topt_Op<"rng_bit_generator", [Pure]> {
   let arguments = (ins Topt_RngAlgorithm:$algorithm, Topt_IntTensor:$state);
   let results = (outs Topt_IntTensor:$next_state,
                       Topt_Static<Topt_RealTensor>:$output);
-  let assemblyFormat = "$algorithm $state" # Topt_Signature;
+  let assemblyFormat = "$algorithm $state" # signature;
   let hasVerifier = 1;
 }
 
@@ -70,7 +70,7 @@ def Topt_BroadcastOp : Topt_Op<"broadcast", [Pure]> {
     OpBuilder<(ins "::mlir::Value":$operand, "::llvm::ArrayRef<int64_t>":$shape,
                    "::llvm::ArrayRef<int64_t>":$dimensions)>
   ];
-  let assemblyFormat = "$operand `dimensions` `=` $dimensions" # Topt_Signature;
+  let assemblyFormat = "$operand `dimensions` `=` $dimensions" # signature;
   let hasFolder = 1;
   let hasVerifier = 1;
 }
@@ -89,7 +89,7 @@ def Topt_ReshapeOp : Topt_Op<"reshape", [Pure]> {
   let builders = [
     OpBuilder<(ins "::mlir::Value":$operand, "::llvm::ArrayRef<int64_t>":$shape)>
   ];
-  let assemblyFormat = "$operand" # Topt_Signature;
+  let assemblyFormat = "$operand" # signature;
   let hasFolder = 1;
   let hasVerifier = 1;
 }
@@ -105,7 +105,7 @@ def Topt_TransposeOp : Topt_Op<"transpose", [Pure, Topt_Inferred]> {
   }];
   let arguments = (ins Topt_Tensor:$operand, DenseI64ArrayAttr:$permutation);
   let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$operand `permutation` `=` $permutation" # Topt_Signature;
+  let assemblyFormat = "$operand `permutation` `=` $permutation" # signature;
   let hasFolder = 1;
 }
 
@@ -120,7 +120,7 @@ def Topt_ReverseOp : Topt_Op<"reverse", [Pure, Topt_Inferred]> {
   }];
   let arguments = (ins Topt_Tensor:$operand, DenseI64ArrayAttr:$dimensions);
   let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$operand `dimensions` `=` $dimensions" # Topt_Signature;
+  let assemblyFormat = "$operand `dimensions` `=` $dimensions" # signature;
   let hasFolder = 1;
 }
 
@@ -136,7 +136,7 @@ def Topt_ConcatenateOp : Topt_Op<"concatenate", [Pure, Topt_Inferred]> {
   }];
   let arguments = (ins Variadic<Topt_Tensor>:$inputs, Topt_IntAttr:$dimension);
   let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$inputs `dimension` `=` $dimension" # Topt_Signature;
+  let assemblyFormat = "$inputs `dimension` `=` $dimension" # signature;
   let hasFolder = 1;
 }
 
@@ -160,7 +160,7 @@ def Topt_PadOp : Topt_Op<"pad", [Pure, Topt_Inferred]> {
   let assemblyFormat = [{
     $operand `,` $padding_value `low` `=` $low `high` `=` $high
     `interior` `=` $interior
-  }] # Topt_Signature;
+  }] # signature;
   let hasFolder = 1;
 }
 
@@ -178,7 +178,7 @@ def Topt_SliceOp : Topt_Op<"slice", [Pure, Topt_Inferred]> {
                        DenseI64ArrayAttr:$limit, DenseI64ArrayAttr:$stride);
   let results = (outs Topt_Tensor:$result);
   let assemblyFormat =
-      "$operand custom<Ranges>($start, $limit, $stride)" # Topt_Signature;
+      "$operand custom<Ranges>($start, $limit, $stride)" # signature;
   let hasFolder = 1;
 }
 
