@@ -1,1 +1,5 @@
-topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptDialect TensorOptKernelDialect)
+topt_add_tool(tensor-opt TensorOpt.cpp)
+target_link_libraries(tensor-opt PRIVATE
+  TensorOptDialect
+  TensorOptKernelDialect
+)

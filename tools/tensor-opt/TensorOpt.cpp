@@ -14,6 +14,17 @@ int main(int argc, char **argv) {
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
   registry.insert<mlir::topt::ToptDialect, mlir::topt::kernel::KernelDialect>();
+
+  // Import.
+
+  // Transforms.
+
+  // Conversion.
+
+  // Kernels.
+
+  // Targets.
+
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "TensorOpt's optimiser\n", registry));
 }
