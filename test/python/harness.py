@@ -1,0 +1,79 @@
+"""Running programs through TensorOpt, optimised and at -O0, and comparing the results.
+
+JAX has 64-bit types enabled in the tests, so an argument keeps the type that it is given.
+"""
+
+import subprocess
+from pathlib import Path
+
+import jax
+import ml_dtypes
+import numpy as np
+import tensor_opt
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def lower(function, *arguments):
+    """The StableHLO that JAX prints for `function`."""
+    return jax.jit(function, keep_unused=True).lower(*arguments).as_text()
+
+
+def leaves(results):
+    return [np.asarray(leaf) for leaf in jax.tree.leaves(results)]
+
+
+def run(text, *arguments, **options):
+    """The list of a program's results. `options` are those of `tensor_opt.compile`."""
+    return leaves(tensor_opt.compile(text, **options)(*leaves(arguments)))
+
+
+def assert_close(got, want, *, rtol=None, atol=None, label="result"):
+    """The same shape and type, and the same values, with NaN equal to NaN.
+
+    By default a float may be off by 32 roundings (4 for 16 bits) of the largest finite element. A
+    tolerance that is given replaces that; with rtol=0 and no atol, zeros must agree in sign too.
+    """
+    got, want = np.asarray(got), np.asarray(want)
+    assert (got.shape, got.dtype) == (want.shape, want.dtype), label
+    if want.dtype.kind in "biu":
+        np.testing.assert_array_equal(got, want, err_msg=label)
+        return
+    roundings = (4 if want.itemsize == 2 else 32) * float(ml_dtypes.finfo(want.dtype).eps)
+    wide = np.complex128 if want.dtype.kind == "c" else np.float64
+    with np.errstate(invalid="ignore"):  # A signalling NaN.
+        got, want = got.astype(wide), want.astype(wide)
+    if rtol is None and atol is None:
+        atol = roundings * np.abs(want[np.isfinite(want)]).max(initial=0)
+    np.testing.assert_allclose(got, want, rtol=rtol or 0, atol=atol or 0, err_msg=label)
+    if not rtol and atol is None and wide is np.float64:
+        zeros = want == 0
+        np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(want[zeros]), label)
+
+
+def check_text(text, arguments, expected, **tolerances):
+    """A program gives `expected`, one array or several, both optimised and at -O0."""
+    expected = leaves(expected)
+    for optimize in True, False:
+        results = run(text, *arguments, optimize=optimize)
+        for index, (got, want) in enumerate(zip(results, expected, strict=True)):
+            assert_close(got, want, label=f"result {index}, optimize={optimize}", **tolerances)
+
+
+def check_jax(function, *arguments, expected=None, **tolerances):
+    """A JAX function gives `expected`, or else what XLA gives, both optimised and at -O0."""
+    if expected is None:
+        expected = jax.jit(function)(*arguments)
+    check_text(lower(function, *arguments), arguments, expected, **tolerances)
+
+
+def tool_path(name):
+    return ROOT / "build" / "bin" / name
+
+
+def run_tool(name, *flags, stdin="", **options):
+    """Runs tensor-opt or tensor-run, and gives the finished process with its output as text."""
+    command = [tool_path(name), *map(str, flags)]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, text=True, timeout=120, **options
+    )
