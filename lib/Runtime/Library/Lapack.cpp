@@ -1,0 +1,99 @@
+//===- Lapack.cpp - Shares a batch of LAPACK problems among threads -------===//
+//
+// OpenBLAS runs on one thread. Ours take whole problems, or blocks of a fixed
+// size, so the results do not depend on how many there are.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Library/Problem.h"
+#include "Runtime/Library/Tasks.h"
+
+using namespace tensor_opt::runtime;
+
+View Problem::operator[](size_t buffer) const {
+  const int64_t *type = parameters + 3 + 3 * buffer;
+  View view{static_cast<Element>(type[0]), narrowSize(type[1]),
+            narrowSize(type[2]), static_cast<std::byte *>(buffers[buffer])};
+  view.data += index * view.bytes();
+  return view;
+}
+
+bool Problem::rejects(Matrix &input, size_t info) const {
+  if (input.transposed().isFinite())
+    return false;
+  for (size_t i = 1; i < info; ++i)
+    (*this)[i].invalidate();
+  // LAPACK's way to say that an argument is illegal.
+  (*this)[info].integer() = -4;
+  return true;
+}
+
+void Problem::forEachBlock(int begin, int end,
+                           const std::function<void(int, int)> &body) const {
+  auto runBlocks = [&](int64_t first, int64_t last) {
+    for (int64_t block = first; block < last; ++block) {
+      int start = begin + static_cast<int>(block) * blockSize;
+      body(start, std::min(blockSize, end - start));
+    }
+  };
+  int64_t blocks = (int64_t{end} - begin + blockSize - 1) / blockSize;
+  if (!context)
+    return runBlocks(0, blocks);
+  forEachRange(context, blocks, static_cast<double>((*this)[0].size()) * 32,
+               runBlocks);
+}
+
+static void (*getSolver(LapackRoutine routine))(const Problem &) {
+  switch (routine) {
+  case LapackRoutine::Gees:
+    return lapack::gees;
+  case LapackRoutine::Geev:
+    return lapack::geev;
+  case LapackRoutine::Gehrd:
+    return lapack::gehrd;
+  case LapackRoutine::Geqp3:
+    return lapack::geqp3;
+  case LapackRoutine::Geqrf:
+    return lapack::geqrf;
+  case LapackRoutine::Gesdd:
+    return lapack::gesdd;
+  case LapackRoutine::Gesvd:
+    return lapack::gesvd;
+  case LapackRoutine::Getrf:
+    return lapack::getrf;
+  case LapackRoutine::Orgqr:
+    return lapack::orgqr;
+  case LapackRoutine::Ormqr:
+    return lapack::ormqr;
+  case LapackRoutine::Potrf:
+    return lapack::potrf;
+  case LapackRoutine::Syevd:
+    return lapack::syevd;
+  case LapackRoutine::Sytrd:
+    return lapack::sytrd;
+  case LapackRoutine::Trsm:
+    return lapack::trsm;
+  case LapackRoutine::CholeskyUpdate:
+    return lapack::choleskyUpdate;
+  case LapackRoutine::PerturbedGtsv:
+    return lapack::perturbedGtsv;
+  }
+  throw std::invalid_argument("topt_lapack was given an unknown routine");
+}
+
+void topt_lapack(ToptContext *context, void *const *buffers,
+                 const int64_t *parameters) {
+  reportingErrors(context, [&] {
+    auto *solve = getSolver(static_cast<LapackRoutine>(parameters[0]));
+    int64_t batch = parameters[2];
+    if (batch == 1)
+      return solve(Problem(buffers, parameters, 0, context));
+    constexpr double callCost = 4096;
+    View first = Problem(buffers, parameters, 0)[0];
+    double cost = callCost + static_cast<double>(first.size()) * first.columns;
+    forEachRange(context, batch, cost, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        solve(Problem(buffers, parameters, i));
+    });
+  });
+}
