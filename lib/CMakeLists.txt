@@ -2,4 +2,5 @@
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Transforms)
 add_subdirectory(Target)

@@ -9,15 +9,6 @@
 
 namespace mlir::topt {
 
-Sizes otherDimensions(int64_t rank, ArrayRef<int64_t> first,
-                      ArrayRef<int64_t> second) {
-  Sizes others;
-  for (int64_t d : llvm::seq(rank))
-    if (!llvm::is_contained(first, d) && !llvm::is_contained(second, d))
-      others.push_back(d);
-  return others;
-}
-
 bool mergeShape(MutableArrayRef<int64_t> shape, ArrayRef<int64_t> other) {
   if (failed(verifyCompatibleShape(shape, other)))
     return false;

@@ -3,7 +3,8 @@
 #ifndef TENSOROPT_LIB_DIALECT_CHECKER_H
 #define TENSOROPT_LIB_DIALECT_CHECKER_H
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "Dialect/Shapes.h"
+
 #include "mlir/IR/Operation.h"
 
 namespace mlir::topt {
@@ -12,24 +13,6 @@ constexpr int64_t MaxRank = 64;
 /// Bounds sizes, element counts and paddings, so that sums of a few, and counts
 /// of bytes, fit 64 bits.
 constexpr int64_t MaxSize = int64_t(1) << 48;
-
-using Sizes = SmallVector<int64_t>;
-
-inline RankedTensorType typeOf(Value value) {
-  return cast<RankedTensorType>(value.getType());
-}
-inline ArrayRef<int64_t> shapeOf(Value value) {
-  return typeOf(value).getShape();
-}
-inline int64_t rankOf(Value value) { return typeOf(value).getRank(); }
-inline Type elementOf(Value value) { return typeOf(value).getElementType(); }
-inline RankedTensorType scalarOf(Type element) {
-  return RankedTensorType::get({}, element);
-}
-
-/// The dimensions below `rank` that are in neither list, in order.
-Sizes otherDimensions(int64_t rank, ArrayRef<int64_t> first,
-                      ArrayRef<int64_t> second = {});
 
 inline bool sizesAgree(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);

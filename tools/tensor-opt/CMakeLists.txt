@@ -2,4 +2,5 @@ topt_add_tool(tensor-opt TensorOpt.cpp)
 target_link_libraries(tensor-opt PRIVATE
   TensorOptDialect
   TensorOptKernelDialect
+  TensorOptTransforms
 )

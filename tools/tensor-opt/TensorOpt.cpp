@@ -2,6 +2,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "TensorOpt/Dialect/Ops.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -18,6 +19,7 @@ int main(int argc, char **argv) {
   // Import.
 
   // Transforms.
+  mlir::topt::registerTransformsPasses();
 
   // Conversion.
 

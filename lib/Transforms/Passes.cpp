@@ -1,0 +1,31 @@
+//===- Passes.cpp - Passes from topt to topt ------------------------------===//
+
+#include "Transforms/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::topt {
+namespace {
+#define GEN_PASS_REGISTRATION
+#include "Transforms/Passes.h.inc"
+} // namespace
+
+void addGraphOptimization(OpPassManager &pm, bool optimize) {
+  pm.addPass(createInlineCallsPass());
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createFormScansPass());
+  if (!optimize)
+    return;
+  functions.addPass(createCanonicalizerPass());
+  functions.addPass(createCSEPass());
+}
+
+void registerTransformsPasses() {
+  registerGraphPasses();
+  PassPipelineRegistration<>(
+      "topt-optimize-graph", "Internal: every pass from topt to topt, in order",
+      [](OpPassManager &pm) { addGraphOptimization(pm, /*optimize=*/true); });
+}
+
+} // namespace mlir::topt
