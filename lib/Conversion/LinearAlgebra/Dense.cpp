@@ -1,0 +1,297 @@
+//===- Dense.cpp - Cholesky, LU and triangular solves ---------------------===//
+//
+// Small matrices get generated code, which has no call to pay for and takes a
+// matrix or a right-hand side in each lane. Large ones go to LAPACK.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/LinearAlgebra/LinearAlgebra.h"
+#include "Dialect/Kernel/KernelOps.h"
+#include "Support/LapackCall.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::topt {
+
+/// With this many independent problems, lanes pay.
+static constexpr int64_t kManyProblems = 8;
+
+/// Whether generated code beats LAPACK on `problems` matrices of `order`.
+static bool isSmall(int64_t order, int64_t problems) {
+  return order <= (problems >= kManyProblems ? 32 : 16);
+}
+
+/// Calls LAPACK for `op`, in f32 where its floats are narrower.
+static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
+                         int64_t flags) {
+  auto widen = [](Type type) -> Type {
+    auto tensor = cast<RankedTensorType>(type);
+    return tensor.clone(getArithmeticType(tensor.getElementType()));
+  };
+  auto convert = [&](Value tensor, Type type) {
+    if (tensor.getType() == type)
+      return tensor;
+    Type element = getElementTypeOrSelf(type);
+    return l.mapElements(type, tensor, [&](const Scalars &x) {
+      return element.isF32() ? l.emit<arith::ExtFOp>(element, x[0])
+                             : l.emit<arith::TruncFOp>(element, x[0]);
+    });
+  };
+  Values operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(convert(operand, widen(operand.getType())));
+  SmallVector<Type> types = llvm::map_to_vector(op->getResultTypes(), widen);
+  SmallVector<int64_t> parameters =
+      getLapackParameters(routine, flags, getShape(operands[0]).size() - 2,
+                          ValueRange(operands).getTypes(), types);
+  Values results = kernel::LibraryCallOp::create(l, types, kLapackCallee,
+                                                 operands, parameters)
+                       .getResults();
+  for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
+    result = convert(result, type);
+  return results;
+}
+
+//===----------------------------------------------------------------------===//
+// Cholesky
+//===----------------------------------------------------------------------===//
+
+/// `value` with each part divided by the float `divisor`.
+static Scalar divideByReal(Scalar value, Scalar divisor) {
+  if (!isa<ComplexType>(value.getType()))
+    return value / divisor;
+  Emitter &e = value.emitter();
+  Scalar real = realPart(value) / divisor;
+  Scalar imaginary = e.emit<complex::ImOp>(value) / divisor;
+  return e.emit<complex::CreateOp>(value.getType(), real, imaginary);
+}
+
+static Scalar fromReal(Scalar real, Type type) {
+  if (real.getType() == type)
+    return real;
+  Emitter &e = real.emitter();
+  return e.emit<complex::CreateOp>(type, real, e.constant(real.getType(), 0));
+}
+
+/// Writes the lower triangle of `factor`, a column at a time, and gives `info`.
+static Scalar factorCholesky(Lowering &l, int64_t n,
+                             function_ref<Scalar(Scalar, Scalar)> a,
+                             const Subarray &factor) {
+  auto remainder = [&](Scalar i, Scalar j) {
+    return l.fold(0, j, a(i, j), [&](Scalar k, Scalar rest) {
+      Scalar entry = factor(i, k);
+      return rest - entry * conjugate(factor(j, k));
+    });
+  };
+  Scalar success = l.constant(l.getI32Type(), 0);
+  return l.fold(0, n, success, [&](Scalar j, Scalar info) {
+    Scalar square = remainder(j, j);
+    Scalar root = l.emit<math::SqrtOp>(realPart(square));
+    factor.set({j, j}, fromReal(root, square.getType()));
+    l.loop(j + 1, n, [&](Scalar i) {
+      factor.set({i, j}, divideByReal(remainder(i, j), root));
+    });
+    Scalar failed = ~(root > 0);
+    return noteFailure(info, failed, j + 1);
+  });
+}
+
+Values lowerCholesky(Lowering &l, CholeskyOp op) {
+  Batch batch(l, op.getA(), 2);
+  int64_t n = getShape(op.getA()).back();
+  bool lower = op.getLower();
+  if (!isSmall(n, batch.size()))
+    return callLapack(l, op, LapackRoutine::Potrf,
+                      lower ? LapackFlags::Lower : 0);
+
+  Value input = batch.flatten(op.getA());
+  Type element = getElementTypeOrSelf(input), wide = getArithmeticType(element);
+  // The upper factor is the transpose of the lower factor of the transpose.
+  auto orient = [&](Scalar i, Scalar j) {
+    return lower ? SmallVector<Term>{i, j} : SmallVector<Term>{j, i};
+  };
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    Subarray a(l, input, point), result(l, outputs[0], point);
+    Subarray factor(l, l.scratch({n, n}, wide));
+    Scalar info = factorCholesky(
+        l, n, [&](Scalar i, Scalar j) { return a(orient(i, j)); }, factor);
+    Scalar succeeded = eq(info, 0), failure = notANumber(l, wide);
+    l.loop(0, n, [&](Scalar i) {
+      l.loop(0, i + 1, [&](Scalar j) {
+        // On the diagonal, the second write stands.
+        result.set(orient(j, i), 0);
+        result.set(orient(i, j), select(succeeded, factor(i, j), failure));
+      });
+    });
+    l.write(outputs[1], point, info);
+  };
+  Values inits{batch.empty({n, n}, element), batch.empty({}, l.getI32Type())};
+  return batch.restore(op, l.procedure(batch.shape(), inits, body));
+}
+
+//===----------------------------------------------------------------------===//
+// LU
+//===----------------------------------------------------------------------===//
+
+/// The first row, from `k` on, with the largest entry in column `k`, as an i32.
+static Scalar findPivot(Lowering &l, const Subarray &a, int64_t rows,
+                        Scalar k) {
+  auto toI32 = [&](Scalar i) {
+    return l.emit<arith::IndexCastOp>(l.getI32Type(), i);
+  };
+  auto keepLarger = [&](Scalar i, const Scalars &best) {
+    Scalar size = pivotSize(a(i, k)), isLarger = size > best[1];
+    return Scalars{select(isLarger, toI32(i), best[0]),
+                   select(isLarger, size, best[1])};
+  };
+  Scalars diagonal{toI32(k), pivotSize(a(k, k))};
+  return l.foldAll(k + 1, rows, diagonal, keepLarger)[0];
+}
+
+static void exchangeRows(Lowering &l, const Subarray &a, int64_t columns,
+                         Scalar k, Scalar pivot) {
+  Scalar row = l.emit<arith::IndexCastOp>(l.getIndexType(), pivot);
+  l.loop(0, columns, [&](Scalar j) {
+    Scalar upper = a(k, j), lower = a(row, j);
+    a.set({k, j}, lower);
+    a.set({row, j}, upper);
+  });
+}
+
+/// Visits every row below `k`, which in lanes costs less than a scatter.
+static void exchangeRowsBySelects(Lowering &l, const Subarray &a, int64_t rows,
+                                  int64_t columns, Scalar k, Scalar pivot) {
+  l.loop(k + 1, rows, [&](Scalar i) {
+    Scalar isPivot = eq(pivot, l.emit<arith::IndexCastOp>(pivot.getType(), i));
+    l.loop(0, columns, [&](Scalar j) {
+      Scalar upper = a(k, j), lower = a(i, j);
+      a.set({k, j}, select(isPivot, lower, upper));
+      a.set({i, j}, select(isPivot, upper, lower));
+    });
+  });
+}
+
+/// Clears column `k` below the diagonal, and leaves the multipliers there.
+/// Gives whether the pivot is zero, as the rest of the column then is.
+static Scalar eliminateColumn(Lowering &l, const Subarray &a, int64_t rows,
+                              int64_t columns, Scalar k) {
+  Scalar pivot = a(k, k), isZero = eq(pivot, 0);
+  Scalar divisor = select(isZero, 1, pivot);
+  l.loop(k + 1, rows, [&](Scalar i) {
+    Scalar multiplier = a(i, k) / divisor;
+    a.set({i, k}, multiplier);
+    l.loop(k + 1, columns, [&](Scalar j) {
+      Scalar entry = a(i, j);
+      a.set({i, j}, entry - multiplier * a(k, j));
+    });
+  });
+  return isZero;
+}
+
+Values lowerLu(Lowering &l, LuOp op) {
+  Batch batch(l, op.getA(), 2);
+  ArrayRef<int64_t> shape = getShape(op.getA()).take_back(2);
+  int64_t rows = shape[0], columns = shape[1], steps = std::min(rows, columns);
+  if (steps == 0)
+    return {l.empty(op.getLu().getType()), l.empty(op.getPivots().getType()),
+            l.fill(op.getInfo().getType(), l.constant(l.getI32Type(), 0))};
+  if (!isSmall(std::max(rows, columns), batch.size()))
+    return callLapack(l, op, LapackRoutine::Getrf, /*flags=*/0);
+
+  Value input = batch.flatten(op.getA());
+  Type element = getElementTypeOrSelf(input), i32 = l.getI32Type();
+  auto copy = [&](const Subarray &from, const Subarray &to) {
+    l.loopNest(shape, [&](const Scalars &at) {
+      to.set({at[0], at[1]}, from(at[0], at[1]));
+    });
+  };
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    Subarray a(l, l.scratch(shape, getArithmeticType(element)));
+    copy({l, input, point}, a);
+    auto step = [&](Scalar k, Scalar info) {
+      Scalar pivot = findPivot(l, a, rows, k);
+      Subarray(l, outputs[1], point).set({k}, pivot);
+      if (batch.size() == 1)
+        exchangeRows(l, a, columns, k, pivot);
+      else
+        exchangeRowsBySelects(l, a, rows, columns, k, pivot);
+      Scalar isSingular = eliminateColumn(l, a, rows, columns, k);
+      return noteFailure(info, isSingular, k + 1);
+    };
+    l.write(outputs[2], point, l.fold(0, steps, l.constant(i32, 0), step));
+    copy(a, {l, outputs[0], point});
+  };
+  Values inits{batch.empty(shape, element), batch.empty({steps}, i32),
+               batch.empty({}, i32)};
+  return batch.restore(op, l.procedure(batch.shape(), inits, body));
+}
+
+//===----------------------------------------------------------------------===//
+// Triangular solves
+//===----------------------------------------------------------------------===//
+
+static int64_t getLapackFlags(TriangularSolveOp op) {
+  using namespace LapackFlags;
+  return (op.getLeftSide() ? Left : 0) | (op.getLower() ? Lower : 0) |
+         (op.getUnitDiagonal() ? UnitDiagonal : 0) |
+         (op.getTransposeA() != Transposition::None ? Transpose : 0) |
+         (op.getTransposeA() == Transposition::Adjoint ? Conjugate : 0);
+}
+
+/// Solves for one column of `b`, or on the right side for one row.
+static void substitute(Lowering &l, TriangularSolveOp op, const Subarray &a,
+                       const Subarray &b, const Subarray &x, Scalar vector) {
+  int64_t n = getShape(op.getA()).back();
+  // x op(a) = b is op(a)' x' = b'.
+  bool left = op.getLeftSide();
+  bool transposed = (op.getTransposeA() != Transposition::None) == left;
+  auto rowOf = [&](Scalar step) {
+    return op.getLower() != transposed ? step : (n - 1) - step;
+  };
+  auto entry = [&](Scalar i, Scalar j) {
+    Scalar value = transposed ? a(j, i) : a(i, j);
+    return op.getTransposeA() == Transposition::Adjoint ? conjugate(value)
+                                                        : value;
+  };
+  Type wide = getArithmeticType(getElementTypeOrSelf(op.getType()));
+  Subarray known(l, l.scratch({n}, wide));
+  l.loop(0, n, [&](Scalar step) {
+    Scalar i = rowOf(step);
+    SmallVector<Term> position{left ? i : vector, left ? vector : i};
+    Scalar value = l.fold(0, step, b(position), [&](Scalar done, Scalar rest) {
+      Scalar coefficient = entry(i, rowOf(done));
+      return rest - coefficient * known(done);
+    });
+    if (!op.getUnitDiagonal())
+      value = value / entry(i, i);
+    known.set({step}, value);
+    x.set(position, value);
+  });
+}
+
+Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op) {
+  Batch batch(l, op.getA(), 2);
+  ArrayRef<int64_t> shape = getShape(op.getB()).take_back(2);
+  int64_t vectors = shape[op.getLeftSide() ? 1 : 0];
+  if (!isSmall(getShape(op.getA()).back(), batch.size() * vectors))
+    return callLapack(l, op, LapackRoutine::Trsm, getLapackFlags(op));
+
+  // The lanes take the last dimension. Vectors are best: they share a matrix.
+  bool vectorsLast = vectors >= std::min(batch.size(), kManyProblems);
+  SmallVector<int64_t> domain = batch.shape({vectors});
+  if (!vectorsLast)
+    std::swap(domain.front(), domain.back());
+  Value a = batch.flatten(op.getA()), b = batch.flatten(op.getB());
+  auto body = [&](Scalars point, ValueRange outputs) {
+    if (!vectorsLast)
+      std::swap(point.front(), point.back());
+    Scalar vector = point.pop_back_val();
+    substitute(l, op, {l, a, point}, {l, b, point}, {l, outputs[0], point},
+               vector);
+  };
+  return batch.restore(op, l.procedure(domain, l.empty(b.getType()), body));
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,286 @@
+//===- TridiagonalPartition.cpp - One long system on all lanes and cores --===//
+//
+// The rows are cut into chunks, and z[p] is the unknown of the last row of
+// chunk p. There are four phases:
+//
+// 1. Each chunk is eliminated on its own, down to two equations.
+// 2. These form a short tridiagonal system, which is solved for z.
+// 3. Each chunk, now that both its ends are known, is solved on its own.
+// 4. If that was not safe, the system is solved again, sequentially.
+//
+// No rows are exchanged, which is safe when they are diagonally dominant. A row
+// that is not puts a NaN in phase 1, and any NaN or infinity reaches z[0],
+// which is all that phase 4 has to look at.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/LinearAlgebra/Tridiagonal.h"
+
+namespace mlir::topt {
+
+bool shouldPartition(const TridiagonalSystems &systems) {
+  return systems.batch.size() < 8 && systems.rows >= 2048;
+}
+
+namespace {
+
+/// Chunks of one length, which start at chunk `first` and at row `firstRow`.
+struct Chunks {
+  int64_t first, count, firstRow, length;
+};
+
+/// x[i] = values - before z[p - 1] - after x[j], for each right-hand side. Here
+/// i is a row of chunk p, and j a later row.
+struct Relation {
+  enum Field : uint8_t { Before, After, FirstValue };
+
+  explicit Relation(ArrayRef<Scalar> fields)
+      : before(fields[Before]), after(fields[After]),
+        values(fields.drop_front(FirstValue)) {}
+  void appendTo(Scalars &fields) const {
+    fields.append({before, after});
+    fields.append(values);
+  }
+
+  Scalar before, after;
+  Scalars values;
+};
+
+class Partition {
+public:
+  explicit Partition(const TridiagonalSystems &systems);
+
+  Values solve() const;
+
+private:
+  Equation read(ArrayRef<Scalar> system, Chunks chunks, Scalar chunk,
+                Scalar i) const;
+  Value summarize(Chunks chunks, Value summaries) const;
+  Value solveEnds(Value summaries) const;
+  Value solveChunks(Chunks chunks, Value ends, Value x) const;
+  Values solveAgainIfUnsafe(Value ends, Value x) const;
+
+  const TridiagonalSystems &systems;
+  Lowering &l;
+  /// The long chunks. Each row that they leave over is a chunk of its own.
+  SmallVector<Chunks, 2> groups;
+  int64_t chunkCount, relationSize;
+};
+
+} // namespace
+
+Partition::Partition(const TridiagonalSystems &systems)
+    : systems(systems), l(systems.l),
+      relationSize(Relation::FirstValue + systems.columns) {
+  // Whole tiles for the lanes to transpose, and enough chunks to fill them.
+  constexpr int64_t tile = 16, fewestChunks = 32, longest = 256;
+  int64_t length = std::min(systems.rows / fewestChunks / tile * tile, longest);
+  int64_t count = systems.rows / length, leftOver = systems.rows % length;
+  groups.push_back({0, count, 0, length});
+  if (leftOver > 0)
+    groups.push_back({count, leftOver, count * length, 1});
+  chunkCount = count + leftOver;
+}
+
+/// Row `i` of a chunk, with zeros in the corners outside the matrix.
+Equation Partition::read(ArrayRef<Scalar> system, Chunks chunks, Scalar chunk,
+                         Scalar i) const {
+  Scalar row = chunk * chunks.length + i + chunks.firstRow;
+  Equation equation = systems.read(system, row, systems.columns);
+  auto isRow = [&](int64_t wantedChunk, int64_t wantedRow) {
+    Scalar inChunk = eq(chunk, wantedChunk);
+    return inChunk & eq(i, wantedRow);
+  };
+  if (chunks.first == 0)
+    equation.lower = select(isRow(0, 0), 0, equation.lower);
+  if (chunks.first + chunks.count == chunkCount)
+    equation.upper =
+        select(isRow(chunks.count - 1, chunks.length - 1), 0, equation.upper);
+  return equation;
+}
+
+/// A row that is only just dominant must hang on the row above. Then every row
+/// leads to a strictly dominant one, and the matrix is not singular.
+static Scalar isDominant(const Equation &row) {
+  Scalar lower = abs(row.lower), main = abs(row.main);
+  Scalar others = lower + abs(row.upper);
+  Scalar isStrict = main > others, isWeak = main >= others;
+  return isStrict | (isWeak & (lower > 0));
+}
+
+/// The influence of a chunk's end dies away, and would linger among the
+/// subnormals, on which some CPUs are a hundred times slower.
+static Scalar dropNegligible(Scalar weight) {
+  Scalar size = pivotSize(weight);
+  double negligible = size.getType().isF32() ? 0x1p-100 : 0x1p-960;
+  return select(size < negligible, 0, weight);
+}
+
+/// Thomas's step: from the relation of the row above, that of `row`.
+static Relation eliminate(Relation above, const Equation &row) {
+  Scalar scale = 1 / (row.main - row.lower * above.after);
+  above.before = dropNegligible(-row.lower * scale * above.before);
+  above.after = row.upper * scale;
+  for (auto [value, rhs] : llvm::zip_equal(above.values, row.rhs))
+    value = (rhs - row.lower * value) * scale;
+  return above;
+}
+
+/// Replaces x[j] in `relation` by what `next` says of it.
+static Relation substitute(Relation relation, const Relation &next) {
+  relation.before = relation.before - relation.after * next.before;
+  for (auto [value, known] : llvm::zip_equal(relation.values, next.values))
+    value = value - relation.after * known;
+  relation.after = dropNegligible(-relation.after * next.after);
+  return relation;
+}
+
+/// Phase 1. A chunk's summary relates its last row to the next row, and then
+/// its first row to its last.
+Value Partition::summarize(Chunks chunks, Value summaries) const {
+  auto body = [&](Scalars system, ValueRange outputs) {
+    Scalar chunk = system.pop_back_val();
+    // x[-1] = z[p - 1], and x[0] = x[0].
+    Scalars initial(2 * relationSize, l.constant(systems.element, 0));
+    initial[Relation::Before] = initial[relationSize + Relation::After] =
+        l.constant(systems.element, -1);
+    auto step = [&](Scalar i, const Scalars &carried) {
+      Relation above(ArrayRef(carried).take_front(relationSize));
+      Relation first(ArrayRef(carried).take_back(relationSize));
+      Equation row = read(system, chunks, chunk, i);
+      Scalar isSafe = isDominant(row);
+      row.rhs[0] = select(isSafe, row.rhs[0], notANumber(l, systems.element));
+      Scalars next;
+      eliminate(above, row).appendTo(next);
+      substitute(first, above).appendTo(next);
+      // The first row has no row above it in the chunk.
+      Scalar isFirst = eq(i, 0);
+      for (int64_t field : llvm::seq(relationSize, 2 * relationSize))
+        next[field] = select(isFirst, carried[field], next[field]);
+      return next;
+    };
+    Scalars summary = l.foldAll(0, chunks.length, initial, step);
+    for (auto [field, value] : llvm::enumerate(summary))
+      Subarray(l, outputs[0], system).set({field, chunk + chunks.first}, value);
+  };
+  return l.procedure(systems.batch.shape({chunks.count}), summaries, body)[0];
+}
+
+/// Phase 2. Gives z[-1], which is 0, and then z.
+Value Partition::solveEnds(Value summaries) const {
+  Elimination reduced{l, systems.element, chunkCount, systems.columns,
+                      /*pivoting=*/false};
+  auto body = [&](const Scalars &system, ValueRange outputs) {
+    Subarray summary(l, summaries, system), ends(l, outputs[0], system);
+    auto readRelation = [&](int64_t firstField, Scalar chunk) {
+      Scalars fields;
+      for (int64_t field : llvm::seq(relationSize))
+        fields.push_back(summary(firstField + field, chunk));
+      return Relation(fields);
+    };
+    auto read = [&](Scalar chunk) {
+      Relation last = readRelation(0, chunk);
+      // The last chunk's `after` is 0, so any relation will do as its next.
+      Relation next =
+          readRelation(relationSize, minimum(chunk + 1, chunkCount - 1));
+      Equation row{last.before, 1 - last.after * next.before,
+                   -last.after * next.after};
+      for (auto [value, known] : llvm::zip_equal(last.values, next.values))
+        row.rhs.push_back(value - last.after * known);
+      return row;
+    };
+    auto write = [&](Scalar chunk, const Scalars &z) {
+      for (auto [column, value] : llvm::enumerate(z))
+        ends.set({column, chunk + 1}, value);
+    };
+    write(l.index(-1),
+          Scalars(systems.columns, l.constant(systems.element, 0)));
+    reduced.solve({l, outputs[1], system}, read, write);
+  };
+  const Batch &batch = systems.batch;
+  Values inits{batch.empty({systems.columns, chunkCount + 1}, systems.element),
+               batch.empty(reduced.getWorkspaceShape(), systems.element)};
+  return l.procedure(batch.shape(), inits, body)[0];
+}
+
+/// Phase 3. Reading the rows again costs less than keeping phase 1's results.
+Value Partition::solveChunks(Chunks chunks, Value ends, Value x) const {
+  auto body = [&](Scalars system, ValueRange outputs) {
+    Scalar chunk = system.pop_back_val(), zero = l.constant(systems.element, 0);
+    // x[i] = values - after x[i + 1], with z[p - 1] inside the values.
+    auto readEnd = [&](int64_t offset) {
+      Scalars fields{zero, zero};
+      for (int64_t column : llvm::seq(systems.columns))
+        fields.push_back(
+            Subarray(l, ends, system)(column, chunk + (chunks.first + offset)));
+      return fields;
+    };
+    Subarray kept(
+        l, l.scratch({chunks.length, 1 + systems.columns}, systems.element));
+    auto keep = [&](Term i, const Scalars &fields) {
+      for (auto [field, value] : llvm::enumerate(llvm::drop_begin(fields)))
+        kept.set({i, field}, value);
+    };
+    l.foldAll(0, chunks.length, readEnd(0),
+              [&](Scalar i, const Scalars &above) {
+                Scalars next;
+                eliminate(Relation(above), read(system, chunks, chunk, i))
+                    .appendTo(next);
+                next[Relation::Before] = zero;
+                keep(i, next);
+                return next;
+              });
+    keep(chunks.length - 1, readEnd(1));
+
+    auto substituteBack = [&](Scalar done, Scalars known) {
+      Scalar i = (chunks.length - 1) - done, after = kept(i, 0);
+      Scalar row = chunk * chunks.length + i + chunks.firstRow;
+      for (auto [column, value] : llvm::enumerate(known)) {
+        Scalar rest = kept(i, 1 + column);
+        value = rest - after * value;
+        Subarray(l, outputs[0], system).set({row, column}, value);
+      }
+      return known;
+    };
+    l.foldAll(0, chunks.length, Scalars(systems.columns, zero), substituteBack);
+  };
+  return l.procedure(systems.batch.shape({chunks.count}), x, body)[0];
+}
+
+/// Phase 4. Gives `x` and `info`.
+Values Partition::solveAgainIfUnsafe(Value ends, Value x) const {
+  auto body = [&](const Scalars &system, ValueRange outputs) {
+    Scalar isSafe = l.constant(l.getI1Type(), 1);
+    for (int64_t column : llvm::seq(systems.columns))
+      isSafe = isSafe & (pivotSize(Subarray(l, ends, system)(column, 1)) <
+                         std::numeric_limits<double>::infinity());
+    auto keep = [&] { return l.constant(l.getI32Type(), 0); };
+    auto solveAgain = [&] {
+      return solveSequentially(systems, system, {l, outputs[2], system},
+                               outputs[0]);
+    };
+    l.write(outputs[1], system, l.choose(isSafe, keep, solveAgain));
+  };
+  const Batch &batch = systems.batch;
+  Values inits{x, batch.empty({}, l.getI32Type()),
+               batch.empty(getElimination(systems).getWorkspaceShape(),
+                           systems.element)};
+  return l.procedure(batch.shape(), inits, body);
+}
+
+Values Partition::solve() const {
+  Value summaries =
+      systems.batch.empty({2 * relationSize, chunkCount}, systems.element);
+  for (Chunks chunks : groups)
+    summaries = summarize(chunks, summaries);
+  Value ends = solveEnds(summaries), x = l.empty(systems.rhs.getType());
+  for (Chunks chunks : groups)
+    x = solveChunks(chunks, ends, x);
+  return solveAgainIfUnsafe(ends, x);
+}
+
+Values solveByPartition(const TridiagonalSystems &systems) {
+  return Partition(systems).solve();
+}
+
+} // namespace mlir::topt
