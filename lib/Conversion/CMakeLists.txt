@@ -1,0 +1,3 @@
+add_subdirectory(Math)
+topt_add_library(TensorOptElementwise Elementwise.cpp
+  LINK TensorOptDialect TensorOptScalarMath)
