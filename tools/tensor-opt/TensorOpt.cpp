@@ -1,6 +1,7 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Target/CPU/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
@@ -26,6 +27,7 @@ int main(int argc, char **argv) {
   // Kernels.
 
   // Targets.
+  mlir::topt::registerCpuPasses();
 
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "TensorOpt's optimiser\n", registry));

@@ -1,3 +1,4 @@
 # Each subdirectory adds its sources to this library.
 topt_add_library(TensorOptCPU Passes.cpp Target.cpp
   LINK TensorOptKernelDialect TensorOptSupport)
+add_subdirectory(Math)

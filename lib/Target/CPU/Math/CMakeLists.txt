@@ -1,0 +1,7 @@
+target_sources(TensorOptCPU PRIVATE
+  Approximations.cpp
+  ExpandComplex.cpp
+  Instructions.cpp
+  LowerMath.cpp
+  MathLibrary.cpp)
+target_link_libraries(TensorOptCPU PUBLIC TensorOptScalarMath)

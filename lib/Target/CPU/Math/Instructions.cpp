@@ -1,0 +1,89 @@
+//===- Instructions.cpp - Better spellings of simple float ops ------------===//
+
+#include "Target/CPU/Math/Instructions.h"
+
+#include "Conversion/Math/Integer.h"
+#include "Conversion/Math/Real.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cmath>
+
+namespace mlir::topt {
+
+using namespace scalar;
+
+std::optional<double> getUniformConstant(Value value) {
+  if (auto broadcast = value.getDefiningOp<vector::BroadcastOp>())
+    value = broadcast.getSource();
+  APFloat number(0.0);
+  if (!matchPattern(value, m_ConstantFloat(&number)))
+    return std::nullopt;
+  return number.convertToDouble();
+}
+
+/// From f64 to an f32 whose last bit is set if anything was lost. A second
+/// rounding, to fewer bits, then gives what a direct one would.
+static Scalar roundToOdd(Scalar x) {
+  Scalar nearest = resize(x, x.emitter().getF32Type());
+  Scalar back = x.emitter().emit<arith::ExtFOp>(x.getType(), nearest);
+  Scalar bits = toBits(nearest);
+  Scalar truncated = select(abs(back) > abs(x), bits - 1, bits);
+  return fromBits(select(ne(back, x), truncated | 1, bits), nearest.getType());
+}
+
+static Scalar extendBF16(Scalar x) {
+  Scalar bits = resize(toBits(x), 32, Signedness::Unsigned);
+  return fromBits(bits << 16, withElement(x, x.emitter().getF32Type()));
+}
+
+static Scalar roundToBF16(Scalar x) {
+  // Rounding a NaN could carry it into an infinity or a zero.
+  constexpr int64_t quietBit = 1 << 22;
+  Scalar bits = toBits(x);
+  Scalar rounded = select(isNan(x), bits | quietBit, roundOffBits(bits, 16));
+  return fromBits(resize(rounded >> 16, 16, Signedness::Unsigned),
+                  withElement(x, x.emitter().getBF16Type()));
+}
+
+Scalar convertThroughF32(Scalar x, Type element) {
+  Emitter &e = x.emitter();
+  Type from = getElementTypeOrSelf(x);
+  if (from.isBF16())
+    x = extendBF16(x);
+  else
+    x = from.isF64() ? roundToOdd(x) : resize(x, e.getF32Type());
+  return element.isBF16() ? roundToBF16(x) : resize(x, element);
+}
+
+Scalar emitX86Extreme(Extreme extreme, Scalar x, Scalar y) {
+  bool isMaximum = extreme == Extreme::Maximum;
+  auto instruction = [&](Scalar a, Scalar b) {
+    return select(isMaximum ? a > b : a < b, a, b);
+  };
+
+  if (getUniformConstant(x))
+    std::swap(x, y);
+  std::optional<double> bound = getUniformConstant(y);
+  if (bound && !std::isnan(*bound)) {
+    bool winsTies = *bound == 0 && std::signbit(*bound) != isMaximum;
+    return winsTies ? select(isMaximum ? x <= y : x >= y, y, x)
+                    : instruction(y, x);
+  }
+
+  // The two orders differ only for zeros of opposite signs, and for a NaN,
+  // which stays one whatever other bits are set.
+  Scalar forward = toBits(instruction(x, y));
+  Scalar backward = toBits(instruction(y, x));
+  if (!isMaximum)
+    return fromBits(forward | backward, x.getType());
+  Scalar isUnordered =
+      x.emitter().emit<arith::CmpFOp>(arith::CmpFPredicate::UNO, x, y);
+  Scalar allOnes = fromBits(constantLike(forward, -1), x.getType());
+  return select(isUnordered, allOnes,
+                fromBits(forward & backward, x.getType()));
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,210 @@
+//===- LowerMath.cpp - Chooses the code for each math op ------------------===//
+
+#include "Conversion/Math/Integer.h"
+#include "Target/CPU/Math/Approximations.h"
+#include "Target/CPU/Math/Instructions.h"
+#include "Target/CPU/Math/MathLibrary.h"
+#include "Target/CPU/Math/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+/// A function with more math ops than this calls the library for all of them:
+/// inline code is some twenty times as much for LLVM to compile.
+static constexpr int64_t kMaxInlinedPerFunction = 96;
+
+/// Lets a product fuse into the sum that alone uses it. One that is also used
+/// elsewhere must be the same number in both places.
+static void allowContraction(arith::MulFOp product) {
+  if (!product->hasOneUse())
+    return;
+  Operation *sum = *product->user_begin();
+  if (!isa<arith::AddFOp, arith::SubFOp>(sum))
+    return;
+  // A softmax computes its products again for exp(a * b - max(a * b)). Were
+  // they now more exact than their maximum, large ones would overflow.
+  if (isa<arith::SubFOp>(sum) && sum->getOperand(0) == product &&
+      llvm::any_of(sum->getUsers(), llvm::IsaPred<math::ExpOp>))
+    return;
+  auto contract = arith::FastMathFlags::contract;
+  product.setFastmath(product.getFastmath() | contract);
+  llvm::TypeSwitch<Operation *>(sum).Case<arith::AddFOp, arith::SubFOp>(
+      [&](auto op) { op.setFastmath(op.getFastmath() | contract); });
+}
+
+/// Whether `op` converts between a 16-bit float and a type that LLVM would
+/// reach by a call for each lane.
+static bool isSlowConversion(Operation *op) {
+  if (!isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
+          op))
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  return from.isBF16() || to.isBF16() || (to.isF16() && !from.isF32());
+}
+
+static Scalar lowerConversion(Operation *op, Scalar x) {
+  using enum scalar::Signedness;
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    x = scalar::toWideFloat(x, isa<arith::SIToFPOp>(op) ? Signed : Unsigned,
+                            to);
+  return convertThroughF32(x, to);
+}
+
+namespace {
+
+class MathLowering {
+public:
+  MathLowering(ModuleOp module, const CpuTarget &target)
+      : e(module.getLoc(), module.getContext()), library(module, target),
+        target(target) {}
+
+  void lowerFunction(Operation *function);
+
+private:
+  Scalar lower(Operation *op);
+  /// Null if `op` has no inline code.
+  Scalar approximate(Operation *op, const Scalars &x);
+  Scalar complete(Operation *op, const Scalars &x,
+                  approximate::Partial partial);
+
+  Emitter e;
+  MathLibrary library;
+  CpuTarget target;
+  bool inlines = false;
+};
+
+} // namespace
+
+void MathLowering::lowerFunction(Operation *function) {
+  SmallVector<Operation *> ops;
+  int64_t mathFunctions = 0;
+  function->walk([&](Operation *op) {
+    if (auto product = dyn_cast<arith::MulFOp>(op)) {
+      allowContraction(product);
+    } else if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)) {
+      if (target.family == CpuTarget::Family::X86)
+        ops.push_back(op);
+    } else if (isSlowConversion(op)) {
+      ops.push_back(op);
+    } else if (!MathLibrary::getFunctionName(op).empty()) {
+      ops.push_back(op);
+      ++mathFunctions;
+    }
+  });
+
+  inlines = target.hasFma && mathFunctions <= kMaxInlinedPerFunction;
+  for (Operation *op : ops) {
+    e.setLoc(op->getLoc());
+    e.setInsertionPoint(op);
+    op->getResult(0).replaceAllUsesWith(lower(op));
+    op->erase();
+  }
+}
+
+Scalar MathLowering::lower(Operation *op) {
+  Scalars x = e.wrapAll(op->getOperands());
+  if (isa<arith::MaximumFOp>(op))
+    return emitX86Extreme(Extreme::Maximum, x[0], x[1]);
+  if (isa<arith::MinimumFOp>(op))
+    return emitX86Extreme(Extreme::Minimum, x[0], x[1]);
+  if (isSlowConversion(op))
+    return lowerConversion(op, x[0]);
+  if (isa<math::PowFOp>(op))
+    if (std::optional<double> exponent = getUniformConstant(x[1]))
+      if (Scalar power = approximate::pow(x[0], *exponent))
+        return power;
+  if (Scalar result = inlines ? approximate(op, x) : Scalar())
+    return result;
+  return library.call(MathLibrary::getFunctionName(op), x);
+}
+
+Scalar MathLowering::approximate(Operation *op, const Scalars &x) {
+  namespace a = approximate;
+  return llvm::TypeSwitch<Operation *, Scalar>(op)
+      .Case([&](math::ExpOp) { return a::exp(x[0]); })
+      .Case([&](math::LogOp) { return a::log(x[0]); })
+      .Case([&](math::Log1pOp) { return a::log1p(x[0]); })
+      .Case([&](math::TanhOp) { return a::tanh(x[0]); })
+      .Case([&](math::ErfOp) { return a::erf(x[0]); })
+      .Case([&](math::ErfcOp) { return a::erfc(x[0]); })
+      .Case([&](math::SinOp) { return complete(op, x, a::sin(x[0])); })
+      .Case([&](math::CosOp) { return complete(op, x, a::cos(x[0])); })
+      .Case([&](arith::RemFOp) { return complete(op, x, a::fmod(x[0], x[1])); })
+      .Default(Scalar());
+}
+
+/// Asks the library for the hard lanes, if there are any. The others keep their
+/// inline result, so that none depends on its neighbours.
+Scalar MathLowering::complete(Operation *op, const Scalars &x,
+                              approximate::Partial partial) {
+  Scalar anyIsHard = partial.isHard;
+  if (isa<VectorType>(anyIsHard.getType()))
+    anyIsHard =
+        e.emit<vector::ReductionOp>(vector::CombiningKind::OR, anyIsHard);
+  auto askLibrary = [&] {
+    Scalar answer = library.call(MathLibrary::getFunctionName(op), x,
+                                 MathLibrary::Frequency::Rare);
+    return select(partial.isHard, answer, partial.value);
+  };
+  return e.choose(anyIsHard, askLibrary, [&] { return partial.value; });
+}
+
+namespace {
+
+struct LowerMath : PassWrapper<LowerMath, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerMath)
+
+  LowerMath() = default;
+  LowerMath(const LowerMath &other) : PassWrapper(other) {}
+  explicit LowerMath(const CpuTarget &target) {
+    isX86 = target.family == CpuTarget::Family::X86;
+    vectorBits = target.vectorBits;
+    hasFma = target.hasFma;
+  }
+
+  StringRef getArgument() const final { return "topt-cpu-lower-math"; }
+  StringRef getDescription() const final {
+    return "Internal: turn math functions into inline code and library calls";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.insert<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect,
+                    scf::SCFDialect, vector::VectorDialect>();
+  }
+
+  void runOnOperation() final {
+    CpuTarget target;
+    target.family = isX86 ? CpuTarget::Family::X86 : CpuTarget::Family::Other;
+    target.vectorBits = vectorBits;
+    target.hasFma = hasFma;
+    MathLowering lowering(getOperation(), target);
+    for (Operation &function : getOperation())
+      lowering.lowerFunction(&function);
+  }
+
+  Option<bool> isX86{*this, "x86", llvm::cl::desc("Whether the CPU is x86"),
+                     llvm::cl::init(true)};
+  Option<int64_t> vectorBits{*this, "vector-bits",
+                             llvm::cl::desc("The width of a vector register"),
+                             llvm::cl::init(256)};
+  Option<bool> hasFma{*this, "fma",
+                      llvm::cl::desc("Whether a multiply and an add can fuse"),
+                      llvm::cl::init(true)};
+};
+
+} // namespace
+
+void topt::addMathLowering(OpPassManager &pm, const CpuTarget &target) {
+  pm.addPass(std::make_unique<LowerMath>(target));
+}
+
+void topt::registerMathLoweringPass() { PassRegistration<LowerMath>(); }

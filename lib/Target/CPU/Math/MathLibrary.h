@@ -1,0 +1,46 @@
+//===- MathLibrary.h - Calls of libm and libmvec --------------------------===//
+
+#ifndef TENSOROPT_TARGET_CPU_MATH_MATHLIBRARY_H
+#define TENSOROPT_TARGET_CPU_MATH_MATHLIBRARY_H
+
+#include "Support/Emitter.h"
+#include "Target/CPU/Target.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::topt {
+
+/// Calls the C library's math functions, and declares them in a module.
+class MathLibrary {
+public:
+  /// LLVM keeps spills out of the way of a path that makes a rare call.
+  enum class Frequency : uint8_t { Common, Rare };
+
+  MathLibrary(ModuleOp module, const CpuTarget &target)
+      : module(module), target(target) {}
+
+  /// C's name for the f64 function that does what `op` does, or empty.
+  static StringRef getFunctionName(Operation *op);
+
+  /// `arguments` have one type: f32, f64, or a 1-D vector of any length.
+  Scalar call(StringRef name, ArrayRef<Scalar> arguments,
+              Frequency frequency = Frequency::Common);
+
+private:
+  Scalar callSymbol(StringRef symbol, ArrayRef<Scalar> arguments,
+                    Frequency frequency);
+  Scalar callByLane(StringRef name, ArrayRef<Scalar> arguments,
+                    Frequency frequency);
+  Scalar callByRegister(StringRef name, ArrayRef<Scalar> arguments,
+                        Frequency frequency);
+
+  ModuleOp module;
+  CpuTarget target;
+  llvm::StringSet<> declared;
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TARGET_CPU_MATH_MATHLIBRARY_H
