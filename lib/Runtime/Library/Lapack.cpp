@@ -91,9 +91,8 @@ void topt_lapack(ToptContext *context, void *const *buffers,
     constexpr double callCost = 4096;
     View first = Problem(buffers, parameters, 0)[0];
     double cost = callCost + static_cast<double>(first.size()) * first.columns;
-    forEachRange(context, batch, cost, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
-        solve(Problem(buffers, parameters, i));
+    forEachIndex(context, batch, cost, [&](int64_t index) {
+      solve(Problem(buffers, parameters, index));
     });
   });
 }

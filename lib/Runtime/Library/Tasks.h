@@ -43,6 +43,16 @@ void forEachRange(ToptContext *context, int64_t count, double cost,
   topt_parallel_for(context, task, &run, (count + grain - 1) / grain);
 }
 
+/// The same, for `body(item)`.
+template <typename Body>
+void forEachIndex(ToptContext *context, int64_t count, double cost,
+                  const Body &body) {
+  forEachRange(context, count, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t item = begin; item < end; ++item)
+      body(item);
+  });
+}
+
 } // namespace tensor_opt::runtime
 
 #endif // TENSOROPT_RUNTIME_LIBRARY_TASKS_H

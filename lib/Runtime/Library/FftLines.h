@@ -1,0 +1,60 @@
+//===- FftLines.h - Complex Fourier transforms of any length --------------===//
+
+#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
+#define TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
+
+#include "TensorOpt/Runtime/ABI.h"
+
+#include <complex>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace tensor_opt::runtime {
+
+/// Element k of a line is `start(line)[k * stride]`.
+template <typename Element>
+struct Lines {
+  std::function<Element *(int64_t line)> start;
+  int64_t stride;
+
+  /// The lines along the middle of an array shaped [any, length, stride].
+  static Lines along(Element *data, int64_t length, int64_t stride = 1) {
+    auto start = [=](int64_t line) {
+      return data + line / stride * length * stride + line % stride;
+    };
+    return {start, stride};
+  }
+};
+
+/// Memory for complex values that, unlike a vector's, is not cleared.
+template <typename T>
+class ComplexBuffer {
+public:
+  explicit ComplexBuffer(int64_t size) : parts(new T[2 * size]) {}
+  std::complex<T> *data() const {
+    return reinterpret_cast<std::complex<T> *>(parts.get());
+  }
+
+private:
+  std::unique_ptr<T[]> parts;
+};
+
+template <typename T>
+struct Fourier {
+  using Complex = std::complex<T>;
+  using Table = std::shared_ptr<const std::vector<Complex>>;
+
+  /// exp(-2 pi i k / length), for each k below `length`.
+  static Table getRoots(int64_t length);
+
+  /// Transforms each line on its own. `from` and `to` may be the same lines.
+  /// The inverse divides by the length.
+  static void transform(ToptContext *context, int64_t count, int64_t length,
+                        const Lines<const Complex> &from,
+                        const Lines<Complex> &to, bool inverse);
+};
+
+} // namespace tensor_opt::runtime
+
+#endif // TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
