@@ -2,6 +2,7 @@
 add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Import)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
 add_subdirectory(Target)

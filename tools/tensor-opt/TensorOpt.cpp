@@ -1,6 +1,8 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Import/Passes.h"
+#include "Import/Reader.h"
 #include "Target/CPU/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
@@ -18,6 +20,8 @@ int main(int argc, char **argv) {
   registry.insert<mlir::topt::ToptDialect, mlir::topt::kernel::KernelDialect>();
 
   // Import.
+  mlir::topt::registerStablehloReader(registry);
+  mlir::topt::registerImportPasses();
 
   // Transforms.
   mlir::topt::registerTransformsPasses();

@@ -30,7 +30,7 @@ using ImportHandler =
 class ImportRegistry : public DialectInterface::Base<ImportRegistry> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ImportRegistry)
-  using Base::Base;
+  explicit ImportRegistry(Dialect *dialect) : Base(dialect) {}
 
   /// The registry of the context in which `toptDialect` is loaded.
   static ImportRegistry &of(Dialect &toptDialect);

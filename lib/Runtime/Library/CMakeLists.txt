@@ -1,5 +1,6 @@
 # What library calls name. Each function also has a line in Functions.def.
 target_sources(TensorOptRuntime PRIVATE
+  Checks.cpp
   Fft.cpp
   FftLanes.cpp
   FftLines.cpp
@@ -7,6 +8,7 @@ target_sources(TensorOptRuntime PRIVATE
   Lapack.cpp
   Matrix.cpp
   OpenBlas.cpp
+  Seed.cpp
   Spectral.cpp
   Triangular.cpp
 )

@@ -1,0 +1,32 @@
+topt_tablegen(Passes.td Import/Passes.h.inc -gen-pass-decls -name ImportPhase)
+
+topt_add_library(TensorOptImport
+  FlattenTuples.cpp
+  Handlers/BatchNorm.cpp
+  Handlers/Builtins.cpp
+  Handlers/Checks.cpp
+  Handlers/ControlFlow.cpp
+  Handlers/CustomCalls.cpp
+  Handlers/Deprecated.cpp
+  Handlers/Dynamic.cpp
+  Handlers/Elementwise.cpp
+  Handlers/ForeignOp.cpp
+  Handlers/Products.cpp
+  Handlers/Random.cpp
+  Handlers/Reductions.cpp
+  Handlers/Renamed.cpp
+  Handlers/TensorBuilder.cpp
+  Handlers/TensorFlow.cpp
+  Import.cpp
+  Importer.cpp
+  Lapack.cpp
+  LapackCallSite.cpp
+  LapackOrthogonal.cpp
+  LapackSolves.cpp
+  Platform.cpp
+  Reader.cpp
+  Source.cpp
+  SpecializeShapes.cpp
+  Syntax/Common.cpp
+  Syntax/Special.cpp
+  LINK TensorOptDialect TensorOptRuntime TensorOptSupport)

@@ -1,0 +1,31 @@
+//===- Functions.h - Steps of the import that see whole functions *- C++
+//-*-===//
+
+#ifndef TENSOROPT_IMPORT_FUNCTIONS_H
+#define TENSOROPT_IMPORT_FUNCTIONS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::topt {
+
+/// The functions that ops in `root` name.
+SmallVector<func::FuncOp> getCallees(Operation *root, SymbolTable &symbols);
+
+/// Replaces each tuple with its leaves, and drops each token. Does nothing if
+/// the op of a host uses one.
+LogicalResult flattenTuples(ModuleOp module);
+
+/// Replaces the argument by which an export for several platforms learns where
+/// it runs. A negative `index` stands for that of the CPU, as far as the
+/// program shows it. Returns whether there was such an argument.
+FailureOr<bool> bindPlatformIndex(ModuleOp module, int64_t index);
+
+/// Specialises each function that is not called, and has static arguments but
+/// ops that wait.
+LogicalResult specializeStaticEntries(ModuleOp module);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_IMPORT_FUNCTIONS_H

@@ -1,0 +1,66 @@
+//===- Builtins.h - The handlers that the importer starts with --*- C++ -*-===//
+
+#ifndef TENSOROPT_IMPORT_HANDLERS_BUILTINS_H
+#define TENSOROPT_IMPORT_HANDLERS_BUILTINS_H
+
+#include "Import/Handlers/ForeignOp.h"
+#include "TensorOpt/Import/Registry.h"
+
+namespace mlir::topt {
+
+/// What must be known before a handler runs. Until then its op waits.
+enum class Needs : uint8_t {
+  Ranks,
+  Sizes,
+  /// The values that follow from sizes and constants, too.
+  Constants,
+};
+
+struct Builtin {
+  Needs needs;
+  std::function<LogicalResult(ForeignOp &)> handler;
+};
+
+class Builtins {
+public:
+  static const Builtins &get();
+
+  /// An op of MHLO is found under the name that StableHLO or CHLO gives it.
+  const Builtin *findOp(StringRef name) const;
+  const Builtin *findCustomCall(StringRef target) const;
+
+  llvm::StringMap<Builtin> ops, customCalls;
+  /// The handlers that are written as a host's are.
+  ImportRegistry registry{nullptr};
+
+private:
+  Builtins();
+
+  void addElementwise();
+  void addRenamed();
+  void addProducts();
+  void addReductions();
+  void addControlFlow();
+  void addDynamicOps();
+  void addRandom();
+  void addDeprecated();
+  void addBatchNorm();
+  void addCustomCalls();
+  void addChecks();
+  void addTensorFlow();
+};
+
+/// Replaces `op` with its operands.
+inline LogicalResult importIdentity(ForeignOp &op) {
+  return op.replace(op.operands);
+}
+
+/// Sets `padding_low` and `padding_high` from the pairs of `padding`.
+void setPadding(ForeignOp &op, size_t rank);
+
+/// Removes the last operand, and makes it the shape of the last result.
+bool popResultShape(ForeignOp &op);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_IMPORT_HANDLERS_BUILTINS_H

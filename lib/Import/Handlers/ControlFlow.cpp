@@ -1,0 +1,217 @@
+//===- ControlFlow.cpp - Branches, calls, loops and sharding --------------===//
+
+#include "Import/Handlers/Builtins.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+static LogicalResult importIf(ForeignOp &op) {
+  if (!op.require(op.operands.size() == 1 && op.regions.size() == 2 &&
+                      elementOf(op.operands[0]).isInteger(1),
+                  "needs a boolean and two branches"))
+    return failure();
+  op.operands = {op.convert(op.operands[0], op.b.getI32Type())};
+  std::swap(op.regions[0], op.regions[1]);
+  return op.become<CaseOp>();
+}
+
+static LogicalResult importComposite(ForeignOp &op) {
+  // An export wraps CHLO's ops, and we have better than their decompositions.
+  StringRef name = op.string("name");
+  if (name.starts_with("chlo.") && Builtins::get().findOp(name) &&
+      op.regions.empty() && name != "chlo.scan" && name != "chlo.ragged_dot") {
+    if (op.find("composite_attributes"))
+      op.unpack("composite_attributes");
+    return op.importAs(name);
+  }
+  auto callee =
+      dyn_cast_if_present<FlatSymbolRefAttr>(op.find("decomposition"));
+  if (!op.require(static_cast<bool>(callee), "needs a 'decomposition'"))
+    return failure();
+  op.set("callee", callee);
+  op.regions.clear();
+  return op.become<func::CallOp>();
+}
+
+/// Whether the op has one region, which takes `arguments` and yields `results`.
+static bool hasBody(ForeignOp &op, TypeRange arguments, TypeRange results) {
+  if (!op.require(op.regions.size() == 1, "needs one region"))
+    return false;
+  Block &body = op.regions[0]->front();
+  return op.require(llvm::equal(body.getArgumentTypes(), arguments) &&
+                        llvm::equal(body.back().getOperandTypes(), results),
+                    "has a region whose types do not fit its own");
+}
+
+/// Moves the op's body to the end of what has been built, and gives its values.
+static SmallVector<Value> inlineBody(ForeignOp &op, ValueRange arguments) {
+  Block &body = op.regions[0]->front();
+  Operation *yield = &body.back();
+  op.rewriter.inlineBlockBefore(&body, op.b.getInsertionBlock(),
+                                op.b.getInsertionPoint(), arguments);
+  SmallVector<Value> values(yield->getOperands());
+  op.rewriter.eraseOp(yield);
+  return values;
+}
+
+static LogicalResult importComputation(ForeignOp &op) {
+  if (!op.require(op.regions.size() == 1 &&
+                      llvm::equal(op.regions[0]->getArgumentTypes(),
+                                  ValueRange(op.operands).getTypes()),
+                  "splits its operands among devices, but a program runs on "
+                  "one"))
+    return failure();
+  return op.replace(inlineBody(op, op.operands));
+}
+
+static RankedTensorType withoutDimension(Type type, int64_t dimension) {
+  return RankedTensorType::Builder(cast<RankedTensorType>(type))
+      .dropDim(dimension);
+}
+
+/// Runs the op's body on each position along `dimension` of `inputs`, in turn.
+/// The body takes those parts, then the carries. It yields a part of each
+/// output, then the next carries. Gives the outputs, then the last carries.
+static FailureOr<SmallVector<Value>>
+buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
+           int64_t dimension, int64_t length, bool reverse) {
+  if (!op.require(op.regions.size() == 1 &&
+                      op.regions[0]->front().back().getNumOperands() >=
+                          inits.size(),
+                  "needs a region that yields its carries"))
+    return failure();
+  SmallVector<Type> arguments;
+  SmallVector<Type> yields(op.regions[0]->front().back().getOperandTypes());
+  yields.pop_back_n(inits.size());
+  SmallVector<Value> state;
+  for (Type part : yields) {
+    auto type = cast<RankedTensorType>(part);
+    if (!op.require(dimension <= type.getRank() && type.hasStaticShape(),
+                    "yields a part that has no place in an output"))
+      return failure();
+    Integers shape(type.getShape());
+    shape.insert(shape.begin() + dimension, length);
+    state.push_back(op.splat(type.getElementType(), shape, 0));
+  }
+  size_t numOutputs = state.size();
+  for (Value input : inputs)
+    arguments.push_back(withoutDimension(input.getType(), dimension));
+  llvm::append_range(arguments, inits.getTypes());
+  llvm::append_range(yields, inits.getTypes());
+  if (!hasBody(op, arguments, yields))
+    return failure();
+  llvm::append_range(state, inits);
+  if (length == 0)
+    return state;
+
+  auto index = [&](int64_t value) {
+    return op.splat(op.b.getI64Type(), {}, static_cast<double>(value));
+  };
+  state.push_back(index(reverse ? length - 1 : 0));
+  SmallVector<Type> types(ValueRange(state).getTypes());
+  auto loop = WhileOp::create(op.b, op.loc, types, state);
+  op.fill(loop.getCond(), types, [&](ValueRange now) -> SmallVector<Value> {
+    return {
+        op.compare(Comparison::NE, now.back(), index(reverse ? -1 : length))};
+  });
+  op.fill(loop.getBody(), types, [&](ValueRange now) {
+    auto getBox = [&](Value whole) {
+      SmallVector<Value> corner(rankOf(whole), index(0));
+      Integers sizes(shapeOf(whole));
+      corner[dimension] = now.back();
+      sizes[dimension] = 1;
+      return std::pair(corner, sizes);
+    };
+    SmallVector<Value> parts;
+    for (auto [input, type] : llvm::zip(inputs, arguments)) {
+      auto [corner, sizes] = getBox(input);
+      parts.push_back(op.reshape(
+          DynamicSliceOp::create(op.b, op.loc, typeOf(input).clone(sizes),
+                                 input, corner, sizes),
+          cast<ShapedType>(type).getShape()));
+    }
+    llvm::append_range(parts, now.slice(numOutputs, inits.size()));
+    SmallVector<Value> next = inlineBody(op, parts);
+    for (size_t i = 0; i < numOutputs; ++i) {
+      auto [corner, sizes] = getBox(now[i]);
+      next[i] = DynamicUpdateSliceOp::create(
+          op.b, op.loc, types[i], now[i], op.reshape(next[i], sizes), corner);
+    }
+    next.push_back(op.apply<AddOp>(now.back(), index(reverse ? -1 : 1)));
+    return next;
+  });
+  return SmallVector<Value>(loop.getResults().drop_back());
+}
+
+static LogicalResult importScan(ForeignOp &op) {
+  auto segments =
+      dyn_cast_if_present<DenseI32ArrayAttr>(op.find("operandSegmentSizes"));
+  int64_t dimension = op.integer("dimension");
+  if (!op.require(segments && segments.size() == 2 && segments[0] > 0 &&
+                      segments[0] <= std::ssize(op.operands),
+                  "needs at least one input"))
+    return failure();
+  ValueRange inputs = ValueRange(op.operands).take_front(segments[0]);
+  for (Value input : inputs)
+    if (!op.hasDimension(input, dimension) ||
+        !op.require(shapeOf(input)[dimension] == shapeOf(inputs[0])[dimension],
+                    "needs inputs of one length"))
+      return failure();
+  FailureOr<SmallVector<Value>> results = buildSweep(
+      op, inputs, ValueRange(op.operands).drop_front(segments[0]), dimension,
+      shapeOf(inputs[0])[dimension], op.flag("is_reverse"));
+  return succeeded(results) ? op.replace(*results) : failure();
+}
+
+static LogicalResult importMap(ForeignOp &op) {
+  if (!op.require(!op.operands.empty(), "needs at least one input"))
+    return failure();
+  RankedTensorType type = typeOf(op.operands[0]);
+  for (Value &input : op.operands)
+    input = op.reshape(input, type.getNumElements());
+  FailureOr<SmallVector<Value>> results =
+      buildSweep(op, op.operands, {}, 0, type.getNumElements(), false);
+  if (failed(results))
+    return failure();
+  for (Value &result : *results)
+    result = op.reshape(result, type.getShape());
+  return op.replace(*results);
+}
+
+static LogicalResult importDeviceId(ForeignOp &op, StringRef count) {
+  auto devices =
+      op.op->getParentOfType<ModuleOp>()->getAttrOfType<IntegerAttr>(count);
+  if (!op.require(!devices || devices.getValue().isOne(),
+                  "tells devices apart, but a program runs on one"))
+    return failure();
+  return op.replace(op.splat(op.b.getIntegerType(32, false), {}, 0));
+}
+
+void Builtins::addControlFlow() {
+  // JAX ends the combiners that its custom calls name as it ends regions.
+  ops["stablehlo.return"] = {
+      Needs::Ranks, [](ForeignOp &op) { return op.become<func::ReturnOp>(); }};
+  ops["stablehlo.if"] = {Needs::Ranks, importIf};
+  ops["stablehlo.composite"] = {Needs::Sizes, importComposite};
+  ops["stablehlo.map"] = {Needs::Sizes, importMap};
+  ops["chlo.scan"] = {Needs::Sizes, importScan};
+  ops["stablehlo.partition_id"] = {
+      Needs::Ranks,
+      [](ForeignOp &op) { return importDeviceId(op, "mhlo.num_partitions"); }};
+  ops["stablehlo.replica_id"] = {
+      Needs::Ranks,
+      [](ForeignOp &op) { return importDeviceId(op, "mhlo.num_replicas"); }};
+
+  for (StringRef name : {"sdy.manual_computation", "sdy.named_computation"})
+    ops[name] = {Needs::Sizes, importComputation};
+  for (StringRef name :
+       {"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",
+        "sdy.data_flow_edge", "sdy.func_data_flow_edge", "mhlo.copy"})
+    ops[name] = {Needs::Sizes, importIdentity};
+  for (StringRef name : {"sdy.mesh", "sdy.sharding_group",
+                         "stablehlo.create_token", "stablehlo.after_all"})
+    ops[name] = {Needs::Ranks, [](ForeignOp &op) { return op.replace({}); }};
+}

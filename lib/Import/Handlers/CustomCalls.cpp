@@ -1,0 +1,136 @@
+//===- CustomCalls.cpp - The custom calls that JAX emits ------------------===//
+
+#include "Import/Handlers/Builtins.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+static Type getScalarType(Value value) {
+  return RankedTensorType::get({}, elementOf(value));
+}
+
+/// Gives the op a region that calls its one called computation.
+static bool addCallingRegion(ForeignOp &op, Region &region, TypeRange arguments,
+                             TypeRange results) {
+  auto callees = dyn_cast_if_present<ArrayAttr>(op.find("called_computations"));
+  if (!op.require(callees && callees.size() == 1 &&
+                      isa<FlatSymbolRefAttr>(callees[0]),
+                  "needs one function in 'called_computations'"))
+    return false;
+  op.regions = {&region};
+  Block &block = region.emplaceBlock();
+  block.addArguments(arguments,
+                     SmallVector<Location>(arguments.size(), op.loc));
+  OpBuilder builder(op.b.getContext());
+  builder.setInsertionPointToEnd(&block);
+  auto call =
+      func::CallOp::create(builder, op.loc, cast<FlatSymbolRefAttr>(callees[0]),
+                           results, block.getArguments());
+  YieldOp::create(builder, op.loc, call.getResults());
+  return true;
+}
+
+static bool popK(ForeignOp &op, StringRef attribute) {
+  Integers k = op.popConstant("k");
+  if (!op.require(k.size() == 1, "needs a scalar k"))
+    return false;
+  op.shadow(attribute, op.b.getI64IntegerAttr(k[0]));
+  return true;
+}
+
+/// The exact answer, as XLA gives on a CPU. The operands are the inputs, then
+/// an init for each.
+static LogicalResult importApproxTopK(ForeignOp &op) {
+  op.unpack(op.find("mhlo.backend_config") ? "mhlo.backend_config"
+                                           : "backend_config");
+  size_t numInputs = std::max<size_t>(op.types.size(), 1);
+  int64_t dimension = op.integer("reduction_dim"), k = op.integer("top_k");
+  if (!op.hasArity(2 * numInputs, numInputs))
+    return failure();
+  op.operands.truncate(numInputs);
+  // Without `aggregate_to_topk`, the result is longer than k.
+  auto declared = dyn_cast<RankedTensorType>(op.types[0]);
+  SmallVector<Type> compared;
+  for (auto [input, type] : llvm::zip_equal(op.operands, op.types)) {
+    if (!op.hasDimension(input, dimension))
+      return failure();
+    compared.append(2, getScalarType(input));
+    type = input.getType();
+  }
+  if (declared && dimension < declared.getRank() &&
+      !declared.isDynamicDim(dimension))
+    k = declared.getDimSize(dimension);
+
+  Region comparator;
+  if (!op.require(k >= 0, "has a negative k") ||
+      !addCallingRegion(op, comparator, compared,
+                        RankedTensorType::get({}, op.b.getI1Type())))
+    return failure();
+  op.setInteger("dimension", dimension);
+  op.setFlag("is_stable", true);
+  SmallVector<Value> results;
+  for (Value sorted : op.create(SortOp::getOperationName())->getResults())
+    results.push_back(op.slice(sorted, dimension, 0, k));
+  return op.replace(results);
+}
+
+static LogicalResult importDynamicReduceWindow(ForeignOp &op) {
+  for (StringRef name : {"padding", "window_dilations", "base_dilations",
+                         "window_strides", "window_dimensions"})
+    op.shadow(name, op.popConstant(name));
+  SmallVector<Type> scalars = llvm::map_to_vector(op.operands, getScalarType);
+  Region combiner;
+  if (!addCallingRegion(op, combiner, scalars,
+                        ArrayRef(scalars).take_front(scalars.size() / 2)))
+    return failure();
+  return op.importAs("stablehlo.reduce_window");
+}
+
+static LogicalResult importTopK(ForeignOp &op) {
+  if (!op.require(op.flag("largest", true), "supports only the largest"))
+    return failure();
+  return op.importAs("chlo.top_k");
+}
+
+/// The contents are unspecified.
+static LogicalResult importAllocation(ForeignOp &op) {
+  if (!op.hasArity(0, 1) ||
+      !op.require(cast<TensorType>(op.types[0]).hasStaticShape(),
+                  "needs a static result"))
+    return failure();
+  auto type = cast<RankedTensorType>(op.types[0]);
+  return op.replace(op.splat(type.getElementType(), type.getShape(), 0));
+}
+
+void Builtins::addCustomCalls() {
+  for (StringRef target :
+       {"Sharding", "SPMDFullToShardShape", "SPMDShardToFullShape",
+        "xla.sdy.FuncResultSharding", "LayoutConstraint",
+        "annotate_device_placement", "MoveToDevice", "MoveToHost"})
+    customCalls[target] = {Needs::Sizes, importIdentity};
+
+  // Exports hold the ops that StableHLO lacks as calls named after MHLO's.
+  ops["mhlo.topk"] = {Needs::Ranks, importTopK};
+  for (StringRef target :
+       {"mhlo.topk", "mhlo.erf", "mhlo.tan", "mhlo.acos", "mhlo.acosh",
+        "mhlo.asin", "mhlo.asinh", "mhlo.atanh", "mhlo.cosh", "mhlo.sinh"})
+    customCalls[target] = {Needs::Ranks, [target](ForeignOp &op) {
+                             if (op.find("mhlo.attributes"))
+                               op.unpack("mhlo.attributes");
+                             return op.importAs(target);
+                           }};
+
+  customCalls["AllocateBuffer"] = {Needs::Sizes, importAllocation};
+  customCalls["ApproxTopK"] = {Needs::Sizes, importApproxTopK};
+  customCalls["stablehlo.dynamic_approx_top_k"] = {
+      Needs::Constants, [](ForeignOp &op) {
+        return popK(op, "top_k") ? importApproxTopK(op) : failure();
+      }};
+  customCalls["stablehlo.dynamic_top_k"] = {
+      Needs::Constants,
+      [](ForeignOp &op) { return popK(op, "k") ? importTopK(op) : failure(); }};
+  customCalls["stablehlo.dynamic_reduce_window"] = {Needs::Constants,
+                                                    importDynamicReduceWindow};
+}

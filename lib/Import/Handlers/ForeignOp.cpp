@@ -1,0 +1,197 @@
+//===- ForeignOp.cpp - An op on its way into topt -------------------------===//
+
+#include "Import/Handlers/ForeignOp.h"
+#include "Import/Handlers/Builtins.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+std::string topt::getText(Attribute attribute) {
+  if (auto opaque = dyn_cast<OpaqueAttr>(attribute))
+    return opaque.getAttrData().str();
+  std::string text;
+  llvm::raw_string_ostream(text) << attribute;
+  return text;
+}
+
+ForeignOp::ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name)
+    : TensorBuilder(rewriter, op->getLoc()), op(op), rewriter(rewriter),
+      operands(op->getOperands()), types(op->getResultTypes()), name(name) {
+  for (Region &region : op->getRegions())
+    regions.push_back(&region);
+}
+
+Attribute ForeignOp::find(StringRef attribute) const {
+  Attribute value = shadows.get(attribute);
+  return value ? value : op->getAttr(attribute);
+}
+
+bool ForeignOp::lacks(StringRef attribute, StringRef kind) {
+  return require(false,
+                 "needs the attribute '" + attribute + "' to be " + kind);
+}
+
+static bool consume(StringRef &text, StringRef token) {
+  text = text.ltrim();
+  return text.consume_front(token);
+}
+
+static bool consumeInteger(StringRef &text, int64_t &value) {
+  text = text.ltrim();
+  return !text.consumeInteger(10, value);
+}
+
+/// Reads `1` or `[1, 2]`.
+static Attribute consumeField(StringRef &text, Builder &b) {
+  int64_t value = 0;
+  if (consumeInteger(text, value))
+    return b.getI64IntegerAttr(value);
+  if (!consume(text, "["))
+    return {};
+  Integers values;
+  for (; consumeInteger(text, value); consume(text, ","))
+    values.push_back(value);
+  return consume(text, "]") ? b.getDenseI64ArrayAttr(values) : Attribute();
+}
+
+void ForeignOp::unpack(StringRef attribute) {
+  Attribute whole = find(attribute);
+  if (auto dictionary = dyn_cast_if_present<DictionaryAttr>(whole)) {
+    for (NamedAttribute field : dictionary)
+      shadow(field.getName(), field.getValue());
+    return;
+  }
+  std::string storage = whole ? getText(whole) : "";
+  StringRef text = StringRef(storage).split('<').second;
+  consume(text, "raw ");
+  for (; !consume(text, ">"); consume(text, ",")) {
+    auto [key, rest] = text.split('=');
+    Attribute value = consumeField(text = rest, b);
+    if (!value || key.trim().empty()) {
+      lacks(attribute, "a list of fields");
+      return;
+    }
+    shadow(key.trim(), value);
+  }
+}
+
+Integers ForeignOp::list(StringRef attribute) {
+  Attribute value = find(attribute);
+  if (auto integers = dyn_cast_if_present<DenseI64ArrayAttr>(value))
+    return Integers(integers.asArrayRef());
+  if (auto flags = dyn_cast_if_present<DenseBoolArrayAttr>(value))
+    return Integers(flags.asArrayRef());
+  constexpr int64_t maxLength = 1024;
+  auto elements = dyn_cast_if_present<DenseIntElementsAttr>(value);
+  Integers values;
+  if (!elements || elements.getNumElements() > maxLength)
+    lacks(attribute, "a list of integers");
+  else
+    for (const APInt &element : elements)
+      values.push_back(element.sextOrTrunc(64).getSExtValue());
+  return values;
+}
+
+Integers ForeignOp::list(StringRef attribute, size_t defaultSize,
+                         int64_t defaultValue) {
+  Integers values = find(attribute) ? list(attribute) : Integers();
+  return values.empty() ? Integers(defaultSize, defaultValue) : values;
+}
+
+int64_t ForeignOp::integer(StringRef attribute,
+                           std::optional<int64_t> otherwise) {
+  Attribute value = find(attribute);
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(value))
+    return integer.getValue().sextOrTrunc(64).getSExtValue();
+  if (value || !otherwise)
+    lacks(attribute, "an integer");
+  return otherwise.value_or(0);
+}
+
+double ForeignOp::real(StringRef attribute, std::optional<double> otherwise) {
+  Attribute value = find(attribute);
+  if (auto real = dyn_cast_if_present<FloatAttr>(value))
+    return real.getValueAsDouble();
+  if (value || !otherwise)
+    lacks(attribute, "a float");
+  return otherwise.value_or(0);
+}
+
+StringRef ForeignOp::string(StringRef attribute) {
+  if (auto string = dyn_cast_if_present<StringAttr>(find(attribute)))
+    return string;
+  lacks(attribute, "a string");
+  return {};
+}
+
+unsigned ForeignOp::choice(StringRef attribute, ArrayRef<StringRef> cases,
+                           std::optional<unsigned> otherwise) {
+  Attribute value = find(attribute);
+  if (!value && otherwise)
+    return *otherwise;
+  // The case is the last word of `#dialect<kind CASE>` or
+  // `#dialect.kind<CASE>`.
+  std::string storage = value ? getText(value) : "";
+  StringRef text = StringRef(storage).rtrim("> \"");
+  const StringRef *found =
+      llvm::find(cases, text.substr(text.find_last_of(" <\"") + 1));
+  if (found != cases.end())
+    return found - cases.begin();
+  lacks(attribute, "one of " + llvm::join(cases, ", "));
+  return 0;
+}
+
+Integers ForeignOp::popConstant(StringRef role) {
+  if (!require(!operands.empty(), "needs an operand for its " + role))
+    return {};
+  std::optional<Integers> values = getConstantIntegers(operands.pop_back_val());
+  require(values.has_value(),
+          "needs its " + role +
+              " to follow from constants and from the sizes of the arguments, "
+              "not from their values");
+  return values.value_or(Integers());
+}
+
+bool ForeignOp::require(bool condition, const Twine &problem) {
+  if (!condition && !std::exchange(hasFailed, true))
+    emitError(loc) << "'" << name << "' " << problem;
+  return !hasFailed;
+}
+
+bool ForeignOp::hasArity(size_t numOperands, size_t numResults) {
+  return require(operands.size() == numOperands && types.size() == numResults,
+                 "needs " + Twine(numOperands) + " operands and " +
+                     Twine(numResults) + " results, but has " +
+                     Twine(operands.size()) + " and " + Twine(types.size()));
+}
+
+bool ForeignOp::hasDimension(Value value, int64_t dimension) {
+  return require(dimension >= 0 && dimension < rankOf(value),
+                 "names dimension " + Twine(dimension) +
+                     " of an operand of rank " + Twine(rankOf(value)));
+}
+
+Operation *ForeignOp::create(StringRef opName) {
+  OperationState state(loc, opName, operands, types, attributes);
+  for (Region *region : regions)
+    state.addRegion()->takeBody(*region);
+  return b.create(state);
+}
+
+LogicalResult ForeignOp::replace(ValueRange values) {
+  if (!require(values.size() == op->getNumResults(),
+               "needs " + Twine(values.size()) + " results, but has " +
+                   Twine(op->getNumResults())))
+    return failure();
+  rewriter.replaceOp(op, values);
+  return success();
+}
+
+LogicalResult ForeignOp::importAs(const Twine &opName) {
+  const Builtin *builtin = Builtins::get().findOp(opName.str());
+  if (!require(builtin, "is not supported"))
+    return failure();
+  return builtin->handler(*this);
+}

@@ -1,0 +1,158 @@
+//===- Import.cpp - The import pass ---------------------------------------===//
+
+#include "Import/Functions.h"
+#include "Import/Importer.h"
+#include "Import/Passes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DECL
+#define GEN_PASS_DEF_IMPORTOPS
+#define GEN_PASS_REGISTRATION
+#include "Import/Passes.h.inc"
+} // namespace mlir::topt
+
+using namespace mlir;
+using namespace mlir::topt;
+
+SmallVector<func::FuncOp> topt::getCallees(Operation *root,
+                                           SymbolTable &symbols) {
+  SmallVector<func::FuncOp> callees;
+  auto add = [&](FlatSymbolRefAttr symbol) {
+    if (auto callee = symbols.lookup<func::FuncOp>(symbol.getAttr()))
+      callees.push_back(callee);
+  };
+  root->walk([&](Operation *op) {
+    if (isa_and_present<ToptDialect>(op->getDialect()))
+      return;
+    op->getRawDictionaryAttrs().walk(add);
+    if (Attribute properties = op->getPropertiesAsAttribute())
+      properties.walk(add);
+  });
+  return callees;
+}
+
+/// Nothing has verified the ops that our stand-in dialects have parsed. Checks
+/// what the importer relies on.
+static LogicalResult checkStructure(ModuleOp module) {
+  DenseSet<Operation *> seen;
+  auto check = [&](Operation *op) -> WalkResult {
+    auto error = [&] { return emitError(op->getLoc(), "'") << op->getName(); };
+    for (Value operand : op->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          source && isForeign(source->getParentOp()) && !seen.contains(source))
+        return error() << "' uses a value before it is defined";
+    if (isForeign(op->getParentOp()))
+      seen.insert(op);
+    if (!isForeign(op) || op->getName().getDialectNamespace() == "tf")
+      return WalkResult::advance();
+    for (Region &region : op->getRegions())
+      if (!region.hasOneBlock() || region.front().empty() ||
+          !isForeign(&region.front().back()) ||
+          region.front().back().getName().stripDialect() != "return" ||
+          region.front().back().getNumResults() != 0)
+        return error() << "' needs regions of one block that ends in a return";
+    return WalkResult::advance();
+  };
+  return failure(module.getBody()->walk(check).wasInterrupted());
+}
+
+/// JAX leaves the comparators and combiners of its custom calls public.
+static void hideCalledComputations(ModuleOp module, SymbolTable &symbols) {
+  module.walk([&](Operation *op) {
+    if (isForeign(op) && op->getAttr("called_computations"))
+      for (func::FuncOp callee : getCallees(op, symbols))
+        callee.setPrivate();
+  });
+}
+
+/// Imports the functions that can still run, and erases those that were called
+/// only from what the import has dropped.
+static LogicalResult importFunctions(ModuleOp module, Importer &importer) {
+  SymbolTable symbols(module);
+  hideCalledComputations(module, symbols);
+  DenseSet<Operation *> unreached;
+  for (func::FuncOp callee : getCallees(module, symbols))
+    if (callee.isPrivate())
+      unreached.insert(callee);
+
+  SmallVector<Operation *> worklist;
+  for (Operation &op : *module.getBody())
+    if (!unreached.contains(&op))
+      worklist.push_back(&op);
+  for (size_t i = 0; i < worklist.size(); ++i) {
+    Operation *op = worklist[i];
+    // Any other op may be replaced.
+    bool isFunction = isa<func::FuncOp>(op);
+    SmallVector<func::FuncOp> callees;
+    if (!isFunction)
+      callees = getCallees(op, symbols);
+    if (failed(importer.visit(op)))
+      return failure();
+    if (isFunction)
+      callees = getCallees(op, symbols);
+    for (func::FuncOp callee : callees)
+      if (unreached.erase(callee))
+        worklist.push_back(callee);
+  }
+  for (Operation *function : unreached)
+    function->erase();
+  return failure(importer.hasRefused());
+}
+
+static DictionaryAttr withoutSharding(DictionaryAttr attributes) {
+  SmallVector<NamedAttribute> kept;
+  for (NamedAttribute attribute : attributes)
+    if (StringRef name = attribute.getName();
+        !name.starts_with("mhlo.") && !name.starts_with("sdy."))
+      kept.push_back(attribute);
+  return DictionaryAttr::getWithSorted(attributes.getContext(), kept);
+}
+
+/// Leaves no attribute that only a tool with the foreign dialects could parse.
+static void dropSharding(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (isa<ModuleOp, func::FuncOp, func::CallOp>(op))
+      op->setDiscardableAttrs(
+          withoutSharding(op->getDiscardableAttrDictionary()));
+    if (auto function = dyn_cast<func::FuncOp>(op)) {
+      SmallVector<DictionaryAttr> arguments, results;
+      function.getAllArgAttrs(arguments);
+      function.getAllResultAttrs(results);
+      function.setAllArgAttrs(llvm::map_to_vector(arguments, withoutSharding));
+      function.setAllResultAttrs(llvm::map_to_vector(results, withoutSharding));
+    }
+  });
+}
+
+namespace {
+struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(importModule(getOperation())))
+      signalPassFailure();
+  }
+
+  LogicalResult importModule(ModuleOp module) {
+    if (failed(checkStructure(module)) || failed(flattenTuples(module)))
+      return failure();
+    FailureOr<bool> hasPlatforms = bindPlatformIndex(module, platformIndex);
+    if (failed(hasPlatforms))
+      return failure();
+    Importer importer(&getContext(), /*evaluates=*/*hasPlatforms);
+    if (failed(importFunctions(module, importer)))
+      return failure();
+    dropSharding(module);
+    // The input is a user's, so this holds even if verifying is switched off.
+    return failure(failed(verify(module)) ||
+                   failed(specializeStaticEntries(module)));
+  }
+};
+} // namespace
+
+void topt::addImport(OpPassManager &pm) { pm.addPass(createImportOps()); }
+
+void topt::registerImportPasses() { registerImportPhasePasses(); }
