@@ -1,3 +1,29 @@
 add_subdirectory(Math)
 topt_add_library(TensorOptElementwise Elementwise.cpp
   LINK TensorOptDialect TensorOptScalarMath)
+topt_tablegen(Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
+
+topt_add_library(TensorOptConversion
+  Combiner.cpp
+  ControlFlow.cpp
+  ConvertToLinalg.cpp
+  DataMovement.cpp
+  Diagonals.cpp
+  Indexing.cpp
+  LinearAlgebra/Dense.cpp
+  LinearAlgebra/LinearAlgebra.cpp
+  LinearAlgebra/Tridiagonal.cpp
+  LinearAlgebra/TridiagonalPartition.cpp
+  LowerToUpstream.cpp
+  Lowering.cpp
+  Padding.cpp
+  Products.cpp
+  Random.cpp
+  Reductions.cpp
+  Regions.cpp
+  Scan.cpp
+  Sort/Algorithms.cpp
+  Sort/Keys.cpp
+  Sort/Sort.cpp
+  Tensors.cpp
+  LINK TensorOptDialect TensorOptElementwise TensorOptKernelDialect TensorOptSupport)

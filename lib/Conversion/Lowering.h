@@ -23,7 +23,6 @@
 
 namespace mlir {
 class ConversionPatternRewriter;
-class TypeConverter;
 } // namespace mlir
 
 namespace mlir::topt {
@@ -51,6 +50,14 @@ auto pick(const Range &all, ArrayRef<int64_t> positions) {
   return llvm::map_to_vector<4>(positions, [&](int64_t i) { return all[i]; });
 }
 
+/// `all`, with `entry` put in at `position`.
+template <typename Vector>
+Vector insertAt(Vector all, int64_t position,
+                typename Vector::value_type entry) {
+  all.insert(all.begin() + position, entry);
+  return all;
+}
+
 /// The dimensions below `rank` that are in neither list, in order.
 SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
                                         ArrayRef<int64_t> alsoTaken = {});
@@ -71,7 +78,7 @@ public:
   };
 
   Lowering(Operation *op, const LoweringTable &table,
-           const TypeConverter &converter, ConversionPatternRewriter &rewriter);
+           ConversionPatternRewriter &rewriter);
 
   /// Reports why `op` cannot be lowered. What is returned after is not used.
   InFlightDiagnostic fail(Operation *op);
@@ -86,6 +93,10 @@ public:
   Scalar at(Value tensor, ArrayRef<Scalar> indices = {});
   Scalars atAll(ValueRange tensors, ArrayRef<Scalar> indices = {});
   Scalar size(Value tensor, int64_t dimension);
+  /// The one value of a constant that has no other, or null.
+  Scalar getSplat(Value tensor);
+  /// A tensor constant, placed ahead of all else that this lowering emits.
+  Value constantTensor(ElementsAttr elements);
 
   // Indices.
 
@@ -97,6 +108,11 @@ public:
   Scalars delinearize(Scalar position, ArrayRef<int64_t> shape);
   /// The integer `value` of the topt type `type`, clamped to [0, limit].
   Scalar clampToIndex(Scalar value, Type type, int64_t limit);
+  /// The integer `value`, taken as signed, as an index, and the reverse.
+  Scalar toIndex(Scalar value);
+  Scalar fromIndex(Scalar index, Type type);
+  /// Whether all `conditions` hold.
+  Scalar all(ArrayRef<Scalar> conditions);
   /// The one of a few `choices` at an index, by selects.
   Scalar choosePosition(ArrayRef<Scalar> choices, Scalar position);
 
@@ -134,6 +150,10 @@ public:
   Values procedure(ArrayRef<int64_t> domain, ValueRange inits,
                    ProcedureFn body);
 
+  /// `Emitter::foldAll` over each point of `shape`, in row-major order.
+  Scalars foldNest(ArrayRef<int64_t> shape, const Scalars &initial,
+                   CombineFn body);
+
   // Regions.
 
   /// Emits a topt region that takes and yields rank-0 tensors, such as a
@@ -141,29 +161,38 @@ public:
   Scalars call(Region &region, ArrayRef<Scalar> arguments);
   /// The same, but gives the rank-0 values `wanted` in place of those yielded.
   Scalars call(Region &region, ArrayRef<Scalar> arguments, ValueRange wanted);
-  /// Moves a region of whole tensors into the op that replaces its owner. Its
-  /// ops are lowered afterwards.
-  void moveRegion(Region &from, Region &to);
+  /// Moves the ops of a topt region to the insertion point, where they are
+  /// lowered afterwards. Gives what it yields, as the types `resultTypes`.
+  Values inlineRegion(Region &region, ValueRange arguments,
+                      TypeRange resultTypes);
+  /// For a type that knows more or fewer sizes than that of `tensor`.
+  Value castTo(Type tensorType, Value tensor);
 
 private:
   friend class RegionEmitter;
 
-  Scalar constantElement(DenseElementsAttr elements, int64_t position);
-
   const LoweringTable &table;
-  const TypeConverter &converter;
+  Block *home;
   ConversionPatternRewriter &rewriter;
   /// During `call`: the elements of each value of the region, row-major.
+  /// A value with none here is computed where it is read.
   DenseMap<Value, Scalars> unrolled;
   bool failed = false;
 };
+
+/// The signless element at a row-major position.
+Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
+                           int64_t position);
+
+/// Erases what is unused and has no effect, at any depth.
+void eraseDeadOps(Block &block);
 
 /// Whether a lowering copes with `?` dimensions. If not, they are an error.
 enum class Shapes : uint8_t { Static, Dynamic };
 
 /// The lowering of each op. A pure op whose results are all empty needs none,
 /// and never reaches its own. Nor does one for which `isElementwise` holds: it
-/// becomes a map of `emitElementwise`, so no addElementwiseLowerings is needed.
+/// becomes a map of `emitElementwise`.
 class LoweringTable {
 public:
   LoweringTable();
@@ -223,11 +252,13 @@ private:
 // One for each family of ops.
 void addControlFlowLowerings(LoweringTable &table);
 void addDataMovementLowerings(LoweringTable &table);
+void addDiagonalLowerings(LoweringTable &table);
 void addIndexingLowerings(LoweringTable &table);
 void addLinearAlgebraLowerings(LoweringTable &table);
 void addProductLowerings(LoweringTable &table);
 void addRandomLowerings(LoweringTable &table);
 void addReductionLowerings(LoweringTable &table);
+void addScanLowerings(LoweringTable &table);
 void addSortLowerings(LoweringTable &table);
 
 } // namespace mlir::topt

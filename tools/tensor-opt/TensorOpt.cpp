@@ -1,5 +1,6 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
+#include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Import/Passes.h"
 #include "Import/Reader.h"
@@ -27,6 +28,7 @@ int main(int argc, char **argv) {
   mlir::topt::registerTransformsPasses();
 
   // Conversion.
+  mlir::topt::registerConversionPasses();
 
   // Kernels.
 

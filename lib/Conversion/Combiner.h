@@ -1,0 +1,38 @@
+//===- Combiner.h - The combiner of a reduction or a scan -----------------===//
+
+#ifndef TENSOROPT_CONVERSION_COMBINER_H
+#define TENSOROPT_CONVERSION_COMBINER_H
+
+#include "Conversion/Lowering.h"
+
+namespace mlir::topt {
+
+/// Combines accumulators. They have the types of the elements, except that a
+/// plain sum, product, maximum or minimum of narrow floats accumulates in f32.
+class Combiner {
+public:
+  Combiner(Lowering &l, Region &region);
+
+  Scalars operator()(const Scalars &lhs, const Scalars &rhs) const;
+
+  /// From elements to accumulators, and back.
+  Scalars widen(const Scalars &elements) const;
+  Scalars narrow(const Scalars &accumulators) const;
+  /// The type of a tensor of the accumulators of input `input`.
+  RankedTensorType getAccumulatorType(size_t input,
+                                      ArrayRef<int64_t> shape) const;
+
+  bool isSum() const;
+
+private:
+  Lowering &l;
+  Region &region;
+  /// The one op of a region that yields it for its two arguments, or null.
+  Operation *plain = nullptr;
+  Type elementType;
+  bool widens = false;
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_CONVERSION_COMBINER_H

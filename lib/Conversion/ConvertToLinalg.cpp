@@ -1,0 +1,231 @@
+//===- ConvertToLinalg.cpp - Applies the table of lowerings ---------------===//
+
+#include "Conversion/Elementwise.h"
+#include "Conversion/Lowering.h"
+#include "Conversion/Passes.h"
+#include "Dialect/Kernel/KernelOps.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::topt {
+
+#define GEN_PASS_DEF_CONVERTTOLINALG
+#include "Conversion/Passes.h.inc"
+
+namespace generated {
+#define GEN_PASS_REGISTRATION
+#include "Conversion/Passes.h.inc"
+} // namespace generated
+
+static Values lowerElementwise(Lowering &l, Operation *op) {
+  return {l.mapElements(op->getResult(0).getType(), op->getOperands(),
+                        [&](const Scalars &operands) {
+                          return emitElementwise(l, op, operands);
+                        })};
+}
+
+static Scalar elementwiseElement(Lowering &l, Operation *op,
+                                 const Scalars &indices) {
+  Scalars operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(getShape(operand).empty() ? l.at(operand)
+                                                 : l.at(operand, indices));
+  return emitElementwise(l, op, operands);
+}
+
+LoweringTable::LoweringTable()
+    : elementwise{lowerElementwise, Shapes::Dynamic, elementwiseElement} {
+  addControlFlowLowerings(*this);
+  addDataMovementLowerings(*this);
+  addDiagonalLowerings(*this);
+  addIndexingLowerings(*this);
+  addLinearAlgebraLowerings(*this);
+  addProductLowerings(*this);
+  addRandomLowerings(*this);
+  addReductionLowerings(*this);
+  addScanLowerings(*this);
+  addSortLowerings(*this);
+}
+
+void LoweringTable::addMap(
+    StringRef opName, decltype(Entry::element) element,
+    std::function<Scalar(Lowering &, Operation *, int64_t)> size) {
+  auto lower = [element, size](Lowering &l, Operation *op) {
+    return Values{l.map(
+        op->getResult(0).getType(),
+        [&](const Scalars &indices) { return element(l, op, indices); },
+        [&](int64_t dimension) { return size(l, op, dimension); })};
+  };
+  add(opName, {lower, size ? Shapes::Dynamic : Shapes::Static, element});
+}
+
+const LoweringTable::Entry *LoweringTable::lookup(Operation *op) const {
+  if (isElementwise(op))
+    return &elementwise;
+  auto found = entries.find(op->getName().getStringRef());
+  return found == entries.end() ? nullptr : &found->second;
+}
+
+static bool givesOnlyEmptyTensors(Operation *op) {
+  auto isEmpty = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape() && tensor.getNumElements() == 0;
+  };
+  return op->getNumResults() > 0 &&
+         llvm::all_of(op->getResultTypes(), isEmpty) && isMemoryEffectFree(op);
+}
+
+/// The first operand or result type that has a `?`, or null.
+static Type findUnknownSize(Operation *op) {
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (!cast<ShapedType>(type).hasStaticShape())
+        return type;
+  return {};
+}
+
+static Values lower(Lowering &l, const LoweringTable &table, Operation *op) {
+  if (givesOnlyEmptyTensors(op))
+    return llvm::map_to_vector(op->getResultTypes(),
+                               [&](Type type) { return l.empty(type); });
+  const LoweringTable::Entry *entry = table.lookup(op);
+  if (!entry) {
+    l.fail(op) << "has no lowering to linalg";
+    return {};
+  }
+  Type unknown = entry->shapes == Shapes::Static ? findUnknownSize(op) : Type();
+  if (unknown) {
+    l.fail(op) << "needs known sizes to be lowered, but has " << unknown
+               << "; specialise the shapes first";
+    return {};
+  }
+  return entry->lower(l, op);
+}
+
+/// Replaces each splat constant of several elements with a fill, which takes no
+/// room in the compiled program. Until now, they were easier to read.
+static void fillSplats(Block &block) {
+  block.walk([](arith::ConstantOp op) {
+    auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+    if (!splat || !isa<TensorType>(op.getType()) || splat.getNumElements() <= 1)
+      return;
+    Emitter e(op.getLoc(), op);
+    Value empty = tensor::EmptyOp::create(e, op.getType(), ValueRange());
+    Value element = emitConstantElement(e, splat, 0);
+    op.replaceAllUsesWith(linalg::FillOp::create(e, element, empty));
+    op.erase();
+  });
+}
+
+namespace {
+
+class LowerByTable : public ConversionPattern {
+public:
+  LowerByTable(const TypeConverter &converter, MLIRContext *context,
+               const LoweringTable &table, bool &anyFailed)
+      : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/1,
+                          context),
+        table(table), anyFailed(anyFailed) {}
+
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<Value>,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!isa_and_present<ToptDialect>(op->getDialect()))
+      return failure();
+    Lowering l(op, table, rewriter);
+    Values results = lower(l, table, op);
+    SmallVector<Type> types =
+        llvm::map_to_vector(op->getResultTypes(), toSignless);
+    // With a stand-in, the driver adds no vaguer error to the lowering's own.
+    if (l.hasFailed()) {
+      anyFailed = true;
+      results = UnrealizedConversionCastOp::create(l, types, ValueRange())
+                    .getResults();
+    }
+    // A lowering may know more or fewer sizes than the op's type does.
+    for (auto [result, type] : llvm::zip_equal(results, types))
+      result = l.castTo(type, result);
+    rewriter.replaceOp(op, results);
+    return success();
+  }
+
+private:
+  const LoweringTable &table;
+  bool &anyFailed;
+};
+
+class ConvertToLinalgPass
+    : public impl::ConvertToLinalgBase<ConvertToLinalgPass> {
+  void runOnOperation() override {
+    TypeConverter converter;
+    converter.addConversion(toSignless);
+    // These stay only beside an op that is not ours.
+    auto materialize = [](OpBuilder &builder, Type type, ValueRange inputs,
+                          Location location) -> Value {
+      return UnrealizedConversionCastOp::create(builder, location, type, inputs)
+          .getResult(0);
+    };
+    converter.addSourceMaterialization(materialize);
+    converter.addTargetMaterialization(materialize);
+
+    ConversionTarget target(getContext());
+    target.addIllegalDialect<ToptDialect>();
+    target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+    target.addDynamicallyLegalOp<func::FuncOp>([&](func::FuncOp function) {
+      return converter.isSignatureLegal(function.getFunctionType());
+    });
+    target.addDynamicallyLegalOp<func::CallOp, func::ReturnOp>(
+        [&](Operation *op) { return converter.isLegal(op); });
+
+    bool anyFailed = false;
+    RewritePatternSet patterns(&getContext());
+    patterns.add<LowerByTable>(converter, &getContext(), table, anyFailed);
+    populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
+                                                                   converter);
+    populateCallOpTypeConversionPattern(patterns, converter);
+    populateReturnOpTypeConversionPattern(patterns, converter);
+
+    ConversionConfig config;
+    config.allowPatternRollback = false;
+    config.foldingMode = DialectConversionFoldingMode::Never;
+    if (failed(applyPartialConversion(getOperation(), target,
+                                      std::move(patterns), config)) ||
+        anyFailed)
+      return signalPassFailure();
+
+    // Folding leaves constants and indices behind that nothing uses.
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      for (Block &block : function) {
+        eraseDeadOps(block);
+        fillSplats(block);
+      }
+  }
+
+  LoweringTable table;
+};
+
+} // namespace
+
+void addConversionToLinalg(OpPassManager &pm) {
+  pm.addPass(createConvertToLinalg());
+}
+
+void addLoweringToUpstream(OpPassManager &pm) {
+  pm.addPass(createLowerToUpstream());
+}
+
+void registerConversionPasses() { generated::registerConversionPasses(); }
+
+} // namespace mlir::topt

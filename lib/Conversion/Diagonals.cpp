@@ -1,0 +1,85 @@
+//===- Diagonals.cpp - band_part, diag and diag_part ----------------------===//
+//
+// Nothing here multiplies by a mask, so a NaN stays where it is.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Lowering.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+namespace mlir::topt {
+
+/// The element of `input` if all `conditions` hold, and otherwise zero.
+static Scalar readOrZero(Lowering &l, ArrayRef<Scalar> conditions, Value input,
+                         ArrayRef<Scalar> indices) {
+  return l.choose(
+      l.all(conditions), [&] { return l.at(input, indices); },
+      [&] { return l.constant(toSignless(getElementTypeOrSelf(input)), 0); });
+}
+
+static Scalar bandPartElement(Lowering &l, BandPartOp op,
+                              const Scalars &indices) {
+  int64_t rows = std::ssize(indices) - 2, columns = rows + 1;
+  Scalars conditions;
+  auto limit = [&](Value bound, int64_t dimension, int64_t other) {
+    Scalar size = l.size(op.getInput(), dimension);
+    // Taken as unsigned, a negative bound is one past the matrix too.
+    Scalar width = l.emit<arith::MinUIOp>(l.toIndex(l.at(bound)), size);
+    if (!isEqualConstantIntOrValue(Value(width), Value(size)))
+      conditions.push_back(indices[dimension] - indices[other] <= width);
+  };
+  limit(op.getNumLower(), rows, columns);
+  limit(op.getNumUpper(), columns, rows);
+  return readOrZero(l, conditions, op.getInput(), indices);
+}
+
+static Scalar bandPartSize(Lowering &l, BandPartOp op, int64_t dimension) {
+  return l.size(op.getInput(), dimension);
+}
+
+static Scalar diagElement(Lowering &l, DiagOp op, const Scalars &indices) {
+  int64_t batch = op.getBatchDims(), offset = op.getOffset();
+  int64_t rank = getTensorType(op.getInput()).getRank();
+  Scalars source(ArrayRef(indices).take_front(batch)), conditions;
+  for (int64_t dimension : llvm::seq(batch, rank)) {
+    Scalar row = indices[dimension], column = indices[dimension + rank - batch];
+    conditions.push_back(eq(column, row + offset));
+    // Either index would do. The row's is the same across a vector.
+    source.push_back(row + std::min<int64_t>(offset, 0));
+  }
+  return readOrZero(l, conditions, op.getInput(), source);
+}
+
+static Scalar diagSize(Lowering &l, DiagOp op, int64_t dimension) {
+  int64_t batch = op.getBatchDims(),
+          rank = getTensorType(op.getInput()).getRank();
+  if (dimension < batch)
+    return l.size(op.getInput(), dimension);
+  return l.size(op.getInput(), batch + (dimension - batch) % (rank - batch)) +
+         std::abs(op.getOffset());
+}
+
+static Scalar diagPartElement(Lowering &l, DiagPartOp op,
+                              const Scalars &indices) {
+  ArrayRef<Scalar> diagonal = ArrayRef(indices).drop_front(op.getBatchDims());
+  Scalars source(ArrayRef(indices).take_front(op.getBatchDims()));
+  for (int64_t shift : {-op.getOffset(), op.getOffset()})
+    for (Scalar i : diagonal)
+      source.push_back(i + std::max<int64_t>(shift, 0));
+  return l.at(op.getInput(), source);
+}
+
+static Scalar diagPartSize(Lowering &l, DiagPartOp op, int64_t dimension) {
+  Scalar size = l.size(op.getInput(), dimension);
+  if (dimension < op.getBatchDims() || op.getOffset() == 0)
+    return size;
+  return maximum(size - std::abs(op.getOffset()), 0);
+}
+
+void addDiagonalLowerings(LoweringTable &table) {
+  table.addMap(bandPartElement, bandPartSize);
+  table.addMap(diagElement, diagSize);
+  table.addMap(diagPartElement, diagPartSize);
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,224 @@
+//===- Indexing.cpp - Ops at indices known at run time --------------------===//
+
+#include "Conversion/Lowering.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::topt {
+
+/// The start along `dimension` at which `extent` elements fit in `operand`.
+static Scalar clampStart(Lowering &l, Scalar start, Type type, Value operand,
+                         int64_t dimension, Scalar extent) {
+  Scalar limit = l.size(operand, dimension) - extent;
+  if (std::optional<int64_t> known = getConstantIntValue(Value(limit)))
+    return l.clampToIndex(start, type, *known);
+  return minimum(l.clampToIndex(start, type, INT64_MAX), limit);
+}
+
+static Scalar dynamicSliceElement(Lowering &l, DynamicSliceOp op,
+                                  const Scalars &indices) {
+  Scalars source;
+  for (int64_t dimension : llvm::seq(std::ssize(indices))) {
+    Value start = op.getStartIndices()[dimension];
+    source.push_back(indices[dimension] +
+                     clampStart(l, l.at(start), getElementTypeOrSelf(start),
+                                op.getOperand(), dimension,
+                                l.index(op.getSliceSizes()[dimension])));
+  }
+  return l.at(op.getOperand(), source);
+}
+
+static Scalar dynamicSliceSize(Lowering &l, DynamicSliceOp op,
+                               int64_t dimension) {
+  return l.index(op.getSliceSizes()[dimension]);
+}
+
+static Scalars getUpdateCorner(Lowering &l, DynamicUpdateSliceOp op) {
+  Scalars corner;
+  for (Value start : op.getStartIndices()) {
+    int64_t dimension = std::ssize(corner);
+    corner.push_back(clampStart(l, l.at(start), getElementTypeOrSelf(start),
+                                op.getOperand(), dimension,
+                                l.size(op.getUpdate(), dimension)));
+  }
+  return corner;
+}
+
+static Values lowerDynamicUpdateSlice(Lowering &l, DynamicUpdateSliceOp op) {
+  Value operand = l.get(op.getOperand()), update = l.get(op.getUpdate());
+  if (llvm::is_contained(getShape(update), 0))
+    return {operand};
+  if (update.getType() == operand.getType() &&
+      getTensorType(update).hasStaticShape())
+    return {update};
+  SmallVector<OpFoldResult> offsets =
+      getAsOpFoldResult(toValues(getUpdateCorner(l, op)));
+  SmallVector<OpFoldResult> strides(offsets.size(), l.getIndexAttr(1));
+  return {tensor::InsertSliceOp::create(
+      l, update, operand, offsets, tensor::getMixedSizes(l, l.getLoc(), update),
+      strides)};
+}
+
+static Scalar dynamicUpdateSliceElement(Lowering &l, DynamicUpdateSliceOp op,
+                                        const Scalars &indices) {
+  Scalars within, conditions;
+  for (auto [i, start, size] : llvm::zip_equal(indices, getUpdateCorner(l, op),
+                                               getShape(op.getUpdate()))) {
+    within.push_back(i - start);
+    conditions.append({i >= start, within.back() < size});
+  }
+  return l.choose(
+      l.all(conditions), [&] { return l.at(op.getUpdate(), within); },
+      [&] { return l.at(op.getOperand(), indices); });
+}
+
+namespace {
+
+/// How a point of a gather's result, or of a scatter's updates, names an
+/// element of the operand.
+struct WindowMap {
+  Value indices;
+  int64_t vectorDimension;
+  /// The dimensions of the point that run within a window, and those of the
+  /// operand along which they run.
+  ArrayRef<int64_t> windowDimensions;
+  SmallVector<int64_t> windowedDimensions;
+  ArrayRef<int64_t> operandBatching, indicesBatching;
+  /// The dimension of the operand for each entry of an index vector.
+  ArrayRef<int64_t> indexedDimensions;
+
+  /// `toStart` makes an index of an entry of an index vector.
+  Scalars
+  locate(Lowering &l, int64_t operandRank, const Scalars &point,
+         function_ref<Scalar(Scalar entry, int64_t dimension)> toStart) const {
+    Scalars vector =
+        pick(point, getOtherDimensions(std::ssize(point), windowDimensions));
+    bool hasVectors = vectorDimension < getTensorType(indices).getRank();
+    if (hasVectors)
+      vector = insertAt(vector, vectorDimension, Scalar());
+
+    Scalars located(operandRank, l.index(0));
+    for (auto [to, from] :
+         llvm::zip_equal(windowedDimensions, windowDimensions))
+      located[to] = point[from];
+    for (auto [to, from] : llvm::zip_equal(operandBatching, indicesBatching))
+      located[to] = vector[from];
+    for (auto [entry, to] : llvm::enumerate(indexedDimensions)) {
+      if (hasVectors)
+        vector[vectorDimension] = l.index(entry);
+      located[to] = toStart(l.at(indices, vector), to) + located[to];
+    }
+    return located;
+  }
+};
+
+} // namespace
+
+static Scalar gatherElement(Lowering &l, GatherOp op, const Scalars &indices) {
+  ArrayRef<int64_t> shape = getShape(op.getOperand());
+  int64_t rank = std::ssize(shape);
+  WindowMap windows{op.getStartIndices(),
+                    op.getIndexVectorDim(),
+                    op.getOffsetDims(),
+                    getOtherDimensions(rank, op.getCollapsedSliceDims(),
+                                       op.getOperandBatchingDims()),
+                    op.getOperandBatchingDims(),
+                    op.getStartIndicesBatchingDims(),
+                    op.getStartIndexMap()};
+  auto clamp = [&](Scalar start, int64_t dimension) {
+    return l.clampToIndex(start, getElementTypeOrSelf(windows.indices),
+                          shape[dimension] - op.getSliceSizes()[dimension]);
+  };
+  return l.at(op.getOperand(), windows.locate(l, rank, indices, clamp));
+}
+
+/// The dimensions of the updates along which no two can meet in the result.
+static SmallVector<int64_t> getIndependentDimensions(ScatterOp op,
+                                                     const WindowMap &windows) {
+  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  SmallVector<bool> isIndependent(shape.size(), true);
+  bool windowsMayOverlap = false;
+  for (auto [i, dimension] : llvm::enumerate(
+           getOtherDimensions(std::ssize(shape), windows.windowDimensions))) {
+    auto inIndices = static_cast<int64_t>(i);
+    inIndices += inIndices >= windows.vectorDimension;
+    if (shape[dimension] > 1 && !op.getUniqueIndices() &&
+        !llvm::is_contained(windows.indicesBatching, inIndices)) {
+      isIndependent[dimension] = false;
+      windowsMayOverlap = true;
+    }
+  }
+  for (auto [dimension, inOperand] :
+       llvm::zip_equal(windows.windowDimensions, windows.windowedDimensions))
+    if (windowsMayOverlap &&
+        llvm::is_contained(windows.indexedDimensions, inOperand))
+      isIndependent[dimension] = false;
+  return llvm::filter_to_vector(
+      llvm::seq(std::ssize(shape)), [&](int64_t dimension) {
+        return isIndependent[dimension] && shape[dimension] > 1;
+      });
+}
+
+/// Combines the updates at `point` into `outputs`, unless they fall outside.
+static void scatterPoint(Lowering &l, ScatterOp op, const WindowMap &windows,
+                         const Scalars &point, ValueRange outputs) {
+  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  Type type = getElementTypeOrSelf(windows.indices);
+  auto toStart = [&](Scalar start, int64_t dimension) {
+    return type.isUnsignedInteger()
+               ? l.clampToIndex(start, type, shape[dimension])
+               : l.toIndex(start);
+  };
+  Scalars target = windows.locate(l, std::ssize(shape), point, toStart);
+  Scalars conditions;
+  for (int64_t dimension : windows.indexedDimensions)
+    conditions.append(
+        {target[dimension] >= 0, target[dimension] < shape[dimension]});
+  l.when(l.all(conditions), [&] {
+    Scalars arguments;
+    for (Value output : outputs)
+      arguments.push_back(l.read(output, target));
+    arguments.append(l.atAll(op.getUpdates(), point));
+    for (auto [output, combined] :
+         llvm::zip_equal(outputs, l.call(op.getCombiner(), arguments)))
+      l.write(output, target, combined);
+  });
+}
+
+static Values lowerScatter(Lowering &l, ScatterOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  if (llvm::is_contained(shape, 0))
+    return l.getAll(op.getInputs());
+  WindowMap windows{
+      op.getScatterIndices(),
+      op.getIndexVectorDim(),
+      op.getUpdateWindowDims(),
+      getOtherDimensions(getTensorType(op.getInputs()[0]).getRank(),
+                         op.getInsertedWindowDims(), op.getInputBatchingDims()),
+      op.getInputBatchingDims(),
+      op.getScatterIndicesBatchingDims(),
+      op.getScatterDimsToOperandDims()};
+  SmallVector<int64_t> independent = getIndependentDimensions(op, windows);
+  SmallVector<int64_t> ordered =
+      getOtherDimensions(std::ssize(shape), independent);
+  auto body = [&](const Scalars &instance, ValueRange outputs) {
+    l.loopNest(pick(shape, ordered), [&](const Scalars &step) {
+      Scalars point = step;
+      for (auto [dimension, i] : llvm::zip_equal(independent, instance))
+        point = insertAt(point, dimension, i);
+      scatterPoint(l, op, windows, point, outputs);
+    });
+  };
+  return l.procedure(pick(shape, independent), op.getInputs(), body);
+}
+
+void addIndexingLowerings(LoweringTable &table) {
+  table.add(lowerDynamicUpdateSlice, dynamicUpdateSliceElement,
+            Shapes::Dynamic);
+  table.add(lowerScatter);
+  table.addMap(dynamicSliceElement, dynamicSliceSize);
+  table.addMap(gatherElement);
+}
+
+} // namespace mlir::topt

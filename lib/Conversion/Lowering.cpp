@@ -1,0 +1,221 @@
+//===- Lowering.cpp - Reads of tensors, and arithmetic on indices ---------===//
+
+#include "Conversion/Lowering.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::topt {
+
+Type toSignless(Type type) {
+  if (auto tensor = dyn_cast<TensorType>(type)) {
+    Type element = toSignless(tensor.getElementType());
+    return element == tensor.getElementType() ? type : tensor.clone(element);
+  }
+  auto integer = dyn_cast<IntegerType>(type);
+  if (!integer || integer.isSignless())
+    return type;
+  return IntegerType::get(type.getContext(), integer.getWidth());
+}
+
+Type getArithmeticType(Type element) {
+  if (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32)
+    return Float32Type::get(element.getContext());
+  return element;
+}
+
+SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
+                                        ArrayRef<int64_t> alsoTaken) {
+  SmallVector<int64_t> others;
+  for (int64_t dimension : llvm::seq(rank))
+    if (!llvm::is_contained(taken, dimension) &&
+        !llvm::is_contained(alsoTaken, dimension))
+      others.push_back(dimension);
+  return others;
+}
+
+// The rewriter is not told of new ops: they are legal, and it would only spend
+// time on finding that out.
+Lowering::Lowering(Operation *op, const LoweringTable &table,
+                   ConversionPatternRewriter &rewriter)
+    : Emitter(op->getLoc(), op), table(table), home(op->getBlock()),
+      rewriter(rewriter) {}
+
+InFlightDiagnostic Lowering::fail(Operation *op) {
+  failed = true;
+  return mlir::emitError(op->getLoc()) << "'" << op->getName() << "' op ";
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+Value Lowering::get(Value tensor) {
+  if (toSignless(tensor.getType()) == tensor.getType())
+    return tensor;
+  return rewriter.getRemappedValue(tensor);
+}
+
+Values Lowering::getAll(ValueRange tensors) {
+  return llvm::map_to_vector(tensors, [&](Value value) { return get(value); });
+}
+
+Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
+                           int64_t position) {
+  Type type = toSignless(elements.getElementType());
+  auto materialize = [&](TypedAttr value) {
+    return e.wrap(arith::ConstantOp::create(e, value));
+  };
+  if (isa<IntegerType>(type))
+    return materialize(
+        e.getIntegerAttr(type, elements.getValues<APInt>()[position]));
+  if (isa<FloatType>(type))
+    return materialize(
+        e.getFloatAttr(type, elements.getValues<APFloat>()[position]));
+  Type part = cast<ComplexType>(type).getElementType();
+  std::complex<APFloat> value =
+      elements.getValues<std::complex<APFloat>>()[position];
+  Scalar real = materialize(e.getFloatAttr(part, value.real()));
+  Scalar imaginary = materialize(e.getFloatAttr(part, value.imag()));
+  return e.wrap(complex::CreateOp::create(e, type, real, imaginary));
+}
+
+Value Lowering::constantTensor(ElementsAttr elements) {
+  auto type = cast<ShapedType>(toSignless(elements.getType()));
+  DenseElementsAttr dense;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(elements)) {
+    ArrayRef<char> bytes = resource.getData();
+    dense =
+        type.getElementType().isInteger(1)
+            ? DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes)))
+            : DenseElementsAttr::getFromRawBuffer(type, bytes);
+  } else {
+    dense = cast<DenseElementsAttr>(elements).bitcast(type.getElementType());
+  }
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(home);
+  return arith::ConstantOp::create(*this, dense);
+}
+
+Scalar Lowering::getSplat(Value tensor) {
+  DenseElementsAttr elements;
+  if (matchPattern(tensor, m_Constant(&elements)) ||
+      (!unrolled.contains(tensor) &&
+       matchPattern(get(tensor), m_Constant(&elements))))
+    return elements.isSplat() ? emitConstantElement(*this, elements, 0)
+                              : Scalar();
+  return {};
+}
+
+Scalar Lowering::at(Value tensor, ArrayRef<Scalar> indices) {
+  // Such a read is in code that never runs.
+  if (llvm::is_contained(getShape(tensor), 0))
+    return constant(toSignless(getElementTypeOrSelf(tensor)), 0);
+  if (Scalar splat = getSplat(tensor))
+    return splat;
+  auto found = unrolled.find(tensor);
+  if (found == unrolled.end())
+    return read(get(tensor), indices);
+  if (!found->second.empty())
+    return choosePosition(found->second, linearize(indices, getShape(tensor)));
+  Operation *producer = tensor.getDefiningOp();
+  return table.lookup(producer)->element(*this, producer, Scalars(indices));
+}
+
+Scalars Lowering::atAll(ValueRange tensors, ArrayRef<Scalar> indices) {
+  return llvm::map_to_vector<4>(
+      tensors, [&](Value tensor) { return at(tensor, indices); });
+}
+
+Scalar Lowering::size(Value tensor, int64_t dimension) {
+  int64_t known = getShape(tensor)[dimension];
+  if (ShapedType::isStatic(known))
+    return index(known);
+  return emit<tensor::DimOp>(get(tensor), dimension);
+}
+
+//===----------------------------------------------------------------------===//
+// Indices
+//===----------------------------------------------------------------------===//
+
+Scalar Lowering::floorDiv(Scalar index, int64_t divisor) {
+  return emit<affine::AffineApplyOp>(
+      AffineMap::get(1, 0, getAffineDimExpr(0).floorDiv(divisor)), index);
+}
+
+Scalar Lowering::mod(Scalar index, int64_t divisor) {
+  return emit<affine::AffineApplyOp>(
+      AffineMap::get(1, 0, getAffineDimExpr(0) % divisor), index);
+}
+
+Scalar Lowering::linearize(ArrayRef<Scalar> indices, ArrayRef<int64_t> shape) {
+  Scalar position = index(0);
+  for (auto [i, extent] : llvm::zip_equal(indices, shape))
+    if (extent != 1)
+      position = i + position * extent;
+  return position;
+}
+
+Scalars Lowering::delinearize(Scalar position, ArrayRef<int64_t> shape) {
+  Scalars indices(shape.size());
+  for (size_t dimension : llvm::reverse(llvm::seq(shape.size()))) {
+    indices[dimension] = dimension ? mod(position, shape[dimension]) : position;
+    if (dimension)
+      position = floorDiv(position, shape[dimension]);
+  }
+  return indices;
+}
+
+Scalar Lowering::clampToIndex(Scalar value, Type type, int64_t limit) {
+  if (limit == 0)
+    return index(0);
+  unsigned width = type.getIntOrFloatBitWidth();
+  bool isUnsigned = type.isUnsignedInteger() || width == 1;
+  if (!isUnsigned)
+    value = maximum(value, 0);
+  if (static_cast<uint64_t>(limit) < llvm::maxUIntN(width - !isUnsigned))
+    value = emit<arith::MinUIOp>(value, constant(value.getType(), limit));
+  return emit<arith::IndexCastUIOp>(getIndexType(), value);
+}
+
+Scalar Lowering::toIndex(Scalar value) {
+  return emit<arith::IndexCastOp>(getIndexType(), value);
+}
+
+Scalar Lowering::fromIndex(Scalar index, Type type) {
+  return emit<arith::IndexCastOp>(toSignless(type), index);
+}
+
+Scalar Lowering::all(ArrayRef<Scalar> conditions) {
+  Scalar result = constant(getI1Type(), 1);
+  for (Scalar condition : conditions)
+    result = result & condition;
+  return result;
+}
+
+Scalars Lowering::foldNest(ArrayRef<int64_t> shape, const Scalars &initial,
+                           CombineFn body) {
+  if (shape.empty())
+    return body({}, initial);
+  return foldAll(0, shape[0], initial, [&](Scalar i, const Scalars &outer) {
+    return foldNest(shape.drop_front(), outer,
+                    [&](const Scalars &rest, const Scalars &carried) {
+                      return body(insertAt(rest, 0, i), carried);
+                    });
+  });
+}
+
+Scalar Lowering::choosePosition(ArrayRef<Scalar> choices, Scalar position) {
+  std::optional<int64_t> known = getConstantIntValue(Value(position));
+  if (known && static_cast<uint64_t>(*known) < choices.size())
+    return choices[*known];
+  Scalar chosen = choices.front();
+  for (size_t i : llvm::seq<size_t>(1, choices.size()))
+    chosen = select(eq(position, i), choices[i], chosen);
+  return chosen;
+}
+
+} // namespace mlir::topt

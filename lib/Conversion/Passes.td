@@ -1,0 +1,68 @@
+//===- Passes.td - From topt to upstream dialects ----------*- tablegen -*-===//
+
+#ifndef TENSOROPT_CONVERSION_PASSES_TD
+#define TENSOROPT_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Internal: lower topt ops to linalg on tensors";
+  let description = [{
+    Elementwise ops and moves of data become parallel `linalg.generic`s,
+    reductions and products become reducing ones, and sequential algorithms
+    become `topt_kernel.procedure`s. Unsigned integers become signless, in
+    function signatures too. Ops of other dialects are left alone.
+
+    ```mlir
+    %y = topt.reverse %x dimensions = [0] : (tensor<8xf32>) -> tensor<8xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    %y = linalg.generic {indexing_maps = [#identity], iterator_types = ["parallel"]}
+        outs(%empty : tensor<8xf32>) {
+    ^bb0(%out: f32):
+      %i = linalg.index 0 : index
+      %j = arith.subi %c7, %i : index
+      %element = tensor.extract %x[%j] : tensor<8xf32>
+      linalg.yield %element : f32
+    } -> tensor<8xf32>
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::topt::kernel::KernelDialect"
+  ];
+}
+
+def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
+  let summary = "Internal: replace topt_kernel ops with upstream ones";
+  let description = [{
+    A procedure becomes an `scf.parallel` that writes fresh buffers. A library
+    call becomes a call of a declared `ToptLibraryFunction`.
+
+    ```mlir
+    %y = topt_kernel.procedure [8] inits(%empty : tensor<8x100xf32>) { ... }
+    ```
+
+    becomes
+
+    ```mlir
+    %buffer = memref.alloc() : memref<8x100xf32>
+    scf.parallel (%row) = (%c0) to (%c8) step (%c1) { ... }
+    %y = bufferization.to_tensor %buffer restrict writable
+        : memref<8x100xf32> to tensor<8x100xf32>
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+#endif // TENSOROPT_CONVERSION_PASSES_TD

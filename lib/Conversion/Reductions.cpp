@@ -1,0 +1,218 @@
+//===- Reductions.cpp - reduce, reduce_window and select_and_scatter ------===//
+
+#include "Conversion/Combiner.h"
+#include "Conversion/Lowering.h"
+#include "Conversion/Padding.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+namespace mlir::topt {
+
+using Input = Lowering::Input;
+
+/// Combines each of `inits` with what `toElements` makes of the `inputs` at
+/// each point of `reducedShape`.
+static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
+                         ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
+                         function_ref<Scalars(const Scalars &)> toElements) {
+  Combiner combine(l, op->getRegion(0));
+  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  auto size = [&](int64_t loop) { return l.loopSize(inputs, loop); };
+  Values accumulators;
+  for (size_t i : llvm::seq(inits.size())) {
+    Type type = combine.getAccumulatorType(i, shape);
+    auto initial = [&](const Scalars &) {
+      return combine.widen({l.at(inits[i])})[0];
+    };
+    if (reducedShape.empty()) {
+      auto combineOnce = [&](const Scalars &read) {
+        return combine(combine.widen(l.atAll(inits)),
+                       combine.widen(toElements(read)))[i];
+      };
+      accumulators.push_back(l.map(type, inputs, combineOnce));
+    } else if (l.getSplat(inits[i])) {
+      accumulators.push_back(l.fill(type, initial({}), size));
+    } else {
+      accumulators.push_back(l.map(type, initial, size));
+    }
+  }
+  if (!reducedShape.empty() && !llvm::is_contained(reducedShape, 0))
+    accumulators =
+        l.reduce(accumulators, reducedShape, inputs,
+                 [&](const Scalars &read, const Scalars &sofar) {
+                   return combine(sofar, combine.widen(toElements(read)));
+                 });
+  Type type = op->getResult(0).getType();
+  if (accumulators[0].getType() == toSignless(type))
+    return accumulators;
+  return {l.mapElements(type, accumulators, [&](const Scalars &wide) {
+    return combine.narrow(wide)[0];
+  })};
+}
+
+static Values lowerReduce(Lowering &l, ReduceOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  SmallVector<int64_t> kept =
+      getOtherDimensions(std::ssize(shape), op.getDimensions());
+  SmallVector<int64_t> reduced = getOtherDimensions(std::ssize(shape), kept);
+  SmallVector<int64_t> loops(shape.size());
+  for (auto [loop, dimension] :
+       llvm::enumerate(llvm::concat<int64_t>(kept, reduced)))
+    loops[dimension] = static_cast<int64_t>(loop);
+  SmallVector<Input, 2> inputs;
+  for (Value input : op.getInputs())
+    inputs.push_back({input, loops});
+  return accumulate(l, op, op.getInits(), pick(shape, reduced), inputs,
+                    [](const Scalars &read) { return read; });
+}
+
+static Scalar reduceElement(Lowering &l, ReduceOp op, const Scalars &indices) {
+  Combiner combine(l, op.getCombiner());
+  SmallVector<int64_t> reduced(op.getDimensions());
+  llvm::sort(reduced);
+  auto step = [&](const Scalars &point, const Scalars &sofar) {
+    Scalars source = indices;
+    for (auto [dimension, i] : llvm::zip_equal(reduced, point))
+      source = insertAt(source, dimension, i);
+    return combine(sofar, combine.widen(l.atAll(op.getInputs(), source)));
+  };
+  return combine.narrow(l.foldNest(pick(getShape(op.getInputs()[0]), reduced),
+                                   combine.widen(l.atAll(op.getInits())),
+                                   step))[0];
+}
+
+static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
+  ArrayRef<int64_t> window = op.getWindowDimensions();
+  int64_t rank = std::ssize(window);
+  SmallVector<int64_t> reduced =
+      llvm::filter_to_vector(llvm::seq(rank), [&](int64_t dimension) {
+        return window[dimension] > 1;
+      });
+  auto readWindow = [&](const Scalars &) {
+    Scalars positions = l.loopIndices(rank);
+    SmallVector<Padding> paddings;
+    for (int64_t d : llvm::seq(rank)) {
+      positions[d] = positions[d] * op.getWindowStrides()[d];
+      paddings.push_back({op.getPaddingLow()[d], op.getPaddingHigh()[d],
+                          op.getBaseDilations()[d] - 1});
+    }
+    for (auto [d, offset] :
+         llvm::zip_equal(reduced, l.loopIndices(std::ssize(reduced), rank)))
+      positions[d] = positions[d] + offset * op.getWindowDilations()[d];
+    return readPadded(l, op.getInputs(), positions, paddings,
+                      [&] { return l.atAll(op.getInits()); });
+  };
+  return accumulate(l, op, op.getInits(), pick(window, reduced), {},
+                    readWindow);
+}
+
+//===----------------------------------------------------------------------===//
+// select_and_scatter
+//
+// Each window first makes its choice. Each element of the result then collects
+// from the windows that chose it, so that no two instances write to one place.
+//===----------------------------------------------------------------------===//
+
+/// As a map, for an element that is computed by a loop.
+static Value tabulate(Lowering &l, RankedTensorType type,
+                      Lowering::ElementFn ofIndices) {
+  return l.procedure(type.getShape(), l.empty(type),
+                     [&](const Scalars &indices, ValueRange outputs) {
+                       l.write(outputs[0], indices, ofIndices(indices));
+                     })[0];
+}
+
+constexpr int64_t noChoice = -1;
+
+/// The row-major position in the window `at` of the element that it selects.
+static Scalar selectInWindow(Lowering &l, SelectAndScatterOp op,
+                             const Scalars &at, Type positionType) {
+  ArrayRef<int64_t> window = op.getWindowDimensions();
+  auto consider = [&](const Scalars &offsets, const Scalars &choice) {
+    Scalars indices, inside;
+    for (size_t d : llvm::seq(window.size())) {
+      Scalar i =
+          at[d] * op.getWindowStrides()[d] + offsets[d] - op.getPaddingLow()[d];
+      if (op.getPaddingLow()[d] > 0)
+        inside.push_back(i >= 0);
+      if (op.getPaddingHigh()[d] > 0)
+        inside.push_back(i < getShape(op.getOperand())[d]);
+      indices.push_back(i);
+    }
+    auto compare = [&] {
+      Scalar element = l.at(op.getOperand(), indices);
+      Scalar keep = ne(choice[0], noChoice) &
+                    l.call(op.getSelect(), {choice[1], element})[0];
+      Scalar position = l.fromIndex(l.linearize(offsets, window), positionType);
+      return Scalars{select(keep, choice[0], position),
+                     select(keep, choice[1], element)};
+    };
+    return l.chooseAll(l.all(inside), compare, [&] { return choice; });
+  };
+  return l.foldNest(window,
+                    {l.constant(positionType, noChoice), l.at(op.getInit())},
+                    consider)[0];
+}
+
+/// The element `at` of the result. `overlaps` is how many windows can hold it.
+static Scalar collectFromWindows(Lowering &l, SelectAndScatterOp op,
+                                 Value choices, ArrayRef<int64_t> overlaps,
+                                 const Scalars &at) {
+  ArrayRef<int64_t> window = op.getWindowDimensions();
+  auto collect = [&](const Scalars &overlap, const Scalars &sofar) {
+    Scalars source, offsets, exists;
+    for (size_t d : llvm::seq(window.size())) {
+      int64_t stride = op.getWindowStrides()[d], low = op.getPaddingLow()[d];
+      int64_t count = getShape(choices)[d];
+      Scalar back = overlaps[d] - 1 - overlap[d];
+      source.push_back(l.floorDiv(at[d] + low, stride) - back);
+      offsets.push_back(l.mod(at[d] + low, stride) + back * stride);
+      if (low < 0 || overlaps[d] > 1)
+        exists.push_back(source[d] >= 0);
+      if (getShape(op.getOperand())[d] + low > count * stride)
+        exists.push_back(source[d] < count);
+      if (overlaps[d] * stride > window[d])
+        exists.push_back(offsets[d] < window[d]);
+    }
+    auto receive = [&] {
+      Scalar choice = l.at(choices, source);
+      Scalar here = l.fromIndex(l.linearize(offsets, window), choice.getType());
+      Scalar next =
+          l.call(op.getScatter(), {sofar[0], l.at(op.getSource(), source)})[0];
+      return Scalars{select(eq(choice, here), next, sofar[0])};
+    };
+    return l.chooseAll(l.all(exists), receive, [&] { return sofar; });
+  };
+  return l.foldNest(overlaps, l.atAll(op.getInit()), collect)[0];
+}
+
+static Values lowerSelectAndScatter(Lowering &l, SelectAndScatterOp op) {
+  if (llvm::is_contained(getShape(op.getSource()), 0))
+    return {l.map(op.getType(),
+                  [&](const Scalars &) { return l.at(op.getInit()); })};
+
+  ArrayRef<int64_t> window = op.getWindowDimensions();
+  Type positionType = l.getIntegerType(
+      llvm::isInt<32>(ShapedType::getNumElements(window)) ? 32 : 64);
+  Value choices = tabulate(l, op.getSource().getType().clone(positionType),
+                           [&](const Scalars &at) {
+                             return selectInWindow(l, op, at, positionType);
+                           });
+
+  SmallVector<int64_t> overlaps;
+  for (auto [size, stride] : llvm::zip_equal(window, op.getWindowStrides()))
+    overlaps.push_back(llvm::divideCeilSigned(size, stride));
+  auto collect = [&](const Scalars &at) {
+    return collectFromWindows(l, op, choices, overlaps, at);
+  };
+  if (ShapedType::getNumElements(overlaps) == 1)
+    return {l.map(op.getType(), collect)};
+  return {tabulate(l, op.getType(), collect)};
+}
+
+void addReductionLowerings(LoweringTable &table) {
+  table.add(lowerReduce, reduceElement, Shapes::Dynamic);
+  table.add(lowerReduceWindow);
+  table.add(lowerSelectAndScatter);
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,88 @@
+//===- Sort.cpp - sort and top_k, with a row for each instance ------------===//
+
+#include "Conversion/Lowering.h"
+#include "Conversion/Sort/Algorithms.h"
+#include "Conversion/Sort/Keys.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+namespace mlir::topt {
+
+static void sortByKeys(Lowering &l, const SortedRow &row, int64_t rowCount,
+                       KeysFn keysAt) {
+  // Counting costs as much as a radix sort's buckets at about these lengths,
+  // with and without enough rows to fill the lanes.
+  int64_t longestCounted = rowCount >= 8 ? 128 : 48;
+  if (row.kept <= 128 && row.kept * 16 <= row.length)
+    sortByInsertion(l, row, keysAt);
+  else if (row.length <= longestCounted)
+    sortByCounting(l, row, keysAt);
+  else
+    sortByRadix(l, row, keysAt);
+}
+
+static Values makeResults(Lowering &l, Operation *op) {
+  return llvm::map_to_vector(op->getResultTypes(),
+                             [&](Type type) { return l.empty(type); });
+}
+
+static Values lowerSort(Lowering &l, SortOp op) {
+  int64_t dimension = op.getDimension();
+  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  int64_t length = shape[dimension];
+  if (length == 1)
+    return l.getAll(op.getInputs());
+  auto rows = pick(shape, getOtherDimensions(std::ssize(shape), dimension));
+  std::optional<KeyedComparator> keyed =
+      KeyedComparator::match(op.getComparator());
+
+  return l.procedure(
+      rows, makeResults(l, op), [&](const Scalars &row, ValueRange outputs) {
+        auto read = [&](Scalar position) {
+          return l.atAll(op.getInputs(), insertAt(row, dimension, position));
+        };
+        auto place = [&](Scalar from, Scalar to) {
+          for (auto [output, element] : llvm::zip_equal(outputs, read(from)))
+            l.write(output, insertAt(row, dimension, to), element);
+        };
+        SortedRow sorted{length, length, place};
+        if (keyed && length <= longestRadixRow)
+          return sortByKeys(l, sorted, ShapedType::getNumElements(rows),
+                            [&](Scalar position) {
+                              return keyed->emitKeys(l, read(position));
+                            });
+        sortByMerging(l, sorted, [&](Scalar first, Scalar second) {
+          Scalars arguments;
+          for (auto [lhs, rhs] : llvm::zip_equal(read(first), read(second)))
+            arguments.append({lhs, rhs});
+          return l.call(op.getComparator(), arguments)[0];
+        });
+      });
+}
+
+static Values lowerTopK(Lowering &l, TopKOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getOperand()), rows = shape.drop_back();
+  return l.procedure(
+      rows, makeResults(l, op), [&](const Scalars &row, ValueRange outputs) {
+        auto locate = [&](Scalar position) {
+          return insertAt(row, std::ssize(row), position);
+        };
+        auto place = [&](Scalar from, Scalar to) {
+          l.write(outputs[0], locate(to), l.at(op.getOperand(), locate(from)));
+          l.write(outputs[1], locate(to), l.fromIndex(from, l.getI32Type()));
+        };
+        auto keysAt = [&](Scalar position) {
+          Scalar element = l.at(op.getOperand(), locate(position));
+          return Scalars{
+              ~toSortKey(element, getElementTypeOrSelf(op.getOperand()))};
+        };
+        sortByKeys(l, {shape.back(), op.getK(), place},
+                   ShapedType::getNumElements(rows), keysAt);
+      });
+}
+
+void addSortLowerings(LoweringTable &table) {
+  table.add(lowerSort);
+  table.add(lowerTopK);
+}
+
+} // namespace mlir::topt
