@@ -104,16 +104,16 @@ static Scalar expm1OfReduced(Scalar r) {
 
 /// exp(x + correction), for an x that is at most a little past overflow.
 static Scalar expOfBounded(Scalar x, Scalar correction = {}) {
-  // Underflowing products are slow on some CPUs, so zeros are selected instead.
-  Scalar vanishes = x < (isDouble(x) ? -745.2 : -104.0);
-  auto [count, rest] = reduce(select(vanishes, 0, x), ln2,
+  double lowest = isDouble(x) ? -745.2 : -104.0;
+  auto [count, rest] = reduce(select(x < lowest, lowest, x), ln2,
                               2 * FloatFormat(x.getType()).maxExponent);
   if (correction)
     rest = rest + correction;
   // 2^n goes in two factors, each normal even where the result is not.
   Scalar half = count >> 1;
   Scalar first = fromExponent(half, x);
-  Scalar second = select(vanishes, 0, fromExponent(count - half, x));
+  // A product that underflows is slow on some CPUs, and one with zero is not.
+  Scalar second = select(x <= lowest, 0, fromExponent(count - half, x));
   return fma(expm1OfReduced(rest), first, first) * second;
 }
 

@@ -1,6 +1,7 @@
 //===- LowerMath.cpp - Chooses the code for each math op ------------------===//
 
 #include "Conversion/Math/Integer.h"
+#include "Conversion/Math/Real.h"
 #include "Target/CPU/Math/Approximations.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
@@ -129,6 +130,12 @@ Scalar MathLowering::lower(Operation *op) {
 }
 
 Scalar MathLowering::approximate(Operation *op, const Scalars &x) {
+  // libmvec's tables beat the long polynomials that these would need.
+  if (library.isVectorized() &&
+      (isa<math::ErfcOp>(op) ||
+       (isa<math::ErfOp>(op) && scalar::isDouble(x[0]))))
+    return {};
+
   namespace a = approximate;
   return llvm::TypeSwitch<Operation *, Scalar>(op)
       .Case([&](math::ExpOp) { return a::exp(x[0]); })

@@ -38,10 +38,7 @@ Scalar MathLibrary::call(StringRef name, ArrayRef<Scalar> arguments,
   if (!type)
     return callSymbol(getScalarSymbol(name, arguments[0]), arguments,
                       frequency);
-  // glibc 2.36 has libmvec on x86 alone.
-  bool hasVectorVariant =
-      target.family == CpuTarget::Family::X86 && name != "fmod";
-  return hasVectorVariant && type.getNumElements() > 1
+  return isVectorized() && name != "fmod" && type.getNumElements() > 1
              ? callByRegister(name, arguments, frequency)
              : callByLane(name, arguments, frequency);
 }

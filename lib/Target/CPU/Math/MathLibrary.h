@@ -24,6 +24,10 @@ public:
   /// C's name for the f64 function that does what `op` does, or empty.
   static StringRef getFunctionName(Operation *op);
 
+  /// Whether one call serves a whole register. glibc 2.36 has libmvec on x86
+  /// alone.
+  bool isVectorized() const { return target.family == CpuTarget::Family::X86; }
+
   /// `arguments` have one type: f32, f64, or a 1-D vector of any length.
   Scalar call(StringRef name, ArrayRef<Scalar> arguments,
               Frequency frequency = Frequency::Common);
