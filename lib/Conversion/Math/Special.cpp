@@ -150,6 +150,18 @@ Scalar zeta(Scalar s, Scalar q) {
                 select(eq(s, 1), constantLike(s, infinity), notANumber));
 }
 
+/// For an integer n in f64.
+static Scalar factorial(Scalar n) {
+  constexpr double firstInfinite = 171;
+  return n.emitter().loopWhile(
+      {constantLike(n, 1), minimum(n, firstInfinite)},
+      [](const Scalars &productAndNext) { return productAndNext[1] > 1; },
+      [](const Scalars &productAndNext) {
+        Scalar product = productAndNext[0], next = productAndNext[1];
+        return Scalars{product * next, next - 1};
+      })[0];
+}
+
 Scalar polygamma(Scalar n, Scalar x) {
   Type f64 = n.emitter().getF64Type();
   // n! can overflow f32 where the result does not.
@@ -157,8 +169,7 @@ Scalar polygamma(Scalar n, Scalar x) {
     return resize(polygamma(resize(n, f64), resize(x, f64)), n.getType());
 
   auto byZeta = [&] {
-    Scalar factorial = roundEven(exp(lgammaUnreflected(n + 1)));
-    Scalar magnitude = factorial * zeta(n + 1, x);
+    Scalar magnitude = factorial(n) * zeta(n + 1, x);
     return select(isInteger(n) & (n > 0),
                   select(isInteger(n * 0.5), -magnitude, magnitude),
                   notANumber);
