@@ -1,0 +1,293 @@
+//===- BindRuntime.cpp - The calling conventions of Runtime/ABI.h ---------===//
+//
+// The workspace starts with the stack of large temporaries for code outside
+// tasks: the arena, then whatever kernels share with their tasks. One such
+// stack for each worker follows.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/LLVM/Pointers.h"
+#include "Target/CPU/LLVM/Scratch.h"
+#include "TensorOpt/Runtime/ABI.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+namespace {
+
+/// What a function may need besides its operands. Those that it does need come
+/// first among its arguments, in this order.
+enum Hidden : uint8_t { Context, WorkerStacks, Scratch, HiddenCount };
+using HiddenValues = std::array<Value, HiddenCount>;
+
+struct Needs {
+  SmallVector<Hidden, HiddenCount> arguments;
+  int64_t scratchBytes = 0;
+};
+
+class RuntimeBinding {
+public:
+  explicit RuntimeBinding(ModuleOp module)
+      : module(module), symbols(module),
+        b(module.getLoc(), module.getContext()), pointer(b.getPointerType()) {}
+
+  void run();
+
+private:
+  /// Binds `function`, once, after its callees.
+  Needs bind(func::FuncOp function);
+  Needs bindCallee(func::CallOp call) {
+    return bind(symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr()));
+  }
+  void makeInterruptible(scf::WhileOp loop, Value context);
+  void launch(scf::ForallOp loop, HiddenValues hidden);
+  /// A `ToptTask` that unpacks `closureType` and makes `call`.
+  func::FuncOp createTask(func::CallOp call, const Needs &needs,
+                          LLVM::LLVMStructType closureType);
+  void makeEntry(func::FuncOp function, HiddenValues hidden,
+                 int64_t arenaBytes);
+  func::FuncOp createFunction(const Twine &name, TypeRange inputs);
+  Value getField(Value closure, LLVM::LLVMStructType type, int32_t field) {
+    return LLVM::GEPOp::create(b, pointer, type, closure,
+                               ArrayRef<LLVM::GEPArg>{0, field},
+                               LLVM::GEPNoWrapFlags::inbounds);
+  }
+
+  ModuleOp module;
+  SymbolTable symbols;
+  PointerBuilder b;
+  Type pointer;
+  DenseMap<Operation *, Needs> bound;
+  func::FuncOp parallelFor;
+  /// The size of a worker's stack, and the constants that will hold it.
+  int64_t workerBytes = 0;
+  SmallVector<LLVM::ConstantOp> workerBytesUses;
+};
+
+} // namespace
+
+func::FuncOp RuntimeBinding::createFunction(const Twine &name,
+                                            TypeRange inputs) {
+  auto function = func::FuncOp::create(b.getLoc(), name.str(),
+                                       b.getFunctionType(inputs, {}));
+  function.setPrivate();
+  symbols.insert(function);
+  return function;
+}
+
+void RuntimeBinding::makeInterruptible(scf::WhileOp loop, Value context) {
+  scf::ConditionOp condition = loop.getConditionOp();
+  b.setLoc(loop.getLoc());
+  b.setInsertionPoint(loop);
+  static_assert(offsetof(ToptContext, stop) == 0);
+  Value flag = LLVM::LoadOp::create(b, pointer, context);
+  b.setInsertionPoint(condition);
+  Value stop = LLVM::LoadOp::create(b, b.getI32Type(), flag, /*alignment=*/0,
+                                    /*isVolatile=*/true);
+  Value goesOn = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, stop,
+                                       arith::ConstantIntOp::create(b, 0, 32));
+  condition.getConditionMutable().assign(
+      arith::AndIOp::create(b, condition.getCondition(), goesOn));
+}
+
+func::FuncOp RuntimeBinding::createTask(func::CallOp call, const Needs &needs,
+                                        LLVM::LLVMStructType closureType) {
+  OpBuilder::InsertionGuard guard(b);
+  func::FuncOp task = createFunction(call.getCallee() + "_start",
+                                     {pointer, b.getI64Type(), b.getI64Type()});
+  b.setInsertionPointToStart(task.addEntryBlock());
+  SmallVector<Value> operands;
+  for (auto [field, type] : llvm::enumerate(closureType.getBody()))
+    operands.push_back(LLVM::LoadOp::create(
+        b, type, getField(task.getArgument(0), closureType, field)));
+
+  size_t hiddenCount = needs.arguments.size();
+  if (llvm::is_contained(needs.arguments, Scratch)) {
+    Value stride = b.constant(0);
+    workerBytesUses.push_back(stride.getDefiningOp<LLVM::ConstantOp>());
+    workerBytes = std::max(workerBytes, needs.scratchBytes);
+    Value &scratch = operands[hiddenCount - 1];
+    Value offset = LLVM::MulOp::create(b, task.getArgument(2), stride);
+    scratch = b.advance(scratch, b.getI8Type(), offset);
+  }
+  operands.insert(operands.begin() + hiddenCount, task.getArgument(1));
+  for (auto [operand, type] : llvm::zip_equal(
+           llvm::drop_begin(operands, hiddenCount), call.getOperandTypes()))
+    operand = b.castTo(type, operand);
+  func::CallOp::create(b, call.getCalleeAttr(), TypeRange(), operands);
+  func::ReturnOp::create(b);
+  return task;
+}
+
+void RuntimeBinding::launch(scf::ForallOp loop, HiddenValues hidden) {
+  auto call = cast<func::CallOp>(loop.getBody()->front());
+  Needs needs = bindCallee(call);
+  b.setLoc(loop.getLoc());
+  b.setInsertionPoint(loop);
+
+  SmallVector<Value> captured;
+  for (Hidden kind : needs.arguments)
+    captured.push_back(hidden[kind == Scratch ? WorkerStacks : kind]);
+  for (Value operand : call.getOperands().drop_front())
+    captured.push_back(b.toStorage(operand));
+  auto closureType = LLVM::LLVMStructType::getLiteral(
+      b.getContext(), llvm::to_vector(ValueRange(captured).getTypes()));
+  Value closure = b.allocate(closureType);
+  for (auto [field, value] : llvm::enumerate(captured))
+    LLVM::StoreOp::create(b, value, getField(closure, closureType, field));
+
+  func::FuncOp task = createTask(call, needs, closureType);
+  SmallVector<Value> operands{
+      hidden[Context],
+      func::ConstantOp::create(b, task.getFunctionType(), task.getName()),
+      closure, b.toStorage(loop.getUpperBound(b)[0])};
+  if (!parallelFor)
+    parallelFor = createFunction("topt_parallel_for", ValueRange(operands));
+  func::CallOp::create(b, parallelFor, operands);
+  loop.erase();
+}
+
+void RuntimeBinding::makeEntry(func::FuncOp function, HiddenValues hidden,
+                               int64_t arenaBytes) {
+  Block &entry = function.front();
+  unsigned oldCount = entry.getNumArguments();
+  b.setLoc(function.getLoc());
+  b.setInsertionPointToStart(&entry);
+  Value context = entry.addArgument(pointer, b.getLoc());
+  Value buffers = entry.addArgument(pointer, b.getLoc());
+  Value workspace = entry.addArgument(pointer, b.getLoc());
+
+  hidden[Context].replaceAllUsesWith(context);
+  hidden[Scratch].replaceAllUsesWith(workspace);
+  if (!hidden[WorkerStacks].use_empty())
+    hidden[WorkerStacks].replaceAllUsesWith(
+        b.advanceBytes(workspace, arenaBytes));
+  for (auto [position, buffer] : llvm::enumerate(
+           entry.getArguments().slice(HiddenCount, oldCount - HiddenCount)))
+    if (!buffer.use_empty())
+      buffer.replaceAllUsesWith(LLVM::LoadOp::create(
+          b, pointer, b.advance(buffers, pointer, int32_t(position))));
+
+  entry.eraseArguments(0, oldCount);
+  function.removeArgAttrsAttr();
+  function.setType(b.getFunctionType(entry.getArgumentTypes(), {}));
+  function->setAttr("topt.arena_bytes", b.getI64IntegerAttr(arenaBytes));
+}
+
+Needs RuntimeBinding::bind(func::FuncOp function) {
+  if (auto known = bound.find(function); known != bound.end())
+    return known->second;
+  Needs needs;
+  auto prepend = [&](DictionaryAttr attributes = {}) {
+    (void)function.insertArgument(0, pointer, attributes, function.getLoc());
+  };
+  if (function.isDeclaration()) {
+    if (function->removeAttr(kTakesContextAttrName)) {
+      prepend();
+      needs.arguments.push_back(Context);
+    }
+    return bound[function] = needs;
+  }
+
+  prepend(b.getDictionaryAttr(
+      {{LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr()},
+       {LLVM::LLVMDialect::getAlignAttrName(),
+        b.getI64IntegerAttr(TOPT_WORKSPACE_ALIGNMENT)}}));
+  prepend();
+  prepend();
+  HiddenValues hidden;
+  llvm::copy(function.getArguments().take_front(HiddenCount), hidden.begin());
+
+  function.walk([&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForallOp>(op))
+      launch(loop, hidden);
+    else if (isa<scf::WhileOp>(op) && op->removeAttr("topt.interruptible"))
+      makeInterruptible(cast<scf::WhileOp>(op), hidden[Context]);
+  });
+  auto passHidden = [&](func::CallOp call, int64_t scratchOffset) {
+    Needs callee = bindCallee(call);
+    b.setLoc(call.getLoc());
+    b.setInsertionPoint(call);
+    for (Hidden kind : llvm::reverse(callee.arguments))
+      call->insertOperands(
+          0, b.advanceBytes(hidden[kind], kind == Scratch ? scratchOffset : 0));
+    return callee.scratchBytes;
+  };
+  needs.scratchBytes = placeTemporaries(function, hidden[Scratch], passHidden);
+
+  if (function.isPublic()) {
+    makeEntry(function, hidden, needs.scratchBytes);
+    return bound[function] = needs;
+  }
+  BitVector unused(function.getNumArguments());
+  for (Hidden kind : {Context, WorkerStacks, Scratch}) {
+    if (hidden[kind].use_empty())
+      unused.set(kind);
+    else
+      needs.arguments.push_back(kind);
+  }
+  (void)function.eraseArguments(unused);
+  return bound[function] = needs;
+}
+
+void RuntimeBinding::run() {
+  auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  for (func::FuncOp function : functions)
+    bind(function);
+  IntegerAttr bytes = b.getI64IntegerAttr(workerBytes);
+  for (LLVM::ConstantOp constant : workerBytesUses)
+    constant.setValueAttr(bytes);
+  for (func::FuncOp function : functions)
+    if (function.isPublic())
+      function->setAttr("topt.scratch_bytes", bytes);
+}
+
+static LogicalResult verifyBindable(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForallOp>(op)) {
+    auto call = dyn_cast<func::CallOp>(loop.getBody()->front());
+    if (!call || call->getNextNode() != loop.getTerminator() ||
+        call.getOperands().take_front() != loop.getInductionVars())
+      return op->emitOpError("must only call a function with the task's number "
+                             "first, as topt-cpu-outline-tasks leaves it");
+  }
+  auto function = dyn_cast<func::FuncOp>(op);
+  if (function && function.isPublic() &&
+      (function.getNumResults() != 0 ||
+       !llvm::all_of(function.getArgumentTypes(),
+                     llvm::IsaPred<LLVM::LLVMPointerType>)))
+    return op->emitOpError("is public, so it must take only buffers and return "
+                           "nothing, but has type ")
+           << function.getFunctionType();
+  return success();
+}
+
+namespace {
+
+struct BindRuntime : PassWrapper<BindRuntime, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BindRuntime)
+
+  StringRef getArgument() const final { return "topt-cpu-bind-runtime"; }
+  StringRef getDescription() const final {
+    return "Internal: give entries, tasks and temporaries the runtime's ABI";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.insert<arith::ArithDialect, LLVM::LLVMDialect>();
+  }
+
+  void runOnOperation() final {
+    auto verify = [](Operation *op) { return WalkResult(verifyBindable(op)); };
+    if (getOperation().walk(verify).wasInterrupted())
+      return signalPassFailure();
+    RuntimeBinding(getOperation()).run();
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> topt::createBindRuntimePass() {
+  return std::make_unique<BindRuntime>();
+}

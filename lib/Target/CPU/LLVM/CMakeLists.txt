@@ -1,0 +1,7 @@
+target_sources(TensorOptCPU PRIVATE
+  BindRuntime.cpp
+  ConvertToLLVM.cpp
+  LowerBuffers.cpp
+  OutlineTasks.cpp
+  Passes.cpp
+  Scratch.cpp)

@@ -1,0 +1,149 @@
+//===- ConvertToLLVM.cpp - Upstream's lowerings, and function attributes --===//
+
+#include "Target/CPU/LLVM/Passes.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+/// Sizes in ops. A tiny function is cheaper to compile again than to call.
+static constexpr int64_t kTinyFunction = 32;
+/// Beside a larger one, the cost of a call is lost.
+static constexpr int64_t kSmallFunction = 400;
+/// LLVM's time grows faster than a function's size.
+static constexpr int64_t kMaxInlinedPerCaller = 4000;
+
+/// The functions that should disappear into their callers.
+static DenseSet<StringAttr> chooseInlined(ModuleOp module) {
+  struct Function {
+    int64_t size = 0;
+    int64_t inlinedSize = 0;
+    SmallVector<func::CallOp, 1> calls;
+  };
+  llvm::MapVector<StringAttr, Function> functions;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    int64_t size = 0;
+    function.getBody().walk([&](Operation *op) {
+      size += !op->hasTrait<OpTrait::ConstantLike>();
+      if (auto call = dyn_cast<func::CallOp>(op))
+        functions[call.getCalleeAttr().getAttr()].calls.push_back(call);
+    });
+    functions[function.getSymNameAttr()].size = size;
+  }
+
+  DenseSet<StringAttr> inlined;
+  // Calls in loops have the first claim on their caller's allowance.
+  for (bool inLoops : {true, false})
+    for (auto &[name, function] : functions) {
+      if (function.size == 0 || function.calls.empty())
+        continue;
+      func::CallOp call = function.calls.front();
+      if (inLoops != bool(call->getParentOfType<LoopLikeOpInterface>()))
+        continue;
+      int64_t limit =
+          function.calls.size() == 1 ? kSmallFunction : kTinyFunction;
+      int64_t growth = function.size * int64_t(function.calls.size());
+      Function &caller =
+          functions[call->getParentOfType<func::FuncOp>().getSymNameAttr()];
+      if (function.size > limit ||
+          caller.inlinedSize + growth > kMaxInlinedPerCaller)
+        continue;
+      caller.inlinedSize += growth;
+      inlined.insert(name);
+    }
+  return inlined;
+}
+
+static LogicalResult convert(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter converter(context);
+  SymbolTableCollection symbols;
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
+  vector::populateVectorMaskMaterializationPatterns(
+      patterns, /*force32BitVectorIndices=*/true);
+  vector::populateVectorMaskOpLoweringPatterns(patterns);
+  vector::populateVectorStepLoweringPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
+  populateMathToLLVMConversionPatterns(converter, patterns,
+                                       /*approximateLog1p=*/false);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect>();
+  target.addLegalOp<ModuleOp>();
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
+  return applyFullConversion(module, target, std::move(patterns), config);
+}
+
+namespace {
+
+struct ConvertToLLVM : PassWrapper<ConvertToLLVM, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertToLLVM)
+
+  explicit ConvertToLLVM(const CpuTarget &target) : target(target) {}
+
+  StringRef getArgument() const final { return "topt-cpu-convert-to-llvm"; }
+  StringRef getDescription() const final {
+    return "Internal: convert code on pointers to the LLVM dialect";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
+                    LLVM::LLVMDialect, ub::UBDialect>();
+  }
+
+  void runOnOperation() final {
+    ModuleOp module = getOperation();
+    DenseSet<StringAttr> inlined = chooseInlined(module);
+    if (failed(convert(module)))
+      return signalPassFailure();
+
+    // Without these, LLVM splits 512-bit vectors on most CPUs that have them.
+    Builder b(&getContext());
+    std::string bits = std::to_string(target.vectorBits);
+    ArrayAttr widths =
+        b.getArrayAttr({b.getStrArrayAttr({"prefer-vector-width", bits}),
+                        b.getStrArrayAttr({"min-legal-vector-width", bits})});
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+      function.setNoUnwind(true);
+      if (function.isExternal())
+        continue;
+      function.setPassthroughAttr(widths);
+      function.setAlwaysInline(inlined.contains(function.getSymNameAttr()));
+      if (function.isPrivate())
+        function.setLinkage(LLVM::Linkage::Internal);
+    }
+  }
+
+  CpuTarget target;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> topt::createConvertToLLVMPass(const CpuTarget &target) {
+  return std::make_unique<ConvertToLLVM>(target);
+}

@@ -1,0 +1,57 @@
+//===- Pointers.h - Small pieces of the LLVM dialect ----------------------===//
+
+#ifndef TENSOROPT_TARGET_CPU_LLVM_POINTERS_H
+#define TENSOROPT_TARGET_CPU_LLVM_POINTERS_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::topt {
+
+/// Marks a declared function whose callers must put the `ToptContext` first.
+inline constexpr StringLiteral kTakesContextAttrName = "topt.takes_context";
+
+class PointerBuilder : public ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+
+  Type getPointerType() { return LLVM::LLVMPointerType::get(getContext()); }
+
+  /// The type with i64 in place of `index`, which LLVM's ops do not take.
+  Type getStorageType(Type type) {
+    if (!getElementTypeOrSelf(type).isIndex())
+      return type;
+    auto vector = dyn_cast<VectorType>(type);
+    return vector ? Type(vector.clone(getI64Type())) : getI64Type();
+  }
+  Value toStorage(Value value) {
+    return castTo(getStorageType(value.getType()), value);
+  }
+  /// Between a type and its storage type, either way.
+  Value castTo(Type type, Value value) {
+    if (value.getType() == type)
+      return value;
+    return arith::IndexCastOp::create(*this, type, value);
+  }
+
+  Value constant(int64_t value) {
+    return LLVM::ConstantOp::create(*this, getI64Type(), value);
+  }
+  Value allocate(Type type) {
+    return LLVM::AllocaOp::create(*this, getPointerType(), type, constant(1));
+  }
+  /// &pointer[index], which must be inside the same allocation.
+  Value advance(Value pointer, Type element, LLVM::GEPArg index) {
+    return LLVM::GEPOp::create(*this, getPointerType(), element, pointer,
+                               ArrayRef(index), LLVM::GEPNoWrapFlags::inbounds);
+  }
+  Value advanceBytes(Value pointer, int64_t bytes) {
+    return bytes ? advance(pointer, getI8Type(), constant(bytes)) : pointer;
+  }
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TARGET_CPU_LLVM_POINTERS_H

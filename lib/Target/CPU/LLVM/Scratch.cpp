@@ -1,0 +1,85 @@
+//===- Scratch.cpp - Where a function's temporaries live ------------------===//
+
+#include "Target/CPU/LLVM/Scratch.h"
+
+#include "Target/CPU/LLVM/Pointers.h"
+#include "TensorOpt/Runtime/ABI.h"
+
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+/// LLVM can keep what is on the stack in registers, and knows that it aliases
+/// nothing. But the caller's thread may have little of it.
+static constexpr int64_t kMaxStackObjectBytes = 8 << 10;
+static constexpr int64_t kMaxStackFrameBytes = 32 << 10;
+
+namespace {
+
+struct Placement {
+  /// Returns the highest offset that the block reaches, starting from `top`.
+  int64_t place(Block &block, int64_t &top);
+  void place(LLVM::AllocaOp alloca, int64_t &top);
+
+  Block &entry;
+  Value scratch;
+  ScratchForCall scratchForCall;
+  DataLayout layout;
+  int64_t stackBytes = 0;
+};
+
+} // namespace
+
+void Placement::place(LLVM::AllocaOp alloca, int64_t &top) {
+  int64_t bytes = layout.getTypeSize(alloca.getElemType());
+  int64_t padded = llvm::alignTo(bytes, TOPT_WORKSPACE_ALIGNMENT);
+  if (bytes <= kMaxStackObjectBytes &&
+      stackBytes + padded <= kMaxStackFrameBytes) {
+    stackBytes += padded;
+    // Realigning the stack costs a register, which only whole vectors repay.
+    Type type = alloca.getElemType();
+    auto array = dyn_cast<LLVM::LLVMArrayType>(type);
+    if (array && array.getElementType().isIntOrFloat() &&
+        bytes >= TOPT_WORKSPACE_ALIGNMENT)
+      alloca.setAlignment(TOPT_WORKSPACE_ALIGNMENT);
+    alloca->moveBefore(&entry, entry.begin());
+    alloca.getArraySize().getDefiningOp()->moveBefore(alloca);
+    return;
+  }
+  PointerBuilder b(alloca.getLoc(), alloca);
+  alloca.replaceAllUsesWith(b.advanceBytes(scratch, top));
+  alloca.erase();
+  top += padded;
+}
+
+int64_t Placement::place(Block &block, int64_t &top) {
+  int64_t peak = top;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto alloca = dyn_cast<LLVM::AllocaOp>(op)) {
+      place(alloca, top);
+    } else if (auto call = dyn_cast<func::CallOp>(op)) {
+      peak = std::max(peak, top + scratchForCall(call, top));
+    } else {
+      // A region's temporaries end with it, unless it may yield one.
+      bool mayEscape = llvm::any_of(op.getResultTypes(),
+                                    llvm::IsaPred<LLVM::LLVMPointerType>);
+      for (Region &region : op.getRegions())
+        for (Block &nested : region) {
+          int64_t nestedTop = top;
+          peak = std::max(peak, place(nested, mayEscape ? top : nestedTop));
+        }
+    }
+    peak = std::max(peak, top);
+  }
+  return peak;
+}
+
+int64_t topt::placeTemporaries(func::FuncOp function, Value scratch,
+                               ScratchForCall scratchForCall) {
+  Placement placement{function.front(), scratch, scratchForCall, DataLayout()};
+  int64_t top = 0, peak = 0;
+  for (Block &block : function)
+    peak = std::max(peak, placement.place(block, top));
+  return peak;
+}
