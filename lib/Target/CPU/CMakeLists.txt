@@ -3,3 +3,4 @@ topt_add_library(TensorOptCPU Passes.cpp Target.cpp
   LINK TensorOptKernelDialect TensorOptSupport)
 add_subdirectory(Math)
 add_subdirectory(LLVM)
+add_subdirectory(Vectorize)

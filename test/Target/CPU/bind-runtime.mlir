@@ -68,6 +68,16 @@ func.func private @loops(%c: i1) {
   return
 }
 
+// CHECK-LABEL: func.func private @counted(
+// CHECK:         scf.while
+// CHECK-NEXT:      arith.cmpi slt
+// CHECK-NEXT:      llvm.load volatile
+func.func private @counted(%from: i32, %to: i32, %step: i32) {
+  scf.for %i = %from to %to step %step : i32 {
+  } {topt.interruptible}
+  return
+}
+
 // CHECK-LABEL: func.func private @needs_nothing(%arg0: f32)
 func.func private @needs_nothing(%x: f32) {
   return

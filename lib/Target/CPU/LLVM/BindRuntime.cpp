@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Passes.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
 #include "Target/CPU/LLVM/Scratch.h"
@@ -77,6 +78,34 @@ func::FuncOp RuntimeBinding::createFunction(const Twine &name,
   function.setPrivate();
   symbols.insert(function);
   return function;
+}
+
+/// `op` is an `scf.while` or an `scf.for`, which has no way to end early.
+static scf::WhileOp toWhileLoop(Operation *op) {
+  auto counted = dyn_cast<scf::ForOp>(op);
+  if (!counted)
+    return cast<scf::WhileOp>(op);
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  SmallVector<Value> inits{counted.getLowerBound()};
+  llvm::append_range(inits, counted.getInitArgs());
+  auto test = [&](OpBuilder &before, Location loc, ValueRange carried) {
+    Value hasMore = arith::CmpIOp::create(
+        before, loc,
+        counted.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                 : arith::CmpIPredicate::slt,
+        carried.front(), counted.getUpperBound());
+    scf::ConditionOp::create(before, loc, hasMore, carried);
+  };
+  auto loop = scf::WhileOp::create(b, ValueRange(inits).getTypes(), inits, test,
+                                   /*afterBuilder=*/nullptr);
+  Operation *yield = counted.getBody()->getTerminator();
+  b.setInsertionPoint(yield);
+  yield->insertOperands(0, {arith::AddIOp::create(b, counted.getInductionVar(),
+                                                  counted.getStep())});
+  loop.getAfter().takeBody(counted.getRegion());
+  counted.replaceAllUsesWith(loop.getResults().drop_front());
+  counted.erase();
+  return loop;
 }
 
 void RuntimeBinding::makeInterruptible(scf::WhileOp loop, Value context) {
@@ -205,8 +234,8 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForallOp>(op))
       launch(loop, hidden);
-    else if (isa<scf::WhileOp>(op) && op->removeAttr("topt.interruptible"))
-      makeInterruptible(cast<scf::WhileOp>(op), hidden[Context]);
+    else if (op->removeDiscardableAttr(interruptibleAttrName))
+      makeInterruptible(toWhileLoop(op), hidden[Context]);
   });
   auto passHidden = [&](func::CallOp call, int64_t scratchOffset) {
     Needs callee = bindCallee(call);

@@ -1,0 +1,12 @@
+target_sources(TensorOptCPU PRIVATE
+  Accumulators.cpp
+  Arithmetic.cpp
+  ControlFlow.cpp
+  Indices.cpp
+  LaneAnalysis.cpp
+  Loops.cpp
+  Memory.cpp
+  Runs.cpp
+  Transposition.cpp
+  VectorEmitter.cpp
+  Vectorize.cpp)

@@ -1,0 +1,118 @@
+//===- Runs.cpp - How long the lanes keep to one side of every border -----===//
+//
+// Padding, concatenation, bands and rolls test or wrap an index, with the same
+// outcome for long runs of lanes. Inside a run they need no masks or gathers.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/Vectorize/Runs.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::topt::vectorize {
+
+namespace {
+
+class RunLength {
+public:
+  RunLength(Emitter &e, const LaneAnalysis &analysis, Scalar first,
+            Scalar limit)
+      : e(e), analysis(analysis), length(limit) {
+    atFirst.map(analysis.lanes->getRegion(0).getArgument(0), Value(first));
+  }
+
+  void limitBy(Operation *op);
+  Scalar get() const { return length; }
+
+private:
+  /// An index in the first lane, and what it gains from each lane.
+  struct Line {
+    Scalar first;
+    int64_t stride;
+  };
+
+  Value evaluate(Value value);
+  Line getLine(Value value);
+  /// Ends the run where `lhs < rhs`, or `lhs <= rhs`, changes.
+  void limitByOrder(Line lhs, Line rhs, bool orEqual);
+  /// Ends the run once `stride` has used up `room`, which is unsigned.
+  Scalar getLanesWithin(Scalar room, int64_t stride) {
+    return e.emit<arith::DivUIOp>(room, e.index(std::abs(stride))) + 1;
+  }
+  void limitTo(Scalar lanes) { length = e.emit<arith::MinUIOp>(length, lanes); }
+
+  Emitter &e;
+  const LaneAnalysis &analysis;
+  IRMapping atFirst;
+  Scalar length;
+};
+
+} // namespace
+
+Value RunLength::evaluate(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (op && !atFirst.contains(value) && analysis.lanes->isProperAncestor(op)) {
+    for (Value operand : op->getOperands())
+      evaluate(operand);
+    e.clone(*op, atFirst);
+  }
+  return atFirst.lookupOrDefault(value);
+}
+
+RunLength::Line RunLength::getLine(Value value) {
+  Scalar first = e.wrap(evaluate(value));
+  if (!first.getType().isIndex())
+    first = e.emit<arith::IndexCastOp>(e.getIndexType(), first);
+  return {first, *analysis.getStride(value)};
+}
+
+void RunLength::limitByOrder(Line lhs, Line rhs, bool orEqual) {
+  int64_t closing = lhs.stride - rhs.stride;
+  if (closing == 0)
+    return;
+  if (closing < 0)
+    return limitByOrder(rhs, lhs, !orEqual);
+  Scalar holds = orEqual ? lhs.first <= rhs.first : lhs.first < rhs.first;
+  Scalar room = rhs.first - lhs.first - (orEqual ? 0 : 1);
+  limitTo(select(holds, getLanesWithin(room, closing), -1));
+}
+
+void RunLength::limitBy(Operation *op) {
+  Line lhs = getLine(op->getOperand(0)), rhs = getLine(op->getOperand(1));
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op)) {
+    using enum arith::CmpIPredicate;
+    auto isOneOf = [&](std::initializer_list<arith::CmpIPredicate> predicates) {
+      return llvm::is_contained(predicates, comparison.getPredicate());
+    };
+    if (isOneOf({eq, ne, slt, sge, ult, uge}))
+      limitByOrder(lhs, rhs, /*orEqual=*/false);
+    if (isOneOf({eq, ne, sle, sgt, ule, ugt}))
+      limitByOrder(lhs, rhs, /*orEqual=*/true);
+    if (isOneOf({ult, uge, ule, ugt}))
+      for (Line side : {lhs, rhs})
+        limitByOrder(side, {e.index(0), 0}, /*orEqual=*/false);
+    return;
+  }
+
+  if (isa<arith::MinSIOp, arith::MaxSIOp>(op)) {
+    if ((lhs.stride != 0) != isa<arith::MinSIOp>(op))
+      std::swap(lhs, rhs);
+    limitTo(select(lhs.first <= rhs.first, e.index(-1), 0));
+    return limitByOrder(lhs, rhs, /*orEqual=*/true);
+  }
+
+  // All kinds of division agree where the dividend is not negative.
+  Scalar remainder = e.emit<arith::RemUIOp>(lhs.first, rhs.first);
+  Scalar room = lhs.stride > 0 ? rhs.first - 1 - remainder : remainder;
+  limitTo(select(lhs.first >= 0, getLanesWithin(room, lhs.stride), 0));
+}
+
+Scalar emitRunLength(Emitter &e, const LaneAnalysis &withinRun, Scalar first,
+                     Scalar limit) {
+  RunLength length(e, withinRun, first, limit);
+  for (Operation *op : withinRun.getRunLimiters())
+    length.limitBy(op);
+  return length.get();
+}
+
+} // namespace mlir::topt::vectorize

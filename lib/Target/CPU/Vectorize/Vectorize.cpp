@@ -1,0 +1,123 @@
+//===- Vectorize.cpp - From lanes to vectors ------------------------------===//
+//
+// Upstream vectorises linalg ops, whose bodies have no loops, branches or
+// temporaries. Ours do, so this is a vectoriser for whole programs, in the
+// manner of ISPC: scalar code for one lane becomes vector code for several.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/Vectorize/Indices.h"
+#include "Target/CPU/Vectorize/Loops.h"
+#include "Target/CPU/Vectorize/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::vectorize;
+
+/// The buffers that `lanes` writes, or nothing if they are not all known.
+static std::optional<SetVector<Value>>
+getWrittenBuffers(kernel::LanesOp lanes) {
+  std::optional<SmallVector<MemoryEffects::EffectInstance>> effects =
+      getEffectsRecursively(lanes);
+  if (!effects)
+    return std::nullopt;
+  SetVector<Value> written;
+  for (const MemoryEffects::EffectInstance &effect : *effects) {
+    if (!isa<MemoryEffects::Write>(effect.getEffect()))
+      continue;
+    if (!effect.getValue())
+      return std::nullopt;
+    written.insert(effect.getValue());
+  }
+  return written;
+}
+
+/// LLVM would hoist most of this too, but only after each copy of the body had
+/// been compiled, and too late to show what is constant along a loop.
+static void hoistInvariants(kernel::LanesOp lanes) {
+  lanes.walk([](scf::ForOp loop) { moveLoopInvariantCode(loop); });
+
+  std::optional<SetVector<Value>> written = getWrittenBuffers(lanes);
+  bool runs = getDistance(lanes.getBegin(), lanes.getEnd()).value_or(0) > 0;
+  auto canHoist = [&](Operation *op, Region *) {
+    std::optional<Access> load = Access::of(op);
+    if (!load || load->isStore() || !written)
+      return isPure(op);
+    int64_t index = getConstantIntValue(load->index).value_or(-1);
+    return (runs || (index >= 0 && index < load->getType().getDimSize(0))) &&
+           llvm::none_of(*written, [&](Value buffer) {
+             return mayAlias(buffer, load->buffer);
+           });
+  };
+  moveLoopInvariantCode(
+      &lanes.getRegion(),
+      [](Value value, Region *body) {
+        return !body->isAncestor(value.getParentRegion());
+      },
+      canHoist, [&](Operation *op, Region *) { op->moveBefore(lanes); });
+}
+
+namespace {
+
+struct Vectorize : PassWrapper<Vectorize, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Vectorize)
+
+  explicit Vectorize(const CpuTarget &target) : target(target) {
+    family = target.family;
+    vectorBits = target.vectorBits;
+    hasMaskedAccess = target.hasMaskedAccess;
+  }
+  Vectorize(const Vectorize &other)
+      : PassWrapper(other), target(other.target) {}
+
+  StringRef getArgument() const final { return "topt-cpu-vectorize"; }
+  StringRef getDescription() const final {
+    return "Internal: run the iterations of topt_kernel.lanes in vectors";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry
+        .insert<arith::ArithDialect, math::MathDialect, memref::MemRefDialect,
+                scf::SCFDialect, vector::VectorDialect>();
+  }
+
+  void runOnOperation() final {
+    target.family = family;
+    target.vectorBits = vectorBits;
+    target.hasMaskedAccess = hasMaskedAccess;
+    SmallVector<kernel::LanesOp> all;
+    getOperation().walk([&](kernel::LanesOp lanes) { all.push_back(lanes); });
+    for (kernel::LanesOp lanes : all) {
+      hoistInvariants(lanes);
+      replaceWithLoops(lanes, target);
+    }
+  }
+
+  Option<CpuTarget::Family> family{
+      *this, "family", llvm::cl::desc("The instruction set"),
+      llvm::cl::values(clEnumValN(CpuTarget::Family::X86, "x86", ""),
+                       clEnumValN(CpuTarget::Family::AArch64, "aarch64", ""),
+                       clEnumValN(CpuTarget::Family::Other, "other", ""))};
+  Option<int64_t> vectorBits{*this, "vector-bits",
+                             llvm::cl::desc("The size of a vector register")};
+  Option<bool> hasMaskedAccess{
+      *this, "masked-access",
+      llvm::cl::desc("Whether masked loads and stores are instructions")};
+  CpuTarget target;
+};
+
+} // namespace
+
+void topt::addVectorization(OpPassManager &pm, const CpuTarget &target) {
+  pm.addPass(std::make_unique<Vectorize>(target));
+}
+
+void topt::registerVectorizationPasses() {
+  registerPass([] { return std::make_unique<Vectorize>(CpuTarget()); });
+}
