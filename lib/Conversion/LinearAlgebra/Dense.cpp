@@ -138,9 +138,7 @@ Values lowerCholesky(Lowering &l, CholeskyOp op) {
 /// The first row, from `k` on, with the largest entry in column `k`, as an i32.
 static Scalar findPivot(Lowering &l, const Subarray &a, int64_t rows,
                         Scalar k) {
-  auto toI32 = [&](Scalar i) {
-    return l.emit<arith::IndexCastOp>(l.getI32Type(), i);
-  };
+  auto toI32 = [&](Scalar i) { return l.fromIndex(i, l.getI32Type()); };
   auto keepLarger = [&](Scalar i, const Scalars &best) {
     Scalar size = pivotSize(a(i, k)), isLarger = size > best[1];
     return Scalars{select(isLarger, toI32(i), best[0]),
@@ -152,7 +150,7 @@ static Scalar findPivot(Lowering &l, const Subarray &a, int64_t rows,
 
 static void exchangeRows(Lowering &l, const Subarray &a, int64_t columns,
                          Scalar k, Scalar pivot) {
-  Scalar row = l.emit<arith::IndexCastOp>(l.getIndexType(), pivot);
+  Scalar row = l.toIndex(pivot);
   l.loop(0, columns, [&](Scalar j) {
     Scalar upper = a(k, j), lower = a(row, j);
     a.set({k, j}, lower);
@@ -164,7 +162,7 @@ static void exchangeRows(Lowering &l, const Subarray &a, int64_t columns,
 static void exchangeRowsBySelects(Lowering &l, const Subarray &a, int64_t rows,
                                   int64_t columns, Scalar k, Scalar pivot) {
   l.loop(k + 1, rows, [&](Scalar i) {
-    Scalar isPivot = eq(pivot, l.emit<arith::IndexCastOp>(pivot.getType(), i));
+    Scalar isPivot = eq(pivot, l.fromIndex(i, pivot.getType()));
     l.loop(0, columns, [&](Scalar j) {
       Scalar upper = a(k, j), lower = a(i, j);
       a.set({k, j}, select(isPivot, lower, upper));
