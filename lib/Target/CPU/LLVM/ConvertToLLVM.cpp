@@ -1,6 +1,7 @@
 //===- ConvertToLLVM.cpp - Upstream's lowerings, and function attributes --===//
 
 #include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/LLVM/Pointers.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -71,7 +72,24 @@ static DenseSet<StringAttr> chooseInlined(ModuleOp module) {
   return inlined;
 }
 
+/// Gives every index its final type, which leaves the IR fit only for the
+/// conversion. That then has no casts to make and no blocks to retype, which in
+/// MLIR 22 can free an operand of the branch being converted.
+static void retypeIndices(ModuleOp module) {
+  PointerBuilder b(module.getLoc(), module.getContext());
+  auto retype = [&](ValueRange values) {
+    for (Value value : values)
+      value.setType(b.getStorageType(value.getType()));
+  };
+  module.walk([&](Block *block) {
+    retype(block->getArguments());
+    for (Operation &op : *block)
+      retype(op.getResults());
+  });
+}
+
 static LogicalResult convert(ModuleOp module) {
+  retypeIndices(module);
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
   SymbolTableCollection symbols;

@@ -17,6 +17,12 @@ namespace mlir::topt::vectorize {
 /// Bounds the searches through expressions, whose parts may be shared.
 static constexpr int kMaxVisits = 128;
 
+/// Upstream's `getForInductionVarOwner` also answers for a loop's carries.
+static scf::ForOp getLoopCountedBy(Value value) {
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
+}
+
 LinearForm LinearForm::of(Value index) {
   LinearForm form;
   form.add(index, 1);
@@ -74,7 +80,7 @@ static int64_t getCommonFactor(Value value, int64_t factor, int &visits) {
     return getCommonFactor(second, getCommonFactor(first, factor, visits),
                            visits);
   };
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = getLoopCountedBy(value))
     return ofBoth(loop.getLowerBound(), loop.getStep());
   Operation *op = value.getDefiningOp();
   if (isa_and_present<arith::AddIOp, arith::SubIOp, arith::MinSIOp,
@@ -112,7 +118,7 @@ ConstantIntRanges Ranges::infer(Value value) {
     Operation *owner = argument.getOwner()->getParentOp();
     if (auto lanes = dyn_cast<kernel::LanesOp>(owner))
       return counting(get(lanes.getBegin()).smin(), get(lanes.getEnd()).smax());
-    scf::ForOp loop = scf::getForInductionVarOwner(value);
+    scf::ForOp loop = getLoopCountedBy(value);
     if (loop && !loop.getUnsignedCmp())
       return counting(get(loop.getLowerBound()).smin(),
                       get(loop.getUpperBound()).smax());
