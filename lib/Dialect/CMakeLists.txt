@@ -11,15 +11,23 @@ foreach(family ControlFlow Elementwise Indexing LinearAlgebra Reduction Shape)
 endforeach()
 
 topt_add_library(TensorOptDialect
+  Canonical/Case.cpp
+  Canonical/Elementwise.cpp
+  Canonical/Reductions.cpp
+  Canonical/Rules.cpp
+  Canonical/Shapes.cpp
+  Canonical/Slices.cpp
   Checker.cpp
+  Constants.cpp
   ControlFlowOps.cpp
   Dialect.cpp
-  ElementwiseFolds.cpp
   ElementwiseOps.cpp
+  Folds/DataMovement.cpp
+  Folds/Elementwise.cpp
+  Folds/Evaluate.cpp
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   ReductionOps.cpp
-  ShapeFolds.cpp
   ShapeOps.cpp
   Syntax.cpp
   Traits.cpp)

@@ -66,6 +66,4 @@ Operation *ToptDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return ConstantOp::create(builder, location, elements);
 }
 
-void ToptDialect::getCanonicalizationPatterns(RewritePatternSet &) const {}
-
 } // namespace mlir::topt
