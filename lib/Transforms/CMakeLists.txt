@@ -1,7 +1,14 @@
 topt_tablegen(Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Graph)
 
 topt_add_library(TensorOptTransforms
+  ArithmeticRules.cpp
+  Carries.cpp
   FormScans.cpp
+  IndexingRules.cpp
   InlineCalls.cpp
   Passes.cpp
+  PlaceInvariants.cpp
+  Ranges.cpp
+  Simplify.cpp
+  UnrollLoops.cpp
   LINK TensorOptDialect)

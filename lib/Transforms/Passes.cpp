@@ -3,7 +3,6 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
 
 namespace mlir::topt {
 namespace {
@@ -17,8 +16,11 @@ void addGraphOptimization(OpPassManager &pm, bool optimize) {
   functions.addPass(createFormScansPass());
   if (!optimize)
     return;
-  functions.addPass(createCanonicalizerPass());
-  functions.addPass(createCSEPass());
+  functions.addPass(createSimplifyPass());
+  functions.addPass(createHoistInvariantsPass());
+  functions.addPass(createUnrollLoopsPass());
+  functions.addPass(createSimplifyPass());
+  functions.addPass(createSinkCheapOpsPass());
 }
 
 void registerTransformsPasses() {

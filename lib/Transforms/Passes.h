@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_TRANSFORMS_PASSES_H
 #define TENSOROPT_TRANSFORMS_PASSES_H
 
+#include "TensorOpt/Dialect/Ops.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

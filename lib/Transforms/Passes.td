@@ -36,4 +36,58 @@ def FormScansPass : Pass<"topt-form-scans", "::mlir::func::FuncOp"> {
   }];
 }
 
+def SimplifyPass : Pass<"topt-simplify", "::mlir::func::FuncOp"> {
+  let summary = "Internal: rewrites that save work and keep the result";
+  let description = [{
+    Applies the folds and canonical forms of the dialect, merges equal ops, and
+    makes the rewrites below. NaN, infinities and signed zeros survive all of
+    them, so `x + 0.0`, `x * 0.0` and `log(exp(x))` stay. No fold computes more
+    than 256 elements, unless all are the same.
+
+    | Before | After |
+    | --- | --- |
+    | A carry that never changes, equals another or is never needed | Gone |
+    | `i < 0`, `min`, `max` or `clamp`, where iotas and loop counters settle it | A constant, or an operand |
+    | `pow` with exponent -2, -1, 0 to 4, ±0.5 or ±1.5 | Products, a quotient and a root, within 3.5 ULP |
+    | `gather` of one window | `dynamic_slice` |
+    | `gather` with evenly spaced indices | `slice` or `diag_part` |
+    | `scatter` of one window that cannot lie partly outside | `dynamic_update_slice`, guarded if it can lie wholly outside |
+    | `select(info == 0, x, NaN)` after `tridiagonal_solve` | `x` |
+  }];
+  let dependentDialects = ["::mlir::topt::ToptDialect"];
+}
+
+def HoistInvariantsPass : Pass<"topt-hoist-invariants", "::mlir::func::FuncOp"> {
+  let summary = "Internal: moves work that a loop would repeat in front of it";
+  let description = [{
+    Moves each op that has no side effect, holds no loop and depends on no
+    carry. `topt-sink-cheap-ops` brings back those that cost less than a load.
+  }];
+}
+
+def UnrollLoopsPass : Pass<"topt-unroll-loops", "::mlir::func::FuncOp"> {
+  let summary = "Internal: unrolls short loops of elementwise ops";
+  let description = [{
+    Such a loop passes over its carries once for each iteration; unrolled, it is
+    one kernel. The rounds of the Threefry generator are an example. The body
+    may also broadcast, and read from tables of up to 16 elements. A loop that
+    runs once or never goes whatever its body holds.
+  }];
+  let options = [
+    Option<"maxTrips", "max-trips", "int64_t", "16", "The most iterations">,
+    Option<"maxOps", "max-ops", "int64_t", "512",
+           "The most ops in all copies of the body together">
+  ];
+}
+
+def SinkCheapOpsPass : Pass<"topt-sink-cheap-ops", "::mlir::func::FuncOp"> {
+  let summary = "Internal: copies generated tensors into the regions that use them";
+  let description = [{
+    Fusion does not cross the edge of a region. So each region gets its own
+    splat constants, iotas and broadcasts, and the masks made from them, which
+    then never reach memory. Canonicalization would move constants out again,
+    so this pass comes last.
+  }];
+}
+
 #endif // TENSOROPT_TRANSFORMS_PASSES_TD

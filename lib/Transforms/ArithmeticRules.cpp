@@ -1,0 +1,172 @@
+//===- ArithmeticRules.cpp - Cheaper arithmetic ---------------------------===//
+
+#include "Transforms/Ranges.h"
+#include "Transforms/Simplify.h"
+
+namespace mlir::topt {
+
+//===----------------------------------------------------------------------===//
+// Powers
+//===----------------------------------------------------------------------===//
+
+/// `x` to a power from 0 to 4.
+static Value multiplyOut(GraphBuilder &b, Value x, int64_t exponent) {
+  if (exponent <= 1)
+    return exponent == 0 ? b.splat(x, 1) : x;
+  Value square = b.make<MulOp>(x, x);
+  if (exponent == 2)
+    return square;
+  return b.make<MulOp>(square, exponent == 3 ? x : square);
+}
+
+/// `x` to the power of 0.5, 1.5 or their negatives.
+static Value raiseByRoot(GraphBuilder &b, Value x, double exponent) {
+  // pow reads -0 as +0 and -Inf as +Inf here, where sqrt does not.
+  auto infinity = [&](double sign) {
+    return b.splat(x, FloatAttr::get(elementOf(x), sign * HUGE_VAL));
+  };
+  Value isLowest = b.make<CompareOp>(Comparison::EQ, x, infinity(-1));
+  Value zeroMadePositive = b.make<AddOp>(x, b.splat(x, 0));
+  Value base = b.make<SelectOp>(isLowest, infinity(1), zeroMadePositive);
+  if (exponent == -0.5)
+    return b.make<RsqrtOp>(base);
+  if (exponent < 0)
+    base = b.make<DivOp>(b.splat(x, 1), base);
+  Value root = b.make<SqrtOp>(base);
+  return exponent == 0.5 ? root : b.make<MulOp>(base, root);
+}
+
+/// Small constant powers by arithmetic, within 3.5 ULP. A negative power takes
+/// the reciprocal first: x * x overflows while x^-2 is still a subnormal.
+static Value expandPower(GraphBuilder &b, PowOp op) {
+  Value x = op.getLhs();
+  if (std::optional<int64_t> exponent = getSplatInteger(op.getRhs()))
+    return *exponent >= 0 && *exponent <= 4 ? multiplyOut(b, x, *exponent)
+                                            : nullptr;
+  auto constant = dyn_cast_if_present<FloatAttr>(getSplatElement(op.getRhs()));
+  if (!constant)
+    return nullptr;
+  double exponent = constant.getValueAsDouble();
+  // Narrow floats cannot spare the bits for more than one rounding.
+  if (elementOf(x).getIntOrFloatBitWidth() < 32 &&
+      !llvm::is_contained({-1.0, 0.0, 0.5, 1.0, 2.0}, exponent))
+    return nullptr;
+  if (llvm::is_contained({0.0, 1.0, 2.0, 3.0, 4.0}, exponent))
+    return multiplyOut(b, x, int64_t(exponent));
+  if (llvm::is_contained({-1.0, -2.0}, exponent))
+    return multiplyOut(b, b.make<DivOp>(b.splat(x, 1), x), int64_t(-exponent));
+  if (llvm::is_contained({0.5, 1.5}, std::abs(exponent)))
+    return raiseByRoot(b, x, exponent);
+  return nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Known ranges
+//===----------------------------------------------------------------------===//
+
+static bool hasIntegers(Value value) {
+  return isa<IntegerType>(elementOf(value));
+}
+
+/// The outcome of a comparison, if it is the same throughout both ranges.
+static std::optional<bool> decide(Comparison direction, IntRange x,
+                                  IntRange y) {
+  bool mayBeLess = x.low<y.high, mayBeGreater = x.high> y.low;
+  bool mayBeEqual = x.low <= y.high && y.low <= x.high;
+  auto outcome = [&](bool ifLess, bool ifEqual,
+                     bool ifGreater) -> std::optional<bool> {
+    for (bool answer : {false, true})
+      if ((!mayBeLess || ifLess == answer) &&
+          (!mayBeEqual || ifEqual == answer) &&
+          (!mayBeGreater || ifGreater == answer))
+        return answer;
+    return std::nullopt;
+  };
+  using enum Comparison;
+  return outcome(llvm::is_contained({LT, LE, NE}, direction),
+                 llvm::is_contained({EQ, LE, GE}, direction),
+                 llvm::is_contained({GT, GE, NE}, direction));
+}
+
+/// Settles tests such as `index < 0`, which JAX puts before most indexing.
+static Value decideComparison(GraphBuilder &b, CompareOp op) {
+  if (!hasIntegers(op.getLhs()))
+    return nullptr;
+  std::optional<bool> answer =
+      decide(op.getDirection(), getRange(op.getLhs()), getRange(op.getRhs()));
+  return answer ? b.splat(op, *answer) : nullptr;
+}
+
+/// An integer op that can give only one value is a constant.
+static Value foldOnlyValue(GraphBuilder &b, Operation *op) {
+  Value result = op->getResult(0);
+  if (!hasIntegers(result))
+    return nullptr;
+  IntRange values = getRange(result);
+  return values.low == values.high ? b.splat(result, int64_t(values.low))
+                                   : nullptr;
+}
+
+static bool isNeverAbove(Value x, Value y) {
+  return hasIntegers(x) && getRange(x).high <= getRange(y).low;
+}
+
+/// The larger or smaller of two integers whose order is known.
+static Value pickExtreme(GraphBuilder &, Operation *op) {
+  Value low = op->getOperand(0), high = op->getOperand(1);
+  if (isNeverAbove(high, low))
+    std::swap(low, high);
+  else if (!isNeverAbove(low, high))
+    return nullptr;
+  return isa<MaxOp>(op) ? high : low;
+}
+
+static Value skipClamp(GraphBuilder &, ClampOp op) {
+  Value x = op.getOperand();
+  return isNeverAbove(op.getMin(), x) && isNeverAbove(x, op.getMax()) ? x
+                                                                      : nullptr;
+}
+
+/// An iota converted to integers counts in those directly, unless it wraps.
+static Value convertIota(GraphBuilder &b, ConvertOp op) {
+  auto iota = op.getOperand().getDefiningOp<IotaOp>();
+  if (!iota || !hasIntegers(iota) || !isTensorOf(op.getType(), IntegerKind))
+    return nullptr;
+  IntRange indices{0, shapeOf(iota)[iota.getDimension()] - 1};
+  if (!indices.isWithin(IntRange::of(elementOf(iota))) ||
+      !indices.isWithin(IntRange::of(elementOf(op))))
+    return nullptr;
+  return b.make<IotaOp>(op.getType(), iota.getDimension());
+}
+
+//===----------------------------------------------------------------------===//
+// Failed solves
+//===----------------------------------------------------------------------===//
+
+/// select(info == 0, x, NaN) -> x, as JAX writes after a tridiagonal solve,
+/// whose failed systems are NaN already.
+static Value keepNanOfSolve(GraphBuilder &, SelectOp op) {
+  auto solve = op.getOnTrue().getDefiningOp<TridiagonalSolveOp>();
+  auto fill = dyn_cast_if_present<FloatAttr>(getSplatElement(op.getOnFalse()));
+  auto spread = op.getPredicate().getDefiningOp<BroadcastOp>();
+  if (!solve || !fill || !fill.getValue().isNaN() || !spread ||
+      !countsFromZero(spread.getDimensions()))
+    return nullptr;
+  auto test = spread.getOperand().getDefiningOp<CompareOp>();
+  if (!test || test.getDirection() != Comparison::EQ ||
+      test.getLhs() != solve.getInfo() || getSplatInteger(test.getRhs()) != 0)
+    return nullptr;
+  return op.getOnTrue();
+}
+
+void addArithmeticRules(Rules &rules) {
+  rules.add(expandPower);
+  rules.add(decideComparison);
+  rules.add<DivOp, ShiftRightLogicalOp>(foldOnlyValue);
+  rules.add<MaxOp, MinOp>(pickExtreme);
+  rules.add(skipClamp);
+  rules.add(convertIota);
+  rules.add(keepNanOfSolve);
+}
+
+} // namespace mlir::topt
