@@ -16,14 +16,26 @@ FloatFormat::FloatFormat(Type type) {
   maxExponent = APFloat::semanticsMaxExponent(element.getFloatSemantics());
 }
 
-Scalar evaluate(const Polynomial &polynomial, Scalar v) {
-  ArrayRef<double> coefficients = isDouble(v) ? polynomial.f64 : polynomial.f32;
+Scalar evaluate(const Polynomial &polynomial, Scalar v, Steps steps) {
+  auto step = [&](Scalar a, Scalar b, Scalar c) {
+    return steps == Steps::Fused ? fma(a, b, c) : a * b + c;
+  };
   if (polynomial.center != 0)
     v = v - polynomial.center;
-  Scalar sum = constantLike(v, coefficients.back());
-  for (double coefficient : llvm::reverse(coefficients.drop_back()))
-    sum = sum * v + coefficient;
-  return sum;
+  ArrayRef<double> coefficients = isDouble(v) ? polynomial.f64 : polynomial.f32;
+  Scalars terms = llvm::map_to_vector<4>(
+      coefficients.drop_front(), [&](double c) { return constantLike(v, c); });
+  for (Scalar power = v; terms.size() > 1;) {
+    Scalars pairs;
+    for (size_t i = 0; i < terms.size(); i += 2)
+      pairs.push_back(i + 1 < terms.size() ? step(terms[i + 1], power, terms[i])
+                                           : terms[i]);
+    terms = std::move(pairs);
+    if (terms.size() > 1)
+      power = power * power;
+  }
+  // Rounding matters most in the constant term, which therefore comes last.
+  return step(terms.front(), v, constantLike(v, coefficients.front()));
 }
 
 bool isDouble(Scalar x) { return getElementTypeOrSelf(x).isF64(); }

@@ -34,8 +34,12 @@ struct Polynomial {
   ArrayRef<double> f32, f64;
 };
 
-/// By Horner's rule, with products and sums that the target may fuse.
-Scalar evaluate(const Polynomial &polynomial, Scalar v);
+/// Whether a multiply-add is `math.fma`, or two ops that a target may fuse.
+enum class Steps : uint8_t { Separate, Fused };
+
+/// By Estrin's scheme, whose chain of dependent steps is short.
+Scalar evaluate(const Polynomial &polynomial, Scalar v,
+                Steps steps = Steps::Separate);
 
 bool isDouble(Scalar x);
 /// The type of `x`, scalar or vector, with another element type.

@@ -29,26 +29,8 @@ static Scalar atMost(Scalar x, double limit) {
   return select(x > limit, limit, x);
 }
 
-/// By Estrin's scheme, whose chain of dependent steps is short.
-static Scalar evaluateByPairs(const scalar::Polynomial &polynomial, Scalar v) {
-  if (polynomial.center != 0)
-    v = v - polynomial.center;
-  Scalars terms = llvm::map_to_vector<4>(
-      isDouble(v) ? polynomial.f64 : polynomial.f32,
-      [&](double coefficient) { return constantLike(v, coefficient); });
-  // Rounding matters most in the last step, which therefore stands alone.
-  Scalar first = terms.front();
-  terms.erase(terms.begin());
-  for (Scalar power = v; terms.size() > 1;) {
-    Scalars pairs;
-    for (size_t i = 0; i < terms.size(); i += 2)
-      pairs.push_back(i + 1 < terms.size() ? fma(terms[i + 1], power, terms[i])
-                                           : terms[i]);
-    terms = std::move(pairs);
-    if (terms.size() > 1)
-      power = power * power;
-  }
-  return fma(terms.front(), v, first);
+static Scalar evaluateFused(const scalar::Polynomial &polynomial, Scalar v) {
+  return evaluate(polynomial, v, scalar::Steps::Fused);
 }
 
 namespace {
@@ -99,7 +81,7 @@ static Scalar fromExponent(Scalar biased, Scalar like) {
 
 /// For |r| <= ln(2) / 2.
 static Scalar expm1OfReduced(Scalar r) {
-  return fma(r * r, evaluateByPairs(polynomials::expRest, r), r);
+  return fma(r * r, evaluateFused(polynomials::expRest, r), r);
 }
 
 /// exp(x + correction), for an x that is at most a little past overflow.
@@ -157,7 +139,7 @@ static Scalar logOfNormal(Scalar x, Scalar isScaled = {}) {
 
   // log(1 + f) = 2 atanh(s), and 2 s = f - s f.
   Scalar s = f / (f + 2), square = s * s;
-  Scalar bend = fma(square, evaluateByPairs(polynomials::logRest, square), -f);
+  Scalar bend = fma(square, evaluateFused(polynomials::logRest, square), -f);
   return fma(n, std::numbers::ln2, fma(s, bend, f));
 }
 
@@ -195,7 +177,7 @@ static Scalar erfcOfPositive(Scalar a) {
   Scalar decay = expOfBounded(-square, fma(a, -a, square));
   // With v as a factor, erfc(0) is exactly 1.
   Scalar v = a / (a + 4);
-  Scalar excess = v * evaluateByPairs(polynomials::erfcExcess, v);
+  Scalar excess = v * evaluateFused(polynomials::erfcExcess, v);
   return fma(decay, excess, decay) / fma(a, 2, 1);
 }
 
@@ -206,13 +188,13 @@ Scalar erfc(Scalar x) {
 
 Scalar erf(Scalar x) {
   Scalar a = abs(x);
-  Scalar near = fma(a, evaluateByPairs(polynomials::erfNearZero, a * a), a);
+  Scalar near = fma(a, evaluateFused(polynomials::erfNearZero, a * a), a);
   // In f64, an erfc of the same argument beside it then comes free.
   Scalar far;
   if (isDouble(x)) {
     far = 1 - erfcOfPositive(a);
   } else {
-    Scalar root = evaluateByPairs(polynomials::erfcFourthRoot, atMost(a, 4));
+    Scalar root = evaluateFused(polynomials::erfcFourthRoot, atMost(a, 4));
     Scalar square = root * root;
     far = fma(square, -square, 1);
   }
@@ -230,9 +212,8 @@ static Partial wave(Scalar x) {
   Scalar a = abs(x);
   auto [quadrant, r] = reduce(a, halfPi);
   Scalar square = r * r;
-  Scalar sine =
-      fma(r * square, evaluateByPairs(polynomials::sinRest, square), r);
-  Scalar cosine = fma(square, evaluateByPairs(polynomials::cosRest, square), 1);
+  Scalar sine = fma(r * square, evaluateFused(polynomials::sinRest, square), r);
+  Scalar cosine = fma(square, evaluateFused(polynomials::cosRest, square), 1);
 
   Scalar isEven = eq(quadrant & 1, 0);
   Scalar value =
