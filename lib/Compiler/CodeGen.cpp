@@ -1,0 +1,188 @@
+//===- CodeGen.cpp - From the LLVM dialect to machine code ----------------===//
+
+#include "Compiler/CodeGen.h"
+
+#include "Compiler/Failure.h"
+#include "Compiler/Machines.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+#include "llvm/Support/thread.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using tensor_opt::fail;
+
+static constexpr StringLiteral kInlining = "always-inline";
+static constexpr StringLiteral kCleanUp =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm))";
+
+/// Code for this many instructions takes a few times longer to generate than
+/// a thread takes to start and read its part.
+static constexpr size_t kMinInstructionsPerThread = 100;
+static constexpr unsigned kStackBytes = 8 << 20;
+
+void topt::registerLLVMTranslations(DialectRegistry &registry) {
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+std::unique_ptr<llvm::Module>
+topt::translateToLLVM(ModuleOp module, llvm::LLVMContext &context,
+                      llvm::TargetMachine &machine, bool verify) {
+  Builder builder(module.getContext());
+  module->setAttr("llvm.target_triple",
+                  builder.getStringAttr(machine.getTargetTriple().str()));
+  module->setAttr("llvm.data_layout",
+                  builder.getStringAttr(
+                      machine.createDataLayout().getStringRepresentation()));
+  std::unique_ptr<llvm::Module> result =
+      translateModuleToLLVMIR(module, context, "topt", !verify);
+  if (result)
+    for (llvm::Function &function : *result)
+      function.setDoesNotThrow();
+  return result;
+}
+
+static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
+                      StringRef pipeline) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
+void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
+  runPasses(module, machine, (kInlining + "," + kCleanUp).str());
+}
+
+llvm::Error topt::emitCode(llvm::Module &module, llvm::TargetMachine &machine,
+                           llvm::CodeGenFileType type,
+                           llvm::raw_pwrite_stream &os) {
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, os, nullptr, type))
+    return fail("LLVM cannot write such a file for {0}",
+                machine.getTargetTriple().str());
+  passes.run(module);
+  return llvm::Error::success();
+}
+
+namespace {
+
+/// The functions that one thread compiles, and what became of them.
+struct Part {
+  llvm::StringSet<> functions;
+  size_t instructions = 0;
+  std::unique_ptr<llvm::MemoryBuffer> object;
+  std::string error;
+
+  void compile(llvm::Module &module, llvm::TargetMachine &machine) {
+    for (llvm::Function &function : module)
+      if (!function.isDeclaration() && !functions.contains(function.getName()))
+        function.deleteBody();
+    // Small constants stay in each part, where instructions can fold them.
+    for (llvm::GlobalVariable &global : module.globals())
+      if (global.hasInitializer())
+        global.setLinkage(llvm::GlobalValue::PrivateLinkage);
+
+    SmallVector<char, 0> bytes;
+    llvm::raw_svector_ostream os(bytes);
+    llvm::Error result = module.materializeAll();
+    if (!result) {
+      runPasses(module, machine, kCleanUp);
+      result = emitCode(module, machine, llvm::CodeGenFileType::ObjectFile, os);
+    }
+    error = llvm::toString(std::move(result));
+    object = std::make_unique<llvm::SmallVectorMemoryBuffer>(
+        std::move(bytes), /*RequiresNullTerminator=*/false);
+  }
+
+  /// A context serves one thread, so this one reads a copy of its own.
+  void compile(StringRef bitcode) {
+    llvm::LLVMContext context;
+    auto module = llvm::getLazyBitcodeModule({bitcode, "topt"}, context);
+    if (module)
+      compile(**module, *HostMachine());
+    else
+      error = llvm::toString(module.takeError());
+  }
+};
+
+} // namespace
+
+/// Gives each function, largest first, to the part that has least so far.
+static std::vector<Part> shareOut(llvm::Module &module, size_t threads) {
+  SmallVector<std::pair<size_t, llvm::Function *>> sizes;
+  size_t total = 0;
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration())
+      total +=
+          sizes.emplace_back(function.getInstructionCount(), &function).first;
+  llvm::sort(sizes, [](auto a, auto b) {
+    return std::pair(b.first, a.second->getName()) <
+           std::pair(a.first, b.second->getName());
+  });
+
+  size_t shareable = sizes.empty() ? 0 : total - sizes.front().first;
+  size_t count = std::min(
+      {threads, sizes.size(), 1 + shareable / kMinInstructionsPerThread});
+  std::vector<Part> parts(std::max<size_t>(count, 1));
+  for (auto [size, function] : sizes) {
+    Part &part = *llvm::min_element(parts, [](const Part &a, const Part &b) {
+      return a.instructions < b.instructions;
+    });
+    part.instructions += size;
+    part.functions.insert(function->getName());
+    if (count > 1 && function->hasLocalLinkage()) {
+      function->setLinkage(llvm::GlobalValue::ExternalLinkage);
+      function->setVisibility(llvm::GlobalValue::HiddenVisibility);
+    }
+  }
+  return parts;
+}
+
+llvm::Expected<Objects> topt::compileForHost(llvm::Module &module,
+                                             llvm::TargetMachine &host,
+                                             int threads) {
+  runPasses(module, host, kInlining);
+  std::vector<Part> parts = shareOut(module, threads);
+
+  std::string bitcode;
+  if (parts.size() > 1) {
+    llvm::raw_string_ostream os(bitcode);
+    llvm::WriteBitcodeToFile(module, os, /*ShouldPreserveUseListOrder=*/true);
+  }
+  std::vector<llvm::thread> workers;
+  for (Part &part : llvm::drop_begin(parts))
+    workers.emplace_back(std::optional(kStackBytes),
+                         [&] { part.compile(bitcode); });
+  parts.front().compile(module, host);
+  for (llvm::thread &worker : workers)
+    worker.join();
+
+  Objects objects;
+  for (Part &part : parts) {
+    if (!part.error.empty())
+      return fail("internal error: {0}", part.error);
+    objects.push_back(std::move(part.object));
+  }
+  return objects;
+}

@@ -1,0 +1,185 @@
+//===- Compilation.cpp - One program, from text to machine code -----------===//
+
+#include "Compiler/Compilation.h"
+
+#include "Compiler/CodeGen.h"
+#include "Compiler/Machines.h"
+#include "Compiler/Pipelines.h"
+#include "Conversion/Passes.h"
+#include "Import/Passes.h"
+#include "Import/Source.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using tensor_opt::fail;
+
+Compilation::Compilation(const tensor_opt::CompileOptions &options)
+    : options(options) {
+  timing.setEnabled(options.printTiming);
+  timer = timing.getRootScope();
+
+  DialectRegistry registry;
+  registerInputDialects(registry);
+  registerLLVMTranslations(registry);
+  context.appendDialectRegistry(registry);
+}
+
+func::FuncOp Compilation::getFunction() {
+  return module->lookupSymbol<func::FuncOp>(functionName);
+}
+
+llvm::Error Compilation::emitError(const Twine &message) {
+  mlir::emitError(getFunction().getLoc(), message);
+  return diagnostics.takeError();
+}
+
+llvm::Error
+Compilation::runPasses(function_ref<void(OpPassManager &)> addPasses) {
+  PassManager pm(&context, ModuleOp::getOperationName());
+  pm.enableVerifier(options.verifyPasses);
+  pm.enableTiming(timer);
+  addPasses(pm);
+  return failed(pm.run(*module)) ? diagnostics.takeError()
+                                 : llvm::Error::success();
+}
+
+static std::string listNames(ArrayRef<func::FuncOp> functions) {
+  constexpr size_t kMaxListed = 20;
+  std::string names = llvm::join(
+      llvm::map_range(functions.take_front(kMaxListed),
+                      [](func::FuncOp f) { return "@" + f.getName().str(); }),
+      ", ");
+  return functions.size() > kMaxListed ? names + ", ..." : names;
+}
+
+llvm::Error Compilation::chooseFunction() {
+  StringRef file = sources.getMemoryBuffer(1)->getBufferIdentifier();
+  auto functions =
+      llvm::filter_to_vector(module->getOps<func::FuncOp>(),
+                             [](func::FuncOp f) { return !f.isExternal(); });
+  if (functions.empty())
+    return fail("{0} defines no function", file);
+
+  functionName = options.function.empty() ? "main" : options.function;
+  if (!llvm::is_contained(functions, getFunction())) {
+    if (!options.function.empty())
+      return fail("{0} defines no function @{1}; it has {2}", file,
+                  functionName, listNames(functions));
+    if (llvm::any_of(functions, [](func::FuncOp f) { return f.isPublic(); }))
+      llvm::erase_if(functions, [](func::FuncOp f) { return !f.isPublic(); });
+    if (functions.size() > 1)
+      return fail("{0} has no @main, so name the function to run: {1}", file,
+                  listNames(functions));
+    functionName = functions.front().getName();
+  }
+
+  for (auto function : module->getOps<func::FuncOp>())
+    function.setPrivate();
+  getFunction().setPublic();
+  return llvm::Error::success();
+}
+
+/// What is never called need not be supported. Upstream's symbol-dce gives up
+/// on the unregistered ops that StableHLO is read into.
+static void eraseUnreachable(ModuleOp module, func::FuncOp entry) {
+  SymbolTable symbols(module);
+  llvm::SetVector<Operation *> reached;
+  reached.insert(entry);
+  AttrTypeWalker uses;
+  uses.addWalk([&](SymbolRefAttr use) {
+    if (Operation *symbol = symbols.lookup(use.getRootReference()))
+      reached.insert(symbol);
+  });
+  for (size_t i = 0; i < reached.size(); ++i)
+    reached[i]->walk(
+        [&](Operation *op) { uses.walk(op->getAttrDictionary()); });
+  for (auto function :
+       llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (!reached.contains(function))
+      function.erase();
+}
+
+llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
+  TimingScope parsing = timer.nest("Parse");
+  auto prepared = prepareSource(llvm::MemoryBuffer::getMemBuffer(source));
+  if (!prepared)
+    return toSourceError(prepared.takeError(), source.getBufferIdentifier());
+  sources.AddNewSourceBuffer(std::move(*prepared), SMLoc());
+  module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return diagnostics.takeError();
+  parsing.stop();
+
+  if (llvm::Error error = chooseFunction())
+    return error;
+  eraseUnreachable(*module, getFunction());
+  return runPasses(addImport);
+}
+
+llvm::Error Compilation::specialize(ArrayRef<Type> argumentTypes) {
+  return runPasses([&](OpPassManager &pm) {
+    pm.addPass(createSpecializeShapesPass(functionName, argumentTypes));
+  });
+}
+
+static bool hasUnboundedLoop(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) {
+    auto counted = dyn_cast<scf::ForOp>(op);
+    bool bounded = !op->getDiscardableAttr(interruptibleAttrName) ||
+                   (counted && counted.getStaticTripCount());
+    return bounded ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return result.wasInterrupted();
+}
+
+llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
+  HostMachine host;
+  PipelineOptions pipeline{options.optimize, CpuTarget::of(*host)};
+  NativeFunction result;
+  if (llvm::Error error =
+          runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))
+    return error;
+  result.hasUnboundedLoop = hasUnboundedLoop(*module);
+  if (llvm::Error error =
+          runPasses([&](OpPassManager &pm) { addLinalgToCpu(pm, pipeline); }))
+    return error;
+
+  auto entry = llvm::find_if(*module->getBody(), [](Operation &op) {
+    return op.hasAttr("topt.arena_bytes");
+  });
+  if (entry == module->getBody()->end())
+    return fail("internal error: the CPU pipeline left no entry point");
+  StringRef symbol = SymbolTable::getSymbolName(&*entry);
+  result.arenaBytes =
+      entry->getAttrOfType<IntegerAttr>("topt.arena_bytes").getInt();
+  result.scratchBytes =
+      entry->getAttrOfType<IntegerAttr>("topt.scratch_bytes").getInt();
+
+  TimingScope step = timer.nest("Translate to LLVM IR");
+  llvm::Expected<BoundConstants> constants = pool.extract(*module);
+  if (!constants)
+    return constants.takeError();
+  llvm::LLVMContext llvmContext;
+  llvmContext.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> llvmModule =
+      translateToLLVM(*module, llvmContext, *host, options.verifyPasses);
+  if (!llvmModule)
+    return diagnostics.takeError();
+  step.stop();
+
+  step = timer.nest("Generate machine code");
+  auto objects = compileForHost(*llvmModule, *host, options.threads);
+  if (!objects)
+    return objects.takeError();
+  step.stop();
+
+  step = timer.nest("Link");
+  if (llvm::Error error =
+          LoadedCode::load(std::move(*objects), std::move(*constants), symbol)
+              .moveInto(result.code))
+    return error;
+  return result;
+}

@@ -1,0 +1,63 @@
+//===- Compilation.h - One program, from text to machine code -------------===//
+
+#ifndef TENSOROPT_COMPILER_COMPILATION_H
+#define TENSOROPT_COMPILER_COMPILATION_H
+
+#include "Compiler/Diagnostics.h"
+#include "Compiler/Jit.h"
+#include "Compiler/Options.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+
+namespace mlir::topt {
+
+/// A function that is ready to call, as ABI.h describes.
+struct NativeFunction {
+  std::unique_ptr<LoadedCode> code;
+  int64_t arenaBytes = 0;
+  int64_t scratchBytes = 0;
+  /// Whether the data decides how many times a loop runs.
+  bool hasUnboundedLoop = false;
+};
+
+/// Call `load`, `specialize` and `generateCode`, once each and in that order.
+/// The MLIR context is its own, so that compilations share no lock, and all
+/// that one made is freed with it.
+class Compilation {
+public:
+  explicit Compilation(const tensor_opt::CompileOptions &options);
+
+  /// Parses and imports the function that the options name, and what it calls.
+  /// `source` is followed by a null character, and outlives this.
+  llvm::Error load(llvm::MemoryBufferRef source);
+
+  /// Fixes the sizes of the arguments, and with them all others.
+  llvm::Error specialize(ArrayRef<Type> argumentTypes);
+
+  llvm::Expected<NativeFunction> generateCode(ConstantPool &pool);
+
+  /// Valid until code is generated.
+  func::FuncOp getFunction();
+
+  /// An error about the function, at its place.
+  llvm::Error emitError(const Twine &message);
+
+private:
+  llvm::Error chooseFunction();
+  llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
+
+  const tensor_opt::CompileOptions &options;
+  DefaultTimingManager timing;
+  TimingScope timer;
+  llvm::SourceMgr sources;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  DiagnosticCollector diagnostics{context, sources};
+  OwningOpRef<ModuleOp> module;
+  std::string functionName;
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_COMPILER_COMPILATION_H

@@ -1,0 +1,26 @@
+//===- Options.h - How a program is compiled and run ----------------------===//
+
+#ifndef TENSOROPT_COMPILER_OPTIONS_H
+#define TENSOROPT_COMPILER_OPTIONS_H
+
+#include <cstdlib>
+#include <string>
+
+namespace tensor_opt {
+
+struct CompileOptions {
+  /// If empty: `main`, or else the only public function.
+  std::string function;
+  /// Without it there is no fusion, and loops are scalar and on one thread.
+  bool optimize = true;
+  /// The most threads that compile or run it. 0 means all that there are.
+  int threads = 0;
+  /// Verifies the IR after every pass. The input is verified in any case.
+  bool verifyPasses = std::getenv("TOPT_VERIFY") != nullptr;
+  /// Prints the time of each step of the compiler on standard error.
+  bool printTiming = false;
+};
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_COMPILER_OPTIONS_H

@@ -1,0 +1,65 @@
+//===- Pipelines.cpp - The phases, in order -------------------------------===//
+
+#include "Compiler/Pipelines.h"
+
+#include "Conversion/Passes.h"
+#include "Dialect/Kernel/KernelOps.h"
+#include "Import/Passes.h"
+#include "Import/Reader.h"
+#include "Target/CPU/Passes.h"
+#include "TensorOpt/Dialect/Ops.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+
+void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
+  addGraphOptimization(pm, options.optimize);
+  addConversionToLinalg(pm);
+}
+
+void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
+  addCpuCodegen(pm, CpuOptions{options.optimize, options.target});
+}
+
+void topt::buildLinalgPipeline(OpPassManager &pm,
+                               const PipelineOptions &options) {
+  addImport(pm);
+  addToptToLinalg(pm, options);
+  addLoweringToUpstream(pm);
+}
+
+void topt::buildCpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
+  addImport(pm);
+  addToptToLinalg(pm, options);
+  addLinalgToCpu(pm, options);
+}
+
+void topt::registerPassesAndPipelines(const PipelineOptions &options) {
+  registerImportPasses();
+  registerTransformsPasses();
+  registerConversionPasses();
+  registerCpuPasses();
+
+  PassPipelineRegistration<>("topt-import",
+                             "From StableHLO, CHLO and TensorFlow ops to topt",
+                             addImport);
+  PassPipelineRegistration<>(
+      "topt-to-linalg",
+      "Import, simplify, and lower to linalg and other upstream dialects",
+      [&](OpPassManager &pm) { buildLinalgPipeline(pm, options); });
+  PassPipelineRegistration<>(
+      "topt-cpu-pipeline",
+      "Import, simplify, fuse, tile, vectorise, and lower to the LLVM dialect",
+      [&](OpPassManager &pm) { buildCpuPipeline(pm, options); });
+}
+
+void topt::registerInputDialects(DialectRegistry &registry) {
+  registry.insert<ToptDialect, kernel::KernelDialect, arith::ArithDialect,
+                  func::FuncDialect>();
+  func::registerInlinerExtension(registry);
+  registerStablehloReader(registry);
+}

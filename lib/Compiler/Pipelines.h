@@ -1,0 +1,38 @@
+//===- Pipelines.h - The phases, in order ---------------------------------===//
+
+#ifndef TENSOROPT_COMPILER_PIPELINES_H
+#define TENSOROPT_COMPILER_PIPELINES_H
+
+#include "Target/CPU/Target.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+
+struct PipelineOptions {
+  /// Without it there is no fusion, and loops are scalar and on one thread.
+  bool optimize = true;
+  CpuTarget target;
+};
+
+/// From imported `topt` to upstream dialects, procedures and library calls.
+void addToptToLinalg(OpPassManager &pm, const PipelineOptions &options);
+
+/// From there to the LLVM dialect.
+void addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options);
+
+/// Both take JAX's text or `topt`. The first ends in upstream dialects alone,
+/// and the second in the LLVM dialect.
+void buildLinalgPipeline(OpPassManager &pm, const PipelineOptions &options);
+void buildCpuPipeline(OpPassManager &pm, const PipelineOptions &options);
+
+/// Registers every pass, and the named pipelines. These read `options` when
+/// they are built, so it must outlive them.
+void registerPassesAndPipelines(const PipelineOptions &options);
+
+/// What a program may be written in, and what the pipelines need beside it.
+void registerInputDialects(DialectRegistry &registry);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_COMPILER_PIPELINES_H
