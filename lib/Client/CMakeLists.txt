@@ -1,0 +1,13 @@
+find_package(ZLIB REQUIRED)
+
+topt_add_library(TensorOptClient
+  Compare.cpp
+  Executable.cpp
+  Literal.cpp
+  Npy.cpp
+  Npz.cpp
+  OutputFile.cpp
+  Shape.cpp
+  Signature.cpp
+  Text.cpp
+  LINK TensorOptCompiler ZLIB::ZLIB)

@@ -1,0 +1,23 @@
+//===- Compare.h - Whether a result is as expected ------------------------===//
+
+#ifndef TENSOROPT_CLIENT_COMPARE_H
+#define TENSOROPT_CLIENT_COMPARE_H
+
+#include "Client/Literal.h"
+
+namespace tensor_opt {
+
+/// A float may be off by `absolute + relative * |expected|`.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// An error that shows the worst element, if the two differ. Integers, booleans
+/// and infinities must be equal. NaN equals NaN.
+llvm::Error compare(const Literal &actual, const Literal &expected,
+                    Tolerance tolerance);
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_CLIENT_COMPARE_H
