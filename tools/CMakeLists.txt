@@ -1,1 +1,6 @@
+topt_add_library(TensorOptToolSupport Tool.cpp LINK TensorOptClient)
+target_include_directories(TensorOptToolSupport INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(TensorOptToolSupport PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
+
 add_subdirectory(tensor-opt)
+add_subdirectory(tensor-run)

@@ -1,40 +1,94 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
-#include "Conversion/Passes.h"
-#include "Dialect/Kernel/KernelOps.h"
-#include "Import/Passes.h"
-#include "Import/Reader.h"
-#include "Target/CPU/Passes.h"
-#include "TensorOpt/Dialect/Ops.h"
-#include "Transforms/Passes.h"
+#include "Client/OutputFile.h"
+#include "Compiler/Diagnostics.h"
+#include "Compiler/Machines.h"
+#include "Emit.h"
+#include "Import/Source.h"
+#include "Tool.h"
 
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Process.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace tensor_opt;
+namespace cl = llvm::cl;
+
+static cl::OptionCategory category("TensorOpt options");
+static cl::opt<EmitKind> emit(
+    "emit", cl::desc("What to write"), cl::cat(category),
+    cl::values(clEnumValN(EmitKind::MLIR, "mlir", "The IR after the passes"),
+               clEnumValN(EmitKind::LLVM, "llvm", "The program as LLVM IR"),
+               clEnumValN(EmitKind::Assembly, "asm",
+                          "The program as assembly")));
+static cl::opt<bool> plain("O0", cl::cat(category),
+                           cl::desc("No fusion, and scalar loops"));
+static cl::opt<std::string>
+    targetTriple("target-triple", cl::value_desc("triple"), cl::cat(category),
+                 cl::desc("Such as aarch64-linux-gnu (default: this machine)"));
+static cl::opt<std::string> targetCpu(
+    "target-cpu", cl::value_desc("name"), cl::cat(category),
+    cl::desc(
+        "Such as x86-64-v4 (default: this CPU, or the triple's baseline)"));
+
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readProgram(StringRef path, const MlirOptMainConfig &config) {
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return llvm::MemoryBuffer::getMemBuffer("");
+  if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "(reading the program from standard input)\n";
+  auto file = readFile(path);
+  if (!file)
+    return file;
+  std::string name = (*file)->getBufferIdentifier().str();
+  auto prepared = prepareSource(std::move(*file));
+  if (!prepared)
+    return toSourceError(prepared.takeError(), name);
+  return prepared;
+}
 
 int main(int argc, char **argv) {
-  mlir::DialectRegistry registry;
-  mlir::registerAllDialects(registry);
-  mlir::registerAllExtensions(registry);
-  mlir::registerAllPasses();
-  registry.insert<mlir::topt::ToptDialect, mlir::topt::kernel::KernelDialect>();
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerInputDialects(registry);
+  PipelineOptions options;
+  registerAllPasses();
+  registerPassesAndPipelines(options);
+  registerCLIOptions("tensor-opt", registry);
 
-  // Import.
-  mlir::topt::registerStablehloReader(registry);
-  mlir::topt::registerImportPasses();
+  Tool tool("tensor-opt", argc, argv);
+  auto [inputPath, outputPath] =
+      parseCLIOptions(argc, argv, "TensorOpt's optimiser\n");
+  const MlirOptMainConfig flags = MlirOptMainConfig::createFromCLOptions();
 
-  // Transforms.
-  mlir::topt::registerTransformsPasses();
+  auto machine = createTargetMachine(targetTriple, targetCpu);
+  if (!machine)
+    return tool.finish(machine.takeError());
+  options = {!plain, CpuTarget::of(**machine)};
+  auto input = readProgram(inputPath, flags);
+  if (!input)
+    return tool.finish(input.takeError());
+  auto output = OutputFile::open(outputPath);
+  if (!output)
+    return tool.finish(output.takeError());
 
-  // Conversion.
-  mlir::topt::registerConversionPasses();
-
-  // Kernels.
-
-  // Targets.
-  mlir::topt::registerCpuPasses();
-
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "TensorOpt's optimiser\n", registry));
+  llvm::raw_ostream &os = (*output)->getStream();
+  MlirOptMainConfig config = flags;
+  if (emit != EmitKind::MLIR)
+    config.setPassPipelineSetupFn([&](PassManager &pm) {
+      LogicalResult result = flags.setupPassPipeline(pm);
+      pm.addPass(createEmitPass(emit, options, **machine, os));
+      return result;
+    });
+  if (failed(MlirOptMain(emit == EmitKind::MLIR ? os : llvm::nulls(),
+                         std::move(*input), registry, config)))
+    return EXIT_FAILURE;
+  return tool.finish((*output)->commit());
 }

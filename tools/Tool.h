@@ -1,0 +1,32 @@
+//===- Tool.h - What the command-line tools share -------------------------===//
+
+#ifndef TENSOROPT_TOOLS_TOOL_H
+#define TENSOROPT_TOOLS_TOOL_H
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tensor_opt {
+
+/// Sets up the process. Make one first thing in `main`.
+class Tool {
+public:
+  /// Rewrites `argv` so that `--a_flag` means `--a-flag`.
+  Tool(llvm::StringRef name, int &argc, char **&argv);
+
+  /// Prints `error`, if there is one, and gives the exit status.
+  int finish(llvm::Error error) const;
+
+private:
+  llvm::InitLLVM initialization;
+  llvm::StringRef name;
+};
+
+/// The contents of a file, or of standard input for "-", and then a null.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path);
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_TOOLS_TOOL_H

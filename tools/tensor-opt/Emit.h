@@ -1,0 +1,23 @@
+//===- Emit.h - The pass behind --emit ------------------------------------===//
+
+#ifndef TENSOROPT_TOOLS_TENSOR_OPT_EMIT_H
+#define TENSOROPT_TOOLS_TENSOR_OPT_EMIT_H
+
+#include "Compiler/Pipelines.h"
+
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::topt {
+
+enum class EmitKind : uint8_t { MLIR, LLVM, Assembly };
+
+/// Runs the CPU pipeline unless that has been done, writes the code to `os`,
+/// and leaves the module empty.
+std::unique_ptr<Pass> createEmitPass(EmitKind kind,
+                                     const PipelineOptions &options,
+                                     llvm::TargetMachine &machine,
+                                     llvm::raw_ostream &os);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TOOLS_TENSOR_OPT_EMIT_H

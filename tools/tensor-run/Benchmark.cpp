@@ -1,0 +1,55 @@
+//===- Benchmark.cpp - Timing a compiled function -------------------------===//
+
+#include "Benchmark.h"
+
+using namespace tensor_opt;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+static constexpr Seconds kTotalTime = 500ms;
+/// Long enough that reading the clock costs nothing.
+static constexpr Seconds kBatchTime = 1ms;
+static constexpr size_t kMinBatches = 3;
+
+std::string tensor_opt::formatTime(Seconds time) {
+  double value = time.count();
+  const char *unit = "s";
+  for (const char *smaller : {"ms", "us", "ns"})
+    if (value < 1) {
+      value *= 1000;
+      unit = smaller;
+    }
+  return llvm::formatv(value < 10    ? "{0:f2} {1}"
+                       : value < 100 ? "{0:f1} {1}"
+                                     : "{0:f0} {1}",
+                       value, unit);
+}
+
+llvm::Error tensor_opt::printRunTime(const Specialization &function,
+                                     llvm::ArrayRef<Literal> arguments,
+                                     llvm::ArrayRef<Literal> results,
+                                     llvm::raw_ostream &os) {
+  std::vector<void *> buffers;
+  for (const Literal &literal : llvm::concat<const Literal>(arguments, results))
+    buffers.push_back(literal.data());
+
+  std::vector<Seconds> samples;
+  size_t batch = 1;
+  for (auto end = Clock::now() + kTotalTime;
+       samples.size() < kMinBatches || Clock::now() < end;) {
+    Clock::time_point start = Clock::now();
+    for (size_t i = 0; i < batch; ++i)
+      if (llvm::Error error = function.run(buffers.data()))
+        return error;
+    Seconds elapsed = Clock::now() - start;
+    if (elapsed < kBatchTime)
+      batch *= 2;
+    else
+      samples.push_back(elapsed / batch);
+  }
+  llvm::sort(samples);
+  os << "run time: " << formatTime(samples[samples.size() / 2])
+     << " (median of " << samples.size() << " rounds; fastest "
+     << formatTime(samples.front()) << ")\n";
+  return llvm::Error::success();
+}

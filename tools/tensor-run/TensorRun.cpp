@@ -1,0 +1,176 @@
+//===- TensorRun.cpp - The tensor-run tool --------------------------------===//
+
+#include "Benchmark.h"
+#include "Client/Compare.h"
+#include "Client/OutputFile.h"
+#include "Tool.h"
+#include "Values.h"
+
+#include "llvm/Support/CommandLine.h"
+
+using namespace tensor_opt;
+namespace cl = llvm::cl;
+using llvm::Error;
+using Clock = std::chrono::steady_clock;
+
+/// The shared LLVM library comes with flags of its own.
+static llvm::StringRef takeOverFlag(llvm::StringRef name) {
+  if (cl::Option *theirs = cl::getRegisteredOptions().lookup(name))
+    theirs->removeArgument();
+  return name;
+}
+
+static cl::OptionCategory category("tensor-run options");
+static cl::opt<std::string> programPath(cl::Positional, cl::cat(category),
+                                        cl::desc("<program, or - for stdin>"));
+static cl::opt<std::string>
+    modulePath("module", cl::cat(category), cl::value_desc("file"),
+               cl::desc("Another way to name the program"));
+static cl::opt<std::string>
+    function("function", cl::cat(category), cl::value_desc("name"),
+             cl::desc("What to run (default: main, or the only public one)"));
+static cl::list<std::string>
+    inputs("input", cl::cat(category), cl::value_desc("value"),
+           cl::desc("The next argument: @a.npy, @a.npz, @a.npz:key, or inline "
+                    "as \"2x2xf32=1 2 3 4\""));
+static cl::list<std::string> outputs(
+    "output", cl::cat(category), cl::value_desc("@file.npy"),
+    cl::desc("Saves the next result; - prints it, and nothing drops it"));
+static cl::list<std::string> expectedOutputs(
+    "expected-output", cl::cat(category), cl::value_desc("value"),
+    cl::desc("What the next result must be, written as for --input"));
+static cl::opt<double>
+    absoluteTolerance("atol", cl::cat(category), cl::init(1e-4),
+                      cl::desc("A float may be off by atol + rtol * |expected| "
+                               "(default: 1e-4)"));
+static cl::opt<double>
+    relativeTolerance("rtol", cl::cat(category), cl::init(1e-4),
+                      cl::desc("See --atol (default: 1e-4)"));
+static cl::opt<unsigned> maxPrinted(
+    "output-max-element-count", cl::cat(category), cl::init(256),
+    cl::desc("A result with more elements is printed abridged (default: 256)"));
+static cl::opt<int>
+    threads(takeOverFlag("threads"), cl::cat(category),
+            cl::desc("The most threads to use (default: one for each CPU)"));
+static cl::opt<bool> plain("O0", cl::cat(category),
+                           cl::desc("No fusion, and scalar loops"));
+static cl::opt<bool> benchmark(
+    "benchmark", cl::cat(category),
+    cl::desc("Prints compile time and run time; inputs not given are random"));
+static cl::opt<bool>
+    timeCompiler("time-compiler", cl::cat(category),
+                 cl::desc("Prints the time of each step of the compiler"));
+
+static Error checkFlags() {
+  if (programPath.empty() == modulePath.empty())
+    return fail("name one program: a file, or - for standard input; --help "
+                "lists the flags");
+  if (!(absoluteTolerance >= 0 && relativeTolerance >= 0))
+    return fail("--atol and --rtol must be 0 or more");
+  if (threads.getNumOccurrences() && threads < 1)
+    return fail("--threads must be 1 or more, but is {0}", threads.getValue());
+  return Error::success();
+}
+
+static llvm::Expected<std::vector<Literal>>
+getArguments(const Signature &signature) {
+  auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
+  if (!arguments || !benchmark)
+    return arguments;
+  for (size_t i = arguments->size(); i < signature.arguments.size(); ++i) {
+    const Shape &shape = signature.arguments[i];
+    if (!shape.isStatic())
+      return fail("argument {0} is {1}, so --input must give its sizes", i,
+                  shape.str());
+    llvm::Expected<Literal> random = Literal::random(shape, /*seed=*/i);
+    if (!random)
+      return random.takeError();
+    arguments->push_back(std::move(*random));
+  }
+  return arguments;
+}
+
+static llvm::Expected<std::vector<Literal>>
+getExpected(const Signature &signature) {
+  auto expected =
+      readValues(expectedOutputs.ArgStr, expectedOutputs, signature.results);
+  if (expected && !expectedOutputs.empty() &&
+      expected->size() != signature.results.size())
+    return fail("@{0} has {1}, but --expected-output gave {2}", signature.name,
+                countOf(signature.results.size(), "result"), expected->size());
+  return expected;
+}
+
+static Error compareAll(llvm::ArrayRef<Literal> results,
+                        llvm::ArrayRef<Literal> expected) {
+  Error errors = Error::success();
+  for (auto [index, wanted] : llvm::enumerate(expected))
+    if (Error error = compare(results[index], wanted,
+                              {absoluteTolerance, relativeTolerance}))
+      errors = llvm::joinErrors(
+          std::move(errors),
+          about("result[" + llvm::Twine(index) + "]", std::move(error)));
+  return errors;
+}
+
+static Error compileAndRun(llvm::raw_ostream &os) {
+  if (Error error = checkFlags())
+    return error;
+  auto source = readFile(programPath.empty() ? modulePath : programPath);
+  if (!source)
+    return source.takeError();
+
+  Clock::time_point start = Clock::now();
+  auto executable =
+      Executable::compile(**source, {.function = function,
+                                     .optimize = !plain,
+                                     .threads = threads,
+                                     .printTiming = timeCompiler});
+  Seconds compileTime = Clock::now() - start;
+  if (!executable)
+    return executable.takeError();
+
+  auto arguments = getArguments((*executable)->getSignature());
+  if (!arguments)
+    return arguments.takeError();
+  start = Clock::now();
+  auto code = (*executable)
+                  ->specialize(llvm::map_to_vector(
+                      *arguments, std::mem_fn(&Literal::getShape)));
+  compileTime += Clock::now() - start;
+  if (!code)
+    return code.takeError();
+
+  const Signature &signature = (*code)->getSignature();
+  if (Error error = checkOutputs(outputs, signature.results.size()))
+    return error;
+  auto expected = getExpected(signature);
+  if (!expected)
+    return expected.takeError();
+  auto results = (*executable)->run(*arguments);
+  if (!results)
+    return results.takeError();
+  if (Error error = compareAll(*results, *expected))
+    return error;
+
+  if (!expected->empty())
+    os << countOf(expected->size(), "result") << " as expected\n";
+  if (benchmark) {
+    os << "compile time: " << formatTime(compileTime) << '\n';
+    if (Error error = printRunTime(**code, *arguments, *results, os))
+      return error;
+  }
+  if (outputs.empty() && (benchmark || !expected->empty()))
+    return Error::success();
+  return writeOutputs(outputs, *results, maxPrinted, os);
+}
+
+int main(int argc, char **argv) {
+  Tool tool("tensor-run", argc, argv);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles a tensor program and runs it\n");
+  std::unique_ptr<OutputFile> output = llvm::cantFail(OutputFile::open("-"));
+  Error error = compileAndRun(output->getStream());
+  return tool.finish(llvm::joinErrors(std::move(error), output->commit()));
+}

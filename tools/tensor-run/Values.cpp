@@ -1,0 +1,114 @@
+//===- Values.cpp - The arrays that flags name ----------------------------===//
+
+#include "Values.h"
+
+#include "Client/Npy.h"
+#include "Client/OutputFile.h"
+#include "Client/Text.h"
+#include "Compiler/Failure.h"
+#include "Tool.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace tensor_opt;
+using llvm::ArrayRef;
+using llvm::StringRef;
+
+static llvm::Error appendFromFile(StringRef path,
+                                  std::vector<Literal> &values) {
+  std::optional<StringRef> key;
+  if (size_t at = path.rfind(".npz:");
+      at != StringRef::npos && !llvm::sys::fs::exists(path)) {
+    key = path.substr(at + StringRef(".npz:").size());
+    path = path.drop_back(key->size() + 1);
+  }
+  auto file = readFile(path);
+  if (!file)
+    return file.takeError();
+  auto arrays = readArrays((*file)->getBuffer());
+  if (!arrays)
+    return arrays.takeError();
+
+  auto names = llvm::map_range(*arrays, [](auto &array) { return array.name; });
+  if (key && !llvm::is_contained(names, *key))
+    return fail("it has no array '{0}', only: {1}", *key,
+                llvm::join(names, ", "));
+  for (NamedArray &array : *arrays)
+    if (!key || array.name == *key)
+      values.push_back(std::move(array.value));
+  return llvm::Error::success();
+}
+
+static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
+                                std::vector<Literal> &values) {
+  if (flag.consume_front("@") || flag.consume_front("*"))
+    return appendFromFile(flag, values);
+  if (flag.ends_with(".npy") || flag.ends_with(".npz"))
+    return fail("write @ before the name of a file");
+  llvm::Expected<Literal> value = parseLiteral(
+      flag, values.size() < shapes.size() ? &shapes[values.size()] : nullptr);
+  if (!value)
+    return value.takeError();
+  values.push_back(std::move(*value));
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::vector<Literal>>
+tensor_opt::readValues(StringRef name, ArrayRef<std::string> flags,
+                       ArrayRef<Shape> shapes) {
+  constexpr size_t kMaxShown = 40;
+  std::vector<Literal> values;
+  for (StringRef flag : flags)
+    if (llvm::Error error = appendValues(flag, shapes, values)) {
+      bool cut = flag.size() > kMaxShown && flag.contains('=');
+      return about("--" + name + "=" +
+                       (cut ? flag.take_front(kMaxShown) + "..." : flag),
+                   std::move(error));
+    }
+  return values;
+}
+
+llvm::Error tensor_opt::checkOutputs(ArrayRef<std::string> flags,
+                                     size_t resultCount) {
+  if (!flags.empty() && flags.size() != resultCount)
+    return fail("expected --output once for each of {0}, but received {1}",
+                countOf(resultCount, "result"), flags.size());
+  for (auto [index, value] : llvm::enumerate(flags)) {
+    StringRef flag = value;
+    if (flag.empty() || flag == "-")
+      continue;
+    if (!flag.starts_with("@") || flag.ends_with(".npz"))
+      return fail("--output={0}: expected @file.npy, - to print the result, or "
+                  "nothing to drop it",
+                  flag);
+    if (llvm::is_contained(flags.take_front(index), flag) &&
+        flag != "@/dev/null")
+      return fail("--output={0} is given for two results", flag);
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error tensor_opt::writeOutputs(ArrayRef<std::string> flags,
+                                     ArrayRef<Literal> results,
+                                     size_t maxPrinted, llvm::raw_ostream &os) {
+  std::vector<std::unique_ptr<OutputFile>> files;
+  for (auto [index, result] : llvm::enumerate(results)) {
+    StringRef flag = flags.empty() ? StringRef("-") : flags[index];
+    if (flag == "-") {
+      os << "result[" << index << "]: ";
+      printLiteral(result, os, maxPrinted);
+      os << '\n';
+    } else if (flag.consume_front("@")) {
+      if (llvm::Error error =
+              OutputFile::open(flag).moveInto(files.emplace_back()))
+        return error;
+      writeNpy(result, files.back()->getStream());
+      if (llvm::Error error = files.back()->flush())
+        return error;
+    }
+  }
+  for (std::unique_ptr<OutputFile> &file : files)
+    if (llvm::Error error = file->commit())
+      return error;
+  return llvm::Error::success();
+}

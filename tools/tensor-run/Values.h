@@ -1,0 +1,30 @@
+//===- Values.h - The arrays that flags name ------------------------------===//
+
+#ifndef TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
+#define TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
+
+#include "Client/Literal.h"
+
+#include <vector>
+
+namespace tensor_opt {
+
+/// Reads the values of the flag `--<name>`. Each is inline, "@file.npy",
+/// "@file.npz" or "@file.npz:key"; a file gives all the arrays that it holds.
+/// An inline value without a shape takes the one at its position in `shapes`.
+llvm::Expected<std::vector<Literal>>
+readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
+           llvm::ArrayRef<Shape> shapes);
+
+/// Each of the values of `--output` is "@file.npy", "-" to print, or empty to
+/// drop the result. There are none, or one for each result.
+llvm::Error checkOutputs(llvm::ArrayRef<std::string> flags, size_t resultCount);
+
+/// No file changes unless all can be written.
+llvm::Error writeOutputs(llvm::ArrayRef<std::string> flags,
+                         llvm::ArrayRef<Literal> results, size_t maxPrinted,
+                         llvm::raw_ostream &os);
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
