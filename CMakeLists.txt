@@ -16,4 +16,5 @@ include(TensorOptTargets)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(python)
 add_subdirectory(test)

@@ -1,0 +1,160 @@
+//===- Arrays.cpp - numpy arrays as arguments and results -----------------===//
+
+#include "Arrays.h"
+
+#include "Errors.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#include <numpy/arrayobject.h>
+
+using namespace tensor_opt;
+using namespace tensor_opt::python;
+namespace nb = nanobind;
+
+/// numpy allocates smaller results itself, which saves an object to own them.
+static constexpr size_t kMinRecycledBytes = 4096;
+
+void python::importNumpy() {
+  if (_import_array() < 0)
+    throw nb::python_error();
+}
+
+static nb::object check(PyObject *result) {
+  if (!result)
+    throw nb::python_error();
+  return nb::steal(result);
+}
+
+static PyArrayObject *asArray(nb::handle object) {
+  return reinterpret_cast<PyArrayObject *>(object.ptr());
+}
+
+/// A borrowed reference. ml_dtypes is imported only for a program with bf16.
+static PyArray_Descr *getDescriptor(const ElementType &type) {
+  static const llvm::ArrayRef<ElementType> types = ElementType::all();
+  static std::vector<PyArray_Descr *> descriptors(types.size());
+  PyArray_Descr *&descriptor = descriptors[&type - types.data()];
+  if (!descriptor) {
+    nb::object scalarType =
+        nb::module_::import_(type.isBFloat16() ? "ml_dtypes" : "numpy")
+            .attr(type.isBFloat16() ? "bfloat16" : "dtype");
+    if (!type.isBFloat16())
+      scalarType = scalarType(type.numpyName.data());
+    if (!PyArray_DescrConverter(scalarType.ptr(), &descriptor))
+      throw nb::python_error();
+  }
+  return descriptor;
+}
+
+/// For the functions of numpy that take over a reference.
+static PyArray_Descr *newDescriptor(const ElementType &type) {
+  PyArray_Descr *descriptor = getDescriptor(type);
+  Py_INCREF(descriptor);
+  return descriptor;
+}
+
+llvm::ArrayRef<int64_t> python::getSizes(const Array &array) {
+  PyArrayObject *object = asArray(array.object);
+  return {PyArray_DIMS(object), size_t(PyArray_NDIM(object))};
+}
+
+static bool isReady(nb::handle value, const Shape &expected) {
+  if (!PyArray_Check(value.ptr()))
+    return false;
+  PyArrayObject *array = asArray(value);
+  if (PyArray_DESCR(array) != getDescriptor(*expected.element) ||
+      !PyArray_CHKFLAGS(array, NPY_ARRAY_CARRAY_RO) ||
+      size_t(PyArray_NDIM(array)) != expected.sizes.size())
+    return false;
+  const npy_intp *given = PyArray_DIMS(array);
+  for (int64_t size : expected.sizes)
+    if (*given++ != size && size != Shape::kDynamic)
+      return false;
+  return true;
+}
+
+/// As in JAX, a Python number takes on any type of its own kind or a wider one.
+static bool isWeakScalarFor(nb::handle value, const ElementType &type) {
+  if (PyLong_CheckExact(value.ptr()))
+    return type.kind != ElementKind::Bool;
+  if (PyFloat_CheckExact(value.ptr()))
+    return type.isInexact();
+  return PyComplex_CheckExact(value.ptr()) && type.kind == ElementKind::Complex;
+}
+
+/// Null if it is none of ours. The byte order does not matter.
+static const ElementType *findElementType(nb::handle array) {
+  nb::str name(array.attr("dtype").attr("name"));
+  // What numpy.load makes of bf16.
+  if (llvm::StringRef(name.c_str()) == "void16" &&
+      !PyDataType_HASFIELDS(PyArray_DESCR(asArray(array))))
+    return ElementType::named("bf16");
+  for (const ElementType &type : ElementType::all())
+    if (type.numpyName == name.c_str())
+      return &type;
+  return nullptr;
+}
+
+static nb::object convert(nb::handle value, const Signature &signature,
+                          size_t index) {
+  const Shape &expected = signature.arguments[index];
+  const ElementType &type = *expected.element;
+  nb::object array = check(PyArray_FromAny(
+      value.ptr(), isWeakScalarFor(value, type) ? newDescriptor(type) : nullptr,
+      0, 0, 0, nullptr));
+  if (isReady(array, expected))
+    return array;
+
+  Shape given{PyArray_DESCR(asArray(array)) == getDescriptor(type)
+                  ? &type
+                  : findElementType(array)};
+  if (!given.element)
+    raise(fail(Failure::Kind::ArgumentType,
+               "argument {0} of @{1}: expected {2}, but received {3} of dtype "
+               "{4}",
+               index, signature.name, expected.str(),
+               nb::inst_name(value).c_str(),
+               nb::str(array.attr("dtype")).c_str()));
+  llvm::append_range(given.sizes, getSizes({array, nullptr}));
+  if (llvm::Error error = signature.checkArgument(index, given))
+    raise(std::move(error));
+
+  if (PyArray_TYPE(asArray(array)) == NPY_VOID)
+    array = check(PyArray_View(asArray(array), newDescriptor(type), nullptr));
+  return check(PyArray_FromArray(asArray(array), newDescriptor(type),
+                                 NPY_ARRAY_CARRAY_RO));
+}
+
+Array python::toArgument(nb::handle value, const Signature &signature,
+                         size_t index) {
+  nb::object array = isReady(value, signature.arguments[index])
+                         ? nb::borrow(value)
+                         : convert(value, signature, index);
+  void *data = PyArray_DATA(asArray(array));
+  return {std::move(array), data};
+}
+
+static nb::object createArray(const Shape &shape, void *data) {
+  return check(PyArray_NewFromDescr(
+      &PyArray_Type, newDescriptor(*shape.element), int(shape.sizes.size()),
+      shape.sizes.data(), nullptr, data, data ? NPY_ARRAY_CARRAY : 0, nullptr));
+}
+
+Array python::allocateResult(const Shape &shape) {
+  size_t bytes = shape.getElementCount() * shape.element->bytes;
+  if (bytes < kMinRecycledBytes) {
+    nb::object array = createArray(shape, nullptr);
+    void *data = PyArray_DATA(asArray(array));
+    return {std::move(array), data};
+  }
+
+  void *data = runtime::allocate(bytes);
+  if (!data)
+    raise(fail(Failure::Kind::OutOfMemory,
+               "not enough memory for a result of {0}", shape.str()));
+  nb::capsule owner(data, [](void *data) noexcept { runtime::release(data); });
+  nb::object array = createArray(shape, data);
+  if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
+    throw nb::python_error();
+  return {std::move(array), data};
+}

@@ -1,0 +1,38 @@
+//===- Arrays.h - numpy arrays as arguments and results -------------------===//
+//
+// This uses numpy's C API. The buffer protocol and DLPack each cost more than a
+// small program takes to run.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSOROPT_PYTHON_ARRAYS_H
+#define TENSOROPT_PYTHON_ARRAYS_H
+
+#include <nanobind/nanobind.h>
+
+#include "Client/Executable.h"
+
+namespace tensor_opt::python {
+
+/// A dense, aligned, row-major numpy array, and its elements.
+struct Array {
+  nanobind::object object;
+  void *data;
+};
+
+/// Call it once, before the others.
+void importNumpy();
+
+/// `value` as argument `index`: itself if it is such an array, or else a copy.
+/// Throws if its type or shape does not fit.
+Array toArgument(nanobind::handle value, const Signature &signature,
+                 size_t index);
+
+llvm::ArrayRef<int64_t> getSizes(const Array &array);
+
+/// The elements are not initialised.
+Array allocateResult(const Shape &shape);
+
+} // namespace tensor_opt::python
+
+#endif // TENSOROPT_PYTHON_ARRAYS_H

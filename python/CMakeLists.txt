@@ -1,0 +1,31 @@
+# The package tensor_opt, laid out in the build tree under python/.
+
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+endif()
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT nanobind_FOUND)
+  message(NOTICE "Leaving out the Python package: it needs Python 3.11 or later with its "
+                 "headers, numpy and nanobind. Python_EXECUTABLE chooses the interpreter.")
+  return()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
+nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+  Arrays.cpp Errors.cpp Function.cpp Interrupt.cpp Module.cpp)
+target_link_libraries(_native PRIVATE
+  TensorOptClient TensorOptMLIR TensorOptOptions Python::NumPy)
+target_compile_definitions(_native PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
+# Another copy of LLVM, such as jaxlib's, may share the process.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package})
+foreach(file __init__.py _errors.py _native.pyi py.typed)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tensor_opt/${file} ${package}/${file} SYMBOLIC)
+endforeach()

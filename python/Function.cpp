@@ -1,0 +1,94 @@
+//===- Function.cpp - A compiled program as a Python callable -------------===//
+
+#include "Function.h"
+
+#include "Arrays.h"
+#include "Errors.h"
+#include "Interrupt.h"
+
+using namespace tensor_opt;
+using namespace tensor_opt::python;
+using namespace std::chrono_literals;
+namespace nb = nanobind;
+
+/// Getting the GIL back from a busy thread takes milliseconds, so a call that
+/// is shorter than this keeps it.
+static constexpr auto kBriefCall = 20us;
+/// Watching for Ctrl-C costs system calls, and only longer calls need it.
+static constexpr auto kInterruptibleCall = 10ms;
+
+std::shared_ptr<const Specialization>
+Function::specialize(llvm::ArrayRef<Array> arguments) const {
+  llvm::SmallVector<Shape, 8> shapes;
+  for (auto [array, declared] : llvm::zip(arguments, getSignature().arguments))
+    shapes.push_back({declared.element, llvm::to_vector<6>(getSizes(array))});
+  if (auto code = executable->findCompiled(shapes))
+    return code;
+  return unwrap([&] {
+    nb::gil_scoped_release released;
+    return executable->specialize(shapes);
+  }());
+}
+
+llvm::Error Function::run(const Specialization &code, void *const *buffers) {
+  Clock::duration expected = lastCode == &code && !code.hasUnboundedLoop()
+                                 ? lastTime
+                                 : Clock::duration::max();
+  std::optional<InterruptScope> interrupt;
+  if (expected >= kInterruptibleCall)
+    interrupt.emplace();
+  const volatile int32_t *stop = interrupt ? interrupt->getFlag() : nullptr;
+  std::optional<nb::gil_scoped_release> released;
+  if (expected >= kBriefCall)
+    released.emplace();
+
+  Clock::time_point start = Clock::now();
+  llvm::Error error = code.run(buffers, stop);
+  Clock::duration elapsed = Clock::now() - start;
+  released.reset();
+  interrupt.reset();
+  lastCode = error ? nullptr : &code;
+  lastTime = elapsed;
+  return error;
+}
+
+nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
+  const Signature &signature = getSignature();
+  if (values.size() != signature.arguments.size())
+    raise(signature.checkArgumentCount(values.size()));
+
+  llvm::SmallVector<Array, 16> arrays;
+  for (size_t i = 0; i < values.size(); ++i)
+    arrays.push_back(toArgument(values[i], signature, i));
+
+  const Specialization *code = executable->getFixed();
+  std::shared_ptr<const Specialization> cached;
+  if (!code) {
+    cached = specialize(arrays);
+    code = cached.get();
+  }
+  for (const Shape &shape : code->getSignature().results)
+    arrays.push_back(allocateResult(shape));
+
+  llvm::SmallVector<void *, 16> buffers;
+  for (const Array &array : arrays)
+    buffers.push_back(array.data);
+  // If a signal's handler raises nothing, the call starts again.
+  while (llvm::Error error = run(*code, buffers.data())) {
+    Failure failure = Failure::from(std::move(error));
+    if (failure.kind != Failure::Kind::Stopped)
+      raise(llvm::make_error<Failure>(std::move(failure)));
+    if (PyErr_CheckSignals() < 0)
+      throw nb::python_error();
+  }
+
+  auto results = llvm::MutableArrayRef(arrays).drop_front(values.size());
+  if (results.size() == 1)
+    return std::move(results.front().object);
+  nb::object tuple = nb::steal(PyTuple_New(results.size()));
+  if (!tuple)
+    throw nb::python_error();
+  for (size_t i = 0; i < results.size(); ++i)
+    PyTuple_SET_ITEM(tuple.ptr(), i, results[i].object.release().ptr());
+  return tuple;
+}

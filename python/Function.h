@@ -1,0 +1,41 @@
+//===- Function.h - A compiled program as a Python callable ---------------===//
+
+#ifndef TENSOROPT_PYTHON_FUNCTION_H
+#define TENSOROPT_PYTHON_FUNCTION_H
+
+#include <nanobind/nanobind.h>
+
+#include "Client/Executable.h"
+
+#include <chrono>
+
+namespace tensor_opt::python {
+
+struct Array;
+
+/// The GIL guards its state.
+class Function {
+public:
+  explicit Function(std::unique_ptr<Executable> executable)
+      : executable(std::move(executable)) {}
+
+  const Signature &getSignature() const { return executable->getSignature(); }
+
+  nanobind::object call(llvm::ArrayRef<PyObject *> values);
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  std::shared_ptr<const Specialization>
+  specialize(llvm::ArrayRef<Array> arguments) const;
+  llvm::Error run(const Specialization &code, void *const *buffers);
+
+  std::unique_ptr<Executable> executable;
+  /// The last call, which says how long the next one of that code will take.
+  const Specialization *lastCode = nullptr;
+  Clock::duration lastTime{};
+};
+
+} // namespace tensor_opt::python
+
+#endif // TENSOROPT_PYTHON_FUNCTION_H

@@ -1,0 +1,49 @@
+//===- Interrupt.cpp - Ctrl-C during a call -------------------------------===//
+
+#include <nanobind/nanobind.h>
+
+#include "Interrupt.h"
+
+#include <pthread.h>
+
+using namespace tensor_opt::python;
+namespace nb = nanobind;
+
+static unsigned long mainThread;
+static volatile int32_t interrupted;
+static struct sigaction previous;
+
+static void noteInterrupt(int signal, siginfo_t *info, void *context) {
+  interrupted = 1;
+  if (previous.sa_flags & SA_SIGINFO)
+    previous.sa_sigaction(signal, info, context);
+  else
+    previous.sa_handler(signal);
+}
+
+void InterruptScope::initialize() {
+  mainThread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  pthread_atfork(nullptr, nullptr,
+                 [] { mainThread = PyThread_get_thread_ident(); });
+}
+
+// For each call, since programs such as Jupyter keep replacing the handler.
+InterruptScope::InterruptScope() {
+  if (PyThread_get_thread_ident() != mainThread)
+    return;
+  sigaction(SIGINT, nullptr, &previous);
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN)
+    return;
+  interrupted = 0;
+  flag = &interrupted;
+  struct sigaction ours = previous;
+  ours.sa_flags |= SA_SIGINFO;
+  ours.sa_sigaction = noteInterrupt;
+  sigaction(SIGINT, &ours, nullptr);
+}
+
+InterruptScope::~InterruptScope() {
+  if (flag)
+    sigaction(SIGINT, &previous, nullptr);
+}

@@ -1,0 +1,32 @@
+//===- Interrupt.h - Ctrl-C during a call ---------------------------------===//
+
+#ifndef TENSOROPT_PYTHON_INTERRUPT_H
+#define TENSOROPT_PYTHON_INTERRUPT_H
+
+#include <csignal>
+#include <cstdint>
+
+namespace tensor_opt::python {
+
+/// Python handles a signal only between its own instructions. While this lives
+/// on the main thread, SIGINT also sets a flag that compiled loops watch.
+class InterruptScope {
+public:
+  /// Call it once, with the GIL.
+  static void initialize();
+
+  InterruptScope();
+  ~InterruptScope();
+  InterruptScope(const InterruptScope &) = delete;
+  InterruptScope &operator=(const InterruptScope &) = delete;
+
+  /// Null where Python would not be interrupted either.
+  const volatile int32_t *getFlag() const { return flag; }
+
+private:
+  const volatile int32_t *flag = nullptr;
+};
+
+} // namespace tensor_opt::python
+
+#endif // TENSOROPT_PYTHON_INTERRUPT_H

@@ -1,0 +1,42 @@
+"""TensorOpt compiles tensor programs, such as the StableHLO that JAX prints, for this machine.
+
+text = jax.jit(f).lower(x).as_text()
+y = tensor_opt.compile(text)(x)
+"""
+
+import operator
+
+from . import _native
+from ._errors import CompileError, ExecutionError
+from ._native import Function, __version__
+
+__all__ = ["CompileError", "ExecutionError", "Function", "__version__", "compile"]
+
+
+def compile(
+    text: str | bytes,
+    *,
+    function: str | None = None,
+    optimize: bool = True,
+    threads: int | None = None,
+) -> Function:
+    """Compile a program into a function of numpy arrays.
+
+    Args:
+        text: StableHLO or topt, as text or as the contents of a file.
+        function: What to compile. The default is `main`, or else the only public function.
+        optimize: False takes the plain path: no fusion, scalar loops and one thread.
+        threads: The most threads to use. The default is one for each CPU.
+
+    Raises:
+        CompileError: The program is wrong, or is not supported.
+    """
+    if not isinstance(text, (str, bytes)):
+        raise TypeError(
+            f"expected a program as str or bytes, but received {type(text).__name__}; "
+            "for a JAX function f, pass jax.jit(f).lower(*arguments).as_text()"
+        )
+    if threads is not None and not 1 <= operator.index(threads) <= _native.MAX_THREADS:
+        raise ValueError(f"threads must be from 1 to {_native.MAX_THREADS}, but is {threads}")
+    source = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    return _native.compile(source, function or "", bool(optimize), threads or 0)
