@@ -11,10 +11,18 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
                       "${LLVM_PACKAGE_VERSION}. Set MLIR_DIR to another.")
 endif()
 
+option(TOPT_STATIC_MLIR "Link MLIR statically: slower to link, but faster to start" OFF)
+
 add_library(TensorOptMLIR INTERFACE)
 target_include_directories(TensorOptMLIR SYSTEM INTERFACE
                            ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-if(TARGET MLIR AND TARGET LLVM)
+if(TOPT_STATIC_MLIR)
+  # By file, since the CMake targets of the archives link the shared LLVM. The linker takes only
+  # what is used.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  target_link_libraries(TensorOptMLIR INTERFACE "$<LINK_GROUP:RESCAN,${archives}>" z zstd)
+  target_link_options(TensorOptMLIR INTERFACE LINKER:--gc-sections)
+elseif(TARGET MLIR AND TARGET LLVM)
   target_link_libraries(TensorOptMLIR INTERFACE MLIR LLVM)
 else()
   llvm_map_components_to_libnames(llvm_libraries
