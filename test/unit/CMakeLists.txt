@@ -1,0 +1,11 @@
+find_package(GTest CONFIG QUIET)
+if(NOT TARGET GTest::gmock_main)
+  message(NOTICE "Leaving out the unit tests: they need GoogleTest and GoogleMock.")
+  return()
+endif()
+
+topt_add_tool(unit-tests
+  ArraysTest.cpp
+  ExecutableTest.cpp
+  RuntimeTest.cpp
+  LINK TensorOptClient GTest::gmock_main)

@@ -1,0 +1,124 @@
+//===- ExecutableTest.cpp - Compiling and calling from C++ ----------------===//
+
+#include "Testing.h"
+
+#include "Client/Executable.h"
+
+#include <thread>
+
+using namespace tensor_opt;
+using namespace tensor_opt::testing;
+using ::testing::HasSubstr;
+
+static llvm::Expected<std::unique_ptr<Executable>>
+compile(const std::string &text, CompileOptions options = {}) {
+  options.verifyPasses = true;
+  return Executable::compile({text, "test.mlir"}, options);
+}
+
+static std::string squareOf(llvm::StringRef type,
+                            llvm::StringRef name = "main") {
+  return llvm::formatv(R"(
+    func.func @{1}(%x: tensor<{0}>) -> tensor<{0}> {{
+      %y = stablehlo.multiply %x, %x : tensor<{0}>
+      return %y : tensor<{0}>
+    })",
+                       type, name);
+}
+
+static std::string call(const Executable &executable,
+                        const std::string &argument) {
+  auto results = executable.run(literal(argument));
+  return results ? print(results->front()) : messageOf(results.takeError());
+}
+
+TEST(Executable, RunsAndChecksItsArguments) {
+  auto square = valueOf(compile(squareOf("2xf32")));
+  EXPECT_EQ(square->getSignature().str(), "@main(2xf32) -> (2xf32)");
+  EXPECT_EQ(call(*square, "2xf32=2 3"), "2xf32=4 9");
+  EXPECT_EQ(call(*square, "3xf32"),
+            "argument 0 of @main: expected 2xf32, but received 3xf32");
+  EXPECT_THAT(call(*square, "2xf64"), HasSubstr(".astype(np.float32)"));
+  EXPECT_EQ(messageOf(square->run({})),
+            "@main(2xf32) expects 1 argument, but received 0");
+}
+
+TEST(Executable, ChoosesItsFunction) {
+  std::string two = squareOf("i32", "exp") + squareOf("f32", "other");
+  EXPECT_THAT(messageOf(compile(two)), HasSubstr("@exp, @other"));
+  EXPECT_THAT(messageOf(compile(two, {.function = "f"})),
+              HasSubstr("no function @f"));
+  EXPECT_EQ(call(*valueOf(compile(two, {.function = "exp"})), "i32=3"),
+            "i32=9");
+  EXPECT_EQ(call(*valueOf(compile(squareOf("i32", "f"))), "i32=3"), "i32=9");
+}
+
+TEST(Executable, GivesThePlaceOfAnError) {
+  Failure failure = Failure::from(compile("\n  nonsense").takeError());
+  EXPECT_EQ(failure.place.file, "test.mlir");
+  EXPECT_EQ(failure.place.line, 2U);
+  EXPECT_EQ(failure.place.column, 3U);
+  EXPECT_THAT(failure.text, HasSubstr("\n  nonsense\n  ^"));
+}
+
+TEST(Executable, KeepsTheMostRecentSpecializations) {
+  auto square = valueOf(compile(squareOf("?xi32"), {.optimize = false}));
+  auto shape = [](size_t size) {
+    return Shape{ElementType::named("i32"), {int64_t(size)}};
+  };
+  auto evicted = valueOf(square->specialize(shape(1)));
+  auto used = valueOf(square->specialize(shape(0)));
+  for (size_t size = 2; size <= Executable::kMaxSpecializations; ++size) {
+    valueOf(square->specialize(shape(size)));
+    EXPECT_EQ(square->findCompiled(shape(0)), used);
+  }
+  EXPECT_EQ(square->findCompiled(shape(1)), nullptr);
+  EXPECT_NE(square->findCompiled(shape(2)), nullptr);
+
+  // Code lives for as long as somebody holds it.
+  int32_t argument = 5, result = 0;
+  void *buffers[] = {&argument, &result};
+  square.reset();
+  EXPECT_EQ(messageOf(evicted->run(buffers)), "");
+  EXPECT_EQ(result, 25);
+}
+
+TEST(Executable, IsSharedByThreadsWhileOthersCompile) {
+  auto shared = valueOf(compile(squareOf("?xi32")));
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < 8; ++i) {
+    threads.emplace_back([&, i] {
+      std::string shape = std::to_string(i % 2 ? 3 : 100'000) + "xi32=";
+      Literal argument = literal(shape + std::to_string(i));
+      Literal expected = literal(shape + std::to_string(i * i));
+      for (int round = 0; round < 50; ++round)
+        EXPECT_TRUE(valueOf(shared->run(argument))[0].getBytes() ==
+                    expected.getBytes());
+    });
+    threads.emplace_back([] {
+      EXPECT_EQ(call(*valueOf(compile(squareOf("i32"))), "i32=4"), "i32=16");
+    });
+  }
+}
+
+TEST(Executable, StopsAnEndlessLoop) {
+  auto endless = valueOf(compile(R"(
+    func.func @main(%x: tensor<i1>) -> tensor<i1> {
+      %y = topt.while (%x) : (tensor<i1>) -> tensor<i1> cond(%c: tensor<i1>) {
+        topt.yield %c : tensor<i1>
+      } body(%c: tensor<i1>) {
+        topt.yield %c : tensor<i1>
+      }
+      return %y : tensor<i1>
+    })"));
+  EXPECT_TRUE(endless->getFixed()->hasUnboundedLoop());
+  EXPECT_EQ(call(*endless, "i1=0"), "i1=0");
+
+  volatile int32_t stop = 0;
+  std::jthread stopper([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    stop = 1;
+  });
+  EXPECT_EQ(messageOf(endless->run(literal("i1=1"), &stop)),
+            "@main was stopped");
+}
