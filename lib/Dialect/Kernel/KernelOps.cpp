@@ -15,6 +15,49 @@ void KernelDialect::initialize() {
       >();
 }
 
+static SmallVector<Type> getStageArgumentTypes(MLIRContext *context,
+                                               size_t loops, TypeRange inits) {
+  SmallVector<Type> types(loops, IndexType::get(context));
+  llvm::append_range(types, inits);
+  return types;
+}
+
+void StageOp::build(OpBuilder &builder, OperationState &state,
+                    TypeRange results, ArrayRef<int64_t> shape,
+                    ArrayRef<int64_t> reduced, ValueRange inits) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.shape = builder.getDenseI64ArrayAttr(shape);
+  properties.reduced = builder.getDenseI64ArrayAttr(reduced);
+  state.addOperands(inits);
+  state.addTypes(results);
+  Block &body = state.addRegion()->emplaceBlock();
+  for (Type type : getStageArgumentTypes(builder.getContext(),
+                                         shape.size() + reduced.size(), inits))
+    body.addArgument(type, state.location);
+}
+
+LogicalResult StageOp::verifyRegions() {
+  SmallVector<Type> elements;
+  for (Type type : getResultTypes()) {
+    auto tensor = cast<RankedTensorType>(type);
+    if (tensor.getNumElements() != ShapedType::getNumElements(getShape()))
+      return emitOpError("loops [") << getShape() << "] do not cover " << type;
+    elements.push_back(tensor.getElementType());
+  }
+  if (isReduction() ? !llvm::equal(getInits().getTypes(), elements)
+                    : !getReduced().empty())
+    return emitOpError("a reduction needs inits of (") << elements << ")";
+  SmallVector<Type> expected = getStageArgumentTypes(
+      getContext(), getShape().size() + getReduced().size(),
+      getInits().getTypes());
+  if (!llvm::equal(getBody()->getArgumentTypes(), expected))
+    return emitOpError("body must take (") << expected << ")";
+  auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), elements))
+    return emitOpError("body must yield (") << elements << ")";
+  return success();
+}
+
 static SmallVector<Type> getProcedureArgumentTypes(MLIRContext *context,
                                                    size_t rank,
                                                    TypeRange results) {
@@ -56,6 +99,14 @@ void LibraryCallOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getHasSideEffect() ||
       llvm::any_of(getOperandTypes(), llvm::IsaPred<MemRefType>)) {
+    effects.emplace_back(MemoryEffects::Read::get());
+    effects.emplace_back(MemoryEffects::Write::get());
+  }
+}
+
+void LaunchOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getResults().empty()) {
     effects.emplace_back(MemoryEffects::Read::get());
     effects.emplace_back(MemoryEffects::Write::get());
   }

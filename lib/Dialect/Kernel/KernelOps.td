@@ -20,6 +20,75 @@ def Kernel_Dialect : Dialect {
 class Kernel_Op<string mnemonic, list<Trait> traits = []>
     : Op<Kernel_Dialect, mnemonic, traits>;
 
+def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
+  let summary = "Tensors whose elements are a function of their indices";
+  let description = [{
+    A map or a reduction, with its producers fused in. The body gets an index
+    for each loop of `shape`, then for each loop of `reduced`, then an
+    accumulator for each of the scalar `inits`. It yields an element of each
+    result, or the next accumulators.
+
+    The points of `shape` are the elements of a result in row-major order. The
+    two need only be equally many, so a loop can be split without a reshape.
+
+    ```mlir
+    %sums = topt_kernel.stage [8] reduce [100] inits(%zero : f32) -> tensor<8xf32> {
+    ^bb0(%row: index, %column: index, %sum: f32):
+      %x = tensor.extract %input[%row, %column] : tensor<8x100xf32>
+      %next = arith.addf %sum, %x : f32
+      topt_kernel.yield %next : f32
+    }
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$shape,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$reduced,
+                       Variadic<AnyType>:$inits);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $shape (`reduce` $reduced `inits` `(` $inits^ `:` type($inits) `)`)?
+    `->` type($results) attr-dict-with-keyword $region
+  }];
+  let skipDefaultBuilders = 1;
+  let builders = [
+    OpBuilder<(ins "::mlir::TypeRange":$results,
+                   "::llvm::ArrayRef<int64_t>":$shape,
+                   CArg<"::llvm::ArrayRef<int64_t>", "{}">:$reduced,
+                   CArg<"::mlir::ValueRange", "{}">:$inits)>
+  ];
+  let extraClassDeclaration = [{
+    bool isReduction() { return !getInits().empty(); }
+    Block::BlockArgListType getIndices() {
+      return getBody()->getArguments().drop_back(getInits().size());
+    }
+    Block::BlockArgListType getAccumulators() {
+      return getBody()->getArguments().take_back(getInits().size());
+    }
+    OperandRange getYielded() {
+      return getBody()->getTerminator()->getOperands();
+    }
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_ReadOp : Kernel_Op<"read", [
+    NoMemoryEffect,
+    TypesMatchWith<"the result is an element of the source", "source", "result",
+                   "::llvm::cast<::mlir::TensorType>($_self).getElementType()">]> {
+  let summary = "The element of a tensor at a row-major position";
+  let description = [{
+    Fusion turns each `tensor.extract` that is left into this op, so that
+    reshapes cost nothing and strides are plain to see.
+
+    ```mlir
+    %x = topt_kernel.read %input[%position] : tensor<8x100xf32>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$source, Index:$position);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
+}
+
 def Kernel_ProcedureOp : Kernel_Op<"procedure", [
     Pure, AutomaticAllocationScope, SingleBlock, NoTerminator,
     RangedTypesMatchWith<"results have the types of the inits", "inits",
@@ -94,6 +163,26 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
   }];
 }
 
+def Kernel_LaunchOp : Kernel_Op<"launch", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Runs a kernel";
+  let description = [{
+    A kernel is a private function on tensors and scalars. It holds one
+    procedure, or stages that share their first `topt.shared_loops` loops: each
+    reads of the others only what they computed at the same point of those.
+    Once buffers are planned, the results are trailing memref operands.
+
+    ```mlir
+    %y = topt_kernel.launch @kernel0(%x) : (tensor<8xf32>) -> tensor<8xf32>
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = [{
+    $kernel `(` $inputs `)` attr-dict `:` functional-type($inputs, $results)
+  }];
+}
+
 def Kernel_LanesOp : Kernel_Op<"lanes", [
     RecursiveMemoryEffects, AutomaticAllocationScope, SingleBlock,
     RangedTypesMatchWith<"results have the types of the inits", "inits",
@@ -134,8 +223,8 @@ def Kernel_LanesOp : Kernel_Op<"lanes", [
 }
 
 def Kernel_YieldOp : Kernel_Op<"yield", [
-    Pure, ReturnLike, Terminator, HasParent<"LanesOp">]> {
-  let summary = "Ends an iteration of `topt_kernel.lanes`";
+    Pure, ReturnLike, Terminator, ParentOneOf<["LanesOp", "StageOp"]>]> {
+  let summary = "Ends the body of a stage or of a loop over lanes";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

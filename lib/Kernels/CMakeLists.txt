@@ -1,0 +1,21 @@
+topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormation)
+
+topt_add_library(TensorOptKernels
+  BufferAssignment.cpp
+  FormStages.cpp
+  FuseProducers.cpp
+  FusionPlan.cpp
+  Grouping.cpp
+  IndexExpr.cpp
+  Kernel.cpp
+  Lifetimes.cpp
+  OutlineKernels.cpp
+  Passes.cpp
+  PlanBuffers.cpp
+  Rebuilder.cpp
+  SplitLoops.cpp
+  StageInfo.cpp
+  Storage.cpp
+  Temporaries.cpp
+  UnrollSmallStages.cpp
+  LINK TensorOptKernelDialect TensorOptSupport)

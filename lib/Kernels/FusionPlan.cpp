@@ -1,0 +1,262 @@
+//===- FusionPlan.cpp - Which maps are computed where they are read -------===//
+//
+// One pass forwards prices each map together with what would be fused into it.
+// One pass backwards finds the sites at which it would be emitted, and weighs
+// the work that those repeat against a store and a load.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/FusionPlan.h"
+
+#include "Kernels/StageInfo.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using kernel::ProcedureOp;
+using kernel::StageOp;
+
+/// What it costs to store an element, in simple operations.
+constexpr double kStoreCost = 8;
+/// An operation outside vector lanes costs this many inside.
+constexpr double kScalarSlowdown = 8;
+/// How often a product evaluates an operand while packing it.
+constexpr double kPackingRepeats = 3;
+/// These bound the size of a body, and so the time to compile it.
+constexpr size_t kMostSites = 16, kMostOps = 1000;
+
+namespace {
+
+/// A place in a stored stage, or a lone extract, where a tensor is read.
+struct Site {
+  Operation *root;
+  /// Equal for reads at the same indices, which are emitted once.
+  size_t path;
+  double evaluations;
+};
+
+struct Read {
+  Value source;
+  /// 0 for a read at the reader's own indices.
+  size_t path;
+  /// How often it runs for each evaluation of the reader.
+  double frequency;
+};
+
+struct Summary {
+  SmallVector<Read, 2> reads;
+  double points = 1;
+  /// For one element, with the producers that would come along. 0 for a view.
+  double cost = 0;
+  size_t opCount = 0;
+};
+
+class Planner {
+public:
+  FusionPlan run(ArrayRef<Operation *> ops);
+
+private:
+  void summarize(Operation *op);
+  void visit(Operation *op);
+  SmallVector<Site> takeSites(Value tensor);
+  bool isWorthFusing(Operation *map, ArrayRef<Site> at) const;
+  bool wouldOutliveInput(Operation *map, ArrayRef<Site> at) const;
+  bool reserveRoom(Operation *map, ArrayRef<Site> at);
+
+  FusionPlan plan;
+  DenseMap<Operation *, Summary> summaries;
+  DenseMap<Operation *, size_t> order, rootSizes;
+  /// Tensors that some op needs in memory.
+  DenseSet<Value> needed;
+  /// The last procedure that would update each tensor in place.
+  DenseMap<Value, Operation *> updaters;
+  DenseMap<Value, SmallVector<Site, 2>> sites;
+};
+
+} // namespace
+
+static bool isMap(Operation *op) {
+  auto stage = dyn_cast_if_present<StageOp>(op);
+  return stage && !stage.isReduction() && stage.getNumResults() == 1;
+}
+
+static bool isReshape(Operation *op) {
+  return isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
+}
+
+static double countElements(Value tensor) {
+  return static_cast<double>(
+      cast<ShapedType>(tensor.getType()).getNumElements());
+}
+
+static size_t getPath(const StageInfo &info, const Access &access) {
+  auto extract = cast<tensor::ExtractOp>(access.op);
+  if (extract->getBlock() != &info.getBody())
+    return llvm::hash_value(access.op);
+  if (llvm::equal(
+          extract.getIndices(),
+          info.getBody().getArguments().take_front(info.getLoops().size())))
+    return 0;
+  llvm::hash_code path(1);
+  for (Value index : extract.getIndices()) {
+    auto loop = dyn_cast<BlockArgument>(index);
+    path = loop ? llvm::hash_combine(path, loop.getArgNumber())
+                : llvm::hash_combine(path, index);
+  }
+  return path;
+}
+
+void Planner::summarize(Operation *op) {
+  StageInfo info(op);
+  Summary summary{.points = info.countPoints(),
+                  .cost = info.getArithmeticCost(),
+                  .opCount = info.getOpCount()};
+  bool isView = summary.cost == 0 && info.getAccesses().size() <= 1;
+  for (const Access &access : info.getAccesses()) {
+    if (!isa<tensor::ExtractOp>(access.op))
+      continue;
+    double share = countElements(access.source) / std::max(summary.points, 1.0);
+    double frequency = access.repeats;
+    if (info.getProduct())
+      frequency = std::min(frequency, kPackingRepeats * share);
+    else if (access.isConditional && isMap(op))
+      frequency = std::min(frequency, share);
+    else if (isa<ProcedureOp>(op) && summary.points < 4)
+      frequency *= kScalarSlowdown;
+    summary.reads.push_back({access.source, getPath(info, access), frequency});
+
+    // A smaller producer is repeated anyway, and so stored if it is costly.
+    Value source = stripReshapes(access.source);
+    bool comesAlong = isMap(source.getDefiningOp()) &&
+                      !needed.contains(source) && frequency <= share;
+    double cost =
+        comesAlong ? summaries.at(source.getDefiningOp()).cost * frequency : 0;
+    summary.cost += isView ? cost : std::max(cost, 1.0);
+  }
+  summary.cost = std::min(summary.cost, 1e6);
+  summaries[op] = std::move(summary);
+}
+
+SmallVector<Site> Planner::takeSites(Value tensor) {
+  SmallVector<Site> distinct;
+  DenseSet<std::pair<Operation *, size_t>> seen;
+  for (const Site &site : sites.lookup(tensor))
+    if (seen.insert({site.root, site.path}).second)
+      distinct.push_back(site);
+  sites.erase(tensor);
+  return distinct;
+}
+
+bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
+  const Summary &summary = summaries.at(map);
+  if (summary.cost == 0)
+    return true;
+  // An index, or a mask made of indices, is cheaper to compute than to load.
+  if (summary.reads.empty() && summary.cost <= 2)
+    return true;
+  if (needed.contains(map->getResult(0)) ||
+      (at.size() > kMostSites && summary.cost > kStoreCost))
+    return false;
+  double evaluations = 0;
+  for (const Site &site : at) {
+    double count = site.evaluations;
+    for (Operation *op = site.root->getParentOp(); op != map->getParentOp();
+         op = op->getParentOp())
+      count *= estimateTripCount(op);
+    evaluations += count;
+  }
+  return (evaluations - summary.points) * summary.cost <=
+         summary.points * kStoreCost;
+}
+
+/// A read that moved past an update would force a copy of the whole tensor.
+bool Planner::wouldOutliveInput(Operation *map, ArrayRef<Site> at) const {
+  return llvm::any_of(summaries.at(map).reads, [&](const Read &read) {
+    Operation *updater = updaters.lookup(stripReshapes(read.source));
+    return updater && order.at(updater) > order.at(map) &&
+           llvm::any_of(at, [&](const Site &site) {
+             return order.at(site.root) >= order.at(updater);
+           });
+  });
+}
+
+bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
+  const Summary &summary = summaries.at(map);
+  if (summary.reads.empty() && summary.cost <= 2)
+    return true;
+  bool fits = true;
+  for (const Site &site : at)
+    fits &= (rootSizes[site.root] += summary.opCount) <= kMostOps;
+  if (!fits)
+    for (const Site &site : at)
+      rootSizes[site.root] -= summary.opCount;
+  return fits;
+}
+
+void Planner::visit(Operation *op) {
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    sites[extract.getTensor()].push_back({op, 0, kScalarSlowdown});
+    return;
+  }
+  if (isReshape(op)) {
+    Value source = op->getOperand(0);
+    for (Site site : takeSites(op->getResult(0))) {
+      site.path = llvm::hash_combine(site.path, op->getResult(0).getType());
+      sites[source].push_back(site);
+    }
+    return;
+  }
+  auto found = summaries.find(op);
+  if (found == summaries.end())
+    return;
+
+  SmallVector<Site> at;
+  bool isStored = true;
+  if (isMap(op)) {
+    at = takeSites(op->getResult(0));
+    if (at.empty() || (isWorthFusing(op, at) && !wouldOutliveInput(op, at) &&
+                       reserveRoom(op, at))) {
+      plan.fused.insert(op);
+      isStored = needed.contains(op->getResult(0));
+    } else {
+      at.clear();
+    }
+  }
+  if (isStored) {
+    plan.stored.insert(op);
+    at.push_back({op, 0, found->second.points});
+  }
+  for (const Read &read : found->second.reads)
+    for (const Site &site : at)
+      sites[read.source].push_back(
+          {site.root,
+           read.path ? size_t(llvm::hash_combine(site.path, read.path))
+                     : site.path,
+           site.evaluations * read.frequency});
+}
+
+FusionPlan Planner::run(ArrayRef<Operation *> ops) {
+  for (auto [position, op] : llvm::enumerate(ops)) {
+    order[op] = position;
+    if (isa<tensor::ExtractOp>(op) || isReshape(op))
+      continue;
+    for (Value operand : op->getOperands()) {
+      if (!isa<TensorType>(operand.getType()))
+        continue;
+      needed.insert(stripReshapes(operand));
+      if (isa<ProcedureOp>(op))
+        updaters[stripReshapes(operand)] = op;
+    }
+  }
+  for (Operation *op : ops)
+    if (isa<StageOp, ProcedureOp>(op))
+      summarize(op);
+  for (Operation *op : llvm::reverse(ops))
+    visit(op);
+  return std::move(plan);
+}
+
+FusionPlan topt::planFusion(ArrayRef<Operation *> ops) {
+  return Planner().run(ops);
+}

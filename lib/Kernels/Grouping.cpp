@@ -1,0 +1,136 @@
+//===- Grouping.cpp - Which stages make up each kernel --------------------===//
+//
+// A group is open until something outside it uses one of its results. Open
+// groups cannot depend on each other, so a stage may join any of those it
+// reads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/Grouping.h"
+
+#include "Kernels/StageInfo.h"
+#include "Kernels/Storage.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace mlir::topt;
+
+/// Longer kernels compile slowly, and are less often equal to another.
+constexpr size_t kMostStages = 24;
+/// A kernel must leave this many tiles to share among threads.
+constexpr double kLeastTiles = 8;
+
+namespace {
+struct Group {
+  SmallVector<const StageInfo *> stages;
+  size_t sharedLoops = 0;
+  double work = 0;
+  bool isOpen = true;
+};
+
+/// What a stage reads from one group.
+struct Link {
+  size_t sharedLoops = SIZE_MAX;
+  int64_t bytes = 0;
+};
+} // namespace
+
+/// Whether `stage` still runs well if only its first loops are cut into tiles.
+static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
+  LoopSet shared = loopBit(sharedLoops) - 1;
+  if (stage.isLongReduction() || stage.countPoints(shared) < kLeastTiles)
+    return false;
+  const std::optional<Product> &product = stage.getProduct();
+  if (!product || sharedLoops == stage.getShape().size())
+    return true;
+
+  // Each tile packs its whole right operand, which only many rows repay.
+  constexpr double kTileRows = 64, kNarrow = 128, kCachedElements = 256 * 1024;
+  double rows = stage.countPoints(shared & product->rows);
+  double tiles = stage.countPoints(shared) / std::min(rows, kTileRows);
+  double columns = stage.countPoints(product->columns);
+  auto terms = double(ShapedType::getNumElements(stage.getReduced()));
+  return tiles >= kLeastTiles && (std::min(columns, terms) <= kNarrow ||
+                                  columns * terms <= kCachedElements);
+}
+
+static bool tryToMerge(Group &into, Group &from, size_t linkedLoops) {
+  size_t shared = std::min({into.sharedLoops, from.sharedLoops, linkedLoops});
+  auto tolerates = [&](const StageInfo *stage) {
+    return toleratesSharing(*stage, shared);
+  };
+  // Small stages run on one thread and in the cache, whatever they share.
+  bool isSmall = into.work + from.work < 2 * kTaskWork;
+  if (into.stages.size() + from.stages.size() > kMostStages ||
+      !(isSmall || (llvm::all_of(into.stages, tolerates) &&
+                    llvm::all_of(from.stages, tolerates))))
+    return false;
+  into.stages.append(from.stages);
+  into.sharedLoops = shared;
+  into.work += from.work;
+  from.stages.clear();
+  return true;
+}
+
+std::vector<StageGroup> topt::groupStages(Block &block, bool merge) {
+  std::deque<StageInfo> infos;
+  std::deque<Group> groups;
+  DenseMap<Operation *, Group *> groupOf;
+  auto getOpenGroup = [&](Value value) {
+    Group *group = groupOf.lookup(value.getDefiningOp());
+    return group && group->isOpen ? group : nullptr;
+  };
+
+  for (Operation &op : block) {
+    auto stage = dyn_cast<kernel::StageOp>(op);
+    // Delaying a stage past an update in place or a loop could cost a copy.
+    if (!merge || (!stage && op.getNumRegions() != 0))
+      groupOf.clear();
+    for (Value operand : op.getOperands())
+      if (Group *used = getOpenGroup(operand))
+        used->isOpen = false;
+    if (!isa<kernel::StageOp, kernel::ProcedureOp>(op))
+      continue;
+
+    const StageInfo &info = infos.emplace_back(&op);
+    Group &group = groups.emplace_back(
+        Group{{&info}, info.getShape().size(), info.getWork(), bool(stage)});
+    llvm::MapVector<Group *, Link> links;
+    for (const Access &access : info.getAccesses()) {
+      Group *producer = getOpenGroup(access.source);
+      if (!producer)
+        continue;
+      Link &link = links[producer];
+      link.bytes += getByteSize(access.source.getType());
+      link.sharedLoops = std::min(
+          link.sharedLoops,
+          info.countSharedLoops(
+              access,
+              access.source.getDefiningOp<kernel::StageOp>().getShape()));
+    }
+    auto ranked = links.takeVector();
+    llvm::stable_sort(ranked, [](const auto &lhs, const auto &rhs) {
+      return lhs.second.bytes > rhs.second.bytes;
+    });
+    for (auto [producer, link] : ranked) {
+      tryToMerge(group, *producer, link.sharedLoops);
+      producer->isOpen = false;
+    }
+    for (const StageInfo *member : group.stages)
+      groupOf[member->getOp()] = &group;
+  }
+
+  std::vector<StageGroup> result;
+  for (const Group &group : groups) {
+    if (group.stages.empty())
+      continue;
+    result.push_back(
+        {llvm::map_to_vector(group.stages, std::mem_fn(&StageInfo::getOp)),
+         group.sharedLoops});
+    llvm::sort(result.back().stages, std::mem_fn(&Operation::isBeforeInBlock));
+  }
+  return result;
+}

@@ -1,0 +1,27 @@
+//===- Passes.cpp - From linalg to kernels on planned buffers -------------===//
+
+#include "Kernels/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+
+#define GEN_PASS_REGISTRATION
+#include "Kernels/Passes.h.inc"
+
+void addKernelFormation(OpPassManager &pm, const KernelOptions &options) {
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createFormStages());
+  if (options.optimize)
+    functions.addPass(createUnrollSmallStages());
+  functions.addPass(createFuseProducers({.fuse = options.optimize}));
+  if (options.optimize)
+    functions.addPass(createSplitLoops());
+  pm.addPass(createOutlineKernels({.group = options.optimize}));
+  pm.addPass(createPlanBuffers({.reuse = options.optimize}));
+}
+
+void registerKernelPasses() { registerKernelFormationPasses(); }
+
+} // namespace mlir::topt

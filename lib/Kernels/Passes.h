@@ -1,0 +1,25 @@
+//===- Passes.h - From linalg to kernels on planned buffers ---------------===//
+
+#ifndef TENSOROPT_KERNELS_PASSES_H
+#define TENSOROPT_KERNELS_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::topt {
+
+#define GEN_PASS_DECL
+#include "Kernels/Passes.h.inc"
+
+struct KernelOptions {
+  /// Without it, each map and reduction is a kernel of its own.
+  bool optimize = true;
+};
+
+/// From linalg on tensors to launches of kernels on planned buffers.
+void addKernelFormation(OpPassManager &pm, const KernelOptions &options);
+
+void registerKernelPasses();
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_KERNELS_PASSES_H

@@ -1,0 +1,88 @@
+//===- Passes.td - From linalg to kernels on planned buffers -*- tablegen -*-===//
+
+#ifndef TENSOROPT_KERNELS_PASSES_TD
+#define TENSOROPT_KERNELS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FormStages : Pass<"topt-form-stages", "::mlir::func::FuncOp"> {
+  let summary = "Internal: turns linalg's maps and reductions into stages";
+  let description = [{
+    Every read becomes a `tensor.extract` in the body of a `topt_kernel.stage`.
+    A `tensor.insert_slice` becomes a procedure that writes in place or, when it
+    replaces most of its destination, a map, which can be fused.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::topt::kernel::KernelDialect"];
+}
+
+def UnrollSmallStages : Pass<"topt-unroll-small-stages", "::mlir::func::FuncOp"> {
+  let summary = "Internal: unrolls short reductions and tiny tensors";
+  let description = [{
+    A reduction over a few terms becomes a map, which can be fused. A tensor of
+    a few elements becomes scalars, and a loop carries those in registers.
+  }];
+  let options = [
+    Option<"scalarize", "scalarize", "bool", "true",
+           "Turn tiny tensors into scalars">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def FuseProducers : Pass<"topt-fuse-producers", "::mlir::func::FuncOp"> {
+  let summary = "Internal: computes maps where they are read";
+  let description = [{
+    A map is emitted in the bodies of its readers unless the work that this
+    repeats would cost more than storing it. The reads that are left become
+    `topt_kernel.read`s, which look through reshapes.
+  }];
+  let options = [
+    Option<"fuse", "fuse", "bool", "true",
+           "Without it, only the reads are rewritten">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::complex::ComplexDialect",
+                           "::mlir::topt::kernel::KernelDialect"];
+}
+
+def SplitLoops : Pass<"topt-split-loops", "::mlir::func::FuncOp"> {
+  let summary = "Internal: splits the loops whose index a stage divides";
+  let description = [{
+    Fusing through a reshape may leave `i / 64` and `i % 64` in a body. With a
+    loop for each, every access has constant strides again.
+  }];
+}
+
+def OutlineKernels : Pass<"topt-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Internal: groups stages into kernels, each a function";
+  let description = [{
+    Stages that share their outer loops form one kernel, in which what they
+    pass each other needs only the memory of a tile. Equal kernels are one
+    function.
+  }];
+  let options = [
+    Option<"group", "group", "bool", "true",
+           "Without it, each stage is a kernel">
+  ];
+}
+
+def PlanBuffers : Pass<"topt-plan-buffers", "::mlir::ModuleOp"> {
+  let summary = "Internal: gives each tensor between kernels its memory";
+  let description = [{
+    Results become trailing arguments, constants become globals, and everything
+    else gets a place in one arena. Updates and loop carries stay in place
+    wherever the old value is no longer needed.
+  }];
+  let options = [
+    Option<"reuse", "reuse", "bool", "true",
+           "Let a kernel overwrite its inputs, and spare loops their copies">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::complex::ComplexDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+#endif // TENSOROPT_KERNELS_PASSES_TD

@@ -1,0 +1,229 @@
+//===- Rebuilder.cpp - Emits the body of a stage again, at other indices --===//
+
+#include "Kernels/Rebuilder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+bool Rebuilder::isInScope(Value value) const {
+  if (!value)
+    return false;
+  Block *home = value.getParentBlock(), *block = getInsertionBlock();
+  while (block && block != home) {
+    Operation *parent = block->getParentOp();
+    block = parent ? parent->getBlock() : nullptr;
+  }
+  return block != nullptr;
+}
+
+Scalar Rebuilder::materialize(const IndexExpr &expr) {
+  Value &known = materialized[expr];
+  if (!isInScope(known))
+    known = compute(expr);
+  return wrap(known);
+}
+
+// Sums run from the outer loops inwards and add their constant last, so that
+// neighbouring accesses share most of the work and the rest can be hoisted.
+Scalar Rebuilder::compute(const IndexExpr &expr) {
+  if (std::optional<int64_t> constant = expr.getConstant())
+    return index(*constant);
+  IndexExpr::Term term = expr.getTerms().back();
+  IndexExpr last = expr.getOffset() ? expr.getOffset() : IndexExpr(term);
+  if (last != expr) {
+    Scalar rest = materialize(expr - last);
+    return wrap(arith::AddIOp::create(*this, rest, materialize(last)));
+  }
+  if (term.factor != 1) {
+    Scalar atom = materialize(IndexExpr({term.atom, 1}));
+    return wrap(arith::MulIOp::create(*this, atom, materialize(term.factor)));
+  }
+
+  IndexAlgebra::Atom atom = algebra.getAtom(term.atom);
+  if (atom.value)
+    return wrap(atom.value);
+  Scalar dividend = materialize(atom.dividend);
+  Scalar divisor = materialize(atom.divisor);
+  if (atom.range.isBounded())
+    return wrap(arith::DivUIOp::create(*this, dividend, divisor));
+  return wrap(arith::FloorDivSIOp::create(*this, dividend, divisor));
+}
+
+IndexExpr Rebuilder::getMinimum(const IndexExpr &lhs, const IndexExpr &rhs) {
+  if (algebra.decide(arith::CmpIPredicate::sle, lhs, rhs).value_or(false))
+    return lhs;
+  if (algebra.decide(arith::CmpIPredicate::sge, lhs, rhs).value_or(false))
+    return rhs;
+  Interval left = algebra.getRange(lhs), right = algebra.getRange(rhs);
+  Scalar first = materialize(lhs);
+  return algebra.declare(
+      arith::MinSIOp::create(*this, first, materialize(rhs)),
+      {std::min(left.low, right.low), std::min(left.high, right.high)});
+}
+
+Point Rebuilder::declareLoops(ValueRange indices, ArrayRef<int64_t> shape) {
+  Point point;
+  for (auto [index, extent] : llvm::zip_equal(indices, shape))
+    point.push_back(algebra.declare(index, Interval::below(extent)));
+  return point;
+}
+
+Scalar Rebuilder::get(Value value, Frame &frame) {
+  if (Value scalar = frame.scalars.lookup(value))
+    return wrap(scalar);
+  auto index = frame.indices.find(value);
+  return index == frame.indices.end() ? wrap(value)
+                                      : materialize(index->second);
+}
+
+IndexExpr Rebuilder::getIndex(Value value, Frame &frame) {
+  auto index = frame.indices.find(value);
+  return index == frame.indices.end() ? algebra.of(get(value, frame))
+                                      : index->second;
+}
+
+Point Rebuilder::getPoint(ValueRange values, Frame &frame) {
+  return llvm::map_to_vector<4>(
+      values, [&](Value value) { return getIndex(value, frame); });
+}
+
+void Rebuilder::forward(ValueRange from, ValueRange to, Frame &frame) {
+  for (auto [source, result] : llvm::zip_equal(from, to)) {
+    if (source.getType().isIndex()) {
+      IndexExpr index = getIndex(source, frame);
+      frame.indices[result] = index;
+    } else {
+      Value scalar = get(source, frame);
+      frame.scalars[result] = scalar;
+    }
+  }
+}
+
+Scalars Rebuilder::evaluate(Block &body, ArrayRef<IndexExpr> point,
+                            ArrayRef<Scalar> others) {
+  Frame frame;
+  for (auto [argument, index] : llvm::zip(body.getArguments(), point))
+    frame.indices[argument] = index;
+  for (auto [argument, scalar] :
+       llvm::zip(body.getArguments().drop_front(point.size()), others))
+    frame.scalars[argument] = scalar;
+  emitOps(body, frame);
+  if (body.empty() || !body.back().hasTrait<OpTrait::IsTerminator>())
+    return {};
+  return llvm::map_to_vector<4>(body.back().getOperands(),
+                                [&](Value value) { return get(value, frame); });
+}
+
+Scalars Rebuilder::evaluateOnly(ValueRange wanted, Block &body,
+                                ArrayRef<IndexExpr> point) {
+  DenseSet<Operation *> needed;
+  auto need = [&](ValueRange values) {
+    for (Value value : values)
+      needed.insert(value.getDefiningOp());
+  };
+  need(wanted);
+  for (Operation &op : llvm::reverse(body))
+    if (needed.contains(&op))
+      op.walk([&](Operation *nested) { need(nested->getOperands()); });
+
+  Frame frame;
+  for (auto [argument, index] : llvm::zip(body.getArguments(), point))
+    frame.indices[argument] = index;
+  for (Operation &op : body)
+    if (needed.contains(&op))
+      emitOp(&op, frame);
+  return llvm::map_to_vector<4>(wanted,
+                                [&](Value value) { return get(value, frame); });
+}
+
+void Rebuilder::emitOps(Block &block, Frame &frame) {
+  for (Operation &op : block)
+    if (!op.hasTrait<OpTrait::IsTerminator>())
+      emitOp(&op, frame);
+}
+
+void Rebuilder::emitOp(Operation *op, Frame &frame) {
+  setLoc(op->getLoc());
+  auto operand = [&](Value value) { return getIndex(value, frame); };
+  if (std::optional<IndexExpr> index = algebra.interpret(op, operand))
+    frame.indices[op->getResult(0)] = *index;
+  else if (!emitSettled(op, frame) && !emitAccess(op, frame))
+    copy(op, frame);
+}
+
+bool Rebuilder::emitSettled(Operation *op, Frame &frame) {
+  if (auto compare = dyn_cast<arith::CmpIOp>(op);
+      compare && compare.getLhs().getType().isIndex()) {
+    Point sides = getPoint(compare.getOperands(), frame);
+    std::optional<bool> outcome =
+        algebra.decide(compare.getPredicate(), sides[0], sides[1]);
+    if (outcome)
+      frame.scalars[compare] = constant(getI1Type(), *outcome);
+    return outcome.has_value();
+  }
+  APInt condition;
+  if (!isa<scf::IfOp>(op) || !matchPattern(Value(get(op->getOperand(0), frame)),
+                                           m_ConstantInt(&condition)))
+    return false;
+  for (Block &taken : op->getRegion(condition.isZero() ? 1 : 0)) {
+    emitOps(taken, frame);
+    forward(taken.getTerminator()->getOperands(), op->getResults(), frame);
+  }
+  return true;
+}
+
+void Rebuilder::copy(Operation *op, Frame &frame) {
+  SmallVector<Value, 4> operands =
+      llvm::map_to_vector<4>(op->getOperands(), [&](Value value) -> Value {
+        return get(value, frame);
+      });
+  Operation *copied = insert(op->cloneWithoutRegions());
+  copied->setOperands(operands);
+  SmallVector<Value> results;
+  if (op->getNumRegions() != 0)
+    copyRegions(op, copied, frame);
+  else if (llvm::any_of(operands,
+                        [](Value v) { return matchPattern(v, m_Constant()); }))
+    (void)tryFold(copied, results);
+  if (results.empty())
+    llvm::append_range(results, copied->getResults());
+  else
+    copied->erase();
+  for (auto [from, to] : llvm::zip_equal(op->getResults(), results))
+    frame.scalars[from] = to;
+}
+
+void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
+  InsertionGuard guard(*this);
+  for (auto [from, to] : llvm::zip(op->getRegions(), copied->getRegions())) {
+    for (Block &block : from) {
+      Block *target = createBlock(&to);
+      for (BlockArgument argument : block.getArguments())
+        frame.scalars[argument] =
+            target->addArgument(argument.getType(), argument.getLoc());
+      if (auto loop = dyn_cast<scf::ForOp>(op);
+          loop && loop.getInductionVar().getType().isIndex())
+        algebra.declare(
+            target->getArgument(0),
+            {algebra.getRange(getIndex(loop.getLowerBound(), frame)).low,
+             algebra.getRange(getIndex(loop.getUpperBound(), frame)).high - 1});
+      emitOps(block, frame);
+      copy(block.getTerminator(), frame);
+    }
+  }
+}
+
+void topt::eraseDeadCode(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op)) {
+      op.erase();
+      continue;
+    }
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        eraseDeadCode(nested);
+  }
+}

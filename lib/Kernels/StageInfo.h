@@ -1,0 +1,132 @@
+//===- StageInfo.h - What a stage or a procedure reads and costs ----------===//
+
+#ifndef TENSOROPT_KERNELS_STAGEINFO_H
+#define TENSOROPT_KERNELS_STAGEINFO_H
+
+#include "Dialect/Kernel/KernelOps.h"
+#include "Kernels/IndexExpr.h"
+
+namespace mlir::topt {
+
+/// A bit for each loop of a stage. Loops of one iteration are in no set.
+using LoopSet = uint64_t;
+inline LoopSet loopBit(size_t loop) { return LoopSet{1} << (loop % 64); }
+
+/// A read of a tensor, or a load or store of a procedure's result.
+struct Access {
+  Operation *op;
+  Value source;
+  IndexExpr position;
+  /// How far one step of each loop moves the position, unless it is irregular.
+  SmallVector<int64_t, 4> strides;
+  LoopSet irregular = 0;
+  /// How often it runs for each point, counting loops inside the body.
+  double repeats = 1;
+  bool isConditional = false;
+};
+
+/// A result of the form `accumulator op contribution`, for an op that may be
+/// applied in any order.
+struct Combiner {
+  Operation *op;
+  Value contribution;
+  /// None for a complex sum.
+  std::optional<arith::AtomicRMWKind> kind;
+};
+
+/// A sum of products in which each operand is reused along some loops.
+struct Product {
+  /// `columnOperand` is the one that depends on the last parallel loop.
+  Value rowOperand, columnOperand;
+  /// The parallel loops that only the one operand depends on.
+  LoopSet rows, columns;
+};
+
+/// Work is counted in simple operations on one 32-bit element, of which a core
+/// does about a hundred in a nanosecond. Less than this is not worth a thread.
+inline constexpr double kTaskWork = 400e3;
+
+class StageInfo {
+public:
+  /// `op` is a stage or a procedure.
+  explicit StageInfo(Operation *op);
+
+  Operation *getOp() const { return op; }
+  Block &getBody() const { return op->getRegion(0).front(); }
+
+  /// The parallel loops, then the reduction loops.
+  ArrayRef<int64_t> getLoops() const { return loops; }
+  ArrayRef<int64_t> getShape() const { return getLoops().take_front(rank); }
+  ArrayRef<int64_t> getReduced() const { return getLoops().drop_front(rank); }
+  /// The number of points of the loops in `set`.
+  double countPoints(LoopSet set = ~LoopSet{0}) const;
+
+  ArrayRef<Access> getAccesses() const { return accesses; }
+  /// The accesses that go into a value of the body.
+  SmallVector<Access> getAccessesOf(Value value) const;
+  LoopSet getLoopsOf(Value value) const { return dependences.lookup(value); }
+  /// The loops whose index is used other than as a multiple in a position.
+  LoopSet getExposedLoops() const { return exposed; }
+  /// Whether `access` reads the very position that its stage writes.
+  bool isInPlace(const Access &access) const;
+  /// How many leading loops select the same part of `producer` that it computes
+  /// at that point of its own.
+  size_t countSharedLoops(const Access &access,
+                          ArrayRef<int64_t> producer) const;
+
+  /// Operations for one point, accesses aside.
+  double getArithmeticCost() const { return arithmeticCost; }
+  size_t getOpCount() const { return opCount; }
+  /// Of the elements that it computes with, index arithmetic aside.
+  unsigned getWidestBits() const { return widestBits; }
+  double getWork() const;
+  bool hasLoops() const { return hasInnerLoops; }
+  /// Whether a loop in the body runs longer at some points than at others.
+  bool hasDivergentLoops() const { return hasDivergence; }
+
+  /// One for each result, or none.
+  ArrayRef<Combiner> getCombiners() const { return combiners; }
+  const std::optional<Product> &getProduct() const { return product; }
+  /// Whether it has too few results to share out, so its terms are shared out.
+  bool isLongReduction() const;
+
+private:
+  void visit(Block &block, double repeats, bool isConditional);
+  void visitAccess(Operation *access, Value source, ValueRange indices,
+                   double repeats, bool isConditional);
+  IndexExpr getIndex(Value value);
+  LoopSet getLoopsOfAtom(unsigned atom) const;
+  void findCombiners(kernel::StageOp stage);
+  void findProduct();
+
+  Operation *op;
+  SmallVector<int64_t> loops;
+  size_t rank = 0;
+  IndexAlgebra algebra;
+  Point point;
+  DenseMap<Value, IndexExpr> indices;
+  DenseMap<Value, LoopSet> dependences;
+  SmallVector<Access, 4> accesses;
+  LoopSet exposed = 0;
+  double arithmeticCost = 0;
+  size_t opCount = 0;
+  unsigned widestBits = 8;
+  bool hasInnerLoops = false, hasDivergence = false;
+  SmallVector<Combiner, 1> combiners;
+  std::optional<Product> product;
+};
+
+/// The tensor that `tensor` is a reshape of, or itself.
+Value stripReshapes(Value tensor);
+
+/// How often the body of `op` runs: 1 for a branch, a guess if it is not known.
+double estimateTripCount(Operation *op);
+
+/// Visits the ops of a function in order, but not those inside its stages and
+/// procedures.
+void walkOutsideStages(Operation *function,
+                       function_ref<void(Operation *)> visit);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_KERNELS_STAGEINFO_H
