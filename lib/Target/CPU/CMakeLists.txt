@@ -1,6 +1,7 @@
 # Each subdirectory adds its sources to this library.
 topt_add_library(TensorOptCPU Passes.cpp Target.cpp
   LINK TensorOptKernelDialect TensorOptSupport)
+add_subdirectory(Schedule)
 add_subdirectory(Math)
 add_subdirectory(LLVM)
 add_subdirectory(Vectorize)

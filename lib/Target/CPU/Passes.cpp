@@ -4,6 +4,7 @@
 
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/Math/Passes.h"
+#include "Target/CPU/Schedule/Passes.h"
 #include "Target/CPU/Vectorize/Passes.h"
 
 using namespace mlir;
@@ -12,6 +13,9 @@ void topt::addCpuCodegen(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createNameEntriesPass());
 
   // Loops, tasks and lanes.
+  pm.addPass(createScheduleKernels(
+      {options.optimize, options.target.vectorBits,
+       options.target.vectorRegisters, options.target.hasMaskedAccess}));
 
   // Complex numbers.
   addComplexExpansion(pm);
@@ -27,6 +31,7 @@ void topt::addCpuCodegen(OpPassManager &pm, const CpuOptions &options) {
 }
 
 void topt::registerCpuPasses() {
+  registerCpuSchedulePasses();
   registerComplexExpansionPass();
   registerVectorizationPasses();
   registerMathLoweringPass();

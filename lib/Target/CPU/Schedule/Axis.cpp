@@ -1,0 +1,152 @@
+//===- Axis.cpp - The loops of a tile, and which of them fills the lanes --===//
+
+#include "Target/CPU/Schedule/Axis.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::topt::cpu {
+
+Box completeBox(const StageInfo &stage, ArrayRef<Span> tile) {
+  Box box(tile);
+  for (int64_t extent : stage.getLoops().drop_front(tile.size()))
+    box.push_back(Span::whole(extent));
+  return box;
+}
+
+Point getOrigin(const Box &box) {
+  return llvm::map_to_vector<4>(box, std::mem_fn(&Span::begin));
+}
+
+std::optional<int64_t> Axis::getStride(const Access &access) const {
+  int64_t stride = access.strides[getLastLoop()], expected = stride;
+  for (unsigned loop = getLastLoop() + 1; loop-- > firstLoop;) {
+    if ((access.irregular & loopBit(loop)) || access.strides[loop] != expected)
+      return std::nullopt;
+    expected *= shape[loop - firstLoop];
+  }
+  return stride;
+}
+
+Axis Axis::slice(const Span &part) const {
+  return {firstLoop,
+          shape,
+          origin,
+          {range.begin + part.begin, part.size, part.maxSize}};
+}
+
+LoopSet getParallelLoops(const StageInfo &stage) {
+  return loopBit(stage.getShape().size()) - 1;
+}
+
+Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
+              ArrayRef<Access> accesses, LoopSet exposed) {
+  Axes axes;
+  for (auto [number, range] : llvm::enumerate(box)) {
+    auto loop = static_cast<unsigned>(number);
+    if (!(loops & loopBit(loop)) || range.maxSize == 1)
+      continue;
+    int64_t extent = stage.getLoops()[loop];
+    if (!axes.empty() && axes.back().getLastLoop() + 1 == loop &&
+        range.maxSize == extent &&
+        !(exposed & (loopBit(loop) | loopBit(loop - 1)))) {
+      Axis longer = axes.back();
+      longer.shape.push_back(extent);
+      longer.range = {0, longer.range.size * extent,
+                      longer.range.maxSize * extent};
+      if (llvm::all_of(accesses, [&](const Access &access) {
+            return longer.getStride(access).has_value();
+          })) {
+        axes.back() = longer;
+        continue;
+      }
+    }
+    axes.push_back(
+        {loop, {range.maxSize}, range.begin, {0, range.size, range.maxSize}});
+  }
+  return axes;
+}
+
+NestBody NestBody::of(const StageInfo &stage) {
+  NestBody body{SmallVector<Access>(stage.getAccesses()),
+                stage.getArithmeticCost(), stage.getWidestBits(),
+                stage.hasLoops() || !stage.getReduced().empty()};
+  if (isa<kernel::StageOp>(stage.getOp())) {
+    SmallVector<int64_t> strides = computeSuffixProduct(stage.getShape());
+    strides.resize(stage.getLoops().size());
+    int64_t terms = ShapedType::getNumElements(stage.getReduced());
+    body.addStore(strides, 1 / std::max(1.0, static_cast<double>(terms)));
+  }
+  return body;
+}
+
+void NestBody::addStore(ArrayRef<int64_t> strides, double repeats) {
+  accesses.push_back({.op = nullptr,
+                      .strides = llvm::to_vector<4>(strides),
+                      .repeats = repeats});
+}
+
+/// For one vector, in simple operations.
+static double getAccessCost(const Access &access, const Axis &axis,
+                            int64_t lanes) {
+  bool isStore = !access.op || isa<memref::StoreOp>(access.op);
+  std::optional<int64_t> stride = axis.getStride(access);
+  if (stride && std::abs(*stride) <= 1)
+    return 1;
+  if (stride && std::abs(*stride) <= 4 && !isStore)
+    return static_cast<double>(std::abs(*stride));
+  return static_cast<double>(lanes) * (isStore ? 1.25 : 1);
+}
+
+static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
+                          bool isReduced) {
+  constexpr double kLoopCost = 2, kCombiningCost = 8;
+  double perVector = body.arithmeticCost;
+  for (const Access &access : body.accesses)
+    perVector += access.repeats * getAccessCost(access, axis, lanes);
+  int64_t size = std::max<int64_t>(axis.range.maxSize, 1);
+  auto vectors = static_cast<double>(llvm::divideCeil(size, lanes));
+  return (perVector * vectors + (isReduced ? kCombiningCost : kLoopCost)) /
+         static_cast<double>(size);
+}
+
+/// Several registers at once hide latency, but make the code as much longer.
+static int64_t getRegisterCount(const NestBody &body) {
+  constexpr double kShortBody = 8, kLongBody = 64;
+  double cost = body.arithmeticCost + static_cast<double>(body.accesses.size());
+  if (body.isLatencyBound)
+    return cost <= kShortBody ? 4 : 2;
+  return cost <= kLongBody ? 2 : 1;
+}
+
+LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
+                   const CpuTarget &target, size_t firstReduced) {
+  int64_t lanes = std::max<int64_t>(target.vectorBits / body.widestBits, 1);
+  LanePlan plan{};
+  double least = std::numeric_limits<double>::infinity();
+  for (auto [number, axis] : llvm::enumerate(axes)) {
+    // An inner axis has the better locality, so it wins a close call.
+    constexpr double kMargin = 1.25;
+    double cost = getLaneCost(axis, body, lanes, number >= firstReduced);
+    if (cost <= least * kMargin) {
+      least = std::min(cost, least);
+      plan.axis = number;
+    }
+  }
+
+  const Axis &chosen = axes[plan.axis];
+  for (const Access &access : body.accesses)
+    for (auto [number, axis] : llvm::enumerate(axes))
+      if (number < firstReduced && axis.range.maxSize >= lanes &&
+          std::abs(chosen.getStride(access).value_or(0)) > 4 &&
+          std::abs(axis.getStride(access).value_or(0)) == 1)
+        plan.transposed = number;
+
+  int64_t size = std::max<int64_t>(chosen.range.maxSize, 1);
+  int64_t registers = std::min<int64_t>(
+      getRegisterCount(body), llvm::bit_floor<uint64_t>(size / lanes));
+  plan.width = registers == 0 ? size : registers * lanes;
+  return plan;
+}
+
+} // namespace mlir::topt::cpu

@@ -1,0 +1,173 @@
+//===- KernelSchedule.cpp - One kernel as tasks, tiles and loops ----------===//
+
+#include "Target/CPU/Schedule/KernelSchedule.h"
+
+#include "Kernels/Storage.h"
+#include "Kernels/Temporaries.h"
+#include "Target/CPU/Schedule/Schedules.h"
+#include "Target/CPU/Schedule/Tiling.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::topt::cpu {
+
+static Scalars getInits(Emitter &e, const StageInfo &stage) {
+  auto reduction = dyn_cast<kernel::StageOp>(stage.getOp());
+  return reduction ? e.wrapAll(reduction.getInits()) : Scalars();
+}
+
+static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
+                      const Scalars &inits, bool optimize = true) {
+  if (llvm::is_contained(stage.getShape(), 0))
+    return;
+  t.point = getOrigin(box);
+  t.setLoc(stage.getOp()->getLoc());
+  if (!optimize)
+    return inits.empty() ? emitPlainMap(t, stage)
+                         : emitPlainReduction(t, stage, inits);
+  if (inits.empty())
+    return emitMap(t, stage, box);
+  if (!stage.getProduct() || failed(emitProduct(t, stage, box, inits[0])))
+    emitReduction(t, stage, box, inits);
+}
+
+/// The ranges of the tile with the row-major `number`.
+static Box getTile(TileEmitter &t, ArrayRef<int64_t> shape,
+                   ArrayRef<int64_t> sizes, const IndexExpr &number) {
+  SmallVector<int64_t> counts = countTiles(shape, sizes);
+  Box tile;
+  for (auto [index, extent, size, count] :
+       llvm::zip(t.algebra.delinearize(number, counts), shape, sizes, counts)) {
+    // As a variable of its own it has a tighter range than the algebra finds.
+    IndexExpr begin =
+        index.getConstant()
+            ? index * size
+            : t.algebra.declare(t.materialize(index), Interval::below(count)) *
+                  size;
+    tile.push_back({begin, t.getMinimum(size, extent - begin), size});
+  }
+  return tile;
+}
+
+/// Where the part of a result of `stage` that belongs to `tile` lies.
+static Placement placeTile(Value buffer, const StageInfo &stage,
+                           const Box &tile) {
+  SmallVector<int64_t> global = computeSuffixProduct(stage.getShape());
+  SmallVector<int64_t> local = computeSuffixProduct(getMaxSizes(
+      ArrayRef<Span>(completeBox(stage, tile)).take_front(global.size())));
+  Placement placement{buffer};
+  for (auto [range, from, to] : llvm::zip(tile, global, local)) {
+    placement.offset += range.begin * -to;
+    placement.corrections.push_back(to - from);
+  }
+  return placement;
+}
+
+static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
+                      bool optimize) {
+  ArrayRef<int64_t> shape =
+      stages[0].getShape().take_front(kernel.getSharedLoops());
+  if (llvm::is_contained(shape, 0))
+    return;
+  Temporaries temporaries(kernel, stages);
+  Tiling tiling{SmallVector<int64_t>(shape), 1};
+  if (optimize)
+    tiling = chooseTiling(stages, shape, temporaries.getBytes(), t.target);
+  int64_t tiles = ShapedType::getNumElements(countTiles(shape, tiling.sizes));
+
+  auto emitTile = [&](const IndexExpr &number) {
+    Box tile = getTile(t, shape, tiling.sizes, number);
+    SmallVector<Value> buffers;
+    for (MemRefType slot : temporaries.getSlots())
+      buffers.push_back(t.scratch(slot.getNumElements() *
+                                      ShapedType::getNumElements(tiling.sizes),
+                                  slot.getElementType()));
+    for (const StageInfo &stage : stages) {
+      for (Value result : stage.getOp()->getResults())
+        if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
+          t.place(result, placeTile(buffers[*slot], stage, tile));
+      emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
+                optimize);
+    }
+  };
+  int64_t perTask = tiling.tilesPerTask;
+  t.forTasks(
+      llvm::divideCeilSigned(tiles, perTask), [&](const IndexExpr &task) {
+        Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
+        t.forBlocks(own, 1, [&](const Span &one) {
+          emitTile(task * perTask + one.begin);
+        });
+      });
+}
+
+/// Each task reduces some of the terms; then their results are combined.
+static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
+                               const DenseMap<Value, Value> &buffers) {
+  // Each piece must have many more terms than it has results to combine.
+  constexpr int64_t kLeastTerms = 128, kGranule = 64;
+  ArrayRef<int64_t> reduced = stage.getReduced();
+  int64_t terms = ShapedType::getNumElements(reduced);
+  int64_t results = ShapedType::getNumElements(stage.getShape());
+  int64_t wanted =
+      std::min<int64_t>(countTasks(stage.getWork()),
+                        llvm::bit_floor<uint64_t>(terms / kLeastTerms));
+  if (stage.getProduct())
+    wanted = std::min<int64_t>(wanted, 8);
+  SmallVector<int64_t> granules(reduced.size(), 1);
+  granules.back() = kGranule;
+  SmallVector<int64_t> sizes =
+      fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules);
+  int64_t pieces = ShapedType::getNumElements(countTiles(reduced, sizes));
+
+  ResultRange tensors = stage.getOp()->getResults();
+  SmallVector<Value> partials;
+  for (Value tensor : tensors)
+    partials.push_back(memref::AllocaOp::create(
+        t, getBufferType(pieces * results, getElementTypeOrSelf(tensor))));
+  auto placePiece = [&](const IndexExpr &piece) {
+    for (auto [tensor, partial] : llvm::zip(tensors, partials))
+      t.place(tensor, {partial, piece * results});
+  };
+  t.forTasks(pieces, [&](const IndexExpr &piece) {
+    Box box = completeBox(stage);
+    llvm::copy(getTile(t, reduced, sizes, piece), box.end() - reduced.size());
+    placePiece(piece);
+    emitStage(t, stage, box, getIdentities(t, stage));
+  });
+
+  auto combinePieces = [&] {
+    Scalars totals =
+        t.foldBlocks(Span::whole(pieces), 1, getInits(t, stage),
+                     [&](const Span &piece, const Scalars &sum) {
+                       placePiece(piece.begin);
+                       return combine(stage, sum, t.loadResults(stage));
+                     });
+    // A result that nothing uses has no buffer.
+    for (auto [tensor, partial] : llvm::zip(tensors, partials))
+      t.place(tensor,
+              {buffers.contains(tensor) ? buffers.at(tensor) : partial});
+    t.storeResults(stage, totals);
+  };
+  Axes axes =
+      formAxes(stage, completeBox(stage), getParallelLoops(stage), {}, 0);
+  if (axes.empty())
+    return combinePieces();
+  NestBody body{.widestBits = stage.getWidestBits(), .isLatencyBound = true};
+  t.forNest(axes, planLanes(axes, body, t.target), combinePieces);
+}
+
+void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
+                const CpuTarget &target, bool optimize) {
+  std::vector<StageInfo> stages;
+  for (Operation *stage : kernel.getStages())
+    stages.emplace_back(stage);
+  TileEmitter t(kernel.front().getTerminator(), target);
+  for (auto [tensor, buffer] : buffers)
+    t.place(tensor, {buffer});
+  if (optimize && stages.size() == 1 && stages[0].isLongReduction())
+    return emitSplitReduction(t, stages[0], buffers);
+  emitTiles(t, kernel, stages, optimize);
+}
+
+} // namespace mlir::topt::cpu

@@ -1,0 +1,405 @@
+//===- Product.cpp - The schedule of products and convolutions ------------===//
+//
+//   for each block of columns, for each block of terms:
+//     pack the column operand into panels, each as wide as a register tile
+//     for each strip of rows:
+//       pack the row operand
+//       for each panel: sum a register tile, and add it to the result
+//
+// Packing evaluates whatever was fused into an operand, be it a transpose, a
+// conversion or a convolution's padding. It is skipped where memory already has
+// a layout that will do.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/Schedule/RegisterTile.h"
+#include "Target/CPU/Schedule/Schedules.h"
+#include "Target/CPU/Schedule/Tiling.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::cpu;
+
+namespace {
+
+struct Operand {
+  Value value;
+  SmallVector<Access> accesses;
+  /// Null while it is read where it lies.
+  Value packed;
+
+  /// The read that it is, if it is nothing more.
+  const Access *getPlainRead() const {
+    const auto *found = llvm::find_if(accesses, [&](const Access &access) {
+      return access.op == value.getDefiningOp();
+    });
+    return found == accesses.end() ? nullptr : found;
+  }
+};
+
+class ProductEmitter {
+public:
+  ProductEmitter(TileEmitter &t, const StageInfo &stage, const Box &box,
+                 Scalar init)
+      : t(t), stage(stage), box(box), init(init) {}
+
+  LogicalResult plan();
+  void emit();
+
+private:
+  void planPacking();
+  void forTermBlocks(size_t loop, TileEmitter::Body body);
+  void emitBlock(const Axis &columns);
+  void packColumns(const Axis &columns);
+  void packRows(const Axis &strip);
+  Scalars sumTile(const Axis &strip, const Axis &panel, const Span &inBlock,
+                  const Scalars &masks);
+  void storeTile(const Axis &strip, const Axis &panel, Scalars sums,
+                 const Scalars &masks);
+
+  Axes getTermAxes(ArrayRef<Access> accesses, LoopSet exposed) const {
+    return formAxes(stage, termBox, ~getParallelLoops(stage), accesses,
+                    exposed);
+  }
+  /// Where the term at the current point lies in its block.
+  IndexExpr getTermPosition() const;
+  /// A row past the end of a strip repeats the last one, so that the last strip
+  /// needs no code of its own.
+  IndexExpr getRow(const Axis &strip, int64_t row) {
+    return t.getMinimum(row, strip.range.size - 1);
+  }
+  VectorType getVectorType(int64_t column) const {
+    return VectorType::get(std::min(tile.lanes, tile.columns - column),
+                           init.getType());
+  }
+  SmallVector<int64_t> getVectorColumns() const {
+    SmallVector<int64_t> columns;
+    for (int64_t column = 0; column < tile.columns; column += tile.lanes)
+      columns.push_back(column);
+    return columns;
+  }
+  Scalar evaluate(const Operand &operand) {
+    return t.evaluateOnly(operand.value, stage.getBody(), t.point)[0];
+  }
+  bool hasOneTermBlock() const {
+    return llvm::equal(termSizes,
+                       getMaxSizes(ArrayRef(box).take_back(termSizes.size())));
+  }
+
+  TileEmitter &t;
+  const StageInfo &stage;
+  const Box &box;
+  Scalar init;
+
+  Operand row, column;
+  Axis rowAxis, columnAxis;
+  /// The loops around everything, and the rows that share a packed block.
+  Axes outerAxes, outerRowAxes;
+  RegisterTile tile{};
+  bool packsRows = false, packsColumns = false;
+  /// Whether a packed strip has the rows of a term together, as its source has.
+  bool interleavesRows = false;
+  SmallVector<int64_t> termSizes;
+  int64_t termCount = 0, columnBlock = 0;
+  /// `box` with the current block of terms.
+  Box termBox;
+};
+
+} // namespace
+
+LogicalResult ProductEmitter::plan() {
+  const Product &product = *stage.getProduct();
+  row = {product.rowOperand, stage.getAccessesOf(product.rowOperand)};
+  column = {product.columnOperand, stage.getAccessesOf(product.columnOperand)};
+  // Rows are addressed one by one, so any neighbouring loops can be one axis.
+  outerRowAxes = formAxes(stage, box, product.rows, {}, 0);
+  Axes columnAxes = formAxes(stage, box, product.columns, column.accesses,
+                             stage.getExposedLoops());
+  if (outerRowAxes.empty() || columnAxes.empty() ||
+      columnAxes.back().getLastLoop() + 1 != stage.getShape().size())
+    return failure();
+
+  auto *longest =
+      llvm::max_element(outerRowAxes, [](const Axis &lhs, const Axis &rhs) {
+        return lhs.range.maxSize < rhs.range.maxSize;
+      });
+  rowAxis = *longest;
+  outerRowAxes.erase(longest);
+  columnAxis = columnAxes.pop_back_val();
+  outerAxes = formAxes(
+      stage, box, getParallelLoops(stage) & ~(product.rows | product.columns),
+      stage.getAccesses(), stage.getExposedLoops());
+  outerAxes.append(columnAxes);
+  tile = RegisterTile::choose(stage, rowAxis.range.maxSize,
+                              columnAxis.range.maxSize, t.target);
+  planPacking();
+  return success();
+}
+
+void ProductEmitter::planPacking() {
+  // Up to this stride, the lines that one panel skips serve the next ones.
+  constexpr int64_t kCompactBytes = 512, kCachedBytes = int64_t{64} * 1024;
+  // So many rows of a wide operand are followed well by a prefetcher.
+  constexpr int64_t kStreamedTerms = 16;
+  SmallVector<int64_t> terms =
+      getMaxSizes(ArrayRef(box).drop_front(stage.getShape().size()));
+  auto isCompact = [&](const Access &read) {
+    int64_t stride = std::abs(read.strides.back()) * getElementBytes(stage);
+    return !(read.irregular & ~getParallelLoops(stage)) &&
+           (stride <= kCompactBytes ||
+            stride * ShapedType::getNumElements(terms) <= kCachedBytes);
+  };
+
+  const Access *read = column.getPlainRead();
+  bool isRagged = columnAxis.range.size != columnAxis.range.maxSize ||
+                  columnAxis.range.maxSize % tile.columns != 0;
+  bool isUsedOnce =
+      outerRowAxes.empty() && rowAxis.range.maxSize <= 2 * tile.rows;
+  packsColumns = !read || columnAxis.getStride(*read) != 1 ||
+                 (isRagged && !(isUsedOnce && t.target.hasMaskedAccess)) ||
+                 !(isUsedOnce || isCompact(*read));
+  bool streams = !packsColumns && !isCompact(*read);
+  termSizes = fitTile(terms, streams ? kStreamedTerms : getTermBlock(stage));
+  termCount = ShapedType::getNumElements(termSizes);
+  int64_t panels =
+      llvm::divideCeilSigned(columnAxis.range.maxSize, tile.columns);
+  columnBlock =
+      tile.columns *
+      fitTile(panels, llvm::divideCeilSigned(getColumnBlock(stage, termCount),
+                                             tile.columns))[0];
+
+  read = row.getPlainRead();
+  packsRows = !read || (!isCompact(*read) && panels > 2);
+  interleavesRows = llvm::any_of(row.accesses, [&](const Access &access) {
+    return rowAxis.getStride(access) == 1 && access.strides.back() != 1;
+  });
+}
+
+IndexExpr ProductEmitter::getTermPosition() const {
+  Point inBlock;
+  for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
+    inBlock.push_back(t.point[loop] - termBox[loop].begin);
+  return linearize(inBlock, termSizes);
+}
+
+void ProductEmitter::forTermBlocks(size_t loop, TileEmitter::Body body) {
+  if (loop == box.size())
+    return body();
+  int64_t size = termSizes[loop - stage.getShape().size()];
+  t.forBlocks(box[loop], size, [&](const Span &block) {
+    termBox[loop] = {box[loop].begin + block.begin, block.size, block.maxSize};
+    t.point[loop] = termBox[loop].begin;
+    forTermBlocks(loop + 1, body);
+  });
+}
+
+void ProductEmitter::packColumns(const Axis &columns) {
+  Axes terms = getTermAxes(column.accesses, stage.getExposedLoops());
+  auto forPanels = [&](function_ref<void(TileEmitter::Body)> inLanes) {
+    t.forBlocks(columns.range, tile.columns, [&](const Span &panel) {
+      // An axis of its own gives the lane, which may be past the last column.
+      Axis lanes{
+          columns.getLastLoop(), {tile.columns}, 0, Span::whole(tile.columns)};
+      t.forLanes(lanes,
+                 llvm::isPowerOf2_64(tile.columns)
+                     ? tile.columns
+                     : std::min(tile.columns, tile.lanes),
+                 [&] {
+                   IndexExpr lane = t.point[lanes.firstLoop];
+                   t.moveTo(columns, panel.begin + lane);
+                   inLanes([&] {
+                     Scalar isColumn =
+                         panel.size == tile.columns
+                             ? t.constant(t.getI1Type(), true)
+                             : t.materialize(lane) < t.materialize(panel.size);
+                     Scalar element = t.choose(
+                         isColumn, [&] { return evaluate(column); },
+                         [&] { return t.constant(init.getType(), 0); });
+                     t.write(column.packed,
+                             t.materialize(panel.begin * termCount +
+                                           getTermPosition() * tile.columns +
+                                           lane),
+                             element);
+                   });
+                 });
+    });
+  };
+  // The source is read in the order in which it lies.
+  if (llvm::any_of(column.accesses, [&](const Access &access) {
+        return std::abs(columns.getStride(access).value_or(0)) > 1 &&
+               access.strides.back() == 1;
+      }))
+    return forPanels([&](TileEmitter::Body copy) { t.forAxes(terms, copy); });
+  t.forAxes(terms, [&] { forPanels([](TileEmitter::Body copy) { copy(); }); });
+}
+
+void ProductEmitter::packRows(const Axis &strip) {
+  Axes terms = getTermAxes(row.accesses, stage.getExposedLoops());
+  auto copy = [&] {
+    ArrayRef<IndexExpr> indices =
+        ArrayRef(t.point).slice(strip.firstLoop, strip.shape.size());
+    IndexExpr inStrip = linearize(indices, strip.shape) - strip.range.begin -
+                        strip.origin * ShapedType::getNumElements(
+                                           ArrayRef(strip.shape).drop_front());
+    t.write(row.packed,
+            t.materialize(interleavesRows
+                              ? getTermPosition() * tile.rows + inStrip
+                              : inStrip * termCount + getTermPosition()),
+            evaluate(row));
+  };
+  if (interleavesRows || terms.empty())
+    return t.forAxes(terms, [&] {
+      t.forLanes(strip, std::min(tile.rows, tile.lanes), copy);
+    });
+  NestBody body{row.accesses, 0, stage.getWidestBits()};
+  int64_t width = planLanes(terms.back(), body, t.target).width;
+  t.forAxes(strip, [&] { t.forNest(terms, {terms.size() - 1, width}, copy); });
+}
+
+Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
+                                const Span &inBlock, const Scalars &masks) {
+  SmallVector<int64_t> columns = getVectorColumns();
+  Point rows;
+  Scalars sums;
+  for (int64_t number : llvm::seq(tile.rows)) {
+    rows.push_back(getRow(strip, number));
+    for (int64_t offset : columns)
+      sums.push_back(hasOneTermBlock() ? t.emit<vector::BroadcastOp>(
+                                             getVectorType(offset), init)
+                                       : t.constant(getVectorType(offset), 0));
+  }
+  SmallVector<Access> direct;
+  for (const Operand *operand : {&row, &column})
+    if (!operand->packed)
+      direct.append(operand->accesses);
+
+  return t.foldAxes(getTermAxes(direct, 0), sums, [&](Scalars next) {
+    IndexExpr term = getTermPosition();
+    Scalars vectors;
+    for (auto [number, offset] : llvm::enumerate(columns)) {
+      t.moveTo(panel, offset);
+      vectors.push_back(
+          column.packed
+              ? t.loadVector(column.packed,
+                             t.materialize(inBlock.begin * termCount +
+                                           term * tile.columns + offset),
+                             getVectorType(offset), {})
+              : t.readVector(stage,
+                             column.value.getDefiningOp<kernel::ReadOp>(),
+                             getVectorType(offset),
+                             masks.empty() ? Value() : Value(masks[number])));
+    }
+    Scalar *sum = next.begin();
+    for (const IndexExpr &index : rows) {
+      t.moveTo(strip, index);
+      Scalar scalar =
+          row.packed ? t.read(row.packed,
+                              t.materialize(interleavesRows
+                                                ? term * tile.rows + index
+                                                : index * termCount + term))
+                     : evaluate(row);
+      for (Scalar vector : vectors) {
+        Scalar repeated = t.emit<vector::BroadcastOp>(vector.getType(), scalar);
+        *sum = isa<FloatType>(scalar.getType())
+                   ? t.emit<vector::FMAOp>(repeated, vector, *sum)
+                   : repeated * vector + *sum;
+        ++sum;
+      }
+    }
+    return next;
+  });
+}
+
+void ProductEmitter::storeTile(const Axis &strip, const Axis &panel,
+                               Scalars sums, const Scalars &masks) {
+  SmallVector<std::tuple<Value, Scalar, Value>> places;
+  for (int64_t number : llvm::seq(tile.rows)) {
+    t.moveTo(strip, getRow(strip, number));
+    for (auto [vector, offset] : llvm::enumerate(getVectorColumns())) {
+      t.moveTo(panel, offset);
+      auto [buffer, position] = t.locateResult(stage);
+      places.emplace_back(buffer, position,
+                          masks.empty() ? Value() : Value(masks[vector]));
+    }
+  }
+  // All loads come before any store, since rows may repeat.
+  if (!hasOneTermBlock()) {
+    IndexExpr termsBefore;
+    for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
+      termsBefore += termBox[loop].begin - box[loop].begin;
+    auto addEarlier = [&](bool isFirst) {
+      Scalars totals = sums;
+      for (auto [total, place] : llvm::zip(totals, places)) {
+        auto [buffer, position, mask] = place;
+        auto type = cast<VectorType>(total.getType());
+        total = total + (isFirst ? t.emit<vector::BroadcastOp>(type, init)
+                                 : t.loadVector(buffer, position, type, mask));
+      }
+      return totals;
+    };
+    sums = t.chooseAll(
+        eq(t.materialize(termsBefore), 0), [&] { return addEarlier(true); },
+        [&] { return addEarlier(false); });
+  }
+  auto store = [&](bool isMasked) {
+    for (auto [sum, place] : llvm::zip(sums, places)) {
+      auto [buffer, position, mask] = place;
+      if (isMasked)
+        vector::MaskedStoreOp::create(t, buffer, Value(position), mask, sum);
+      else
+        vector::StoreOp::create(t, sum, buffer, Value(position));
+    }
+    return Scalars();
+  };
+  t.chooseAll(
+      masks.empty() ? t.constant(t.getI1Type(), false)
+                    : t.materialize(panel.range.size) < tile.columns,
+      [&] { return store(true); }, [&] { return store(false); });
+}
+
+void ProductEmitter::emitBlock(const Axis &columns) {
+  if (packsColumns)
+    packColumns(columns);
+  t.forAxes(outerRowAxes, [&] {
+    t.forBlocks(rowAxis.range, tile.rows, [&](const Span &rows) {
+      Axis strip = rowAxis.slice(rows);
+      if (packsRows)
+        packRows(strip);
+      t.forBlocks(columns.range, tile.columns, [&](const Span &inBlock) {
+        Axis panel = columns.slice(inBlock);
+        Scalars masks;
+        if (inBlock.size != tile.columns)
+          for (int64_t offset : getVectorColumns())
+            masks.push_back(t.emit<vector::CreateMaskOp>(
+                getVectorType(offset).clone(t.getI1Type()),
+                Value(t.materialize(inBlock.size - offset))));
+        storeTile(strip, panel, sumTile(strip, panel, inBlock, masks), masks);
+      });
+    });
+  });
+}
+
+void ProductEmitter::emit() {
+  if (packsColumns)
+    column.packed = t.scratch(columnBlock * termCount, init.getType());
+  if (packsRows)
+    row.packed = t.scratch(tile.rows * termCount, init.getType());
+  termBox = box;
+  t.forAxes(outerAxes, [&] {
+    t.forBlocks(columnAxis.range, columnBlock, [&](const Span &columns) {
+      forTermBlocks(stage.getShape().size(),
+                    [&] { emitBlock(columnAxis.slice(columns)); });
+    });
+  });
+}
+
+LogicalResult cpu::emitProduct(TileEmitter &t, const StageInfo &stage,
+                               const Box &box, Scalar init) {
+  ProductEmitter emitter(t, stage, box, init);
+  if (failed(emitter.plan()))
+    return failure();
+  emitter.emit();
+  return success();
+}

@@ -1,0 +1,205 @@
+//===- Reduction.cpp - The schedules of reductions ------------------------===//
+
+#include "Target/CPU/Schedule/Schedules.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+
+namespace mlir::topt::cpu {
+
+/// No accumulator of a floating-point sum takes more terms than this.
+constexpr int64_t kSumBlock = 1024;
+/// A sum over rows reads this many side by side, which a prefetcher can follow.
+constexpr int64_t kStreamedRows = 16;
+
+static bool isRoundedSum(const Combiner &combiner) {
+  return isa<arith::AddFOp, complex::AddOp>(combiner.op);
+}
+
+static bool needsBlocks(const StageInfo &stage) {
+  return llvm::any_of(stage.getCombiners(), isRoundedSum);
+}
+
+Scalars getIdentities(Emitter &e, const StageInfo &stage) {
+  return llvm::map_to_vector<4>(stage.getCombiners(), [&](const Combiner &c) {
+    Type type = c.contribution.getType();
+    return isRoundedSum(c)
+               ? e.constant(type, -0.0)
+               : e.wrap(arith::getIdentityValue(*c.kind, type, e, e.getLoc()));
+  });
+}
+
+Scalars combine(const StageInfo &stage, const Scalars &lhs,
+                const Scalars &rhs) {
+  Scalars results;
+  for (auto [combiner, left, right] :
+       llvm::zip_equal(stage.getCombiners(), lhs, rhs)) {
+    Operation *op = left.emitter().clone(*combiner.op);
+    op->setOperands({left, right});
+    results.push_back(left.emitter().wrap(op->getResult(0)));
+  }
+  return results;
+}
+
+namespace {
+
+/// Folds the terms of one point of a reduction.
+class TermFolder {
+public:
+  /// With a `width` above 1, the last axis of the terms goes into lanes.
+  TermFolder(TileEmitter &t, const StageInfo &stage, int64_t width = 1)
+      : t(t), stage(stage), width(width) {}
+
+  Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
+    int64_t inner = 1;
+    for (const Axis &axis : axes.drop_front(!axes.empty()))
+      inner *= axis.range.maxSize;
+    if (axes.empty() || !needsBlocks(stage) ||
+        axes[0].range.maxSize * inner <= kSumBlock * width)
+      return foldDirectly(axes, initial);
+    if (axes[0].range.maxSize == 1) {
+      t.moveTo(axes[0], 0);
+      return fold(axes.drop_front(), initial);
+    }
+
+    int64_t blockSize = std::max<int64_t>(1, kSumBlock * width / inner);
+    while (axes[0].range.maxSize > blockSize * kSumBlock)
+      blockSize *= kSumBlock;
+    auto addBlock = [&](const Span &block, const Scalars &total) {
+      Axes part(axes);
+      part[0] = axes[0].slice(block);
+      return combine(stage, total, fold(part, getIdentities(t, stage)));
+    };
+    return t.foldBlocks(axes[0].range, blockSize, initial, addBlock);
+  }
+
+private:
+  Scalars foldDirectly(ArrayRef<Axis> axes, const Scalars &initial) {
+    if (width == 1)
+      return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
+        return t.evaluate(stage.getBody(), t.point, accumulators);
+      });
+    SmallVector<Value> terms = llvm::map_to_vector(
+        stage.getCombiners(), std::mem_fn(&Combiner::contribution));
+    return t.foldAxes(axes.drop_back(), initial, [&](const Scalars &partial) {
+      return t.foldLanes(
+          axes.back(), width, partial, stage.getCombiners(),
+          [&] { return t.evaluateOnly(terms, stage.getBody(), t.point); });
+    });
+  }
+
+  TileEmitter &t;
+  const StageInfo &stage;
+  int64_t width;
+};
+
+struct ReductionPlan {
+  Axes parallel, reduced;
+  /// Its axis counts through `parallel`, then `reduced`.
+  std::optional<LanePlan> lanes;
+  /// Whether a step along the terms jumps over a long row of results.
+  bool runsOverRows = false;
+};
+
+} // namespace
+
+static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
+                                   const CpuTarget &target) {
+  NestBody body = NestBody::of(stage);
+  auto form = [&](LoopSet loops) {
+    return formAxes(stage, box, loops, body.accesses, stage.getExposedLoops());
+  };
+  ReductionPlan plan{form(getParallelLoops(stage)),
+                     form(~getParallelLoops(stage))};
+  Axes candidates = plan.parallel;
+  if (!stage.getCombiners().empty() &&
+      llvm::all_of(stage.getCombiners(),
+                   [](const Combiner &c) { return c.kind.has_value(); }))
+    candidates.append(plan.reduced);
+  if (candidates.empty() || stage.hasDivergentLoops())
+    return plan;
+  plan.lanes = planLanes(candidates, body, target, plan.parallel.size());
+
+  const Axis &lanes = candidates[plan.lanes->axis];
+  constexpr int64_t kCachedElements = 8192;
+  plan.runsOverRows =
+      plan.lanes->axis < plan.parallel.size() && !plan.reduced.empty() &&
+      plan.reduced[0].range.maxSize > 2 * kStreamedRows &&
+      lanes.range.maxSize > plan.lanes->width &&
+      lanes.range.maxSize * plan.reduced[0].range.maxSize > kCachedElements &&
+      llvm::any_of(stage.getAccesses(), [&](const Access &access) {
+        return lanes.getStride(access) == 1 &&
+               plan.reduced[0].getStride(access) != 0;
+      });
+  return plan;
+}
+
+/// Keeps the accumulators in the results, so that rows are read in order.
+static void emitOverRows(TileEmitter &t, const StageInfo &stage,
+                         const ReductionPlan &plan, const Scalars &inits) {
+  ArrayRef<Axis> parallel = plan.parallel;
+  ArrayRef<Axis> inner = parallel.drop_front(plan.lanes->axis);
+  t.forAxes(parallel.take_front(plan.lanes->axis), [&] {
+    t.forBlocks(plan.reduced[0].range, kStreamedRows, [&](const Span &rows) {
+      Axes terms = plan.reduced;
+      terms[0] = terms[0].slice(rows);
+      Scalar isFirst = eq(t.materialize(rows.begin), 0);
+      t.forNest(inner, {0, plan.lanes->width}, [&] {
+        Scalars totals = t.loadResults(stage);
+        for (auto [total, init] : llvm::zip(totals, inits))
+          total = select(isFirst, init, total);
+        TermFolder folder(t, stage);
+        t.storeResults(
+            stage, needsBlocks(stage)
+                       ? combine(stage, totals,
+                                 folder.fold(terms, getIdentities(t, stage)))
+                       : folder.fold(terms, totals));
+      });
+    });
+  });
+}
+
+void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
+                   const Scalars &inits) {
+  ReductionPlan plan = planReduction(stage, box, t.target);
+  int64_t termWidth = 1;
+  auto reducePoint = [&] {
+    t.storeResults(stage,
+                   TermFolder(t, stage, termWidth).fold(plan.reduced, inits));
+  };
+  if (plan.runsOverRows)
+    return emitOverRows(t, stage, plan, inits);
+  if (plan.lanes && plan.lanes->axis < plan.parallel.size())
+    return t.forNest(plan.parallel, {plan.lanes->axis, plan.lanes->width},
+                     reducePoint);
+  if (plan.lanes) {
+    auto *lanes =
+        plan.reduced.begin() + plan.lanes->axis - plan.parallel.size();
+    std::rotate(lanes, lanes + 1, plan.reduced.end());
+    termWidth = plan.lanes->width;
+  }
+  t.forAxes(plan.parallel, reducePoint);
+}
+
+void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
+                        const Scalars &inits) {
+  auto form = [&](LoopSet loops) {
+    return formAxes(stage, completeBox(stage), loops, {}, ~LoopSet{0});
+  };
+  t.forAxes(form(getParallelLoops(stage)), [&] {
+    t.storeResults(stage, TermFolder(t, stage).fold(
+                              form(~getParallelLoops(stage)), inits));
+  });
+}
+
+SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
+                                          const CpuTarget &target) {
+  constexpr int64_t kStreamedColumns = 512;
+  SmallVector<int64_t> granules(stage.getLoops().size(), 1);
+  ReductionPlan plan = planReduction(stage, completeBox(stage), target);
+  if (plan.lanes && plan.lanes->axis < plan.parallel.size())
+    granules[plan.parallel[plan.lanes->axis].getLastLoop()] =
+        plan.runsOverRows ? kStreamedColumns : plan.lanes->width;
+  return granules;
+}
+
+} // namespace mlir::topt::cpu

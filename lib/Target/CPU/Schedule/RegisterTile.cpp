@@ -1,0 +1,91 @@
+//===- RegisterTile.cpp - The sizes and costs of a product's blocks -------===//
+
+#include "Target/CPU/Schedule/RegisterTile.h"
+
+#include "Target/CPU/Schedule/Schedules.h"
+
+namespace mlir::topt::cpu {
+
+int64_t getElementBytes(const StageInfo &stage) {
+  return stage.getProduct()->rowOperand.getType().getIntOrFloatBitWidth() / 8;
+}
+
+int64_t getTermBlock(const StageInfo &stage) {
+  constexpr int64_t kRowBytes = 2048;
+  return kRowBytes / getElementBytes(stage);
+}
+
+int64_t getColumnBlock(const StageInfo &stage, int64_t terms) {
+  constexpr int64_t kPackedBytes = int64_t{256} * 1024;
+  return std::max<int64_t>(1, kPackedBytes / (terms * getElementBytes(stage)));
+}
+
+RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
+                                  int64_t columns, const CpuTarget &target) {
+  // Two units with a latency of four need as many independent sums.
+  constexpr int64_t kLeastSums = 8;
+  // Each row needs a register for its address.
+  constexpr int64_t kMostRows = 8;
+  int64_t lanes = target.vectorBits / (8 * getElementBytes(stage));
+  RegisterTile best{.cost = std::numeric_limits<double>::infinity()};
+  for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
+    for (int64_t width = 1; (height + 1) * width < target.vectorRegisters &&
+                            (width - 1) * lanes < columns;
+         ++width) {
+      // Vectors come from further away than the broadcast scalars.
+      double step =
+          static_cast<double>(
+              std::max({height * width, height + width, kLeastSums})) +
+          0.8 * static_cast<double>(width) + 0.1 * static_cast<double>(height);
+      double cost =
+          step * static_cast<double>(llvm::divideCeil(rows, height) *
+                                     llvm::divideCeil(columns, width * lanes));
+      if (cost < best.cost)
+        best = {height, std::min(columns, width * lanes), lanes, cost};
+    }
+  }
+  return best;
+}
+
+static int64_t countIn(LoopSet loops, ArrayRef<int64_t> sizes) {
+  int64_t count = 1;
+  for (auto [loop, size] : llvm::enumerate(sizes))
+    if (loops & loopBit(loop))
+      count *= size;
+  return count;
+}
+
+SmallVector<int64_t> getProductGranules(const StageInfo &stage,
+                                        const CpuTarget &target) {
+  const Product &product = *stage.getProduct();
+  ArrayRef<int64_t> shape = stage.getShape();
+  RegisterTile tile =
+      RegisterTile::choose(stage, countIn(product.rows, shape),
+                           countIn(product.columns, shape), target);
+  SmallVector<int64_t> granules(stage.getLoops().size(), 1);
+  granules[shape.size() - 1] = std::min(tile.columns, 2 * tile.lanes);
+  return granules;
+}
+
+double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
+                          const CpuTarget &target) {
+  // Packing an element, and fetching one for a broadcast from beyond the cache.
+  constexpr double kPackWork = 12, kFetchWork = 6;
+  const Product &product = *stage.getProduct();
+  int64_t rows = countIn(product.rows, sizes);
+  int64_t columns = countIn(product.columns, sizes);
+  int64_t terms = ShapedType::getNumElements(stage.getReduced());
+  int64_t blocks = llvm::divideCeilSigned(
+      columns, getColumnBlock(stage, std::min(terms, getTermBlock(stage))));
+
+  RegisterTile tile = RegisterTile::choose(stage, rows, columns, target);
+  double perTerm = 2 * tile.cost * static_cast<double>(tile.lanes) +
+                   kPackWork * static_cast<double>(columns) +
+                   kFetchWork * static_cast<double>(rows * blocks);
+  return perTerm * static_cast<double>(terms) *
+         static_cast<double>(countIn(~(product.rows | product.columns), sizes) *
+                             getElementBytes(stage)) /
+         4;
+}
+
+} // namespace mlir::topt::cpu

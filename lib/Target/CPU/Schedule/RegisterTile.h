@@ -1,0 +1,36 @@
+//===- RegisterTile.h - The block of a product that stays in registers ----===//
+
+#ifndef TENSOROPT_TARGET_CPU_SCHEDULE_REGISTERTILE_H
+#define TENSOROPT_TARGET_CPU_SCHEDULE_REGISTERTILE_H
+
+#include "Kernels/StageInfo.h"
+#include "Target/CPU/Target.h"
+
+namespace mlir::topt::cpu {
+
+struct RegisterTile {
+  int64_t rows, columns;
+  /// The elements of one register.
+  int64_t lanes;
+  /// To cover the whole block for one term, in vector operations.
+  double cost;
+
+  /// The cheapest way to cover a block of `rows` by `columns` results.
+  static RegisterTile choose(const StageInfo &stage, int64_t rows,
+                             int64_t columns, const CpuTarget &target);
+};
+
+/// The bytes of an element of the result.
+int64_t getElementBytes(const StageInfo &stage);
+
+/// How many terms are summed at a time: the rows of a register tile then stay
+/// in the first cache.
+int64_t getTermBlock(const StageInfo &stage);
+
+/// How many columns of `terms` terms are packed at a time, to stay in the
+/// second cache.
+int64_t getColumnBlock(const StageInfo &stage, int64_t terms);
+
+} // namespace mlir::topt::cpu
+
+#endif // TENSOROPT_TARGET_CPU_SCHEDULE_REGISTERTILE_H

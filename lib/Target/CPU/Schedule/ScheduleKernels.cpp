@@ -1,0 +1,101 @@
+//===- ScheduleKernels.cpp - Kernels become functions of loops on buffers -===//
+
+#include "Kernels/Rebuilder.h"
+#include "Kernels/StageInfo.h"
+#include "Kernels/Storage.h"
+#include "Target/CPU/Schedule/KernelSchedule.h"
+#include "Target/CPU/Schedule/Passes.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_SCHEDULEKERNELS
+#include "Target/CPU/Schedule/Passes.h.inc"
+} // namespace mlir::topt
+
+using namespace mlir;
+using namespace mlir::topt;
+
+/// The operands that, in some call, are a result and also something else.
+static llvm::BitVector findAliased(ArrayRef<func::CallOp> calls,
+                                   unsigned operands, unsigned results) {
+  llvm::BitVector aliased(operands);
+  for (func::CallOp call : calls)
+    for (unsigned result : llvm::seq(operands - results, operands))
+      for (unsigned other : llvm::seq(result))
+        if (call.getOperand(other) == call.getOperand(result))
+          aliased.set(other).set(result);
+  return aliased;
+}
+
+static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
+                     const CpuTarget &target, bool optimize) {
+  Block &body = kernel.front();
+  unsigned arguments = kernel.getNumArguments();
+  unsigned results = kernel.getNumResults();
+  // A result that starts from an init already holds it.
+  llvm::BitVector isInit(arguments + results);
+  for (unsigned result : llvm::seq(results))
+    if (std::optional<unsigned> init = kernel.getInitOf(result))
+      isInit.set(*init);
+
+  SmallVector<Value> values(body.getArguments());
+  llvm::append_range(values, kernel.getReturned());
+  DenseMap<Value, Value> buffers;
+  for (auto [number, value] : llvm::enumerate(values)) {
+    if (isInit[number])
+      continue;
+    Type type = value.getType();
+    if (isa<TensorType>(type))
+      buffers[value] = body.addArgument(getBufferType(type), value.getLoc());
+    else
+      value.replaceAllUsesWith(body.addArgument(type, value.getLoc()));
+  }
+  cpu::emitKernel(kernel, buffers, target, optimize);
+  body.getTerminator()->setOperands({});
+  eraseDeadCode(body);
+  body.eraseArguments(0, arguments);
+  kernel.setType(
+      FunctionType::get(kernel.getContext(), body.getArgumentTypes(), {}));
+  kernel.removeSharedLoops();
+
+  SmallVector<func::CallOp> calls;
+  for (kernel::LaunchOp launch : launches) {
+    launch->eraseOperands(isInit);
+    OpBuilder builder(launch);
+    calls.push_back(func::CallOp::create(builder, launch.getLoc(), kernel,
+                                         launch.getInputs()));
+    launch.erase();
+  }
+  llvm::BitVector aliased = findAliased(calls, body.getNumArguments(), results);
+  for (BlockArgument argument : body.getArguments())
+    if (isa<MemRefType>(argument.getType()) &&
+        !aliased[argument.getArgNumber()])
+      kernel.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getNoAliasAttrName(),
+                        UnitAttr::get(kernel.getContext()));
+}
+
+namespace {
+struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    CpuTarget target{.vectorBits = vectorBits,
+                     .vectorRegisters = vectorRegisters,
+                     .hasMaskedAccess = hasMaskedAccess};
+    DenseMap<StringAttr, SmallVector<kernel::LaunchOp>> launches;
+    getOperation().walk([&](kernel::LaunchOp launch) {
+      launches[launch.getKernelAttr().getAttr()].push_back(launch);
+    });
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      if (Kernel::isKernel(function))
+        schedule(Kernel(function), launches[function.getNameAttr()], target,
+                 optimize);
+  }
+};
+} // namespace

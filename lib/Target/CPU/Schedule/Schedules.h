@@ -1,0 +1,43 @@
+//===- Schedules.h - How one tile of each kind of stage is computed -------===//
+
+#ifndef TENSOROPT_TARGET_CPU_SCHEDULE_SCHEDULES_H
+#define TENSOROPT_TARGET_CPU_SCHEDULE_SCHEDULES_H
+
+#include "Target/CPU/Schedule/TileEmitter.h"
+
+namespace mlir::topt::cpu {
+
+// Maps and procedures.
+
+void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box);
+void emitPlainMap(TileEmitter &t, const StageInfo &stage);
+/// For each loop, the multiple of which a tile of `stage` should span.
+SmallVector<int64_t> getMapGranules(const StageInfo &stage,
+                                    const CpuTarget &target);
+
+// Reductions.
+
+void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
+                   const Scalars &inits);
+void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
+                        const Scalars &inits);
+SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
+                                          const CpuTarget &target);
+Scalars getIdentities(Emitter &e, const StageInfo &stage);
+/// Applies the combiners of `stage`.
+Scalars combine(const StageInfo &stage, const Scalars &lhs, const Scalars &rhs);
+
+// Products.
+
+/// Emits nothing and fails if `box` has a single row or column.
+LogicalResult emitProduct(TileEmitter &t, const StageInfo &stage,
+                          const Box &box, Scalar init);
+SmallVector<int64_t> getProductGranules(const StageInfo &stage,
+                                        const CpuTarget &target);
+/// The work for a tile of these sizes, with its padding and packing.
+double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
+                          const CpuTarget &target);
+
+} // namespace mlir::topt::cpu
+
+#endif // TENSOROPT_TARGET_CPU_SCHEDULE_SCHEDULES_H

@@ -1,0 +1,222 @@
+//===- TileEmitter.cpp - Loops over tiles, and stages on buffers ----------===//
+
+#include "Target/CPU/Schedule/TileEmitter.h"
+
+#include "Kernels/Storage.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::cpu;
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+std::pair<Value, Scalar> TileEmitter::locate(Value tensor, IndexExpr position) {
+  const Placement &placement = placements.at(tensor);
+  for (auto [index, correction] : llvm::zip(point, placement.corrections))
+    position += index * correction;
+  return {placement.buffer, materialize(position + placement.offset)};
+}
+
+std::pair<Value, Scalar> TileEmitter::locateResult(const StageInfo &stage,
+                                                   unsigned result) {
+  ArrayRef<int64_t> shape = stage.getShape();
+  return locate(stage.getOp()->getResult(result),
+                linearize(ArrayRef(point).take_front(shape.size()), shape));
+}
+
+Scalars TileEmitter::loadResults(const StageInfo &stage) {
+  Scalars elements;
+  for (OpResult result : stage.getOp()->getResults()) {
+    auto [buffer, position] = locateResult(stage, result.getResultNumber());
+    elements.push_back(
+        loadElement(buffer, position, getElementTypeOrSelf(result)));
+  }
+  return elements;
+}
+
+void TileEmitter::storeResults(const StageInfo &stage,
+                               ArrayRef<Scalar> elements) {
+  for (auto [result, element] : llvm::enumerate(elements)) {
+    auto [buffer, position] = locateResult(stage, result);
+    storeElement(buffer, position, element);
+  }
+}
+
+void TileEmitter::emitInstance(const StageInfo &stage) {
+  Scalars outputs;
+  if (isa<kernel::ProcedureOp>(stage.getOp()))
+    for (Value result : stage.getOp()->getResults())
+      outputs.push_back(wrap(placements.at(result).buffer));
+  storeResults(stage, evaluate(stage.getBody(), point, outputs));
+}
+
+Scalar TileEmitter::loadVector(Value buffer, Scalar position, VectorType type,
+                               Value mask) {
+  if (!mask)
+    return wrap(vector::LoadOp::create(*this, type, buffer, Value(position)));
+  return wrap(vector::MaskedLoadOp::create(*this, type, buffer, Value(position),
+                                           mask, constant(type, 0)));
+}
+
+Scalar TileEmitter::readVector(const StageInfo &stage, kernel::ReadOp read,
+                               VectorType type, Value mask) {
+  widened = {read, type, mask};
+  Scalar vector = evaluateOnly(read.getResult(), stage.getBody(), point)[0];
+  widened = {};
+  return vector;
+}
+
+bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
+  auto getPosition = [&](auto access) {
+    return materialize(linearize(getPoint(access.getIndices(), frame),
+                                 access.getMemRefType().getShape()));
+  };
+  Value result;
+  if (auto read = dyn_cast<kernel::ReadOp>(op)) {
+    auto [buffer, position] =
+        locate(read.getSource(), getIndex(read.getPosition(), frame));
+    result = op == widened.read
+                 ? loadVector(buffer, position, widened.type, widened.mask)
+                 : loadElement(buffer, position, read.getType());
+  } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
+    result = loadElement(get(load.getMemRef(), frame), getPosition(load),
+                         load.getType());
+  } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
+    result = memref::AllocaOp::create(*this, getBufferType(alloca.getType()));
+  } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
+    Scalar position = getPosition(store);
+    storeElement(get(store.getMemRef(), frame), position,
+                 get(store.getValue(), frame));
+    return true;
+  }
+  if (result)
+    frame.scalars[op->getResult(0)] = result;
+  return bool(result);
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+void TileEmitter::moveTo(const Axis &axis, const IndexExpr &index) {
+  llvm::copy(algebra.delinearize(axis.range.begin + index, axis.shape),
+             point.begin() + axis.firstLoop);
+  point[axis.firstLoop] += axis.origin;
+}
+
+Scalars TileEmitter::foldBlocks(
+    const Span &range, int64_t blockSize, const Scalars &initial,
+    function_ref<Scalars(const Span &, const Scalars &)> step) {
+  if (range.maxSize == 0)
+    return initial;
+  if (range.maxSize <= blockSize)
+    return step({0, range.size, range.maxSize}, initial);
+  auto block = [&](Scalar index, const Scalars &carried) {
+    int64_t last = (range.maxSize - 1) / blockSize * blockSize;
+    IndexExpr begin = algebra.declare(index, {0, last});
+    IndexExpr size =
+        blockSize == 1 ? 1 : getMinimum(blockSize, range.size - begin);
+    return step({begin, size, blockSize}, carried);
+  };
+  return foldAll(0, materialize(range.size), initial, block, blockSize);
+}
+
+void TileEmitter::forBlocks(const Span &range, int64_t blockSize,
+                            function_ref<void(const Span &)> body) {
+  foldBlocks(range, blockSize, {}, [&](const Span &block, const Scalars &) {
+    body(block);
+    return Scalars();
+  });
+}
+
+Scalars TileEmitter::foldAxes(ArrayRef<Axis> axes, const Scalars &initial,
+                              Step step) {
+  if (axes.empty())
+    return step(initial);
+  return foldBlocks(axes[0].range, 1, initial,
+                    [&](const Span &one, const Scalars &carried) {
+                      moveTo(axes[0], one.begin);
+                      return foldAxes(axes.drop_front(), carried, step);
+                    });
+}
+
+void TileEmitter::forAxes(ArrayRef<Axis> axes, Body body) {
+  foldAxes(axes, {}, [&](const Scalars &) {
+    body();
+    return Scalars();
+  });
+}
+
+void TileEmitter::forAxesUnrolled(ArrayRef<Axis> axes, Body body) {
+  constexpr int64_t kShort = 4;
+  std::optional<int64_t> size =
+      axes.empty() ? std::nullopt : axes.back().range.size.getConstant();
+  if (!size || *size > kShort)
+    return forAxes(axes, body);
+  forAxes(axes.drop_back(), [&] {
+    for (int64_t index : llvm::seq(*size)) {
+      moveTo(axes.back(), index);
+      body();
+    }
+  });
+}
+
+Scalars TileEmitter::foldLanes(const Axis &axis, int64_t width,
+                               const Scalars &initial,
+                               ArrayRef<Combiner> combiners,
+                               function_ref<Scalars()> body) {
+  SmallVector<Attribute> kinds;
+  for (const Combiner &combiner : combiners)
+    kinds.push_back(
+        arith::AtomicRMWKindAttr::get(getContext(), *combiner.kind));
+  SmallVector<Value> inits = toValues(initial);
+  Scalar begin = index(0), end = materialize(axis.range.size);
+  auto lanes =
+      kernel::LanesOp::create(*this, ValueRange(inits).getTypes(), begin, end,
+                              width, inits, getArrayAttr(kinds));
+  InsertionGuard guard(*this);
+  createBlock(&lanes.getRegion(), {}, getIndexType(), getLoc());
+  moveTo(axis, algebra.declare(lanes.getIndex(),
+                               Interval::below(axis.range.maxSize)));
+  kernel::YieldOp::create(*this, toValues(body()));
+  return wrapAll(lanes.getResults());
+}
+
+void TileEmitter::forLanes(const Axis &axis, int64_t width, Body body) {
+  foldLanes(axis, width, {}, {}, [&] {
+    body();
+    return Scalars();
+  });
+}
+
+void TileEmitter::forNest(ArrayRef<Axis> axes, const LanePlan &plan,
+                          Body body) {
+  Axes outer, inner;
+  for (auto [number, axis] : llvm::enumerate(axes))
+    if (number != plan.axis && number != plan.transposed)
+      (number < plan.axis ? outer : inner).push_back(axis);
+  if (plan.transposed)
+    inner.push_back(axes[*plan.transposed]);
+  forAxes(outer, [&] {
+    forLanes(axes[plan.axis], plan.width,
+             [&] { forAxesUnrolled(inner, body); });
+  });
+}
+
+void TileEmitter::forTasks(int64_t count,
+                           function_ref<void(const IndexExpr &)> body) {
+  if (count == 1)
+    return body(0);
+  auto tasks =
+      scf::ForallOp::create(*this, ArrayRef<OpFoldResult>(getIndexAttr(count)),
+                            ValueRange(), std::nullopt);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(tasks.getBody());
+  body(algebra.declare(tasks.getInductionVar(0), Interval::below(count)));
+}

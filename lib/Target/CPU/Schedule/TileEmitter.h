@@ -1,0 +1,90 @@
+//===- TileEmitter.h - Loops over tiles, and stages on buffers ------------===//
+
+#ifndef TENSOROPT_TARGET_CPU_SCHEDULE_TILEEMITTER_H
+#define TENSOROPT_TARGET_CPU_SCHEDULE_TILEEMITTER_H
+
+#include "Kernels/Rebuilder.h"
+#include "Target/CPU/Schedule/Axis.h"
+
+namespace mlir::topt::cpu {
+
+/// Where a tensor, or the current tile of one, lies.
+struct Placement {
+  Value buffer;
+  /// A position in the tensor moves by `offset`, and by `corrections` for each
+  /// step of the loops that a kernel's stages share.
+  IndexExpr offset;
+  SmallVector<int64_t, 4> corrections;
+};
+
+/// What every schedule is written with.
+class TileEmitter : public Rebuilder {
+public:
+  TileEmitter(Operation *before, const CpuTarget &target)
+      : Rebuilder(before), target(target) {}
+
+  const CpuTarget &target;
+  /// The indices of the loops of the stage being emitted.
+  Point point;
+
+  // Memory.
+
+  void place(Value tensor, Placement placement) {
+    placements[tensor] = std::move(placement);
+  }
+  /// The buffer, and the position there, of a result's element at `point`.
+  std::pair<Value, Scalar> locateResult(const StageInfo &stage,
+                                        unsigned result = 0);
+  Scalars loadResults(const StageInfo &stage);
+  void storeResults(const StageInfo &stage, ArrayRef<Scalar> elements);
+
+  // Bodies, at `point`.
+
+  /// Runs an instance of a procedure, or computes and stores a map's element.
+  void emitInstance(const StageInfo &stage);
+  /// The element that `read` gives and those after it. `mask` may be null.
+  Scalar readVector(const StageInfo &stage, kernel::ReadOp read,
+                    VectorType type, Value mask);
+  Scalar loadVector(Value buffer, Scalar position, VectorType type, Value mask);
+
+  // Loops. Those over axes set `point`.
+
+  using Body = function_ref<void()>;
+  using Step = function_ref<Scalars(const Scalars &carried)>;
+
+  /// Moves `point` to the `index`th position of the range of `axis`.
+  void moveTo(const Axis &axis, const IndexExpr &index);
+  /// Cuts the iterations of `range` into blocks, counted from its beginning.
+  Scalars foldBlocks(const Span &range, int64_t blockSize,
+                     const Scalars &initial,
+                     function_ref<Scalars(const Span &, const Scalars &)> step);
+  void forBlocks(const Span &range, int64_t blockSize,
+                 function_ref<void(const Span &)> body);
+  Scalars foldAxes(ArrayRef<Axis> axes, const Scalars &initial, Step step);
+  void forAxes(ArrayRef<Axis> axes, Body body);
+  /// The same with no loop, and so with constant indices, for a short axis.
+  void forAxesUnrolled(ArrayRef<Axis> axes, Body body);
+  /// A `topt_kernel.lanes`. `body` gives what it contributes to each result.
+  Scalars foldLanes(const Axis &axis, int64_t width, const Scalars &initial,
+                    ArrayRef<Combiner> combiners, function_ref<Scalars()> body);
+  void forLanes(const Axis &axis, int64_t width, Body body);
+  /// Independent points, in the order that `plan` asks for.
+  void forNest(ArrayRef<Axis> axes, const LanePlan &plan, Body body);
+  void forTasks(int64_t count, function_ref<void(const IndexExpr &)> body);
+
+private:
+  bool emitAccess(Operation *op, Frame &frame) override;
+  std::pair<Value, Scalar> locate(Value tensor, IndexExpr position);
+
+  DenseMap<Value, Placement> placements;
+  /// During `readVector`.
+  struct {
+    Operation *read = nullptr;
+    VectorType type;
+    Value mask;
+  } widened;
+};
+
+} // namespace mlir::topt::cpu
+
+#endif // TENSOROPT_TARGET_CPU_SCHEDULE_TILEEMITTER_H
