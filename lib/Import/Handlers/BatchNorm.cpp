@@ -33,9 +33,7 @@ private:
     return op.apply<SubOp>(value, spread(features));
   }
   Value total(Value value) {
-    Integers others = sequence(0, rankOf(value));
-    llvm::erase(others, feature);
-    return op.sum(value, others);
+    return op.sum(value, otherDimensions(rankOf(value), feature));
   }
   Value perElement(Value totals) {
     double count = 1;

@@ -7,9 +7,7 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-static Type getScalarType(Value value) {
-  return RankedTensorType::get({}, elementOf(value));
-}
+static Type getScalarType(Value value) { return scalarOf(elementOf(value)); }
 
 /// Gives the op a region that calls its one called computation.
 static bool addCallingRegion(ForeignOp &op, Region &region, TypeRange arguments,
@@ -65,8 +63,7 @@ static LogicalResult importApproxTopK(ForeignOp &op) {
 
   Region comparator;
   if (!op.require(k >= 0, "has a negative k") ||
-      !addCallingRegion(op, comparator, compared,
-                        RankedTensorType::get({}, op.b.getI1Type())))
+      !addCallingRegion(op, comparator, compared, scalarOf(op.b.getI1Type())))
     return failure();
   op.setInteger("dimension", dimension);
   op.setFlag("is_stable", true);

@@ -13,8 +13,7 @@ std::optional<Integers> topt::getConstantIntegers(Value value) {
   if (!matchPattern(value, m_Constant(&elements)) ||
       elements.getNumElements() > maxLength)
     return std::nullopt;
-  Type type = elements.getElementType();
-  bool isUnsigned = type.isUnsignedInteger() || type.isInteger(1);
+  bool isUnsigned = !hasSign(elements.getElementType());
   Integers integers;
   for (const APInt &element : elements)
     integers.push_back(isUnsigned ? static_cast<int64_t>(element.getZExtValue())
@@ -59,8 +58,8 @@ Value TensorBuilder::convert(Value value, Type element) {
 
 Value TensorBuilder::broadcast(Value value, ArrayRef<int64_t> shape,
                                ArrayRef<int64_t> dimensions) {
-  if (shapeOf(value) == shape &&
-      llvm::equal(dimensions, llvm::seq(rankOf(value))))
+  if (shapeOf(value) == shape && countsFromZero(dimensions) &&
+      std::ssize(dimensions) == rankOf(value))
     return value;
   return BroadcastOp::create(b, loc, value, shape, dimensions);
 }
@@ -70,9 +69,7 @@ Value TensorBuilder::reshape(Value value, ArrayRef<int64_t> shape) {
 }
 
 Value TensorBuilder::transpose(Value value, ArrayRef<int64_t> permutation) {
-  Integers shape;
-  for (int64_t dimension : permutation)
-    shape.push_back(shapeOf(value)[dimension]);
+  Integers shape = entriesAt(shapeOf(value), permutation);
   return TransposeOp::create(b, loc, typeOf(value).clone(shape), value,
                              permutation);
 }
@@ -103,10 +100,8 @@ Value TensorBuilder::dynamicSlice(Value value, Value start,
 }
 
 Value TensorBuilder::sum(Value value, ArrayRef<int64_t> dimensions) {
-  Integers shape;
-  for (auto [dimension, size] : llvm::enumerate(shapeOf(value)))
-    if (!llvm::is_contained(dimensions, static_cast<int64_t>(dimension)))
-      shape.push_back(size);
+  Integers shape =
+      entriesAt(shapeOf(value), otherDimensions(rankOf(value), dimensions));
   Value zero = splat(elementOf(value), {}, 0);
   auto reduce = ReduceOp::create(b, loc, TypeRange{typeOf(value).clone(shape)},
                                  value, zero, dimensions);

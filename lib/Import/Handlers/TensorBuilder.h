@@ -3,20 +3,12 @@
 #ifndef TENSOROPT_IMPORT_HANDLERS_TENSORBUILDER_H
 #define TENSOROPT_IMPORT_HANDLERS_TENSORBUILDER_H
 
+#include "Dialect/Shapes.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 
 using Integers = SmallVector<int64_t>;
-
-inline RankedTensorType typeOf(Value value) {
-  return cast<RankedTensorType>(value.getType());
-}
-inline ArrayRef<int64_t> shapeOf(Value value) {
-  return typeOf(value).getShape();
-}
-inline int64_t rankOf(Value value) { return typeOf(value).getRank(); }
-inline Type elementOf(Value value) { return typeOf(value).getElementType(); }
 
 inline Integers sequence(int64_t begin, int64_t end) {
   return llvm::to_vector(llvm::seq(begin, end));
