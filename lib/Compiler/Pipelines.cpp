@@ -6,6 +6,7 @@
 #include "Dialect/Kernel/KernelOps.h"
 #include "Import/Passes.h"
 #include "Import/Reader.h"
+#include "Kernels/Passes.h"
 #include "Target/CPU/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
@@ -22,6 +23,7 @@ void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
+  addKernelFormation(pm, KernelOptions{options.optimize});
   addCpuCodegen(pm, CpuOptions{options.optimize, options.target});
 }
 
@@ -42,6 +44,7 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerImportPasses();
   registerTransformsPasses();
   registerConversionPasses();
+  registerKernelPasses();
   registerCpuPasses();
 
   PassPipelineRegistration<>("topt-import",
