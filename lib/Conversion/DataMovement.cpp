@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::topt {
 
@@ -33,8 +34,10 @@ static Scalar iotaElement(Lowering &l, IotaOp op, const Scalars &indices) {
 static Scalar first(const Scalars &elements) { return elements.front(); }
 
 static Values lowerBroadcast(Lowering &l, BroadcastOp op) {
-  if (Scalar splat = l.getSplat(op.getOperand()))
-    return {l.fill(op.getType(), splat)};
+  SplatElementsAttr splat;
+  if (matchPattern(l.get(op.getOperand()), m_Constant(&splat)))
+    return {l.constantTensor(
+        splat.resizeSplat(cast<ShapedType>(toSignless(op.getType()))))};
   Lowering::Input input{op.getOperand(), llvm::to_vector(op.getDimensions())};
   for (auto [loop, size] : llvm::zip_equal(input.loops, getShape(input.tensor)))
     if (size != op.getType().getDimSize(loop))

@@ -13,6 +13,18 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
     become `topt_kernel.procedure`s. Unsigned integers become signless, in
     function signatures too. Ops of other dialects are left alone.
 
+    | Op | Becomes |
+    | --- | --- |
+    | `reduce`, `reduce_window`, `dot_general`, `convolution` | A reduction. `f16` and `bf16` accumulate in `f32`. |
+    | `scatter` | An instance for each point of the dimensions along which updates cannot meet. Those that meet are combined in order. |
+    | `scan` | An instance for each row, or above 8192 elements for each block of a row. |
+    | `sort`, `top_k` | An instance for each row; always stable. A comparator that compares integer or total-order keys gets a radix sort, or counting for short rows. Any other gets a merge sort. |
+    | `while` | `scf.for` if it counts up by 1 to a fixed limit, and otherwise `scf.while`. |
+
+    Elementwise ops, `slice`, `pad`, `reverse`, `transpose`, `concatenate`, the
+    dynamic slices, `reduce`, `dot_general`, `band_part`, `diag`, `diag_part`
+    and control flow take `?` sizes. On any other op, those are an error.
+
     ```mlir
     %y = topt.reverse %x dimensions = [0] : (tensor<8xf32>) -> tensor<8xf32>
     ```
@@ -43,7 +55,8 @@ def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   let summary = "Internal: replace topt_kernel ops with upstream ones";
   let description = [{
     A procedure becomes an `scf.parallel` that writes fresh buffers. A library
-    call becomes a call of a declared `ToptLibraryFunction`.
+    call becomes a call of a declared `ToptLibraryFunction`, with a null context.
+    No buffer is freed: run `buffer-deallocation-pipeline` after bufferising.
 
     ```mlir
     %y = topt_kernel.procedure [8] inits(%empty : tensor<8x100xf32>) { ... }

@@ -20,19 +20,15 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
   Values accumulators;
   for (size_t i : llvm::seq(inits.size())) {
     Type type = combine.getAccumulatorType(i, shape);
-    auto initial = [&](const Scalars &) {
-      return combine.widen({l.at(inits[i])})[0];
-    };
     if (reducedShape.empty()) {
       auto combineOnce = [&](const Scalars &read) {
         return combine(combine.widen(l.atAll(inits)),
                        combine.widen(toElements(read)))[i];
       };
       accumulators.push_back(l.map(type, inputs, combineOnce));
-    } else if (l.getSplat(inits[i])) {
-      accumulators.push_back(l.fill(type, initial({}), size));
     } else {
-      accumulators.push_back(l.map(type, initial, size));
+      accumulators.push_back(
+          l.fill(type, combine.widen(l.atAll(inits[i]))[0], size));
     }
   }
   if (!reducedShape.empty() && !llvm::is_contained(reducedShape, 0))

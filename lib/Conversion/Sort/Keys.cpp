@@ -2,6 +2,7 @@
 
 #include "Conversion/Sort/Keys.h"
 
+#include "Conversion/Math/Real.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
@@ -13,12 +14,7 @@ Scalar toSortKey(Scalar value, Type type) {
     return e.emit<arith::ExtUIOp>(e.getI8Type(), value);
   if (type.isUnsignedInteger())
     return value ^ llvm::minIntN(width);
-  if (isa<IntegerType>(type))
-    return value;
-  Scalar bits = e.emit<arith::BitcastOp>(e.getIntegerType(width), value);
-  Scalar sign =
-      e.emit<arith::ShRSIOp>(bits, e.constant(bits.getType(), width - 1));
-  return bits ^ (sign >> 1);
+  return isa<IntegerType>(type) ? value : scalar::totalOrderKey(value);
 }
 
 /// A plain comparison of floats is no order at all once there is a NaN.
