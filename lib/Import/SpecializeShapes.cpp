@@ -46,6 +46,18 @@ static Attribute getSizeLike(Value value) {
   return constant;
 }
 
+/// JAX divides sizes in functions of their own, whose types are static.
+static bool mayComputeSizes(func::CallOp call, func::FuncOp callee) {
+  auto isShortList = [](Type type) {
+    return isTensorOf(type, BoolKind | IntegerKind) &&
+           cast<TensorType>(type).getRank() <= 1;
+  };
+  return callee && !callee.isExternal() &&
+         !llvm::is_contained(llvm::map_range(call.getOperands(), getSizeLike),
+                             Attribute()) &&
+         llvm::all_of(call.getResultTypes(), isShortList);
+}
+
 static LogicalResult checkArguments(func::FuncOp function, TypeRange types) {
   if (types.size() != function.getNumArguments())
     return emitError(function.getLoc())
@@ -149,7 +161,7 @@ FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,
 
 LogicalResult Specializer::refineCall(func::CallOp call) {
   auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-  if (!isGeneric(callee) ||
+  if (!(isGeneric(callee) || mayComputeSizes(call, callee)) ||
       llvm::any_of(call.getOperandTypes(), hasUnknownSize))
     return success();
   if (failed(checkArguments(callee, call.getOperandTypes())))
