@@ -19,6 +19,7 @@ using kernel::StageOp;
 
 /// What it costs to store an element, in simple operations.
 constexpr double kStoreCost = 8;
+constexpr double kMostMaskCost = 12;
 /// An operation outside vector lanes costs this many inside.
 constexpr double kScalarSlowdown = 8;
 /// How often a product evaluates an operand while packing it.
@@ -47,9 +48,14 @@ struct Read {
 struct Summary {
   SmallVector<Read, 2> reads;
   double points = 1;
-  /// For one element, with the producers that would come along. 0 for a view.
-  double cost = 0;
   size_t opCount = 0;
+  /// For one element, with the producers that would come along.
+  double cost = 0, loads = 0;
+
+  /// It only says where another tensor is to be read.
+  bool isView() const { return cost < 1 && loads <= 1; }
+  /// It is made of indices, and as fast to compute as to load.
+  bool isCheapMask() const { return loads == 0 && cost <= kMostMaskCost; }
 };
 
 class Planner {
@@ -107,34 +113,50 @@ static size_t getPath(const StageInfo &info, const Access &access) {
   return path;
 }
 
+/// How often `access` runs for each point, if its source were computed there.
+static double getFrequency(const StageInfo &info, const Access &access) {
+  double points = std::max(info.countPoints(), 1.0);
+  double share = countElements(access.source) / points;
+  if (info.getProduct())
+    return std::min(access.repeats, kPackingRepeats * share);
+  if (access.isConditional && isMap(info.getOp()))
+    return std::min(access.repeats, share);
+  bool isScalar = isa<ProcedureOp>(info.getOp()) &&
+                  (points < 4 || info.hasDivergentLoops());
+  return access.repeats * (isScalar ? kScalarSlowdown : 1);
+}
+
 void Planner::summarize(Operation *op) {
   StageInfo info(op);
-  Summary summary{.points = info.countPoints(),
-                  .cost = info.getArithmeticCost(),
-                  .opCount = info.getOpCount()};
-  bool isView = summary.cost == 0 && info.getAccesses().size() <= 1;
+  Summary summary{.points = info.countPoints(), .opCount = info.getOpCount()};
+  double loads = 0, producerCost = 0;
   for (const Access &access : info.getAccesses()) {
-    if (!isa<tensor::ExtractOp>(access.op))
+    auto extract = dyn_cast<tensor::ExtractOp>(access.op);
+    if (!extract)
       continue;
-    double share = countElements(access.source) / std::max(summary.points, 1.0);
-    double frequency = access.repeats;
-    if (info.getProduct())
-      frequency = std::min(frequency, kPackingRepeats * share);
-    else if (access.isConditional && isMap(op))
-      frequency = std::min(frequency, share);
-    else if (isa<ProcedureOp>(op) && summary.points < 4)
-      frequency *= kScalarSlowdown;
+    double frequency = getFrequency(info, access);
     summary.reads.push_back({access.source, getPath(info, access), frequency});
+    if (summary.points > 1 && info.getLoopsOf(extract) == 0)
+      continue;
 
     // A smaller producer is repeated anyway, and so stored if it is costly.
     Value source = stripReshapes(access.source);
-    bool comesAlong = isMap(source.getDefiningOp()) &&
-                      !needed.contains(source) && frequency <= share;
-    double cost =
-        comesAlong ? summaries.at(source.getDefiningOp()).cost * frequency : 0;
-    summary.cost += isView ? cost : std::max(cost, 1.0);
+    const Summary *producer = isMap(source.getDefiningOp())
+                                  ? &summaries.at(source.getDefiningOp())
+                                  : nullptr;
+    if (producer && (producer->isCheapMask() ||
+                     (!needed.contains(source) &&
+                      frequency * summary.points <= producer->points + 0.5))) {
+      producerCost += producer->cost * frequency;
+      loads += producer->loads * frequency;
+    } else {
+      loads += frequency;
+    }
   }
-  summary.cost = std::min(summary.cost, 1e6);
+  // Both may double with each op of a chain.
+  constexpr double kPlenty = 1e6;
+  summary.cost = std::min(info.getArithmeticCost() + producerCost, kPlenty);
+  summary.loads = std::min(loads, kPlenty);
   summaries[op] = std::move(summary);
 }
 
@@ -150,13 +172,11 @@ SmallVector<Site> Planner::takeSites(Value tensor) {
 
 bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
   const Summary &summary = summaries.at(map);
-  if (summary.cost == 0)
+  if (summary.isView() || summary.isCheapMask())
     return true;
-  // An index, or a mask made of indices, is cheaper to compute than to load.
-  if (summary.reads.empty() && summary.cost <= 2)
-    return true;
+  double cost = summary.cost + summary.loads;
   if (needed.contains(map->getResult(0)) ||
-      (at.size() > kMostSites && summary.cost > kStoreCost))
+      (at.size() > kMostSites && cost > kStoreCost))
     return false;
   double evaluations = 0;
   for (const Site &site : at) {
@@ -166,8 +186,7 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
       count *= estimateTripCount(op);
     evaluations += count;
   }
-  return (evaluations - summary.points) * summary.cost <=
-         summary.points * kStoreCost;
+  return (evaluations - summary.points) * cost <= summary.points * kStoreCost;
 }
 
 /// A read that moved past an update would force a copy of the whole tensor.
@@ -183,7 +202,7 @@ bool Planner::wouldOutliveInput(Operation *map, ArrayRef<Site> at) const {
 
 bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
   const Summary &summary = summaries.at(map);
-  if (summary.reads.empty() && summary.cost <= 2)
+  if (summary.reads.empty() && summary.isCheapMask())
     return true;
   bool fits = true;
   for (const Site &site : at)

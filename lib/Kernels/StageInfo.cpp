@@ -114,7 +114,10 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
     } else if (auto store = dyn_cast<memref::StoreOp>(inner)) {
       access(store.getMemRef(), store.getIndices());
     } else {
-      arithmeticCost += getCost(&inner) * repeats;
+      // What is the same at every point is computed before the loops.
+      bool isHoisted =
+          used == 0 && inner.getNumRegions() == 0 && !loops.empty();
+      arithmeticCost += getCost(&inner) * repeats * (isHoisted ? 1.0 / 32 : 1);
       opCount += !inner.hasTrait<OpTrait::ConstantLike>();
       for (Value value : inner.getOperands())
         if (value.getType().isIndex())
@@ -315,8 +318,11 @@ bool StageInfo::isLongReduction() const {
                static_cast<double>(results);
   // Neighbouring results of a sum over rows are best computed by one thread.
   bool runsOverRows =
-      rank != 0 && llvm::any_of(accesses, [&](const Access &a) {
-        return a.strides[rank - 1] == 1 && std::abs(a.strides.back()) > 1;
-      });
+      rank != 0 && results < 8 * loops[rank - 1] &&
+      llvm::any_of(
+          accesses,
+          [&](const Access &a) {
+            return a.strides[rank - 1] == 1 && std::abs(a.strides.back()) > 1;
+          });
   return terms >= 256 && results <= (runsOverRows ? 4096 : 7);
 }
