@@ -87,6 +87,16 @@ class Program:
         pace = self.pick(0, 1, 1, -1, 7) if self.loops else 0
         return self.load(self.linear(stride, pace, self.flush_offset(stride, pace)))
 
+    def load_record(self):
+        stride, fields = self.pick(6, 9, -16), self.pick(2, 4, 6, 9)
+        offset = self.flush_offset(stride, 0, fields)
+        total = self.constant(0)
+        for field in self.random.sample(range(fields), self.pick(fields, fields - 1)):
+            total = self.add(
+                self.add(total, total), self.load(self.linear(stride, 0, offset + field))
+            )
+        return total
+
     def load_irregular(self):
         index = self.linear(self.pick(1, 1, -1, 2), offset=self.pick(-70, -1, 5, 99, SIZE - 90))
         kind = self.pick("clamp", "wrap", "repeat", "gather")
@@ -168,7 +178,8 @@ class Program:
         return self.arith("remui", source, 5)
 
     def value(self, depth):
-        leaves = [self.load_linear] * 3 + [self.load_irregular, self.load_padded, self.divide]
+        leaves = [self.load_linear] * 3
+        leaves += [self.load_record, self.load_irregular, self.load_padded, self.divide]
         if self.private:
             leaves.append(
                 lambda: self.op(
@@ -198,12 +209,13 @@ class Program:
     def store_fields(self, output, stride, pace, fields):
         offset = self.flush_offset(stride, pace, fields)
         with self.maybe_guarded():
+            updates = self.pick(True, False, False)
             for field in self.random.sample(range(fields), fields):
                 index, value = (
                     self.linear(stride, pace, offset + field),
                     self.value(2 if fields == 1 else 0),
                 )
-                if self.pick(True, False, False):
+                if updates:
                     value = self.add(value, self.load(index, output))
                 self.lines.append(f"memref.store {value}, {output}[{index}] : {self.buffer}")
 
@@ -224,7 +236,7 @@ class Program:
             self.write_private()
         for output in range(self.pick(1, 1, 2, OUTPUTS - 1)):
             if self.pick(True, False):
-                stride = self.pick(1, 1, 1, -1, 2, -2, 3, 4, 7)
+                stride = self.pick(1, 1, 1, -1, 2, -2, 3, 4, 7, -9, 16)
                 self.store_fields(f"%out{output}", stride, 0, self.pick(1, abs(stride)))
             else:
                 pace = self.pick(1, 1, -1, 2, -3)

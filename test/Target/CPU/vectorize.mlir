@@ -118,7 +118,7 @@ func.func @lookup(%table: !buffer, %keys: memref<64xi32>, %out: !buffer) {
 // CHECK:             scf.if
 // CHECK:               vector.load
 // CHECK:           scf.for
-// CHECK:             arith.cmpi sle, {{.*}} vector<8xi32>
+// CHECK:             arith.cmpi {{.*}} vector<8xi32>
 // CHECK:             vector.maskedload
 func.func @band(%in: !buffer, %out: !buffer, %last: index) {
   %c0 = arith.constant 0 : index

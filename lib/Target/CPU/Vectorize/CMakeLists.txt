@@ -2,6 +2,7 @@ target_sources(TensorOptCPU PRIVATE
   Accumulators.cpp
   Arithmetic.cpp
   ControlFlow.cpp
+  Groups.cpp
   Indices.cpp
   LaneAnalysis.cpp
   Loops.cpp

@@ -198,6 +198,8 @@ void Step::emitLoad(const Access &load) {
   // Idle lanes have their own elements of these, so there is nothing to mask.
   bool isOwn = staged.contains(load.op) ||
                (analysis.isPrivate(load.buffer) && address.stride == 1);
+  if (!isOwn && emitLoadInGroup(load, address))
+    return;
   if (isOwn && mayBeIdle)
     address.first = e.emit<arith::MinUIOp>(address.first,
                                            e.index(size - layout.getWidth()));
@@ -214,40 +216,17 @@ void Step::emitLoad(const Access &load) {
   });
 }
 
-SmallVector<Access> Step::findInterleaved(const Access &first, int64_t count) {
-  LinearForm form = LinearForm::of(first.index);
-  SmallVector<std::pair<int64_t, Access>> found{{0, first}};
-  for (Operation *op = first.op->getNextNode();
-       op && std::ssize(found) < count && op->getNumRegions() == 0;
-       op = op->getNextNode()) {
-    std::optional<Access> access = Access::of(op);
-    if (!access || !mayAlias(access->buffer, first.buffer))
-      continue;
-    std::optional<int64_t> offset =
-        LinearForm::of(access->index).getOffsetFrom(form);
-    if (!offset || !access->isStore() || access->buffer != first.buffer)
-      return {};
-    found.push_back({*offset, *access});
-  }
-  llvm::sort(found, llvm::less_first());
-  SmallVector<Access> group;
-  for (auto &[offset, access] : found)
-    if (offset == found.front().first + std::ssize(group))
-      group.push_back(access);
-  return std::ssize(group) == count ? group : SmallVector<Access>();
-}
-
 void Step::emitStore(const Access &store) {
   Address address = getAddress(store);
   if (address.stride == 0 && analysis.isUniform(store.stored))
     return e.write(address.buffer, address.first, getScalar(store.stored));
-  auto getStored = [&](const Access &access) {
-    return getVectors(access.stored, access.stored.getType());
+  auto getStored = [&] {
+    return getVectors(store.stored, store.stored.getType());
   };
 
   if (staged.contains(store.op) ||
       (analysis.isPrivate(store.buffer) && address.stride == 1)) {
-    for (auto [part, value] : llvm::enumerate(getStored(store))) {
+    for (auto [part, value] : llvm::enumerate(getStored())) {
       Scalar start = getPartStart(address, part), merged = value;
       if (!predicate.empty())
         merged = select(predicate[part], value,
@@ -257,32 +236,10 @@ void Step::emitStore(const Access &store) {
     return;
   }
 
-  int64_t step = std::abs(address.stride.value_or(0));
-  if (step != 0 && step <= kMaxShuffledStride &&
-      !analysis.isPrivate(store.buffer) && !interleaved.contains(store.op)) {
-    SmallVector<Access> group = findInterleaved(store, step);
-    Operation *last = store.op;
-    for (const Access &member : group) {
-      interleaved[member.op] = {};
-      if (last->isBeforeInBlock(member.op))
-        last = member.op;
-    }
-    if (!group.empty())
-      interleaved[last] = group;
-  }
-  auto group = interleaved.find(store.op);
-  if (group == interleaved.end()) {
-    for (auto [part, value] : llvm::enumerate(getStored(store)))
-      scatter(address, part, value);
-  } else if (!group->second.empty()) {
-    auto fields = llvm::map_to_vector(group->second, getStored);
-    address = getAddress(group->second.front());
-    for (int64_t part : llvm::seq(layout.parts))
-      storeInterleaved(address, part,
-                       llvm::map_to_vector(fields, [&](const Parts &field) {
-                         return field[part];
-                       }));
-  }
+  if (emitStoreInGroup(store, address))
+    return;
+  for (auto [part, value] : llvm::enumerate(getStored()))
+    scatter(address, part, value);
 }
 
 } // namespace mlir::topt::vectorize

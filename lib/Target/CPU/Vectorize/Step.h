@@ -100,9 +100,19 @@ private:
   void storeInterleaved(const Address &address, int64_t part,
                         ArrayRef<Scalar> fields);
   void scatter(const Address &address, int64_t part, Scalar value);
-  /// The stores from `first` on that fill the gaps between its lanes, in the
-  /// order of their addresses, or nothing.
-  SmallVector<Access> findInterleaved(const Access &first, int64_t count);
+
+  // Accesses to neighbouring elements, done as one: Groups.cpp.
+
+  /// How many elements of `buffer` are shuffled together in a transposition.
+  int64_t getChunkSize(Value buffer);
+  /// `lane`, or the last active lane if it is idle.
+  Scalar getStandIn(Scalar lane) {
+    return active ? minimum(lane, active - 1) : lane;
+  }
+  Scalars getRowStarts(const Address &address, int64_t part, int64_t offset);
+  bool emitLoadInGroup(const Access &load, const Address &address);
+  void formStoreGroup(const Access &first, int64_t size);
+  bool emitStoreInGroup(const Access &store, const Address &address);
 
   // Loops that walk along a row in each lane: Transposition.cpp.
 
@@ -129,8 +139,9 @@ private:
 
   /// The accesses that go to a transposed tile instead.
   DenseMap<Operation *, Address> staged;
-  /// For each interleaved store, its group if it is the last, or else nothing.
-  DenseMap<Operation *, SmallVector<Access>> interleaved;
+  /// For each store in a group, the group by address if it is the last to run,
+  /// and otherwise nothing.
+  DenseMap<Operation *, SmallVector<Access>> storeGroups;
 };
 
 /// Larger strides between lanes are not worth shuffling.

@@ -13,11 +13,11 @@
 
 namespace mlir::topt::vectorize {
 
-/// How much of each row a block takes. Rows a power of two apart compete for
+/// A block takes one line of each row. Rows a power of two apart compete for
 /// the same sets of the cache, so a line must be used up while it is there.
-static constexpr int64_t kBlockBytes = 128;
-/// Shuffles are cheap only within chunks of this size.
-static constexpr int64_t kChunkBits = 128;
+static constexpr int64_t kLineBytes = 64;
+/// Hardware prefetchers follow fewer streams than a step has rows.
+static constexpr int64_t kLinesAhead = 2;
 
 /// Accesses that between them cover a row, `fields` elements an iteration.
 struct Step::Stream {
@@ -34,6 +34,7 @@ struct Step::Stream {
   bool isStored = false;
   Value tile;
   Scalar originIndex;
+  int64_t prefetchOffset = 0;
 };
 
 SmallVector<Step::Stream, 0> Step::findStreams(scf::ForOp loop) {
@@ -94,89 +95,58 @@ SmallVector<Step::Stream, 0> Step::findStreams(scf::ForOp loop) {
   return fit;
 }
 
-/// Transposes each square of chunks that lie at one place in all of `rows`.
-static Scalars transposeChunks(VectorEmitter &e, Scalars rows) {
-  int64_t size = std::ssize(rows), lanes = getLaneCount(rows[0]);
-  // Each round interleaves groups of `group` elements, as unpcklps and zip1 do.
-  for (int64_t group = 1; group < size; group *= 2) {
-    Scalars next(size);
-    for (int64_t row : llvm::seq(size)) {
-      int64_t block = row / (2 * group) * (2 * group);
-      int64_t first = block + (row - block) / 2, half = row % 2;
-      auto positions = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
-        int64_t inChunk = lane % size, pair = inChunk / (2 * group);
-        return inChunk / group % 2 * lanes + (lane - inChunk) +
-               half * size / 2 + pair * group + inChunk % group;
-      });
-      next[row] = e.pick({rows[first], rows[first + group]}, positions);
-    }
-    rows = next;
-  }
-  return rows;
-}
-
-static int64_t getChunkSize(Type element, Layout layout) {
-  return std::min(kChunkBits / getBitWidth(element), layout.partLanes);
-}
-
 /// Copies, between the rows and the tile, what `count` iterations from `first`
 /// on access. `isWhole` promises that this is a whole number of chunks.
 void Step::transfer(const Stream &stream, Scalar first, Scalar count,
                     bool isWhole, bool toTile) {
   int64_t width = layout.getWidth();
-  int64_t chunk = getChunkSize(stream.getElementType(), layout);
-  // Loads and stores move chunks between the halves of a register for free.
+  int64_t chunk = getChunkSize(stream.buffer);
   // More rows at once than eight would overflow a set of the cache.
-  bool isPaired = e.target.vectorBits > kChunkBits && chunk <= 4 &&
-                  chunk < layout.partLanes;
-  int64_t rows = isPaired ? 2 * chunk : chunk;
+  int64_t rows =
+      std::clamp<int64_t>(layout.partLanes, chunk, std::max<int64_t>(chunk, 8));
 
   Value buffer = getScalar(stream.buffer);
   Scalar lowest = stream.pace > 0 ? first : first + count - 1;
   Scalar start = stream.originIndex + lowest * stream.pace;
   Scalar columns = count * stream.getFields();
   Scalar chunked = isWhole ? columns : columns & -chunk;
-  // Idle lanes stand in for the last active one.
   auto getRowStart = [&](Scalar lane) {
-    return start +
-           (active ? minimum(lane, active - 1) : lane) * stream.laneStride;
+    return start + getStandIn(lane) * stream.laneStride;
   };
-  Scalar storedLanes = active ? active : e.index(width);
+  Scalar lanes = active && !toTile ? active : e.index(width);
 
   auto transferRows = [&](Scalar lane) {
-    auto starts = llvm::map_to_vector(
+    auto starts = llvm::map_to_vector<4>(
         llvm::seq(rows), [&](int64_t row) { return getRowStart(lane + row); });
+    if (stream.prefetchOffset)
+      for (Scalar row : starts)
+        memref::PrefetchOp::create(
+            e, buffer, ValueRange(row + stream.prefetchOffset), stream.isStored,
+            /*localityHint=*/3, /*isDataCache=*/true);
     auto transferChunks = [&](Scalar column) {
+      auto inRows = llvm::map_to_vector<4>(
+          starts, [&](Scalar row) { return row + column; });
       Scalar inTile = column * width + lane;
       Scalars vectors;
+      if (toTile)
+        vectors = e.loadColumns(buffer, inRows, chunk);
       for (int64_t i : llvm::seq(chunk)) {
-        Scalar vector = toTile ? e.load(buffer, starts[i] + column, chunk)
-                               : e.load(stream.tile, inTile + i * width, rows);
-        if (toTile && isPaired)
-          vector = e.pick(
-              {vector, e.load(buffer, starts[chunk + i] + column, chunk)},
-              llvm::to_vector(llvm::seq(rows)));
-        vectors.push_back(vector);
-      }
-      vectors = transposeChunks(e, vectors);
-      if (toTile) {
-        for (int64_t i : llvm::seq(chunk))
+        if (toTile)
           e.store(stream.tile, inTile + i * width, vectors[i]);
-        return;
+        else
+          vectors.push_back(e.load(stream.tile, inTile + i * width, rows));
       }
-      // Backwards, so that the last active lane overwrites its stand-ins.
-      for (int64_t row : llvm::reverse(llvm::seq(rows)))
-        e.store(buffer, starts[row] + column,
-                e.slice(vectors[row % chunk], row / chunk * chunk, chunk));
+      if (!toTile)
+        e.storeColumns(buffer, inRows, vectors);
     };
     e.loop(0, chunked, transferChunks, chunk);
   };
-  e.loop(0, toTile ? e.index(width) : storedLanes, transferRows, rows);
+  e.loop(0, lanes, transferRows, rows);
   if (isWhole)
     return;
 
   e.loop(chunked, columns, [&](Scalar column) {
-    e.loop(0, toTile ? e.index(width) : storedLanes, [&](Scalar lane) {
+    e.loop(0, lanes, [&](Scalar lane) {
       Scalar inRow = getRowStart(lane) + column, inTile = column * width + lane;
       if (toTile)
         e.write(stream.tile, inTile, e.read(buffer, inRow));
@@ -206,8 +176,7 @@ bool Step::emitTransposed(scf::ForOp loop) {
   std::optional<int64_t> trips =
       getDistance(loop.getLowerBound(), loop.getUpperBound());
   llvm::erase_if(streams, [&](const Stream &stream) {
-    return trips && *trips * stream.getFields() <
-                        getChunkSize(stream.getElementType(), layout);
+    return trips && *trips * stream.getFields() < getChunkSize(stream.buffer);
   });
   if (streams.empty())
     return false;
@@ -217,18 +186,22 @@ bool Step::emitTransposed(scf::ForOp loop) {
     int64_t bits = getBitWidth(stream.getElementType());
     block = std::max<int64_t>(
         block,
-        llvm::PowerOf2Ceil(kBlockBytes * 8 / (bits * stream.getFields())));
+        llvm::PowerOf2Ceil(kLineBytes * 8 / (bits * stream.getFields())));
   }
   block = std::min(block, trips.value_or(block));
   for (Stream &stream : streams) {
     stream.tile = e.scratch(block * stream.getFields() * layout.getWidth(),
                             stream.getElementType());
+    int64_t ahead =
+        kLinesAhead * kLineBytes * 8 / getBitWidth(stream.getElementType());
+    if (!trips || *trips * stream.getFields() > ahead)
+      stream.prefetchOffset = stream.pace > 0 ? ahead : -ahead;
     stream.originIndex = e.index(stream.origin.constant);
     for (auto [term, factor] : stream.origin.terms)
       stream.originIndex = stream.originIndex + getScalar(term) * factor;
   }
   auto isWhole = [&](const Stream &stream) {
-    int64_t chunk = getChunkSize(stream.getElementType(), layout);
+    int64_t chunk = getChunkSize(stream.buffer);
     if (trips)
       return *trips * stream.getFields() % chunk == 0;
     return isMultipleOf(loop.getLowerBound(), chunk) &&

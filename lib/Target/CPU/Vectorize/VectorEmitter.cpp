@@ -163,4 +163,50 @@ void VectorEmitter::store(Value buffer, Scalar start, Scalar value,
   chooseAll(mask.isFull ? mask.isFull : ~any(~bits), storeWhole, storeMasked);
 }
 
+/// Transposes each square of chunks that lie at one place in all of `rows`.
+static Scalars transposeChunks(VectorEmitter &e, Scalars rows) {
+  int64_t size = std::ssize(rows), lanes = getLaneCount(rows[0]);
+  // Each round interleaves groups of `group` elements, as unpcklps and zip1 do.
+  for (int64_t group = 1; group < size; group *= 2) {
+    Scalars next(size);
+    for (int64_t row : llvm::seq(size)) {
+      int64_t block = row / (2 * group) * (2 * group);
+      int64_t first = block + (row - block) / 2, half = row % 2;
+      auto positions = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+        int64_t inChunk = lane % size, pair = inChunk / (2 * group);
+        return inChunk / group % 2 * lanes + (lane - inChunk) +
+               half * size / 2 + pair * group + inChunk % group;
+      });
+      next[row] = e.pick({rows[first], rows[first + group]}, positions);
+    }
+    rows = next;
+  }
+  return rows;
+}
+
+Scalars VectorEmitter::loadColumns(Value buffer, ArrayRef<Scalar> rows,
+                                   int64_t count) {
+  // Loads can put a chunk anywhere in a register for free.
+  Scalars vectors = llvm::map_to_vector<4>(
+      rows, [&](Scalar row) { return load(buffer, row, count); });
+  for (int64_t length = 2 * count; std::ssize(vectors) > count; length *= 2) {
+    Scalars joined;
+    for (int64_t i : llvm::seq(std::ssize(vectors)))
+      if (i / count % 2 == 0)
+        joined.push_back(pick({vectors[i], vectors[i + count]},
+                              llvm::to_vector(llvm::seq(length))));
+    vectors = joined;
+  }
+  return transposeChunks(*this, vectors);
+}
+
+void VectorEmitter::storeColumns(Value buffer, ArrayRef<Scalar> rows,
+                                 const Scalars &columns) {
+  Scalars vectors = transposeChunks(*this, columns);
+  int64_t count = std::ssize(columns);
+  for (int64_t row : llvm::reverse(llvm::seq(std::ssize(rows))))
+    store(buffer, rows[row],
+          slice(vectors[row % count], row / count * count, count));
+}
+
 } // namespace mlir::topt::vectorize

@@ -51,6 +51,13 @@ public:
   Scalar load(Value buffer, Scalar start, int64_t lanes);
   void store(Value buffer, Scalar start, Scalar value);
 
+  /// The transpose of `count` elements from each index in `rows`. Both numbers
+  /// are powers of two, and there are no fewer rows than columns.
+  Scalars loadColumns(Value buffer, ArrayRef<Scalar> rows, int64_t count);
+  /// The inverse. Of rows at one index, the first wins.
+  void storeColumns(Value buffer, ArrayRef<Scalar> rows,
+                    const Scalars &columns);
+
   const CpuTarget target;
 };
 
