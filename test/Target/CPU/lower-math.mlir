@@ -73,12 +73,27 @@ func.func @relu(%x: vector<8xf32>) -> vector<8xf32> {
 // CHECK: arith.bitcast {{.*}} : vector<8xi16> to vector<8xbf16>
 // CHECK: arith.sitofp {{.*}} : i32 to f64
 // CHECK: arith.bitcast {{.*}} : i16 to bf16
-// CHECK-NEXT: arith.truncf {{.*}} : f32 to f16
+// CHECK: arith.truncf {{.*}} : f32 to f16
 func.func @conversions(%x: vector<8xf64>, %i: i32, %y: f32) -> (vector<8xbf16>, bf16, f16) {
   %a = arith.truncf %x : vector<8xf64> to vector<8xbf16>
   %b = arith.sitofp %i : i32 to bf16
   %c = arith.truncf %y : f32 to f16
   return %a, %b, %c : vector<8xbf16>, bf16, f16
+}
+
+// CHECK-LABEL: func @bf16_moves_as_integers
+// CHECK: scf.if {{.*}} -> (vector<8xi16>)
+// CHECK-NEXT: arith.select {{.*}} : vector<8xi1>, vector<8xi16>
+// CHECK: arith.bitcast {{.*}} : vector<8xi16> to vector<8xbf16>
+// CHECK-NEXT: return
+func.func @bf16_moves_as_integers(%p: i1, %mask: vector<8xi1>, %x: vector<8xbf16>, %y: vector<8xbf16>) -> vector<8xbf16> {
+  %result = scf.if %p -> vector<8xbf16> {
+    %mixed = arith.select %mask, %x, %y : vector<8xi1>, vector<8xbf16>
+    scf.yield %mixed : vector<8xbf16>
+  } else {
+    scf.yield %x : vector<8xbf16>
+  }
+  return %result : vector<8xbf16>
 }
 
 // CHECK-LABEL: func @a_product_fuses_into_its_only_user

@@ -1,5 +1,6 @@
 target_sources(TensorOptCPU PRIVATE
   Approximations.cpp
+  BF16Moves.cpp
   ExpandComplex.cpp
   Instructions.cpp
   LowerMath.cpp

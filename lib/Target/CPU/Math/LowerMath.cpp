@@ -3,6 +3,7 @@
 #include "Conversion/Math/Integer.h"
 #include "Conversion/Math/Real.h"
 #include "Target/CPU/Math/Approximations.h"
+#include "Target/CPU/Math/BF16Moves.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
 #include "Target/CPU/Math/Passes.h"
@@ -110,6 +111,7 @@ void MathLowering::lowerFunction(Operation *function) {
     op->getResult(0).replaceAllUsesWith(lower(op));
     op->erase();
   }
+  moveBF16AsIntegers(function);
 }
 
 Scalar MathLowering::lower(Operation *op) {
