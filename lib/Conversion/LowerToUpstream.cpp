@@ -135,6 +135,8 @@ class LowerToUpstreamPass
     SymbolTableCollection tables;
     getOperation().walk([&](Operation *op) {
       op->removeDiscardableAttr(interruptibleAttrName);
+      if (isa<kernel::NeededIfOp>(op))
+        return op->erase();
       if (auto procedure = dyn_cast<kernel::ProcedureOp>(op))
         return lowerProcedure(procedure);
       auto call = dyn_cast<kernel::LibraryCallOp>(op);

@@ -50,6 +50,7 @@ public:
       point.push_back(extent == 1 ? 0
                                   : algebra.declare(arguments.consume_front(),
                                                     Interval::below(extent)));
+    copyBounds(from->getRegion(0).front(), point);
     Scalars results =
         evaluate(from->getRegion(0).front(), point, wrapAll(arguments));
     if (isa<StageOp>(to))

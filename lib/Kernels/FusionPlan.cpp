@@ -47,7 +47,7 @@ struct Read {
 
 struct Summary {
   SmallVector<Read, 2> reads;
-  double points = 1;
+  double points = 1, density = 1;
   size_t opCount = 0;
   /// For one element, with the producers that would come along.
   double cost = 0, loads = 0;
@@ -128,7 +128,9 @@ static double getFrequency(const StageInfo &info, const Access &access) {
 
 void Planner::summarize(Operation *op) {
   StageInfo info(op);
-  Summary summary{.points = info.countPoints(), .opCount = info.getOpCount()};
+  Summary summary{.points = info.countPoints(),
+                  .density = info.getDensity(),
+                  .opCount = info.getOpCount()};
   double loads = 0, producerCost = 0;
   for (const Access &access : info.getAccesses()) {
     auto extract = dyn_cast<tensor::ExtractOp>(access.op);
@@ -186,7 +188,8 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
       count *= estimateTripCount(op);
     evaluations += count;
   }
-  return (evaluations - summary.points) * cost <= summary.points * kStoreCost;
+  double once = summary.points * summary.density;
+  return (evaluations - once) * cost <= once * kStoreCost;
 }
 
 /// A read that moved past an update would force a copy of the whole tensor.
@@ -244,7 +247,7 @@ void Planner::visit(Operation *op) {
   }
   if (isStored) {
     plan.stored.insert(op);
-    at.push_back({op, 0, found->second.points});
+    at.push_back({op, 0, found->second.points * found->second.density});
   }
   for (const Read &read : found->second.reads)
     for (const Site &site : at)

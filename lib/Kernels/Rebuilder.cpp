@@ -2,6 +2,8 @@
 
 #include "Kernels/Rebuilder.h"
 
+#include "Dialect/Kernel/KernelOps.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -139,9 +141,15 @@ Scalars Rebuilder::evaluateOnly(ValueRange wanted, Block &body,
                                 [&](Value value) { return get(value, frame); });
 }
 
+void Rebuilder::copyBounds(Block &body, ArrayRef<IndexExpr> point) {
+  for (auto bound : body.getOps<kernel::NeededIfOp>())
+    kernel::NeededIfOp::create(*this,
+                               evaluateOnly(bound.getSlack(), body, point)[0]);
+}
+
 void Rebuilder::emitOps(Block &block, Frame &frame) {
   for (Operation &op : block)
-    if (!op.hasTrait<OpTrait::IsTerminator>())
+    if (!op.hasTrait<OpTrait::IsTerminator>() && !isa<kernel::NeededIfOp>(op))
       emitOp(&op, frame);
 }
 

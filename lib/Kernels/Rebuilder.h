@@ -28,8 +28,15 @@ public:
   Scalars evaluateOnly(ValueRange wanted, Block &body,
                        ArrayRef<IndexExpr> point);
 
+  /// Repeats the `topt_kernel.needed_if`s of `body`, which the others leave
+  /// out.
+  void copyBounds(Block &body, ArrayRef<IndexExpr> point);
+
   Scalar materialize(const IndexExpr &expr);
   IndexExpr getMinimum(const IndexExpr &lhs, const IndexExpr &rhs);
+  IndexExpr getMaximum(const IndexExpr &lhs, const IndexExpr &rhs) {
+    return getMinimum(lhs * -1, rhs * -1) * -1;
+  }
   /// The indices of new loops, given their block arguments.
   Point declareLoops(ValueRange indices, ArrayRef<int64_t> shape);
 

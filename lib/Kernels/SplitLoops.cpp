@@ -48,6 +48,7 @@ static StageOp splitOneLoop(StageOp stage) {
     Point point = r.declareLoops(split.getIndices(), loops);
     point[loop + 1] += point[loop] * *inner;
     point.erase(point.begin() + loop);
+    r.copyBounds(*stage.getBody(), point);
     kernel::YieldOp::create(
         r, toValues(r.evaluate(*stage.getBody(), point,
                                r.wrapAll(split.getAccumulators()))));

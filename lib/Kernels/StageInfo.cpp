@@ -103,6 +103,8 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
     auto operand = [&](Value value) { return getIndex(value); };
     if (std::optional<IndexExpr> index = algebra.interpret(&inner, operand)) {
       indices[inner.getResult(0)] = *index;
+    } else if (auto bound = dyn_cast<kernel::NeededIfOp>(inner)) {
+      visitBound(bound.getSlack());
     } else if (auto read = dyn_cast<kernel::ReadOp>(inner)) {
       access(read.getSource(), read.getPosition());
     } else if (auto extract = dyn_cast<tensor::ExtractOp>(inner)) {
@@ -180,16 +182,85 @@ void StageInfo::visitAccess(Operation *inner, Value source, ValueRange at,
       .strides = SmallVector<int64_t, 4>(loops.size()),
       .repeats = repeats,
       .isConditional = isConditional};
-  for (auto [atom, factor] : access.position.getTerms()) {
+  access.irregular = getFactors(access.position, access.strides);
+  exposed |= access.irregular;
+}
+
+LoopSet StageInfo::getFactors(const IndexExpr &expr,
+                              MutableArrayRef<int64_t> factors) const {
+  LoopSet irregular = 0;
+  for (auto [atom, factor] : expr.getTerms()) {
     auto index =
         dyn_cast_if_present<BlockArgument>(algebra.getAtom(atom).value);
     if (index && index.getOwner() == &getBody() &&
         index.getArgNumber() < loops.size())
-      access.strides[index.getArgNumber()] = factor;
+      factors[index.getArgNumber()] = factor;
     else
-      access.irregular |= getLoopsOfAtom(atom);
+      irregular |= getLoopsOfAtom(atom);
   }
-  exposed |= access.irregular;
+  return irregular;
+}
+
+void StageInfo::visitBound(Value slack) {
+  IndexExpr rest = getIndex(slack);
+  Bound bound{slack, SmallVector<int64_t, 4>(loops.size())};
+  // Ignoring a bound is always right.
+  if (getFactors(rest, bound.factors) != 0 ||
+      llvm::any_of(bound.factors, [](int64_t f) { return std::abs(f) > 1; }))
+    return;
+  for (auto [index, factor] : llvm::zip(point, bound.factors))
+    rest += index * -factor;
+  bound.offset = rest.getConstant();
+  bounds.push_back(std::move(bound));
+  exposed |= getBoundedLoops();
+}
+
+LoopSet StageInfo::getBoundedLoops() const {
+  LoopSet set = 0;
+  for (const Bound &bound : bounds)
+    for (auto [loop, factor] : llvm::enumerate(bound.factors))
+      set |= factor != 0 ? loopBit(loop) : 0;
+  return set;
+}
+
+Interval StageInfo::getBand(size_t first, size_t second) const {
+  Interval band{1 - loops[second], loops[first] - 1};
+  for (const Bound &bound : bounds) {
+    if (!bound.offset || bound.factors[first] * bound.factors[second] != -1 ||
+        llvm::count(bound.factors, 0) + 2 != std::ssize(loops))
+      continue;
+    if (bound.factors[first] > 0)
+      band.low = std::max(band.low, -*bound.offset);
+    else
+      band.high = std::min(band.high, *bound.offset);
+  }
+  return band;
+}
+
+double StageInfo::getDensity() const {
+  double density = 1;
+  if (bounds.empty() || countPoints() == 0)
+    return density;
+  for (size_t second : llvm::seq(loops.size())) {
+    for (size_t first : llvm::seq(second)) {
+      auto rows = static_cast<double>(loops[first]);
+      auto columns = static_cast<double>(loops[second]);
+      // A triangle, less the corners that stick out of the rectangle.
+      auto countUpTo = [&](int64_t difference) {
+        auto triangle = [](double n) { return n > 0 ? n * (n + 1) / 2 : 0; };
+        double side = static_cast<double>(difference) + columns;
+        return triangle(side) - triangle(side - rows) -
+               triangle(side - columns);
+      };
+      Interval band = getBand(first, second);
+      density *= std::max(countUpTo(band.high) - countUpTo(band.low - 1), 1.0) /
+                 (rows * columns);
+    }
+  }
+  // A bound that is known only at run time is taken to halve the work.
+  for (const Bound &bound : bounds)
+    density /= bound.offset ? 1 : 2;
+  return density;
 }
 
 SmallVector<Access> StageInfo::getAccessesOf(Value value) const {
@@ -247,7 +318,7 @@ double StageInfo::getWork() const {
   // The steps of a procedure wait for each other.
   if (isa<kernel::ProcedureOp>(op))
     cost *= 2;
-  return countPoints() * cost * std::max(widestBits, 16U) / 32;
+  return countPoints() * getDensity() * cost * std::max(widestBits, 16U) / 32;
 }
 
 static std::optional<arith::AtomicRMWKind> getKind(Operation *op) {

@@ -42,6 +42,15 @@ struct Product {
   LoopSet rows, columns;
 };
 
+/// A `topt_kernel.needed_if`.
+struct Bound {
+  Value slack;
+  /// Of each loop's index in the slack: -1, 0 or 1.
+  SmallVector<int64_t, 4> factors;
+  /// The rest of the slack, unless it is known only at run time.
+  std::optional<int64_t> offset;
+};
+
 /// Work is counted in simple operations on one 32-bit element, of which a core
 /// does about a hundred in a nanosecond. Less than this is not worth a thread.
 inline constexpr double kTaskWork = 400e3;
@@ -74,6 +83,13 @@ public:
   size_t countSharedLoops(const Access &access,
                           ArrayRef<int64_t> producer) const;
 
+  ArrayRef<Bound> getBounds() const { return bounds; }
+  LoopSet getBoundedLoops() const;
+  /// The values of `first - second` that the bounds known now allow.
+  Interval getBand(size_t first, size_t second) const;
+  /// Roughly, the share of its points that are needed.
+  double getDensity() const;
+
   /// Operations for one point, accesses aside.
   double getArithmeticCost() const { return arithmeticCost; }
   size_t getOpCount() const { return opCount; }
@@ -94,6 +110,11 @@ private:
   void visit(Block &block, double repeats, bool isConditional);
   void visitAccess(Operation *access, Value source, ValueRange indices,
                    double repeats, bool isConditional);
+  void visitBound(Value slack);
+  /// Takes `expr` apart into multiples of the loop indices and the loops that
+  /// the rest depends on.
+  LoopSet getFactors(const IndexExpr &expr,
+                     MutableArrayRef<int64_t> factors) const;
   IndexExpr getIndex(Value value);
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
@@ -107,6 +128,7 @@ private:
   DenseMap<Value, IndexExpr> indices;
   DenseMap<Value, LoopSet> dependences;
   SmallVector<Access, 4> accesses;
+  SmallVector<Bound, 0> bounds;
   LoopSet exposed = 0;
   double arithmeticCost = 0;
   size_t opCount = 0;

@@ -63,7 +63,8 @@ static bool isShortReduction(const StageInfo &info) {
   // A window of three by three; a product of that depth has better code.
   int64_t most = info.getProduct() ? 4 : 9;
   int64_t terms = ShapedType::getNumElements(info.getReduced());
-  return info.getOp()->getNumResults() == 1 && terms <= most &&
+  return info.getOp()->getNumResults() == 1 && info.getBounds().empty() &&
+         terms <= most &&
          static_cast<double>(terms * info.getOpCount()) <= kMostOps;
 }
 

@@ -89,6 +89,25 @@ def Kernel_ReadOp : Kernel_Op<"read", [
   let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
 }
 
+def Kernel_NeededIfOp : Kernel_Op<"needed_if"> {
+  let summary = "Lets a target skip the points at which `slack` is negative";
+  let description = [{
+    Stands directly in the body of a map or a reduction. `slack` adds and
+    subtracts loop indices, and values that are the same at every point.
+
+    A target skips such points or not, as suits its tiles. So a term there must
+    contribute nothing, and a result there is undefined: whatever reads it must
+    drop it with a select.
+
+    ```mlir
+    %slack = arith.subi %row, %column : index
+    topt_kernel.needed_if %slack
+    ```
+  }];
+  let arguments = (ins Index:$slack);
+  let assemblyFormat = "$slack attr-dict";
+}
+
 def Kernel_ProcedureOp : Kernel_Op<"procedure", [
     Pure, AutomaticAllocationScope, SingleBlock, NoTerminator,
     RangedTypesMatchWith<"results have the types of the inits", "inits",

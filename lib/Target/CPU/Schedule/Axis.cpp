@@ -48,7 +48,7 @@ Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
       continue;
     int64_t extent = stage.getLoops()[loop];
     if (!axes.empty() && axes.back().getLastLoop() + 1 == loop &&
-        range.maxSize == extent &&
+        range.size == extent &&
         !(exposed & (loopBit(loop) | loopBit(loop - 1)))) {
       Axis longer = axes.back();
       longer.shape.push_back(extent);

@@ -2,6 +2,7 @@ topt_tablegen(Passes.td Target/CPU/Schedule/Passes.h.inc -gen-pass-decls -name C
 
 target_sources(TensorOptCPU PRIVATE
   Axis.cpp
+  Bounds.cpp
   KernelSchedule.cpp
   Map.cpp
   Product.cpp

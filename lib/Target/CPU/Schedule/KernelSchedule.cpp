@@ -26,10 +26,13 @@ static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
   if (!optimize)
     return inits.empty() ? emitPlainMap(t, stage)
                          : emitPlainReduction(t, stage, inits);
-  if (inits.empty())
-    return emitMap(t, stage, box);
-  if (!stage.getProduct() || failed(emitProduct(t, stage, box, inits[0])))
-    emitReduction(t, stage, box, inits);
+  forNeededBoxes(t, stage, box, [&](const Box &needed) {
+    t.point = getOrigin(needed);
+    if (inits.empty())
+      return emitMap(t, stage, needed);
+    if (!stage.getProduct() || failed(emitProduct(t, stage, needed, inits[0])))
+      emitReduction(t, stage, needed, inits);
+  });
 }
 
 /// The ranges of the tile with the row-major `number`.

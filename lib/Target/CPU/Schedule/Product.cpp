@@ -161,7 +161,10 @@ void ProductEmitter::planPacking() {
                  (isRagged && !(isUsedOnce && t.target.hasMaskedAccess)) ||
                  !(isUsedOnce || isCompact(*read));
   bool streams = !packsColumns && !isCompact(*read);
-  termSizes = fitTile(terms, streams ? kStreamedTerms : getTermBlock(stage));
+  termSizes = fitTile(terms, streams && ShapedType::getNumElements(terms) >
+                                            3 * kStreamedTerms
+                                 ? kStreamedTerms
+                                 : getTermBlock(stage));
   termCount = ShapedType::getNumElements(termSizes);
   int64_t panels =
       llvm::divideCeilSigned(columnAxis.range.maxSize, tile.columns);

@@ -64,6 +64,21 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
                            countIn(product.columns, shape), target);
   SmallVector<int64_t> granules(stage.getLoops().size(), 1);
   granules[shape.size() - 1] = std::min(tile.columns, 2 * tile.lanes);
+
+  // Bounds are applied to blocks of these sizes. A larger block skips less, and
+  // a smaller one packs more. A narrow band needs no packing at all.
+  constexpr int64_t kBlockRows = 48, kBlockColumns = 64, kNarrowBand = 36;
+  for (size_t loop : llvm::seq(shape.size())) {
+    if (!(stage.getBoundedLoops() & loopBit(loop)))
+      continue;
+    Interval band = stage.getBand(loop, stage.getLoops().size() - 1);
+    if (product.columns & loopBit(loop))
+      granules[loop] = kBlockColumns;
+    else if (band.high - band.low < kNarrowBand)
+      granules[loop] = tile.rows;
+    else
+      granules[loop] = kBlockRows;
+  }
   return granules;
 }
 
@@ -72,6 +87,9 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   // Packing an element, and fetching one for a broadcast from beyond the cache.
   constexpr double kPackWork = 12, kFetchWork = 6;
   const Product &product = *stage.getProduct();
+  if (!stage.getBounds().empty())
+    return stage.getWork() * static_cast<double>(countIn(~LoopSet{0}, sizes)) /
+           stage.countPoints(getParallelLoops(stage));
   int64_t rows = countIn(product.rows, sizes);
   int64_t columns = countIn(product.columns, sizes);
   int64_t terms = ShapedType::getNumElements(stage.getReduced());

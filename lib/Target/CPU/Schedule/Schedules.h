@@ -7,11 +7,18 @@
 
 namespace mlir::topt::cpu {
 
+/// For each loop, the multiple of which a tile of `stage` should span.
+SmallVector<int64_t> getGranules(const StageInfo &stage,
+                                 const CpuTarget &target);
+
+/// Gives `emit` boxes that cover the points of `box` which `stage` needs.
+void forNeededBoxes(TileEmitter &t, const StageInfo &stage, const Box &box,
+                    function_ref<void(const Box &)> emit);
+
 // Maps and procedures.
 
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box);
 void emitPlainMap(TileEmitter &t, const StageInfo &stage);
-/// For each loop, the multiple of which a tile of `stage` should span.
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
                                     const CpuTarget &target);
 

@@ -50,8 +50,8 @@ SmallVector<int64_t> fitTile(ArrayRef<int64_t> shape, int64_t points,
   return sizes;
 }
 
-static SmallVector<int64_t> getGranules(const StageInfo &stage,
-                                        const CpuTarget &target) {
+SmallVector<int64_t> getGranules(const StageInfo &stage,
+                                 const CpuTarget &target) {
   if (stage.getProduct())
     return getProductGranules(stage, target);
   return stage.getReduced().empty() ? getMapGranules(stage, target)
