@@ -35,12 +35,11 @@ static PyArray_Descr *getDescriptor(const ElementType &type) {
   static std::vector<PyArray_Descr *> descriptors(types.size());
   PyArray_Descr *&descriptor = descriptors[&type - types.data()];
   if (!descriptor) {
-    nb::object scalarType =
-        nb::module_::import_(type.isBFloat16() ? "ml_dtypes" : "numpy")
-            .attr(type.isBFloat16() ? "bfloat16" : "dtype");
-    if (!type.isBFloat16())
-      scalarType = scalarType(type.numpyName.data());
-    if (!PyArray_DescrConverter(scalarType.ptr(), &descriptor))
+    // It teaches numpy the name.
+    if (type.isBFloat16())
+      nb::module_::import_("ml_dtypes");
+    if (!PyArray_DescrConverter(nb::str(type.numpyName.data()).ptr(),
+                                &descriptor))
       throw nb::python_error();
   }
   return descriptor;
@@ -114,7 +113,7 @@ static nb::object convert(nb::handle value, const Signature &signature,
                "{4}",
                index, signature.name, expected.str(),
                nb::inst_name(value).c_str(),
-               nb::str(array.attr("dtype")).c_str()));
+               nb::str("{}").format(array.attr("dtype")).c_str()));
   llvm::append_range(given.sizes, getSizes({array, nullptr}));
   if (llvm::Error error = signature.checkArgument(index, given))
     raise(std::move(error));

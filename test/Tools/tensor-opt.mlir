@@ -1,7 +1,7 @@
 // Each pipeline takes what JAX prints, and what an earlier one gave.
 
 // RUN: tensor-opt --topt-import %s | FileCheck %s --check-prefix=IMPORT
-// IMPORT: topt.multiply
+// IMPORT: topt.mul
 
 // RUN: tensor-opt --topt-to-linalg %s | FileCheck %s --check-prefix=LINALG --implicit-check-not=topt
 // RUN: tensor-opt --topt-import %s | tensor-opt --topt-to-linalg | FileCheck %s --check-prefix=LINALG

@@ -9,6 +9,7 @@ from pathlib import Path
 import jax
 import ml_dtypes
 import numpy as np
+
 import tensor_opt
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -71,9 +72,9 @@ def tool_path(name):
     return ROOT / "build" / "bin" / name
 
 
-def run_tool(name, *flags, stdin="", **options):
+def run_tool(name, *flags, stdin="", under=(), **options):
     """Runs tensor-opt or tensor-run, and gives the finished process with its output as text."""
-    command = [tool_path(name), *map(str, flags)]
+    command = [*under, tool_path(name), *map(str, flags)]
     return subprocess.run(
         command, input=stdin, capture_output=True, text=True, timeout=120, **options
     )

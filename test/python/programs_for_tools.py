@@ -33,11 +33,17 @@ CHECK_EQUAL = """func.func @main(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32
 }
 """
 
-# It never ends if its argument is true.
-ENDLESS = """func.func @main(%x: tensor<i1>) -> tensor<i1> {
-  %y = stablehlo.while(%c = %x) : tensor<i1>
-  cond { stablehlo.return %c : tensor<i1> } do { stablehlo.return %c : tensor<i1> }
-  return %y : tensor<i1>
+# It doubles its argument for as long as that is positive.
+ENDLESS = """func.func @main(%x: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %y = stablehlo.while(%c = %x) : tensor<f32> cond {
+    %more = stablehlo.compare GT, %c, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %c, %c : tensor<f32>
+    stablehlo.return %next : tensor<f32>
+  }
+  return %y : tensor<f32>
 }
 """
 

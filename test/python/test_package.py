@@ -206,15 +206,15 @@ def carry_on(*_):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     interrupt_soon()
 endless = tensor_opt.compile({ENDLESS!r})
-endless(False)
+endless(-1)
 signal.signal(signal.SIGINT, carry_on)
 try:
     interrupt_soon()
-    endless(True)
+    endless(1)
 except KeyboardInterrupt:
-    print("interrupted", endless(False))
+    print("interrupted", endless(-1))
 """
-    assert run_python("-c", script) == "carrying on\ninterrupted False\n"
+    assert run_python("-c", script) == "carrying on\ninterrupted -1.0\n"
 
 
 def test_a_forked_child_runs_and_compiles():
@@ -224,11 +224,11 @@ function = tensor_opt.compile({add("?xf32")!r})
 x = np.ones(1 << 20, np.float32)
 function(x, x)
 if os.fork() == 0:
-    print(function(x, x).sum(), function(x[:3], x[:3]).sum())
+    print(function(x, x).mean(), function(x[:3], x[:3]).sum())
 else:
     assert os.wait()[1] == 0
 """
-    assert run_python("-c", script) == "2097152.0 6.0\n"
+    assert run_python("-c", script) == "2.0 6.0\n"
 
 
 def test_memory_stays_flat(full):

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import resource
 import signal
 import subprocess
 import zipfile
@@ -174,12 +173,9 @@ def test_unknown_sizes_come_from_the_inputs():
 
 
 def test_a_failed_run_changes_no_output(tmp_path):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
     (tmp_path / "a.npy").write_text("kept")
     run = [identity("f32", "999xf32"), "--input=1", "--input=2", "--output=@a.npy"]
-    assert "cannot write b.npy" in error_of(*run, "--output=@b.npy", preexec_fn=limit_file_size)
+    assert "cannot write b.npy" in error_of(*run, "--output=@b.npy", under=["prlimit", "--fsize=1000"])
     assert "wrong" in error_of(*run, "--output=", "--expected-output=5", "--expected-output=2")
     assert "given for two results" in error_of(*run, "--output=@a.npy")
     assert (os.listdir(), (tmp_path / "a.npy").read_text()) == (["a.npy"], "kept")
@@ -194,11 +190,9 @@ def test_an_output_keeps_its_link_and_its_permissions(tmp_path):
 
 def test_ctrl_c_ends_an_endless_loop(tmp_path):
     (tmp_path / "endless.mlir").write_text(ENDLESS)
-    command = [tool_path("tensor-run"), "endless.mlir", "--input=true", "--output=@a.npy"]
+    command = [tool_path("tensor-run"), "endless.mlir", "--input=1", "--output=@a.npy"]
     # A job in the background inherits a SIGINT that is ignored.
-    tool = subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    tool = subprocess.Popen(["env", "--default-signal=INT", *command])
     try:
         with pytest.raises(subprocess.TimeoutExpired):
             tool.wait(0.5)

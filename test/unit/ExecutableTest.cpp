@@ -103,22 +103,24 @@ TEST(Executable, IsSharedByThreadsWhileOthersCompile) {
 
 TEST(Executable, StopsAnEndlessLoop) {
   auto endless = valueOf(compile(R"(
-    func.func @main(%x: tensor<i1>) -> tensor<i1> {
-      %y = topt.while (%x) : (tensor<i1>) -> tensor<i1> cond(%c: tensor<i1>) {
-        topt.yield %c : tensor<i1>
-      } body(%c: tensor<i1>) {
-        topt.yield %c : tensor<i1>
+    func.func @main(%x: tensor<f32>) -> tensor<f32> {
+      %y = topt.while (%x) : (tensor<f32>) -> tensor<f32> cond(%c: tensor<f32>) {
+        %more = topt.compare eq %c, %c : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        topt.yield %more : tensor<i1>
+      } body(%c: tensor<f32>) {
+        %next = topt.add %c, %c : tensor<f32>
+        topt.yield %next : tensor<f32>
       }
-      return %y : tensor<i1>
+      return %y : tensor<f32>
     })"));
   EXPECT_TRUE(endless->getFixed()->hasUnboundedLoop());
-  EXPECT_EQ(call(*endless, "i1=0"), "i1=0");
+  EXPECT_EQ(call(*endless, "f32=nan"), "f32=nan");
 
   volatile int32_t stop = 0;
   std::jthread stopper([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     stop = 1;
   });
-  EXPECT_EQ(messageOf(endless->run(literal("i1=1"), &stop)),
+  EXPECT_EQ(messageOf(endless->run(literal("f32=1"), &stop)),
             "@main was stopped");
 }
