@@ -193,9 +193,12 @@ class Program:
         branches = [
             lambda: self.add(operand(), operand()),
             lambda: self.choose(self.condition(), operand, operand),
+            lambda: self.op(
+                f"arith.select {self.condition()}, {operand()}, {operand()} : {self.type}"
+            ),
             lambda: self.sum(depth - 1),
         ]
-        return self.pick(*leaves, *branches * 3 * (depth > 0))()
+        return self.pick(*leaves, *branches * 2 * (depth > 0))()
 
     @contextlib.contextmanager
     def maybe_guarded(self):

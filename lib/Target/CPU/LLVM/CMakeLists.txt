@@ -4,4 +4,5 @@ target_sources(TensorOptCPU PRIVATE
   LowerBuffers.cpp
   OutlineTasks.cpp
   Passes.cpp
-  Scratch.cpp)
+  Scratch.cpp
+  Tidy.cpp)

@@ -31,39 +31,6 @@ static constexpr int64_t kSmallFunction = 400;
 /// LLVM's time grows faster than a function's size.
 static constexpr int64_t kMaxInlinedPerCaller = 4000;
 
-using Constants = llvm::MapVector<Attribute, arith::ConstantOp>;
-
-/// Emitters leave many dead ops and equal constants, and each would be
-/// converted and translated. One walk removes them in less time than upstream's
-/// CSE.
-static void tidy(Block &block, Constants &constants) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    for (Region &region : op.getRegions())
-      for (Block &nested : region)
-        tidy(nested, constants);
-    if (op.getNumRegions() == 0 && isOpTriviallyDead(&op)) {
-      op.erase();
-    } else if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      auto [found, isNew] =
-          constants.try_emplace(constant.getValue(), constant);
-      if (isNew) {
-        op.remove();
-      } else {
-        op.replaceAllUsesWith(found->second);
-        op.erase();
-      }
-    }
-  }
-}
-
-static void tidy(func::FuncOp function) {
-  Constants constants;
-  for (Block &block : function)
-    tidy(block, constants);
-  for (arith::ConstantOp constant : llvm::make_second_range(constants))
-    function.front().push_front(constant);
-}
-
 /// The functions that should disappear into their callers.
 static DenseSet<StringAttr> chooseInlined(ModuleOp module) {
   struct Function {
@@ -169,8 +136,7 @@ struct ConvertToLLVM : PassWrapper<ConvertToLLVM, OperationPass<ModuleOp>> {
 
   void runOnOperation() final {
     ModuleOp module = getOperation();
-    for (auto function : module.getOps<func::FuncOp>())
-      tidy(function);
+
     DenseSet<StringAttr> inlined = chooseInlined(module);
     if (failed(convert(module)))
       return signalPassFailure();

@@ -35,6 +35,7 @@ std::unique_ptr<Pass> topt::createNameEntriesPass() {
 }
 
 void topt::addLoweringToLLVM(OpPassManager &pm, const CpuTarget &target) {
+  pm.addPass(createTidyPass());
   pm.addPass(createOutlineTasksPass());
   pm.addPass(createLowerBuffersPass());
   pm.addPass(createBindRuntimePass());
@@ -43,6 +44,7 @@ void topt::addLoweringToLLVM(OpPassManager &pm, const CpuTarget &target) {
 
 void topt::registerLoweringToLLVMPasses() {
   registerPass(createNameEntriesPass);
+  registerPass(createTidyPass);
   registerPass(createOutlineTasksPass);
   registerPass(createLowerBuffersPass);
   registerPass(createBindRuntimePass);

@@ -16,12 +16,13 @@ std::string getEntrySymbol(StringRef name);
 /// function of the C library, since a program may be called `exp`.
 std::unique_ptr<Pass> createNameEntriesPass();
 
+std::unique_ptr<Pass> createTidyPass();
 std::unique_ptr<Pass> createOutlineTasksPass();
 std::unique_ptr<Pass> createLowerBuffersPass();
 std::unique_ptr<Pass> createBindRuntimePass();
 std::unique_ptr<Pass> createConvertToLLVMPass(const CpuTarget &target = {});
 
-/// The four passes above, in that order.
+/// The five passes above, in that order.
 void addLoweringToLLVM(OpPassManager &pm, const CpuTarget &target);
 
 void registerLoweringToLLVMPasses();

@@ -9,8 +9,8 @@ namespace mlir::topt::vectorize {
 static bool isWide(Type type) { return type.isIndex() || type.isInteger(64); }
 
 Step::Step(VectorEmitter &e, const LaneAnalysis &analysis, Layout layout,
-           Scalar first, Scalar active)
-    : e(e), analysis(analysis), layout(layout), active(active) {
+           Scalar first, Scalar active, const IRMapping &known)
+    : e(e), analysis(analysis), layout(layout), active(active), scalars(known) {
   scalars.map(analysis.lanes->getRegion(0).getArgument(0), Value(first));
   int64_t lanes = layout.partLanes;
   tailMasks.assign(layout.parts, {lanes});

@@ -18,6 +18,8 @@ void Step::emitBlock(Block &block) {
 
 void Step::emit(Operation *op) {
   auto isVarying = [&](Value value) { return analysis.isVarying(value); };
+  if (op->getNumResults() == 1 && scalars.contains(op->getResult(0)))
+    return;
   if (std::optional<Access> access = Access::of(op))
     return access->isStore() ? emitStore(*access) : emitLoad(*access);
   if (auto alloca = dyn_cast<memref::AllocaOp>(op))

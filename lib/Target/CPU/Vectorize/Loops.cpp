@@ -81,7 +81,8 @@ public:
         accumulators(e, lanes, layout), trips(trips),
         begin(e.wrap(lanes.getBegin())), end(e.wrap(lanes.getEnd())) {}
 
-  SmallVector<Value> emit();
+  /// `withinRun` is null unless the lanes are to be cut into runs.
+  SmallVector<Value> emit(const LaneAnalysis *withinRun);
 
 private:
   bool isTripCountMultipleOf(int64_t factor) {
@@ -94,10 +95,11 @@ private:
   }
 
   Scalars emitStep(const LaneAnalysis &facts, int64_t parts, Scalar first,
-                   Scalar active, const Scalars &state);
+                   Scalar active, const Scalars &state,
+                   const IRMapping &known = {});
   /// `count` is a multiple of the width.
   Scalars emitWholeSteps(const LaneAnalysis &facts, Scalar first, Scalar count,
-                         const Scalars &state);
+                         const Scalars &state, const IRMapping &known = {});
   /// Steps of one part that cover `count` lanes, and stop at `end`.
   Scalars emitMaskedSteps(Scalar first, Scalar count, const Scalars &state);
   Scalars emitRuns(const LaneAnalysis &withinRun, Scalars state);
@@ -115,17 +117,18 @@ private:
 } // namespace
 
 Scalars LoopEmitter::emitStep(const LaneAnalysis &facts, int64_t parts,
-                              Scalar first, Scalar active,
-                              const Scalars &state) {
-  Step step(e, facts, {parts, layout.partLanes}, first, active);
+                              Scalar first, Scalar active, const Scalars &state,
+                              const IRMapping &known) {
+  Step step(e, facts, {parts, layout.partLanes}, first, active, known);
   step.emitBody();
   return accumulators.update(state, step);
 }
 
 Scalars LoopEmitter::emitWholeSteps(const LaneAnalysis &facts, Scalar first,
-                                    Scalar count, const Scalars &state) {
+                                    Scalar count, const Scalars &state,
+                                    const IRMapping &known) {
   auto body = [&](Scalar done, const Scalars &state) {
-    return emitStep(facts, layout.parts, first + done, {}, state);
+    return emitStep(facts, layout.parts, first + done, {}, state, known);
   };
   return e.foldAll(0, count, state, body, layout.getWidth());
 }
@@ -146,21 +149,22 @@ Scalars LoopEmitter::emitRuns(const LaneAnalysis &withinRun, Scalars state) {
   auto hasMore = [&](const Scalars &state) { return state.back() < end; };
   auto advance = [&](Scalars state) {
     Scalar first = state.pop_back_val();
-    Scalar length = emitRunLength(e, withinRun, first, end - first);
+    Run run = findRun(e, withinRun, first, end - first);
     auto inside = [&] {
-      Scalar count = roundDown(length);
-      Scalars next = emitWholeSteps(withinRun, first, count, state);
+      Scalar count = roundDown(run.length);
+      Scalars next =
+          emitWholeSteps(withinRun, first, count, state, run.invariants);
       next.push_back(first + count);
       return next;
     };
     auto across = [&] {
       int64_t part = layout.partLanes;
-      Scalar count = (maximum(length, 1) + (part - 1)) & -part;
+      Scalar count = (maximum(run.length, 1) + (part - 1)) & -part;
       Scalars next = emitMaskedSteps(first, count, state);
       next.push_back(first + count);
       return next;
     };
-    return e.chooseAll(length >= layout.getWidth(), inside, across);
+    return e.chooseAll(run.length >= layout.getWidth(), inside, across);
   };
   state.push_back(begin);
   state = e.loopWhile(state, hasMore, advance);
@@ -170,13 +174,6 @@ Scalars LoopEmitter::emitRuns(const LaneAnalysis &withinRun, Scalars state) {
 
 Scalars LoopEmitter::emitLoops(const Scalars &state) {
   int64_t width = layout.getWidth();
-  int64_t shortestRun = std::max(kVectorsPerRun * layout.partLanes, 2 * width);
-  if (int64_t irregular = analysis.countIrregularOps();
-      irregular && trips.value_or(shortestRun) >= shortestRun) {
-    LaneAnalysis withinRun(lanes, analysis.ranges, shortestRun / 2);
-    if (withinRun.countIrregularOps() < irregular)
-      return emitRuns(withinRun, state);
-  }
 
   Scalar total = trips ? e.index(*trips) : maximum(end - begin, 0);
   if (isTripCountMultipleOf(width))
@@ -207,8 +204,9 @@ Scalars LoopEmitter::emitLoops(const Scalars &state) {
   return emitStep(analysis, restParts, begin + count, active, next);
 }
 
-SmallVector<Value> LoopEmitter::emit() {
-  Scalars state = emitLoops(accumulators.start());
+SmallVector<Value> LoopEmitter::emit(const LaneAnalysis *withinRun) {
+  Scalars state = accumulators.start();
+  state = withinRun ? emitRuns(*withinRun, state) : emitLoops(state);
   e.setLoc(lanes.getLoc());
   return accumulators.finish(state);
 }
@@ -229,7 +227,8 @@ static SmallVector<Value> emitScalarLoop(Emitter &e, kernel::LanesOp lanes) {
                             e.wrapAll(lanes.getInits()), body));
 }
 
-static SmallVector<Value> emitLoops(VectorEmitter &e, kernel::LanesOp lanes) {
+static SmallVector<Value> emitLoops(VectorEmitter &e, kernel::LanesOp lanes,
+                                    bool mayAddBranches = true) {
   std::optional<int64_t> trips = getDistance(lanes.getBegin(), lanes.getEnd());
   auto width = int64_t(lanes.getWidth());
   width = std::min(width, trips.value_or(width));
@@ -244,7 +243,16 @@ static SmallVector<Value> emitLoops(VectorEmitter &e, kernel::LanesOp lanes) {
   int64_t partLanes = std::min<int64_t>(getRegisterLanes(analysis, e.target),
                                         llvm::PowerOf2Ceil(width));
   Layout layout{llvm::divideCeilSigned(width, partLanes), partLanes};
-  return LoopEmitter(e, analysis, layout, trips).emit();
+  LoopEmitter loops(e, analysis, layout, trips);
+  int64_t shortest =
+      std::max(kVectorsPerRun * partLanes, 2 * layout.getWidth());
+  if (trips.value_or(shortest) < shortest)
+    return loops.emit(nullptr);
+  LaneAnalysis withinRun(lanes, ranges, shortest / 2);
+  if (mayAddBranches && branchAroundLoads(analysis, withinRun))
+    return emitLoops(e, lanes, /*mayAddBranches=*/false);
+  bool runsPay = withinRun.countIrregularOps() < analysis.countIrregularOps();
+  return loops.emit(runsPay ? &withinRun : nullptr);
 }
 
 void replaceWithLoops(kernel::LanesOp lanes, const CpuTarget &target) {

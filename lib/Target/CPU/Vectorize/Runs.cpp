@@ -7,9 +7,13 @@
 
 #include "Target/CPU/Vectorize/Runs.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::topt::vectorize {
+
+/// How many ops are searched for those that serve one side of a select.
+static constexpr int64_t kMaxLookback = 256;
 
 namespace {
 
@@ -21,6 +25,8 @@ public:
     atFirst.map(analysis.lanes->getRegion(0).getArgument(0), Value(first));
   }
 
+  /// `value` in the first lane.
+  Value evaluate(Value value);
   void limitBy(Operation *op);
   Scalar get() const { return length; }
 
@@ -31,7 +37,6 @@ private:
     int64_t stride;
   };
 
-  Value evaluate(Value value);
   Line getLine(Value value);
   /// Ends the run where `lhs < rhs`, or `lhs <= rhs`, changes.
   void limitByOrder(Line lhs, Line rhs, bool orEqual);
@@ -107,12 +112,69 @@ void RunLength::limitBy(Operation *op) {
   limitTo(select(lhs.first >= 0, getLanesWithin(room, lhs.stride), 0));
 }
 
-Scalar emitRunLength(Emitter &e, const LaneAnalysis &withinRun, Scalar first,
-                     Scalar limit) {
+Run findRun(Emitter &e, const LaneAnalysis &withinRun, Scalar first,
+            Scalar limit) {
   RunLength length(e, withinRun, first, limit);
-  for (Operation *op : withinRun.getRunLimiters())
+  Run run;
+  for (Operation *op : withinRun.getRunLimiters()) {
     length.limitBy(op);
-  return length.get();
+    if (Value result = op->getResult(0); withinRun.isUniform(result))
+      run.invariants.map(result, length.evaluate(result));
+  }
+  run.length = length.get();
+  return run;
+}
+
+/// The ops that serve only `use` and can move to its owner, last first.
+static SmallVector<Operation *> getExclusiveOps(OpOperand &use) {
+  SmallVector<Operation *> ops;
+  DenseSet<Operation *> members;
+  auto servesUse = [&](OpOperand &other) {
+    return &other == &use || members.contains(other.getOwner());
+  };
+  Operation *op = use.getOwner()->getPrevNode();
+  for (int64_t seen = 0; op && seen < kMaxLookback;
+       op = op->getPrevNode(), ++seen) {
+    if (!isa<memref::LoadOp>(op) && !isMemoryEffectFree(op))
+      break;
+    if (!op->use_empty() && llvm::all_of(op->getUses(), servesUse)) {
+      ops.push_back(op);
+      members.insert(op);
+    }
+  }
+  return ops;
+}
+
+bool branchAroundLoads(const LaneAnalysis &analysis,
+                       const LaneAnalysis &withinRun) {
+  auto loadsVector = [&](Operation *op) {
+    return isa<memref::LoadOp>(op) && analysis.isVarying(op->getResult(0));
+  };
+  bool changed = false;
+  analysis.lanes->walk([&](arith::SelectOp select) {
+    Value condition = select.getCondition();
+    if (analysis.isUniform(condition) || !withinRun.isUniform(condition))
+      return;
+    std::array sides{getExclusiveOps(select.getTrueValueMutable()),
+                     getExclusiveOps(select.getFalseValueMutable())};
+    if (llvm::none_of(llvm::concat<Operation *>(sides[0], sides[1]),
+                      loadsVector))
+      return;
+    ImplicitLocOpBuilder b(select.getLoc(), select);
+    auto branch = scf::IfOp::create(b, select.getType(), condition,
+                                    /*withElseRegion=*/true);
+    for (unsigned side : {0, 1}) {
+      Block *block = branch.getBody(side);
+      b.setInsertionPointToStart(block);
+      scf::YieldOp::create(b, select.getOperand(1 + side));
+      for (Operation *op : sides[side])
+        op->moveBefore(block, block->begin());
+    }
+    select->replaceAllUsesWith(branch);
+    select.erase();
+    changed = true;
+  });
+  return changed;
 }
 
 } // namespace mlir::topt::vectorize

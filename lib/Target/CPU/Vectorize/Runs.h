@@ -6,12 +6,26 @@
 #include "Support/Emitter.h"
 #include "Target/CPU/Vectorize/LaneAnalysis.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace mlir::topt::vectorize {
 
-/// The number of lanes from index `first` on, `limit` at most, for which
-/// `withinRun` holds. It may be 0.
-Scalar emitRunLength(Emitter &e, const LaneAnalysis &withinRun, Scalar first,
-                     Scalar limit);
+/// Lanes for which an analysis made for runs holds.
+struct Run {
+  /// It may be 0.
+  Scalar length;
+  /// The comparisons and quotients that stay the same all along it.
+  IRMapping invariants;
+};
+
+/// The run from index `first` on, of `limit` lanes at most.
+Run findRun(Emitter &e, const LaneAnalysis &withinRun, Scalar first,
+            Scalar limit);
+
+/// Turns into a branch each select that is uniform only within runs and would
+/// discard a loaded vector. Returns whether there was one.
+bool branchAroundLoads(const LaneAnalysis &analysis,
+                       const LaneAnalysis &withinRun);
 
 } // namespace mlir::topt::vectorize
 

@@ -29,9 +29,10 @@ using Parts = Scalars;
 class Step {
 public:
   /// The step runs `active` lanes, or all if that is null, from index `first`.
-  /// Every part has at least one of them.
+  /// Every part has at least one of them. What is `known` is not computed
+  /// again.
   Step(VectorEmitter &e, const LaneAnalysis &analysis, Layout layout,
-       Scalar first, Scalar active);
+       Scalar first, Scalar active, const IRMapping &known);
 
   void emitBody() { emitBlock(*analysis.lanes->getRegion(0).begin()); }
 

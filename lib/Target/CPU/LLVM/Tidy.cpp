@@ -1,0 +1,65 @@
+//===- Tidy.cpp - Dead ops and equal constants, removed in one walk -------===//
+//
+// Emitters leave many of both, and each would be lowered and translated.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/LLVM/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+/// One of each value, out of their blocks until the walk is over.
+using Constants = llvm::MapVector<Attribute, arith::ConstantOp>;
+
+static void tidy(Block &block, Constants &constants) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    for (Region &region : op.getRegions())
+      for (Block &nested : region)
+        tidy(nested, constants);
+    if (op.getNumRegions() == 0 && isOpTriviallyDead(&op)) {
+      op.erase();
+    } else if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+      auto [found, isNew] =
+          constants.try_emplace(constant.getValue(), constant);
+      if (isNew) {
+        op.remove();
+      } else {
+        op.replaceAllUsesWith(found->second);
+        op.erase();
+      }
+    }
+  }
+}
+
+static void tidy(func::FuncOp function) {
+  Constants constants;
+  for (Block &block : function)
+    tidy(block, constants);
+  for (arith::ConstantOp constant : llvm::make_second_range(constants))
+    function.front().push_front(constant);
+}
+
+namespace {
+
+struct Tidy : PassWrapper<Tidy, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Tidy)
+
+  StringRef getArgument() const final { return "topt-cpu-tidy"; }
+  StringRef getDescription() const final {
+    return "Internal: remove dead ops and merge equal constants";
+  }
+
+  void runOnOperation() final {
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      tidy(function);
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> topt::createTidyPass() {
+  return std::make_unique<Tidy>();
+}
