@@ -17,6 +17,7 @@ topt_add_library(TensorOptDialect
   Canonical/Rules.cpp
   Canonical/Shapes.cpp
   Canonical/Slices.cpp
+  Canonical/Solves.cpp
   Checker.cpp
   Constants.cpp
   ControlFlowOps.cpp

@@ -149,6 +149,7 @@ void ToptDialect::getCanonicalizationPatterns(
   addShapeForms(rules);
   addSliceForms(rules);
   addReductionForms(rules);
+  addSolveForms(rules);
   addCaseForms(patterns);
 }
 

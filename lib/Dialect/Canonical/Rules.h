@@ -87,6 +87,7 @@ void addElementwiseForms(Rules &rules);
 void addShapeForms(Rules &rules);
 void addSliceForms(Rules &rules);
 void addReductionForms(Rules &rules);
+void addSolveForms(Rules &rules);
 void addCaseForms(RewritePatternSet &patterns);
 
 } // namespace mlir::topt
