@@ -132,6 +132,18 @@ def test_extremes(dtype):
     )
 
 
+@pytest.mark.parametrize("dtype", FLOATS[:2], ids=type_name)
+def test_narrow_floats_move_bit_for_bit(dtype, optimize):
+    def move(numpy, x):
+        chosen = numpy.where(numpy.arange(256) % 3 == 0, x, x.T)
+        return numpy.concatenate([numpy.pad(chosen, ((0, 0), (3, 2))), table])
+
+    x = floats.sample(dtype, 0).reshape(256, 256)
+    table = np.arange(261).astype(dtype).reshape(1, 261)
+    [got] = harness.run(harness.lower(lambda x: move(jax.numpy, x), x), x, optimize=optimize)
+    assert_same(got.view(np.uint16), move(np, x).view(np.uint16))
+
+
 def round_away(x):
     return np.copysign(np.trunc(x) + np.copysign(abs(x - np.trunc(x)) >= 0.5, x), x)
 

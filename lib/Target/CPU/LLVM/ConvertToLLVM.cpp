@@ -79,7 +79,8 @@ static void retypeIndices(ModuleOp module) {
   PointerBuilder b(module.getLoc(), module.getContext());
   auto retype = [&](ValueRange values) {
     for (Value value : values)
-      value.setType(b.getStorageType(value.getType()));
+      if (getElementTypeOrSelf(value).isIndex())
+        value.setType(b.getStorageType(value.getType()));
   };
   module.walk([&](Block *block) {
     retype(block->getArguments());

@@ -19,12 +19,15 @@ public:
 
   Type getPointerType() { return LLVM::LLVMPointerType::get(getContext()); }
 
-  /// The type with i64 in place of `index`, which LLVM's ops do not take.
+  /// The type with i64 in place of `index`, which LLVM's ops do not take, and
+  /// i16 in place of bf16, which LLVM moves lane by lane and through f32.
   Type getStorageType(Type type) {
-    if (!getElementTypeOrSelf(type).isIndex())
+    Type element = getElementTypeOrSelf(type);
+    if (!element.isIndex() && !element.isBF16())
       return type;
+    Type integer = getIntegerType(element.isIndex() ? 64 : 16);
     auto vector = dyn_cast<VectorType>(type);
-    return vector ? Type(vector.clone(getI64Type())) : getI64Type();
+    return vector ? vector.clone(integer) : integer;
   }
   Value toStorage(Value value) {
     return castTo(getStorageType(value.getType()), value);
@@ -33,6 +36,9 @@ public:
   Value castTo(Type type, Value value) {
     if (value.getType() == type)
       return value;
+    if (getElementTypeOrSelf(type).isBF16() ||
+        getElementTypeOrSelf(value).isBF16())
+      return arith::BitcastOp::create(*this, type, value);
     return arith::IndexCastOp::create(*this, type, value);
   }
 
