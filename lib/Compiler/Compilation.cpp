@@ -94,8 +94,11 @@ static void eraseUnreachable(ModuleOp module, func::FuncOp entry) {
       reached.insert(symbol);
   });
   for (size_t i = 0; i < reached.size(); ++i)
-    reached[i]->walk(
-        [&](Operation *op) { uses.walk(op->getAttrDictionary()); });
+    reached[i]->walk([&](Operation *op) {
+      uses.walk(op->getRawDictionaryAttrs());
+      if (Attribute properties = op->getPropertiesAsAttribute())
+        uses.walk(properties);
+    });
   for (auto function :
        llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
     if (!reached.contains(function))
