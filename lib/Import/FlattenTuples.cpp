@@ -31,12 +31,34 @@ static SmallVector<Type> getLeaves(TypeRange types) {
   return leaves;
 }
 
-static bool usesAggregate(Operation *op) {
+static SmallVector<Type> getTypes(Operation *op) {
   if (auto function = dyn_cast<func::FuncOp>(op))
-    return llvm::any_of(function.getArgumentTypes(), isAggregate) ||
-           llvm::any_of(function.getResultTypes(), isAggregate);
-  return llvm::any_of(op->getOperandTypes(), isAggregate) ||
-         llvm::any_of(op->getResultTypes(), isAggregate);
+    return llvm::to_vector(llvm::concat<const Type>(function.getArgumentTypes(),
+                                                    function.getResultTypes()));
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(types, block.getArgumentTypes());
+  return types;
+}
+
+static bool usesAggregate(Operation *op) {
+  return llvm::any_of(getTypes(op), isAggregate);
+}
+
+/// With aliases, a short text can hold a tuple of any size.
+static LogicalResult checkSize(Operation *op) {
+  constexpr size_t maxParts = 1 << 20;
+  SmallVector<Type> parts = getTypes(op);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (auto tuple = dyn_cast<TupleType>(parts[i]))
+      llvm::append_range(parts, tuple.getTypes());
+    if (parts.size() > maxParts)
+      return emitError(op->getLoc())
+             << "tuples have more than " << maxParts << " parts";
+  }
+  return success();
 }
 
 /// Each leaf has the attributes of its argument or result.
@@ -146,6 +168,8 @@ Operation *Flattener::rebuild(Operation *op) {
 }
 
 LogicalResult Flattener::flatten(Operation *op) {
+  if (failed(checkSize(op)))
+    return failure();
   if (isForeign(op) &&
       llvm::is_contained<StringRef>({"tuple", "get_tuple_element"},
                                     op->getName().stripDialect()))

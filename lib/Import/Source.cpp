@@ -5,6 +5,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -76,6 +77,8 @@ private:
   };
 
   Error scanWord(bool startsLine);
+  Error scanAlias(StringRef word, StringRef rest);
+  Error reachDepth(size_t beyondBrackets);
   void scanString();
   void scanLocation();
   void beginOp();
@@ -91,6 +94,10 @@ private:
   SmallVector<Scope> scopes{Scope{'{'}};
   std::vector<Edit> edits;
   std::string locationAliases;
+  /// How deep the value of each alias nests, and the one being defined.
+  llvm::StringMap<size_t> aliasDepths;
+  size_t *openAlias = nullptr;
+  bool isOpenAliasLocation = false;
 };
 
 Error Scanner::scan() {
@@ -130,14 +137,36 @@ Error Scanner::scan() {
         ++openAngles;
       else if (c == '>' && openAngles > 0 && text[position - 1] != '-')
         --openAngles;
-      if (scopes.size() + openAngles > topt::maxBracketDepth + 1)
-        return error("brackets nest more than " + Twine(topt::maxBracketDepth) +
-                     " deep");
+      if (Error failure = reachDepth(0))
+        return failure;
       ++position;
     }
   }
   defineLocations();
   return Error::success();
+}
+
+Error Scanner::reachDepth(size_t beyondBrackets) {
+  size_t depth = scopes.size() - 1 + openAngles + beyondBrackets;
+  if (depth > topt::maxBracketDepth)
+    return error("brackets nest more than " + Twine(topt::maxBracketDepth) +
+                 " deep");
+  if (openAlias && depth > 0) // The brackets of `loc(...)` add no level.
+    *openAlias = std::max(*openAlias, depth - isOpenAliasLocation);
+  return Error::success();
+}
+
+/// The use of an alias nests as deep as its value would. MLIR recurses into it.
+Error Scanner::scanAlias(StringRef word, StringRef rest) {
+  if (scopes.size() == 1 && rest.ltrim().starts_with("=")) {
+    openAlias = &(aliasDepths[word] = 0);
+    isOpenAliasLocation = rest.ltrim("= ").starts_with("loc(");
+    return Error::success();
+  }
+  auto found = aliasDepths.find(word);
+  if (found == aliasDepths.end() || &found->second == openAlias)
+    return Error::success();
+  return reachDepth(found->second);
 }
 
 Error Scanner::scanWord(bool startsLine) {
@@ -155,6 +184,9 @@ Error Scanner::scanWord(bool startsLine) {
                  "its values are lost; print it with `as_text()` or "
                  "`mlir_module()` in JAX, and without `large_elements_limit` "
                  "or --mlir-elide-elementsattrs-if-larger");
+  if (word.front() == '#' || word.front() == '!')
+    if (Error failure = scanAlias(word, rest.substr(word.size())))
+      return failure;
   // Other words at the start of a line, such as `cond`, continue an op.
   if (startsLine && llvm::isAlpha(word.front()) &&
       (word.contains('.') || word == "return" || word == "call" ||
@@ -169,6 +201,8 @@ Error Scanner::scanWord(bool startsLine) {
 void Scanner::beginOp() {
   if (scopes.back().bracket != '{')
     return;
+  if (scopes.size() == 1)
+    openAlias = nullptr;
   scopes.back().line = line;
   scopes.back().column = position - lineStart + 1;
   openAngles = 0; // The `<=` of an integer set is never closed.

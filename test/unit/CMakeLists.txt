@@ -7,5 +7,6 @@ endif()
 topt_add_tool(unit-tests
   ArraysTest.cpp
   ExecutableTest.cpp
+  ImportRegistryTest.cpp
   RuntimeTest.cpp
   LINK TensorOptClient GTest::gmock_main)

@@ -101,21 +101,19 @@ ParseResult OpParser::parseCommon() {
   return parseSignature();
 }
 
+/// An empty list of operands keeps its comma, as in `%x, , sizes = []`.
 ParseResult OpParser::parseOperandsAndClauses() {
-  for (bool first = true; first || succeeded(p.parseOptionalComma());
-       first = false) {
+  do {
     OpAsmParser::UnresolvedOperand operand;
     OptionalParseResult parsed = p.parseOptionalOperand(operand);
     if (parsed.has_value()) {
       if (failed(*parsed))
         return failure();
       operands.push_back(operand);
-    } else if (first && !llvm::isAlpha(*here())) {
-      break;
-    } else if (parseClause()) {
+    } else if (llvm::isAlpha(*here()) && parseClause()) {
       return failure();
     }
-  }
+  } while (succeeded(p.parseOptionalComma()));
   return success();
 }
 
