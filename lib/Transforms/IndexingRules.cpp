@@ -41,7 +41,8 @@ static IntRange getEntryRange(Value indices, int64_t entry) {
     return {value, value};
   }
   auto parts = indices.getDefiningOp<ConcatenateOp>();
-  if (parts && parts.getNumOperands() == countOf(indices))
+  auto holdsOne = [](Value part) { return isAll(shapeOf(part), 1); };
+  if (parts && llvm::all_of(parts.getInputs(), holdsOne))
     return getRange(parts.getOperand(entry));
   return getRange(indices);
 }

@@ -94,6 +94,16 @@ static bool touchesFilledTensors(Operation *op) {
          llvm::all_of(op->getResultTypes(), isFilled);
 }
 
+/// Stops at three operands: were all of a long concatenation checked for each
+/// of its users, the time would be quadratic.
+static bool hasFilledSource(Value value) {
+  Operation *producer = value.getDefiningOp();
+  return !producer || producer->getNumOperands() == 0 ||
+         !producer->hasTrait<BoundedSizes>() ||
+         llvm::all_of(producer->getOperands().take_front(3).getTypes(),
+                      isFilled);
+}
+
 namespace {
 /// One class for all rules, as a class for each is slow to build.
 struct RulePattern : RewritePattern {
@@ -105,14 +115,9 @@ struct RulePattern : RewritePattern {
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!touchesFilledTensors(op))
+    if (!touchesFilledTensors(op) ||
+        !llvm::all_of(op->getOperands(), hasFilledSource))
       return failure();
-    // No rule looks through a call or a loop, which may have many operands.
-    for (Value operand : op->getOperands())
-      if (Operation *producer = operand.getDefiningOp();
-          producer && producer->getDialect() == op->getDialect() &&
-          !producer->getNumRegions() && !touchesFilledTensors(producer))
-        return failure();
 
     GraphBuilder builder(rewriter, op->getLoc());
     SmallVector<Value> values = rule(builder, op);

@@ -49,8 +49,9 @@ private:
 bool isElementwise(Region &region);
 
 /// A *rule* is a function that gives the value, or the values, that replace an
-/// op. To decline it gives none, and must have made nothing. Every tensor that
-/// the op or the producer of an operand touches has a known size other than 0.
+/// op. To decline it gives none, and must have made nothing. All sizes are
+/// known and above 0 in the tensors of the op, and in the first three operands
+/// of the topt ops that feed it.
 class Rules {
 public:
   explicit Rules(RewritePatternSet &patterns) : patterns(patterns) {}

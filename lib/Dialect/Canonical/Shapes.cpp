@@ -114,7 +114,7 @@ static Value flattenConcatenation(GraphBuilder &b, ConcatenateOp op) {
   }
   if (inputs.size() == op.getInputs().size() || inputs.size() > MaxInputs)
     return nullptr;
-  return b.make<ConcatenateOp>(inputs, op.getDimension());
+  return b.make<ConcatenateOp>(op.getType(), inputs, op.getDimension());
 }
 
 void addShapeForms(Rules &rules) {

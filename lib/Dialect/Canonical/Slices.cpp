@@ -50,9 +50,12 @@ static Value sliceOneInput(GraphBuilder &b, SliceOp op) {
   Sizes start(op.getStart());
   for (Value input : concatenation.getInputs()) {
     int64_t size = shapeOf(input)[d];
+    if (ShapedType::isDynamic(size))
+      break;
     if (start[d] < size)
-      return last < size ? b.slice(input, start, shapeOf(op), op.getStride())
-                         : nullptr;
+      return last < size && typeOf(input).hasStaticShape()
+                 ? b.slice(input, start, shapeOf(op), op.getStride())
+                 : nullptr;
     start[d] -= size;
     last -= size;
   }
