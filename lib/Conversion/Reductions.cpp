@@ -45,8 +45,56 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
   })};
 }
 
+/// Whether `op` reduces several inputs together, as argmax does, along too few
+/// rows to fill the lanes. No later phase can split such a combiner's loop.
+static bool needsBlocks(ReduceOp op) {
+  auto isStatic = [](Type type) {
+    return cast<ShapedType>(type).hasStaticShape();
+  };
+  return op.getInputs().size() > 1 && op.getDimensions().size() == 1 &&
+         llvm::all_of(op.getOperandTypes(), isStatic) &&
+         getShape(op.getInputs()[0])[op.getDimensions()[0]] >= 1024 &&
+         ShapedType::getNumElements(getShape(op.getResult(0))) < 8;
+}
+
+/// Shortens each input by combining runs of neighbours, which keeps their
+/// order.
+static Values reduceBlocks(Lowering &l, ReduceOp op) {
+  constexpr int64_t maxBlocks = 64;
+  Combiner combine(l, op.getCombiner());
+  int64_t dimension = op.getDimensions()[0];
+  SmallVector<int64_t> shape(getShape(op.getInputs()[0]));
+  int64_t length = shape[dimension];
+  // Odd, so that blocks read side by side do not share a set of the cache.
+  int64_t blockLength = llvm::divideCeilSigned(length, maxBlocks) | 1;
+  shape[dimension] = llvm::divideCeilSigned(length, blockLength);
+  Values totals;
+  for (size_t i : llvm::seq(op.getInputs().size()))
+    totals.push_back(l.empty(combine.getAccumulatorType(i, shape)));
+  return l.procedure(
+      shape, totals, [&](const Scalars &block, ValueRange outputs) {
+        Scalar start = block[dimension] * blockLength;
+        auto read = [&](Scalar position) {
+          Scalars source = block;
+          source[dimension] = position;
+          return l.atAll(op.getInputs(), source);
+        };
+        auto extend = [&](Scalar offset, const Scalars &sofar) {
+          Scalar position = start + offset;
+          return l.chooseAll(
+              position < length, [&] { return combine(sofar, read(position)); },
+              [&] { return sofar; });
+        };
+        for (auto [output, total] : llvm::zip_equal(
+                 outputs, l.foldAll(1, blockLength, read(start), extend)))
+          l.write(output, block, total);
+      });
+}
+
 static Values lowerReduce(Lowering &l, ReduceOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  Values operands =
+      needsBlocks(op) ? reduceBlocks(l, op) : Values(op.getInputs());
+  ArrayRef<int64_t> shape = getShape(operands[0]);
   SmallVector<int64_t> kept =
       getOtherDimensions(std::ssize(shape), op.getDimensions());
   SmallVector<int64_t> reduced = getOtherDimensions(std::ssize(shape), kept);
@@ -55,7 +103,7 @@ static Values lowerReduce(Lowering &l, ReduceOp op) {
        llvm::enumerate(llvm::concat<int64_t>(kept, reduced)))
     loops[dimension] = static_cast<int64_t>(loop);
   SmallVector<Input, 2> inputs;
-  for (Value input : op.getInputs())
+  for (Value input : operands)
     inputs.push_back({input, loops});
   return accumulate(l, op, op.getInits(), pick(shape, reduced), inputs,
                     [](const Scalars &read) { return read; });

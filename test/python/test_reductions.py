@@ -22,6 +22,14 @@ def test_argmax_takes_the_first_of_equals():
     check_jax(lambda x: (x.argmax(0), x.argmin(1)), small_integers((37, 70)))
 
 
+@pytest.mark.parametrize(("shape", "axis"), [((1024,), 0), ((3, 5001), 1), ((1088, 2), 0)])
+def test_argmax_of_a_few_long_rows(shape, axis):
+    ties = small_integers(shape)
+    rising = ties + 10 * np.indices(shape, np.float32)[axis]
+    with_nans = np.where(rising > 7000, np.float32("nan"), ties)
+    check_jax(lambda *xs: [x.argmax(axis) for x in xs], ties, rising, with_nans)
+
+
 @pytest.mark.parametrize("dtype", [jnp.bfloat16, jnp.float16])
 def test_narrow_floats_accumulate_in_f32(dtype):
     def sums(x):

@@ -13,7 +13,7 @@ SHAPES = [(1, 2), (3, 40), (11, 100), (2, 1000)]
 
 @pytest.mark.parametrize("dtype", ALL_TYPES, ids=str)
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-@pytest.mark.sample(4)
+@pytest.mark.sample(7)
 def test_sort_is_stable(shape, dtype):
     x = random(shape, dtype)
     x[:, 1::3] = x[:, :1]
@@ -65,7 +65,7 @@ def test_a_comparator_that_is_no_order_loses_nothing():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.uint8, np.int64])
 @pytest.mark.parametrize(
-    ("length", "k"), [(1, 1), (20, 0), (20, 7), (300, 1), (300, 9), (300, 200)]
+    ("length", "k"), [(1, 1), (20, 0), (20, 7), (300, 1), (300, 9), (40, 20), (1100, 2), (300, 200)]
 )
 def test_top_k(length, k, dtype):
     x = small_integers((9, length), dtype)

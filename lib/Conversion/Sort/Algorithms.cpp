@@ -196,6 +196,31 @@ void sortByInsertion(Lowering &l, const SortedRow &row, KeysFn keysAt) {
          [&](Scalar i) { row.place(l.toIndex(l.read(positions, i)), i); });
 }
 
+void sortInRegisters(Lowering &l, const SortedRow &row, KeysFn keysAt) {
+  // `best` holds a key and then a position for each element.
+  auto insert = [&](Scalar i, Scalars best) {
+    Scalar key = keysAt(i)[0];
+    Scalars moving = {key, l.fromIndex(i, getPositionType(l, row))};
+    for (size_t slot = 0; slot < best.size(); slot += 2) {
+      Scalar displaces = key < best[slot];
+      for (size_t part : {0, 1}) {
+        Scalar held = best[slot + part];
+        best[slot + part] = select(displaces, moving[part], held);
+        moving[part] = select(displaces, held, moving[part]);
+      }
+    }
+    if (std::ssize(best) < 2 * row.kept)
+      best.append(moving);
+    return best;
+  };
+  Scalars best;
+  for (int64_t i : llvm::seq(row.kept))
+    best = insert(l.index(i), best);
+  best = l.foldAll(row.kept, row.length, best, insert);
+  for (int64_t i : llvm::seq(row.kept))
+    row.place(l.toIndex(best[2 * i + 1]), l.index(i));
+}
+
 void sortByMerging(Lowering &l, const SortedRow &row,
                    function_ref<Scalar(Scalar, Scalar)> goesBefore) {
   int64_t length = row.length, passes = llvm::Log2_64_Ceil(length);

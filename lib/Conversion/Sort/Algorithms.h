@@ -34,6 +34,11 @@ constexpr int64_t longestRadixRow = INT32_MAX;
 /// others cost one comparison. There must be one key.
 void sortByInsertion(Lowering &l, const SortedRow &row, KeysFn keysAt);
 
+/// Passes each element down a chain of the best so far, which stay in
+/// registers. The code grows with the number kept. Rows run side by side in
+/// lanes. There must be one key.
+void sortInRegisters(Lowering &l, const SortedRow &row, KeysFn keysAt);
+
 /// For any comparator, even one that is not an order.
 void sortByMerging(
     Lowering &l, const SortedRow &row,

@@ -9,10 +9,12 @@ namespace mlir::topt {
 
 static void sortByKeys(Lowering &l, const SortedRow &row, int64_t rowCount,
                        KeysFn keysAt) {
-  // Counting costs as much as a radix sort's buckets at about these lengths,
-  // with and without enough rows to fill the lanes.
-  int64_t longestCounted = rowCount >= 8 ? 128 : 48;
-  if (row.kept <= 128 && row.kept * 16 <= row.length)
+  // The limits are about where two algorithms cost the same.
+  bool fillsLanes = rowCount >= 8, isPartial = row.kept < row.length;
+  int64_t longestCounted = fillsLanes ? 224 : 48;
+  if (isPartial && fillsLanes && row.kept <= 8 && row.length <= 1024)
+    sortInRegisters(l, row, keysAt);
+  else if (row.kept <= 128 && row.kept * 16 <= row.length)
     sortByInsertion(l, row, keysAt);
   else if (row.length <= longestCounted)
     sortByCounting(l, row, keysAt);
