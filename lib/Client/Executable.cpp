@@ -44,7 +44,7 @@ llvm::Error Specialization::run(void *const *buffers,
 }
 
 /// A context only ever grows, so each specialisation starts again from the
-/// source, in a context of its own.
+/// source.
 struct Executable::Cache {
   std::unique_ptr<llvm::MemoryBuffer> source;
 

@@ -120,7 +120,7 @@ struct Part {
     llvm::LLVMContext context;
     auto module = llvm::getLazyBitcodeModule({bitcode, "topt"}, context);
     if (module)
-      compile(**module, *HostMachine());
+      compile(**module, *borrowHostMachine());
     else
       error = llvm::toString(module.takeError());
   }

@@ -9,6 +9,7 @@
 #include "Import/Passes.h"
 #include "Import/Source.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Parser/Parser.h"
 
@@ -16,15 +17,26 @@ using namespace mlir;
 using namespace mlir::topt;
 using tensor_opt::fail;
 
+static constexpr size_t kMaxContextBytes = 1 << 20;
+static constexpr size_t kBytesPerCompilation = 32 << 10;
+
+Compilation::ReusedContext::ReusedContext() : MLIRContext(Threading::DISABLED) {
+  DialectRegistry registry;
+  registerInputDialects(registry);
+  registerLLVMTranslations(registry);
+  appendDialectRegistry(registry);
+}
+
 Compilation::Compilation(const tensor_opt::CompileOptions &options)
     : options(options) {
   timing.setEnabled(options.printTiming);
   timer = timing.getRootScope();
+}
 
-  DialectRegistry registry;
-  registerInputDialects(registry);
-  registerLLVMTranslations(registry);
-  context.appendDialectRegistry(registry);
+void Compilation::charge(size_t bytes) {
+  context->bytes += bytes;
+  if (context->bytes > kMaxContextBytes)
+    context.retire();
 }
 
 func::FuncOp Compilation::getFunction() {
@@ -38,7 +50,7 @@ llvm::Error Compilation::emitError(const Twine &message) {
 
 llvm::Error
 Compilation::runPasses(function_ref<void(OpPassManager &)> addPasses) {
-  PassManager pm(&context, ModuleOp::getOperationName());
+  PassManager pm(&*context, ModuleOp::getOperationName());
   pm.enableVerifier(options.verifyPasses);
   pm.enableTiming(timer);
   addPasses(pm);
@@ -106,12 +118,13 @@ static void eraseUnreachable(ModuleOp module, func::FuncOp entry) {
 }
 
 llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
+  charge(kBytesPerCompilation + source.getBufferSize());
   TimingScope parsing = timer.nest("Parse");
   auto prepared = prepareSource(llvm::MemoryBuffer::getMemBuffer(source));
   if (!prepared)
     return toSourceError(prepared.takeError(), source.getBufferIdentifier());
   sources.AddNewSourceBuffer(std::move(*prepared), SMLoc());
-  module = parseSourceFile<ModuleOp>(sources, &context);
+  module = parseSourceFile<ModuleOp>(sources, &*context);
   if (!module)
     return diagnostics.takeError();
   parsing.stop();
@@ -139,7 +152,7 @@ static bool hasUnboundedLoop(ModuleOp module) {
 }
 
 llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
-  HostMachine host;
+  Loan<llvm::TargetMachine> host = borrowHostMachine();
   PipelineOptions pipeline{options.optimize, CpuTarget::of(*host)};
   NativeFunction result;
   if (llvm::Error error =
@@ -162,6 +175,10 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
       entry->getAttrOfType<IntegerAttr>("topt.scratch_bytes").getInt();
 
   TimingScope step = timer.nest("Translate to LLVM IR");
+  for (auto global : module->getOps<LLVM::GlobalOp>())
+    if (auto value =
+            dyn_cast_or_null<DenseElementsAttr>(global.getValueOrNull()))
+      charge(value.getRawData().size());
   llvm::Expected<BoundConstants> constants = pool.extract(*module);
   if (!constants)
     return constants.takeError();

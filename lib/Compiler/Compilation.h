@@ -5,6 +5,7 @@
 
 #include "Compiler/Diagnostics.h"
 #include "Compiler/Jit.h"
+#include "Compiler/Loan.h"
 #include "Compiler/Options.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,8 +24,7 @@ struct NativeFunction {
 };
 
 /// Call `load`, `specialize` and `generateCode`, once each and in that order.
-/// The MLIR context is its own, so that compilations share no lock, and all
-/// that one made is freed with it.
+/// No other compilation has its MLIR context meanwhile, so they share no lock.
 class Compilation {
 public:
   explicit Compilation(const tensor_opt::CompileOptions &options);
@@ -45,6 +45,16 @@ public:
   llvm::Error emitError(const Twine &message);
 
 private:
+  /// Loading the dialects takes a quarter of a small program's time, so a
+  /// context serves several. It never frees a type or a constant, so not many.
+  struct ReusedContext : MLIRContext {
+    ReusedContext();
+
+    /// Roughly what it holds beyond the dialects.
+    size_t bytes = 0;
+  };
+
+  void charge(size_t bytes);
   llvm::Error chooseFunction();
   llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
 
@@ -52,8 +62,8 @@ private:
   DefaultTimingManager timing;
   TimingScope timer;
   llvm::SourceMgr sources;
-  MLIRContext context{MLIRContext::Threading::DISABLED};
-  DiagnosticCollector diagnostics{context, sources};
+  Loan<ReusedContext> context{[] { return std::make_unique<ReusedContext>(); }};
+  DiagnosticCollector diagnostics{*context, sources};
   OwningOpRef<ModuleOp> module;
   std::string functionName;
 };

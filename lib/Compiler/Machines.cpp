@@ -81,32 +81,7 @@ topt::createTargetMachine(StringRef tripleName, StringRef cpu) {
       triple, cpu, features, TargetOptions(), Reloc::PIC_, CodeModel::Small));
 }
 
-namespace {
-struct IdleMachines {
-  static IdleMachines &get() {
-    // Never destroyed, as a thread may be compiling while the process exits.
-    static auto *idle = new IdleMachines;
-    return *idle;
-  }
-
-  std::mutex mutex;
-  std::vector<std::unique_ptr<TargetMachine>> machines;
-};
-} // namespace
-
-topt::HostMachine::HostMachine() {
-  IdleMachines &idle = IdleMachines::get();
-  std::lock_guard lock(idle.mutex);
-  if (idle.machines.empty()) {
-    machine = cantFail(createTargetMachine("", ""));
-    return;
-  }
-  machine = std::move(idle.machines.back());
-  idle.machines.pop_back();
-}
-
-topt::HostMachine::~HostMachine() {
-  IdleMachines &idle = IdleMachines::get();
-  std::lock_guard lock(idle.mutex);
-  idle.machines.push_back(std::move(machine));
+topt::Loan<TargetMachine> topt::borrowHostMachine() {
+  return Loan<TargetMachine>(
+      [] { return cantFail(createTargetMachine("", "")); });
 }

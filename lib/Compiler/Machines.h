@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_COMPILER_MACHINES_H
 #define TENSOROPT_COMPILER_MACHINES_H
 
+#include "Compiler/Loan.h"
+
 #include "llvm/Support/Error.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -15,18 +17,8 @@ namespace mlir::topt {
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createTargetMachine(llvm::StringRef triple, llvm::StringRef cpu);
 
-/// The loan of a machine for this CPU. One serves one thread at a time, and is
-/// slow to set up, so it is kept for the next compilation.
-class HostMachine {
-public:
-  HostMachine();
-  ~HostMachine();
-
-  llvm::TargetMachine &operator*() const { return *machine; }
-
-private:
-  std::unique_ptr<llvm::TargetMachine> machine;
-};
+/// A machine for this CPU. One serves one thread at a time.
+Loan<llvm::TargetMachine> borrowHostMachine();
 
 } // namespace mlir::topt
 

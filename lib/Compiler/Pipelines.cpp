@@ -11,8 +11,17 @@
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
@@ -61,8 +70,14 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
 }
 
 void topt::registerInputDialects(DialectRegistry &registry) {
-  registry.insert<ToptDialect, kernel::KernelDialect, arith::ArithDialect,
-                  func::FuncDialect>();
+  // With those that the passes load, so that a text reads the same in a context
+  // that has been used before.
+  registry
+      .insert<ToptDialect, kernel::KernelDialect, affine::AffineDialect,
+              arith::ArithDialect, bufferization::BufferizationDialect,
+              complex::ComplexDialect, func::FuncDialect, linalg::LinalgDialect,
+              math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+              tensor::TensorDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   registerStablehloReader(registry);
 }
