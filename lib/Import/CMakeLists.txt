@@ -25,6 +25,7 @@ topt_add_library(TensorOptImport
   LapackSolves.cpp
   Platform.cpp
   Reader.cpp
+  Scanner.cpp
   Source.cpp
   SpecializeShapes.cpp
   Syntax/Common.cpp

@@ -1,295 +1,25 @@
 //===- Source.cpp - Programs as people really have them -------------------===//
 
 #include "Import/Source.h"
+#include "Import/Scanner.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Support/LLVM.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
+using namespace mlir::topt;
 using llvm::Error;
 using llvm::Expected;
 using llvm::MemoryBuffer;
 
-namespace {
-
-constexpr StringLiteral vhloAdvice =
-    "this is a StableHLO portable artifact (VHLO), not StableHLO text; print "
-    "it with `exported.mlir_module()` in JAX, or with `stablehlo-translate "
-    "--deserialize`";
-
-Error errorAt(StringRef name, unsigned line, size_t column, const Twine &what) {
-  return llvm::createStringError(name + ":" + Twine(line) + ":" +
-                                 Twine(column) + ": " + what);
-}
-
-bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$';
-}
-
-/// The element count of the type in `> : tensor<2x3xi1>`, if it is boolean.
-std::optional<uint64_t> countBooleans(StringRef text) {
-  for (StringRef token : {">", ":", "tensor<"})
-    if (text = text.ltrim(); !text.consume_front(token))
-      return std::nullopt;
-  std::optional<uint64_t> count = 1;
-  for (uint64_t size = 0; count && !text.consumeInteger(10, size);) {
-    count = llvm::checkedMulUnsigned(*count, size);
-    text.consume_front("x");
-  }
-  return text.starts_with("i1>") ? count : std::nullopt;
-}
-
-/// Turns two hex digits an element into a bit an element.
-std::string packBooleans(StringRef digits) {
-  std::string bits(llvm::divideCeil(digits.size(), 16), '\0');
-  for (size_t i = 0; i < digits.size() / 2; ++i)
-    if (digits[2 * i] != '0' || digits[2 * i + 1] != '0')
-      bits[i / 8] = static_cast<char>(bits[i / 8] | 1 << i % 8);
-  return llvm::toHex(bits);
-}
-
-/// One pass over the text that knows its strings, comments and brackets, and
-/// collects the edits that the parser needs.
-class Scanner {
-public:
-  Scanner(StringRef name, StringRef text) : name(name), text(text) {}
-
-  Error scan();
-  bool hasEdits() const { return !edits.empty(); }
-  std::unique_ptr<MemoryBuffer> applyEdits() const;
-
-private:
-  struct Edit {
-    size_t begin, end;
-    std::string replacement;
-  };
-
-  /// An open bracket, and where the latest op directly inside it began.
-  struct Scope {
-    char bracket;
-    unsigned line = 0;
-    size_t column = 0;
-  };
-
-  Error scanWord(bool startsLine);
-  Error scanAlias(StringRef word, StringRef rest);
-  Error reachDepth(size_t beyondBrackets);
-  void scanString();
-  void scanLocation();
-  void beginOp();
-  void defineLocations();
-  size_t findStringEnd(size_t quote) const;
-  Error error(const Twine &what) const {
-    return errorAt(name, line, position - lineStart + 1, what);
-  }
-
-  StringRef name, text;
-  size_t position = 0, lineStart = 0;
-  unsigned line = 1, openAngles = 0;
-  SmallVector<Scope> scopes{Scope{'{'}};
-  std::vector<Edit> edits;
-  std::string locationAliases;
-  /// How deep the value of each alias nests, and the one being defined.
-  llvm::StringMap<size_t> aliasDepths;
-  size_t *openAlias = nullptr;
-  bool isOpenAliasLocation = false;
-};
-
-Error Scanner::scan() {
-  bool startsLine = true;
-  while (position < text.size()) {
-    char c = text[position];
-    if (llvm::isSpace(c)) {
-      ++position;
-      if (c == '\n') {
-        ++line;
-        lineStart = position;
-        startsLine = true;
-      }
-      continue;
-    }
-    bool first = std::exchange(startsLine, false);
-    if (first && (c == '%' || c == '"'))
-      beginOp();
-    if (first && c == '#') // An alias is no op.
-      scopes.back().line = 0;
-
-    if (c == '"') {
-      scanString();
-    } else if (c == '/' && text.substr(position).starts_with("//")) {
-      if (text.substr(position).starts_with("// -----"))
-        defineLocations();
-      position = std::min(text.find('\n', position), text.size());
-    } else if (isWordCharacter(c) || StringRef("%#@^!").contains(c)) {
-      if (Error failure = scanWord(first))
-        return failure;
-    } else {
-      if (c == '(' || c == '[' || c == '{')
-        scopes.push_back({c});
-      else if ((c == ')' || c == ']' || c == '}') && scopes.size() > 1)
-        scopes.pop_back();
-      else if (c == '<')
-        ++openAngles;
-      else if (c == '>' && openAngles > 0 && text[position - 1] != '-')
-        --openAngles;
-      if (Error failure = reachDepth(0))
-        return failure;
-      ++position;
-    }
-  }
-  defineLocations();
-  return Error::success();
-}
-
-Error Scanner::reachDepth(size_t beyondBrackets) {
-  size_t depth = scopes.size() - 1 + openAngles + beyondBrackets;
-  if (depth > topt::maxBracketDepth)
-    return error("brackets nest more than " + Twine(topt::maxBracketDepth) +
-                 " deep");
-  if (openAlias && depth > 0) // The brackets of `loc(...)` add no level.
-    *openAlias = std::max(*openAlias, depth - isOpenAliasLocation);
-  return Error::success();
-}
-
-/// The use of an alias nests as deep as its value would. MLIR recurses into it.
-Error Scanner::scanAlias(StringRef word, StringRef rest) {
-  if (scopes.size() == 1 && rest.ltrim().starts_with("=")) {
-    openAlias = &(aliasDepths[word] = 0);
-    isOpenAliasLocation = rest.ltrim("= ").starts_with("loc(");
-    return Error::success();
-  }
-  auto found = aliasDepths.find(word);
-  if (found == aliasDepths.end() || &found->second == openAlias)
-    return Error::success();
-  return reachDepth(found->second);
-}
-
-Error Scanner::scanWord(bool startsLine) {
-  StringRef rest = text.substr(position);
-  StringRef word =
-      rest.take_front(1 + rest.drop_front().take_while(isWordCharacter).size());
-  if (startsLine && word == "HloModule")
-    return error("this is HLO text, not StableHLO; print the program with "
-                 "`jax.jit(f).lower(...).as_text()`, before compiling it and "
-                 "without dialect=\"hlo\"");
-  if (word.starts_with("vhlo."))
-    return error(vhloAdvice);
-  if (rest.starts_with("dense_resource<__elided__>"))
-    return error("this constant was elided when the program was printed, so "
-                 "its values are lost; print it with `as_text()` or "
-                 "`mlir_module()` in JAX, and without `large_elements_limit` "
-                 "or --mlir-elide-elementsattrs-if-larger");
-  if (word.front() == '#' || word.front() == '!')
-    if (Error failure = scanAlias(word, rest.substr(word.size())))
-      return failure;
-  // Other words at the start of a line, such as `cond`, continue an op.
-  if (startsLine && llvm::isAlpha(word.front()) &&
-      (word.contains('.') || word == "return" || word == "call" ||
-       word == "module"))
-    beginOp();
-  position += word.size();
-  if (rest.starts_with("loc(") && scopes.back().line && openAngles == 0)
-    scanLocation();
-  return Error::success();
-}
-
-void Scanner::beginOp() {
-  if (scopes.back().bracket != '{')
-    return;
-  if (scopes.size() == 1)
-    openAlias = nullptr;
-  scopes.back().line = line;
-  scopes.back().column = position - lineStart + 1;
-  openAngles = 0; // The `<=` of an integer set is never closed.
-}
-
-/// The position of the closing quote, or of the end of the line without one.
-size_t Scanner::findStringEnd(size_t quote) const {
-  size_t end = quote;
-  for (bool escaped = true; escaped;) {
-    size_t from = end + 1;
-    end = std::min(text.find('"', from), text.size());
-    StringRef piece = text.slice(from, end);
-    if (size_t newline = piece.find('\n'); newline != StringRef::npos)
-      return from + newline;
-    escaped =
-        end < text.size() && (piece.size() - piece.rtrim('\\').size()) % 2;
-  }
-  return end;
-}
-
-void Scanner::scanString() {
-  size_t begin = position + 1, end = findStringEnd(position);
-  bool isDense = text.take_front(position).ends_with("dense<");
-  position = end + text.substr(end).starts_with("\"");
-  StringRef digits = text.slice(begin, end);
-  if (isDense && digits.consume_front("0x") && digits.size() % 2 == 0 &&
-      countBooleans(text.substr(position)) == digits.size() / 2 &&
-      llvm::all_of(digits, llvm::isHexDigit))
-    edits.push_back({begin + 2, end, packBooleans(digits)});
-}
-
-/// At the parenthesis of an op's `loc(...)`. Only a bare alias may be used
-/// before its definition, so the new location is an alias defined last of all.
-void Scanner::scanLocation() {
-  size_t end = position;
-  for (unsigned depth = 0;; ++end) {
-    if (end < text.size() && text[end] == '"')
-      end = findStringEnd(end);
-    if (end >= text.size() || text[end] == '\n' ||
-        depth > topt::maxBracketDepth)
-      return;
-    if (text[end] == '(' || text[end] == '[')
-      ++depth;
-    else if ((text[end] == ')' || text[end] == ']') && --depth == 0)
-      break;
-  }
-  Scope &op = scopes.back();
-  std::string alias = llvm::formatv("#line{0}_{1}", op.line, op.column);
-  llvm::raw_string_ostream os(locationAliases);
-  os << alias << " = loc(callsite(\"";
-  llvm::printEscapedString(name, os);
-  os << "\":" << op.line << ':' << op.column << " at "
-     << text.slice(position + 1, end) << ")) ";
-  edits.push_back({position + 1, end, alias});
-  op.line = 0;
-  position = end + 1;
-}
-
-/// Adds no line before a split marker, as those after it keep their numbers.
-void Scanner::defineLocations() {
-  if (locationAliases.empty())
-    return;
-  if (position == text.size())
-    locationAliases.insert(0, "\n");
-  edits.push_back({position, position, std::exchange(locationAliases, {})});
-}
-
-std::unique_ptr<MemoryBuffer> Scanner::applyEdits() const {
-  size_t size = text.size();
-  for (const Edit &edit : edits)
-    size += edit.replacement.size() - (edit.end - edit.begin);
-  auto result = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(size, name);
-  if (!result)
-    return nullptr;
-  char *out = result->getBufferStart();
-  size_t copied = 0;
-  for (const Edit &edit : edits) {
-    out = llvm::copy(text.slice(copied, edit.begin), out);
-    out = llvm::copy(edit.replacement, out);
-    copied = edit.end;
-  }
-  llvm::copy(text.substr(copied), out);
-  return result;
-}
+/// In bytecode, the producer's name follows the magic number and a version.
+static constexpr size_t producerOffset = 5;
 
 /// Gives UTF-8 with no byte-order mark, or null for broken UTF-16.
-std::unique_ptr<MemoryBuffer> decode(std::unique_ptr<MemoryBuffer> source) {
+static std::unique_ptr<MemoryBuffer>
+decode(std::unique_ptr<MemoryBuffer> source) {
   StringRef text = source->getBuffer(), name = source->getBufferIdentifier();
   if (text.consume_front("\xEF\xBB\xBF"))
     return MemoryBuffer::getMemBufferCopy(text, name);
@@ -307,19 +37,30 @@ std::unique_ptr<MemoryBuffer> decode(std::unique_ptr<MemoryBuffer> source) {
   return MemoryBuffer::getMemBufferCopy(utf8, name);
 }
 
-} // namespace
+/// Whether another MLIR than ours wrote StableHLO ops. It had the real dialect,
+/// whose properties the stand-in would misread.
+static bool isStablehloBytecode(StringRef bytecode) {
+  std::string ours =
+      llvm::formatv("MLIR{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
+  return !bytecode.substr(producerOffset).starts_with(ours) &&
+         bytecode.contains(StringLiteral::withInnerNUL("\0stablehlo\0"));
+}
 
 Expected<std::unique_ptr<MemoryBuffer>>
 topt::prepareSource(std::unique_ptr<MemoryBuffer> source) {
   std::string name = source->getBufferIdentifier().str();
-  // The producer's name follows the magic number and a one-byte version.
   auto isVhloAt = [text = source->getBuffer()](size_t magic) {
     return magic != StringRef::npos &&
-           text.substr(magic + 5).starts_with("StableHLO_v");
+           text.substr(magic + producerOffset).starts_with("StableHLO_v");
   };
   if (isBytecode(*source)) {
     if (isVhloAt(0))
       return errorAt(name, 1, 1, vhloAdvice);
+    if (isStablehloBytecode(source->getBuffer()))
+      return errorAt(name, 1, 1,
+                     "this is bytecode in StableHLO's own encoding, which "
+                     "needs StableHLO to be read; print the module as text, "
+                     "with `as_text()` in JAX or with `stablehlo-opt`");
     return source;
   }
   // `Exported.serialize()` wraps the artifact in a binary container.
@@ -334,12 +75,5 @@ topt::prepareSource(std::unique_ptr<MemoryBuffer> source) {
     return errorAt(name, 1, 1,
                    "this is a binary file, but neither MLIR bytecode nor text");
 
-  Scanner scanner(name, source->getBuffer());
-  if (Error failure = scanner.scan())
-    return failure;
-  if (!scanner.hasEdits())
-    return source;
-  if (std::unique_ptr<MemoryBuffer> edited = scanner.applyEdits())
-    return edited;
-  return errorAt(name, 1, 1, "there is not enough memory to read this program");
+  return scanText(std::move(source));
 }

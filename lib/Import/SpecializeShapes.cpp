@@ -109,6 +109,7 @@ private:
   DenseSet<Operation *> active;
   /// By the name, the argument types and the constant arguments.
   DenseMap<ArrayAttr, func::FuncOp> copies;
+  unsigned numCopies = 0;
 };
 
 } // namespace
@@ -135,6 +136,8 @@ FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,
            << "'" << function.getName()
            << "' calls itself, and recursion is not supported";
   func::FuncOp copy = function.clone();
+  // The symbol table would search for a free suffix from 0 each time.
+  copy.setName((function.getName() + "_" + Twine(numCopies++)).str());
   symbols.insert(copy, function->getIterator());
   auto builder = OpBuilder::atBlockBegin(&copy.front());
   for (auto [argument, type] : llvm::zip_equal(copy.getArguments(), types))

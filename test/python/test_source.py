@@ -1,5 +1,7 @@
 """Programs as people really have them."""
 
+import io
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -66,11 +68,14 @@ def test_resources():
 def test_other_formats_are_named(run_file):
     function, x = jax.jit(lambda x: x + np.arange(2000.0)), np.ones(2000)
     lowered = function.lower(x)
+    bytecode = io.BytesIO()
+    lowered.compiler_ir().operation.write_bytecode(bytecode)
     for contents, advice in [
         (lowered.as_text(dialect="hlo"), "this is HLO text"),
         (lowered.compile().as_text(), "this is HLO text"),
         (export.export(function)(x).mlir_module_serialized, "portable artifact"),
         (lowered.compiler_ir().operation.get_asm(large_elements_limit=8), "was elided"),
+        (bytecode.getvalue(), "print the module as text"),
         (b"\x93NUMPY\x01\x00v\x00", "neither MLIR bytecode nor text"),
     ]:
         done = run_file(contents)
