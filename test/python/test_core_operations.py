@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
-import tensor_opt
 
+import tensor_opt
 from arrays import ALL_TYPES, FLOAT_TYPES, one_op, random
 from harness import check_jax, check_text
 
