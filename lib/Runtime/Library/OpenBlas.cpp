@@ -3,6 +3,7 @@
 #include "Runtime/Library/OpenBlas.h"
 
 #include <dlfcn.h>
+#include <map>
 #include <sched.h>
 #include <stdexcept>
 #include <string>
@@ -52,13 +53,20 @@ static void *loadOpenBlas() {
   return library;
 }
 
-Routine::Routine(Element element, const char *name, const char *complexName) {
+static void *findRoutine(Element element, const char *name) {
   static void *const library = loadOpenBlas();
-  std::string fullName(1, static_cast<char>(element));
-  fullName += complexName && isComplex(element) ? complexName : name;
-  fullName += '_';
-  symbol = dlsym(library, fullName.c_str());
-  if (!symbol)
-    throw std::runtime_error("this program calls LAPACK's " + fullName +
-                             ", which the installed OpenBLAS lacks");
+  std::string fullName = static_cast<char>(element) + std::string(name) + '_';
+  if (void *symbol = dlsym(library, fullName.c_str()))
+    return symbol;
+  throw std::runtime_error("this program calls LAPACK's " + fullName +
+                           ", which the installed OpenBLAS lacks");
+}
+
+Routine::Routine(Element element, const char *name, const char *complexName) {
+  if (complexName && isComplex(element))
+    name = complexName;
+  // dlsym takes a lock, on which the threads of a batch would queue.
+  thread_local std::map<std::pair<Element, const char *>, void *> found;
+  void *&known = found[{element, name}];
+  symbol = known = known ? known : findRoutine(element, name);
 }

@@ -13,7 +13,7 @@ namespace tensor_opt::runtime {
 class Routine {
 public:
   /// Throws if OpenBLAS cannot be loaded. Complex types use `complexName` where
-  /// one is given.
+  /// one is given. The names are string literals.
   Routine(Element element, const char *name, const char *complexName = nullptr);
 
   /// Passes everything by address, as Fortran expects. A matrix is its data.
