@@ -1,7 +1,8 @@
 //===- TridiagonalPartition.cpp - One long system on all lanes and cores --===//
 //
 // The rows are cut into chunks, and z[p] is the unknown of the last row of
-// chunk p. There are four phases:
+// chunk p. Each row that the chunks leave over counts as one more. There are
+// four phases:
 //
 // 1. Each chunk is eliminated on its own, down to two equations.
 // 2. These form a short tridiagonal system, which is solved for z.
@@ -24,9 +25,11 @@ bool shouldPartition(const TridiagonalSystems &systems) {
 
 namespace {
 
-/// Chunks of one length, which start at chunk `first` and at row `firstRow`.
-struct Chunks {
-  int64_t first, count, firstRow, length;
+/// Rows from `firstRow` on. The flags say whether it has the matrix's corners.
+struct Chunk {
+  Scalar firstRow;
+  int64_t length;
+  Scalar isFirst, isLast;
 };
 
 /// x[i] = values - before z[p - 1] - after x[j], for each right-hand side. Here
@@ -53,50 +56,52 @@ public:
   Values solve() const;
 
 private:
-  Equation read(ArrayRef<Scalar> system, Chunks chunks, Scalar chunk,
-                Scalar i) const;
-  Value summarize(Chunks chunks, Value summaries) const;
+  Chunk getLongChunk(Scalar number) const;
+  Equation read(ArrayRef<Scalar> system, const Chunk &chunk, Scalar i) const;
+  Scalars summarize(ArrayRef<Scalar> system, const Chunk &chunk) const;
+
+  Value summarizeChunks() const;
   Value solveEnds(Value summaries) const;
-  Value solveChunks(Chunks chunks, Value ends, Value x) const;
-  Values solveAgainIfUnsafe(Value ends, Value x) const;
+  Value solveChunks(Value ends) const;
+  Values finish(Value ends, Value x) const;
 
   const TridiagonalSystems &systems;
   Lowering &l;
-  /// The long chunks. Each row that they leave over is a chunk of its own.
-  SmallVector<Chunks, 2> groups;
-  int64_t chunkCount, relationSize;
+  int64_t relationSize;
+  /// There are `count` long chunks, and `total` with the rows left over.
+  int64_t length = 1, count = 0, total;
 };
 
 } // namespace
 
 Partition::Partition(const TridiagonalSystems &systems)
     : systems(systems), l(systems.l),
-      relationSize(Relation::FirstValue + systems.columns) {
-  // Whole tiles for the lanes to transpose, and enough chunks to fill them.
-  constexpr int64_t tile = 16, fewestChunks = 32, longest = 256;
-  int64_t length = std::min(systems.rows / fewestChunks / tile * tile, longest);
-  int64_t count = systems.rows / length, leftOver = systems.rows % length;
-  groups.push_back({0, count, 0, length});
-  if (leftOver > 0)
-    groups.push_back({count, leftOver, count * length, 1});
-  chunkCount = count + leftOver;
+      relationSize(Relation::FirstValue + systems.columns),
+      total(systems.rows) {
+  // Whole tiles and full lanes need no code for remainders. Among such splits,
+  // the best leaves least to phase 2, which is sequential.
+  constexpr int64_t tile = 16, lanes = 32, longest = 256;
+  for (int64_t rows = tile; rows <= longest; rows += tile) {
+    int64_t chunks = systems.rows / (rows * lanes) * lanes;
+    int64_t ends = systems.rows - chunks * (rows - 1);
+    if (ends < total)
+      std::tie(length, count, total) = std::tuple(rows, chunks, ends);
+  }
+}
+
+Chunk Partition::getLongChunk(Scalar number) const {
+  return {number * length, length, eq(number, 0),
+          total == count ? eq(number, count - 1)
+                         : l.constant(l.getI1Type(), 0)};
 }
 
 /// Row `i` of a chunk, with zeros in the corners outside the matrix.
-Equation Partition::read(ArrayRef<Scalar> system, Chunks chunks, Scalar chunk,
+Equation Partition::read(ArrayRef<Scalar> system, const Chunk &chunk,
                          Scalar i) const {
-  Scalar row = chunk * chunks.length + i + chunks.firstRow;
-  Equation equation = systems.read(system, row, systems.columns);
-  auto isRow = [&](int64_t wantedChunk, int64_t wantedRow) {
-    Scalar inChunk = eq(chunk, wantedChunk);
-    return inChunk & eq(i, wantedRow);
-  };
-  if (chunks.first == 0)
-    equation.lower = select(isRow(0, 0), 0, equation.lower);
-  if (chunks.first + chunks.count == chunkCount)
-    equation.upper =
-        select(isRow(chunks.count - 1, chunks.length - 1), 0, equation.upper);
-  return equation;
+  Equation row = systems.read(system, chunk.firstRow + i, systems.columns);
+  row.lower = select(chunk.isFirst & eq(i, 0), 0, row.lower);
+  row.upper = select(chunk.isLast & eq(i, chunk.length - 1), 0, row.upper);
+  return row;
 }
 
 /// A row that is only just dominant must hang on the row above. Then every row
@@ -135,40 +140,60 @@ static Relation substitute(Relation relation, const Relation &next) {
   return relation;
 }
 
-/// Phase 1. A chunk's summary relates its last row to the next row, and then
-/// its first row to its last.
-Value Partition::summarize(Chunks chunks, Value summaries) const {
-  auto body = [&](Scalars system, ValueRange outputs) {
-    Scalar chunk = system.pop_back_val();
-    // x[-1] = z[p - 1], and x[0] = x[0].
-    Scalars initial(2 * relationSize, l.constant(systems.element, 0));
-    initial[Relation::Before] = initial[relationSize + Relation::After] =
-        l.constant(systems.element, -1);
-    auto step = [&](Scalar i, const Scalars &carried) {
-      Relation above(ArrayRef(carried).take_front(relationSize));
-      Relation first(ArrayRef(carried).take_back(relationSize));
-      Equation row = read(system, chunks, chunk, i);
-      Scalar isSafe = isDominant(row);
-      row.rhs[0] = select(isSafe, row.rhs[0], notANumber(l, systems.element));
-      Scalars next;
-      eliminate(above, row).appendTo(next);
-      substitute(first, above).appendTo(next);
-      // The first row has no row above it in the chunk.
-      Scalar isFirst = eq(i, 0);
-      for (int64_t field : llvm::seq(relationSize, 2 * relationSize))
-        next[field] = select(isFirst, carried[field], next[field]);
-      return next;
-    };
-    Scalars summary = l.foldAll(0, chunks.length, initial, step);
-    for (auto [field, value] : llvm::enumerate(summary))
-      Subarray(l, outputs[0], system).set({field, chunk + chunks.first}, value);
+/// Relates a chunk's last row to the next row, and then its first to its last.
+Scalars Partition::summarize(ArrayRef<Scalar> system,
+                             const Chunk &chunk) const {
+  // x[-1] = z[p - 1], and x[0] = x[0].
+  Scalars initial(2 * relationSize, l.constant(systems.element, 0));
+  initial[Relation::Before] = initial[relationSize + Relation::After] =
+      l.constant(systems.element, -1);
+  auto step = [&](Scalar i, const Scalars &carried) {
+    Relation above(ArrayRef(carried).take_front(relationSize));
+    Relation first(ArrayRef(carried).take_back(relationSize));
+    Equation row = read(system, chunk, i);
+    Scalar isSafe = isDominant(row);
+    row.rhs[0] = select(isSafe, row.rhs[0], notANumber(l, systems.element));
+    Scalars next;
+    eliminate(above, row).appendTo(next);
+    substitute(first, above).appendTo(next);
+    // The first row has no row above it in the chunk.
+    Scalar isFirst = eq(i, 0);
+    for (int64_t field : llvm::seq(relationSize, 2 * relationSize))
+      next[field] = select(isFirst, carried[field], next[field]);
+    return next;
   };
-  return l.procedure(systems.batch.shape({chunks.count}), summaries, body)[0];
+  return l.foldAll(0, chunk.length, initial, step);
+}
+
+/// Phase 1.
+Value Partition::summarizeChunks() const {
+  auto keep = [&](ArrayRef<Scalar> system, Value summaries, Scalar number,
+                  const Chunk &chunk) {
+    for (auto [field, value] : llvm::enumerate(summarize(system, chunk)))
+      Subarray(l, summaries, system).set({field, number}, value);
+  };
+  auto longChunk = [&](Scalars system, ValueRange outputs) {
+    Scalar number = system.pop_back_val();
+    keep(system, outputs[0], number, getLongChunk(number));
+  };
+  auto rowsLeftOver = [&](const Scalars &system, ValueRange outputs) {
+    l.loop(count, total, [&](Scalar number) {
+      keep(system, outputs[0], number,
+           {number + (systems.rows - total), /*length=*/1,
+            l.constant(l.getI1Type(), 0), eq(number, total - 1)});
+    });
+  };
+  const Batch &batch = systems.batch;
+  Value empty = batch.empty({2 * relationSize, total}, systems.element);
+  Value summaries = l.procedure(batch.shape({count}), empty, longChunk)[0];
+  return total == count
+             ? summaries
+             : l.procedure(batch.shape(), summaries, rowsLeftOver)[0];
 }
 
 /// Phase 2. Gives z[-1], which is 0, and then z.
 Value Partition::solveEnds(Value summaries) const {
-  Elimination reduced{l, systems.element, chunkCount, systems.columns,
+  Elimination reduced{l, systems.element, total, systems.columns,
                       /*pivoting=*/false};
   auto body = [&](const Scalars &system, ValueRange outputs) {
     Subarray summary(l, summaries, system), ends(l, outputs[0], system);
@@ -181,8 +206,7 @@ Value Partition::solveEnds(Value summaries) const {
     auto read = [&](Scalar chunk) {
       Relation last = readRelation(0, chunk);
       // The last chunk's `after` is 0, so any relation will do as its next.
-      Relation next =
-          readRelation(relationSize, minimum(chunk + 1, chunkCount - 1));
+      Relation next = readRelation(relationSize, minimum(chunk + 1, total - 1));
       Equation row{last.before, 1 - last.after * next.before,
                    -last.after * next.after};
       for (auto [value, known] : llvm::zip_equal(last.values, next.values))
@@ -198,43 +222,41 @@ Value Partition::solveEnds(Value summaries) const {
     reduced.solve({l, outputs[1], system}, read, write);
   };
   const Batch &batch = systems.batch;
-  Values inits{batch.empty({systems.columns, chunkCount + 1}, systems.element),
+  Values inits{batch.empty({systems.columns, total + 1}, systems.element),
                batch.empty(reduced.getWorkspaceShape(), systems.element)};
   return l.procedure(batch.shape(), inits, body)[0];
 }
 
 /// Phase 3. Reading the rows again costs less than keeping phase 1's results.
-Value Partition::solveChunks(Chunks chunks, Value ends, Value x) const {
+Value Partition::solveChunks(Value ends) const {
   auto body = [&](Scalars system, ValueRange outputs) {
-    Scalar chunk = system.pop_back_val(), zero = l.constant(systems.element, 0);
+    Scalar number = system.pop_back_val();
+    Chunk chunk = getLongChunk(number);
+    Scalar zero = l.constant(systems.element, 0);
     // x[i] = values - after x[i + 1], with z[p - 1] inside the values.
     auto readEnd = [&](int64_t offset) {
       Scalars fields{zero, zero};
       for (int64_t column : llvm::seq(systems.columns))
-        fields.push_back(
-            Subarray(l, ends, system)(column, chunk + (chunks.first + offset)));
+        fields.push_back(Subarray(l, ends, system)(column, number + offset));
       return fields;
     };
-    Subarray kept(
-        l, l.scratch({chunks.length, 1 + systems.columns}, systems.element));
+    Subarray kept(l, l.scratch({length, 1 + systems.columns}, systems.element));
     auto keep = [&](Term i, const Scalars &fields) {
       for (auto [field, value] : llvm::enumerate(llvm::drop_begin(fields)))
         kept.set({i, field}, value);
     };
-    l.foldAll(0, chunks.length, readEnd(0),
-              [&](Scalar i, const Scalars &above) {
-                Scalars next;
-                eliminate(Relation(above), read(system, chunks, chunk, i))
-                    .appendTo(next);
-                next[Relation::Before] = zero;
-                keep(i, next);
-                return next;
-              });
-    keep(chunks.length - 1, readEnd(1));
+    l.foldAll(0, length, readEnd(0), [&](Scalar i, const Scalars &above) {
+      Scalars next;
+      eliminate(Relation(above), read(system, chunk, i)).appendTo(next);
+      next[Relation::Before] = zero;
+      keep(i, next);
+      return next;
+    });
+    keep(length - 1, readEnd(1));
 
     auto substituteBack = [&](Scalar done, Scalars known) {
-      Scalar i = (chunks.length - 1) - done, after = kept(i, 0);
-      Scalar row = chunk * chunks.length + i + chunks.firstRow;
+      Scalar i = (length - 1) - done, after = kept(i, 0);
+      Scalar row = chunk.firstRow + i;
       for (auto [column, value] : llvm::enumerate(known)) {
         Scalar rest = kept(i, 1 + column);
         value = rest - after * value;
@@ -242,24 +264,33 @@ Value Partition::solveChunks(Chunks chunks, Value ends, Value x) const {
       }
       return known;
     };
-    l.foldAll(0, chunks.length, Scalars(systems.columns, zero), substituteBack);
+    l.foldAll(0, length, Scalars(systems.columns, zero), substituteBack);
   };
-  return l.procedure(systems.batch.shape({chunks.count}), x, body)[0];
+  return l.procedure(systems.batch.shape({count}),
+                     l.empty(systems.rhs.getType()), body)[0];
 }
 
 /// Phase 4. Gives `x` and `info`.
-Values Partition::solveAgainIfUnsafe(Value ends, Value x) const {
+Values Partition::finish(Value ends, Value x) const {
   auto body = [&](const Scalars &system, ValueRange outputs) {
     Scalar isSafe = l.constant(l.getI1Type(), 1);
     for (int64_t column : llvm::seq(systems.columns))
       isSafe = isSafe & (pivotSize(Subarray(l, ends, system)(column, 1)) <
                          std::numeric_limits<double>::infinity());
-    auto keep = [&] { return l.constant(l.getI32Type(), 0); };
+    auto copyRowsLeftOver = [&] {
+      l.loop(count, total, [&](Scalar number) {
+        for (int64_t column : llvm::seq(systems.columns))
+          Subarray(l, outputs[0], system)
+              .set({number + (systems.rows - total), column},
+                   Subarray(l, ends, system)(column, number + 1));
+      });
+      return l.constant(l.getI32Type(), 0);
+    };
     auto solveAgain = [&] {
       return solveSequentially(systems, system, {l, outputs[2], system},
                                outputs[0]);
     };
-    l.write(outputs[1], system, l.choose(isSafe, keep, solveAgain));
+    l.write(outputs[1], system, l.choose(isSafe, copyRowsLeftOver, solveAgain));
   };
   const Batch &batch = systems.batch;
   Values inits{x, batch.empty({}, l.getI32Type()),
@@ -269,14 +300,8 @@ Values Partition::solveAgainIfUnsafe(Value ends, Value x) const {
 }
 
 Values Partition::solve() const {
-  Value summaries =
-      systems.batch.empty({2 * relationSize, chunkCount}, systems.element);
-  for (Chunks chunks : groups)
-    summaries = summarize(chunks, summaries);
-  Value ends = solveEnds(summaries), x = l.empty(systems.rhs.getType());
-  for (Chunks chunks : groups)
-    x = solveChunks(chunks, ends, x);
-  return solveAgainIfUnsafe(ends, x);
+  Value ends = solveEnds(summarizeChunks());
+  return finish(ends, solveChunks(ends));
 }
 
 Values solveByPartition(const TridiagonalSystems &systems) {
