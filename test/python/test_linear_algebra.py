@@ -95,7 +95,7 @@ def test_lu_of_a_singular_matrix(batch, n):
         ((), 4, 11, np.complex64),
         ((11,), 4, 2, np.float32),
         ((2,), 40, 1, np.complex128),
-        ((), 40, 131, np.complex128),
+        ((), 50, 131, np.complex128),
     ],
     ids=str,
 )
@@ -208,7 +208,7 @@ def test_function(name, dtype):
     check(FUNCTIONS[name], normal(3, 6, 4, dtype=dtype))
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_gradient(name):
     def loss(a):
@@ -226,7 +226,7 @@ def check_cuda(function, *arguments):
         assert_close(got, want, rtol=1e-10, atol=1e-10)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
 @pytest.mark.parametrize("name", PORTABLE)
 def test_lowered_for_cuda(name, dtype):

@@ -18,9 +18,14 @@ namespace mlir::topt {
 /// With this many independent problems, lanes pay.
 static constexpr int64_t kManyProblems = 8;
 
-/// Whether generated code beats LAPACK on `problems` matrices of `order`.
-static bool isSmall(int64_t order, int64_t problems) {
-  return order <= (problems >= kManyProblems ? 32 : 16);
+/// The largest orders at which generated code beats LAPACK. In lanes, LU pays
+/// for its row exchanges.
+static constexpr int64_t kLargestAlone = 16, kLargestInLanes = 48,
+                         kLargestLuInLanes = 24;
+
+static bool isSmall(int64_t order, int64_t problems,
+                    int64_t largestInLanes = kLargestInLanes) {
+  return order <= (problems >= kManyProblems ? largestInLanes : kLargestAlone);
 }
 
 /// Calls LAPACK for `op`, in f32 where its floats are narrower.
@@ -195,7 +200,7 @@ Values lowerLu(Lowering &l, LuOp op) {
   if (steps == 0)
     return {l.empty(op.getLu().getType()), l.empty(op.getPivots().getType()),
             l.fill(op.getInfo().getType(), l.constant(l.getI32Type(), 0))};
-  if (!isSmall(std::max(rows, columns), batch.size()))
+  if (!isSmall(std::max(rows, columns), batch.size(), kLargestLuInLanes))
     return callLapack(l, op, LapackRoutine::Getrf, /*flags=*/0);
 
   Value input = batch.flatten(op.getA());
