@@ -9,6 +9,10 @@ topt_add_library(TensorOptConversion
   ConvertToLinalg.cpp
   DataMovement.cpp
   Diagonals.cpp
+  GPU/Scan.cpp
+  GPU/Scatter.cpp
+  GPU/Sort.cpp
+  GPU/Tridiagonal.cpp
   Indexing.cpp
   LinearAlgebra/Dense.cpp
   LinearAlgebra/LinearAlgebra.cpp

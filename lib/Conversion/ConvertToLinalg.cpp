@@ -1,9 +1,11 @@
 //===- ConvertToLinalg.cpp - Applies the table of lowerings ---------------===//
 
 #include "Conversion/Elementwise.h"
+#include "Conversion/GPU/Lowerings.h"
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Support/Threads.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -17,6 +19,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt {
 
@@ -96,7 +99,21 @@ static Type findUnknownSize(Operation *op) {
   return {};
 }
 
-static Values lower(Lowering &l, const LoweringTable &table, Operation *op) {
+static Values lowerForGpu(Lowering &l, Operation *op) {
+  return TypeSwitch<Operation *, Values>(op)
+      .Case([&](ReduceOp op) { return lowerReduceForGpu(l, op); })
+      .Case([&](ScanOp op) { return lowerScanForGpu(l, op); })
+      .Case([&](ScatterOp op) { return lowerScatterForGpu(l, op); })
+      .Case([&](SortOp op) { return lowerSortForGpu(l, op); })
+      .Case([&](TopKOp op) { return lowerTopKForGpu(l, op); })
+      .Case([&](TridiagonalSolveOp op) {
+        return lowerTridiagonalSolveForGpu(l, op);
+      })
+      .Default(Values());
+}
+
+static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
+                    bool forGpu) {
   if (givesOnlyEmptyTensors(op))
     return llvm::map_to_vector(op->getResultTypes(),
                                [&](Type type) { return l.empty(type); });
@@ -111,6 +128,9 @@ static Values lower(Lowering &l, const LoweringTable &table, Operation *op) {
                << "; specialise the shapes first";
     return {};
   }
+  if (forGpu && !findUnknownSize(op))
+    if (Values results = lowerForGpu(l, op); !results.empty())
+      return results;
   return entry->lower(l, op);
 }
 
@@ -134,10 +154,10 @@ namespace {
 class LowerByTable : public ConversionPattern {
 public:
   LowerByTable(const TypeConverter &converter, MLIRContext *context,
-               const LoweringTable &table, bool &anyFailed)
+               const LoweringTable &table, bool forGpu, bool &anyFailed)
       : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/1,
                           context),
-        table(table), anyFailed(anyFailed) {}
+        table(table), forGpu(forGpu), anyFailed(anyFailed) {}
 
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<Value>,
@@ -145,7 +165,7 @@ public:
     if (!isa_and_present<ToptDialect>(op->getDialect()))
       return failure();
     Lowering l(op, table, rewriter);
-    Values results = lower(l, table, op);
+    Values results = lower(l, table, op, forGpu);
     SmallVector<Type> types =
         llvm::map_to_vector(op->getResultTypes(), toSignless);
     // With a stand-in, the driver adds no vaguer error to the lowering's own.
@@ -163,11 +183,22 @@ public:
 
 private:
   const LoweringTable &table;
+  bool forGpu;
   bool &anyFailed;
 };
 
 class ConvertToLinalgPass
     : public impl::ConvertToLinalgBase<ConvertToLinalgPass> {
+public:
+  using Base::Base;
+
+private:
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    if (forGpu)
+      registerThreadDialects(registry);
+  }
+
   void runOnOperation() override {
     TypeConverter converter;
     converter.addConversion(toSignless);
@@ -191,7 +222,8 @@ class ConvertToLinalgPass
 
     bool anyFailed = false;
     RewritePatternSet patterns(&getContext());
-    patterns.add<LowerByTable>(converter, &getContext(), table, anyFailed);
+    patterns.add<LowerByTable>(converter, &getContext(), table, forGpu,
+                               anyFailed);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
     populateCallOpTypeConversionPattern(patterns, converter);
@@ -218,8 +250,8 @@ class ConvertToLinalgPass
 
 } // namespace
 
-void addConversionToLinalg(OpPassManager &pm) {
-  pm.addPass(createConvertToLinalg());
+void addConversionToLinalg(OpPassManager &pm, bool forGpu) {
+  pm.addPass(createConvertToLinalg({forGpu}));
 }
 
 void addLoweringToUpstream(OpPassManager &pm) {

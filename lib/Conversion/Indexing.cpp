@@ -1,6 +1,7 @@
 //===- Indexing.cpp - Ops at indices known at run time --------------------===//
 
 #include "Conversion/Lowering.h"
+#include "Conversion/Scatter.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -133,9 +134,21 @@ static Scalar gatherElement(Lowering &l, GatherOp op, const Scalars &indices) {
   return l.at(op.getOperand(), windows.locate(l, rank, indices, clamp));
 }
 
+static WindowMap getWindowMap(ScatterOp op) {
+  return {op.getScatterIndices(),
+          op.getIndexVectorDim(),
+          op.getUpdateWindowDims(),
+          getOtherDimensions(getTensorType(op.getInputs()[0]).getRank(),
+                             op.getInsertedWindowDims(),
+                             op.getInputBatchingDims()),
+          op.getInputBatchingDims(),
+          op.getScatterIndicesBatchingDims(),
+          op.getScatterDimsToOperandDims()};
+}
+
 /// The dimensions of the updates along which no two can meet in the result.
-static SmallVector<int64_t> getIndependentDimensions(ScatterOp op,
-                                                     const WindowMap &windows) {
+static SmallVector<int64_t> getIndependentDimensions(ScatterOp op) {
+  WindowMap windows = getWindowMap(op);
   ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
   SmallVector<bool> isIndependent(shape.size(), true);
   bool windowsMayOverlap = false;
@@ -160,9 +173,16 @@ static SmallVector<int64_t> getIndependentDimensions(ScatterOp op,
       });
 }
 
-/// Combines the updates at `point` into `outputs`, unless they fall outside.
-static void scatterPoint(Lowering &l, ScatterOp op, const WindowMap &windows,
-                         const Scalars &point, ValueRange outputs) {
+int64_t countMeetingUpdates(ScatterOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  return ShapedType::getNumElements(
+      pick(shape, getOtherDimensions(std::ssize(shape),
+                                     getIndependentDimensions(op))));
+}
+
+void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
+                      function_ref<void(const Scalars &)> update) {
+  WindowMap windows = getWindowMap(op);
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   Type type = getElementTypeOrSelf(windows.indices);
   auto toStart = [&](Scalar start, int64_t dimension) {
@@ -175,7 +195,12 @@ static void scatterPoint(Lowering &l, ScatterOp op, const WindowMap &windows,
   for (int64_t dimension : windows.indexedDimensions)
     conditions.append(
         {target[dimension] >= 0, target[dimension] < shape[dimension]});
-  l.when(l.all(conditions), [&] {
+  l.when(l.all(conditions), [&] { update(target); });
+}
+
+static void scatterPoint(Lowering &l, ScatterOp op, const Scalars &point,
+                         ValueRange outputs) {
+  whereUpdateLands(l, op, point, [&](const Scalars &target) {
     Scalars arguments;
     for (Value output : outputs)
       arguments.push_back(l.read(output, target));
@@ -190,16 +215,7 @@ static Values lowerScatter(Lowering &l, ScatterOp op) {
   ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
   if (llvm::is_contained(shape, 0))
     return l.getAll(op.getInputs());
-  WindowMap windows{
-      op.getScatterIndices(),
-      op.getIndexVectorDim(),
-      op.getUpdateWindowDims(),
-      getOtherDimensions(getTensorType(op.getInputs()[0]).getRank(),
-                         op.getInsertedWindowDims(), op.getInputBatchingDims()),
-      op.getInputBatchingDims(),
-      op.getScatterIndicesBatchingDims(),
-      op.getScatterDimsToOperandDims()};
-  SmallVector<int64_t> independent = getIndependentDimensions(op, windows);
+  SmallVector<int64_t> independent = getIndependentDimensions(op);
   SmallVector<int64_t> ordered =
       getOtherDimensions(std::ssize(shape), independent);
   auto body = [&](const Scalars &instance, ValueRange outputs) {
@@ -207,7 +223,7 @@ static Values lowerScatter(Lowering &l, ScatterOp op) {
       Scalars point = step;
       for (auto [dimension, i] : llvm::zip_equal(independent, instance))
         point = insertAt(point, dimension, i);
-      scatterPoint(l, op, windows, point, outputs);
+      scatterPoint(l, op, point, outputs);
     });
   };
   return l.procedure(pick(shape, independent), op.getInputs(), body);

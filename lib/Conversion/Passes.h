@@ -13,8 +13,9 @@ namespace mlir::topt {
 /// Marks each loop that comes from a `topt.while`, which a caller may stop.
 constexpr llvm::StringLiteral interruptibleAttrName = "topt.interruptible";
 
-/// From topt to upstream dialects, procedures and library calls.
-void addConversionToLinalg(OpPassManager &pm);
+/// From topt to upstream dialects, procedures and library calls. Only the GPU
+/// schedules can run the procedures that `forGpu` allows.
+void addConversionToLinalg(OpPassManager &pm, bool forGpu = false);
 
 /// From there to upstream dialects alone, for another compiler to go on with.
 void addLoweringToUpstream(OpPassManager &pm);

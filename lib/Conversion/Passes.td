@@ -42,6 +42,10 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
     } -> tensor<8xf32>
     ```
   }];
+  let options = [
+    Option<"forGpu", "for-gpu", "bool", "false",
+           "Scan, sort, scatter and solve with threads that cooperate">
+  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",

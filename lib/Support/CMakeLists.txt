@@ -1,1 +1,1 @@
-topt_add_library(TensorOptSupport Emitter.cpp LapackCall.cpp Scalar.cpp)
+topt_add_library(TensorOptSupport Emitter.cpp LapackCall.cpp Scalar.cpp Threads.cpp)

@@ -1,0 +1,156 @@
+//===- Scatter.cpp - A thread for each update, with atomics ---------------===//
+
+#include "Conversion/Scatter.h"
+#include "Conversion/GPU/Lowerings.h"
+#include "Support/Threads.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::topt {
+
+using UpdateFn =
+    function_ref<void(ValueRange outputs, Scalar target, const Scalars &point)>;
+
+static int64_t countElements(Value tensor) {
+  return getTensorType(tensor).getNumElements();
+}
+
+/// `inits` and the results are flat.
+static Values forEachUpdate(Lowering &l, ScatterOp op, ValueRange inits,
+                            UpdateFn update) {
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    whereUpdateLands(l, op, point, [&](const Scalars &target) {
+      update(outputs, l.linearize(target, getShape(op.getInputs()[0])), point);
+    });
+  };
+  return l.procedure(getShape(op.getUpdates()[0]), inits, body);
+}
+
+static Value flatten(Lowering &l, Value tensor) {
+  return l.reshape(tensor, countElements(tensor));
+}
+
+static bool onlyReplaces(ScatterOp op) {
+  Block &combiner = op.getCombiner().front();
+  return llvm::equal(combiner.getTerminator()->getOperands(),
+                     combiner.getArguments().drop_front(op.getInputs().size()));
+}
+
+/// The last update of an element wins, as on a CPU. They vote first.
+static Values replaceByLast(Lowering &l, ScatterOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  Type type = l.getIntegerType(
+      llvm::isInt<32>(countElements(op.getUpdates()[0])) ? 32 : 64);
+  auto getNumber = [&](const Scalars &point) {
+    return l.fromIndex(l.linearize(point, shape), type);
+  };
+  // Only the elements that are voted on are cleared, since those may be few.
+  Values winners = forEachUpdate(
+      l, op,
+      l.empty(RankedTensorType::get(countElements(op.getInputs()[0]), type)),
+      [&](ValueRange outputs, Scalar target, const Scalars &) {
+        l.write(outputs[0], target, 0);
+      });
+  winners = forEachUpdate(
+      l, op, winners,
+      [&](ValueRange outputs, Scalar target, const Scalars &point) {
+        memref::AtomicRMWOp::create(l, arith::AtomicRMWKind::maxs,
+                                    getNumber(point), outputs[0],
+                                    Value(target));
+      });
+  Values inits = llvm::map_to_vector(
+      op.getInputs(), [&](Value input) { return flatten(l, input); });
+  return forEachUpdate(
+      l, op, inits,
+      [&](ValueRange outputs, Scalar target, const Scalars &point) {
+        Scalar winner = l.at(winners[0], target);
+        l.when(eq(winner, getNumber(point)), [&] {
+          writeAll(l, outputs, target, l.atAll(op.getUpdates(), point));
+        });
+      });
+}
+
+/// The same bits in another scalar type, with zeros above them if it is wider.
+static Scalar recast(Scalar value, Type type) {
+  Emitter &e = value.emitter();
+  if (value.getType() == type)
+    return value;
+  unsigned from = value.getType().getIntOrFloatBitWidth();
+  unsigned to = type.getIntOrFloatBitWidth();
+  value = e.emit<arith::BitcastOp>(e.getIntegerType(from), value);
+  if (from < to)
+    value = e.emit<arith::ExtUIOp>(e.getIntegerType(to), value);
+  else if (from > to)
+    value = e.emit<arith::TruncIOp>(e.getIntegerType(to), value);
+  return e.emit<arith::BitcastOp>(type, value);
+}
+
+static void combineAtomically(Lowering &l, ScatterOp op, Value output,
+                              Scalar target, Scalar update) {
+  Type held = getElementTypeOrSelf(output);
+  auto compareAndSwap = [&] {
+    auto atomic = memref::GenericAtomicRMWOp::create(l, output, Value(target));
+    OpBuilder::InsertionGuard guard(l);
+    l.setInsertionPointToStart(atomic.getBody());
+    Scalar old = recast(l.wrap(atomic.getCurrentValue()), update.getType());
+    memref::AtomicYieldOp::create(
+        l, recast(l.call(op.getCombiner(), {old, update})[0], held));
+  };
+  auto add = [&] {
+    memref::AtomicRMWOp::create(l,
+                                isa<FloatType>(held)
+                                    ? arith::AtomicRMWKind::addf
+                                    : arith::AtomicRMWKind::addi,
+                                update, output, Value(target));
+  };
+  if (!isa<AddOp>(getPlainOp(op.getCombiner())) || held != update.getType())
+    return compareAndSwap();
+  if (!held.isF32())
+    return add();
+  // The hardware's sum flushes subnormals, which only a tiny update can tell.
+  Scalar isTiny = abs(update) < 0x1p-100;
+  l.when(isTiny, compareAndSwap);
+  l.when(~isTiny, add);
+}
+
+static Value combineAll(Lowering &l, ScatterOp op) {
+  Value result = flatten(l, op.getInputs()[0]);
+  Type element = getElementTypeOrSelf(result);
+  auto recastAll = [&](Type type) {
+    result = l.mapElements(
+        getTensorType(result).clone(type), result,
+        [&](const Scalars &elements) { return recast(elements[0], type); });
+  };
+  // Atomics take whole words.
+  bool isNarrow = element.getIntOrFloatBitWidth() < 32;
+  if (isNarrow)
+    recastAll(l.getI32Type());
+  result = forEachUpdate(
+      l, op, result,
+      [&](ValueRange outputs, Scalar target, const Scalars &point) {
+        combineAtomically(l, op, outputs[0], target,
+                          l.at(op.getUpdates()[0], point));
+      })[0];
+  if (isNarrow)
+    recastAll(element);
+  return result;
+}
+
+Values lowerScatterForGpu(Lowering &l, ScatterOp op) {
+  if (countElements(op.getUpdates()[0]) == 0 ||
+      countMeetingUpdates(op) < kWarpSize)
+    return {};
+  Values results;
+  if (onlyReplaces(op))
+    results = replaceByLast(l, op);
+  else if (isa_and_present<AddOp, MulOp, MaxOp, MinOp, AndOp, OrOp, XorOp>(
+               getPlainOp(op.getCombiner())) &&
+           getElementTypeOrSelf(op.getInputs()[0]).isIntOrFloat())
+    results = {combineAll(l, op)};
+  for (Value &result : results)
+    result = l.reshape(result, getShape(op.getInputs()[0]));
+  return results;
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,266 @@
+//===- Sort.cpp - sort and top_k on many threads --------------------------===//
+//
+// What is sorted is entries: the keys of an element, then its position. A block
+// sorts runs of them in shared memory with a bitonic network, which ties on
+// position make stable. Longer rows are then merged in passes, in which a
+// thread finds the entry that belongs at its place by a binary search.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/GPU/Lowerings.h"
+#include "Conversion/Sort/Keys.h"
+#include "Support/Threads.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::topt {
+namespace {
+
+struct Sorter {
+  /// Gives the results, or nothing if a row is too long for its comparator.
+  Values sort(Operation *op) const;
+
+  Lowering &l;
+  SmallVector<int64_t, 4> rows;
+  int64_t length;
+  /// If not, the comparator may be no order, and a merge could lose elements.
+  bool isOrder;
+  function_ref<Scalars(const Scalars &row, Scalar position)> keysAt;
+  function_ref<Scalar(const Scalars &, const Scalars &)> goesBefore;
+  function_ref<void(ValueRange outputs, const Scalars &row, Scalar from,
+                    Scalar to)>
+      place;
+
+private:
+  using PutFn = function_ref<void(ValueRange outputs, Scalar row,
+                                  Scalar position, const Scalars &entry)>;
+
+  SmallVector<Type> getEntryTypes() const;
+  Scalar hasLesserKeys(Scalars first, Scalars second) const {
+    first.pop_back();
+    second.pop_back();
+    return goesBefore(first, second);
+  }
+  void exchange(ValueRange shared, Scalar low, Scalar high) const;
+  Values sortRuns(int64_t run, ValueRange inits, PutFn put) const;
+  Scalars findMerged(ValueRange entries, int64_t run, Scalar row,
+                     Scalar position) const;
+};
+
+} // namespace
+
+SmallVector<Type> Sorter::getEntryTypes() const {
+  // The ops of this trial are unused, and go with all the others that are.
+  Scalars keys = keysAt(Scalars(rows.size(), l.index(0)), l.index(0));
+  SmallVector<Type> types(ValueRange(toValues(keys)).getTypes());
+  types.push_back(l.getI32Type());
+  return types;
+}
+
+/// Padding starts at the end of a run, and so never has to move.
+void Sorter::exchange(ValueRange shared, Scalar low, Scalar high) const {
+  Scalars first = readAll(l, shared, low), second = readAll(l, shared, high);
+  Scalar wereInOrder = first.back() < second.back();
+  Scalars later = selectAll(wereInOrder, second, first);
+  Scalar overtakes =
+      hasLesserKeys(later, selectAll(wereInOrder, first, second));
+  Scalar exists = second.back() < length;
+  l.when(exists & eq(overtakes, wereInOrder), [&] {
+    writeAll(l, shared, low, second);
+    writeAll(l, shared, high, first);
+  });
+}
+
+Values Sorter::sortRuns(int64_t run, ValueRange inits, PutFn put) const {
+  int64_t slots = std::max(run, 2 * kBlockSize), perBlock = slots / run;
+  int64_t perRow = llvm::divideCeilSigned(length, run);
+  int64_t rowCount = ShapedType::getNumElements(rows);
+  SmallVector<Type> types = getEntryTypes();
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    Scalar block = point[0], thread = point[1];
+    Values shared;
+    for (Type type : types)
+      shared.push_back(emitSharedMemory(l, slots, type));
+    auto forEachSlot = [&](function_ref<void(Scalar, Scalar, Scalar)> visit) {
+      l.loop(0, slots / kBlockSize, [&](Scalar turn) {
+        Scalar slot = turn * kBlockSize + thread;
+        Scalars at =
+            l.delinearize(block * slots + slot, {rowCount, perRow * run});
+        visit(slot, at[0], at[1]);
+      });
+    };
+    forEachSlot([&](Scalar slot, Scalar row, Scalar position) {
+      Scalars entry = keysAt(l.delinearize(minimum(row, rowCount - 1), rows),
+                             minimum(position, length - 1));
+      entry.push_back(l.fromIndex(position, types.back()));
+      writeAll(l, shared, slot, entry);
+    });
+    emitBarrier(l);
+    // The first step of each level compares a run with its mirror image, so
+    // every exchange is in ascending order.
+    l.loop(0, llvm::Log2_64(run), [&](Scalar level) {
+      l.loop(0, level + 1, [&](Scalar step) {
+        Scalar distance = l.index(1) << (level - step);
+        Scalar mask = select(eq(step, 0), distance * 2 - 1, distance);
+        l.loop(0, slots / 2 / kBlockSize, [&](Scalar turn) {
+          Scalar pair = turn * kBlockSize + thread;
+          Scalar low = pair * 2 - (pair & (distance - 1));
+          exchange(shared, low, low ^ mask);
+        });
+        emitBarrier(l);
+      });
+    });
+    forEachSlot([&](Scalar slot, Scalar row, Scalar position) {
+      l.when(l.all({row < rowCount, position < length}),
+             [&] { put(outputs, row, position, readAll(l, shared, slot)); });
+    });
+  };
+  return l.procedure(
+      {llvm::divideCeilSigned(rowCount * perRow, perBlock), kBlockSize}, inits,
+      body);
+}
+
+/// The entry at `position` once each two sorted runs have been merged.
+Scalars Sorter::findMerged(ValueRange entries, int64_t run, Scalar row,
+                           Scalar position) const {
+  Scalar start = l.floorDiv(position, 2 * run) * (2 * run);
+  Scalar middle = minimum(start + run, length);
+  Scalar end = minimum(start + 2 * run, length);
+  auto read = [&](Scalar at) {
+    return l.atAll(entries, {row, minimum(at, length - 1)});
+  };
+  // Taking the first run up to `left` takes the second up to `sum - left`.
+  Scalar sum = position + middle;
+  Scalar least = maximum(start, sum - end);
+  Scalar left = l.loopWhile(
+      {least, minimum(position, middle)},
+      [&](const Scalars &range) { return range[0] < range[1]; },
+      [&](const Scalars &range) {
+        Scalar guess = range[0] + ((range[1] - range[0]) >> 1);
+        Scalars second = read(sum - guess - 1);
+        Scalar isTooFar = hasLesserKeys(second, read(guess));
+        return selectAll(isTooFar, {range[0], guess}, {guess + 1, range[1]});
+      })[0];
+  Scalar right = sum - left;
+  Scalars first = read(left), second = read(right);
+  Scalar isBetter = hasLesserKeys(second, first);
+  Scalar isForced = left >= middle;
+  return selectAll(isForced | l.all({right < end, isBetter}), second, first);
+}
+
+Values Sorter::sort(Operation *op) const {
+  constexpr int64_t kSharedBytes = 1 << 15, kLongestRun = 2048;
+  if (!llvm::isInt<30>(length))
+    return {};
+  SmallVector<Type> types = getEntryTypes();
+  int64_t bytes = 0;
+  for (Type type : types)
+    bytes +=
+        isa<ComplexType>(type) ? 16 : (type.getIntOrFloatBitWidth() + 7) / 8;
+  auto run = static_cast<int64_t>(
+      std::min<uint64_t>({llvm::bit_ceil<uint64_t>(length), kLongestRun,
+                          llvm::bit_floor<uint64_t>(kSharedBytes / bytes)}));
+  if (run < 2 || (run < length && !isOrder))
+    return {};
+
+  auto putResult = [&](ValueRange outputs, Scalar row, Scalar position,
+                       const Scalars &entry) {
+    place(outputs, l.delinearize(row, rows), l.toIndex(entry.back()), position);
+  };
+  if (run >= length)
+    return sortRuns(run, makeEmptyResults(l, op), putResult);
+
+  SmallVector<int64_t> shape{ShapedType::getNumElements(rows), length};
+  auto makeEntries = [&] {
+    return llvm::map_to_vector(types, [&](Type type) {
+      return l.empty(RankedTensorType::get(shape, type));
+    });
+  };
+  auto putEntry = [&](ValueRange outputs, Scalar row, Scalar position,
+                      const Scalars &entry) {
+    writeAll(l, outputs, {row, position}, entry);
+  };
+  Values entries = sortRuns(run, makeEntries(), putEntry);
+  auto merge = [&](ValueRange inits, PutFn put) {
+    return l.procedure(
+        shape, inits, [&](const Scalars &at, ValueRange outputs) {
+          put(outputs, at[0], at[1], findMerged(entries, run, at[0], at[1]));
+        });
+  };
+  for (; 2 * run < length; run *= 2)
+    entries = merge(makeEntries(), putEntry);
+  return merge(makeEmptyResults(l, op), putResult);
+}
+
+/// As a dictionary orders words.
+static Scalar compareKeys(const Scalars &first, const Scalars &second) {
+  Scalar isLess = first.back() < second.back();
+  for (size_t i : llvm::reverse(llvm::seq(first.size() - 1))) {
+    Scalar isTied = eq(first[i], second[i]);
+    isLess = select(isTied, isLess, first[i] < second[i]);
+  }
+  return isLess;
+}
+
+Values lowerSortForGpu(Lowering &l, SortOp op) {
+  auto dimension = static_cast<int64_t>(op.getDimension());
+  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  std::optional<KeyedComparator> keyed =
+      KeyedComparator::match(op.getComparator());
+  auto read = [&](const Scalars &row, Scalar position) {
+    return l.atAll(op.getInputs(), insertAt(row, dimension, position));
+  };
+  auto keysAt = [&](const Scalars &row, Scalar position) {
+    return keyed ? keyed->emitKeys(l, read(row, position))
+                 : read(row, position);
+  };
+  auto goesBefore = [&](const Scalars &first, const Scalars &second) {
+    if (keyed)
+      return compareKeys(first, second);
+    Scalars arguments;
+    for (auto [lhs, rhs] : llvm::zip_equal(first, second))
+      arguments.append({lhs, rhs});
+    return l.call(op.getComparator(), arguments)[0];
+  };
+  auto place = [&](ValueRange outputs, const Scalars &row, Scalar from,
+                   Scalar to) {
+    writeAll(l, outputs, insertAt(row, dimension, to), read(row, from));
+  };
+  return Sorter{l,
+                pick(shape, getOtherDimensions(std::ssize(shape), dimension)),
+                shape[dimension],
+                keyed.has_value(),
+                keysAt,
+                goesBefore,
+                place}
+      .sort(op);
+}
+
+Values lowerTopKForGpu(Lowering &l, TopKOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getOperand());
+  auto locate = [](const Scalars &row, Scalar position) {
+    return insertAt(row, std::ssize(row), position);
+  };
+  auto keysAt = [&](const Scalars &row, Scalar position) {
+    return Scalars{~toSortKey(l.at(op.getOperand(), locate(row, position)),
+                              getElementTypeOrSelf(op.getOperand()))};
+  };
+  auto place = [&](ValueRange outputs, const Scalars &row, Scalar from,
+                   Scalar to) {
+    l.when(to < op.getK(), [&] {
+      writeAll(l, outputs, locate(row, to),
+               {l.at(op.getOperand(), locate(row, from)),
+                l.fromIndex(from, l.getI32Type())});
+    });
+  };
+  return Sorter{l,
+                llvm::to_vector<4>(shape.drop_back()),
+                shape.back(),
+                /*isOrder=*/true,
+                keysAt,
+                compareKeys,
+                place}
+      .sort(op);
+}
+
+} // namespace mlir::topt

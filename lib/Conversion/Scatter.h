@@ -1,0 +1,21 @@
+//===- Scatter.h - Where the updates of a scatter go ----------------------===//
+
+#ifndef TENSOROPT_CONVERSION_SCATTER_H
+#define TENSOROPT_CONVERSION_SCATTER_H
+
+#include "Conversion/Lowering.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+namespace mlir::topt {
+
+/// The most updates that can meet in one element, as far as shapes tell.
+int64_t countMeetingUpdates(ScatterOp op);
+
+/// Emits `update` for the indices that the updates at `point` go to, unless
+/// those fall outside.
+void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
+                      function_ref<void(const Scalars &)> update);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_CONVERSION_SCATTER_H
