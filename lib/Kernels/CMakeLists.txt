@@ -2,9 +2,11 @@ topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormati
 
 topt_add_library(TensorOptKernels
   BufferAssignment.cpp
+  Combiners.cpp
   FormStages.cpp
   FuseProducers.cpp
   FusionPlan.cpp
+  GpuPolicy.cpp
   Grouping.cpp
   IndexExpr.cpp
   Kernel.cpp
@@ -14,6 +16,7 @@ topt_add_library(TensorOptKernels
   PlanBuffers.cpp
   Rebuilder.cpp
   SplitLoops.cpp
+  SplitReductions.cpp
   StageInfo.cpp
   Storage.cpp
   Temporaries.cpp

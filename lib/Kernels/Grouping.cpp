@@ -8,6 +8,7 @@
 
 #include "Kernels/Grouping.h"
 
+#include "Kernels/GpuPolicy.h"
 #include "Kernels/StageInfo.h"
 #include "Kernels/Storage.h"
 
@@ -57,13 +58,15 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
                                   columns * terms <= kCachedElements);
 }
 
-static bool tryToMerge(Group &into, Group &from, size_t linkedLoops) {
+static bool tryToMerge(Group &into, Group &from, size_t linkedLoops,
+                       bool forGpu) {
   size_t shared = std::min({into.sharedLoops, from.sharedLoops, linkedLoops});
   auto tolerates = [&](const StageInfo *stage) {
-    return toleratesSharing(*stage, shared);
+    return (forGpu ? toleratesSharingOnGpu : toleratesSharing)(*stage, shared);
   };
   // Small stages run on one thread and in the cache, whatever they share.
-  bool isSmall = into.work + from.work < 2 * kTaskWork;
+  bool isSmall =
+      into.work + from.work < (forGpu ? kLaunchWork / 2 : 2 * kTaskWork);
   if (into.stages.size() + from.stages.size() > kMostStages ||
       !(isSmall || (llvm::all_of(into.stages, tolerates) &&
                     llvm::all_of(from.stages, tolerates))))
@@ -75,7 +78,8 @@ static bool tryToMerge(Group &into, Group &from, size_t linkedLoops) {
   return true;
 }
 
-std::vector<StageGroup> topt::groupStages(Block &block, bool merge) {
+std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
+                                          bool forGpu) {
   std::deque<StageInfo> infos;
   std::deque<Group> groups;
   DenseMap<Operation *, Group *> groupOf;
@@ -116,7 +120,7 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge) {
       return lhs.second.bytes > rhs.second.bytes;
     });
     for (auto [producer, link] : ranked) {
-      tryToMerge(group, *producer, link.sharedLoops);
+      tryToMerge(group, *producer, link.sharedLoops, forGpu);
       producer->isOpen = false;
     }
     for (const StageInfo *member : group.stages)

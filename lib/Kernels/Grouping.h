@@ -15,7 +15,7 @@ struct StageGroup {
 
 /// Puts each stage and procedure directly in `block` into one group. Unless
 /// `merge` is set, it is alone there.
-std::vector<StageGroup> groupStages(Block &block, bool merge);
+std::vector<StageGroup> groupStages(Block &block, bool merge, bool forGpu);
 
 } // namespace mlir::topt
 

@@ -158,12 +158,12 @@ struct OutlineKernels : topt::impl::OutlineKernelsBase<OutlineKernels> {
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
       if (function.isExternal() || Kernel::isKernel(function))
         continue;
-      llvm::append_range(groups, groupStages(function.front(), group));
+      llvm::append_range(groups, groupStages(function.front(), group, forGpu));
       walkOutsideStages(function, [&](Operation *op) {
         if (!isa<kernel::StageOp, kernel::ProcedureOp>(op))
           for (Region &region : op->getRegions())
             for (Block &block : region)
-              llvm::append_range(groups, groupStages(block, group));
+              llvm::append_range(groups, groupStages(block, group, forGpu));
       });
     }
     Outliner outliner(getOperation());

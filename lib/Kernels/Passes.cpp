@@ -16,9 +16,12 @@ void addKernelFormation(OpPassManager &pm, const KernelOptions &options) {
   if (options.optimize)
     functions.addPass(createUnrollSmallStages());
   functions.addPass(createFuseProducers({.fuse = options.optimize}));
+  if (options.optimize && options.forGpu)
+    functions.addPass(createSplitReductions());
   if (options.optimize)
     functions.addPass(createSplitLoops());
-  pm.addPass(createOutlineKernels({.group = options.optimize}));
+  pm.addPass(createOutlineKernels(
+      {.group = options.optimize, .forGpu = options.forGpu}));
   pm.addPass(createPlanBuffers({.reuse = options.optimize}));
 }
 

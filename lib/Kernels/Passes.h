@@ -13,6 +13,8 @@ namespace mlir::topt {
 struct KernelOptions {
   /// Without it, each map and reduction is a kernel of its own.
   bool optimize = true;
+  /// Forms kernels for many blocks of threads, rather than for a few cores.
+  bool forGpu = false;
 };
 
 /// From linalg on tensors to launches of kernels on planned buffers.

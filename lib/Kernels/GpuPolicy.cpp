@@ -1,0 +1,73 @@
+//===- GpuPolicy.cpp - What makes a good kernel for a GPU -----------------===//
+
+#include "Kernels/GpuPolicy.h"
+
+#include "Support/Threads.h"
+
+namespace mlir::topt {
+
+bool readsAcrossResults(const StageInfo &stage) {
+  size_t rank = stage.getShape().size();
+  if (rank == 0 || stage.getReduced().empty())
+    return false;
+  int64_t balance = 0;
+  for (const Access &access : stage.getAccesses()) {
+    int64_t size = cast<ShapedType>(access.source.getType()).getNumElements();
+    if (std::abs(access.strides.back()) == 1)
+      balance -= size;
+    else if (std::abs(access.strides[rank - 1]) == 1)
+      balance += size;
+  }
+  return balance > 0;
+}
+
+bool isTiledProduct(const StageInfo &stage) {
+  constexpr double kLeastSide = 8;
+  const std::optional<Product> &product = stage.getProduct();
+  return product && stage.countPoints(product->rows) >= kLeastSide &&
+         stage.countPoints(product->columns) >= kLeastSide;
+}
+
+int64_t countGpuPieces(const StageInfo &stage) {
+  int64_t results = ShapedType::getNumElements(stage.getShape());
+  int64_t terms = ShapedType::getNumElements(stage.getReduced());
+  if (stage.getCombiners().empty() || !stage.getBounds().empty() ||
+      results == 0)
+    return 1;
+  // The results that one block takes, and the terms that make a piece worth
+  // the second launch.
+  int64_t perBlock = 1, leastTerms = 64 * kBlockSize;
+  if (isTiledProduct(stage)) {
+    perBlock = kWarpSize * kWarpSize;
+    leastTerms = 256;
+  } else if (readsAcrossResults(stage)) {
+    perBlock = std::min(results, kWarpSize);
+    leastTerms = 16 * kBlockSize / perBlock;
+  }
+  int64_t blocks = llvm::divideCeilSigned(results, perBlock);
+  constexpr int64_t kLeastPieces = 4;
+  int64_t pieces = std::min(4 * kFillingBlocks / blocks, terms / leastTerms);
+  // A tiled product has one accumulator for all the terms of a piece.
+  constexpr int64_t kLongestSum = 1 << 16;
+  if (isTiledProduct(stage) && terms > kLongestSum)
+    return std::max(pieces, llvm::divideCeilSigned(terms, kLongestSum));
+  return blocks < kFillingBlocks && pieces >= kLeastPieces ? pieces : 1;
+}
+
+bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {
+  if (sharedLoops == stage.getShape().size() && sharedLoops != 0)
+    return true;
+  LoopSet shared = loopBit(sharedLoops) - 1;
+  double tiles = stage.countPoints(shared), allowedWork = 8 * kLaunchWork;
+  if (isTiledProduct(stage)) {
+    // Each tile stages its whole right operand, which only many rows repay.
+    tiles /= std::min<double>(
+        stage.countPoints(shared & stage.getProduct()->rows), kWarpSize);
+    allowedWork = kLaunchWork;
+  } else if (sharedLoops == 0) {
+    allowedWork = kLaunchWork;
+  }
+  return tiles >= kFillingBlocks || stage.getWork() <= allowedWork * tiles;
+}
+
+} // namespace mlir::topt
