@@ -11,6 +11,7 @@ target_link_libraries(TensorOptCompiler PUBLIC
   TensorOptCPU
   TensorOptConversion
   TensorOptDialect
+  TensorOptGPUSchedule
   TensorOptImport
   TensorOptKernelDialect
   TensorOptRuntime

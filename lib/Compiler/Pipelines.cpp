@@ -8,6 +8,7 @@
 #include "Import/Reader.h"
 #include "Kernels/Passes.h"
 #include "Target/CPU/Passes.h"
+#include "Target/GPU/Schedule/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
@@ -55,6 +56,7 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerConversionPasses();
   registerKernelPasses();
   registerCpuPasses();
+  registerGpuSchedulePasses();
 
   PassPipelineRegistration<>("topt-import",
                              "From StableHLO, CHLO and TensorFlow ops to topt",

@@ -1,0 +1,54 @@
+//===- Arena.cpp - Memory that the schedules add to the plan --------------===//
+
+#include "Target/GPU/Schedule/Arena.h"
+
+#include "Kernels/Storage.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::topt::simt {
+
+static int64_t align(int64_t bytes) {
+  constexpr int64_t kAlignment = 128;
+  return llvm::divideCeilSigned(bytes, kAlignment) * kAlignment;
+}
+
+Arena::Arena(func::FuncOp function) {
+  auto allocations = function.getOps<memref::AllocOp>();
+  if (!allocations.empty())
+    memory = *allocations.begin();
+  Emitter e(function.getLoc(), &function.front().front());
+  if (!memory)
+    memory = memref::AllocOp::create(e, MemRefType::get(0, e.getI8Type()));
+  begin = end = align(getByteSize(memory.getType()));
+}
+
+Value Arena::allocate(MemRefType type) {
+  Emitter e(memory.getLoc(), memory.getContext());
+  e.setInsertionPointAfterValue(memory);
+  Value offset = e.index(end);
+  end += align(getByteSize(type));
+  if (end > getByteSize(memory.getType()))
+    memory.setType(MemRefType::get(end, e.getI8Type()));
+  return memref::ViewOp::create(e, type, memory, offset, ValueRange());
+}
+
+MemRefType getCellType(Type scalar) {
+  return getBufferType(
+      1, scalar.isIndex() ? IntegerType::get(scalar.getContext(), 64) : scalar);
+}
+
+Scalar loadCell(Emitter &e, Value cell, Type scalar) {
+  Scalar value = loadElement(cell, e.index(0), scalar);
+  return scalar.isIndex() ? e.emit<arith::IndexCastOp>(scalar, value) : value;
+}
+
+void storeCell(Value cell, Scalar value) {
+  Emitter &e = value.emitter();
+  if (value.getType().isIndex())
+    value = e.emit<arith::IndexCastOp>(e.getI64Type(), value);
+  storeElement(cell, e.index(0), value);
+}
+
+} // namespace mlir::topt::simt

@@ -1,0 +1,308 @@
+//===- BlockEmitter.cpp - The code of one block of threads ----------------===//
+
+#include "Target/GPU/Schedule/BlockEmitter.h"
+
+#include "Kernels/GpuPolicy.h"
+#include "Kernels/Storage.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::simt;
+
+BlockEmitter::BlockEmitter(Operation *before, int64_t threads, bool ownsGrid)
+    : Rebuilder(before), threads(threads), entry(*before->getBlock()),
+      isGridFree(ownsGrid) {
+  thread = algebra.declare(emitThreadId(*this), Interval::below(threads));
+}
+
+func::FuncOp BlockEmitter::copyOf(func::FuncOp function) {
+  return *copies.emplace_back(function.clone());
+}
+
+Launch BlockEmitter::finish() {
+  copies.clear();
+  accesses.join();
+  eraseDeadCode(entry);
+  return {blocks, threads, hasNarrowIndices};
+}
+
+//===----------------------------------------------------------------------===//
+// Blocks and points
+//===----------------------------------------------------------------------===//
+
+void BlockEmitter::barrier() {
+  accesses.fence();
+  ++barrierCount;
+  emitBarrier(*this);
+}
+
+void BlockEmitter::forPieces(int64_t count,
+                             function_ref<void(const IndexExpr &)> body,
+                             int64_t arenaBytes) {
+  if (count == 0)
+    return;
+  Scalar first = index(0);
+  int64_t step = 1;
+  if (std::exchange(isGridFree, false)) {
+    constexpr int64_t kMostBlocks = 1 << 30, kMostArenaBytes = 1 << 26;
+    step = blocks =
+        std::min(count, arenaBytes == 0 ? kMostBlocks
+                                        : std::max(kMostArenaBytes / arenaBytes,
+                                                   kFillingBlocks));
+    first = emitBlockId(*this);
+    block = algebra.declare(first, Interval::below(blocks));
+    if (blocks == count)
+      return body(block);
+  }
+  noteIndex(count + step);
+  loop(
+      first, count,
+      [&](Scalar piece) {
+        unsigned before = barrierCount;
+        body(algebra.declare(piece, Interval::below(count)));
+        // The next piece uses the same shared memory.
+        if (barrierCount != before && count > 1)
+          barrier();
+      },
+      step);
+}
+
+IndexExpr BlockEmitter::pin(const IndexExpr &index, int64_t limit) {
+  if (limit == 1)
+    return 0;
+  Interval range = algebra.getRange(index);
+  if (index.getTerms().size() <= 1 && range.low >= 0 && range.high < limit)
+    return index;
+  return algebra.declare(materialize(index), Interval::below(limit));
+}
+
+Point BlockEmitter::split(const IndexExpr &number, ArrayRef<int64_t> shape) {
+  Point indices = algebra.delinearize(number, shape);
+  for (auto [index, limit] : llvm::zip_equal(indices, shape))
+    index = pin(index, limit);
+  return indices;
+}
+
+Scalar BlockEmitter::isBelow(const IndexExpr &index, int64_t limit) {
+  if (std::optional<bool> known =
+          algebra.decide(arith::CmpIPredicate::slt, index, limit))
+    return constant(getI1Type(), *known);
+  noteIndex(index);
+  return materialize(index) < limit;
+}
+
+void BlockEmitter::moveTo(const Box &box, const IndexExpr &number) {
+  for (auto [span, index] :
+       llvm::zip(box.spans, algebra.delinearize(number, box.getSizes())))
+    point[span.loop] = span.begin + index;
+}
+
+Scalar BlockEmitter::exists(const Box &box, const IndexExpr &number) {
+  Scalar condition = isBelow(number, box.size());
+  for (auto [span, index] :
+       llvm::zip(box.spans, algebra.delinearize(number, box.getSizes())))
+    if (span.isRagged())
+      condition = condition & isBelow(span.begin + index, span.extent);
+  return condition;
+}
+
+Scalars BlockEmitter::foldIndex(
+    const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+    const Scalars &initial,
+    function_ref<Scalars(const IndexExpr &, const Scalars &)> step) {
+  noteIndex(limit);
+  Scalar first = materialize(begin);
+  return foldAll(first, materialize(end), initial,
+                 [&](Scalar index, const Scalars &carried) {
+                   return step(algebra.declare(index, Interval::below(limit)),
+                               carried);
+                 });
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+Value BlockEmitter::allocate(MemRefType type, Memory memory) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&entry);
+  if (memory == Memory::Private)
+    return memref::AllocaOp::create(*this, type);
+  if (memory == Memory::Shared)
+    return emitSharedMemory(*this, type.getShape(), type.getElementType());
+  return memref::AllocOp::create(*this, type);
+}
+
+/// The same, with a whole number of the widest accesses.
+static MemRefType pad(MemRefType type) {
+  int64_t granule = kWidestAccess / getElementBytes(type);
+  return type.clone(divideUp(type.getNumElements(), granule) * granule);
+}
+
+Placement BlockEmitter::borrow(MemRefType type, bool mayBeShared) {
+  type = pad(type);
+  if (mayBeShared) {
+    // Of the free buffers, the one that has to grow least.
+    Value best;
+    int64_t growth = getByteSize(type);
+    for (Value buffer : sharedBuffers) {
+      int64_t lacking = getByteSize(type) - getByteSize(buffer.getType());
+      if (getElementTypeOrSelf(buffer) == type.getElementType() &&
+          !llvm::is_contained(borrowed, buffer) &&
+          (!best || (growth > 0 ? lacking < growth
+                                : lacking <= 0 && lacking > growth))) {
+        best = buffer;
+        growth = lacking;
+      }
+    }
+    if (sharedBytes + growth <= kMostSharedBytes) {
+      if (!best)
+        best = sharedBuffers.emplace_back(allocate(type, Memory::Shared));
+      if (growth > 0) {
+        best.setType(cast<MemRefType>(best.getType()).clone(type.getShape()));
+        sharedBytes += growth;
+      }
+      return {borrowed.emplace_back(best)};
+    }
+  }
+  int64_t count = type.getNumElements();
+  return {allocate(type.clone(count * blocks), Memory::Arena), block * count};
+}
+
+Placement BlockEmitter::borrow(int64_t count, Type element) {
+  return borrow(getBufferType(count, element));
+}
+
+Placement BlockEmitter::placeAlloca(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  if (isSharedMemory(memref))
+    return borrow(type.getNumElements(), type.getElementType());
+  if (getByteSize(type) <= kMostPrivateBytes)
+    return {allocate(getBufferType(type), Memory::Private)};
+  // The elements of neighbouring threads are neighbours.
+  int64_t count = type.getNumElements() * workers;
+  return {allocate(getBufferType(count * blocks, type.getElementType()),
+                   Memory::Arena),
+          0, block * count + thread, workers};
+}
+
+Placement BlockEmitter::locate(Value array) const {
+  Placement placement = placements.at(array);
+  for (auto [index, correction] : llvm::zip(point, placement.corrections))
+    placement.offset += index * correction;
+  placement.corrections.clear();
+  return placement;
+}
+
+Scalar BlockEmitter::load(const Placement &from, const IndexExpr &position,
+                          Type element) {
+  IndexExpr at = position * from.stride + from.offset;
+  if (auto type = dyn_cast<ComplexType>(element)) {
+    Scalar real =
+        load({from.buffer, from.start}, at * 2, type.getElementType());
+    return emit<complex::CreateOp>(
+        type, real,
+        load({from.buffer, from.start}, at * 2 + 1, type.getElementType()));
+  }
+  at += from.start;
+  Scalar stored = read(from.buffer, materialize(at));
+  noteAccess(stored.getDefiningOp(), from.buffer, at);
+  return element.isInteger(1) ? ne(stored, 0) : stored;
+}
+
+void BlockEmitter::store(const Placement &to, const IndexExpr &position,
+                         Scalar value) {
+  IndexExpr at = position * to.stride + to.offset;
+  if (isa<ComplexType>(value.getType())) {
+    store({to.buffer, to.start}, at * 2, emit<complex::ReOp>(value));
+    return store({to.buffer, to.start}, at * 2 + 1, emit<complex::ImOp>(value));
+  }
+  if (value.getType().isInteger(1))
+    value = emit<arith::ExtUIOp>(getI8Type(), value);
+  at += to.start;
+  Value index = materialize(at);
+  noteAccess(memref::StoreOp::create(*this, value, to.buffer, index), to.buffer,
+             at);
+}
+
+void BlockEmitter::noteAccess(Operation *op, Value buffer,
+                              const IndexExpr &position) {
+  noteIndex(position);
+  noteIndex(getByteSize(buffer.getType()));
+  // A thread's own scratch should end up in registers.
+  if (!buffer.getDefiningOp<memref::AllocaOp>() || isSharedMemory(buffer))
+    accesses.add(op, buffer, position);
+}
+
+bool BlockEmitter::emitAccess(Operation *op, Frame &frame) {
+  noteIndices(op, frame);
+  auto getPosition = [&](auto access) {
+    return linearize(getPoint(access.getIndices(), frame),
+                     access.getMemRefType().getShape());
+  };
+  Value result = forwarded.lookup(op);
+  if (auto read = dyn_cast<kernel::ReadOp>(op); read && !result) {
+    result = load(locate(read.getSource()), getIndex(read.getPosition(), frame),
+                  read.getType());
+  } else if (auto from = dyn_cast<memref::LoadOp>(op)) {
+    result = load(locate(from.getMemRef()), getPosition(from), from.getType());
+  } else if (auto to = dyn_cast<memref::StoreOp>(op)) {
+    store(locate(to.getMemRef()), getPosition(to), get(to.getValue(), frame));
+    return true;
+  } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
+    place(alloca, placeAlloca(alloca));
+    return true;
+  } else if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op)) {
+    // Its memref is flat, and a whole result.
+    Value memref = op->getOperand(isa<memref::AtomicRMWOp>(op) ? 1 : 0);
+    frame.scalars[memref] = locate(memref).buffer;
+    accesses.fence();
+  } else if (isBarrier(op)) {
+    barrier();
+    return true;
+  }
+  if (result)
+    frame.scalars[op->getResult(0)] = result;
+  return bool(result);
+}
+
+//===----------------------------------------------------------------------===//
+// Whether 32 bits hold every index
+//===----------------------------------------------------------------------===//
+
+/// An index without bounds comes from an integer, and is noted at the cast.
+void BlockEmitter::noteIndex(const IndexExpr &index) {
+  Interval range = algebra.getRange(index);
+  if (!llvm::isInt<31>(index.getOffset()) ||
+      (range.isBounded() &&
+       !(llvm::isInt<32>(range.low) && llvm::isInt<32>(range.high))))
+    hasNarrowIndices = false;
+  for (auto [atom, factor] : index.getTerms()) {
+    hasNarrowIndices &= llvm::isInt<32>(factor);
+    if (!algebra.getAtom(atom).value)
+      noteIndex(algebra.getAtom(atom).dividend);
+  }
+}
+
+void BlockEmitter::noteIndices(Operation *op, Frame &frame) {
+  for (Value operand : op->getOperands())
+    if (operand.getType().isIndex())
+      noteIndex(getIndex(operand, frame));
+  if (!isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    return;
+  Value source = op->getOperand(0);
+  if (source.getType().isIndex()) {
+    // It may have come from the host.
+    hasNarrowIndices &=
+        op->getResult(0).getType().getIntOrFloatBitWidth() <= 32 ||
+        algebra.getRange(getIndex(source, frame)).isBounded();
+    return;
+  }
+  unsigned bits = source.getType().getIntOrFloatBitWidth();
+  Interval range = algebra.getRange(algebra.of(op->getResult(0)));
+  hasNarrowIndices &= bits + isa<arith::IndexCastUIOp>(op) <= 32 ||
+                      (range.isBounded() && llvm::isInt<32>(range.high));
+}

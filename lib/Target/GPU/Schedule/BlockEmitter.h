@@ -1,0 +1,140 @@
+//===- BlockEmitter.h - The code of one block of threads ------------------===//
+
+#ifndef TENSOROPT_TARGET_GPU_SCHEDULE_BLOCKEMITTER_H
+#define TENSOROPT_TARGET_GPU_SCHEDULE_BLOCKEMITTER_H
+
+#include "Kernels/Rebuilder.h"
+#include "Support/Threads.h"
+#include "Target/GPU/Schedule/Box.h"
+#include "Target/GPU/Schedule/WideAccesses.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::topt::simt {
+
+/// Where a tensor or a memref, or the current tile of one, lies.
+struct Placement {
+  Value buffer;
+  /// Where it starts, in elements of the buffer.
+  IndexExpr start;
+  /// A position is multiplied by `stride`. It then moves by `offset`, and by
+  /// `corrections` for each step of the loops that a kernel's stages share.
+  IndexExpr offset;
+  int64_t stride = 1;
+  SmallVector<int64_t, 4> corrections;
+};
+
+struct Launch {
+  int64_t blocks, threads;
+  bool hasNarrowIndices;
+};
+
+/// What every schedule is written with. At the top of the function it leaves a
+/// `memref.alloca` for shared memory, and a `memref.alloc` for the arena.
+class BlockEmitter : public Rebuilder {
+public:
+  /// Unless it `ownsGrid`, one block does everything.
+  BlockEmitter(Operation *before, int64_t threads, bool ownsGrid);
+  Launch finish();
+
+  const int64_t threads;
+  IndexExpr thread;
+  /// The first threads, which alone have an instance of the current procedure.
+  int64_t workers = 1;
+  /// The indices of the loops of the stage being emitted.
+  Point point;
+
+  // Blocks.
+
+  /// Whether the next `forPieces` may spread over many blocks.
+  bool ownsGrid() const { return isGridFree; }
+  /// Independent pieces of work, each for one whole block. `arenaBytes` is what
+  /// a block takes from the arena, which is a reason to have fewer.
+  void forPieces(int64_t count, function_ref<void(const IndexExpr &)> body,
+                 int64_t arenaBytes = 0);
+  void barrier();
+
+  // Points.
+
+  /// `index` as a variable of its own, known to lie in [0, limit).
+  IndexExpr pin(const IndexExpr &index, int64_t limit);
+  /// The indices in `shape` of the row-major `number`, each one pinned.
+  Point split(const IndexExpr &number, ArrayRef<int64_t> shape);
+  Scalar isBelow(const IndexExpr &index, int64_t limit);
+  /// Moves `point` to the point of `box` with the row-major `number`.
+  void moveTo(const Box &box, const IndexExpr &number);
+  Scalar exists(const Box &box, const IndexExpr &number);
+  /// A loop from `begin` to `end`, both of which lie in [0, limit].
+  Scalars
+  foldIndex(const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+            const Scalars &initial,
+            function_ref<Scalars(const IndexExpr &, const Scalars &)> step);
+
+  // Memory.
+
+  /// Gives back, at its end, the memory that was borrowed since its beginning.
+  /// A barrier must come before that memory is used again.
+  class Scope {
+  public:
+    explicit Scope(BlockEmitter &b) : b(b), count(b.borrowed.size()) {}
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope() { b.borrowed.truncate(count); }
+
+  private:
+    BlockEmitter &b;
+    size_t count;
+  };
+
+  /// Memory for the block: shared if there is room, and otherwise in the arena.
+  Placement borrow(MemRefType type, bool mayBeShared = true);
+  Placement borrow(int64_t count, Type element);
+
+  void place(Value array, Placement placement) {
+    placements[array] = std::move(placement);
+  }
+  Placement getPlacement(Value array) const { return placements.at(array); }
+  /// The placement at `point`, which needs no corrections.
+  Placement locate(Value array) const;
+  Scalar load(const Placement &from, const IndexExpr &position, Type element);
+  void store(const Placement &to, const IndexExpr &position, Scalar value);
+
+  /// Values that stand in for `topt_kernel.read`s, until they are taken out.
+  DenseMap<Operation *, Value> forwarded;
+
+  /// A copy of `function` that may be changed, and lives as long as needed.
+  func::FuncOp copyOf(func::FuncOp function);
+
+  /// A thread's own scratch stays out of the arena up to this size.
+  static constexpr int64_t kMostPrivateBytes = 1024;
+  static constexpr int64_t kMostSharedBytes = int64_t{47} * 1024;
+
+protected:
+  bool emitAccess(Operation *op, Frame &frame) override;
+
+private:
+  enum class Memory : uint8_t { Private, Shared, Arena };
+
+  Value allocate(MemRefType type, Memory memory);
+  void noteAccess(Operation *op, Value buffer, const IndexExpr &position);
+  Placement placeAlloca(Value memref);
+  void noteIndex(const IndexExpr &index);
+  void noteIndices(Operation *op, Frame &frame);
+
+  Block &entry;
+  bool isGridFree;
+  int64_t blocks = 1;
+  IndexExpr block;
+  unsigned barrierCount = 0;
+  bool hasNarrowIndices = true;
+
+  SmallVector<Value> sharedBuffers, borrowed;
+  int64_t sharedBytes = 0;
+  DenseMap<Value, Placement> placements;
+  WideAccesses accesses;
+  std::vector<OwningOpRef<func::FuncOp>> copies;
+};
+
+} // namespace mlir::topt::simt
+
+#endif // TENSOROPT_TARGET_GPU_SCHEDULE_BLOCKEMITTER_H

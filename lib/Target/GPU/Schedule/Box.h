@@ -1,0 +1,58 @@
+//===- Box.h - The points of a stage that blocks compute ------------------===//
+
+#ifndef TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H
+#define TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H
+
+#include "Kernels/StageInfo.h"
+
+namespace mlir::topt::simt {
+
+/// `size` iterations from `begin`. Those from `extent` on do not exist.
+struct Span {
+  unsigned loop;
+  IndexExpr begin;
+  int64_t size, extent;
+
+  bool isRagged() const { return size != 0 && extent % size != 0; }
+};
+
+/// Some loops of a stage, whose points are numbered in row-major order.
+struct Box {
+  /// The first loops of `stage` as `tile` has them, and the whole of the rest.
+  static Box of(const StageInfo &stage, const Box &tile = {});
+
+  Box select(LoopSet loops) const;
+  Box getResults(const StageInfo &stage) const {
+    return select(loopBit(stage.getShape().size()) - 1);
+  }
+  Box getTerms(const StageInfo &stage) const {
+    return select(~(loopBit(stage.getShape().size()) - 1));
+  }
+
+  SmallVector<int64_t> getSizes() const;
+  int64_t size() const { return ShapedType::getNumElements(getSizes()); }
+  bool isRagged() const {
+    return llvm::any_of(spans, std::mem_fn(&Span::isRagged));
+  }
+  /// So many points in a row, from a multiple of it, all exist or all do not.
+  int64_t getGrain() const;
+  /// How many points in a row, up to `most`, a thread should take, so that
+  /// each of `accesses` becomes a single aligned one.
+  int64_t getWidth(ArrayRef<Access> accesses, int64_t most) const;
+
+  SmallVector<Span, 4> spans;
+};
+
+int64_t getElementBytes(Type type);
+
+inline int64_t divideUp(int64_t dividend, int64_t divisor) {
+  return llvm::divideCeilSigned(dividend, divisor);
+}
+/// To a power of two, which is at least 1.
+inline int64_t roundUpToPower(int64_t number) {
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(number));
+}
+
+} // namespace mlir::topt::simt
+
+#endif // TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H

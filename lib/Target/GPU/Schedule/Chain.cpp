@@ -1,0 +1,111 @@
+//===- Chain.cpp - Stages that pass their results in registers ------------===//
+
+#include "Target/GPU/Schedule/Chain.h"
+
+namespace mlir::topt::simt {
+
+bool Chain::contains(Value result) const {
+  return llvm::any_of(stages, [&](const StageInfo &stage) {
+    return stage.getOp() == result.getDefiningOp();
+  });
+}
+
+/// Whether `map` might take the memory that an earlier stage reads as `source`.
+static bool mayOverwrite(Kernel kernel, const Temporaries &temporaries,
+                         const StageInfo &map, Value source) {
+  Value result = map.getOp()->getResult(0);
+  if (auto argument = dyn_cast<BlockArgument>(source))
+    return llvm::is_contained(kernel.getReturned().take_back(), result) &&
+           llvm::is_contained(kernel.getOverwritableArguments(),
+                              argument.getArgNumber());
+  std::optional<unsigned> slot = temporaries.getSlotOf(result);
+  return slot && slot == temporaries.getSlotOf(source);
+}
+
+std::vector<Chain> Chain::form(Kernel kernel, ArrayRef<StageInfo> stages,
+                               const Temporaries &temporaries) {
+  auto canFollow = [&](const StageInfo &map, const Chain &chain) {
+    if (cast<kernel::StageOp>(map.getOp()).isReduction() ||
+        map.getOp()->getNumResults() != 1 ||
+        map.getShape() != chain.getLeader().getShape())
+      return false;
+    for (const Access &access : map.getAccesses())
+      if (chain.contains(access.source) && !map.isInPlace(access))
+        return false;
+    // No barrier stands between what the chain reads and what `map` writes.
+    for (const StageInfo &stage : chain.stages)
+      for (const Access &access : stage.getAccesses())
+        if (!stage.isInPlace(access) &&
+            mayOverwrite(kernel, temporaries, map, access.source))
+          return false;
+    return true;
+  };
+
+  std::vector<Chain> chains;
+  for (const StageInfo &stage : stages) {
+    if (chains.empty() || !canFollow(stage, chains.back()))
+      chains.emplace_back().stages = stage;
+    else
+      chains.back().stages = {chains.back().stages.begin(), &stage + 1};
+  }
+  for (Chain &chain : chains) {
+    auto isOutside = [&](Operation *user) {
+      Operation *reader = kernel.front().findAncestorOpInBlock(*user);
+      return reader->getNumResults() == 0 ||
+             !chain.contains(reader->getResult(0));
+    };
+    for (const StageInfo &stage : chain.stages)
+      for (Value result : stage.getOp()->getResults())
+        if (llvm::any_of(result.getUsers(), isOutside))
+          chain.stored.insert(result);
+  }
+  return chains;
+}
+
+SmallVector<Access> Chain::getAccesses() const {
+  SmallVector<Access> accesses;
+  for (const StageInfo &stage : stages)
+    for (const Access &access : stage.getAccesses())
+      if (!contains(access.source))
+        accesses.push_back(access);
+  return accesses;
+}
+
+size_t Chain::getOpCount() const {
+  size_t count = 0;
+  for (const StageInfo &stage : stages)
+    count += stage.getOpCount();
+  return count;
+}
+
+void Chain::complete(BlockEmitter &b, int64_t count,
+                     function_ref<Scalars(int64_t)> lead) const {
+  // With all loads ahead of all stores, both can be joined.
+  std::vector<std::tuple<Placement, IndexExpr, Scalar>> stores;
+  ArrayRef<int64_t> shape = getLeader().getShape();
+  for (int64_t number : llvm::seq(count)) {
+    Scalars elements = lead(number);
+    Point point(ArrayRef(b.point).take_front(shape.size()));
+    llvm::SmallDenseMap<Value, Value> known;
+    for (const StageInfo &stage : stages) {
+      if (&stage != &getLeader()) {
+        for (const Access &access : stage.getAccesses())
+          if (Value element = known.lookup(access.source))
+            b.forwarded[access.op] = element;
+        elements = b.evaluate(stage.getBody(), point);
+      }
+      for (auto [result, element] :
+           llvm::zip(stage.getOp()->getResults(), elements)) {
+        known[result] = element;
+        if (isStored(result))
+          stores.emplace_back(b.locate(result), linearize(point, shape),
+                              element);
+      }
+    }
+    b.forwarded.clear();
+  }
+  for (auto &[placement, position, element] : stores)
+    b.store(placement, position, element);
+}
+
+} // namespace mlir::topt::simt

@@ -1,0 +1,163 @@
+//===- Multiplier.cpp - How a block multiplies two staged tiles -----------===//
+
+#include "Target/GPU/Schedule/Multiplier.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::topt::simt {
+namespace {
+
+/// The threads form a square. Each has a few runs of neighbouring lines on each
+/// side, so a warp loads a term's elements in wide accesses with no conflict.
+class CoreMultiplier : public Multiplier {
+public:
+  CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element)
+      : b(b), lines(lines), element(element),
+        place(b.split(b.thread, {kSide, kSide})),
+        widest(kWidestAccess / std::max<int64_t>(getElementBytes(element), 4)) {
+  }
+
+  int64_t getDepth() const override { return kDepth; }
+  int64_t getTileSize(size_t side) const override {
+    return kDepth * (lines[side] + widest);
+  }
+  IndexExpr getPosition(size_t side, const IndexExpr &line,
+                        const IndexExpr &term) const override {
+    return term * (lines[side] + widest) + line;
+  }
+  Sides<IndexExpr> locateSum(int64_t number) const override {
+    return {getLine(0, number / countOwn(1)), getLine(1, number % countOwn(1))};
+  }
+  int64_t getRun() const override { return getRun(1); }
+
+  Scalars accumulate(const Sides<Placement> &tiles,
+                     const Scalars &sums) const override {
+    auto addTerm = [&](const IndexExpr &term, Scalars next) {
+      Sides<Scalars> factors;
+      for (size_t side : {0, 1})
+        for (int64_t own : llvm::seq(countOwn(side)))
+          factors[side].push_back(
+              b.load(tiles[side], getPosition(side, getLine(side, own), term),
+                     element));
+      auto *sum = next.begin();
+      for (Scalar row : factors[0]) {
+        for (Scalar column : factors[1]) {
+          *sum = isa<FloatType>(element)
+                     ? b.emit<math::FmaOp>(row, column, *sum)
+                     : *sum + row * column;
+          ++sum;
+        }
+      }
+      return next;
+    };
+    return b.foldIndex(0, kDepth, kDepth, sums, addTerm);
+  }
+
+private:
+  static constexpr int64_t kSide = 16, kDepth = 16;
+
+  int64_t countOwn(size_t side) const { return lines[side] / kSide; }
+  int64_t getRun(size_t side) const { return std::min(countOwn(side), widest); }
+  IndexExpr getLine(size_t side, int64_t own) const {
+    int64_t run = getRun(side);
+    return (place[side] + own / run * kSide) * run + own % run;
+  }
+
+  BlockEmitter &b;
+  Sides<int64_t> lines;
+  Type element;
+  Point place;
+  int64_t widest;
+};
+
+/// The warps form two rows of four, and each has a rectangle of fragments of 16
+/// by 8 sums. In a fragment, a lane has a pair of neighbours in every eighth
+/// line: lane / 4 selects the line, and lane % 4 the pair.
+class TensorCoreMultiplier : public Multiplier {
+public:
+  TensorCoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element)
+      : b(b), lines(lines), element(element),
+        place(b.split(b.thread, {kWarps[0], kWarps[1], 8, 4})) {}
+
+  int64_t getDepth() const override { return kDepth; }
+  int64_t getTileSize(size_t side) const override {
+    return lines[side] * kPitch;
+  }
+  IndexExpr getPosition(size_t, const IndexExpr &line,
+                        const IndexExpr &term) const override {
+    return line * kPitch + term;
+  }
+  Sides<IndexExpr> locateSum(int64_t number) const override {
+    int64_t fragment = number / kSums;
+    return {getFirstLine(0, fragment / countFragments(1)) + place[2] +
+                number / 2 % 2 * 8,
+            getFirstLine(1, fragment % countFragments(1)) + place[3] * 2 +
+                number % 2};
+  }
+  int64_t getRun() const override { return 2; }
+
+  Scalars accumulate(const Sides<Placement> &tiles,
+                     const Scalars &sums) const override {
+    Scalars next = sums;
+    for (int64_t term = 0; term < kDepth; term += kFragmentDepth) {
+      Sides<SmallVector<Scalars>> fragments;
+      for (size_t side : {0, 1})
+        for (int64_t fragment : llvm::seq(countFragments(side)))
+          fragments[side].push_back(
+              loadFragment(tiles[side], side, fragment, term));
+      auto *sum = next.begin();
+      for (const Scalars &rows : fragments[0])
+        for (const Scalars &columns : fragments[1])
+          sum = llvm::copy(
+              multiplyFragments(rows, columns, ArrayRef(sum, kSums)), sum);
+    }
+    return next;
+  }
+
+private:
+  static constexpr Sides<int64_t> kWarps{2, 4}, kFragmentLines{16, 8};
+  static constexpr int64_t kFragmentDepth = 16, kSums = 4, kDepth = 32;
+  /// The eight lines that a warp reads at once start in different banks.
+  static constexpr int64_t kPitch = kDepth + 8;
+
+  int64_t countFragments(size_t side) const {
+    return lines[side] / kWarps[side] / kFragmentLines[side];
+  }
+  IndexExpr getFirstLine(size_t side, int64_t fragment) const {
+    return (place[side] * countFragments(side) + fragment) *
+           kFragmentLines[side];
+  }
+
+  Scalars loadFragment(const Placement &tile, size_t side, int64_t fragment,
+                       int64_t firstTerm) const {
+    Scalars elements;
+    for (int64_t term : {firstTerm, firstTerm + 8})
+      for (int64_t line = 0; line < kFragmentLines[side]; line += 8)
+        for (int64_t half : {0, 1})
+          elements.push_back(b.load(
+              tile,
+              getPosition(side, getFirstLine(side, fragment) + place[2] + line,
+                          place[3] * 2 + term + half),
+              element));
+    return elements;
+  }
+
+  BlockEmitter &b;
+  Sides<int64_t> lines;
+  Type element;
+  Point place;
+};
+
+} // namespace
+
+std::unique_ptr<Multiplier>
+Multiplier::onCores(BlockEmitter &b, Sides<int64_t> lines, Type element) {
+  return std::make_unique<CoreMultiplier>(b, lines, element);
+}
+
+std::unique_ptr<Multiplier>
+Multiplier::onTensorCores(BlockEmitter &b, Sides<int64_t> lines, Type element) {
+  return std::make_unique<TensorCoreMultiplier>(b, lines, element);
+}
+
+} // namespace mlir::topt::simt

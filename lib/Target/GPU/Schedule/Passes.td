@@ -1,0 +1,44 @@
+//===- Passes.td - The schedules of kernels on a GPU -------*- tablegen -*-===//
+
+#ifndef TENSOROPT_TARGET_GPU_SCHEDULE_PASSES_TD
+#define TENSOROPT_TARGET_GPU_SCHEDULE_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FormGpuSequences : Pass<"topt-gpu-form-sequences", "::mlir::ModuleOp"> {
+  let summary = "Internal: moves scalar code and small steps to the device";
+  let description = [{
+    Scalar code, small launches and copies, and the loops and branches that hold
+    nothing else, are outlined into sequences: functions that one block runs.
+    Scalars pass between kernels in the device's memory. The host reads back
+    only the conditions and bounds of the control flow that it keeps.
+  }];
+  let options = [
+    Option<"optimize", "optimize", "bool", "true",
+           "Without it, a sequence holds only scalar code">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::topt::kernel::KernelDialect"];
+}
+
+def ScheduleGpuKernels : Pass<"topt-gpu-schedule", "::mlir::ModuleOp"> {
+  let summary = "Internal: maps each kernel onto blocks and threads";
+  let description = [{
+    Each kernel and each sequence becomes a `gpu.func`, by the schedule of each
+    of its stages: a map, a transposition, a reduction, a product or a
+    procedure. Launches become `gpu.launch_func`s, and the arena grows by the
+    scratch that they need.
+  }];
+  let options = [
+    Option<"optimize", "optimize", "bool", "true",
+           "Without it, a thread computes one element">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+#endif // TENSOROPT_TARGET_GPU_SCHEDULE_PASSES_TD

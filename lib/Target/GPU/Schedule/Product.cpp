@@ -1,0 +1,265 @@
+//===- Product.cpp - The schedule of products and convolutions ------------===//
+//
+// A block has a tile of results. For each few terms it computes both operands,
+// with whatever was fused into them, and stages them in shared memory. The next
+// terms are fetched into registers while the staged ones are multiplied.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/GpuPolicy.h"
+#include "Target/GPU/Schedule/Multiplier.h"
+#include "Target/GPU/Schedule/Schedules.h"
+
+namespace mlir::topt::simt {
+namespace {
+
+/// The rows or the columns of a product, and the operand that has them.
+struct Side {
+  Value operand;
+  Box lines;
+  /// Whether neighbouring threads fetch neighbouring terms, or else lines.
+  bool runsAlongTerms;
+  /// So many neighbours are fetched by one thread.
+  int64_t width;
+};
+
+class ProductEmitter {
+public:
+  ProductEmitter(BlockEmitter &b, const Chain &chain, const Box &box);
+  void emit();
+
+private:
+  void chooseTile();
+  void planFetch(size_t side);
+  /// Visits the line and the term of the first of each run that a thread has.
+  void
+  forEachRun(size_t side,
+             function_ref<void(const IndexExpr &, const IndexExpr &)> visit);
+  Scalars fetch(const IndexExpr &step);
+  void stageTiles(const Sides<Placement> &tiles, ArrayRef<Scalar> elements);
+  Steps getSteps();
+  Scalars multiply(Scalar init);
+  void store(const Scalars &sums);
+
+  BlockEmitter &b;
+  const Chain &chain;
+  const StageInfo &stage;
+  Box batch, terms;
+  Sides<Side> sides;
+  bool usesTensorCores = false;
+  Sides<int64_t> tile{};
+  std::unique_ptr<Multiplier> multiplier;
+  /// Of the current tile.
+  Sides<IndexExpr> origin;
+};
+
+} // namespace
+
+ProductEmitter::ProductEmitter(BlockEmitter &b, const Chain &chain,
+                               const Box &box)
+    : b(b), chain(chain), stage(chain.getLeader()), terms(box.getTerms(stage)) {
+  const Product &product = *stage.getProduct();
+  batch = box.getResults(stage).select(~(product.rows | product.columns));
+  sides = {Side{product.rowOperand, box.select(product.rows)},
+           Side{product.columnOperand, box.select(product.columns)}};
+
+  auto row = product.rowOperand.getDefiningOp<arith::ExtFOp>();
+  auto column = product.columnOperand.getDefiningOp<arith::ExtFOp>();
+  if (row && column && row.getType().isF32() &&
+      row.getIn().getType() == column.getIn().getType() &&
+      isa<Float16Type, BFloat16Type>(row.getIn().getType())) {
+    usesTensorCores = true;
+    sides[0].operand = row.getIn();
+    sides[1].operand = column.getIn();
+  }
+  chooseTile();
+}
+
+/// The largest that keeps the sums in registers and leaves enough blocks.
+void ProductEmitter::chooseTile() {
+  constexpr size_t kShortChain = 32;
+  bool hasRoom = b.ownsGrid() && chain.getOpCount() <= kShortChain &&
+                 stage.getWidestBits() <= 32;
+  for (size_t side : {0, 1})
+    tile[side] =
+        std::clamp<int64_t>(roundUpToPower(sides[side].lines.size()),
+                            usesTensorCores ? 32 : 16, hasRoom ? 128 : 64);
+  auto countBlocks = [&] {
+    return batch.size() * divideUp(sides[0].lines.size(), tile[0]) *
+           divideUp(sides[1].lines.size(), tile[1]);
+  };
+  // Small tiles follow the edge of a narrow band more closely.
+  constexpr double kSparse = 0.25;
+  while (b.ownsGrid() && std::max(tile[0], tile[1]) > kWarpSize &&
+         (countBlocks() < kFillingBlocks || stage.getDensity() < kSparse))
+    tile[tile[0] >= tile[1] ? 0 : 1] /= 2;
+}
+
+void ProductEmitter::planFetch(size_t number) {
+  Side &side = sides[number];
+  SmallVector<Access> accesses = stage.getAccessesOf(side.operand);
+  auto countContiguous = [&](const Box &box) {
+    return llvm::count_if(accesses, [&](const Access &access) {
+      return std::abs(access.strides[box.spans.back().loop]) == 1;
+    });
+  };
+  side.runsAlongTerms = countContiguous(terms) >= countContiguous(side.lines);
+  const Box &along = side.runsAlongTerms ? terms : side.lines;
+  int64_t most =
+      std::min(tile[number] * multiplier->getDepth() / b.threads,
+               kWidestAccess / getElementBytes(side.operand.getType()));
+  side.width = std::gcd(along.getWidth(accesses, most), along.getGrain());
+}
+
+void ProductEmitter::forEachRun(
+    size_t number,
+    function_ref<void(const IndexExpr &, const IndexExpr &)> visit) {
+  const Side &side = sides[number];
+  int64_t slow = tile[number], fast = multiplier->getDepth();
+  if (!side.runsAlongTerms)
+    std::swap(slow, fast);
+  int64_t across = fast / side.width, down = b.threads / across;
+  Point place = b.split(b.thread, {down, across});
+  for (int64_t first = 0; first < slow; first += down) {
+    IndexExpr line = place[0] + first, term = place[1] * side.width;
+    if (!side.runsAlongTerms)
+      std::swap(line, term);
+    visit(line, term);
+  }
+}
+
+/// This thread's share of both operands. What does not exist is zero.
+Scalars ProductEmitter::fetch(const IndexExpr &step) {
+  Scalars elements;
+  for (size_t number : {0, 1}) {
+    const Side &side = sides[number];
+    forEachRun(number, [&](IndexExpr line, IndexExpr term) {
+      line += origin[number];
+      term += step * multiplier->getDepth();
+      Scalar exists = b.exists(side.lines, line);
+      exists = exists & b.exists(terms, term);
+      auto evaluate = [&] {
+        Scalars run;
+        for (int64_t offset : llvm::seq(side.width)) {
+          b.moveTo(side.lines, line + (side.runsAlongTerms ? 0 : offset));
+          b.moveTo(terms, term + (side.runsAlongTerms ? offset : 0));
+          run.append(b.evaluateOnly(side.operand, stage.getBody(), b.point));
+        }
+        return run;
+      };
+      elements.append(b.chooseAll(exists, evaluate, [&] {
+        return Scalars(side.width, b.constant(side.operand.getType(), 0));
+      }));
+    });
+  }
+  return elements;
+}
+
+void ProductEmitter::stageTiles(const Sides<Placement> &tiles,
+                                ArrayRef<Scalar> elements) {
+  for (size_t number : {0, 1}) {
+    const Side &side = sides[number];
+    forEachRun(number, [&](IndexExpr line, IndexExpr term) {
+      for (Scalar element : elements.take_front(side.width)) {
+        b.store(tiles[number], multiplier->getPosition(number, line, term),
+                element);
+        (side.runsAlongTerms ? term : line) += 1;
+      }
+      elements = elements.drop_front(side.width);
+    });
+  }
+}
+
+Steps ProductEmitter::getSteps() {
+  Point first = b.point, last = b.point;
+  for (size_t side : {0, 1}) {
+    // Only the outermost of a side's loops is narrowed by the tile.
+    const Box &lines = sides[side].lines;
+    int64_t inner = lines.size() / lines.spans[0].size;
+    for (const Span &span : lines.spans) {
+      first[span.loop] = span.begin;
+      last[span.loop] = span.begin + span.size - 1;
+    }
+    const Span &outer = lines.spans[0];
+    first[outer.loop] += b.algebra.floorDiv(origin[side], inner);
+    last[outer.loop] =
+        outer.begin + b.algebra.floorDiv(origin[side] + tile[side] - 1, inner);
+  }
+  return getNeededSteps(b, stage, terms, multiplier->getDepth(), first, last);
+}
+
+Scalars ProductEmitter::multiply(Scalar init) {
+  Type element = sides[0].operand.getType();
+  Sides<Placement> tiles{b.borrow(multiplier->getTileSize(0), element),
+                         b.borrow(multiplier->getTileSize(1), element)};
+  int64_t sumCount = tile[0] * tile[1] / b.threads;
+  Steps steps = getSteps();
+  // The sums, and then the elements that have been fetched.
+  Scalars carried(sumCount, init);
+  carried.append(fetch(steps.begin));
+  auto step = [&](const IndexExpr &index, const Scalars &sofar) {
+    Scalars fetched(ArrayRef(sofar).drop_front(sumCount));
+    stageTiles(tiles, fetched);
+    b.barrier();
+    if (steps.count > 1)
+      fetched = b.chooseAll(
+          b.isBelow(index + 1 - steps.end, 0),
+          [&] { return fetch(b.pin(index + 1, steps.count)); },
+          [&] { return fetched; });
+    Scalars next = multiplier->accumulate(
+        tiles, Scalars(ArrayRef(sofar).take_front(sumCount)));
+    b.barrier();
+    next.append(fetched);
+    return next;
+  };
+  carried = b.foldIndex(steps.begin, steps.end, steps.count, carried, step);
+  carried.truncate(sumCount);
+  return carried;
+}
+
+void ProductEmitter::store(const Scalars &sums) {
+  int64_t run = std::gcd(multiplier->getRun(), sides[1].lines.getGrain());
+  for (int64_t first = 0; first < std::ssize(sums); first += run) {
+    Sides<IndexExpr> at = multiplier->locateSum(first);
+    IndexExpr row = origin[0] + at[0], column = origin[1] + at[1];
+    Scalar exists = b.exists(sides[0].lines, row);
+    b.when(exists & b.exists(sides[1].lines, column), [&] {
+      chain.complete(b, run, [&](int64_t offset) {
+        b.moveTo(sides[0].lines, row);
+        b.moveTo(sides[1].lines, column + offset);
+        return Scalars{sums[first + offset]};
+      });
+    });
+  }
+}
+
+void ProductEmitter::emit() {
+  SmallVector<int64_t> counts{batch.size(),
+                              divideUp(sides[0].lines.size(), tile[0]),
+                              divideUp(sides[1].lines.size(), tile[1])};
+  b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
+    multiplier =
+        (usesTensorCores ? Multiplier::onTensorCores : Multiplier::onCores)(
+            b, tile, sides[0].operand.getType());
+    planFetch(0);
+    planFetch(1);
+    Point place = b.split(piece, counts);
+    origin = {place[1] * tile[0], place[2] * tile[1]};
+    b.moveTo(batch, place[0]);
+    // The whole block agrees on this, so barriers may stand under it.
+    b.when(b.exists(batch, place[0]),
+           [&] { store(multiply(b.wrap(stage.getOp()->getOperand(0)))); });
+  });
+}
+
+LogicalResult emitProduct(BlockEmitter &b, const Chain &chain, const Box &box) {
+  const StageInfo &stage = chain.getLeader();
+  if (!isTiledProduct(stage) || b.threads != kBlockSize ||
+      box.select(stage.getProduct()->rows).size() == 1 ||
+      box.select(stage.getProduct()->columns).size() == 1)
+    return failure();
+  ProductEmitter(b, chain, box).emit();
+  return success();
+}
+
+} // namespace mlir::topt::simt

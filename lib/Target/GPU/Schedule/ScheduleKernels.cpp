@@ -1,0 +1,200 @@
+//===- ScheduleKernels.cpp - Kernels become gpu functions -----------------===//
+
+#include "Kernels/Storage.h"
+#include "Target/GPU/Schedule/Arena.h"
+#include "Target/GPU/Schedule/Passes.h"
+#include "Target/GPU/Schedule/Schedules.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_SCHEDULEGPUKERNELS
+#include "Target/GPU/Schedule/Passes.h.inc"
+
+namespace generated {
+#define GEN_PASS_REGISTRATION
+#include "Target/GPU/Schedule/Passes.h.inc"
+} // namespace generated
+} // namespace mlir::topt
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::simt;
+using kernel::LaunchOp;
+
+namespace {
+struct DeviceFunction {
+  gpu::GPUFuncOp function;
+  int64_t blocks, threads;
+  /// The operands of a launch that it has no use for.
+  llvm::BitVector unused;
+  /// Its last arguments, which each launch takes from the arena.
+  SmallVector<MemRefType> scratch;
+};
+} // namespace
+
+bool simt::isHostFunction(func::FuncOp function) {
+  return !function.isExternal() && !Kernel::isKernel(function) &&
+         !function->hasAttr(kSequenceAttrName);
+}
+
+/// Turns the allocations at the top of the body into arguments and shared
+/// memory.
+static void declareMemory(DeviceFunction &device) {
+  gpu::GPUFuncOp function = device.function;
+  Block &body = function.front();
+  Builder builder(function);
+  for (BlockArgument argument : body.getArguments())
+    device.unused.push_back(argument.use_empty());
+  body.eraseArguments(device.unused);
+  for (auto scratch :
+       llvm::make_early_inc_range(body.getOps<memref::AllocOp>())) {
+    device.scratch.push_back(scratch.getType());
+    scratch.replaceAllUsesWith(
+        body.addArgument(scratch.getType(), scratch.getLoc()));
+    scratch.erase();
+  }
+  function.setFunctionType(
+      builder.getFunctionType(body.getArgumentTypes(), {}));
+
+  for (auto shared :
+       llvm::make_early_inc_range(body.getOps<memref::AllocaOp>())) {
+    if (!isSharedMemory(shared))
+      continue;
+    shared.replaceAllUsesWith(
+        function.addWorkgroupAttribution(shared.getType(), shared.getLoc()));
+    function.setWorkgroupAttributionAttr(
+        function.getNumWorkgroupAttributions() - 1,
+        LLVM::LLVMDialect::getAlignAttrName(),
+        builder.getI64IntegerAttr(kWidestAccess));
+    shared.erase();
+  }
+}
+
+/// Only a buffer that nothing writes is marked: LLVM may move the accesses of
+/// one that is past a barrier.
+static void markReadOnly(gpu::GPUFuncOp function,
+                         ArrayRef<gpu::LaunchFuncOp> launches) {
+  for (unsigned number : llvm::seq(function.getFunctionType().getNumInputs())) {
+    Value argument = function.getArgument(number);
+    auto passesOnce = [&](gpu::LaunchFuncOp launch) {
+      return llvm::count(launch.getKernelOperands(),
+                         launch.getKernelOperand(number)) == 1;
+    };
+    if (isa<MemRefType>(argument.getType()) &&
+        llvm::all_of(argument.getUsers(),
+                     llvm::IsaPred<memref::LoadOp, vector::LoadOp>) &&
+        llvm::all_of(launches, passesOnce))
+      function.setArgAttr(number, LLVM::LLVMDialect::getNoAliasAttrName(),
+                          UnitAttr::get(function.getContext()));
+  }
+}
+
+static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
+                               SymbolTable &deviceSymbols, bool optimize) {
+  auto source = symbols.lookup<func::FuncOp>(launch.getKernel());
+  OpBuilder builder(launch.getContext());
+  auto function = gpu::GPUFuncOp::create(
+      builder, source.getLoc(), source.getName(),
+      builder.getFunctionType(launch->getOperandTypes(), {}));
+  deviceSymbols.insert(function);
+  builder.setInsertionPointToEnd(&function.front());
+  auto end = gpu::ReturnOp::create(builder, source.getLoc());
+
+  Launch shape = Kernel::isKernel(source)
+                     ? emitKernel(Kernel(source), end, optimize)
+                     : emitSequence(source, symbols, end);
+  DeviceFunction device{function, shape.blocks, shape.threads};
+  declareMemory(device);
+  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                    builder.getUnitAttr());
+  function.setKnownBlockSize(
+      ArrayRef<int32_t>{static_cast<int32_t>(shape.threads), 1, 1});
+  if (shape.hasNarrowIndices)
+    function->setAttr("topt.narrow_indices", builder.getUnitAttr());
+  return device;
+}
+
+static gpu::LaunchFuncOp
+emitLaunch(LaunchOp launch, const DeviceFunction &device, Arena &arena) {
+  launch->eraseOperands(device.unused);
+  SmallVector<Value> operands = launch.getInputs();
+  // Launches run one after another, so they all have the same scratch.
+  arena.recycle();
+  for (MemRefType type : device.scratch)
+    operands.push_back(arena.allocate(type));
+  Emitter e(launch.getLoc(), launch);
+  Value one = e.index(1);
+  gpu::KernelDim3 grid{e.index(device.blocks), one, one};
+  gpu::KernelDim3 block{e.index(device.threads), one, one};
+  return gpu::LaunchFuncOp::create(e, device.function, grid, block,
+                                   /*dynamicSharedMemorySize=*/Value(),
+                                   operands);
+}
+
+namespace {
+struct ScheduleGpuKernels
+    : topt::impl::ScheduleGpuKernelsBase<ScheduleGpuKernels> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    OpBuilder builder(&getContext());
+    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                    builder.getUnitAttr());
+    auto kernels =
+        gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels");
+    symbols.insert(kernels);
+    SymbolTable deviceSymbols(kernels);
+
+    // A scalar may come by value in one launch, and in a cell in another.
+    DenseMap<std::pair<Attribute, Type>, DeviceFunction> scheduled;
+    DenseMap<gpu::GPUFuncOp, SmallVector<gpu::LaunchFuncOp>> launches;
+    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+    for (func::FuncOp host : make_filter_range(functions, isHostFunction)) {
+      Arena arena(host);
+      host.walk([&](LaunchOp launch) {
+        auto [entry, isNew] = scheduled.try_emplace(
+            {launch.getKernelAttr(),
+             builder.getTupleType(launch->getOperandTypes())});
+        DeviceFunction &device = entry->second;
+        if (isNew)
+          device = schedule(launch, symbols, deviceSymbols, optimize);
+        gpu::LaunchFuncOp emitted = emitLaunch(launch, device, arena);
+        // The buffers of a sequence's steps may overlap in the arena.
+        if (Kernel::isKernel(symbols.lookup<func::FuncOp>(launch.getKernel())))
+          launches[device.function].push_back(emitted);
+        launch.erase();
+      });
+      eraseDeadCode(host.front());
+    }
+    for (auto &[function, its] : launches)
+      markReadOnly(function, its);
+    for (func::FuncOp function : functions)
+      if (!function.isExternal() && !isHostFunction(function))
+        function.erase();
+  }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerTensorCoreDialects(registry);
+  }
+};
+} // namespace
+
+void topt::addGpuSchedules(OpPassManager &pm, bool optimize) {
+  pm.addPass(createFormGpuSequences({optimize}));
+  pm.addPass(createScheduleGpuKernels({optimize}));
+}
+
+void topt::registerGpuSchedulePasses() {
+  generated::registerGpuSchedulePasses();
+}

@@ -1,0 +1,95 @@
+//===- Transposition.cpp - Maps that read across their rows ---------------===//
+//
+// A square of each such input is read along its own rows into shared memory,
+// and from there along the rows of the result. Its rows there are one element
+// longer, so that a column lies in all the banks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/GPU/Schedule/Schedules.h"
+
+namespace mlir::topt::simt {
+
+constexpr int64_t kSide = kWarpSize, kPitch = kSide + 1;
+
+/// The loop, other than the last, along which `access` is contiguous.
+static std::optional<unsigned>
+findCrossLoop(const StageInfo &stage, const Box &box, const Access &access) {
+  const Span &last = box.spans.back();
+  if (access.op->getBlock() != &stage.getBody() || last.size < kSide / 2 ||
+      std::abs(access.strides[last.loop]) < kSide / 4)
+    return std::nullopt;
+  for (const Span &span : box.spans)
+    if (std::abs(access.strides[span.loop]) == 1 && span.size >= kSide / 2 &&
+        !(access.irregular & loopBit(span.loop)))
+      return span.loop;
+  return std::nullopt;
+}
+
+LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
+                                const Box &box) {
+  constexpr size_t kMostSquares = 4;
+  const StageInfo &stage = chain.getLeader();
+  if (box.spans.size() < 2 || b.threads != kBlockSize)
+    return failure();
+  std::optional<unsigned> cross;
+  SmallVector<Operation *> reads;
+  for (const Access &access : stage.getAccesses()) {
+    std::optional<unsigned> loop = findCrossLoop(stage, box, access);
+    if (loop && loop == cross.value_or(*loop) && reads.size() < kMostSquares) {
+      cross = loop;
+      reads.push_back(access.op);
+    }
+  }
+  if (!cross)
+    return failure();
+
+  Box rows = box.select(loopBit(*cross));
+  Box columns = box.select(loopBit(box.spans.back().loop));
+  Box others = box.select(~(loopBit(*cross) | loopBit(box.spans.back().loop)));
+  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), kSide),
+                              divideUp(columns.size(), kSide)};
+  b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
+    Point tile = b.split(piece, counts);
+    SmallVector<Placement> squares;
+    for (Operation *read : reads)
+      squares.push_back(b.borrow(kSide * kPitch, read->getResult(0).getType()));
+
+    Point place = b.split(b.thread, {b.threads / kSide, kSide});
+    auto forSquare = [&](bool isAcross, auto visit) {
+      for (int64_t line = 0; line < kSide; line += b.threads / kSide) {
+        IndexExpr row = place[0] + line, column = place[1];
+        if (isAcross)
+          std::swap(row, column);
+        std::pair<const Box &, IndexExpr> parts[] = {
+            {others, tile[0]},
+            {rows, tile[1] * kSide + row},
+            {columns, tile[2] * kSide + column}};
+        Scalar exists = b.constant(b.getI1Type(), 1);
+        for (auto &[part, number] : parts) {
+          b.moveTo(part, number);
+          exists = exists & b.exists(part, number);
+        }
+        b.when(exists, [&] { visit(row * kPitch + column); });
+      }
+    };
+    forSquare(/*isAcross=*/true, [&](const IndexExpr &position) {
+      for (auto [read, square] : llvm::zip(reads, squares))
+        b.store(
+            square, position,
+            b.evaluateOnly(read->getResults(), stage.getBody(), b.point)[0]);
+    });
+    b.barrier();
+    forSquare(/*isAcross=*/false, [&](const IndexExpr &position) {
+      chain.complete(b, 1, [&](int64_t) {
+        for (auto [read, square] : llvm::zip(reads, squares))
+          b.forwarded[read] =
+              b.load(square, position, read->getResult(0).getType());
+        return b.evaluate(stage.getBody(), b.point);
+      });
+    });
+  });
+  return success();
+}
+
+} // namespace mlir::topt::simt
