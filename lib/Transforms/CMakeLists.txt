@@ -2,6 +2,7 @@ topt_tablegen(Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Graph)
 
 topt_add_library(TensorOptTransforms
   ArithmeticRules.cpp
+  BatchProducts.cpp
   Carries.cpp
   FormScans.cpp
   IndexingRules.cpp

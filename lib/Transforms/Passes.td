@@ -26,7 +26,8 @@ def FormScansPass : Pass<"topt-form-scans", "::mlir::func::FuncOp"> {
   let summary = "Internal: turns cumulative window reductions into scans";
   let description = [{
     JAX prints `cumsum` and its relatives as a `reduce_window`, which takes
-    quadratic time. This pass therefore runs at `-O0` too.
+    quadratic time. This pass therefore runs at `-O0` too. As in XLA, the init
+    is then combined once, and not again for each element of padding.
 
     ```mlir
     topt.reduce_window %x inits(%zero) window = [8] ... low = [7] high = [0]
@@ -63,6 +64,27 @@ def HoistInvariantsPass : Pass<"topt-hoist-invariants", "::mlir::func::FuncOp"> 
     Moves each op that has no side effect, holds no loop and depends on no
     carry. `topt-sink-cheap-ops` brings back those that cost less than a load.
   }];
+}
+
+def BatchProductsPass : Pass<"topt-batch-products", "::mlir::func::FuncOp"> {
+  let summary = "Internal: multiplies a loop's whole input sequence in front of it";
+  let description = [{
+    A recurrent network multiplies each entry of a sequence by the same weights.
+    One product of the whole sequence loads those far less often, and can use
+    every thread.
+
+    ```
+    for i: f(xs[i] @ w)    becomes    ps = xs @ w; for i: f(ps[i])
+    ```
+  }];
+  let options = [
+    Option<"maxRows", "max-rows", "int64_t", "4",
+           "The most rows in the product of one step">,
+    Option<"minWeights", "min-weights", "int64_t", "4096",
+           "The fewest elements in the weights">,
+    Option<"maxElements", "max-elements", "int64_t", "16777216",
+           "The most elements in the product of all steps">
+  ];
 }
 
 def UnrollLoopsPass : Pass<"topt-unroll-loops", "::mlir::func::FuncOp"> {
