@@ -33,3 +33,12 @@ func.func @main(%x: memref<64xf32>) {
   call @scale(%x) : (memref<64xf32>) -> ()
   return
 }
+
+// CHECK-LABEL: llvm.func internal @choose_bf16(
+// CHECK:         llvm.mlir.constant(16256 : i16)
+// CHECK:         llvm.select {{.*}} : i1, i16
+func.func private @choose_bf16(%c: i1, %x: bf16) -> bf16 {
+  %one = arith.constant 1.0 : bf16
+  %chosen = arith.select %c, %x, %one : bf16
+  return %chosen : bf16
+}

@@ -219,3 +219,26 @@ func.func @varying_trip_count(%out: !buffer, %value: f32) {
   }
   return
 }
+
+// An index that is carried from a short loop needs only 32 bits.
+// CHECK-LABEL: @last_match(
+// CHECK:         scf.for {{.*}} -> (vector<8xi32>)
+func.func @last_match(%keys: memref<8xi32>, %table: memref<100xi32>, %out: memref<8xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %c100 = arith.constant 100 : index
+  topt_kernel.lanes %c0 to %c8 width 8 {
+  ^bb0(%i: index):
+    %key = memref.load %keys[%i] : memref<8xi32>
+    %last = scf.for %j = %c0 to %c100 step %c1 iter_args(%found = %c100) -> index {
+      %entry = memref.load %table[%j] : memref<100xi32>
+      %matches = arith.cmpi eq, %entry, %key : i32
+      %next = arith.select %matches, %j, %found : index
+      scf.yield %next : index
+    }
+    memref.store %last, %out[%i] : memref<8xindex>
+    topt_kernel.yield
+  }
+  return
+}

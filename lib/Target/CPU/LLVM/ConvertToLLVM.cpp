@@ -89,10 +89,53 @@ static void retypeIndices(ModuleOp module) {
   });
 }
 
+/// LLVM moves a bf16 through a select or a phi by converting it to f32 and
+/// back, with a call. Unless something still computes with them, they become
+/// i16.
+static void retypeBFloats(ModuleOp module, TypeConverter &converter) {
+  SmallVector<Value> values;
+  bool areOnlyMoved = true;
+  auto holdsBFloat = [](Value value) {
+    return getElementTypeOrSelf(value).isBF16();
+  };
+  module.walk([&](Block *block) {
+    llvm::append_range(
+        values, llvm::make_filter_range(block->getArguments(), holdsBFloat));
+    for (Operation &op : *block) {
+      size_t before = values.size();
+      llvm::append_range(values,
+                         llvm::make_filter_range(op.getResults(), holdsBFloat));
+      if (values.size() != before ||
+          llvm::any_of(op.getOperands(), holdsBFloat))
+        areOnlyMoved &= isa<arith::SelectOp, arith::BitcastOp>(op) ||
+                        !(op.hasTrait<OpTrait::Elementwise>() ||
+                          isa<vector::ReductionOp>(op));
+    }
+  });
+  if (!areOnlyMoved)
+    return;
+
+  Type i16 = IntegerType::get(module.getContext(), 16);
+  converter.addConversion([=](BFloat16Type) { return i16; });
+  for (Value value : values) {
+    value.setType(converter.convertType(value.getType()));
+    auto constant = value.getDefiningOp<arith::ConstantOp>();
+    if (!constant)
+      continue;
+    if (auto dense = dyn_cast<DenseElementsAttr>(constant.getValue()))
+      constant.setValueAttr(dense.bitcast(i16));
+    else
+      constant.setValueAttr(IntegerAttr::get(
+          i16,
+          cast<FloatAttr>(constant.getValue()).getValue().bitcastToAPInt()));
+  }
+}
+
 static LogicalResult convert(ModuleOp module) {
-  retypeIndices(module);
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
+  retypeIndices(module);
+  retypeBFloats(module, converter);
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);

@@ -41,6 +41,8 @@ Parts Step::forEachPart(function_ref<Scalar(int64_t)> body) {
 Type Step::getLaneType(Value value) {
   if (!isWide(value.getType()))
     return value.getType();
+  if (auto loop = value.getDefiningOp<scf::ForOp>())
+    value = loop.getTiedLoopRegionIterArg(cast<OpResult>(value));
   return e.getIntegerType(analysis.ranges.fitsIn32Bits(value) ? 32 : 64);
 }
 

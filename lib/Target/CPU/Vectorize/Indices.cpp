@@ -103,7 +103,24 @@ ConstantIntRanges Ranges::get(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
   ConstantIntRanges range = infer(value);
-  known.try_emplace(value, range);
+  known.insert_or_assign(value, range);
+  return range;
+}
+
+ConstantIntRanges Ranges::inferCarry(BlockArgument carry,
+                                     const ConstantIntRanges &whole) {
+  auto loop = cast<scf::ForOp>(carry.getOwner()->getParentOp());
+  // Whatever is computed from the carry has to assume the worst of it.
+  known.try_emplace(carry, whole);
+  ConstantIntRanges range = get(loop.getTiedLoopInit(carry)->get());
+  SetVector<Value> choices;
+  choices.insert(loop.getTiedLoopYieldedValue(carry)->get());
+  for (size_t i = 0; i < choices.size(); ++i) {
+    if (auto select = choices[i].getDefiningOp<arith::SelectOp>())
+      choices.insert_range(select->getOperands().drop_front());
+    else if (choices[i] != carry)
+      range = range.rangeUnion(get(choices[i]));
+  }
   return range;
 }
 
@@ -122,6 +139,8 @@ ConstantIntRanges Ranges::infer(Value value) {
     if (loop && !loop.getUnsignedCmp())
       return counting(get(loop.getLowerBound()).smin(),
                       get(loop.getUpperBound()).smax());
+    if (!loop && isa<scf::ForOp>(owner))
+      return inferCarry(argument, range);
     auto tasks = dyn_cast<scf::ForallOp>(owner);
     if (tasks && tasks.getRank() == 1 && tasks.isNormalized())
       return counting(APInt(64, 0), APInt(64, tasks.getStaticUpperBound()[0]));
@@ -129,6 +148,7 @@ ConstantIntRanges Ranges::infer(Value value) {
   }
 
   Operation *op = value.getDefiningOp();
+
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     unsigned position = cast<OpResult>(value).getResultNumber();
     return get(branch.thenYield().getOperand(position))

@@ -40,6 +40,10 @@ public:
 
 private:
   ConstantIntRanges infer(Value value);
+  /// For a carry that only ever keeps its value or takes another, as the index
+  /// of an argmax does. `whole` is the range of its type.
+  ConstantIntRanges inferCarry(BlockArgument carry,
+                               const ConstantIntRanges &whole);
 
   DenseMap<Value, ConstantIntRanges> known;
 };
