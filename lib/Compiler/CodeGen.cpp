@@ -12,6 +12,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/thread.h"
@@ -74,10 +75,35 @@ void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
   runPasses(module, machine, (kInlining + "," + kCleanUp).str());
 }
 
+namespace {
+
+/// Leaves out passes that take a quarter of the time to generate our code and,
+/// on x86, make it only 1% faster: its addressing modes scale an index for
+/// free, and its cores reorder instructions. LLVM's own switches for them are
+/// global.
+struct CodeGenPasses : llvm::legacy::PassManager {
+  explicit CodeGenPasses(const llvm::TargetMachine &machine)
+      : isX86(machine.getTargetTriple().isX86()) {}
+
+  void add(llvm::Pass *pass) override {
+    static constexpr std::array<StringRef, 3> skipped{
+        "Loop Strength Reduction", "Canonicalize Freeze Instructions in Loops",
+        "Post RA top-down list latency scheduler"};
+    if (isX86 && llvm::is_contained(skipped, pass->getPassName()))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+
+  bool isX86;
+};
+
+} // namespace
+
 llvm::Error topt::emitCode(llvm::Module &module, llvm::TargetMachine &machine,
                            llvm::CodeGenFileType type,
                            llvm::raw_pwrite_stream &os) {
-  llvm::legacy::PassManager passes;
+  CodeGenPasses passes(machine);
   if (machine.addPassesToEmitFile(passes, os, nullptr, type))
     return fail("LLVM cannot write such a file for {0}",
                 machine.getTargetTriple().str());

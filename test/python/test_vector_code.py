@@ -3,6 +3,7 @@
 import jax.numpy as jnp
 import numpy as np
 import pytest
+
 from harness import check_jax
 
 DTYPES = [np.bool_, np.int8, jnp.bfloat16, np.float32, np.float64, np.complex64]
