@@ -42,3 +42,11 @@ func.func private @choose_bf16(%c: i1, %x: bf16) -> bf16 {
   %chosen = arith.select %c, %x, %one : bf16
   return %chosen : bf16
 }
+
+// CHECK-LABEL: llvm.func internal @choose_bf16_vector(
+// CHECK:         llvm.select {{.*}} : i1, vector<8xi16>
+func.func private @choose_bf16_vector(%c: i1, %x: vector<8xbf16>) -> vector<8xbf16> {
+  %ones = arith.constant dense<1.0> : vector<8xbf16>
+  %chosen = arith.select %c, %x, %ones : vector<8xbf16>
+  return %chosen : vector<8xbf16>
+}

@@ -116,9 +116,15 @@ static void retypeBFloats(ModuleOp module, TypeConverter &converter) {
     return;
 
   Type i16 = IntegerType::get(module.getContext(), 16);
-  converter.addConversion([=](BFloat16Type) { return i16; });
+  auto toIntegers = [=](Type type) -> std::optional<Type> {
+    if (!getElementTypeOrSelf(type).isBF16())
+      return std::nullopt;
+    auto vector = dyn_cast<VectorType>(type);
+    return vector ? Type(vector.clone(i16)) : i16;
+  };
+  converter.addConversion(toIntegers);
   for (Value value : values) {
-    value.setType(converter.convertType(value.getType()));
+    value.setType(*toIntegers(value.getType()));
     auto constant = value.getDefiningOp<arith::ConstantOp>();
     if (!constant)
       continue;
