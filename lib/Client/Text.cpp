@@ -124,8 +124,12 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
   llvm::Expected<Shape> shape = parseShape(prefix);
   if (shape && !text.contains('='))
     elements = "0";
-  if (!shape && !text.contains('=') && expected && expected->isStatic()) {
+  if (!shape && !text.contains('=') && expected) {
     llvm::consumeError(shape.takeError());
+    if (!expected->isStatic())
+      return fail(
+          "{0} leaves sizes open, so begin with a shape, as in 2x3xf32=...",
+          expected->str());
     shape = *expected;
     elements = text;
   }

@@ -9,6 +9,7 @@
 #include "Import/Passes.h"
 #include "Import/Source.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Parser/Parser.h"
@@ -75,7 +76,9 @@ llvm::Error Compilation::chooseFunction() {
   if (functions.empty())
     return fail("{0} defines no function", file);
 
-  functionName = options.function.empty() ? "main" : options.function;
+  functionName = options.function.empty()
+                     ? "main"
+                     : StringRef(options.function).ltrim('@');
   if (!llvm::is_contained(functions, getFunction())) {
     if (!options.function.empty())
       return fail("{0} defines no function @{1}; it has {2}", file,
@@ -117,10 +120,24 @@ static void eraseUnreachable(ModuleOp module, func::FuncOp entry) {
       function.erase();
 }
 
+/// The blobs in bytecode are aligned from its start, so that must be too.
+static std::unique_ptr<llvm::MemoryBuffer>
+openSource(llvm::MemoryBufferRef source) {
+  constexpr llvm::Align kAlignment = llvm::Align::Constant<64>();
+  if (isBytecode(source) &&
+      !llvm::isAddrAligned(kAlignment, source.getBufferStart()))
+    if (auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+            source.getBufferSize(), source.getBufferIdentifier(), kAlignment)) {
+      llvm::copy(source.getBuffer(), copy->getBufferStart());
+      return copy;
+    }
+  return llvm::MemoryBuffer::getMemBuffer(source);
+}
+
 llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   charge(kBytesPerCompilation + source.getBufferSize());
   TimingScope parsing = timer.nest("Parse");
-  auto prepared = prepareSource(llvm::MemoryBuffer::getMemBuffer(source));
+  auto prepared = prepareSource(openSource(source));
   if (!prepared)
     return toSourceError(prepared.takeError(), source.getBufferIdentifier());
   sources.AddNewSourceBuffer(std::move(*prepared), SMLoc());

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import tensor_opt
-from harness import ROOT, check_jax, lower
+from harness import ROOT, check_jax, lower, run_tool
 from programs_for_tools import (
     CHECK_EQUAL,
     ELEMENT_TYPES,
@@ -182,6 +182,20 @@ def test_unknown_sizes_follow_the_call():
 def test_large_constants_are_bound_by_address(dtype):
     table = np.random.default_rng(0).integers(0, 3, 5000).astype(dtype)
     check_jax(lambda at: jnp.asarray(table)[at], np.array([0, 1, 2, 3, 77, 4999]), rtol=0)
+
+
+def test_programs_that_name_the_same_blob_keep_their_own(tmp_path):
+    for value in np.arange(8, dtype=np.float32):
+        text = f"""func.func @main() -> tensor<f32> {{
+          %c = stablehlo.constant dense_resource<w> : tensor<f32>
+          return %c : tensor<f32>
+        }}
+        {{-# dialect_resources: {{ builtin: {{ w: "0x40000000{value.tobytes().hex()}" }} }} #-}}"""
+        assert tensor_opt.compile(text)() == value
+    # A bytes object is not aligned as that blob asks.
+    run_tool("tensor-opt", "--emit-bytecode", "-o", tmp_path / "a.mlirbc", stdin=text)
+    copies = [(tmp_path / "a.mlirbc").read_bytes() for _ in range(4)]
+    assert [tensor_opt.compile(bytecode)() for bytecode in copies] == [value] * 4
 
 
 def test_threads_share_a_function():

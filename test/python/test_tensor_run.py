@@ -56,7 +56,9 @@ def test_inline_values(flags):
 
 def test_the_habits_of_iree_run_module(tmp_path):
     (tmp_path / "a_b.mlir").write_text(add("i32", "add_two") + UNSUPPORTED)
-    flags = "--module=a_b.mlir --function=add_two --input=i32=1 --input=-3 --expected_output=i32=-2"
+    flags = (
+        "--module=a_b.mlir --function=@add_two --input=i32=1 --input=-3 --expected_output=i32=-2"
+    )
     assert run_tool("tensor-run", *flags.split()).stdout == "1 result as expected\n"
 
 
@@ -170,12 +172,15 @@ def test_benchmark_makes_up_the_missing_inputs():
 def test_unknown_sizes_come_from_the_inputs():
     inputs = ["--input=3xi32=1 2 3", "--input=3xi32=1"]
     assert output_of(add("?xi32"), *inputs) == "result[0]: 3xi32=2 3 4\n"
+    assert "?xi32 leaves sizes open" in error_of(add("?xi32"), "--input=1 2 3")
 
 
 def test_a_failed_run_changes_no_output(tmp_path):
     (tmp_path / "a.npy").write_text("kept")
     run = [identity("f32", "999xf32"), "--input=1", "--input=2", "--output=@a.npy"]
-    assert "cannot write b.npy" in error_of(*run, "--output=@b.npy", under=["prlimit", "--fsize=1000"])
+    assert "cannot write b.npy" in error_of(
+        *run, "--output=@b.npy", under=["prlimit", "--fsize=1000"]
+    )
     assert "wrong" in error_of(*run, "--output=", "--expected-output=5", "--expected-output=2")
     assert "given for two results" in error_of(*run, "--output=@a.npy")
     assert (os.listdir(), (tmp_path / "a.npy").read_text()) == (["a.npy"], "kept")
