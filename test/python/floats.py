@@ -85,15 +85,14 @@ def ulp_errors(got, exact, floor=0):
     # An infinity counts as the value that would follow the largest.
     end = np.ldexp(np.longdouble(1), info.maxexp)
     got, exact = to_long(got), to_long(exact)
+    size = np.fmax(np.fmax(abs(exact.real), abs(exact.imag)), np.fmax(floor, float(info.tiny)))
+    errors = []
     with np.errstate(all="ignore"):
-        parts = [
-            (np.clip(part(got), -end, end), np.clip(part(exact), -end, end))
-            for part in (np.real, np.imag)
-        ]
-        size = np.fmax(np.fmax(abs(parts[0][1]), abs(parts[1][1])), floor)
-        size = np.clip(size, float(info.tiny), float(info.max))
-        ulp = np.ldexp(np.longdouble(float(info.eps)), np.frexp(size)[1] - 1)
-        errors = [np.where(np.isnan(a) & np.isnan(b), 0, abs(a - b) / ulp) for a, b in parts]
+        for a, b in (got.real, exact.real), (got.imag, exact.imag):
+            scale = np.where((abs(b) >= end) | np.isinf(size), float(info.max), size)
+            ulp = np.ldexp(np.longdouble(float(info.eps)), np.frexp(scale)[1] - 1)
+            distance = abs(np.clip(a, -end, end) - np.clip(b, -end, end))
+            errors.append(np.where(np.isnan(a) & np.isnan(b), 0, distance / ulp))
     return cast(np.nan_to_num(np.maximum(*errors), nan=np.inf, posinf=np.inf), np.float64)
 
 

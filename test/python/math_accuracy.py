@@ -216,13 +216,16 @@ def measure(function, dtype, count):
         if dtype.kind != "c":
             errors[(exact == 0) & (np.signbit(floats.to_long(got)) != np.signbit(exact))] = np.inf
         i = errors.argmax()
-        place = f"{[a[i] for a in arguments]} gives {got[i]!r}, not {exact[i]}; {optimize=}"
+        place = f"{[a[i] for a in arguments]} gives {got[i]!r}, not {exact[i]!r}; {optimize=}"
         worst.append((errors[i], place))
     return max(worst)
 
 
 def print_table(functions, dtypes, ops):
-    print("| Op |", *(f"{floats.type_name(dtype)} |" for dtype in dtypes))
+    print(
+        "| Op |",
+        *(f"{floats.type_name(dtype) if dtype.kind != 'c' else dtype} |" for dtype in dtypes),
+    )
     print("| --- |", *("---: |" for _ in dtypes))
     for function in functions:
         if not ops or function.op in ops:

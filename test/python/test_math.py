@@ -80,6 +80,13 @@ def test_exact_points(op, x, want, dtype, optimize):
     assert_same(apply(op, x, optimize=optimize), want, x)
 
 
+def test_complex_growth_is_finite_beside_a_tiny_sine(optimize):
+    z = np.array([100 + 1e-30j, 185 + 1e-44j], np.complex64)
+    for op in "exp", "sinh", "cosh":
+        want = getattr(np, op)(z.astype(complex)).imag.astype(np.float32)
+        harness.assert_close(apply(op, z, optimize=optimize).imag, want, rtol=1e-6)
+
+
 def test_zeta_and_polygamma_outside_the_positive_axis(optimize):
     s = np.array([2, 3, 4, 2, 3, 2.5, 1, 0.5, 2, 1e4, nan])
     q = np.array([-0.25, -2.75, -100.5, -3, -3, -0.5, 2, 2, inf, 1, 1])

@@ -185,10 +185,32 @@ Complex cbrt(Complex z) {
                    atan2(z.im, z.re) / 3);
 }
 
-/// Whether exp(x) is close to overflowing.
-static Scalar isSteep(Scalar x) {
-  return x > FloatFormat(x.getType()).maxExponent * ln2;
-}
+namespace {
+/// exp(x) in three factors, since its product with a sine can be finite for an
+/// x of over twice that at which it overflows.
+class Exponential {
+public:
+  explicit Exponential(Scalar x) {
+    double step = std::floor(FloatFormat(x.getType()).maxExponent * ln2);
+    Scalar factor = constantLike(x, std::exp(step));
+    isSteep = x > step;
+    Scalar isSteeper = x > 2 * step;
+    first = select(isSteep, factor, 1);
+    second = select(isSteeper, factor, 1);
+    rest = exp(select(isSteeper, x - 2 * step, select(isSteep, x - step, x)));
+  }
+
+  /// Multiplies by `share` of exp(x).
+  Scalar grow(Scalar value, double share = 1) const {
+    return value * (first * share) * second * rest;
+  }
+
+  Scalar isSteep;
+
+private:
+  Scalar first, second, rest;
+};
+} // namespace
 
 /// The cosine of the imaginary part, or 1 where an infinite real part makes
 /// the result infinite whatever the direction.
@@ -197,13 +219,10 @@ static Scalar cosineBeside(Complex z) {
 }
 
 Complex exp(Complex z) {
-  // exp(x) cos(y) can be finite when exp(x) is not, so it goes in two factors.
-  Scalar steep = isSteep(z.re);
-  Scalar first = exp(select(steep, z.re * 0.5, z.re));
-  Scalar second = select(steep, first, 1);
-  Scalar im = first * sin(z.im) * second;
+  Exponential length(z.re);
+  Scalar im = length.grow(sin(z.im));
   im = select(eq(z.re, -infinity) & ~isFinite(z.im), 0, im);
-  return {first * cosineBeside(z) * second, select(eq(z.im, 0), z.im, im)};
+  return {length.grow(cosineBeside(z)), select(eq(z.im, 0), z.im, im)};
 }
 
 Complex expm1(Complex z) {
@@ -263,12 +282,13 @@ Complex logistic(Complex z) {
 
 /// {sinh(x) a, cosh(x) b}, which can be finite when sinh(x) is not.
 static std::pair<Scalar, Scalar> timesHyperbolic(Scalar x, Scalar a, Scalar b) {
-  Scalar steep = isSteep(abs(x));
-  Scalar root = exp(abs(x) * 0.5);
-  Scalar second = select(steep, root, 1);
-  Scalar odd = select(steep, copySign(root * 0.5, x), sinh(x));
-  Scalar even = select(steep, root * 0.5, cosh(x));
-  return {times(times(odd, a), second), times(times(even, b), second)};
+  Exponential length(abs(x));
+  auto halfGrown = [&](Scalar value) {
+    return select(eq(value, 0), value, length.grow(value, 0.5));
+  };
+  return {
+      select(length.isSteep, halfGrown(a) * copySign(1, x), times(sinh(x), a)),
+      select(length.isSteep, halfGrown(b), times(cosh(x), b))};
 }
 
 Complex sinh(Complex z) {

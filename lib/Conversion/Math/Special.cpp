@@ -96,6 +96,14 @@ Scalar besselI1e(Scalar x) {
   return copySign(select(a < 8, small, large), x);
 }
 
+/// (a + b)^power, in which the power does not amplify the sum's rounding error.
+static Scalar powerOfSum(Scalar a, Scalar b, Scalar power) {
+  Scalar sum = a + b;
+  Scalar lost = select(a > b, b - (sum - a), a - (sum - b));
+  Scalar excess = power * lost / sum;
+  return pow(sum, power) * select(abs(excess) < 1, 1 + excess, 1);
+}
+
 /// For q > 0, by the Euler-Maclaurin formula after the first few terms.
 static Scalar zetaOfPositive(Scalar s, Scalar q) {
   constexpr int leadingTerms = 9;
@@ -111,18 +119,18 @@ static Scalar zetaOfPositive(Scalar s, Scalar q) {
     Scalar growth = (s + (2 * j - 1)) * (s + 2 * j) * inverseSquare;
     series = bernoulli[j - 1] / std::tgamma(2 * j + 1) + growth * series;
   }
-  Scalar scale = pow(a, 1 - s);
+  Scalar scale = powerOfSum(q, constantLike(q, leadingTerms), 1 - s);
   Scalar tail = scale * (1 / (s - 1) + inverse * (0.5 + s * inverse * series));
   // For a huge s the series overflows where it no longer matters.
   tail = select(eq(scale, 0), 0, tail);
 
   // From the smallest term to the largest.
   Scalars carried = {tail, constantLike(q, leadingTerms - 1)};
-  return s.emitter().foldAll(0, leadingTerms, carried,
-                             [&](Scalar, const Scalars &sumAndIndex) {
-                               Scalar sum = sumAndIndex[0], k = sumAndIndex[1];
-                               return Scalars{sum + pow(q + k, -s), k - 1};
-                             })[0];
+  return s.emitter().foldAll(
+      0, leadingTerms, carried, [&](Scalar, const Scalars &sumAndIndex) {
+        Scalar sum = sumAndIndex[0], k = sumAndIndex[1];
+        return Scalars{sum + powerOfSum(q, k, -s), k - 1};
+      })[0];
 }
 
 static Scalar isInteger(Scalar x) { return eq(x, floor(x)); }
