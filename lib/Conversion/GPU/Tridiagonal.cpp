@@ -1,8 +1,8 @@
-//===- Tridiagonal.cpp - A thread for each tridiagonal system -------------===//
+//===- Tridiagonal.cpp - Tridiagonal systems on many threads --------------===//
 //
 // A thread walks along its system, but memory wants a warp to read one system's
 // neighbouring rows. So the warp moves a few rows of all its systems at a time,
-// through tiles in shared memory.
+// through tiles in shared memory. A few long systems are cut into chunks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -126,9 +126,65 @@ static Values solveThroughTiles(const TridiagonalSystems &systems) {
                      inits, body);
 }
 
+/// Parallel cyclic reduction. Each step rids every row of its two neighbours,
+/// which leaves it tied to rows twice as far away.
+static Value reduceCyclically(const TridiagonalSystems &systems, int64_t rows,
+                              PartitionOptions::ReadFn readFirst) {
+  Lowering &l = systems.l;
+  const Batch &batch = systems.batch;
+  auto tabulate = [&](PartitionOptions::ReadFn equationAt) {
+    auto body = [&](Scalars system, ValueRange outputs) {
+      Scalar i = system.pop_back_val();
+      Equation row = equationAt(system, i);
+      Scalars fields{row.lower, row.main, row.upper};
+      fields.append(row.rhs);
+      for (auto [field, value] : llvm::enumerate(fields))
+        Subarray(l, outputs[0], system).set({field, i}, value);
+    };
+    return l.wrap(l.procedure(
+        batch.shape({rows}),
+        batch.empty({3 + systems.columns, rows}, systems.element), body)[0]);
+  };
+  auto read = [&](Value table, ArrayRef<Scalar> system, Scalar i) {
+    Subarray fields(l, table, system);
+    Equation row{fields(0, i), fields(1, i), fields(2, i)};
+    for (int64_t column : llvm::seq(systems.columns))
+      row.rhs.push_back(fields(3 + column, i));
+    return row;
+  };
+
+  auto step = [&](Scalar level, Scalar table) {
+    return tabulate([&](ArrayRef<Scalar> system, Scalar i) {
+      // Where there is no such neighbour, its factor is zero.
+      Scalar distance = l.index(1) << level;
+      Equation row = read(table, system, i);
+      Equation above = read(table, system, maximum(i - distance, 0));
+      Equation below = read(table, system, minimum(i + distance, rows - 1));
+      Scalar up = -row.lower / above.main, down = -row.upper / below.main;
+      row.main = row.main + up * above.upper + down * below.lower;
+      row.lower = up * above.lower;
+      row.upper = down * below.upper;
+      for (auto [rhs, first, second] : llvm::zip(row.rhs, above.rhs, below.rhs))
+        rhs = rhs + up * first + down * second;
+      return row;
+    });
+  };
+  Value table = l.fold(0, llvm::Log2_64_Ceil(rows), tabulate(readFirst), step);
+  return l.map(RankedTensorType::get(batch.shape({systems.columns, rows + 1}),
+                                     systems.element),
+               [&](Scalars system) {
+                 Scalar i = system.pop_back_val() - 1;
+                 Scalar column = system.pop_back_val(), at = maximum(i, 0);
+                 Subarray fields(l, table, system);
+                 Scalar rhs = fields(column + 3, at);
+                 return select(i < 0, 0, rhs / fields(1, at));
+               });
+}
+
 Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
   // With more right-hand sides, a thread for each of them reads in order.
-  constexpr int64_t kMostColumns = 4, kFewSystems = 16, kShortestCut = 512;
+  constexpr int64_t kMostColumns = 4, kFewSystems = 16, kShortestCut = 512,
+                    kLongestChunk = 32;
   TridiagonalSystems systems(l, op);
   int64_t count = systems.batch.size();
   if (systems.rows < 2 || systems.columns == 0 ||
@@ -136,7 +192,8 @@ Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
     return {};
   if (systems.rows >= kShortestCut && systems.rows >= 32 * count &&
       count < 2 * kBlockSize)
-    return systems.batch.restore(op, solveByPartition(systems));
+    return systems.batch.restore(
+        op, solveByPartition(systems, {kLongestChunk, reduceCyclically}));
   if (count < kFewSystems)
     return {};
   return systems.batch.restore(op, solveThroughTiles(systems));

@@ -54,8 +54,23 @@ Elimination getElimination(const TridiagonalSystems &systems);
 
 /// Whether the systems are too few to fill the machine, and long enough to cut.
 bool shouldPartition(const TridiagonalSystems &systems);
+
+/// How a target wants long systems cut.
+struct PartitionOptions {
+  using ReadFn = function_ref<Equation(ArrayRef<Scalar> system, Scalar i)>;
+
+  /// A multiple of 16.
+  int64_t longestChunk = 256;
+  /// If set, solves the dominant systems of `rows` rows that join the chunks.
+  /// For each system and column it gives a zero and then the unknowns, the
+  /// first of which must not be finite unless every equation is.
+  Value (*solveEnds)(const TridiagonalSystems &systems, int64_t rows,
+                     ReadFn read) = nullptr;
+};
+
 /// Gives `x` and `info`, with a flat batch.
-Values solveByPartition(const TridiagonalSystems &systems);
+Values solveByPartition(const TridiagonalSystems &systems,
+                        const PartitionOptions &options = {});
 
 } // namespace mlir::topt
 

@@ -51,7 +51,7 @@ struct Relation {
 
 class Partition {
 public:
-  explicit Partition(const TridiagonalSystems &systems);
+  Partition(const TridiagonalSystems &systems, const PartitionOptions &options);
 
   Values solve() const;
 
@@ -61,11 +61,14 @@ private:
   Scalars summarize(ArrayRef<Scalar> system, const Chunk &chunk) const;
 
   Value summarizeChunks() const;
+  Equation readEnd(Value summaries, ArrayRef<Scalar> system,
+                   Scalar chunk) const;
   Value solveEnds(Value summaries) const;
   Value solveChunks(Value ends) const;
   Values finish(Value ends, Value x) const;
 
   const TridiagonalSystems &systems;
+  const PartitionOptions &options;
   Lowering &l;
   int64_t relationSize;
   /// There are `count` long chunks, and `total` with the rows left over.
@@ -74,14 +77,15 @@ private:
 
 } // namespace
 
-Partition::Partition(const TridiagonalSystems &systems)
-    : systems(systems), l(systems.l),
+Partition::Partition(const TridiagonalSystems &systems,
+                     const PartitionOptions &options)
+    : systems(systems), options(options), l(systems.l),
       relationSize(Relation::FirstValue + systems.columns),
       total(systems.rows) {
   // Whole tiles and full lanes need no code for remainders. Among such splits,
   // the best leaves least to phase 2, which is sequential.
-  constexpr int64_t tile = 16, lanes = 32, longest = 256;
-  for (int64_t rows = tile; rows <= longest; rows += tile) {
+  constexpr int64_t tile = 16, lanes = 32;
+  for (int64_t rows = tile; rows <= options.longestChunk; rows += tile) {
     int64_t chunks = systems.rows / (rows * lanes) * lanes;
     int64_t ends = systems.rows - chunks * (rows - 1);
     if (ends < total)
@@ -191,28 +195,38 @@ Value Partition::summarizeChunks() const {
              : l.procedure(batch.shape(), summaries, rowsLeftOver)[0];
 }
 
+/// The equation for z[chunk].
+Equation Partition::readEnd(Value summaries, ArrayRef<Scalar> system,
+                            Scalar chunk) const {
+  Subarray summary(l, summaries, system);
+  auto readRelation = [&](int64_t firstField, Scalar chunk) {
+    Scalars fields;
+    for (int64_t field : llvm::seq(relationSize))
+      fields.push_back(summary(firstField + field, chunk));
+    return Relation(fields);
+  };
+  Relation last = readRelation(0, chunk);
+  // The last chunk's `after` is 0, so any relation will do as its next.
+  Relation next = readRelation(relationSize, minimum(chunk + 1, total - 1));
+  Equation row{last.before, 1 - last.after * next.before,
+               -last.after * next.after};
+  for (auto [value, known] : llvm::zip_equal(last.values, next.values))
+    row.rhs.push_back(value - last.after * known);
+  return row;
+}
+
 /// Phase 2. Gives z[-1], which is 0, and then z.
 Value Partition::solveEnds(Value summaries) const {
+  if (options.solveEnds)
+    return options.solveEnds(systems, total,
+                             [&](ArrayRef<Scalar> system, Scalar chunk) {
+                               return readEnd(summaries, system, chunk);
+                             });
   Elimination reduced{l, systems.element, total, systems.columns,
                       /*pivoting=*/false};
   auto body = [&](const Scalars &system, ValueRange outputs) {
-    Subarray summary(l, summaries, system), ends(l, outputs[0], system);
-    auto readRelation = [&](int64_t firstField, Scalar chunk) {
-      Scalars fields;
-      for (int64_t field : llvm::seq(relationSize))
-        fields.push_back(summary(firstField + field, chunk));
-      return Relation(fields);
-    };
-    auto read = [&](Scalar chunk) {
-      Relation last = readRelation(0, chunk);
-      // The last chunk's `after` is 0, so any relation will do as its next.
-      Relation next = readRelation(relationSize, minimum(chunk + 1, total - 1));
-      Equation row{last.before, 1 - last.after * next.before,
-                   -last.after * next.after};
-      for (auto [value, known] : llvm::zip_equal(last.values, next.values))
-        row.rhs.push_back(value - last.after * known);
-      return row;
-    };
+    Subarray ends(l, outputs[0], system);
+    auto read = [&](Scalar chunk) { return readEnd(summaries, system, chunk); };
     auto write = [&](Scalar chunk, const Scalars &z) {
       for (auto [column, value] : llvm::enumerate(z))
         ends.set({column, chunk + 1}, value);
@@ -234,7 +248,7 @@ Value Partition::solveChunks(Value ends) const {
     Chunk chunk = getLongChunk(number);
     Scalar zero = l.constant(systems.element, 0);
     // x[i] = values - after x[i + 1], with z[p - 1] inside the values.
-    auto readEnd = [&](int64_t offset) {
+    auto readSolved = [&](int64_t offset) {
       Scalars fields{zero, zero};
       for (int64_t column : llvm::seq(systems.columns))
         fields.push_back(Subarray(l, ends, system)(column, number + offset));
@@ -245,14 +259,14 @@ Value Partition::solveChunks(Value ends) const {
       for (auto [field, value] : llvm::enumerate(llvm::drop_begin(fields)))
         kept.set({i, field}, value);
     };
-    l.foldAll(0, length, readEnd(0), [&](Scalar i, const Scalars &above) {
+    l.foldAll(0, length, readSolved(0), [&](Scalar i, const Scalars &above) {
       Scalars next;
       eliminate(Relation(above), read(system, chunk, i)).appendTo(next);
       next[Relation::Before] = zero;
       keep(i, next);
       return next;
     });
-    keep(length - 1, readEnd(1));
+    keep(length - 1, readSolved(1));
 
     auto substituteBack = [&](Scalar done, Scalars known) {
       Scalar i = (length - 1) - done, after = kept(i, 0);
@@ -304,8 +318,9 @@ Values Partition::solve() const {
   return finish(ends, solveChunks(ends));
 }
 
-Values solveByPartition(const TridiagonalSystems &systems) {
-  return Partition(systems).solve();
+Values solveByPartition(const TridiagonalSystems &systems,
+                        const PartitionOptions &options) {
+  return Partition(systems, options).solve();
 }
 
 } // namespace mlir::topt
