@@ -77,6 +77,7 @@ private:
   double getWork(LaunchOp launch);
   bool isSmall(Operation *op, double mostWork);
   bool isSmall(Operation *op);
+  bool isLongScalarLoop(Operation *op) const;
   void visit(Block &block, ArrayRef<Value> yieldedCells);
   void visitControlFlow(Operation *op, Run &run);
   SmallVector<Value> allocateCells(TypeRange types);
@@ -148,6 +149,12 @@ static bool staysOnHost(Operation *op, const Run &run) {
            return value.getType().isIntOrIndex() && !getCell(value) &&
                   !run.results.contains(value);
          });
+}
+
+/// Such a loop is faster in a block of one thread, which needs no barriers.
+bool SequenceFormer::isLongScalarLoop(Operation *op) const {
+  constexpr double kLong = 256;
+  return estimateTripCount(op) >= kLong && countThreads(op, symbols) == 1;
 }
 
 static void passCells(LaunchOp launch) {
@@ -296,10 +303,13 @@ void SequenceFormer::visit(Block &block, ArrayRef<Value> yieldedCells) {
       if (!run.ops.empty())
         op.moveBefore(run.ops.front());
     } else if (isSmall(&op)) {
-      if (run.launches >= kMostLaunches ||
+      bool standsAlone = isLongScalarLoop(&op);
+      if ((standsAlone && run.launches != 0) || run.launches >= kMostLaunches ||
           run.operands.size() >= kMostOperands / 2)
         finish(run);
       run.add(&op);
+      if (standsAlone)
+        finish(run);
     } else if (op.getNumRegions() != 0) {
       visitControlFlow(&op, run);
     } else {

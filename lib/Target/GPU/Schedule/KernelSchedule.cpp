@@ -204,6 +204,8 @@ int64_t countThreads(Kernel kernel) {
       return stage.getShape().back();
     points = std::max(points, stage.countPoints());
   }
+  if (points == 1)
+    return 1;
   return std::max(kWarpSize, roundUpToPower(static_cast<int64_t>(
                                  std::min<double>(points, kBlockSize))));
 }
@@ -215,7 +217,7 @@ Launch emitKernel(Kernel kernel, Operation *end, bool optimize) {
   if (isa<kernel::ProcedureOp>(first) && !isCooperative(first))
     if (StageInfo stage(first);
         stage.hasLoops() && stage.countPoints() < kFillingBlocks * kBlockSize)
-      threads = kWarpSize;
+      threads = std::min(threads, kWarpSize);
 
   BlockEmitter b(end, threads, /*ownsGrid=*/true);
   SmallVector<Operand> operands;

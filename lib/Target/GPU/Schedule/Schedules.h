@@ -17,6 +17,8 @@ Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
 /// Marks a function of host code that one block runs.
 inline constexpr StringLiteral kSequenceAttrName = "topt.sequence";
 bool isHostFunction(func::FuncOp function);
+/// The threads of a block that runs the code in `host`.
+int64_t countThreads(Operation *host, const SymbolTable &symbols);
 
 // Kernels.
 

@@ -114,10 +114,9 @@ void SequenceEmitter::run(ValueRange arguments) {
   evaluate(sequence.front(), {}, wrapAll(arguments));
 }
 
-Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
-                    Operation *end) {
+int64_t countThreads(Operation *host, const SymbolTable &symbols) {
   int64_t threads = 1;
-  sequence.walk([&](Operation *op) {
+  host->walk([&](Operation *op) {
     if (auto launch = dyn_cast<kernel::LaunchOp>(op))
       threads =
           std::max(threads, countThreads(Kernel(symbols.lookup<func::FuncOp>(
@@ -128,7 +127,12 @@ Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
                                   copy.getSource().getType().getNumElements()),
                               kWarpSize, kBlockSize));
   });
-  SequenceEmitter b(end, threads, sequence, symbols);
+  return threads;
+}
+
+Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
+                    Operation *end) {
+  SequenceEmitter b(end, countThreads(sequence, symbols), sequence, symbols);
   b.run(end->getBlock()->getArguments());
   return b.finish();
 }
