@@ -5,6 +5,7 @@ topt_add_library(TensorOptCompiler
   Diagnostics.cpp
   Failure.cpp
   Jit.cpp
+  LoopWeights.cpp
   Machines.cpp
   Pipelines.cpp)
 target_link_libraries(TensorOptCompiler PUBLIC

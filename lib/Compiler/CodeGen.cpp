@@ -3,6 +3,7 @@
 #include "Compiler/CodeGen.h"
 
 #include "Compiler/Failure.h"
+#include "Compiler/LoopWeights.h"
 #include "Compiler/Machines.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -24,7 +25,7 @@ using tensor_opt::fail;
 static constexpr StringLiteral kInlining = "always-inline";
 static constexpr StringLiteral kCleanUp =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm))";
+    "loop-mssa(loop-rotate,licm),loop-weights)";
 
 /// Code for this many instructions takes a few times longer to generate than
 /// a thread takes to start and read its part.
@@ -65,6 +66,13 @@ static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, llvm::FunctionPassManager &passes, auto) {
+        if (name == "loop-weights")
+          passes.addPass(LoopWeightsPass());
+        return name == "loop-weights";
+      });
 
   llvm::ModulePassManager passes;
   llvm::cantFail(builder.parsePassPipeline(passes, pipeline));

@@ -33,8 +33,9 @@ void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
-  addKernelFormation(pm, KernelOptions{options.optimize});
-  addCpuCodegen(pm, CpuOptions{options.optimize, options.target});
+  CpuOptions cpu{options.optimize, options.target};
+  addKernelFormation(pm, getKernelOptions(cpu));
+  addCpuCodegen(pm, cpu);
 }
 
 void topt::buildLinalgPipeline(OpPassManager &pm,

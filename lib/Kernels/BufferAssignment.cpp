@@ -13,11 +13,10 @@ using namespace mlir::topt;
 BufferAssignment::BufferAssignment(Lifetimes lifetimes)
     : traced(std::move(lifetimes)), merged(traced.buffers.size()) {
   // A copy in a loop costs the most, so it chooses first.
-  std::vector<BufferCopy> byDepth = traced.copies;
-  llvm::stable_sort(byDepth, [](const BufferCopy &lhs, const BufferCopy &rhs) {
-    return lhs.loopDepth > rhs.loopDepth;
-  });
-  for (const BufferCopy &copy : byDepth)
+  std::multimap<unsigned, BufferCopy, std::greater<>> byDepth;
+  for (const BufferCopy &copy : traced.copies)
+    byDepth.emplace(copy.loopDepth, copy);
+  for (const auto &[depth, copy] : byDepth)
     tryToMerge(copy.from, copy.to);
   for (auto [input, result] : traced.overwrites)
     tryToMerge(input, result);

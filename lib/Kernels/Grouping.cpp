@@ -36,6 +36,7 @@ struct Group {
 struct Link {
   size_t sharedLoops = SIZE_MAX;
   int64_t bytes = 0;
+  size_t number = 0;
 };
 } // namespace
 
@@ -108,6 +109,7 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
       if (!producer)
         continue;
       Link &link = links[producer];
+      link.number = &access - info.getAccesses().data();
       link.bytes += getByteSize(access.source.getType());
       link.sharedLoops = std::min(
           link.sharedLoops,
@@ -116,8 +118,9 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
               access.source.getDefiningOp<kernel::StageOp>().getShape()));
     }
     auto ranked = links.takeVector();
-    llvm::stable_sort(ranked, [](const auto &lhs, const auto &rhs) {
-      return lhs.second.bytes > rhs.second.bytes;
+    llvm::sort(ranked, [](const auto &lhs, const auto &rhs) {
+      return std::pair(-lhs.second.bytes, lhs.second.number) <
+             std::pair(-rhs.second.bytes, rhs.second.number);
     });
     for (auto [producer, link] : ranked) {
       tryToMerge(group, *producer, link.sharedLoops, forGpu);

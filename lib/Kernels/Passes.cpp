@@ -20,6 +20,8 @@ void addKernelFormation(OpPassManager &pm, const KernelOptions &options) {
     functions.addPass(createSplitReductions());
   if (options.optimize)
     functions.addPass(createSplitLoops());
+  if (options.addStagePasses)
+    options.addStagePasses(functions);
   pm.addPass(createOutlineKernels(
       {.group = options.optimize, .forGpu = options.forGpu}));
   pm.addPass(createPlanBuffers({.reuse = options.optimize}));

@@ -15,6 +15,8 @@ struct KernelOptions {
   bool optimize = true;
   /// Forms kernels for many blocks of threads, rather than for a few cores.
   bool forGpu = false;
+  /// Adds a target's own function passes on fused stages.
+  std::function<void(OpPassManager &)> addStagePasses;
 };
 
 /// From linalg on tensors to launches of kernels on planned buffers.

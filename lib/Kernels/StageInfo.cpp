@@ -308,12 +308,24 @@ size_t StageInfo::countSharedLoops(const Access &access,
   return shared;
 }
 
+/// Whether each element that it touches has a cache line to itself.
+static bool isScattered(const Access &access) {
+  constexpr int64_t kLineElements = 16;
+  return access.irregular == 0 && access.repeats == 1 &&
+         llvm::any_of(access.strides,
+                      [](int64_t stride) { return stride != 0; }) &&
+         llvm::all_of(access.strides, [](int64_t stride) {
+           return stride == 0 || std::abs(stride) >= kLineElements;
+         });
+}
+
 double StageInfo::getWork() const {
+  constexpr double kLineWork = 128;
   double cost = 2;
   if (!product) {
     cost = arithmeticCost + (getReduced().empty() ? 3 : 0);
     for (const Access &access : accesses)
-      cost += 2 * access.repeats;
+      cost += (isScattered(access) ? kLineWork : 2) * access.repeats;
   }
   // The steps of a procedure wait for each other.
   if (isa<kernel::ProcedureOp>(op))
@@ -374,7 +386,15 @@ void StageInfo::findProduct() {
   LoopSet columns = parallel & getLoopsOf(column) & ~getLoopsOf(row);
   // Fewer columns leave most of a vector idle; such a sum runs along its terms.
   constexpr double kLeastColumns = 4;
-  if (rows && (columns & last) && countPoints(columns) >= kLeastColumns)
+  if (!rows || !(columns & last) || countPoints(columns) < kLeastColumns)
+    return;
+  // So does one with too few rows to repay transposing its other operand.
+  constexpr double kLeastRowsToTranspose = 9;
+  constexpr int64_t kLongTerms = 64;
+  if (countPoints(rows) >= kLeastRowsToTranspose || loops.back() < kLongTerms ||
+      llvm::any_of(accesses, [](const Access &access) {
+        return access.strides.back() != 1;
+      }))
     product = {row, column, rows, columns};
 }
 

@@ -9,13 +9,23 @@
 
 using namespace mlir;
 
+topt::KernelOptions topt::getKernelOptions(const CpuOptions &options) {
+  KernelOptions kernels{.optimize = options.optimize};
+  if (options.optimize)
+    kernels.addStagePasses = [target = options.target](OpPassManager &pm) {
+      pm.addPass(
+          createPackWeights({target.vectorBits, target.vectorRegisters}));
+    };
+  return kernels;
+}
+
 void topt::addCpuCodegen(OpPassManager &pm, const CpuOptions &options) {
   pm.addPass(createNameEntriesPass());
 
   // Loops, tasks and lanes.
-  pm.addPass(createScheduleKernels(
-      {options.optimize, options.target.vectorBits,
-       options.target.vectorRegisters, options.target.hasMaskedAccess}));
+  pm.addPass(createScheduleKernels({options.optimize, options.target.vectorBits,
+                                    options.target.vectorRegisters,
+                                    options.target.hasMaskedAccess}));
 
   // Complex numbers.
   addComplexExpansion(pm);

@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_TARGET_CPU_PASSES_H
 #define TENSOROPT_TARGET_CPU_PASSES_H
 
+#include "Kernels/Passes.h"
 #include "Target/CPU/Target.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -14,6 +15,9 @@ struct CpuOptions {
   bool optimize = true;
   CpuTarget target;
 };
+
+/// How kernels are to be formed for `addCpuCodegen`.
+KernelOptions getKernelOptions(const CpuOptions &options);
 
 /// From kernels on planned buffers to the LLVM dialect.
 void addCpuCodegen(OpPassManager &pm, const CpuOptions &options);

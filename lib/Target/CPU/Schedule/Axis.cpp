@@ -142,9 +142,11 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
           std::abs(axis.getStride(access).value_or(0)) == 1)
         plan.transposed = number;
 
+  // A plain transpose does best with two whole cache lines in each row.
   int64_t size = std::max<int64_t>(chosen.range.maxSize, 1);
   int64_t registers = std::min<int64_t>(
-      getRegisterCount(body), llvm::bit_floor<uint64_t>(size / lanes));
+      plan.transposed && body.arithmeticCost < 4 ? 4 : getRegisterCount(body),
+      llvm::bit_floor<uint64_t>(size / lanes));
   plan.width = registers == 0 ? size : registers * lanes;
   return plan;
 }

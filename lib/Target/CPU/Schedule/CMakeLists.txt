@@ -5,6 +5,7 @@ target_sources(TensorOptCPU PRIVATE
   Bounds.cpp
   KernelSchedule.cpp
   Map.cpp
+  PackWeights.cpp
   Product.cpp
   Reduction.cpp
   RegisterTile.cpp

@@ -5,6 +5,22 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PackWeights : Pass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
+  let summary = "Internal: packs a product's unchanging operand once";
+  let description = [{
+    A product packs its column operand into panels on every run. A constant is
+    packed at compile time instead, and an operand that a loop does not change
+    is packed before that loop.
+  }];
+  let options = [
+    Option<"vectorBits", "vector-bits", "int64_t", "256",
+           "The width of a vector register">,
+    Option<"vectorRegisters", "vector-registers", "int64_t", "16",
+           "How many vector registers there are">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def ScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
   let summary = "Internal: tiles each kernel into tasks, loops and lanes";
   let description = [{

@@ -54,11 +54,13 @@ private:
   void emitBlock(const Axis &columns);
   void packColumns(const Axis &columns);
   void packRows(const Axis &strip);
-  Scalars sumTile(const Axis &strip, const Axis &panel, const Span &inBlock,
-                  const Scalars &masks);
+  Scalars sumTile(const Axis &strip, const Axis &panel, const Span &inBlock);
   void storeTile(const Axis &strip, const Axis &panel, Scalars sums,
                  const Scalars &masks);
 
+  Scalar isFirstTermBlock();
+  /// None for a panel that is known to be whole.
+  Scalars getMasks(const Span &panel);
   Axes getTermAxes(ArrayRef<Access> accesses, LoopSet exposed) const {
     return formAxes(stage, termBox, ~getParallelLoops(stage), accesses,
                     exposed);
@@ -98,6 +100,8 @@ private:
   /// The loops around everything, and the rows that share a packed block.
   Axes outerAxes, outerRowAxes;
   RegisterTile tile{};
+  /// The width of the panels in which the column operand already lies, or 0.
+  int64_t prepackedColumns = 0;
   bool packsRows = false, packsColumns = false;
   /// Whether a packed strip has the rows of a term together, as its source has.
   bool interleavesRows = false;
@@ -132,6 +136,7 @@ LogicalResult ProductEmitter::plan() {
       stage, box, getParallelLoops(stage) & ~(product.rows | product.columns),
       stage.getAccesses(), stage.getExposedLoops());
   outerAxes.append(columnAxes);
+  prepackedColumns = getPanelWidth(stage);
   tile = RegisterTile::choose(stage, rowAxis.range.maxSize,
                               columnAxis.range.maxSize, t.target);
   planPacking();
@@ -141,6 +146,7 @@ LogicalResult ProductEmitter::plan() {
 void ProductEmitter::planPacking() {
   // Up to this stride, the lines that one panel skips serve the next ones.
   constexpr int64_t kCompactBytes = 512, kCachedBytes = int64_t{64} * 1024;
+  constexpr int64_t kNearBytes = int64_t{24} * 1024;
   // So many rows of a wide operand are followed well by a prefetcher.
   constexpr int64_t kStreamedTerms = 16;
   SmallVector<int64_t> terms =
@@ -155,12 +161,19 @@ void ProductEmitter::planPacking() {
   const Access *read = column.getPlainRead();
   bool isRagged = columnAxis.range.size != columnAxis.range.maxSize ||
                   columnAxis.range.maxSize % tile.columns != 0;
-  bool isUsedOnce =
-      outerRowAxes.empty() && rowAxis.range.maxSize <= 2 * tile.rows;
-  packsColumns = !read || columnAxis.getStride(*read) != 1 ||
-                 (isRagged && !(isUsedOnce && t.target.hasMaskedAccess)) ||
-                 !(isUsedOnce || isCompact(*read));
-  bool streams = !packsColumns && !isCompact(*read);
+  int64_t strips = llvm::divideCeilSigned(rowAxis.range.maxSize, tile.rows);
+  for (const Axis &axis : outerRowAxes)
+    strips *= axis.range.maxSize;
+  // Beyond the first cache, vectors that straddle lines halve the bandwidth.
+  bool isNear = ShapedType::getNumElements(terms) * columnAxis.range.maxSize *
+                    getElementBytes(stage) <=
+                kNearBytes;
+  bool isUsedLittle = strips <= 2 || (read && isCompact(*read) && !isRagged &&
+                                      (isNear || strips <= 6));
+  packsColumns = !prepackedColumns &&
+                 (!read || columnAxis.getStride(*read) != 1 || !isUsedLittle ||
+                  (isRagged && !t.target.hasMaskedAccess));
+  bool streams = !packsColumns && !prepackedColumns && !isCompact(*read);
   termSizes = fitTile(terms, streams && ShapedType::getNumElements(terms) >
                                             3 * kStreamedTerms
                                  ? kStreamedTerms
@@ -262,16 +275,17 @@ void ProductEmitter::packRows(const Axis &strip) {
 }
 
 Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
-                                const Span &inBlock, const Scalars &masks) {
+                                const Span &inBlock) {
   SmallVector<int64_t> columns = getVectorColumns();
+  Scalars masks =
+      column.packed || prepackedColumns ? Scalars() : getMasks(inBlock);
+  Scalar start = select(isFirstTermBlock(), init, 0);
   Point rows;
   Scalars sums;
   for (int64_t number : llvm::seq(tile.rows)) {
     rows.push_back(getRow(strip, number));
     for (int64_t offset : columns)
-      sums.push_back(hasOneTermBlock() ? t.emit<vector::BroadcastOp>(
-                                             getVectorType(offset), init)
-                                       : t.constant(getVectorType(offset), 0));
+      sums.push_back(t.emit<vector::BroadcastOp>(getVectorType(offset), start));
   }
   SmallVector<Access> direct;
   for (const Operand *operand : {&row, &column})
@@ -317,49 +331,55 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
 
 void ProductEmitter::storeTile(const Axis &strip, const Axis &panel,
                                Scalars sums, const Scalars &masks) {
-  SmallVector<std::tuple<Value, Scalar, Value>> places;
-  for (int64_t number : llvm::seq(tile.rows)) {
-    t.moveTo(strip, getRow(strip, number));
-    for (auto [vector, offset] : llvm::enumerate(getVectorColumns())) {
-      t.moveTo(panel, offset);
-      auto [buffer, position] = t.locateResult(stage);
-      places.emplace_back(buffer, position,
-                          masks.empty() ? Value() : Value(masks[vector]));
-    }
-  }
-  // All loads come before any store, since rows may repeat.
+  auto forEachSum =
+      [&](function_ref<void(Scalar &, Value, Scalar, Value)> visit) {
+        Scalar *sum = sums.begin();
+        for (int64_t number : llvm::seq(tile.rows)) {
+          t.moveTo(strip, getRow(strip, number));
+          for (auto [vector, offset] : llvm::enumerate(getVectorColumns())) {
+            t.moveTo(panel, offset);
+            auto [buffer, position] = t.locateResult(stage);
+            visit(*sum++, buffer, position,
+                  masks.empty() ? Value() : Value(masks[vector]));
+          }
+        }
+      };
+  // All loads come before any store, since rows may repeat. What the first
+  // block loads is cleared bit by bit: a branch would make LLVM spill the sums.
   if (!hasOneTermBlock()) {
-    IndexExpr termsBefore;
-    for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
-      termsBefore += termBox[loop].begin - box[loop].begin;
-    auto addEarlier = [&](bool isFirst) {
-      Scalars totals = sums;
-      for (auto [total, place] : llvm::zip(totals, places)) {
-        auto [buffer, position, mask] = place;
-        auto type = cast<VectorType>(total.getType());
-        total = total + (isFirst ? t.emit<vector::BroadcastOp>(type, init)
-                                 : t.loadVector(buffer, position, type, mask));
-      }
-      return totals;
-    };
-    sums = t.chooseAll(
-        eq(t.materialize(termsBefore), 0), [&] { return addEarlier(true); },
-        [&] { return addEarlier(false); });
+    Type bits = t.getIntegerType(init.getType().getIntOrFloatBitWidth());
+    Scalar kept = t.emit<arith::ExtSIOp>(bits, ~isFirstTermBlock());
+    forEachSum([&](Scalar &sum, Value buffer, Scalar position, Value mask) {
+      auto type = cast<VectorType>(sum.getType());
+      Scalar earlier = t.emit<arith::BitcastOp>(
+          type.clone(bits), t.loadVector(buffer, position, type, mask));
+      earlier = earlier & t.emit<vector::BroadcastOp>(type.clone(bits), kept);
+      sum = sum + t.emit<arith::BitcastOp>(type, earlier);
+    });
   }
-  auto store = [&](bool isMasked) {
-    for (auto [sum, place] : llvm::zip(sums, places)) {
-      auto [buffer, position, mask] = place;
-      if (isMasked)
-        vector::MaskedStoreOp::create(t, buffer, Value(position), mask, sum);
-      else
-        vector::StoreOp::create(t, sum, buffer, Value(position));
-    }
-    return Scalars();
-  };
-  t.chooseAll(
-      masks.empty() ? t.constant(t.getI1Type(), false)
-                    : t.materialize(panel.range.size) < tile.columns,
-      [&] { return store(true); }, [&] { return store(false); });
+  forEachSum([&](Scalar &sum, Value buffer, Scalar position, Value mask) {
+    if (mask)
+      vector::MaskedStoreOp::create(t, buffer, Value(position), mask, sum);
+    else
+      vector::StoreOp::create(t, sum, buffer, Value(position));
+  });
+}
+
+Scalar ProductEmitter::isFirstTermBlock() {
+  IndexExpr termsBefore;
+  for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
+    termsBefore += termBox[loop].begin - box[loop].begin;
+  return eq(t.materialize(termsBefore), 0);
+}
+
+Scalars ProductEmitter::getMasks(const Span &panel) {
+  Scalars masks;
+  if (panel.size != tile.columns)
+    for (int64_t offset : getVectorColumns())
+      masks.push_back(t.emit<vector::CreateMaskOp>(
+          getVectorType(offset).clone(t.getI1Type()),
+          Value(t.materialize(panel.size - offset))));
+  return masks;
 }
 
 void ProductEmitter::emitBlock(const Axis &columns) {
@@ -372,13 +392,15 @@ void ProductEmitter::emitBlock(const Axis &columns) {
         packRows(strip);
       t.forBlocks(columns.range, tile.columns, [&](const Span &inBlock) {
         Axis panel = columns.slice(inBlock);
-        Scalars masks;
-        if (inBlock.size != tile.columns)
-          for (int64_t offset : getVectorColumns())
-            masks.push_back(t.emit<vector::CreateMaskOp>(
-                getVectorType(offset).clone(t.getI1Type()),
-                Value(t.materialize(inBlock.size - offset))));
-        storeTile(strip, panel, sumTile(strip, panel, inBlock, masks), masks);
+        Scalars sums = sumTile(strip, panel, inBlock);
+        auto store = [&](const Scalars &masks) {
+          storeTile(strip, panel, sums, masks);
+          return Scalars();
+        };
+        t.chooseAll(
+            t.materialize(inBlock.size) < tile.columns,
+            [&] { return store(getMasks(inBlock)); },
+            [&] { return store({}); });
       });
     });
   });

@@ -9,7 +9,7 @@ namespace mlir::topt::cpu {
 /// No accumulator of a floating-point sum takes more terms than this.
 constexpr int64_t kSumBlock = 1024;
 /// A sum over rows reads this many side by side, which a prefetcher can follow.
-constexpr int64_t kStreamedRows = 16;
+constexpr int64_t kStreamedRows = 8;
 
 static bool isRoundedSum(const Combiner &combiner) {
   return isa<arith::AddFOp, complex::AddOp>(combiner.op);
@@ -17,6 +17,14 @@ static bool isRoundedSum(const Combiner &combiner) {
 
 static bool needsBlocks(const StageInfo &stage) {
   return llvm::any_of(stage.getCombiners(), isRoundedSum);
+}
+
+template <typename T>
+static SmallVector<T, 4> repeat(const SmallVector<T, 4> &items, size_t times) {
+  SmallVector<T, 4> all = items;
+  for (size_t i = 1; i < times; ++i)
+    all.append(items);
+  return all;
 }
 
 Scalars getIdentities(Emitter &e, const StageInfo &stage) {
@@ -31,9 +39,10 @@ Scalars getIdentities(Emitter &e, const StageInfo &stage) {
 Scalars combine(const StageInfo &stage, const Scalars &lhs,
                 const Scalars &rhs) {
   Scalars results;
-  for (auto [combiner, left, right] :
-       llvm::zip_equal(stage.getCombiners(), lhs, rhs)) {
-    Operation *op = left.emitter().clone(*combiner.op);
+  ArrayRef<Combiner> combiners = stage.getCombiners();
+  for (auto [number, left, right] : llvm::enumerate(lhs, rhs)) {
+    Operation *op =
+        left.emitter().clone(*combiners[number % combiners.size()].op);
     op->setOperands({left, right});
     results.push_back(left.emitter().wrap(op->getResult(0)));
   }
@@ -45,9 +54,11 @@ namespace {
 /// Folds the terms of one point of a reduction.
 class TermFolder {
 public:
-  /// With a `width` above 1, the last axis of the terms goes into lanes.
-  TermFolder(TileEmitter &t, const StageInfo &stage, int64_t width = 1)
-      : t(t), stage(stage), width(width) {}
+  /// With a `width` above 1, the last axis of the terms goes into lanes. Then
+  /// several `results` may be folded side by side, their accumulators in a row.
+  TermFolder(TileEmitter &t, const StageInfo &stage, int64_t width = 1,
+             ArrayRef<Point> results = {})
+      : t(t), stage(stage), width(width), results(results) {}
 
   Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
     int64_t inner = 1;
@@ -67,7 +78,9 @@ public:
     auto addBlock = [&](const Span &block, const Scalars &total) {
       Axes part(axes);
       part[0] = axes[0].slice(block);
-      return combine(stage, total, fold(part, getIdentities(t, stage)));
+      return combine(
+          stage, total,
+          fold(part, repeat(getIdentities(t, stage), results.size())));
     };
     return t.foldBlocks(axes[0].range, blockSize, initial, addBlock);
   }
@@ -80,16 +93,25 @@ private:
       });
     SmallVector<Value> terms = llvm::map_to_vector(
         stage.getCombiners(), std::mem_fn(&Combiner::contribution));
+    auto contribute = [&] {
+      Scalars all;
+      for (const Point &result : results) {
+        llvm::copy(result, t.point.begin());
+        all.append(t.evaluateOnly(terms, stage.getBody(), t.point));
+      }
+      return all;
+    };
+    auto combiners =
+        repeat(llvm::to_vector<4>(stage.getCombiners()), results.size());
     return t.foldAxes(axes.drop_back(), initial, [&](const Scalars &partial) {
-      return t.foldLanes(
-          axes.back(), width, partial, stage.getCombiners(),
-          [&] { return t.evaluateOnly(terms, stage.getBody(), t.point); });
+      return t.foldLanes(axes.back(), width, partial, combiners, contribute);
     });
   }
 
   TileEmitter &t;
   const StageInfo &stage;
   int64_t width;
+  ArrayRef<Point> results;
 };
 
 struct ReductionPlan {
@@ -158,26 +180,97 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
   });
 }
 
+/// How many results along each parallel axis are summed side by side, so that
+/// what they have in common is loaded once.
+static SmallVector<int64_t> chooseJam(const StageInfo &stage,
+                                      const ReductionPlan &plan) {
+  constexpr int64_t kMostSums = 12, kMostPerAxis = 4, kLeastTerms = 32;
+  constexpr size_t kMostOps = 12;
+  SmallVector<int64_t> jam(plan.parallel.size(), 1);
+  const Axis &lanes = plan.reduced.back();
+  if (stage.getOpCount() > kMostOps || lanes.range.maxSize < kLeastTerms ||
+      stage.getWork() < kTaskWork / 8)
+    return jam;
+  auto room = kMostSums / std::ssize(stage.getCombiners());
+  for (size_t number : llvm::reverse(llvm::seq(jam.size()))) {
+    const Axis &axis = plan.parallel[number];
+    if (llvm::any_of(stage.getAccesses(), [&](const Access &access) {
+          return axis.getStride(access) == 0 && lanes.getStride(access) != 0;
+        })) {
+      jam[number] = std::max<int64_t>(
+          1, std::min({axis.range.maxSize, kMostPerAxis, room}));
+      room /= jam[number];
+    }
+  }
+  return jam;
+}
+
+/// The lanes run along the last axis of the terms.
+static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
+                           const ReductionPlan &plan, const Scalars &inits) {
+  SmallVector<int64_t> jam = chooseJam(stage, plan);
+  int64_t count = ShapedType::getNumElements(jam);
+  int64_t lanes = t.target.vectorBits / stage.getWidestBits();
+  int64_t width = plan.lanes->width;
+  while (width > lanes && width * count > 8 * lanes)
+    width /= 2;
+
+  // A result past the end repeats the last one.
+  Axes blocks = plan.parallel;
+  auto emitBlock = [&] {
+    std::vector<Point> results;
+    for (int64_t number : llvm::seq(count)) {
+      for (auto [axis, index] :
+           llvm::zip(blocks, t.algebra.delinearize(number, jam)))
+        t.moveTo(axis, t.getMinimum(index, axis.range.size - 1));
+      results.emplace_back(
+          ArrayRef(t.point).take_front(stage.getShape().size()));
+    }
+    Scalars totals = TermFolder(t, stage, width, results)
+                         .fold(plan.reduced, repeat(inits, count));
+    for (auto [number, result] : llvm::enumerate(results)) {
+      llvm::copy(result, t.point.begin());
+      t.storeResults(
+          stage, ArrayRef(totals).slice(number * inits.size(), inits.size()));
+    }
+  };
+  // The shortest axis goes innermost: its operand stays in the cache.
+  SmallVector<size_t> order = llvm::to_vector(llvm::seq(blocks.size()));
+  if (count > 1)
+    llvm::sort(order, [&](size_t lhs, size_t rhs) {
+      auto rank = [&](size_t axis) {
+        return std::tuple(jam[axis] > 1, -blocks[axis].range.maxSize, axis);
+      };
+      return rank(lhs) < rank(rhs);
+    });
+  std::function<void(ArrayRef<size_t>)> descend = [&](ArrayRef<size_t> rest) {
+    if (rest.empty())
+      return emitBlock();
+    const Axis &axis = plan.parallel[rest[0]];
+    t.forBlocks(axis.range, jam[rest[0]], [&](const Span &block) {
+      blocks[rest[0]] = axis.slice(block);
+      descend(rest.drop_front());
+    });
+  };
+  descend(order);
+}
+
 void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
                    const Scalars &inits) {
   ReductionPlan plan = planReduction(stage, box, t.target);
-  int64_t termWidth = 1;
   auto reducePoint = [&] {
-    t.storeResults(stage,
-                   TermFolder(t, stage, termWidth).fold(plan.reduced, inits));
+    t.storeResults(stage, TermFolder(t, stage).fold(plan.reduced, inits));
   };
+  if (!plan.lanes || plan.lanes->width == 1)
+    return t.forAxes(plan.parallel, reducePoint);
   if (plan.runsOverRows)
     return emitOverRows(t, stage, plan, inits);
-  if (plan.lanes && plan.lanes->axis < plan.parallel.size())
+  if (plan.lanes->axis < plan.parallel.size())
     return t.forNest(plan.parallel, {plan.lanes->axis, plan.lanes->width},
                      reducePoint);
-  if (plan.lanes) {
-    auto *lanes =
-        plan.reduced.begin() + plan.lanes->axis - plan.parallel.size();
-    std::rotate(lanes, lanes + 1, plan.reduced.end());
-    termWidth = plan.lanes->width;
-  }
-  t.forAxes(plan.parallel, reducePoint);
+  auto *lanes = plan.reduced.begin() + plan.lanes->axis - plan.parallel.size();
+  std::rotate(lanes, lanes + 1, plan.reduced.end());
+  emitAlongTerms(t, stage, plan, inits);
 }
 
 void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
@@ -199,6 +292,9 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
   if (plan.lanes && plan.lanes->axis < plan.parallel.size())
     granules[plan.parallel[plan.lanes->axis].getLastLoop()] =
         plan.runsOverRows ? kStreamedColumns : plan.lanes->width;
+  else if (plan.lanes)
+    for (auto [axis, count] : llvm::zip(plan.parallel, chooseJam(stage, plan)))
+      granules[axis.getLastLoop()] = count;
   return granules;
 }
 

@@ -10,6 +10,11 @@ int64_t getElementBytes(const StageInfo &stage) {
   return stage.getProduct()->rowOperand.getType().getIntOrFloatBitWidth() / 8;
 }
 
+int64_t getPanelWidth(const StageInfo &stage) {
+  auto width = stage.getOp()->getAttrOfType<IntegerAttr>(kPanelWidthAttr);
+  return width ? width.getInt() : 0;
+}
+
 int64_t getTermBlock(const StageInfo &stage) {
   constexpr int64_t kRowBytes = 2048;
   return kRowBytes / getElementBytes(stage);
@@ -24,19 +29,23 @@ RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
                                   int64_t columns, const CpuTarget &target) {
   // Two units with a latency of four need as many independent sums.
   constexpr int64_t kLeastSums = 8;
+  constexpr double kLoopCost = 1.5;
   // Each row needs a register for its address.
   constexpr int64_t kMostRows = 8;
   int64_t lanes = target.vectorBits / (8 * getElementBytes(stage));
   RegisterTile best{.cost = std::numeric_limits<double>::infinity()};
   for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
-    for (int64_t width = 1; (height + 1) * width < target.vectorRegisters &&
-                            (width - 1) * lanes < columns;
+    for (int64_t width = 1;
+         (height + 1) * width < target.vectorRegisters &&
+         (width - 1) * lanes < std::max(columns, getPanelWidth(stage));
          ++width) {
+      if (int64_t panel = getPanelWidth(stage); panel && panel != width * lanes)
+        continue;
       // Vectors come from further away than the broadcast scalars.
-      double step =
-          static_cast<double>(
-              std::max({height * width, height + width, kLeastSums})) +
-          0.8 * static_cast<double>(width) + 0.1 * static_cast<double>(height);
+      double step = static_cast<double>(std::max(
+                        {height * width, height + width, kLeastSums})) +
+                    0.8 * static_cast<double>(width) +
+                    0.1 * static_cast<double>(height) + kLoopCost;
       double cost =
           step * static_cast<double>(llvm::divideCeil(rows, height) *
                                      llvm::divideCeil(columns, width * lanes));
@@ -63,7 +72,9 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
       RegisterTile::choose(stage, countIn(product.rows, shape),
                            countIn(product.columns, shape), target);
   SmallVector<int64_t> granules(stage.getLoops().size(), 1);
-  granules[shape.size() - 1] = std::min(tile.columns, 2 * tile.lanes);
+  granules[shape.size() - 1] = getPanelWidth(stage)
+                                   ? getPanelWidth(stage)
+                                   : std::min(tile.columns, 2 * tile.lanes);
 
   // Bounds are applied to blocks of these sizes. A larger block skips less, and
   // a smaller one packs more. A narrow band needs no packing at all.
@@ -98,7 +109,8 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
 
   RegisterTile tile = RegisterTile::choose(stage, rows, columns, target);
   double perTerm = 2 * tile.cost * static_cast<double>(tile.lanes) +
-                   kPackWork * static_cast<double>(columns) +
+                   (getPanelWidth(stage) ? kFetchWork : kPackWork) *
+                       static_cast<double>(columns) +
                    kFetchWork * static_cast<double>(rows * blocks);
   return perTerm * static_cast<double>(terms) *
          static_cast<double>(countIn(~(product.rows | product.columns), sizes) *

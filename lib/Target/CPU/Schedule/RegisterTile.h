@@ -20,6 +20,11 @@ struct RegisterTile {
                              int64_t columns, const CpuTarget &target);
 };
 
+/// Says of a product that its column operand lies in padded panels this wide.
+inline constexpr StringLiteral kPanelWidthAttr = "topt.panel_width";
+/// 0 if it does not.
+int64_t getPanelWidth(const StageInfo &stage);
+
 /// The bytes of an element of the result.
 int64_t getElementBytes(const StageInfo &stage);
 

@@ -37,17 +37,27 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
   unsigned results = kernel.getNumResults();
-  // A result that starts from an init already holds it.
-  llvm::BitVector isInit(arguments + results);
-  for (unsigned result : llvm::seq(results))
-    if (std::optional<unsigned> init = kernel.getInitOf(result))
-      isInit.set(*init);
+  // An init, or an input that is always overwritten, is its result's buffer.
+  llvm::BitVector isDropped(arguments + results);
+  SmallVector<std::pair<Value, Value>> inPlace;
+  for (auto [result, returned] : llvm::enumerate(kernel.getReturned())) {
+    for (BlockArgument argument : body.getArguments()) {
+      auto isResult = [&](kernel::LaunchOp launch) {
+        return launch.getOperand(argument.getArgNumber()) ==
+               launch.getOperand(arguments + result);
+      };
+      if (!launches.empty() && llvm::all_of(launches, isResult)) {
+        isDropped.set(argument.getArgNumber());
+        inPlace.emplace_back(argument, returned);
+      }
+    }
+  }
 
   SmallVector<Value> values(body.getArguments());
   llvm::append_range(values, kernel.getReturned());
   DenseMap<Value, Value> buffers;
   for (auto [number, value] : llvm::enumerate(values)) {
-    if (isInit[number])
+    if (isDropped[number])
       continue;
     Type type = value.getType();
     if (isa<TensorType>(type))
@@ -55,6 +65,8 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
     else
       value.replaceAllUsesWith(body.addArgument(type, value.getLoc()));
   }
+  for (auto [argument, result] : inPlace)
+    buffers[argument] = buffers.lookup(result);
   cpu::emitKernel(kernel, buffers, target, optimize);
   body.getTerminator()->setOperands({});
   eraseDeadCode(body);
@@ -65,7 +77,7 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
 
   SmallVector<func::CallOp> calls;
   for (kernel::LaunchOp launch : launches) {
-    launch->eraseOperands(isInit);
+    launch->eraseOperands(isDropped);
     OpBuilder builder(launch);
     calls.push_back(func::CallOp::create(builder, launch.getLoc(), kernel,
                                          launch.getInputs()));

@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Schedule/Tiling.h"
 
+#include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {
@@ -120,11 +121,14 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
   SmallVector<int64_t> granules(shape.size(), 1);
   bool hasProduct = false;
   for (const StageInfo &stage : stages) {
-    if (stage.getWork() < work / (2 * static_cast<double>(stages.size())))
+    if (stage.getWork() < work / (2 * static_cast<double>(stages.size())) &&
+        !getPanelWidth(stage))
       continue;
     hasProduct |= stage.getProduct().has_value();
     for (auto [granule, own] : llvm::zip(granules, getGranules(stage, target)))
-      granule = std::max(granule, own);
+      granule = getPanelWidth(stage)
+                    ? std::lcm(granule, own)
+                    : llvm::divideCeilSigned(own, granule) * granule;
   }
 
   SmallVector<int64_t> sizes;
