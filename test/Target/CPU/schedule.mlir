@@ -1,0 +1,48 @@
+// DEFINE: %{kernels} = tensor-opt %s --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
+// DEFINE:   --topt-fuse-producers --topt-outline-kernels --topt-plan-buffers --split-input-file
+// RUN: %{kernels} --topt-cpu-schedule | FileCheck %s
+// RUN: %{kernels} --topt-cpu-schedule="vector-bits=512 vector-registers=32" | FileCheck %s --check-prefix=WIDE
+// RUN: %{kernels} --topt-cpu-schedule=optimize=false | FileCheck %s --check-prefix=PLAIN
+
+// PLAIN-NOT: {{scf.forall|topt_kernel.lanes|vector}}
+// PLAIN: @product
+// PLAIN-NOT: {{scf.forall|topt_kernel.lanes|vector}}
+
+// CHECK-LABEL: @small_map
+// CHECK-NOT: scf.forall
+// CHECK: topt_kernel.lanes %{{.*}} to %c600 width 16
+// WIDE-LABEL: @small_map
+// WIDE: width 32
+func.func @small_map(%x: tensor<20x30xf32>) -> tensor<20x30xf32> {
+  %0 = stablehlo.negate %x : tensor<20x30xf32>
+  return %0 : tensor<20x30xf32>
+}
+
+// -----
+
+// Pieces of the terms go to the threads, and one thread adds their sums.
+// CHECK-LABEL: @long_sum
+// CHECK: %[[PARTIALS:.*]] = memref.alloca
+// CHECK: scf.forall
+// CHECK: topt_kernel.lanes {{.*}} [addf]
+// CHECK: memref.store %{{.*}}, %[[PARTIALS]]
+// CHECK: memref.load %[[PARTIALS]]
+func.func @long_sum(%x: tensor<1000000xf32>, %init: tensor<f32>) -> tensor<f32> {
+  %0 = stablehlo.reduce(%x init: %init) applies stablehlo.add across dimensions = [0] : (tensor<1000000xf32>, tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}
+
+// -----
+
+// CHECK-LABEL: @product
+// CHECK: scf.forall
+// CHECK: %[[PACKED:.*]] = memref.alloca
+// CHECK: vector.load %[[PACKED]]
+// CHECK-COUNT-12: vector.fma {{.*}} : vector<8xf32>
+// CHECK-NOT: vector.fma
+// WIDE-LABEL: @product
+// WIDE-COUNT-24: vector.fma {{.*}} : vector<16xf32>
+func.func @product(%a: tensor<768x512xf32>, %b: tensor<512x1024xf32>) -> tensor<768x1024xf32> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<768x512xf32>, tensor<512x1024xf32>) -> tensor<768x1024xf32>
+  return %0 : tensor<768x1024xf32>
+}

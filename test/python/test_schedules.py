@@ -1,0 +1,160 @@
+"""Each CPU schedule, at sizes that need several tiles and leave ragged edges."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+from harness import assert_close, leaves, lower, run
+
+
+def whole_numbers(*shapes, dtype=np.float32):
+    """Sums and products of these are exact in any order."""
+    rng = np.random.default_rng(0)
+    return [rng.integers(-4, 5, shape).astype(dtype) for shape in shapes]
+
+
+def check(function, *arguments, exact=True):
+    """As XLA, and the same bits on any number of threads."""
+    text = lower(function, *arguments)
+    results = run(text, *arguments, threads=3)
+    for got, want in zip(results, leaves(jax.jit(function)(*arguments)), strict=True):
+        assert_close(got, want, **({"rtol": 0, "atol": 0} if exact else {}))
+    if not exact:
+        for got, alone in zip(results, run(text, *arguments, threads=1), strict=True):
+            assert got.tobytes() == alone.tobytes()
+
+
+PRODUCTS = [
+    ("mk,kn->mn", dict(m=131, k=1100, n=277)),
+    ("mk,kn->mn", dict(m=3, k=700, n=1031)),
+    ("mk,kn->mn", dict(m=1000, k=77, n=11)),
+    ("mk,kn->mn", dict(m=1001, k=301, n=3)),
+    ("mk,kn->mn", dict(m=7, k=5, n=23)),
+    ("mk,nk->mn", dict(m=67, k=600, n=205)),
+    ("mk,nk->mn", dict(m=5, k=301, n=403)),
+    ("km,kn->mn", dict(m=205, k=600, n=67)),
+    ("km,kn->mn", dict(m=33, k=5001, n=47)),
+    ("mk,k->m", dict(m=1003, k=777)),
+    ("k,kn->n", dict(k=777, n=1003)),
+    ("k,kn->n", dict(k=101, n=9001)),
+    ("bmk,bkn->bmn", dict(b=301, m=19, k=13, n=17)),
+    ("bmk,bkn->bmn", dict(b=3001, m=3, k=3, n=3)),
+    ("abcd,cedf->aebf", dict(a=7, b=9, c=31, d=21, e=5, f=27)),
+]
+
+
+@pytest.mark.sample(4)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+@pytest.mark.parametrize(("spelling", "sizes"), PRODUCTS)
+def test_products(spelling, sizes, dtype):
+    operands = spelling.partition("->")[0].split(",")
+    shapes = [[sizes[letter] for letter in operand] for operand in operands]
+    check(lambda a, b: jnp.einsum(spelling, a, b), *whole_numbers(*shapes, dtype=dtype))
+
+
+def test_product_with_prologue_and_epilogue():
+    arguments = whole_numbers((205, 600), (600, 141), (141,))
+    check(lambda a, b, bias: jax.nn.relu((a + 1) @ abs(b) + bias), *arguments)
+
+
+@pytest.mark.parametrize("columns", [40, 203])
+def test_weights_packed_once(columns):
+    x, weights, transposed = whole_numbers((50, 530), (530, columns), (columns, 530))
+    check(lambda x: (x @ weights, x @ jnp.asarray(transposed).T), x)
+    check(lambda xs, w: lax.map(lambda x: x @ w, xs), x.reshape(5, 10, 530), weights)
+
+
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+def test_convolutions(layout):
+    image = [dict(N=2, H=19, W=21, C=70)[letter] for letter in layout]
+
+    def convolve(x, w):
+        return lax.conv_general_dilated(x, w, (1, 2), "SAME", None, None, (layout, "HWIO", layout))
+
+    check(convolve, *whole_numbers(image, (3, 3, 70, 29)))
+
+
+@pytest.mark.sample(2)
+@pytest.mark.parametrize("reduce", [jnp.sum, jnp.max, jnp.argmin])
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [
+        ((1_000_003,), 0),
+        ((3, 200_003), 1),
+        ((200_003, 3), 0),
+        ((200_003, 3), 1),
+        ((3001, 131), 0),
+        ((61, 5003), 0),
+        ((31, 101, 203), 1),
+    ],
+)
+def test_reductions(reduce, shape, axis):
+    check(lambda x: reduce(x, axis), *whole_numbers(shape))
+
+
+@pytest.mark.parametrize("order", [(0, 2, 1), (2, 1, 0), (1, 0, 2), (2, 0, 1)])
+@pytest.mark.parametrize("shape", [(5, 203, 301), (301, 203, 3)])
+def test_transposes(shape, order):
+    check(lambda x: x.transpose(order).reshape(-1) * 2, *whole_numbers(shape))
+
+
+def attention(q, k, v):
+    return jax.nn.softmax(q @ k.swapaxes(1, 2) / 16) @ v
+
+
+def layer_norm(x):
+    return (x - x.mean(-1, keepdims=True)) * lax.rsqrt(x.var(-1, keepdims=True) + 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes"),
+    [
+        (attention, [(3, 201, 24)] * 3),
+        (layer_norm, [(7, 101, 333)]),
+        (jax.nn.log_softmax, [(30_001, 10)]),
+        (lambda x: jax.nn.softmax(x, 0), [(1001, 301)]),
+    ],
+)
+def test_stages_that_share_a_tile(function, shapes):
+    check(function, *whole_numbers(*shapes), exact=False)
+
+
+def swap_carries(x, y):
+    return lax.fori_loop(0, 5, lambda _, pair: (pair[1], pair[0] + pair[1][::-1]), (x, y))
+
+
+def rotate_carries(x, y):
+    def step(state):
+        return state[0] + 1, state[2], state[3], state[1]
+
+    return lax.while_loop(lambda state: state[0] * state[0] < 20, step, (0, x, y, x - y))
+
+
+def update_in_one_branch(x, y):
+    def step(i, x):
+        return lax.cond(y[i] > 0, lambda x: x.at[i].set(x[i + 1] + 1), lambda x: x, x)
+
+    return lax.fori_loop(0, 50, step, x), x
+
+
+def read_after_update(x, y):
+    def step(i, state):
+        old = lax.dynamic_slice(state[0], (i,), (20,))
+        return lax.dynamic_update_slice(state[0], state[1], (i + 3,)), old
+
+    return lax.fori_loop(0, 9, step, (x + 1, y[:20]))
+
+
+def same_value_twice(x, y):
+    z = x * y
+    return z, z, x, lax.fori_loop(0, 3, lambda _, pair: (pair[0] + z, pair[0]), (z, z))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [swap_carries, rotate_carries, update_in_one_branch, read_after_update, same_value_twice],
+)
+def test_buffers_that_are_shared(function):
+    check(function, *whole_numbers((2000,), (2000,)))
