@@ -13,10 +13,13 @@ bool readsAcrossResults(const StageInfo &stage) {
   int64_t balance = 0;
   for (const Access &access : stage.getAccesses()) {
     int64_t size = cast<ShapedType>(access.source.getType()).getNumElements();
-    if (std::abs(access.strides.back()) == 1)
-      balance -= size;
-    else if (std::abs(access.strides[rank - 1]) == 1)
+    // Strided windows are still close together.
+    constexpr int64_t kNear = 4;
+    if (int64_t step = std::abs(access.strides[rank - 1]);
+        step != 0 && step <= kNear)
       balance += size;
+    else if (std::abs(access.strides.back()) == 1)
+      balance -= size;
   }
   return balance > 0;
 }

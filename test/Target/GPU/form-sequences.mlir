@@ -45,6 +45,27 @@ func.func @large_steps(%in: memref<1xf32>, %out: memref<1000000xf32>) {
   return
 }
 
+// CHECK-LABEL: func.func @prologue(
+// CHECK-NEXT:    topt_kernel.launch @prologue_sequence0(
+// CHECK-NEXT:    return
+func.func @prologue(%in: memref<1xf32>, %out: memref<1000000xf32>) {
+  %c0 = arith.constant 0 : index
+  %x = memref.load %in[%c0] : memref<1xf32>
+  topt_kernel.launch @large(%x, %out) : (f32, memref<1000000xf32>) -> ()
+  return
+}
+
+// One block might overwrite the element before another has read it.
+// CHECK-LABEL: func.func @no_prologue(
+// CHECK:         topt_kernel.launch @no_prologue_sequence0(
+// CHECK-NEXT:    topt_kernel.launch @large(
+func.func @no_prologue(%out: memref<1000000xf32>) {
+  %c0 = arith.constant 0 : index
+  %x = memref.load %out[%c0] : memref<1000000xf32>
+  topt_kernel.launch @large(%x, %out) : (f32, memref<1000000xf32>) -> ()
+  return
+}
+
 func.func private @small(%x: f32) -> tensor<64xf32> attributes {topt.shared_loops = 1} {
   %filled = topt_kernel.stage [64] -> tensor<64xf32> {
   ^bb0(%i: index):

@@ -34,6 +34,18 @@ Value Arena::allocate(MemRefType type) {
   return memref::ViewOp::create(e, type, memory, offset, ValueRange());
 }
 
+bool overlap(Value first, Value second) {
+  if (!first.getDefiningOp<memref::ViewOp>() ||
+      !second.getDefiningOp<memref::ViewOp>())
+    return first == second;
+  auto getStart = [](Value view) {
+    return *getConstantIntValue(
+        view.getDefiningOp<memref::ViewOp>().getByteShift());
+  };
+  return getStart(first) < getStart(second) + getByteSize(second.getType()) &&
+         getStart(second) < getStart(first) + getByteSize(first.getType());
+}
+
 MemRefType getCellType(Type scalar) {
   return getBufferType(
       1, scalar.isIndex() ? IntegerType::get(scalar.getContext(), 64) : scalar);

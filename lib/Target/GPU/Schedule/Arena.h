@@ -24,6 +24,9 @@ private:
   int64_t begin, end;
 };
 
+/// Whether two buffers of a host function have bytes in common.
+bool overlap(Value first, Value second);
+
 // A cell is a buffer that keeps one scalar on the device.
 
 MemRefType getCellType(Type scalar);

@@ -14,6 +14,7 @@ topt_add_library(TensorOptGPUSchedule
   Reduction.cpp
   ScheduleKernels.cpp
   Sequence.cpp
+  SequencePolicy.cpp
   Transposition.cpp
   WideAccesses.cpp
   LINK TensorOptKernels)

@@ -6,19 +6,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/GpuPolicy.h"
-#include "Kernels/Kernel.h"
 #include "Kernels/Rebuilder.h"
-#include "Kernels/Storage.h"
-#include "Support/Threads.h"
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Passes.h"
 #include "Target/GPU/Schedule/Schedules.h"
+#include "Target/GPU/Schedule/SequencePolicy.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_FORMGPUSEQUENCES
@@ -52,6 +48,8 @@ struct Run {
   SmallVector<Operation *> ops;
   DenseSet<Value> results, operands;
   size_t launches = 0;
+  /// Whether it ends in a large launch, of which the rest is the prologue.
+  bool isPrologue = false;
 
   void add(Operation *op) {
     ops.push_back(op);
@@ -69,15 +67,11 @@ class SequenceFormer {
 public:
   SequenceFormer(func::FuncOp function, SymbolTable &symbols, bool optimize)
       : function(function), symbols(symbols), arena(function),
-        optimize(optimize) {}
+        policy(symbols, optimize) {}
 
   void run();
 
 private:
-  double getWork(LaunchOp launch);
-  bool isSmall(Operation *op, double mostWork);
-  bool isSmall(Operation *op);
-  bool isLongScalarLoop(Operation *op) const;
   void visit(Block &block, ArrayRef<Value> yieldedCells);
   void visitControlFlow(Operation *op, Run &run);
   SmallVector<Value> allocateCells(TypeRange types);
@@ -88,53 +82,16 @@ private:
   func::FuncOp function;
   SymbolTable &symbols;
   Arena arena;
-  bool optimize;
-  DenseMap<Attribute, double> kernelWork;
+  SequencePolicy policy;
   unsigned sequenceCount = 0;
 };
 
 } // namespace
 
-/// What it costs to give the kernel a single block.
-double SequenceFormer::getWork(LaunchOp launch) {
-  auto [entry, isNew] = kernelWork.try_emplace(launch.getKernelAttr());
-  if (!isNew)
-    return entry->second;
-  Kernel kernel(symbols.lookup<func::FuncOp>(launch.getKernel()));
-  for (Operation *op : kernel.getStages()) {
-    StageInfo stage(op);
-    // A barrier is for the whole block, so a smaller team needs its own.
-    bool hasBarrier = false;
-    op->walk([&](Operation *nested) { hasBarrier |= isBarrier(nested); });
-    if (hasBarrier && stage.getShape().back() != kBlockSize)
-      entry->second = std::numeric_limits<double>::infinity();
-    else if (stage.countPoints() > kWarpSize)
-      entry->second += stage.getWork();
-  }
-  return entry->second;
-}
-
-bool SequenceFormer::isSmall(Operation *op, double mostWork) {
-  auto visit = [&](Operation *nested) {
-    bool fits = !isa<kernel::LibraryCallOp>(nested);
-    if (auto launch = dyn_cast<LaunchOp>(nested))
-      fits = optimize && getWork(launch) <= mostWork;
-    else if (auto copy = dyn_cast<memref::CopyOp>(nested))
-      fits = optimize &&
-             static_cast<double>(getByteSize(copy.getSource().getType())) <=
-                 mostWork;
-    return fits ? WalkResult::advance() : WalkResult::interrupt();
-  };
-  return !op->walk(visit).wasInterrupted();
-}
-
-bool SequenceFormer::isSmall(Operation *op) {
-  if (op->getNumRegions() == 0)
-    return isSmall(op, kLaunchWork / 2);
-  // On the host, its carries and its condition would cost launches too.
+static bool fitsParameters(Operation *op) {
   Run whole;
   whole.add(op);
-  return whole.operands.size() <= kMostOperands && isSmall(op, 2 * kLaunchWork);
+  return op->getNumRegions() == 0 || whole.operands.size() <= kMostOperands;
 }
 
 /// Whether the host can do `op` without looking at the device's memory.
@@ -149,12 +106,6 @@ static bool staysOnHost(Operation *op, const Run &run) {
            return value.getType().isIntOrIndex() && !getCell(value) &&
                   !run.results.contains(value);
          });
-}
-
-/// Such a loop is faster in a block of one thread, which needs no barriers.
-bool SequenceFormer::isLongScalarLoop(Operation *op) const {
-  constexpr double kLong = 256;
-  return estimateTripCount(op) >= kLong && countThreads(op, symbols) == 1;
 }
 
 static void passCells(LaunchOp launch) {
@@ -184,6 +135,8 @@ void SequenceFormer::outline(const Run &run) {
       host.getFunctionType({}, {}));
   sequence.setPrivate();
   sequence->setAttr(kSequenceAttrName, host.getUnitAttr());
+  if (run.isPrologue)
+    sequence->setAttr(kPrologueAttrName, host.getUnitAttr());
   symbols.insert(sequence);
   Block *body = sequence.addEntryBlock();
   for (Operation *op : run.ops)
@@ -225,7 +178,7 @@ void SequenceFormer::outline(const Run &run) {
     if (matchPattern(outer, m_Constant()))
       return device.clone(*outer.getDefiningOp())->getResult(0);
     // What only this sequence touches, and only once, can stay in its block.
-    if (outer.getDefiningOp<memref::ViewOp>() &&
+    if (outer.getDefiningOp<memref::ViewOp>() && !run.isPrologue &&
         launch->getParentOp() == function &&
         llvm::none_of(outer.getUses(), isOutside))
       return memref::AllocaOp::create(device,
@@ -302,8 +255,8 @@ void SequenceFormer::visit(Block &block, ArrayRef<Value> yieldedCells) {
     if (staysOnHost(&op, run)) {
       if (!run.ops.empty())
         op.moveBefore(run.ops.front());
-    } else if (isSmall(&op)) {
-      bool standsAlone = isLongScalarLoop(&op);
+    } else if (fitsParameters(&op) && policy.isSmall(&op)) {
+      bool standsAlone = policy.isLongScalarLoop(&op);
       if ((standsAlone && run.launches != 0) || run.launches >= kMostLaunches ||
           run.operands.size() >= kMostOperands / 2)
         finish(run);
@@ -313,9 +266,14 @@ void SequenceFormer::visit(Block &block, ArrayRef<Value> yieldedCells) {
     } else if (op.getNumRegions() != 0) {
       visitControlFlow(&op, run);
     } else {
-      finish(run);
-      if (auto launch = dyn_cast<LaunchOp>(op))
-        passCells(launch);
+      auto launch = dyn_cast<LaunchOp>(op);
+      run.isPrologue = launch && policy.canLeadInto(run.ops, launch);
+      if (!run.isPrologue)
+        finish(run);
+      if (launch) {
+        run.add(launch);
+        finish(run);
+      }
     }
   }
   storeLastOperands(block.getTerminator(), yieldedCells, run);

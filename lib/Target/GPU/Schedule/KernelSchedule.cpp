@@ -196,30 +196,25 @@ void emitStages(BlockEmitter &b, Kernel original, ArrayRef<Operand> operands,
     emitTiles(b, shape, stages, chains, temporaries);
 }
 
-int64_t countThreads(Kernel kernel) {
+int64_t countThreads(Kernel kernel, bool ownsGrid) {
   double points = 1;
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
     if (isCooperative(op))
       return stage.getShape().back();
     points = std::max(points, stage.countPoints());
+    // A few long instances should be spread over all the multiprocessors.
+    if (ownsGrid && isa<kernel::ProcedureOp>(op) && stage.hasLoops() &&
+        points < kFillingBlocks * kBlockSize)
+      points = std::min<double>(points, kWarpSize);
   }
-  if (points == 1)
-    return 1;
-  return std::max(kWarpSize, roundUpToPower(static_cast<int64_t>(
-                                 std::min<double>(points, kBlockSize))));
+  auto threads = static_cast<int64_t>(std::min<double>(points, kBlockSize));
+  return threads == 1 ? 1 : std::max(roundUpToPower(threads), kWarpSize);
 }
 
 Launch emitKernel(Kernel kernel, Operation *end, bool optimize) {
-  int64_t threads = countThreads(kernel);
-  // A few long instances should be spread over all the multiprocessors.
-  Operation *first = kernel.getStages().front();
-  if (isa<kernel::ProcedureOp>(first) && !isCooperative(first))
-    if (StageInfo stage(first);
-        stage.hasLoops() && stage.countPoints() < kFillingBlocks * kBlockSize)
-      threads = std::min(threads, kWarpSize);
-
-  BlockEmitter b(end, threads, /*ownsGrid=*/true);
+  BlockEmitter b(end, countThreads(kernel, /*ownsGrid=*/true),
+                 /*ownsGrid=*/true);
   SmallVector<Operand> operands;
   for (BlockArgument argument : end->getBlock()->getArguments()) {
     unsigned number = argument.getArgNumber();

@@ -16,6 +16,9 @@ Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
 
 /// Marks a function of host code that one block runs.
 inline constexpr StringLiteral kSequenceAttrName = "topt.sequence";
+/// Marks a sequence of a little scalar code and then one large launch. It has
+/// the blocks of that launch, and all of them repeat the scalar code.
+inline constexpr StringLiteral kPrologueAttrName = "topt.prologue";
 bool isHostFunction(func::FuncOp function);
 /// The threads of a block that runs the code in `host`.
 int64_t countThreads(Operation *host, const SymbolTable &symbols);
@@ -28,8 +31,8 @@ struct Operand {
   Placement placement;
 };
 
-/// The threads of a block that has `kernel` to itself.
-int64_t countThreads(Kernel kernel);
+/// The threads that a block should have for `kernel`.
+int64_t countThreads(Kernel kernel, bool ownsGrid);
 void emitStages(BlockEmitter &b, Kernel kernel, ArrayRef<Operand> operands,
                 bool optimize);
 

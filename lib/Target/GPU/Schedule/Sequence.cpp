@@ -21,8 +21,8 @@ class SequenceEmitter : public BlockEmitter {
 public:
   SequenceEmitter(Operation *end, int64_t threads, func::FuncOp sequence,
                   const SymbolTable &symbols)
-      : BlockEmitter(end, threads, /*ownsGrid=*/false), sequence(sequence),
-        symbols(symbols) {}
+      : BlockEmitter(end, threads, sequence->hasAttr(kPrologueAttrName)),
+        sequence(sequence), symbols(symbols) {}
 
   void run(ValueRange arguments);
 
@@ -106,7 +106,7 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
 void SequenceEmitter::run(ValueRange arguments) {
   sequence = copyOf(sequence);
   sequence.walk([](Operation *op) { op->removeAttr("topt.interruptible"); });
-  if (threads > 1)
+  if (threads > 1 && !ownsGrid())
     placeBarriers(sequence.front());
   for (auto [formal, actual] : llvm::zip(sequence.getArguments(), arguments))
     if (isa<MemRefType>(formal.getType()))
@@ -118,9 +118,10 @@ int64_t countThreads(Operation *host, const SymbolTable &symbols) {
   int64_t threads = 1;
   host->walk([&](Operation *op) {
     if (auto launch = dyn_cast<kernel::LaunchOp>(op))
-      threads =
-          std::max(threads, countThreads(Kernel(symbols.lookup<func::FuncOp>(
-                                launch.getKernel()))));
+      threads = std::max(
+          threads,
+          countThreads(Kernel(symbols.lookup<func::FuncOp>(launch.getKernel())),
+                       host->hasAttr(kPrologueAttrName)));
     else if (auto copy = dyn_cast<memref::CopyOp>(op))
       threads = std::max(
           threads, std::clamp(roundUpToPower(

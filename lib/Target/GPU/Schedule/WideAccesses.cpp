@@ -22,7 +22,8 @@ void WideAccesses::add(Operation *op, Value buffer, const IndexExpr &position) {
   for (IndexExpr::Term term : position.getTerms())
     width = std::gcd(width, term.factor);
   int64_t lane = llvm::mod(position.getOffset(), width);
-  std::pair<const void *, IndexExpr> key(buffer.getAsOpaquePointer(), position - lane);
+  std::pair<const void *, IndexExpr> key(buffer.getAsOpaquePointer(),
+                                         position - lane);
 
   // Two stores to one buffer may be to one place, so they keep their order.
   if (isStoring)
