@@ -192,7 +192,7 @@ void Bufferizer::run(int64_t arenaBytes) {
 /// A step that reads its old carry while writing the new one ends in a copy.
 /// Two steps in a row can go there and back instead.
 static bool unrollLoopsThatCopy(const BufferAssignment &assignment) {
-  constexpr int64_t kLeastBytes = 4096;
+  constexpr int64_t kLeastBytes = 512;
   constexpr unsigned kMostOps = 64;
   SetVector<scf::ForOp> loops;
   for (const BufferCopy &copy : assignment.getCopies()) {

@@ -148,6 +148,10 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
       plan.transposed && body.arithmeticCost < 4 ? 4 : getRegisterCount(body),
       llvm::bit_floor<uint64_t>(size / lanes));
   plan.width = registers == 0 ? size : registers * lanes;
+  // A second step would wait through the whole chain again.
+  if (body.isLatencyBound && plan.axis < firstReduced &&
+      firstReduced != SIZE_MAX && size < 2 * plan.width)
+    plan.width = size;
   return plan;
 }
 

@@ -142,7 +142,7 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
   plan.lanes = planLanes(candidates, body, target, plan.parallel.size());
 
   const Axis &lanes = candidates[plan.lanes->axis];
-  constexpr int64_t kCachedElements = 8192;
+  constexpr int64_t kCachedElements = int64_t{64} * 1024;
   plan.runsOverRows =
       plan.lanes->axis < plan.parallel.size() && !plan.reduced.empty() &&
       plan.reduced[0].range.maxSize > 2 * kStreamedRows &&
