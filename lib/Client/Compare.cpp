@@ -7,9 +7,14 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+
 using namespace tensor_opt;
 
-static double getDistance(double actual, double expected) {
+static double getDistance(double actual, double expected, bool signedZeros) {
+  if (signedZeros && actual == 0 && expected == 0 &&
+      std::signbit(actual) != std::signbit(expected))
+    return std::numeric_limits<double>::denorm_min();
   if (actual == expected || (std::isnan(actual) && std::isnan(expected)))
     return 0;
   double distance = std::abs(actual - expected);
@@ -32,8 +37,9 @@ static double getExcess(const Literal &actual, const Literal &expected,
   }
   std::complex<double> a = actual.getNumber(index);
   std::complex<double> b = expected.getNumber(index);
-  double distance = std::hypot(getDistance(a.real(), b.real()),
-                               getDistance(a.imag(), b.imag()));
+  double distance =
+      std::hypot(getDistance(a.real(), b.real(), tolerance.signedZeros),
+                 getDistance(a.imag(), b.imag(), tolerance.signedZeros));
   if (std::isinf(distance))
     return distance;
   double size = std::hypot(finiteOrZero(b.real()), finiteOrZero(b.imag()));
@@ -48,26 +54,31 @@ static std::string formatIndex(const Shape &shape, size_t flat) {
 }
 
 llvm::Error tensor_opt::compare(const Literal &actual, const Literal &expected,
-                                Tolerance tolerance) {
+                                Tolerance tolerance, size_t shown) {
   if (actual.getShape() != expected.getShape())
     return fail("expected {0}, but it is {1}", expected.getShape().str(),
                 actual.getShape().str());
 
-  size_t wrong = 0, worst = 0;
-  double worstExcess = 0;
+  size_t wrong = 0;
+  // By excess, the largest first.
+  std::multimap<double, size_t, std::greater<>> worst;
   for (size_t i = 0, count = actual.size(); i < count; ++i) {
     double excess = getExcess(actual, expected, i, tolerance);
-    wrong += excess > 0;
-    if (excess > worstExcess) {
-      worst = i;
-      worstExcess = excess;
-    }
+    if (!(excess > 0))
+      continue;
+    worst.emplace(excess, i);
+    if (++wrong > shown)
+      worst.erase(std::prev(worst.end()));
   }
   if (wrong == 0)
     return llvm::Error::success();
-  return fail("{0} of {1} wrong; the worst, at {2}, is {3} where {4} was "
-              "expected",
-              wrong, countOf(actual.size(), "element"),
-              formatIndex(actual.getShape(), worst),
-              formatElement(actual, worst), formatElement(expected, worst));
+
+  std::string text;
+  for (size_t i : llvm::make_second_range(worst))
+    text += llvm::formatv("{0}, at {1}, is {2} where {3} was expected",
+                          text.empty() ? "the worst" : "\n  the next",
+                          formatIndex(actual.getShape(), i),
+                          formatElement(actual, i), formatElement(expected, i));
+  return fail("{0} of {1} wrong; {2}", wrong, countOf(actual.size(), "element"),
+              text);
 }

@@ -11,12 +11,14 @@ namespace tensor_opt {
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
+  /// Whether -0 differs from +0.
+  bool signedZeros = false;
 };
 
-/// An error that shows the worst element, if the two differ. Integers, booleans
-/// and infinities must be equal. NaN equals NaN.
+/// An error that shows the `shown` worst elements, if the two differ. Integers,
+/// booleans and infinities must be equal. NaN equals NaN.
 llvm::Error compare(const Literal &actual, const Literal &expected,
-                    Tolerance tolerance);
+                    Tolerance tolerance, size_t shown = 1);
 
 } // namespace tensor_opt
 

@@ -199,6 +199,9 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   llvm::Expected<BoundConstants> constants = pool.extract(*module);
   if (!constants)
     return constants.takeError();
+  for (const auto &[name, callee] : options.customCalls)
+    constants->try_emplace(name, std::shared_ptr<void>(),
+                           reinterpret_cast<void *>(callee));
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> llvmModule =

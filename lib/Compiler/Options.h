@@ -3,7 +3,10 @@
 #ifndef TENSOROPT_COMPILER_OPTIONS_H
 #define TENSOROPT_COMPILER_OPTIONS_H
 
+#include "TensorOpt/Runtime/ABI.h"
+
 #include <cstdlib>
+#include <map>
 #include <string>
 
 namespace tensor_opt {
@@ -15,6 +18,8 @@ struct CompileOptions {
   bool optimize = true;
   /// The most threads that compile or run it. 0 means all that there are.
   int threads = 0;
+  /// What custom calls may name, beside the runtime's own functions.
+  std::map<std::string, ToptLibraryFunction> customCalls;
   /// Verifies the IR after every pass. The input is verified in any case.
   bool verifyPasses = std::getenv("TOPT_VERIFY") != nullptr;
   /// Prints the time of each step of the compiler on standard error.

@@ -1,0 +1,106 @@
+//===- Client.h - Compiling and running programs ----------------*- C++ -*-===//
+//
+// Each class here is a handle on something immutable: it is cheap to copy, may
+// outlive what made it, and may be used by any number of threads at once.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSOROPT_CLIENT_PUBLIC_CLIENT_H
+#define TENSOROPT_CLIENT_PUBLIC_CLIENT_H
+
+#include "TensorOpt/Client/Builder.h"
+#include "TensorOpt/Runtime/ABI.h"
+
+#include <map>
+
+namespace tensor_opt::client {
+
+/// An array in the memory of a target.
+class Buffer {
+public:
+  const Shape &shape() const;
+  StatusOr<Literal> toLiteral(Layout layout = Layout::RowMajor) const;
+
+private:
+  friend struct Internals;
+  struct Contents;
+  explicit Buffer(std::shared_ptr<const Contents> contents)
+      : contents(std::move(contents)) {}
+
+  std::shared_ptr<const Contents> contents;
+};
+
+/// Refers to a literal or a buffer for the length of a call.
+class Argument {
+public:
+  Argument(const Literal &literal) : literal(&literal) {}
+  Argument(const Buffer &buffer) : buffer(&buffer) {}
+
+private:
+  friend struct Internals;
+  const Literal *literal = nullptr;
+  const Buffer *buffer = nullptr;
+};
+
+/// A compiled program. If its parameters have dynamic sizes, it compiles again
+/// for each new set of sizes.
+class Executable {
+public:
+  const std::vector<Shape> &parameterShapes() const;
+  const std::vector<Shape> &resultShapes() const;
+
+  /// Leaves the results on the target.
+  StatusOr<std::vector<Buffer>>
+  execute(const std::vector<Argument> &arguments) const;
+
+  /// Brings the results back.
+  StatusOr<std::vector<Literal>>
+  run(const std::vector<Argument> &arguments) const;
+
+private:
+  friend struct Internals;
+  struct Contents;
+  explicit Executable(std::shared_ptr<const Contents> contents)
+      : contents(std::move(contents)) {}
+
+  std::shared_ptr<const Contents> contents;
+};
+
+struct CompileOptions {
+  /// If empty: `main`, or else the only public function.
+  std::string function = {};
+  /// Without it there is no fusion, and loops are scalar and on one thread.
+  bool optimize = true;
+  /// The most threads that compile or run it. 0 means all that there are.
+  int threads = 0;
+  /// The functions behind the program's custom calls, by name.
+  std::map<std::string, ToptLibraryFunction> customCalls = {};
+};
+
+class Client {
+public:
+  /// `target` is "cpu", "gpu-sim" or "cuda".
+  static StatusOr<Client> create(std::string_view target = "cpu");
+
+  const std::string &target() const { return targetName; }
+
+  StatusOr<Executable> compile(const Computation &computation,
+                               const CompileOptions &options = {}) const;
+
+  /// `program` is StableHLO as JAX prints it, or `topt` as text or bytecode.
+  StatusOr<Executable> compileText(std::string_view program,
+                                   const CompileOptions &options = {}) const;
+  StatusOr<Executable> compileFile(const std::string &path,
+                                   const CompileOptions &options = {}) const;
+
+  StatusOr<Buffer> toDevice(const Literal &literal) const;
+
+private:
+  explicit Client(std::string target) : targetName(std::move(target)) {}
+
+  std::string targetName;
+};
+
+} // namespace tensor_opt::client
+
+#endif // TENSOROPT_CLIENT_PUBLIC_CLIENT_H

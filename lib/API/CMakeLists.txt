@@ -1,0 +1,10 @@
+# What include/TensorOpt/Client and include/TensorOpt-c/Client.h declare.
+topt_add_library(TensorOptAPI
+  Builder.cpp
+  Client.cpp
+  LinearAlgebraOps.cpp
+  Literal.cpp
+  OpMaker.cpp
+  Ops.cpp
+  RegionOps.cpp
+  LINK TensorOptClient)

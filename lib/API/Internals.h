@@ -1,0 +1,85 @@
+//===- Internals.h - What lies behind the public classes ------------------===//
+
+#ifndef TENSOROPT_API_INTERNALS_H
+#define TENSOROPT_API_INTERNALS_H
+
+#include "Client/Literal.h"
+#include "TensorOpt/Client/Client.h"
+
+namespace tensor_opt::client {
+
+/// Its elements are in the order of the public literal's layout.
+struct Literal::Storage {
+  tensor_opt::Literal array;
+};
+
+struct Internals {
+  static tensor_opt::Literal &arrayOf(const Literal &literal) {
+    return literal.storage->array;
+  }
+  static Literal toLiteral(tensor_opt::Literal rowMajor);
+
+  static const Literal *literalOf(Argument argument) {
+    return argument.literal;
+  }
+  static const Buffer *bufferOf(Argument argument) { return argument.buffer; }
+
+  template <typename Handle>
+  static const auto &contentsOf(const Handle &handle) {
+    return *handle.contents;
+  }
+  template <typename Handle, typename... Parts>
+  static Handle makeHandle(Parts &&...parts) {
+    return Handle(std::make_shared<typename Handle::Contents>(
+        std::forward<Parts>(parts)...));
+  }
+};
+
+/// The elements of a literal in row-major order, copied only if they are not.
+class RowMajor {
+public:
+  explicit RowMajor(const Literal &literal) : original(&literal) {
+    if (literal.layout() != Layout::RowMajor)
+      copy = literal.relayout(Layout::RowMajor);
+  }
+  const tensor_opt::Literal &get() const {
+    return Internals::arrayOf(copy ? *copy : *original);
+  }
+
+private:
+  const Literal *original;
+  std::optional<Literal> copy;
+};
+
+/// Says what is wrong with a shape that a user wrote, if anything.
+Status checkShape(const Shape &shape);
+/// For a shape that has passed `checkShape`.
+tensor_opt::Shape toInternal(const Shape &shape);
+Shape toPublic(const tensor_opt::Shape &shape);
+
+/// An error without a kind of its own gets the code `otherwise`.
+Status toStatus(llvm::Error error,
+                Status::Code otherwise = Status::Code::InvalidArgument);
+
+template <typename T>
+T orThrow(llvm::Expected<T> value) {
+  toStatus(value.takeError()).check();
+  return std::move(*value);
+}
+
+/// What `body` gives, or the status of the `Error` that it throws.
+template <typename Body>
+auto catching(const Body &body) -> StatusOr<decltype(body())> {
+  try {
+    return body();
+  } catch (const Error &error) {
+    return error.status();
+  }
+}
+
+/// Such as "[2, 3]".
+std::string formatDims(const Dims &dims);
+
+} // namespace tensor_opt::client
+
+#endif // TENSOROPT_API_INTERNALS_H
