@@ -292,16 +292,22 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
     if (!operand->packed)
       direct.append(operand->accesses);
 
-  return t.foldAxes(getTermAxes(direct, 0), sums, [&](Scalars next) {
+  // The place in the panel is carried along: no addressing mode scales by so
+  // much.
+  Axes terms = getTermAxes(direct, 0);
+  sums.push_back(t.materialize(inBlock.begin * termCount));
+  sums = t.foldAxes(terms, sums, [&](Scalars next) {
     IndexExpr term = getTermPosition();
+    IndexExpr inPanel = terms.size() == 1
+                            ? t.algebra.of(next.back())
+                            : inBlock.begin * termCount + term * tile.columns;
+    next.back() = next.back() + tile.columns;
     Scalars vectors;
     for (auto [number, offset] : llvm::enumerate(columns)) {
       t.moveTo(panel, offset);
       vectors.push_back(
           column.packed
-              ? t.loadVector(column.packed,
-                             t.materialize(inBlock.begin * termCount +
-                                           term * tile.columns + offset),
+              ? t.loadVector(column.packed, t.materialize(inPanel + offset),
                              getVectorType(offset), {})
               : t.readVector(stage,
                              column.value.getDefiningOp<kernel::ReadOp>(),
@@ -327,6 +333,8 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
     }
     return next;
   });
+  sums.pop_back();
+  return sums;
 }
 
 void ProductEmitter::storeTile(const Axis &strip, const Axis &panel,
