@@ -213,8 +213,20 @@ void ProductEmitter::forTermBlocks(size_t loop, TileEmitter::Body body) {
 
 void ProductEmitter::packColumns(const Axis &columns) {
   Axes terms = getTermAxes(column.accesses, stage.getExposedLoops());
+  // The hardware does not prefetch from one page to the next.
+  constexpr int64_t kPrefetchedTerms = 8, kDistantBytes = 2048;
+  const Access *distant = column.getPlainRead();
+  if (distant &&
+      (columns.getStride(*distant) != 1 ||
+       distant->strides.back() * getElementBytes(stage) < kDistantBytes))
+    distant = nullptr;
   auto forPanels = [&](function_ref<void(TileEmitter::Body)> inLanes) {
     t.forBlocks(columns.range, tile.columns, [&](const Span &panel) {
+      if (distant) {
+        t.moveTo(columns, panel.begin);
+        t.prefetch(stage, cast<kernel::ReadOp>(distant->op),
+                   kPrefetchedTerms * distant->strides.back());
+      }
       // An axis of its own gives the lane, which may be past the last column.
       Axis lanes{
           columns.getLastLoop(), {tile.columns}, 0, Span::whole(tile.columns)};

@@ -72,6 +72,15 @@ Scalar TileEmitter::readVector(const StageInfo &stage, kernel::ReadOp read,
   return vector;
 }
 
+void TileEmitter::prefetch(const StageInfo &stage, kernel::ReadOp read,
+                           int64_t distance) {
+  Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
+  auto [buffer, ahead] =
+      locate(read.getSource(), algebra.of(position) + distance);
+  memref::PrefetchOp::create(*this, buffer, Value(ahead), /*isWrite=*/false,
+                             /*localityHint=*/3, /*isDataCache=*/true);
+}
+
 bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
   auto getPosition = [&](auto access) {
     return materialize(linearize(getPoint(access.getIndices(), frame),

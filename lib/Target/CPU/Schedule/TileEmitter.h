@@ -45,6 +45,8 @@ public:
   /// The element that `read` gives and those after it. `mask` may be null.
   Scalar readVector(const StageInfo &stage, kernel::ReadOp read,
                     VectorType type, Value mask);
+  /// Asks the cache for what lies `distance` elements past what `read` gives.
+  void prefetch(const StageInfo &stage, kernel::ReadOp read, int64_t distance);
   Scalar loadVector(Value buffer, Scalar position, VectorType type, Value mask);
 
   // Loops. Those over axes set `point`.
