@@ -51,6 +51,7 @@ func.func @main(%out: memref<4096xf32>) {
 
 // CHECK-LABEL: func.func private @loops(%arg0: !llvm.ptr, %arg1: i1)
 // CHECK:         scf.while
+// CHECK-NEXT:      llvm.load %arg0
 // CHECK-NEXT:      llvm.load volatile
 // CHECK:         scf.while
 // CHECK-NEXT:      scf.condition(%arg1)
@@ -71,6 +72,7 @@ func.func private @loops(%c: i1) {
 // CHECK-LABEL: func.func private @counted(
 // CHECK:         scf.while
 // CHECK-NEXT:      arith.cmpi slt
+// CHECK-NEXT:      llvm.load %arg0
 // CHECK-NEXT:      llvm.load volatile
 func.func private @counted(%from: i32, %to: i32, %step: i32) {
   scf.for %i = %from to %to step %step : i32 {

@@ -111,10 +111,10 @@ static scf::WhileOp toWhileLoop(Operation *op) {
 void RuntimeBinding::makeInterruptible(scf::WhileOp loop, Value context) {
   scf::ConditionOp condition = loop.getConditionOp();
   b.setLoc(loop.getLoc());
-  b.setInsertionPoint(loop);
+  b.setInsertionPoint(condition);
+  // A call in the loop that fails points the context at another flag.
   static_assert(offsetof(ToptContext, stop) == 0);
   Value flag = LLVM::LoadOp::create(b, pointer, context);
-  b.setInsertionPoint(condition);
   Value stop = LLVM::LoadOp::create(b, b.getI32Type(), flag, /*alignment=*/0,
                                     /*isVolatile=*/true);
   Value goesOn = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, stop,
