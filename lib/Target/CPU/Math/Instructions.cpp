@@ -6,8 +6,10 @@
 #include "Conversion/Math/Real.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
 
@@ -48,7 +50,8 @@ static Scalar roundToBF16(Scalar x) {
                   withElement(x, x.emitter().getBF16Type()));
 }
 
-Scalar convertThroughF32(Scalar x, Type element) {
+/// Extends or rounds, once, to the float type `element`.
+static Scalar convertThroughF32(Scalar x, Type element) {
   Emitter &e = x.emitter();
   Type from = getElementTypeOrSelf(x);
   if (from.isBF16())
@@ -56,6 +59,41 @@ Scalar convertThroughF32(Scalar x, Type element) {
   else
     x = from.isF64() ? roundToOdd(x) : resize(x, e.getF32Type());
   return element.isBF16() ? roundToBF16(x) : resize(x, element);
+}
+
+void allowContraction(arith::MulFOp product) {
+  if (!product->hasOneUse())
+    return;
+  Operation *sum = *product->user_begin();
+  if (!isa<arith::AddFOp, arith::SubFOp>(sum))
+    return;
+  // A softmax computes its products again for exp(a * b - max(a * b)). Were
+  // they now more exact than their maximum, large ones would overflow.
+  if (isa<arith::SubFOp>(sum) && sum->getOperand(0) == product &&
+      llvm::any_of(sum->getUsers(), llvm::IsaPred<math::ExpOp>))
+    return;
+  auto contract = arith::FastMathFlags::contract;
+  product.setFastmath(product.getFastmath() | contract);
+  llvm::TypeSwitch<Operation *>(sum).Case<arith::AddFOp, arith::SubFOp>(
+      [&](auto op) { op.setFastmath(op.getFastmath() | contract); });
+}
+
+bool isSlowConversion(Operation *op) {
+  if (!isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
+          op))
+    return false;
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  return from.isBF16() || to.isBF16() || (to.isF16() && !from.isF32());
+}
+
+Scalar lowerConversion(Operation *op, Scalar x) {
+  using enum scalar::Signedness;
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    x = scalar::toWideFloat(x, isa<arith::SIToFPOp>(op) ? Signed : Unsigned,
+                            to);
+  return convertThroughF32(x, to);
 }
 
 Scalar emitX86Extreme(Extreme extreme, Scalar x, Scalar y) {

@@ -9,14 +9,24 @@
 
 #include "Support/Emitter.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 namespace mlir::topt {
 
 /// The number in every lane of `value`, if that is a known float.
 std::optional<double> getUniformConstant(Value value);
 
-/// Extends or rounds, once, to the float type `element`, with no conversion
-/// left but those between f32 and f16 or f64. The others are library calls.
-Scalar convertThroughF32(Scalar x, Type element);
+/// Lets a product fuse into the sum that alone uses it. One that is also used
+/// elsewhere must be the same number in both places.
+void allowContraction(arith::MulFOp product);
+
+/// Whether `op` converts between a 16-bit float and a type that LLVM would
+/// reach by a call for each lane.
+bool isSlowConversion(Operation *op);
+
+/// What such an `op` makes of `x`, with no conversion left but those between
+/// f32 and f16 or f64.
+Scalar lowerConversion(Operation *op, Scalar x);
 
 enum class Extreme : uint8_t { Minimum, Maximum };
 

@@ -1,6 +1,5 @@
 //===- LowerMath.cpp - Chooses the code for each math op ------------------===//
 
-#include "Conversion/Math/Integer.h"
 #include "Conversion/Math/Real.h"
 #include "Target/CPU/Math/Approximations.h"
 #include "Target/CPU/Math/BF16Moves.h"
@@ -22,45 +21,6 @@ using namespace mlir::topt;
 /// A function with more math ops than this calls the library for all of them:
 /// inline code is some twenty times as much for LLVM to compile.
 static constexpr int64_t kMaxInlinedPerFunction = 96;
-
-/// Lets a product fuse into the sum that alone uses it. One that is also used
-/// elsewhere must be the same number in both places.
-static void allowContraction(arith::MulFOp product) {
-  if (!product->hasOneUse())
-    return;
-  Operation *sum = *product->user_begin();
-  if (!isa<arith::AddFOp, arith::SubFOp>(sum))
-    return;
-  // A softmax computes its products again for exp(a * b - max(a * b)). Were
-  // they now more exact than their maximum, large ones would overflow.
-  if (isa<arith::SubFOp>(sum) && sum->getOperand(0) == product &&
-      llvm::any_of(sum->getUsers(), llvm::IsaPred<math::ExpOp>))
-    return;
-  auto contract = arith::FastMathFlags::contract;
-  product.setFastmath(product.getFastmath() | contract);
-  llvm::TypeSwitch<Operation *>(sum).Case<arith::AddFOp, arith::SubFOp>(
-      [&](auto op) { op.setFastmath(op.getFastmath() | contract); });
-}
-
-/// Whether `op` converts between a 16-bit float and a type that LLVM would
-/// reach by a call for each lane.
-static bool isSlowConversion(Operation *op) {
-  if (!isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(
-          op))
-    return false;
-  Type from = getElementTypeOrSelf(op->getOperand(0));
-  Type to = getElementTypeOrSelf(op->getResult(0));
-  return from.isBF16() || to.isBF16() || (to.isF16() && !from.isF32());
-}
-
-static Scalar lowerConversion(Operation *op, Scalar x) {
-  using enum scalar::Signedness;
-  Type to = getElementTypeOrSelf(op->getResult(0));
-  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
-    x = scalar::toWideFloat(x, isa<arith::SIToFPOp>(op) ? Signed : Unsigned,
-                            to);
-  return convertThroughF32(x, to);
-}
 
 namespace {
 
