@@ -5,6 +5,7 @@
 #include "Function.h"
 #include "Interrupt.h"
 #include "Runtime/Context.h"
+#include "Runtime/Gpu/Simulator/Simulator.h"
 
 using namespace tensor_opt;
 using namespace tensor_opt::python;
@@ -32,10 +33,11 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
 }
 
 static Function compile(const nb::bytes &source, const char *function,
-                        bool optimize, int threads) {
+                        bool optimize, int threads, int target) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{function, optimize, threads};
+  options.target = Target(target);
   return Function(unwrap([&] {
     nb::gil_scoped_release released;
     return Executable::compile(buffer, options);
@@ -59,6 +61,11 @@ NB_MODULE(_native, module) {
             .format(function.getSignature().str().c_str());
       });
   module.def("compile", compile);
+  module.def("count_launches", [](const nb::callable &work) {
+    runtime::simulator::Recording recording;
+    work();
+    return nb::str(recording.launches.c_str());
+  });
   module.attr("MAX_THREADS") = runtime::kMaxThreads;
   module.attr("__version__") = TOPT_VERSION;
 }

@@ -2,6 +2,7 @@ find_package(ZLIB REQUIRED)
 
 topt_add_library(TensorOptClient
   Compare.cpp
+  DeviceRun.cpp
   Executable.cpp
   Literal.cpp
   Npy.cpp

@@ -23,6 +23,15 @@ Specialization::~Specialization() = default;
 
 llvm::Error Specialization::run(void *const *buffers,
                                 const volatile int32_t *stop) const {
+  if (gpu)
+    return runStaged(buffers, stop);
+  runtime::Context context(threads, stop);
+  return call(context, buffers, stop);
+}
+
+llvm::Error Specialization::call(runtime::Context &context,
+                                 void *const *buffers,
+                                 const volatile int32_t *stop) const {
   alignas(TOPT_WORKSPACE_ALIGNMENT) char onStack[kStackWorkspaceBytes];
   runtime::Buffer recycled;
   if (workspaceBytes > sizeof(onStack)) {
@@ -33,7 +42,6 @@ llvm::Error Specialization::run(void *const *buffers,
                   signature.name, workspaceBytes);
   }
 
-  runtime::Context context(threads, stop);
   runtime::IeeeModeScope ieee;
   entry(&context, buffers, recycled ? recycled.get() : onStack);
   if (stop && *stop)
@@ -106,6 +114,10 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
     options.threads =
         std::min(runtime::getDefaultThreadCount(), runtime::kMaxThreads);
 
+  if (options.target != Target::Cpu)
+    if (auto device = openDevice(options.target); !device)
+      return device.takeError();
+
   // Constants are folded as the compiled code would compute them.
   runtime::IeeeModeScope ieee;
   std::unique_ptr<Executable> result(new Executable(std::move(options)));
@@ -150,6 +162,7 @@ Executable::finish(Compilation &compilation,
   if (!native)
     return native.takeError();
   result->code = std::move(native->code);
+  result->gpu = std::move(native->gpu);
   result->entry = result->code->getEntry();
   result->threads = options.threads;
   result->unbounded = native->hasUnboundedLoop;

@@ -16,9 +16,15 @@
 namespace mlir::topt {
 class Compilation;
 class LoadedCode;
+struct GpuProgram;
 } // namespace mlir::topt
 
 namespace tensor_opt {
+
+namespace runtime {
+class Context;
+class Device;
+} // namespace runtime
 
 struct Signature {
   /// Says how `arguments` differ from those that are expected, if they do.
@@ -50,9 +56,26 @@ public:
   llvm::Error run(void *const *buffers,
                   const volatile int32_t *stop = nullptr) const;
 
+  /// Null on a CPU.
+  runtime::Device *getDevice() const;
+
+  /// Buffers on the device for those of `run`, with the arguments copied.
+  llvm::Expected<std::vector<std::shared_ptr<void>>>
+  upload(void *const *buffers) const;
+
+  /// As `run`, for buffers on the device that are aligned to 16 bytes. It may
+  /// return once the work is queued.
+  llvm::Error runOnDevice(void *const *buffers,
+                          const volatile int32_t *stop = nullptr) const;
+
 private:
   friend class Executable;
   Specialization();
+
+  llvm::Error call(runtime::Context &context, void *const *buffers,
+                   const volatile int32_t *stop) const;
+  llvm::Error runStaged(void *const *buffers,
+                        const volatile int32_t *stop) const;
 
   ToptEntry entry = nullptr;
   size_t workspaceBytes = 0;
@@ -60,6 +83,7 @@ private:
   bool unbounded = false;
   Signature signature;
   std::unique_ptr<mlir::topt::LoadedCode> code;
+  std::unique_ptr<mlir::topt::GpuProgram> gpu;
 };
 
 /// A function that is compiled at once if its sizes are known, and otherwise

@@ -4,6 +4,10 @@ topt_add_library(TensorOptCompiler
   Constants.cpp
   Diagnostics.cpp
   Failure.cpp
+  Gpu/Kernels.cpp
+  Gpu/Memory.cpp
+  Gpu/Program.cpp
+  Gpu/Simulation.cpp
   Jit.cpp
   LoopWeights.cpp
   Machines.cpp
@@ -12,7 +16,9 @@ target_link_libraries(TensorOptCompiler PUBLIC
   TensorOptCPU
   TensorOptConversion
   TensorOptDialect
+  TensorOptGPULLVM
   TensorOptGPUSchedule
+  TensorOptGpuRuntime
   TensorOptImport
   TensorOptKernelDialect
   TensorOptRuntime

@@ -54,8 +54,8 @@ topt::translateToLLVM(ModuleOp module, llvm::LLVMContext &context,
   return result;
 }
 
-static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
-                      StringRef pipeline) {
+void topt::runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
+                         StringRef pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -80,7 +80,7 @@ static void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
 }
 
 void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
-  runPasses(module, machine, (kInlining + "," + kCleanUp).str());
+  runLLVMPasses(module, machine, (kInlining + "," + kCleanUp).str());
 }
 
 namespace {
@@ -141,7 +141,7 @@ struct Part {
     llvm::raw_svector_ostream os(bytes);
     llvm::Error result = module.materializeAll();
     if (!result) {
-      runPasses(module, machine, kCleanUp);
+      runLLVMPasses(module, machine, kCleanUp);
       result = emitCode(module, machine, llvm::CodeGenFileType::ObjectFile, os);
     }
     error = llvm::toString(std::move(result));
@@ -196,7 +196,7 @@ static std::vector<Part> shareOut(llvm::Module &module, size_t threads) {
 llvm::Expected<Objects> topt::compileForHost(llvm::Module &module,
                                              llvm::TargetMachine &host,
                                              int threads) {
-  runPasses(module, host, kInlining);
+  runLLVMPasses(module, host, kInlining);
   std::vector<Part> parts = shareOut(module, threads);
 
   std::string bitcode;

@@ -18,6 +18,10 @@ std::unique_ptr<llvm::Module> translateToLLVM(ModuleOp module,
                                               llvm::TargetMachine &machine,
                                               bool verify);
 
+/// `pipeline` is written as for `opt -passes`.
+void runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
+                   StringRef pipeline);
+
 /// Cleans up the scalar code around the loops, which stay as scheduled.
 void optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine);
 

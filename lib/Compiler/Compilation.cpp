@@ -3,11 +3,14 @@
 #include "Compiler/Compilation.h"
 
 #include "Compiler/CodeGen.h"
+#include "Compiler/Gpu/Kernels.h"
 #include "Compiler/Machines.h"
 #include "Compiler/Pipelines.h"
 #include "Conversion/Passes.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
+#include "Runtime/Gpu/Call.h"
+#include "Target/GPU/LLVM/Passes.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -168,16 +171,38 @@ static bool hasUnboundedLoop(ModuleOp module) {
   return result.wasInterrupted();
 }
 
+llvm::Error Compilation::lowerForGpu(const PipelineOptions &pipeline,
+                                     NativeFunction &result) {
+  DialectRegistry registry;
+  registerNVVMTranslation(registry);
+  context->appendDialectRegistry(registry);
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
+        addLinalgToGpu(pm, pipeline);
+        addGpuLowering(pm);
+      }))
+    return error;
+  TimingScope step = timer.nest("Compile and load the kernels");
+  if (llvm::Error error =
+          GpuProgram::load(*module, options).moveInto(result.gpu))
+    return error;
+  charge(result.gpu->constantBytes);
+  step.stop();
+  return runPasses([&](OpPassManager &pm) { addGpuHostToLLVM(pm, pipeline); });
+}
+
 llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   Loan<llvm::TargetMachine> host = borrowHostMachine();
-  PipelineOptions pipeline{options.optimize, CpuTarget::of(*host)};
+  PipelineOptions pipeline{options.optimize, CpuTarget::of(*host),
+                           options.target != tensor_opt::Target::Cpu};
   NativeFunction result;
   if (llvm::Error error =
           runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))
     return error;
   result.hasUnboundedLoop = hasUnboundedLoop(*module);
-  if (llvm::Error error =
-          runPasses([&](OpPassManager &pm) { addLinalgToCpu(pm, pipeline); }))
+  if (llvm::Error error = pipeline.forGpu ? lowerForGpu(pipeline, result)
+                                          : runPasses([&](OpPassManager &pm) {
+                                              addLinalgToCpu(pm, pipeline);
+                                            }))
     return error;
 
   auto entry = llvm::find_if(*module->getBody(), [](Operation &op) {
@@ -202,6 +227,8 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   for (const auto &[name, callee] : options.customCalls)
     constants->try_emplace(name, std::shared_ptr<void>(),
                            reinterpret_cast<void *>(callee));
+  if (result.gpu)
+    bindSymbols(tensor_opt::runtime::gpu_calls::getSymbols(), *constants);
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> llvmModule =

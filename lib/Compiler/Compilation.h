@@ -4,6 +4,7 @@
 #define TENSOROPT_COMPILER_COMPILATION_H
 
 #include "Compiler/Diagnostics.h"
+#include "Compiler/Gpu/Program.h"
 #include "Compiler/Jit.h"
 #include "Compiler/Loan.h"
 #include "Compiler/Options.h"
@@ -14,6 +15,8 @@
 
 namespace mlir::topt {
 
+struct PipelineOptions;
+
 /// A function that is ready to call, as ABI.h describes.
 struct NativeFunction {
   std::unique_ptr<LoadedCode> code;
@@ -21,6 +24,9 @@ struct NativeFunction {
   int64_t scratchBytes = 0;
   /// Whether the data decides how many times a loop runs.
   bool hasUnboundedLoop = false;
+  /// Null on a CPU. Otherwise `code` is the host's side, and takes a
+  /// `GpuContext`.
+  std::unique_ptr<GpuProgram> gpu;
 };
 
 /// Call `load`, `specialize` and `generateCode`, once each and in that order.
@@ -56,6 +62,9 @@ private:
 
   void charge(size_t bytes);
   llvm::Error chooseFunction();
+  /// Loads the kernels on their device, and leaves the host's code to generate.
+  llvm::Error lowerForGpu(const PipelineOptions &pipeline,
+                          NativeFunction &result);
   llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
 
   const tensor_opt::CompileOptions &options;

@@ -16,6 +16,13 @@ namespace mlir::topt {
 /// The data of constants, by the symbols that compiled code knows them by.
 using BoundConstants = llvm::StringMap<std::shared_ptr<void>>;
 
+/// Adds functions of the runtime, each with a `name` and an `address`.
+template <typename Symbols>
+void bindSymbols(const Symbols &symbols, BoundConstants &bound) {
+  for (const auto &symbol : symbols)
+    bound[symbol.name] = {std::shared_ptr<void>(), symbol.address};
+}
+
 /// Keeps one copy of each constant for all the specialisations of a program.
 /// It serves one thread at a time.
 class ConstantPool {

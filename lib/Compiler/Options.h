@@ -5,11 +5,20 @@
 
 #include "TensorOpt/Runtime/ABI.h"
 
+#include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <string>
 
 namespace tensor_opt {
+
+enum class Target : uint8_t {
+  Cpu,
+  /// The first device of the CUDA driver.
+  Cuda,
+  /// The same kernels and launches, on a GPU that the host simulates.
+  GpuSimulator,
+};
 
 struct CompileOptions {
   /// If empty: `main`, or else the only public function.
@@ -24,6 +33,7 @@ struct CompileOptions {
   bool verifyPasses = std::getenv("TOPT_VERIFY") != nullptr;
   /// Prints the time of each step of the compiler on standard error.
   bool printTiming = false;
+  Target target = Target::Cpu;
 };
 
 } // namespace tensor_opt

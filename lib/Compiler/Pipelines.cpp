@@ -7,7 +7,9 @@
 #include "Import/Passes.h"
 #include "Import/Reader.h"
 #include "Kernels/Passes.h"
+#include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/Passes.h"
+#include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Schedule/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
@@ -29,13 +31,23 @@ using namespace mlir;
 
 void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
   addGraphOptimization(pm, options.optimize);
-  addConversionToLinalg(pm);
+  addConversionToLinalg(pm, options.forGpu && options.optimize);
 }
 
 void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
   CpuOptions cpu{options.optimize, options.target};
   addKernelFormation(pm, getKernelOptions(cpu));
   addCpuCodegen(pm, cpu);
+}
+
+void topt::addLinalgToGpu(OpPassManager &pm, const PipelineOptions &options) {
+  addKernelFormation(pm, {.optimize = options.optimize, .forGpu = true});
+  addGpuSchedules(pm, options.optimize);
+}
+
+void topt::addGpuHostToLLVM(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(createNameEntriesPass());
+  addLoweringToLLVM(pm, options.target);
 }
 
 void topt::buildLinalgPipeline(OpPassManager &pm,
@@ -51,6 +63,13 @@ void topt::buildCpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
   addLinalgToCpu(pm, options);
 }
 
+void topt::buildGpuPipeline(OpPassManager &pm, PipelineOptions options) {
+  options.forGpu = true;
+  addImport(pm);
+  addToptToLinalg(pm, options);
+  addLinalgToGpu(pm, options);
+}
+
 void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerImportPasses();
   registerTransformsPasses();
@@ -58,6 +77,7 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerKernelPasses();
   registerCpuPasses();
   registerGpuSchedulePasses();
+  registerGpuLoweringPasses();
 
   PassPipelineRegistration<>("topt-import",
                              "From StableHLO, CHLO and TensorFlow ops to topt",
@@ -70,6 +90,11 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
       "topt-cpu-pipeline",
       "Import, simplify, fuse, tile, vectorise, and lower to the LLVM dialect",
       [&](OpPassManager &pm) { buildCpuPipeline(pm, options); });
+  PassPipelineRegistration<>(
+      "topt-gpu-pipeline",
+      "Import, simplify, fuse, and tile onto the gpu dialect's blocks and "
+      "threads",
+      [&](OpPassManager &pm) { buildGpuPipeline(pm, options); });
 }
 
 void topt::registerInputDialects(DialectRegistry &registry) {

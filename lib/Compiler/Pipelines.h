@@ -13,6 +13,7 @@ struct PipelineOptions {
   /// Without it there is no fusion, and loops are scalar and on one thread.
   bool optimize = true;
   CpuTarget target;
+  bool forGpu = false;
 };
 
 /// From imported `topt` to upstream dialects, procedures and library calls.
@@ -21,10 +22,18 @@ void addToptToLinalg(OpPassManager &pm, const PipelineOptions &options);
 /// From there to the LLVM dialect.
 void addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options);
 
-/// Both take JAX's text or `topt`. The first ends in upstream dialects alone,
-/// and the second in the LLVM dialect.
+/// From there, given `forGpu`, to `gpu.launch_func`s and a `gpu.module`.
+void addLinalgToGpu(OpPassManager &pm, const PipelineOptions &options);
+
+/// From the host's code of a GPU program, less its kernels, to the LLVM
+/// dialect.
+void addGpuHostToLLVM(OpPassManager &pm, const PipelineOptions &options);
+
+/// These take JAX's text or `topt`. The first ends in upstream dialects alone,
+/// the second in the LLVM dialect, and the third in the gpu dialect.
 void buildLinalgPipeline(OpPassManager &pm, const PipelineOptions &options);
 void buildCpuPipeline(OpPassManager &pm, const PipelineOptions &options);
+void buildGpuPipeline(OpPassManager &pm, PipelineOptions options);
 
 /// Registers every pass, and the named pipelines. These read `options` when
 /// they are built, so it must outlive them.

@@ -10,6 +10,9 @@ namespace mlir::topt {
 #define GEN_PASS_DECL
 #include "Kernels/Passes.h.inc"
 
+/// On a library call on buffers: how many of them it reads. It writes the rest.
+constexpr llvm::StringLiteral inputCountAttrName = "topt.input_count";
+
 struct KernelOptions {
   /// Without it, each map and reduction is a kernel of its own.
   bool optimize = true;

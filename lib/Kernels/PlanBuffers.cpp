@@ -122,6 +122,9 @@ void Bufferizer::emitOnBuffers(Operation *op) {
       for (OpResult result : op->getResults())
         if (auto init = kernel.getInitOf(result.getResultNumber()))
           state.operands[*init] = getMemRef(result);
+    } else {
+      state.addAttribute(inputCountAttrName,
+                         e.getI64IntegerAttr(op->getNumOperands()));
     }
     for (Value result : op->getResults())
       state.addOperands(getMemRef(result));

@@ -14,3 +14,4 @@ target_link_libraries(TensorOptRuntime PRIVATE
 target_compile_options(TensorOptRuntime PRIVATE -O2)
 
 add_subdirectory(Library)
+add_subdirectory(Gpu)

@@ -1,2 +1,3 @@
 add_subdirectory(CPU)
 add_subdirectory(GPU/Schedule)
+add_subdirectory(GPU/LLVM)

@@ -12,11 +12,15 @@ from ._native import Function, __version__
 
 __all__ = ["CompileError", "ExecutionError", "Function", "__version__", "compile"]
 
+# In the order of the C++ enum.
+_TARGETS = ("cpu", "cuda", "gpu-sim")
+
 
 def compile(
     text: str | bytes,
     *,
     function: str | None = None,
+    target: str = "cpu",
     optimize: bool = True,
     threads: int | None = None,
 ) -> Function:
@@ -25,11 +29,13 @@ def compile(
     Args:
         text: StableHLO or topt, as text or as the contents of a file.
         function: What to compile. The default is `main`, or else the only public function.
+        target: "cpu", "cuda", or "gpu-sim", which simulates and checks the GPU's kernels.
         optimize: False takes the plain path: no fusion, scalar loops and one thread.
         threads: The most threads to use. The default is one for each CPU.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
+        ExecutionError: The target is "cuda", and there is no driver or no device.
     """
     if not isinstance(text, (str, bytes)):
         raise TypeError(
@@ -38,5 +44,9 @@ def compile(
         )
     if threads is not None and not 1 <= operator.index(threads) <= _native.MAX_THREADS:
         raise ValueError(f"threads must be from 1 to {_native.MAX_THREADS}, but is {threads}")
+    if target not in _TARGETS:
+        raise ValueError(f"target must be one of {_TARGETS}, but is {target!r}")
     source = text.encode(errors="surrogateescape") if isinstance(text, str) else text
-    return _native.compile(source, function or "", bool(optimize), threads or 0)
+    return _native.compile(
+        source, function or "", bool(optimize), threads or 0, _TARGETS.index(target)
+    )

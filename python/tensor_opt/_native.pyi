@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, final
 
 from numpy.typing import ArrayLike
@@ -12,4 +13,8 @@ class Function:
     def __call__(self, *arguments: ArrayLike) -> Any:
         """Gives a new array for a single result, and otherwise a tuple of them."""
 
-def compile(source: bytes, function: str, optimize: bool, threads: int, /) -> Function: ...
+def compile(
+    source: bytes, function: str, optimize: bool, threads: int, target: int, /
+) -> Function: ...
+def count_launches(work: Callable[[], object], /) -> str:
+    """A line of JSON for each launch that `work` makes on gpu-sim."""

@@ -3,6 +3,8 @@
 #include "Emit.h"
 
 #include "Compiler/CodeGen.h"
+#include "Compiler/Gpu/Kernels.h"
+#include "Target/GPU/LLVM/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -20,7 +22,12 @@ public:
   EmitPass(EmitKind kind, const PipelineOptions &options,
            llvm::TargetMachine &machine, llvm::raw_ostream &os)
       : kind(kind), machine(machine), os(os) {
-    buildCpuPipeline(pipeline, options);
+    if (!isForGpu()) {
+      buildCpuPipeline(pipeline, options);
+      return;
+    }
+    buildGpuPipeline(pipeline, options);
+    addGpuLowering(gpuLowering);
   }
 
   StringRef getName() const override { return "Emit"; }
@@ -28,20 +35,18 @@ public:
   void getDependentDialects(DialectRegistry &registry) const override {
     pipeline.getDependentDialects(registry);
     registry.insert<LLVM::LLVMDialect>();
+    gpuLowering.getDependentDialects(registry);
     registerLLVMTranslations(registry);
+    registerNVVMTranslation(registry);
   }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    if (!module.getOps<func::FuncOp>().empty() &&
-        failed(runPipeline(pipeline, module)))
-      return signalPassFailure();
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> code =
-        translateToLLVM(module, context, machine, /*verify=*/true);
+        isForGpu() ? compileKernels(context) : compileForCpu(context);
     if (!code)
       return signalPassFailure();
-    optimizeLLVM(*code, machine);
     module.getBody()->clear();
 
     if (kind == EmitKind::LLVM) {
@@ -57,10 +62,42 @@ public:
   }
 
 private:
+  bool isForGpu() const { return machine.getTargetTriple().isNVPTX(); }
+
+  std::unique_ptr<llvm::Module> compileForCpu(llvm::LLVMContext &context) {
+    ModuleOp module = getOperation();
+    if (!module.getOps<func::FuncOp>().empty() &&
+        failed(runPipeline(pipeline, module)))
+      return nullptr;
+    std::unique_ptr<llvm::Module> code =
+        translateToLLVM(module, context, machine, /*verify=*/true);
+    if (code)
+      optimizeLLVM(*code, machine);
+    return code;
+  }
+
+  std::unique_ptr<llvm::Module> compileKernels(llvm::LLVMContext &context) {
+    ModuleOp module = getOperation();
+    if ((!hasKernels(module) && failed(runPipeline(pipeline, module))) ||
+        failed(runPipeline(gpuLowering, module)))
+      return nullptr;
+    std::unique_ptr<llvm::Module> code =
+        takeKernels(module, context, machine, /*verify=*/true);
+    if (!code)
+      return nullptr;
+    if (llvm::Error error = linkLibdevice(*code)) {
+      emitError(module.getLoc(), llvm::toString(std::move(error)));
+      return nullptr;
+    }
+    optimizeKernels(*code, machine);
+    return code;
+  }
+
   EmitKind kind;
   llvm::TargetMachine &machine;
   llvm::raw_ostream &os;
   OpPassManager pipeline{ModuleOp::getOperationName()};
+  OpPassManager gpuLowering{ModuleOp::getOperationName()};
 };
 
 } // namespace

@@ -9,10 +9,11 @@
 
 namespace mlir::topt {
 
-enum class EmitKind : uint8_t { MLIR, LLVM, Assembly };
+enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx };
 
-/// Runs the CPU pipeline unless that has been done, writes the code to `os`,
-/// and leaves the module empty.
+/// Runs the pipeline for `machine` unless that has been done, writes the code
+/// to `os`, and leaves the module empty. For a GPU, the code is that of the
+/// kernels.
 std::unique_ptr<Pass> createEmitPass(EmitKind kind,
                                      const PipelineOptions &options,
                                      llvm::TargetMachine &machine,

@@ -2,7 +2,10 @@
 
 #include "Client/OutputFile.h"
 #include "Compiler/Diagnostics.h"
+#include "Compiler/Failure.h"
+#include "Compiler/Gpu/Kernels.h"
 #include "Compiler/Machines.h"
+#include "Compiler/Options.h"
 #include "Emit.h"
 #include "Import/Source.h"
 #include "Tool.h"
@@ -25,8 +28,17 @@ static cl::opt<EmitKind> emit(
     "emit", cl::desc("What to write"), cl::cat(category),
     cl::values(clEnumValN(EmitKind::MLIR, "mlir", "The IR after the passes"),
                clEnumValN(EmitKind::LLVM, "llvm", "The program as LLVM IR"),
-               clEnumValN(EmitKind::Assembly, "asm",
-                          "The program as assembly")));
+               clEnumValN(EmitKind::Assembly, "asm", "The program as assembly"),
+               clEnumValN(EmitKind::Ptx, "ptx",
+                          "The kernels for cuda as PTX")));
+static cl::opt<Target>
+    target("target", cl::desc("What --emit writes code for"), cl::cat(category),
+           cl::values(clEnumValN(Target::Cpu, "cpu", "A CPU (the default)"),
+                      clEnumValN(Target::Cuda, "cuda", "An NVIDIA GPU")));
+static cl::opt<std::string>
+    gpuArchitecture("gpu-arch", cl::value_desc("name"), cl::cat(category),
+                    cl::init("sm_80"),
+                    cl::desc("For cuda: sm_80 (the default) or later"));
 static cl::opt<bool> plain("O0", cl::cat(category),
                            cl::desc("No fusion, and scalar loops"));
 static cl::opt<std::string>
@@ -36,6 +48,18 @@ static cl::opt<std::string> targetCpu(
     "target-cpu", cl::value_desc("name"), cl::cat(category),
     cl::desc(
         "Such as x86-64-v4 (default: this CPU, or the triple's baseline)"));
+
+static llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine() {
+  if (target == Target::Cuda) {
+    if (!targetTriple.empty() || !targetCpu.empty())
+      return fail("--target=cuda takes --gpu-arch, and neither "
+                  "--target-triple nor --target-cpu");
+    return createGpuMachine(gpuArchitecture);
+  }
+  if (emit == EmitKind::Ptx || gpuArchitecture.getNumOccurrences())
+    return fail("--emit=ptx and --gpu-arch need --target=cuda");
+  return createTargetMachine(targetTriple, targetCpu);
+}
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readProgram(StringRef path, const MlirOptMainConfig &config) {
@@ -68,10 +92,12 @@ int main(int argc, char **argv) {
       parseCLIOptions(argc, argv, "TensorOpt's optimiser\n");
   const MlirOptMainConfig flags = MlirOptMainConfig::createFromCLOptions();
 
-  auto machine = createTargetMachine(targetTriple, targetCpu);
+  auto machine = createMachine();
   if (!machine)
     return tool.finish(machine.takeError());
-  options = {!plain, CpuTarget::of(**machine)};
+  options.optimize = !plain;
+  if (target == Target::Cpu)
+    options.target = CpuTarget::of(**machine);
   auto input = readProgram(inputPath, flags);
   if (!input)
     return tool.finish(input.takeError());

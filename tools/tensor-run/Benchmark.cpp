@@ -2,6 +2,8 @@
 
 #include "Benchmark.h"
 
+#include "Compiler/Gpu/Memory.h"
+
 using namespace tensor_opt;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
@@ -33,13 +35,26 @@ llvm::Error tensor_opt::printRunTime(const Specialization &function,
   for (const Literal &literal : llvm::concat<const Literal>(arguments, results))
     buffers.push_back(literal.data());
 
+  // On a GPU the data stays there, and a round ends when its work does.
+  runtime::Device *device = function.getDevice();
+  std::vector<DeviceBuffer> uploaded;
+  if (device) {
+    if (llvm::Error error = function.upload(buffers.data()).moveInto(uploaded))
+      return error;
+    llvm::transform(uploaded, buffers.begin(), std::mem_fn(&DeviceBuffer::get));
+  }
+
   std::vector<Seconds> samples;
   size_t batch = 1;
   for (auto end = Clock::now() + kTotalTime;
        samples.size() < kMinBatches || Clock::now() < end;) {
     Clock::time_point start = Clock::now();
     for (size_t i = 0; i < batch; ++i)
-      if (llvm::Error error = function.run(buffers.data()))
+      if (llvm::Error error = device ? function.runOnDevice(buffers.data())
+                                     : function.run(buffers.data()))
+        return error;
+    if (device)
+      if (llvm::Error error = toError(device->synchronize()))
         return error;
     Seconds elapsed = Clock::now() - start;
     if (elapsed < kBatchTime)

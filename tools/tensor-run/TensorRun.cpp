@@ -3,6 +3,7 @@
 #include "Benchmark.h"
 #include "Client/Compare.h"
 #include "Client/OutputFile.h"
+#include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Tool.h"
 #include "Values.h"
 
@@ -54,6 +55,15 @@ static cl::opt<int>
             cl::desc("The most threads to use (default: one for each CPU)"));
 static cl::opt<bool> plain("O0", cl::cat(category),
                            cl::desc("No fusion, and scalar loops"));
+static cl::opt<Target>
+    target("target", cl::cat(category), cl::desc("Where to run"),
+           cl::values(clEnumValN(Target::Cpu, "cpu", "This CPU (the default)"),
+                      clEnumValN(Target::Cuda, "cuda", "An NVIDIA GPU"),
+                      clEnumValN(Target::GpuSimulator, "gpu-sim",
+                                 "The GPU's kernels, simulated and checked")));
+static cl::opt<bool> countLaunches(
+    "count-launches", cl::cat(category),
+    cl::desc("With gpu-sim, prints a line of JSON for each launch"));
 static cl::opt<bool> benchmark(
     "benchmark", cl::cat(category),
     cl::desc("Prints compile time and run time; inputs not given are random"));
@@ -69,6 +79,8 @@ static Error checkFlags() {
     return fail("--atol and --rtol must be 0 or more");
   if (threads.getNumOccurrences() && threads < 1)
     return fail("--threads must be 1 or more, but is {0}", threads.getValue());
+  if (countLaunches && target != Target::GpuSimulator)
+    return fail("--count-launches needs --target=gpu-sim");
   return Error::success();
 }
 
@@ -121,11 +133,11 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     return source.takeError();
 
   Clock::time_point start = Clock::now();
-  auto executable =
-      Executable::compile(**source, {.function = function,
-                                     .optimize = !plain,
-                                     .threads = threads,
-                                     .printTiming = timeCompiler});
+  auto executable = Executable::compile(**source, {.function = function,
+                                                   .optimize = !plain,
+                                                   .threads = threads,
+                                                   .printTiming = timeCompiler,
+                                                   .target = target});
   Seconds compileTime = Clock::now() - start;
   if (!executable)
     return executable.takeError();
@@ -147,7 +159,13 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   auto expected = getExpected(signature);
   if (!expected)
     return expected.takeError();
+  std::optional<runtime::simulator::Recording> recording;
+  if (countLaunches)
+    recording.emplace();
   auto results = (*executable)->run(*arguments);
+  if (recording)
+    os << recording->launches;
+  recording.reset();
   if (!results)
     return results.takeError();
   if (Error error = compareAll(*results, *expected))

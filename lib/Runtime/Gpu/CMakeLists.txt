@@ -1,0 +1,12 @@
+# Apart from the rest, which programs compiled for a CPU link.
+add_library(TensorOptGpuRuntime STATIC
+  Call.cpp
+  Cuda/CudaDevice.cpp
+  Cuda/Driver.cpp
+  Simulator/Block.cpp
+  Simulator/Fiber.cpp
+  Simulator/Simulator.cpp
+  Simulator/Traffic.cpp)
+target_link_libraries(TensorOptGpuRuntime PRIVATE
+  TensorOptOptions TensorOptRuntime ${CMAKE_DL_LIBS})
+target_compile_options(TensorOptGpuRuntime PRIVATE -O2)

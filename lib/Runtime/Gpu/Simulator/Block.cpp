@@ -1,0 +1,256 @@
+//===- Block.cpp - The threads of one block -------------------------------===//
+//
+// Each thread is a fibre that runs until it must meet others: its warp at a
+// shuffle or an mma, or its block at a barrier. A warp runs as far ahead as the
+// barriers allow, and the order of warps and lanes changes from block to block,
+// so that a missing barrier gives wrong results.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Gpu/Simulator/Block.h"
+
+#include "Runtime/Float16.h"
+#include "Runtime/Gpu/Simulator/Fiber.h"
+#include "Runtime/Memory.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <span>
+
+using namespace tensor_opt::runtime;
+using namespace tensor_opt::runtime::simulator;
+using std::to_string;
+
+/// For spills, the hooks and the C library. It is no power of two, lest the
+/// stacks all fall on the same lines of the cache.
+static constexpr size_t kSpareStackBytes = (128 << 10) + 320;
+
+namespace {
+
+struct Stop {
+  enum Kind : uint8_t { End, Barrier, Warp } kind = End;
+  int32_t site = 0;
+
+  bool operator==(const Stop &) const = default;
+};
+
+struct Thread {
+  Fiber fiber;
+  Stop stop;
+};
+
+/// What each lane gives the others: at most the 12 factors of an mma.
+using Offers = std::array<std::array<float, 12>, kWarpSize>;
+
+struct Block {
+  void run(char *stacks, size_t stackBytes);
+  void runWarp(std::span<Thread> warp);
+  void report(const std::string &problem);
+  void reportDivergence(std::span<Thread> group, const char *meeting);
+
+  int getThread() const { return int(running - threads.data()); }
+  int getLane() const { return getThread() % kWarpSize; }
+  size_t inTurn(size_t i, size_t count) const {
+    return number % 2 ? i : count - 1 - i;
+  }
+  void wait(Stop stop) {
+    running->stop = stop;
+    running->fiber.yield();
+  }
+
+  const KernelImage &kernel;
+  const Launch &launch;
+  Traffic *traffic;
+  void *shared;
+  std::vector<Thread> threads;
+  int64_t number = 0;
+  Thread *running = nullptr;
+  Offers offered{}, exchanged{};
+  Fault fault;
+};
+
+} // namespace
+
+static Block *block = nullptr;
+
+void Block::report(const std::string &problem) {
+  fault = DeviceError{"block " + to_string(number) + ": " + problem};
+}
+
+void Block::reportDivergence(std::span<Thread> group, const char *meeting) {
+  auto describe = [&](const Thread &thread) {
+    const char *doing[] = {" has ended", " waits at the barrier at site ",
+                           " waits for its warp at site "};
+    return "thread " + to_string(&thread - threads.data()) +
+           doing[thread.stop.kind] +
+           (thread.stop.kind == Stop::End ? "" : to_string(thread.stop.site));
+  };
+  for (const Thread &thread : group)
+    if (thread.stop != group.front().stop)
+      return report(std::string("divergent ") + meeting + ": " +
+                    describe(group.front()) + ", but " + describe(thread));
+}
+
+void Block::runWarp(std::span<Thread> warp) {
+  while (!fault) {
+    for (size_t i = 0; i < warp.size() && !fault; ++i) {
+      running = &warp[inTurn(i, warp.size())];
+      running->fiber.resume();
+    }
+    if (traffic)
+      traffic->endRequests();
+    if (fault || std::ranges::none_of(warp, [](const Thread &thread) {
+          return thread.stop.kind == Stop::Warp;
+        }))
+      return;
+    if (warp.size() < kWarpSize)
+      return report("a shuffle or mma needs a whole warp, but has " +
+                    to_string(warp.size()) + " threads");
+    reportDivergence(warp, "warp");
+    exchanged = offered;
+  }
+}
+
+void Block::run(char *stacks, size_t stackBytes) {
+  std::memset(shared, kPoison, kernel.sharedBytes);
+  for (Thread &thread : threads)
+    thread.fiber.reset(stacks += stackBytes, [] {
+      block->kernel.thread(block->launch.arguments);
+      block->wait({Stop::End});
+    });
+
+  size_t warps = (threads.size() + kWarpSize - 1) / kWarpSize;
+  do {
+    for (size_t i = 0; i < warps; ++i) {
+      auto rest = std::span(threads).subspan(inTurn(i, warps) * kWarpSize);
+      runWarp(rest.first(std::min<size_t>(rest.size(), kWarpSize)));
+    }
+    if (!fault)
+      reportDivergence(threads, "barrier");
+  } while (!fault && threads.front().stop.kind != Stop::End);
+}
+
+Fault simulator::runBlocks(const KernelImage &kernel, const Launch &launch,
+                           Traffic *traffic) {
+  size_t stackBytes = kSpareStackBytes + (kernel.localBytes + 63) / 64 * 64;
+  // Kept from launch to launch, since fresh pages cost more than a small one.
+  static char *stacks = nullptr;
+  static size_t capacity = 0;
+  if (size_t needed = stackBytes * launch.threads; needed > capacity) {
+    std::free(stacks);
+    stacks = static_cast<char *>(std::aligned_alloc(64, needed));
+    capacity = stacks ? needed : 0;
+  }
+  Buffer shared(allocate(kernel.sharedBytes));
+  if (!stacks || !shared)
+    return DeviceError{"not enough memory for its threads", true};
+
+  Block state{kernel, launch, traffic, shared.get(),
+              std::vector<Thread>(launch.threads)};
+  block = &state;
+  for (state.number = launch.blocks - 1; state.number >= 0 && !state.fault;
+       --state.number)
+    state.run(stacks, stackBytes);
+  block = nullptr;
+  return state.fault;
+}
+
+static int32_t readRegister(int32_t which) {
+  int64_t values[] = {block->getThread(), block->number, block->launch.threads,
+                      block->launch.blocks};
+  return int32_t(values[which]);
+}
+
+static void *getShared() { return block->shared; }
+
+static void checkAccess(uintptr_t address, size_t bytes, uintptr_t buffer,
+                        size_t size, uint64_t packed) {
+  auto access = std::bit_cast<Access>(packed);
+  bool isInside = bytes <= size && address - buffer <= size - bytes;
+  if (isInside && (address & (access.alignment - 1)) == 0) {
+    if (block->traffic && access.space == Space::Global)
+      block->traffic->add(block->getLane(), access, address, bytes);
+    return;
+  }
+  const char *spaces[] = {"global", "shared", "local"};
+  block->report(
+      (isInside ? "misaligned access: thread " : "out of bounds: thread ") +
+      to_string(block->getThread()) + (access.writes ? " writes " : " reads ") +
+      to_string(bytes) + " bytes at offset " +
+      to_string(int64_t(address - buffer)) + " of a " +
+      spaces[int(access.space)] + " buffer of " + to_string(size) + " bytes");
+  block->wait({Stop::End});
+}
+
+static void waitAtBarrier(int32_t site) { block->wait({Stop::Barrier, site}); }
+
+static uint64_t shuffle(int32_t site, int32_t mode, uint32_t members,
+                        uint32_t value, uint32_t operand, uint32_t control) {
+  if (members != ~0U)
+    block->report("only shuffles of a whole warp are simulated");
+  int lane = block->getLane();
+  std::memcpy(block->offered[lane].data(), &value, sizeof(value));
+  block->wait({Stop::Warp, site});
+
+  int distance = int(operand % kWarpSize);
+  int segment = int((control >> 8) % kWarpSize);
+  int limit = (lane & segment) | (int(control % kWarpSize) & ~segment);
+  int sources[] = {lane - distance, lane + distance, lane ^ distance,
+                   (lane & segment) | (distance & ~segment)};
+  int source = sources[mode];
+  bool isValid = Shuffle(mode) == Shuffle::Up ? source >= limit //
+                                              : source <= limit;
+  std::memcpy(&value, block->exchanged[isValid ? source : lane].data(),
+              sizeof(value));
+  return uint64_t(isValid) << 32 | value;
+}
+
+/// Lane 4g + t has the terms 2t, 2t + 1, 2t + 8 and 2t + 9 of the rows g and
+/// g + 8 and of the column g, and the sums of those rows in the columns 2t and
+/// 2t + 1.
+static void multiplyFragments(int32_t site, int32_t isBF16, uint32_t *words) {
+  constexpr int kRowFactors = 8, kFactorWords = 6;
+  int lane = block->getLane();
+  for (int i = 0; i < 2 * kFactorWords; ++i)
+    block->offered[lane][i] =
+        float((isBF16 ? kBF16 : kF16).widen(words[i / 2] >> (i % 2 * 16)));
+  block->wait({Stop::Warp, site});
+
+  for (int i = 0; i < 4; ++i) {
+    int column = lane % 4 * 2 + i % 2;
+    double sum = std::bit_cast<float>(words[kFactorWords + i]);
+    for (int term = 0; term < 16; ++term) {
+      int t = term % 8 / 2, odd = term % 2, high = term / 8;
+      sum +=
+          double(
+              block->exchanged[lane / 4 * 4 + t][high * 4 + i / 2 * 2 + odd]) *
+          block->exchanged[column * 4 + t][kRowFactors + high * 2 + odd];
+    }
+    words[kFactorWords + i] = std::bit_cast<uint32_t>(float(sum));
+  }
+}
+
+/// The hardware flushes the subnormals of this instruction in any mode.
+static float addAtomically(float *address, float value) {
+  auto flush = [](float x) {
+    return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
+  };
+  float old = *address;
+  *address = flush(flush(old) + flush(value));
+  return old;
+}
+
+static uint32_t roundToBF16(float value) { return kBF16.narrow(value); }
+
+std::vector<Symbol> hooks::getSymbols() {
+  auto bind = [](const char *name, auto *function) {
+    return Symbol{name, reinterpret_cast<void *>(function)};
+  };
+  return {bind(kRead, readRegister),       bind(kShared, getShared),
+          bind(kAccess, checkAccess),      bind(kBarrier, waitAtBarrier),
+          bind(kShuffle, shuffle),         bind(kMma, multiplyFragments),
+          bind(kAtomicAdd, addAtomically), bind(kRoundToBF16, roundToBF16)};
+}

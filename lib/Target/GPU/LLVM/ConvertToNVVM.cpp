@@ -1,0 +1,174 @@
+//===- ConvertToNVVM.cpp - Kernels in LLVM's dialects ---------------------===//
+//
+// Upstream's patterns do the work. Its pass would give all kernels one width of
+// index, and send even `floor` and `fma` to libdevice.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/Storage.h"
+#include "Target/CPU/Math/Passes.h"
+#include "Target/GPU/LLVM/Passes.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+static constexpr StringLiteral kNarrowAttrName = "topt.narrow_indices";
+
+/// An addend of this size rounds any subnormal away, and leaves none.
+static constexpr float kLeastSafeAddend = 0x1p-100F;
+
+/// States the size of each buffer, and moves the allocas out of the loops, in
+/// which they would grow the stack.
+static void describeMemory(gpu::GPUFuncOp kernel) {
+  Builder b(kernel);
+  for (auto [position, type] : llvm::enumerate(kernel.getArgumentTypes()))
+    if (isa<MemRefType>(type))
+      if (int64_t bytes = getByteSize(type))
+        kernel.setArgAttr(position,
+                          LLVM::LLVMDialect::getDereferenceableAttrName(),
+                          b.getI64IntegerAttr(bytes));
+  kernel.walk([&](memref::AllocaOp alloca) {
+    if (alloca != &kernel.front().front())
+      alloca->moveBefore(&kernel.front().front());
+  });
+}
+
+static LogicalResult convert(ArrayRef<Operation *> kernels,
+                             unsigned indexBits) {
+  if (kernels.empty())
+    return success();
+  MLIRContext *context = kernels.front()->getContext();
+  LowerToLLVMOptions options(context);
+  options.useBarePtrCallConv = true;
+  options.overrideIndexBitwidth(indexBits);
+  LLVMTypeConverter converter(context, options);
+  configureGpuToNVVMTypeConverter(converter);
+
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns,
+                                       /*approximateLog1p=*/false);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+  return applyFullConversion(kernels, target, std::move(patterns));
+}
+
+/// The atomic addition of f32 in global memory flushes subnormals. So a tiny
+/// addend is subtracted instead, for which LLVM makes a compare-and-swap loop.
+static void keepSubnormals(LLVM::AtomicRMWOp add) {
+  ImplicitLocOpBuilder b(add.getLoc(), add);
+  Block *before = add->getBlock();
+  Block *usual = before->splitBlock(add);
+  Block *after = usual->splitBlock(add->getNextNode());
+  add.replaceAllUsesWith(after->addArgument(add.getType(), add.getLoc()));
+  b.setInsertionPointToEnd(usual);
+  LLVM::BrOp::create(b, add.getResult(), after);
+
+  Block *tiny = b.createBlock(after);
+  Value negated = LLVM::FNegOp::create(b, add.getVal());
+  auto subtract = cast<LLVM::AtomicRMWOp>(b.clone(*add));
+  subtract.setBinOp(LLVM::AtomicBinOp::fsub);
+  subtract.getValMutable().assign(negated);
+  LLVM::BrOp::create(b, subtract.getResult(), after);
+
+  b.setInsertionPointToEnd(before);
+  Value size = LLVM::FAbsOp::create(b, add.getVal());
+  Value least =
+      LLVM::ConstantOp::create(b, b.getF32FloatAttr(kLeastSafeAddend));
+  LLVM::CondBrOp::create(
+      b, LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::olt, size, least), tiny,
+      usual);
+}
+
+/// Barriers and launches order all that needs it. Upstream's atomics would
+/// each bring a fence that reaches the host.
+static void relaxAtomics(gpu::GPUModuleOp module) {
+  constexpr auto kRelaxed = LLVM::AtomicOrdering::monotonic;
+  SmallVector<LLVM::AtomicRMWOp> flushing;
+  module.walk([&](Operation *op) {
+    if (auto swap = dyn_cast<LLVM::AtomicCmpXchgOp>(op)) {
+      swap.setSuccessOrdering(kRelaxed);
+      swap.setSyncscope("device");
+    } else if (auto update = dyn_cast<LLVM::AtomicRMWOp>(op)) {
+      update.setOrdering(kRelaxed);
+      update.setSyncscope("device");
+      if (update.getBinOp() == LLVM::AtomicBinOp::fadd &&
+          update.getType().isF32() &&
+          update.getPtr().getType().getAddressSpace() == 0)
+        flushing.push_back(update);
+    }
+  });
+  llvm::for_each(flushing, keepSubnormals);
+}
+
+namespace {
+
+struct ConvertToNVVM
+    : PassWrapper<ConvertToNVVM, OperationPass<gpu::GPUModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertToNVVM)
+
+  StringRef getArgument() const final { return "topt-gpu-convert-to-nvvm"; }
+  StringRef getDescription() const final {
+    return "Internal: convert kernels to the LLVM and NVVM dialects";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
+                    LLVM::LLVMDialect, NVVM::NVVMDialect, ub::UBDialect>();
+  }
+
+  void runOnOperation() final {
+    SmallVector<Operation *> narrow, wide;
+    for (auto kernel : getOperation().getOps<gpu::GPUFuncOp>()) {
+      describeMemory(kernel);
+      (kernel->removeAttr(kNarrowAttrName) ? narrow : wide).push_back(kernel);
+    }
+    if (failed(convert(narrow, 32)) || failed(convert(wide, 64)))
+      return signalPassFailure();
+    relaxAtomics(getOperation());
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> topt::createConvertToNVVMPass() {
+  return std::make_unique<ConvertToNVVM>();
+}
+
+void topt::addGpuLowering(OpPassManager &pm) {
+  addComplexExpansion(pm);
+  pm.addPass(createLowerGpuHostPass());
+  OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createLowerGpuMathPass());
+  kernels.addPass(createConvertToNVVMPass());
+}
+
+void topt::registerGpuLoweringPasses() {
+  registerPass(createLowerGpuHostPass);
+  registerPass(createLowerGpuMathPass);
+  registerPass(createConvertToNVVMPass);
+}

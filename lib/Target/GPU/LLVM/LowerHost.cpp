@@ -1,0 +1,222 @@
+//===- LowerHost.cpp - The host's side of a GPU program -------------------===//
+//
+// Whatever touches the device becomes a library call of Runtime/Gpu/Call.h.
+// What is left is a CPU function that passes the device's addresses along, and
+// reads and writes only its own allocas.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Kernel/KernelOps.h"
+#include "Kernels/Passes.h"
+#include "Kernels/Storage.h"
+#include "Runtime/Gpu/Call.h"
+#include "Target/GPU/LLVM/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+namespace calls = tensor_opt::runtime::gpu_calls;
+
+namespace {
+
+class HostLowering {
+public:
+  explicit HostLowering(ModuleOp module)
+      : symbols(module), e(module.getLoc(), module.getContext()) {
+    for (auto kernels : module.getOps<gpu::GPUModuleOp>())
+      for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
+        positions.try_emplace(kernel.getName(), positions.size());
+  }
+
+  LogicalResult run(func::FuncOp function);
+
+private:
+  void takeDeviceMemory(func::FuncOp function);
+  LogicalResult lower(gpu::LaunchFuncOp launch);
+  void lower(memref::LoadOp load);
+  void lower(kernel::LibraryCallOp call);
+
+  void emitCall(StringRef name, ValueRange buffers,
+                ArrayRef<int64_t> parameters) {
+    kernel::LibraryCallOp::create(e, TypeRange(), name, buffers, parameters);
+  }
+  void emitTransfer(StringRef name, Value from, Value to) {
+    if (int64_t bytes = getByteSize(to.getType()))
+      emitCall(name, {from, to}, bytes);
+  }
+  Value allocateOnHost(Type type) {
+    return memref::AllocaOp::create(e, cast<MemRefType>(type));
+  }
+  Value storeOnHost(Value scalar);
+
+  SymbolTable symbols;
+  Emitter e;
+  llvm::StringMap<int64_t> positions;
+};
+
+} // namespace
+
+void HostLowering::takeDeviceMemory(func::FuncOp function) {
+  auto addArgument = [&](Type type) {
+    unsigned position = function.getNumArguments();
+    (void)function.insertArgument(position, type, {}, function.getLoc());
+    return function.getArgument(position);
+  };
+  auto allocations = llvm::to_vector(function.getOps<memref::AllocOp>());
+  Value arena =
+      addArgument(allocations.empty() ? MemRefType::get(0, e.getI8Type())
+                                      : allocations.front().getType());
+  if (!allocations.empty()) {
+    allocations.front().replaceAllUsesWith(arena);
+    allocations.front().erase();
+  }
+
+  SmallVector<Attribute> constants;
+  llvm::StringMap<Value> arguments;
+  function.walk([&](memref::GetGlobalOp use) {
+    Value &argument = arguments[use.getName()];
+    if (!argument) {
+      argument = addArgument(use.getType());
+      constants.push_back(symbols.lookup<memref::GlobalOp>(use.getName())
+                              .getInitialValueAttr());
+    }
+    use.replaceAllUsesWith(argument);
+    use.erase();
+  });
+  function->setAttr(kDeviceArenaAttrName,
+                    e.getI64IntegerAttr(getByteSize(arena.getType())));
+  function->setAttr(kDeviceConstantsAttrName, e.getArrayAttr(constants));
+}
+
+/// A kernel with narrow indices reads the low half of an index.
+Value HostLowering::storeOnHost(Value scalar) {
+  Scalar value = e.wrap(scalar);
+  if (scalar.getType().isIndex())
+    value = e.emit<arith::IndexCastOp>(e.getI64Type(), value);
+  Value cell = allocateOnHost(getBufferType(1, value.getType()));
+  storeElement(cell, e.index(0), value);
+  return cell;
+}
+
+LogicalResult HostLowering::lower(gpu::LaunchFuncOp launch) {
+  auto getLength = [](gpu::KernelDim3 sizes) {
+    return isOneInteger(sizes.y) && isOneInteger(sizes.z)
+               ? getConstantIntValue(sizes.x)
+               : std::nullopt;
+  };
+  std::optional<int64_t> blocks = getLength(launch.getGridSizeOperandValues());
+  std::optional<int64_t> threads =
+      getLength(launch.getBlockSizeOperandValues());
+  if (!blocks || !threads)
+    return launch.emitOpError("must have constant sizes, along x alone");
+
+  SmallVector<Value> buffers;
+  SmallVector<int64_t> parameters{positions.at(launch.getKernelName()), *blocks,
+                                  *threads, launch.getNumKernelOperands()};
+  for (Value operand : launch.getKernelOperands()) {
+    bool isScalar = !isa<MemRefType>(operand.getType());
+    buffers.push_back(isScalar ? storeOnHost(operand) : operand);
+    parameters.push_back(isScalar);
+  }
+  emitCall(calls::kLaunch, buffers, parameters);
+  return success();
+}
+
+void HostLowering::lower(memref::LoadOp load) {
+  Value cell = allocateOnHost(MemRefType::get(1, load.getType()));
+  emitCall(calls::kRead,
+           {load.getMemRef(), cell, storeOnHost(load.getIndices().front())},
+           getByteSize(cell.getType()));
+  load.replaceAllUsesWith(Value(e.read(cell, e.index(0))));
+}
+
+/// The region bounds the life of the copies, so that all calls share their
+/// memory.
+void HostLowering::lower(kernel::LibraryCallOp call) {
+  auto scope = scf::ExecuteRegionOp::create(e, TypeRange());
+  e.createBlock(&scope.getRegion());
+  // Without the count, it may read and write every buffer.
+  auto inputs = call->getAttrOfType<IntegerAttr>(inputCountAttrName);
+  SmallVector<Value> staged;
+  for (Value buffer : call.getInputs()) {
+    staged.push_back(allocateOnHost(buffer.getType()));
+    if (!inputs || int64_t(staged.size()) <= inputs.getInt())
+      emitTransfer(calls::kDownload, buffer, staged.back());
+  }
+  e.clone(*call)->setOperands(staged);
+  for (size_t i = inputs ? inputs.getInt() : 0; i < staged.size(); ++i)
+    emitTransfer(calls::kUpload, staged[i], call.getOperand(i));
+  scf::YieldOp::create(e);
+}
+
+LogicalResult HostLowering::run(func::FuncOp function) {
+  takeDeviceMemory(function);
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa<gpu::LaunchFuncOp, kernel::LibraryCallOp>(op) ||
+        (isa<memref::MemRefDialect>(op->getDialect()) &&
+         !isa<memref::ViewOp, memref::DeallocOp>(op)))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    e.setLoc(op->getLoc());
+    e.setInsertionPoint(op);
+    LogicalResult result =
+        TypeSwitch<Operation *, LogicalResult>(op)
+            .Case([&](gpu::LaunchFuncOp launch) { return lower(launch); })
+            .Case<memref::LoadOp, kernel::LibraryCallOp>([&](auto op) {
+              this->lower(op);
+              return success();
+            })
+            .Case([&](memref::CopyOp copy) {
+              emitTransfer(calls::kCopy, copy.getSource(), copy.getTarget());
+              return success();
+            })
+            .Default([](Operation *op) {
+              return op->emitOpError("cannot run on the host of a GPU");
+            });
+    if (failed(result))
+      return failure();
+    op->erase();
+  }
+  return success();
+}
+
+namespace {
+
+struct LowerGpuHost : PassWrapper<LowerGpuHost, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerGpuHost)
+
+  StringRef getArgument() const final { return "topt-gpu-lower-host"; }
+  StringRef getDescription() const final {
+    return "Internal: turn launches and transfers into calls of the runtime";
+  }
+  void getDependentDialects(DialectRegistry &registry) const final {
+    registry
+        .insert<arith::ArithDialect, kernel::KernelDialect, scf::SCFDialect>();
+  }
+
+  void runOnOperation() final {
+    ModuleOp module = getOperation();
+    HostLowering lowering(module);
+    for (auto function : module.getOps<func::FuncOp>())
+      if (!function.isExternal() && failed(lowering.run(function)))
+        return signalPassFailure();
+    for (auto global :
+         llvm::make_early_inc_range(module.getOps<memref::GlobalOp>()))
+      global.erase();
+    module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> topt::createLowerGpuHostPass() {
+  return std::make_unique<LowerGpuHost>();
+}

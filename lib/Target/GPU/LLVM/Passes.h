@@ -1,0 +1,28 @@
+//===- Passes.h - From launches and kernels to LLVM -----------------------===//
+
+#ifndef TENSOROPT_TARGET_GPU_LLVM_PASSES_H
+#define TENSOROPT_TARGET_GPU_LLVM_PASSES_H
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+
+/// After its own arguments, a host function takes the device's arena, which has
+/// this many bytes, and then a buffer on the device for each of these values.
+inline constexpr StringLiteral kDeviceArenaAttrName = "topt.device_arena_bytes";
+inline constexpr StringLiteral kDeviceConstantsAttrName =
+    "topt.device_constants";
+
+std::unique_ptr<Pass> createLowerGpuHostPass();
+std::unique_ptr<Pass> createLowerGpuMathPass();
+std::unique_ptr<Pass> createConvertToNVVMPass();
+
+/// Leaves the `gpu.module` in the LLVM and NVVM dialects. Nothing refers to it
+/// any longer, and the rest is fit for the CPU's `addLoweringToLLVM`.
+void addGpuLowering(OpPassManager &pm);
+
+void registerGpuLoweringPasses();
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TARGET_GPU_LLVM_PASSES_H
