@@ -86,54 +86,40 @@ static Scalar recast(Scalar value, Type type) {
   return e.emit<arith::BitcastOp>(type, value);
 }
 
-static void combineAtomically(Lowering &l, ScatterOp op, Value output,
-                              Scalar target, Scalar update) {
-  Type held = getElementTypeOrSelf(output);
-  auto compareAndSwap = [&] {
-    auto atomic = memref::GenericAtomicRMWOp::create(l, output, Value(target));
-    OpBuilder::InsertionGuard guard(l);
-    l.setInsertionPointToStart(atomic.getBody());
-    Scalar old = recast(l.wrap(atomic.getCurrentValue()), update.getType());
-    memref::AtomicYieldOp::create(
-        l, recast(l.call(op.getCombiner(), {old, update})[0], held));
-  };
-  auto add = [&] {
-    memref::AtomicRMWOp::create(l,
-                                isa<FloatType>(held)
-                                    ? arith::AtomicRMWKind::addf
-                                    : arith::AtomicRMWKind::addi,
-                                update, output, Value(target));
-  };
-  if (!isa<AddOp>(getPlainOp(op.getCombiner())) || held != update.getType())
-    return compareAndSwap();
-  if (!held.isF32())
-    return add();
-  // The hardware's sum flushes subnormals, which only a tiny update can tell.
-  Scalar isTiny = abs(update) < 0x1p-100;
-  l.when(isTiny, compareAndSwap);
-  l.when(~isTiny, add);
+static void compareAndSwap(Lowering &l, ScatterOp op, Value output,
+                           Scalar target, Scalar update) {
+  auto atomic = memref::GenericAtomicRMWOp::create(l, output, Value(target));
+  OpBuilder::InsertionGuard guard(l);
+  l.setInsertionPointToStart(atomic.getBody());
+  Scalar old = recast(l.wrap(atomic.getCurrentValue()), update.getType());
+  memref::AtomicYieldOp::create(
+      l, recast(l.call(op.getCombiner(), {old, update})[0], atomic.getType()));
 }
 
 static Value combineAll(Lowering &l, ScatterOp op) {
   Value result = flatten(l, op.getInputs()[0]);
-  Type element = getElementTypeOrSelf(result);
   auto recastAll = [&](Type type) {
-    result = l.mapElements(
-        getTensorType(result).clone(type), result,
-        [&](const Scalars &elements) { return recast(elements[0], type); });
+    if (getElementTypeOrSelf(result) != type)
+      result = l.mapElements(
+          getTensorType(result).clone(type), result,
+          [&](const Scalars &elements) { return recast(elements[0], type); });
   };
-  // Atomics take whole words.
-  bool isNarrow = element.getIntOrFloatBitWidth() < 32;
-  if (isNarrow)
-    recastAll(l.getI32Type());
-  result = forEachUpdate(
-      l, op, result,
-      [&](ValueRange outputs, Scalar target, const Scalars &point) {
-        combineAtomically(l, op, outputs[0], target,
-                          l.at(op.getUpdates()[0], point));
-      })[0];
-  if (isNarrow)
-    recastAll(element);
+  Type element = getElementTypeOrSelf(result);
+  unsigned bits = element.getIntOrFloatBitWidth();
+  // All but a sum of whole words is a compare-and-swap of integer words.
+  bool isInstruction = isa<AddOp>(getPlainOp(op.getCombiner())) && bits >= 32;
+  if (!isInstruction)
+    recastAll(l.getIntegerType(std::max(bits, 32U)));
+  auto combine = [&](ValueRange outputs, Scalar target, const Scalars &point) {
+    Scalar update = l.at(op.getUpdates()[0], point);
+    if (!isInstruction)
+      return compareAndSwap(l, op, outputs[0], target, update);
+    using enum arith::AtomicRMWKind;
+    memref::AtomicRMWOp::create(l, isa<FloatType>(element) ? addf : addi,
+                                update, outputs[0], Value(target));
+  };
+  result = forEachUpdate(l, op, result, combine)[0];
+  recastAll(element);
   return result;
 }
 

@@ -83,6 +83,8 @@ private:
   SymbolTable &symbols;
   Arena arena;
   SequencePolicy policy;
+  /// Their uses are not all there until the end.
+  DenseSet<Value> carryCells;
   unsigned sequenceCount = 0;
 };
 
@@ -179,7 +181,7 @@ void SequenceFormer::outline(const Run &run) {
       return device.clone(*outer.getDefiningOp())->getResult(0);
     // What only this sequence touches, and only once, can stay in its block.
     if (outer.getDefiningOp<memref::ViewOp>() && !run.isPrologue &&
-        launch->getParentOp() == function &&
+        !carryCells.contains(outer) && launch->getParentOp() == function &&
         llvm::none_of(outer.getUses(), isOutside))
       return memref::AllocaOp::create(device,
                                       cast<MemRefType>(outer.getType()));
@@ -193,8 +195,10 @@ void SequenceFormer::outline(const Run &run) {
 }
 
 SmallVector<Value> SequenceFormer::allocateCells(TypeRange types) {
-  return llvm::map_to_vector(
+  SmallVector<Value> cells = llvm::map_to_vector(
       types, [&](Type type) { return arena.allocate(getCellType(type)); });
+  carryCells.insert_range(cells);
+  return cells;
 }
 
 /// Stores the last operands of `op`, which loses them.
