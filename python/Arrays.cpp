@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 
+#include "DLPack.h"
 #include "Errors.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
@@ -83,10 +84,11 @@ static bool isWeakScalarFor(nb::handle value, const ElementType &type) {
 
 /// Null if it is none of ours. The byte order does not matter.
 static const ElementType *findElementType(nb::handle array) {
-  nb::str name(array.attr("dtype").attr("name"));
+  nb::object dtype = array.attr("dtype");
+  nb::str name(dtype.attr("name"));
   // What numpy.load makes of bf16.
   if (llvm::StringRef(name.c_str()) == "void16" &&
-      !PyDataType_HASFIELDS(PyArray_DESCR(asArray(array))))
+      dtype.attr("names").is_none())
     return ElementType::named("bf16");
   for (const ElementType &type : ElementType::all())
     if (type.numpyName == name.c_str())
@@ -94,13 +96,62 @@ static const ElementType *findElementType(nb::handle array) {
   return nullptr;
 }
 
+Shape python::getShapeOf(nb::handle array) {
+  Shape shape{findElementType(array)};
+  if (!shape.element)
+    raise(fail(Failure::Kind::ArgumentType, "the dtype {0} is not supported",
+               nb::str("{}").format(array.attr("dtype")).c_str()));
+  for (nb::handle size : array.attr("shape"))
+    shape.sizes.push_back(nb::cast<int64_t>(size));
+  return shape;
+}
+
+nb::tuple python::describe(const Shape &shape) {
+  nb::list sizes;
+  for (int64_t size : shape.sizes)
+    sizes.append(size == Shape::kDynamic ? nb::none() : nb::cast(size));
+  auto *dtype = reinterpret_cast<PyObject *>(getDescriptor(*shape.element));
+  return nb::make_tuple(nb::tuple(sizes), nb::handle(dtype));
+}
+
+static void setOwner(nb::handle array, nb::capsule owner) {
+  if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
+    throw nb::python_error();
+}
+
+/// A read-only view.
+static nb::object view(LentArray lent) {
+  llvm::SmallVector<npy_intp, 6> strides;
+  for (size_t i = 0; i < lent.tensor.ndim(); ++i)
+    strides.push_back(lent.tensor.stride(i) * npy_intp(lent.element->bytes));
+  nb::object array = check(PyArray_NewFromDescr(
+      &PyArray_Type, newDescriptor(*lent.element), int(strides.size()),
+      lent.tensor.shape_ptr(), strides.data(),
+      const_cast<void *>(lent.tensor.data()), 0, nullptr));
+  setOwner(array,
+           nb::capsule(new LentArray(std::move(lent)), [](void *lent) noexcept {
+             delete static_cast<LentArray *>(lent);
+           }));
+  return array;
+}
+
+nb::object python::toNumpy(nb::handle value) {
+  // Where a library offers both, as JAX does, a buffer is the quicker to get.
+  if (!PyObject_CheckBuffer(value.ptr()))
+    if (std::optional<LentArray> lent = borrowFromHost(value))
+      return view(std::move(*lent));
+  return check(PyArray_FromAny(value.ptr(), nullptr, 0, 0, 0, nullptr));
+}
+
 static nb::object convert(nb::handle value, const Signature &signature,
                           size_t index) {
   const Shape &expected = signature.arguments[index];
   const ElementType &type = *expected.element;
-  nb::object array = check(PyArray_FromAny(
-      value.ptr(), isWeakScalarFor(value, type) ? newDescriptor(type) : nullptr,
-      0, 0, 0, nullptr));
+  nb::object array =
+      isWeakScalarFor(value, type)
+          ? check(PyArray_FromAny(value.ptr(), newDescriptor(type), 0, 0, 0,
+                                  nullptr))
+          : toNumpy(value);
   if (isReady(array, expected))
     return array;
 
@@ -153,7 +204,6 @@ Array python::allocateResult(const Shape &shape) {
                "not enough memory for a result of {0}", shape.str()));
   nb::capsule owner(data, [](void *data) noexcept { runtime::release(data); });
   nb::object array = createArray(shape, data);
-  if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
-    throw nb::python_error();
+  setOwner(array, std::move(owner));
   return {std::move(array), data};
 }

@@ -30,6 +30,16 @@ Array toArgument(nanobind::handle value, const Signature &signature,
 
 llvm::ArrayRef<int64_t> getSizes(const Array &array);
 
+/// Any library's array as a numpy array, which shares its elements if it can.
+nanobind::object toNumpy(nanobind::handle value);
+
+/// For anything with a numpy `dtype` and a `shape`. Throws if the element type
+/// is none of ours.
+Shape getShapeOf(nanobind::handle array);
+
+/// `(sizes, dtype)`, with None for a size that each call chooses.
+nanobind::tuple describe(const Shape &shape);
+
 /// The elements are not initialised.
 Array allocateResult(const Shape &shape);
 

@@ -8,16 +8,21 @@ if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   find_package(nanobind CONFIG QUIET)
+  # Only for the headers of XLA's FFI.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0])"
+                  OUTPUT_VARIABLE jaxlib OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
-if(NOT nanobind_FOUND)
-  message(NOTICE "Leaving out the Python package: it needs Python 3.11 or later with its "
-                 "headers, numpy and nanobind. Python_EXECUTABLE chooses the interpreter.")
+if(NOT nanobind_FOUND OR NOT jaxlib)
+  message(NOTICE "Leaving out the Python package: it needs Python 3.11 or later with its headers, "
+                 "numpy, nanobind and jaxlib. Python_EXECUTABLE chooses the interpreter.")
   return()
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
 nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   Arrays.cpp Errors.cpp Function.cpp Interrupt.cpp Module.cpp)
+target_sources(_native PRIVATE Compiling.cpp DLPack.cpp Ffi.cpp)
+set_source_files_properties(Ffi.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
 target_link_libraries(_native PRIVATE
   TensorOptClient TensorOptMLIR TensorOptOptions Python::NumPy)
 target_compile_definitions(_native PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
@@ -25,7 +30,11 @@ target_compile_definitions(_native PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
-file(MAKE_DIRECTORY ${package})
-foreach(file __init__.py _errors.py _native.pyi py.typed)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tensor_opt/${file} ${package}/${file} SYMBOLIC)
+set(sources ${CMAKE_CURRENT_SOURCE_DIR}/tensor_opt)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${sources}
+     ${sources}/*.py ${sources}/*.pyi ${sources}/py.typed)
+foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH directory)
+  file(MAKE_DIRECTORY ${package}/${directory})
+  file(CREATE_LINK ${sources}/${file} ${package}/${file} SYMBOLIC)
 endforeach()

@@ -3,6 +3,7 @@
 #include "Function.h"
 
 #include "Arrays.h"
+#include "Compiling.h"
 #include "Errors.h"
 #include "Interrupt.h"
 
@@ -22,11 +23,16 @@ Function::specialize(llvm::ArrayRef<Array> arguments) const {
   llvm::SmallVector<Shape, 8> shapes;
   for (auto [array, declared] : llvm::zip(arguments, getSignature().arguments))
     shapes.push_back({declared.element, llvm::to_vector<6>(getSizes(array))});
-  if (auto code = executable->findCompiled(shapes))
+  return specialize(shapes);
+}
+
+std::shared_ptr<const Specialization>
+Function::specialize(llvm::ArrayRef<Shape> arguments) const {
+  if (auto code = executable->findCompiled(arguments))
     return code;
   return unwrap([&] {
-    nb::gil_scoped_release released;
-    return executable->specialize(shapes);
+    CompilingScope compiling;
+    return executable->specialize(arguments);
   }());
 }
 

@@ -23,6 +23,14 @@ public:
 
   nanobind::object call(llvm::ArrayRef<PyObject *> values);
 
+  /// Checks the arguments, and gives the code for them.
+  std::shared_ptr<const Specialization>
+  specialize(llvm::ArrayRef<Shape> arguments) const;
+
+  /// What pickle saves: a Python function that compiles this one again, and its
+  /// arguments.
+  nanobind::object recipe;
+
 private:
   using Clock = std::chrono::steady_clock;
 

@@ -1,7 +1,9 @@
 //===- Module.cpp - The extension module tensor_opt._native ---------------===//
 
 #include "Arrays.h"
+#include "Compiling.h"
 #include "Errors.h"
+#include "Ffi.h"
 #include "Function.h"
 #include "Interrupt.h"
 #include "Runtime/Context.h"
@@ -10,6 +12,31 @@
 using namespace tensor_opt;
 using namespace tensor_opt::python;
 namespace nb = nanobind;
+
+/// Whether JAX is tracing one of the values. It imports nothing.
+static bool hasTracer(llvm::ArrayRef<PyObject *> values) {
+  PyObject *core = PyDict_GetItemString(PyImport_GetModuleDict(), "jax.core");
+  nb::object tracer =
+      core ? nb::getattr(core, "Tracer", nb::none()) : nb::none();
+  return tracer.is_type() && llvm::any_of(values, [&](nb::handle value) {
+           return nb::isinstance(value, tracer);
+         });
+}
+
+/// A tracer has no elements, so a call with one always fails. Looking for them
+/// only then costs other calls nothing.
+static nb::object callOrStage(nb::handle self, nb::handle arguments) {
+  llvm::ArrayRef<PyObject *> values(PySequence_Fast_ITEMS(arguments.ptr()),
+                                    PyTuple_GET_SIZE(arguments.ptr()));
+  try {
+    return nb::inst_ptr<Function>(self)->call(values);
+  } catch (const nb::python_error &) {
+    if (!hasTracer(values))
+      throw;
+  }
+  return nb::module_::import_("tensor_opt._jax.ffi")
+      .attr("stage")(self, arguments);
+}
 
 /// A slot of the type, since a bound `__call__` is looked up and dispatched on
 /// every call.
@@ -21,9 +48,7 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
     return PyErr_Format(PyExc_TypeError,
                         "a compiled function takes no keyword arguments");
   try {
-    llvm::ArrayRef<PyObject *> values(PySequence_Fast_ITEMS(arguments),
-                                      PyTuple_GET_SIZE(arguments));
-    return nb::inst_ptr<Function>(self)->call(values).release().ptr();
+    return callOrStage(self, arguments).release().ptr();
   } catch (nb::python_error &error) {
     error.restore();
     return nullptr;
@@ -39,13 +64,14 @@ static Function compile(const nb::bytes &source, const char *function,
   CompileOptions options{function, optimize, threads};
   options.target = Target(target);
   return Function(unwrap([&] {
-    nb::gil_scoped_release released;
+    CompilingScope compiling;
     return Executable::compile(buffer, options);
   }()));
 }
 
 NB_MODULE(_native, module) {
   importNumpy();
+  CompilingScope::initialize();
   InterruptScope::initialize();
   // A function in a global variable may well outlive the interpreter.
   nb::set_leak_warnings(false);
@@ -56,6 +82,17 @@ NB_MODULE(_native, module) {
       module, "Function", nb::type_slots(slots), nb::is_final(),
       nb::is_weak_referenceable(),
       "A compiled program. Any number of threads may call it at once.")
+      .def_rw("_recipe", &Function::recipe)
+      .def("__reduce__",
+           [](const Function &function) { return function.recipe; })
+      .def_prop_ro("_arguments",
+                   [](const Function &function) {
+                     nb::list arguments;
+                     for (const Shape &shape :
+                          function.getSignature().arguments)
+                       arguments.append(describe(shape));
+                     return arguments;
+                   })
       .def("__repr__", [](const Function &function) {
         return nb::str("<tensor_opt.Function {}>")
             .format(function.getSignature().str().c_str());
@@ -68,4 +105,6 @@ NB_MODULE(_native, module) {
   });
   module.attr("MAX_THREADS") = runtime::kMaxThreads;
   module.attr("__version__") = TOPT_VERSION;
+  module.def("to_numpy", toNumpy, nb::arg().none());
+  defineFfi(module);
 }

@@ -4,13 +4,16 @@ text = jax.jit(f).lower(x).as_text()
 y = tensor_opt.compile(text)(x)
 """
 
+import functools
 import operator
+from typing import Any
 
 from . import _native
 from ._errors import CompileError, ExecutionError
+from ._jit import jit
 from ._native import Function, __version__
 
-__all__ = ["CompileError", "ExecutionError", "Function", "__version__", "compile"]
+__all__ = ["CompileError", "ExecutionError", "Function", "__version__", "compile", "jit"]
 
 # In the order of the C++ enum.
 _TARGETS = ("cpu", "cuda", "gpu-sim")
@@ -37,6 +40,7 @@ def compile(
         CompileError: The program is wrong, or is not supported.
         ExecutionError: The target is "cuda", and there is no driver or no device.
     """
+    parameters = tuple(locals().items())
     if not isinstance(text, (str, bytes)):
         raise TypeError(
             f"expected a program as str or bytes, but received {type(text).__name__}; "
@@ -47,6 +51,15 @@ def compile(
     if target not in _TARGETS:
         raise ValueError(f"target must be one of {_TARGETS}, but is {target!r}")
     source = text.encode(errors="surrogateescape") if isinstance(text, str) else text
-    return _native.compile(
+    compiled = _native.compile(
         source, function or "", bool(optimize), threads or 0, _TARGETS.index(target)
     )
+    compiled._recipe = _compile_again, (parameters,)
+    return compiled
+
+
+# Machine code suits one CPU, so a pickle holds the program. A worker of Dask or multiprocessing
+# may be sent the same one with every task.
+@functools.lru_cache(maxsize=8)
+def _compile_again(parameters: tuple[tuple[str, Any], ...]) -> Function:
+    return compile(**dict(parameters))

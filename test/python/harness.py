@@ -3,7 +3,9 @@
 JAX has 64-bit types enabled in the tests, so an argument keeps the type that it is given.
 """
 
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import jax
@@ -78,3 +80,13 @@ def run_tool(name, *flags, stdin="", under=(), **options):
     return subprocess.run(
         command, input=stdin, capture_output=True, text=True, timeout=120, **options
     )
+
+
+def run_python(*arguments):
+    """What a new interpreter prints. It must succeed."""
+    environment = {**os.environ, "PYTHONPATH": str(Path(tensor_opt.__file__).parents[1])}
+    done = subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -1,20 +1,17 @@
 """The Python package: arguments, results, errors, threads and signals."""
 
 import gc
-import os
 import pickle
-import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import tensor_opt
-from harness import ROOT, check_jax, lower, run_tool
+from harness import ROOT, check_jax, lower, run_python, run_tool
 from programs_for_tools import (
     CHECK_EQUAL,
     ELEMENT_TYPES,
@@ -26,15 +23,6 @@ from programs_for_tools import (
 )
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
-
-
-def run_python(*arguments):
-    environment = {**os.environ, "PYTHONPATH": str(Path(tensor_opt.__file__).parents[1])}
-    done = subprocess.run(
-        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize("name", ELEMENT_TYPES)

@@ -1,0 +1,77 @@
+//===- DLPack.cpp - The arrays of other libraries -------------------------===//
+
+#include "DLPack.h"
+
+#include "Compiler/Failure.h"
+#include "Errors.h"
+
+using namespace tensor_opt;
+using namespace tensor_opt::python;
+namespace nb = nanobind;
+
+static nb::dlpack::dtype_code getCode(const ElementType &type) {
+  using Code = nb::dlpack::dtype_code;
+  switch (type.kind) {
+  case ElementKind::Bool:
+    return Code::Bool;
+  case ElementKind::Signed:
+    return Code::Int;
+  case ElementKind::Unsigned:
+    return Code::UInt;
+  case ElementKind::Float:
+    return type.isBFloat16() ? Code::Bfloat : Code::Float;
+  case ElementKind::Complex:
+    return Code::Complex;
+  }
+  llvm_unreachable("unknown kind of element");
+}
+
+static const ElementType *findElementType(nb::dlpack::dtype given) {
+  for (const ElementType &type : ElementType::all())
+    if (given.code == uint8_t(getCode(type)) && given.bits == 8 * type.bytes &&
+        given.lanes == 1)
+      return &type;
+  return nullptr;
+}
+
+/// nanobind could ask for the capsule too, but would drop the library's reason
+/// for refusing it.
+static nb::object requestCapsule(nb::handle value) {
+  try {
+    // A read-only array is lent only to those who know version 1.
+    return value.attr("__dlpack__")(nb::arg("max_version") =
+                                        nb::make_tuple(1, 0));
+  } catch (nb::python_error &error) {
+    if (!error.matches(PyExc_TypeError))
+      throw;
+  }
+  return value.attr("__dlpack__")();
+}
+
+std::optional<LentArray> python::borrowFromHost(nb::handle value) {
+  if (!nb::hasattr(value.type(), "__dlpack__"))
+    return std::nullopt;
+  // PyTorch negates lazily, and would lend the elements without their sign.
+  nb::object resolved = nb::hasattr(value.type(), "resolve_neg")
+                            ? value.attr("resolve_neg")()
+                            : nb::borrow(value);
+
+  LentArray array;
+  if (!nb::try_cast(requestCapsule(resolved), array.tensor, /*convert=*/false))
+    raise(fail(Failure::Kind::ArgumentType,
+               "{0}.__dlpack__ gave no valid tensor",
+               nb::inst_name(value).c_str()));
+  int device = array.tensor.device_type();
+  if (device != nb::device::cpu::value &&
+      device != nb::device::cuda_host::value)
+    return std::nullopt;
+
+  nb::dlpack::dtype type = array.tensor.dtype();
+  array.element = findElementType(type);
+  if (!array.element)
+    raise(fail(Failure::Kind::ArgumentType,
+               "the elements of a {0} are of an unsupported type: DLPack's "
+               "code {1}, with {2} bits",
+               nb::inst_name(value).c_str(), int(type.code), int(type.bits)));
+  return array;
+}

@@ -1,0 +1,27 @@
+//===- DLPack.h - The arrays of other libraries ---------------------------===//
+
+#ifndef TENSOROPT_PYTHON_DLPACK_H
+#define TENSOROPT_PYTHON_DLPACK_H
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include "Client/Shape.h"
+
+#include <optional>
+
+namespace tensor_opt::python {
+
+/// Elements that another library lends for as long as `tensor` lives.
+struct LentArray {
+  nanobind::ndarray<nanobind::ro> tensor;
+  const ElementType *element;
+};
+
+/// None unless `value` speaks DLPack and is in the host's memory. Throws if its
+/// library refuses, or if the element type is none of ours.
+std::optional<LentArray> borrowFromHost(nanobind::handle value);
+
+} // namespace tensor_opt::python
+
+#endif // TENSOROPT_PYTHON_DLPACK_H

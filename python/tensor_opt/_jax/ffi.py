@@ -1,0 +1,96 @@
+"""A compiled `Function` as a custom call in a program of XLA's."""
+
+import contextvars
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from .. import _native
+from .._errors import CompileError
+
+_TARGET = "tensor_opt"
+
+lowering_for_tensor_opt = contextvars.ContextVar("lowering_for_tensor_opt", default=False)
+
+
+@functools.cache
+def _register() -> None:
+    """Not on import, which must not start JAX's backend: a program may yet configure it."""
+    # The handlers need their type first, and only a running backend keeps that order.
+    jax.devices("cpu")
+    jax.ffi.register_ffi_type(_TARGET, _native.FFI_STATE)
+    jax.ffi.register_ffi_target(_TARGET, _native.FFI_HANDLERS)
+
+
+def emit_call(context: mlir.LoweringRuleContext, *operands: Any, offer: _native.Offer) -> Any:
+    if lowering_for_tensor_opt.get():
+        raise CompileError(
+            "a compiled Function cannot be called inside tensor_opt.jit; call it inside jax.jit, "
+            "or call the JAX function that it was made from"
+        )
+    _register()
+    context.module_context.add_keepalive(offer)
+    return jax.ffi.ffi_lowering(_TARGET)(context, *operands, offer=np.int64(offer.number))
+
+
+def _describe_results(*_: Any, offer: _native.Offer) -> list[jax.core.ShapedArray]:
+    return [jax.core.ShapedArray(sizes, dtype) for sizes, dtype in offer.results]
+
+
+def _run(*arguments: Any, offer: _native.Offer) -> Any:
+    with jax.disable_jit(False):
+        return _run_jitted(*arguments, offer=offer)
+
+
+def _map_in_turn(
+    arguments: Sequence[Any], axes: Sequence[int | None], *, offer: _native.Offer
+) -> tuple[Any, list[int]]:
+    mapped = {
+        i: jnp.moveaxis(arguments[i], axis, 0) for i, axis in enumerate(axes) if axis is not None
+    }
+
+    def call(slices: dict[int, Any]) -> Any:
+        return function_p.bind(*(slices.get(i, x) for i, x in enumerate(arguments)), offer=offer)
+
+    results = jax.lax.map(call, mapped)
+    return results, [0] * len(results)
+
+
+def _refuse_derivative(*_: Any, offer: _native.Offer) -> Any:
+    raise TypeError(
+        "a compiled Function cannot be differentiated; use tensor_opt.jit, or jax.custom_vjp"
+    )
+
+
+function_p = Primitive("tensor_opt_function")
+function_p.multiple_results = True
+function_p.def_abstract_eval(_describe_results)
+function_p.def_impl(_run)
+_run_jitted = jax.jit(function_p.bind, static_argnames="offer")
+mlir.register_lowering(function_p, emit_call, platform="cpu")
+batching.primitive_batchers[function_p] = _map_in_turn
+ad.primitive_jvps[function_p] = _refuse_derivative
+
+
+def _as_argument(value: Any, dtype: np.dtype[Any]) -> jax.Array:
+    """As in a direct call, only what began as a Python number changes its type."""
+    if not isinstance(value, (jax.Array, int, float, complex)):
+        value = _native.to_numpy(value)
+    if jax.typeof(value).weak_type and jnp.result_type(value, dtype) == dtype:
+        return jnp.asarray(value, dtype)
+    return jnp.asarray(value)
+
+
+def stage(function: _native.Function, values: Sequence[Any]) -> Any:
+    """What a call of `function` does when JAX is tracing some of its arguments."""
+    dtypes = (dtype for _, dtype in function._arguments)
+    # Offer has the message for a wrong number of arguments.
+    arguments = [_as_argument(x, next(dtypes, np.dtype(np.float32))) for x in values]
+    results = function_p.bind(*arguments, offer=_native.Offer(function, arguments))
+    return results[0] if len(results) == 1 else tuple(results)
