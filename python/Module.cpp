@@ -58,11 +58,13 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
 }
 
 static Function compile(const nb::bytes &source, const char *function,
-                        bool optimize, int threads, int target) {
+                        bool optimize, int threads, int target,
+                        const nb::bytes &cacheDirectory) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{function, optimize, threads};
   options.target = Target(target);
+  options.cacheDirectory = cacheDirectory.c_str();
   return Function(unwrap([&] {
     CompilingScope compiling;
     return Executable::compile(buffer, options);

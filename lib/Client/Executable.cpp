@@ -165,6 +165,7 @@ Executable::finish(Compilation &compilation,
   result->gpu = std::move(native->gpu);
   result->entry = result->code->getEntry();
   result->threads = options.threads;
+  result->report = std::move(native->report);
   result->unbounded = native->hasUnboundedLoop;
   result->workspaceBytes = llvm::SaturatingMultiplyAdd<size_t>(
       native->scratchBytes, options.threads, native->arenaBytes);

@@ -26,6 +26,8 @@ class Context;
 class Device;
 } // namespace runtime
 
+struct Report;
+
 struct Signature {
   /// Says how `arguments` differ from those that are expected, if they do.
   llvm::Error checkArguments(llvm::ArrayRef<Shape> given) const;
@@ -50,6 +52,9 @@ public:
   /// Whether the data decides how many times a loop runs, so that one call's
   /// time says nothing of the next's.
   bool hasUnboundedLoop() const { return unbounded; }
+
+  /// Null unless it was compiled with `explain` or `profile`.
+  const Report *getReport() const { return report.get(); }
 
   /// `buffers` holds the arguments, then room for the results, as ABI.h says.
   /// Once `*stop` is set, loops end early and the call fails.
@@ -81,6 +86,7 @@ private:
   size_t workspaceBytes = 0;
   int threads = 1;
   bool unbounded = false;
+  std::shared_ptr<const Report> report;
   Signature signature;
   std::unique_ptr<mlir::topt::LoadedCode> code;
   std::unique_ptr<mlir::topt::GpuProgram> gpu;

@@ -3,6 +3,8 @@ topt_add_library(TensorOptCompiler
   Compilation.cpp
   Constants.cpp
   Diagnostics.cpp
+  DiskCache.cpp
+  Explainer.cpp
   Failure.cpp
   Gpu/Kernels.cpp
   Gpu/Memory.cpp
@@ -11,6 +13,9 @@ topt_add_library(TensorOptCompiler
   Jit.cpp
   LoopWeights.cpp
   Machines.cpp
+  ObjectCode.cpp
+  Report.cpp
+  SourceOps.cpp
   Pipelines.cpp)
 target_link_libraries(TensorOptCompiler PUBLIC
   TensorOptCPU

@@ -152,6 +152,8 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (llvm::Error error = chooseFunction())
     return error;
   eraseUnreachable(*module, getFunction());
+  if (options.explain || options.profile)
+    explainer.emplace(getFunction(), source.getBufferIdentifier());
   return runPasses(addImport);
 }
 
@@ -190,15 +192,20 @@ llvm::Error Compilation::lowerForGpu(const PipelineOptions &pipeline,
   return runPasses([&](OpPassManager &pm) { addGpuHostToLLVM(pm, pipeline); });
 }
 
-llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
-  Loan<llvm::TargetMachine> host = borrowHostMachine();
-  PipelineOptions pipeline{options.optimize, CpuTarget::of(*host),
+llvm::Expected<ObjectCode> Compilation::compile(llvm::TargetMachine &host,
+                                                ConstantPool &pool,
+                                                NativeFunction &result) {
+  PipelineOptions pipeline{options.optimize, CpuTarget::of(host),
                            options.target != tensor_opt::Target::Cpu};
-  NativeFunction result;
+  if (explainer)
+    pipeline.addKernelPasses = [&](OpPassManager &pm) {
+      pm.addPass(explainer->createPass(options.profile));
+    };
+  ObjectCode code;
   if (llvm::Error error =
           runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))
     return error;
-  result.hasUnboundedLoop = hasUnboundedLoop(*module);
+  code.hasUnboundedLoop = hasUnboundedLoop(*module);
   if (llvm::Error error = pipeline.forGpu ? lowerForGpu(pipeline, result)
                                           : runPasses([&](OpPassManager &pm) {
                                               addLinalgToCpu(pm, pipeline);
@@ -210,10 +217,10 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   });
   if (entry == module->getBody()->end())
     return fail("internal error: the CPU pipeline left no entry point");
-  StringRef symbol = SymbolTable::getSymbolName(&*entry);
-  result.arenaBytes =
+  code.symbol = SymbolTable::getSymbolName(&*entry).str();
+  code.arenaBytes =
       entry->getAttrOfType<IntegerAttr>("topt.arena_bytes").getInt();
-  result.scratchBytes =
+  code.scratchBytes =
       entry->getAttrOfType<IntegerAttr>("topt.scratch_bytes").getInt();
 
   TimingScope step = timer.nest("Translate to LLVM IR");
@@ -221,31 +228,71 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
     if (auto value =
             dyn_cast_or_null<DenseElementsAttr>(global.getValueOrNull()))
       charge(value.getRawData().size());
-  llvm::Expected<BoundConstants> constants = pool.extract(*module);
-  if (!constants)
-    return constants.takeError();
-  for (const auto &[name, callee] : options.customCalls)
-    constants->try_emplace(name, std::shared_ptr<void>(),
-                           reinterpret_cast<void *>(callee));
-  if (result.gpu)
-    bindSymbols(tensor_opt::runtime::gpu_calls::getSymbols(), *constants);
+  if (llvm::Error error = pool.extract(*module).moveInto(code.constants))
+    return error;
   llvm::LLVMContext llvmContext;
   llvmContext.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> llvmModule =
-      translateToLLVM(*module, llvmContext, *host, options.verifyPasses);
+      translateToLLVM(*module, llvmContext, host, options.verifyPasses);
   if (!llvmModule)
     return diagnostics.takeError();
   step.stop();
 
   step = timer.nest("Generate machine code");
-  auto objects = compileForHost(*llvmModule, *host, options.threads);
-  if (!objects)
-    return objects.takeError();
+  if (llvm::Error error = compileForHost(*llvmModule, host, options.threads)
+                              .moveInto(code.objects))
+    return error;
+  return code;
+}
+
+llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
+                                                      NativeFunction &result) {
+  Loan<llvm::TargetMachine> host = borrowHostMachine();
+  if (options.cacheDirectory.empty() || explainer ||
+      options.target != tensor_opt::Target::Cpu)
+    return compile(*host, pool, result);
+
+  // The key is the program as imported and specialised, so it follows the
+  // chosen function, the sizes and the registered handlers. The code does not
+  // depend on the number of threads.
+  TimingScope step = timer.nest("Read the cache");
+  llvm::Expected<CacheEntry> entry = CacheEntry::find(
+      options.cacheDirectory, *module,
+      {options.optimize ? "optimize" : "plain", host->getTargetTriple().str(),
+       host->getTargetCPU().str(), host->getTargetFeatureString().str()});
+  if (!entry)
+    return entry.takeError();
+  if (std::optional<ObjectCode> found = ObjectCode::read(*entry, pool))
+    return std::move(*found);
   step.stop();
 
-  step = timer.nest("Link");
+  llvm::Expected<ObjectCode> code = compile(*host, pool, result);
+  if (code)
+    code->write(*entry, pool);
+  return code;
+}
+
+llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
+  NativeFunction result;
+  llvm::Expected<ObjectCode> code = findOrCompile(pool, result);
+  if (!code)
+    return code.takeError();
+  result.arenaBytes = code->arenaBytes;
+  result.scratchBytes = code->scratchBytes;
+  result.hasUnboundedLoop = code->hasUnboundedLoop;
+  if (explainer)
+    result.report = std::make_shared<tensor_opt::Report>(
+        explainer->takeReport(code->arenaBytes, code->scratchBytes));
+
+  TimingScope step = timer.nest("Link");
+  for (const auto &[name, callee] : options.customCalls)
+    code->constants.try_emplace(name, std::shared_ptr<void>(),
+                                reinterpret_cast<void *>(callee));
+  if (result.gpu)
+    bindSymbols(tensor_opt::runtime::gpu_calls::getSymbols(), code->constants);
   if (llvm::Error error =
-          LoadedCode::load(std::move(*objects), std::move(*constants), symbol)
+          LoadedCode::load(std::move(code->objects), std::move(code->constants),
+                           code->symbol)
               .moveInto(result.code))
     return error;
   return result;

@@ -4,14 +4,20 @@
 #define TENSOROPT_COMPILER_COMPILATION_H
 
 #include "Compiler/Diagnostics.h"
+#include "Compiler/Explainer.h"
 #include "Compiler/Gpu/Program.h"
 #include "Compiler/Jit.h"
 #include "Compiler/Loan.h"
+#include "Compiler/ObjectCode.h"
 #include "Compiler/Options.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
 
 namespace mlir::topt {
 
@@ -27,6 +33,8 @@ struct NativeFunction {
   /// Null on a CPU. Otherwise `code` is the host's side, and takes a
   /// `GpuContext`.
   std::unique_ptr<GpuProgram> gpu;
+  /// Null unless the options ask for it.
+  std::shared_ptr<const tensor_opt::Report> report;
 };
 
 /// Call `load`, `specialize` and `generateCode`, once each and in that order.
@@ -65,6 +73,13 @@ private:
   /// Loads the kernels on their device, and leaves the host's code to generate.
   llvm::Error lowerForGpu(const PipelineOptions &pipeline,
                           NativeFunction &result);
+  /// For a GPU, it also sets `result.gpu`.
+  llvm::Expected<ObjectCode> compile(llvm::TargetMachine &host,
+                                     ConstantPool &pool,
+                                     NativeFunction &result);
+  /// The same, by way of the cache if there is one.
+  llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool,
+                                           NativeFunction &result);
   llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
 
   const tensor_opt::CompileOptions &options;
@@ -75,6 +90,7 @@ private:
   DiagnosticCollector diagnostics{*context, sources};
   OwningOpRef<ModuleOp> module;
   std::string functionName;
+  std::optional<Explainer> explainer;
 };
 
 } // namespace mlir::topt

@@ -34,6 +34,7 @@ std::shared_ptr<void> ConstantPool::intern(ArrayRef<char> bytes,
   for (size_t i = 0; data && i < repeats; ++i)
     llvm::copy(bytes, static_cast<char *>(data.get()) + i * bytes.size());
   entry = data;
+  sizes[data.get()] = size;
   return data;
 }
 

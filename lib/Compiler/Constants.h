@@ -31,10 +31,16 @@ public:
   /// LLVM dialect, and leaves them as declarations.
   llvm::Expected<BoundConstants> extract(ModuleOp module);
 
-private:
   /// Null if there is not enough memory.
   std::shared_ptr<void> intern(ArrayRef<char> bytes, size_t repeats);
 
+  /// All of a constant that this gave out.
+  StringRef getBytes(const void *data) const {
+    return {static_cast<const char *>(data), sizes.at(data)};
+  }
+
+private:
+  DenseMap<const void *, size_t> sizes;
   /// By the hash of the bytes that repeat, and the size of the whole.
   std::map<std::pair<uint64_t, size_t>, std::weak_ptr<void>> known;
 };

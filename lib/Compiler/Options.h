@@ -34,6 +34,12 @@ struct CompileOptions {
   /// Prints the time of each step of the compiler on standard error.
   bool printTiming = false;
   Target target = Target::Cpu;
+  /// Keeps a report of the kernels and the memory plan.
+  bool explain = false;
+  /// As `explain`, and the code times its steps for a `runtime::Profile`.
+  bool profile = false;
+  /// If not empty, where a CPU's code is kept from one process to the next.
+  std::string cacheDirectory;
 };
 
 } // namespace tensor_opt

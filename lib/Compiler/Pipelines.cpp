@@ -37,11 +37,13 @@ void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
 void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
   CpuOptions cpu{options.optimize, options.target};
   addKernelFormation(pm, getKernelOptions(cpu));
+  options.addKernelPasses(pm);
   addCpuCodegen(pm, cpu);
 }
 
 void topt::addLinalgToGpu(OpPassManager &pm, const PipelineOptions &options) {
   addKernelFormation(pm, {.optimize = options.optimize, .forGpu = true});
+  options.addKernelPasses(pm);
   addGpuSchedules(pm, options.optimize);
 }
 

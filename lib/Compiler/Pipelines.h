@@ -14,6 +14,8 @@ struct PipelineOptions {
   bool optimize = true;
   CpuTarget target;
   bool forGpu = false;
+  /// Adds passes between kernel formation and the target's schedules.
+  std::function<void(OpPassManager &)> addKernelPasses = [](OpPassManager &) {};
 };
 
 /// From imported `topt` to upstream dialects, procedures and library calls.

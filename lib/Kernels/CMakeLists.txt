@@ -10,6 +10,7 @@ topt_add_library(TensorOptKernels
   Grouping.cpp
   IndexExpr.cpp
   Kernel.cpp
+  KernelCost.cpp
   Lifetimes.cpp
   OutlineKernels.cpp
   Passes.cpp

@@ -6,6 +6,7 @@ add_library(TensorOptRuntime STATIC
   Float16.cpp
   Machine.cpp
   Memory.cpp
+  Profile.cpp
   Symbols.cpp
   ThreadPool.cpp)
 target_link_libraries(TensorOptRuntime PRIVATE

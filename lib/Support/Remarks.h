@@ -21,6 +21,14 @@ inline bool wantsRemarks(MLIRContext *context) {
   return context->getRemarkEngine() != nullptr;
 }
 
+/// Such as "8x100", or "1" for no sizes.
+inline std::string formatSizes(ArrayRef<int64_t> sizes) {
+  if (sizes.empty())
+    return "1";
+  return llvm::formatv("{0:$[x]}",
+                       llvm::make_range(sizes.begin(), sizes.end()));
+}
+
 /// Says what was done to the user's op at `loc`, in the terms of `formatv`.
 template <typename... Args>
 void explain(Location loc, const char *format, Args &&...args) {

@@ -6,6 +6,7 @@ y = tensor_opt.compile(text)(x)
 
 import functools
 import operator
+import os
 from typing import Any
 
 from . import _native
@@ -26,6 +27,7 @@ def compile(
     target: str = "cpu",
     optimize: bool = True,
     threads: int | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -35,6 +37,7 @@ def compile(
         target: "cpu", "cuda", or "gpu-sim", which simulates and checks the GPU's kernels.
         optimize: False takes the plain path: no fusion, scalar loops and one thread.
         threads: The most threads to use. The default is one for each CPU.
+        cache_dir: A directory that keeps the CPU's compiled code for later processes.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -51,8 +54,10 @@ def compile(
     if target not in _TARGETS:
         raise ValueError(f"target must be one of {_TARGETS}, but is {target!r}")
     source = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    # Sizes may be specialised later, in another working directory.
+    cache = b"" if cache_dir is None else os.fsencode(os.path.abspath(cache_dir))
     compiled = _native.compile(
-        source, function or "", bool(optimize), threads or 0, _TARGETS.index(target)
+        source, function or "", bool(optimize), threads or 0, _TARGETS.index(target), cache
     )
     compiled._recipe = _compile_again, (parameters,)
     return compiled

@@ -13,27 +13,19 @@ static constexpr Seconds kTotalTime = 500ms;
 static constexpr Seconds kBatchTime = 1ms;
 static constexpr size_t kMinBatches = 3;
 
-std::string tensor_opt::formatTime(Seconds time) {
-  double value = time.count();
-  const char *unit = "s";
-  for (const char *smaller : {"ms", "us", "ns"})
-    if (value < 1) {
-      value *= 1000;
-      unit = smaller;
-    }
-  return llvm::formatv(value < 10    ? "{0:f2} {1}"
-                       : value < 100 ? "{0:f1} {1}"
-                                     : "{0:f0} {1}",
-                       value, unit);
+static std::vector<void *> getBuffers(llvm::ArrayRef<Literal> arguments,
+                                      llvm::ArrayRef<Literal> results) {
+  std::vector<void *> buffers;
+  for (const Literal &literal : llvm::concat<const Literal>(arguments, results))
+    buffers.push_back(literal.data());
+  return buffers;
 }
 
 llvm::Error tensor_opt::printRunTime(const Specialization &function,
                                      llvm::ArrayRef<Literal> arguments,
                                      llvm::ArrayRef<Literal> results,
                                      llvm::raw_ostream &os) {
-  std::vector<void *> buffers;
-  for (const Literal &literal : llvm::concat<const Literal>(arguments, results))
-    buffers.push_back(literal.data());
+  std::vector<void *> buffers = getBuffers(arguments, results);
 
   // On a GPU the data stays there, and a round ends when its work does.
   runtime::Device *device = function.getDevice();
@@ -66,5 +58,22 @@ llvm::Error tensor_opt::printRunTime(const Specialization &function,
   os << "run time: " << formatTime(samples[samples.size() / 2])
      << " (median of " << samples.size() << " rounds; fastest "
      << formatTime(samples.front()) << ")\n";
+  return llvm::Error::success();
+}
+
+llvm::Error tensor_opt::printProfile(const Specialization &function,
+                                     llvm::ArrayRef<Literal> arguments,
+                                     llvm::ArrayRef<Literal> results,
+                                     llvm::raw_ostream &os) {
+  std::vector<void *> buffers = getBuffers(arguments, results);
+  runtime::Profile profile;
+  Measurement measured{profile, 0, {}};
+  for (Clock::time_point start = Clock::now(); measured.time < kTotalTime;
+       ++measured.calls) {
+    if (llvm::Error error = function.run(buffers.data()))
+      return error;
+    measured.time = Clock::now() - start;
+  }
+  function.getReport()->print(os, measured);
   return llvm::Error::success();
 }

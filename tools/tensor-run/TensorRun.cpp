@@ -70,6 +70,15 @@ static cl::opt<bool> benchmark(
 static cl::opt<bool>
     timeCompiler("time-compiler", cl::cat(category),
                  cl::desc("Prints the time of each step of the compiler"));
+static cl::opt<bool> explain(
+    "explain", cl::cat(category),
+    cl::desc("Prints the kernels, their source ops and the memory plan"));
+static cl::opt<bool> profile(
+    "profile", cl::cat(category),
+    cl::desc("As --explain, with each kernel's time, GFLOP/s and GB/s"));
+static cl::opt<std::string>
+    cacheDirectory("cache-dir", cl::cat(category), cl::value_desc("directory"),
+                   cl::desc("Keeps compiled code there, and reuses it"));
 
 static Error checkFlags() {
   if (programPath.empty() == modulePath.empty())
@@ -79,6 +88,11 @@ static Error checkFlags() {
     return fail("--atol and --rtol must be 0 or more");
   if (threads.getNumOccurrences() && threads < 1)
     return fail("--threads must be 1 or more, but is {0}", threads.getValue());
+  if (profile && target != Target::Cpu)
+    return fail("--profile times kernels on the CPU only; use --explain");
+  if (profile && benchmark)
+    return fail("--profile slows the code that --benchmark would time; give "
+                "one of them");
   if (countLaunches && target != Target::GpuSimulator)
     return fail("--count-launches needs --target=gpu-sim");
   return Error::success();
@@ -87,7 +101,7 @@ static Error checkFlags() {
 static llvm::Expected<std::vector<Literal>>
 getArguments(const Signature &signature) {
   auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
-  if (!arguments || !benchmark)
+  if (!arguments || !(benchmark || explain || profile))
     return arguments;
   for (size_t i = arguments->size(); i < signature.arguments.size(); ++i) {
     const Shape &shape = signature.arguments[i];
@@ -133,11 +147,15 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     return source.takeError();
 
   Clock::time_point start = Clock::now();
-  auto executable = Executable::compile(**source, {.function = function,
-                                                   .optimize = !plain,
-                                                   .threads = threads,
-                                                   .printTiming = timeCompiler,
-                                                   .target = target});
+  auto executable =
+      Executable::compile(**source, {.function = function,
+                                     .optimize = !plain,
+                                     .threads = threads,
+                                     .printTiming = timeCompiler,
+                                     .target = target,
+                                     .explain = explain,
+                                     .profile = profile,
+                                     .cacheDirectory = cacheDirectory});
   Seconds compileTime = Clock::now() - start;
   if (!executable)
     return executable.takeError();
@@ -152,6 +170,13 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   compileTime += Clock::now() - start;
   if (!code)
     return code.takeError();
+
+  if (explain && !profile) {
+    (*code)->getReport()->print(os);
+    if (inputs.empty() && outputs.empty() && expectedOutputs.empty() &&
+        !benchmark && !countLaunches)
+      return Error::success();
+  }
 
   const Signature &signature = (*code)->getSignature();
   if (Error error = checkOutputs(outputs, signature.results.size()))
@@ -178,7 +203,10 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     if (Error error = printRunTime(**code, *arguments, *results, os))
       return error;
   }
-  if (outputs.empty() && (benchmark || !expected->empty()))
+  if (profile)
+    if (Error error = printProfile(**code, *arguments, *results, os))
+      return error;
+  if (outputs.empty() && (benchmark || profile || !expected->empty()))
     return Error::success();
   return writeOutputs(outputs, *results, maxPrinted, os);
 }

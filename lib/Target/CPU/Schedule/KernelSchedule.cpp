@@ -4,6 +4,7 @@
 
 #include "Kernels/Storage.h"
 #include "Kernels/Temporaries.h"
+#include "Support/Remarks.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -95,13 +96,15 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
     }
   };
   int64_t perTask = tiling.tilesPerTask;
-  t.forTasks(
-      llvm::divideCeilSigned(tiles, perTask), [&](const IndexExpr &task) {
-        Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
-        t.forBlocks(own, 1, [&](const Span &one) {
-          emitTile(task * perTask + one.begin);
-        });
-      });
+  int64_t tasks = llvm::divideCeilSigned(tiles, perTask);
+  if (wantsRemarks(t.getContext()))
+    explainKernel(kernel, "tiles: {0} of {1}; tasks: {2}", tiles,
+                  formatSizes(tiling.sizes), tasks);
+  t.forTasks(tasks, [&](const IndexExpr &task) {
+    Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
+    t.forBlocks(own, 1,
+                [&](const Span &one) { emitTile(task * perTask + one.begin); });
+  });
 }
 
 /// Each task reduces some of the terms; then their results are combined.
@@ -122,6 +125,8 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
   SmallVector<int64_t> sizes =
       fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules);
   int64_t pieces = ShapedType::getNumElements(countTiles(reduced, sizes));
+  explainKernel(stage.getOp()->getParentOp(),
+                "tasks: {0}, each with a part of the terms", pieces);
 
   ResultRange tensors = stage.getOp()->getResults();
   SmallVector<Value> partials;

@@ -12,6 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Remarks.h"
 #include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
@@ -427,6 +428,14 @@ void ProductEmitter::emitBlock(const Axis &columns) {
 }
 
 void ProductEmitter::emit() {
+  explainKernel(stage.getOp()->getParentOp(),
+                "product: {0}x{1} in registers, {2} terms at a time; rows {3}, "
+                "columns {4}",
+                tile.rows, tile.columns, termCount,
+                packsRows ? "packed" : "in place",
+                packsColumns       ? "packed"
+                : prepackedColumns ? "packed once"
+                                   : "in place");
   if (packsColumns)
     column.packed = t.scratch(columnBlock * termCount, init.getType());
   if (packsRows)

@@ -1,6 +1,7 @@
 //===- ScheduleKernels.cpp - Kernels become gpu functions -----------------===//
 
 #include "Kernels/Storage.h"
+#include "Support/Remarks.h"
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Passes.h"
 #include "Target/GPU/Schedule/Schedules.h"
@@ -111,6 +112,15 @@ static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
   Launch shape = Kernel::isKernel(source)
                      ? emitKernel(Kernel(source), end, optimize)
                      : emitSequence(source, symbols, end);
+  if (Kernel::isKernel(source))
+    explainKernel(source, "blocks: {0}; threads in each: {1}", shape.blocks,
+                  shape.threads);
+  else
+    source.walk([&](LaunchOp step) {
+      explainKernel(symbols.lookup(step.getKernel()),
+                    "part of the one launch {0}; threads: {1}",
+                    source.getName(), shape.threads);
+    });
   DeviceFunction device{function, shape.blocks, shape.threads};
   declareMemory(device);
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),

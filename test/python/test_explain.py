@@ -1,0 +1,77 @@
+"""tensor-run --explain and --profile."""
+
+import re
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from harness import lower, run_tool
+
+LAYERS = """func.func @main(%x: tensor<512x512xf32>, %w: tensor<512x512xf32>) -> tensor<512x512xf32> {
+  %p = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %t = func.call @activate(%p) : (tensor<512x512xf32>) -> tensor<512x512xf32>
+  %q = stablehlo.dot_general %w, %t, contracting_dims = [1] x [0] : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  return %q : tensor<512x512xf32>
+}
+func.func private @activate(%p: tensor<512x512xf32>) -> tensor<512x512xf32> {
+  %t = stablehlo.tanh %p : tensor<512x512xf32>
+  return %t : tensor<512x512xf32>
+}"""
+
+
+def report(program, *flags):
+    done = run_tool("tensor-run", "-", *flags, stdin=program)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_kernels_list_their_source_ops_tiles_and_memory():
+    text = report(LAYERS, "--explain")
+    assert re.search(r"kernel0\(arg0, arg1\) -> t0\n +ops: dot_general:2, tanh:8\n", text)
+    assert re.search(r"kernel1\(arg1, t0\) -> result0\n +ops: dot_general:4\n", text)
+    assert "stages: product 512x512 over 512, map 512x512" in text
+    assert re.search(r"tiles: \d+ of \d+x\d+; tasks: \d+", text)
+    assert "arena: 1,048,576 bytes\n    t0: 262144xf32, 1,048,576 bytes at 0, steps 0 to 1" in text
+    assert "time:" not in text and "result[0]" not in text
+
+
+def test_with_inputs_the_program_runs_too():
+    text = report(lower(lambda x: -x, np.zeros(2, np.float32)), "--explain", "--input=1 2")
+    assert "negate:" in text and text.endswith("result[0]: 2xf32=-1 -2\n")
+
+
+def test_the_python_that_jax_traced_is_named():
+    text = jax.jit(lambda x: jnp.sin(x)).lower(np.zeros(99)).as_text(debug_info=True)
+    assert re.search(r"from:\s+\S*test_explain.py:\d+", report(text, "--explain"))
+
+
+@pytest.mark.parametrize("target", ["cpu", "gpu-sim"])
+def test_library_calls_are_listed(target):
+    text = lower(lambda x: jnp.fft.fft(2 * x), np.zeros((64, 4096), np.complex64))
+    text = report(text, "--explain", f"--target={target}")
+    assert re.search(r"library call topt_fft\(t0, result0\), on the host\n +ops: fft:\d", text)
+    assert ("blocks:" in text) == (target == "gpu-sim")
+
+
+def test_rates_follow_from_the_work_and_the_time():
+    text = report(LAYERS, "--profile").partition("kernel1")[2]
+    time, unit, flops, traffic = re.search(
+        r"time: ([\d.]+) (\w+) \(\d+%\), ([\d.]+) GFLOP/s, ([\d.]+) GB/s", text
+    ).groups()
+    nanoseconds = float(time) * {"us": 1e3, "ms": 1e6, "s": 1e9}[unit]
+    assert float(flops) == pytest.approx(2 * 512**3 / nanoseconds, rel=0.02, abs=0.01)
+    assert float(traffic) == pytest.approx(3 * 4 * 512**2 / nanoseconds, rel=0.02, abs=0.01)
+
+
+def test_a_profile_counts_the_runs_in_a_loop_and_keeps_the_result():
+    text = lower(lambda x: jax.lax.fori_loop(0, 70, lambda _, y: y + x, x), np.zeros(999))
+    text = report(text, "--profile", "--input=1", "--expected-output=71")
+    assert "1 result as expected" in text and "loop, 70 times" in text and "in 70 runs of" in text
+
+
+@pytest.mark.parametrize("flag", ["--benchmark", "--target=gpu-sim"])
+def test_a_profile_refuses_what_it_would_mislead_about(flag):
+    done = run_tool("tensor-run", "-", "--profile", flag, stdin=LAYERS)
+    assert done.returncode == 1 and "error: --profile" in done.stderr
