@@ -384,3 +384,35 @@ def arm_jacobian(data):
         return pose[:2, 2]
 
     return jax.jacfwd(tip), data.normal(7)
+
+
+# The work of a program grows as this power of its sizes. Those left out follow no one power.
+GROWTH = {
+    **dict.fromkeys(
+        """floor_and_ceil tridiagonal_long difference_operator sliding_window_attention
+        option_prices gather_and_scatter random_normal runge_kutta kalman_filter""".split(),
+        1,
+    ),
+    **dict.fromkeys(
+        """strided_slice runtime_band batched_diag tridiagonal_many tridiagonal_many_rhs
+        diagonal_scaling trace_of_product predictive_variance banded_product causal_attention
+        transpose softmax standardize_columns residual_convolution n_body running_sum sort_rows
+        implicit_heat_equation explicit_heat_equation""".split(),
+        2,
+    ),
+    **dict.fromkeys(
+        """weighted_normal_matrix triangular_product matmul matmul_f64 small_matmuls
+        hidden_markov_forward""".split(),
+        3,
+    ),
+}
+
+# An m by k matrix times a k by n one: the element type, m, k and n.
+PRODUCTS = [
+    *((np.float32, n, n, n) for n in (64, 256, 1001, 2048)),
+    *((np.float64, n, n, n) for n in (256, 1001, 1536)),
+    (np.float32, 16, 2048, 2048),
+    (np.float32, 4096, 512, 16),
+    (np.float32, 2048, 32, 2048),
+    (np.float32, 2048, 2048, 1),
+]

@@ -1,0 +1,215 @@
+"""What ./dev bench measures. Each section gives the tables of its part of docs/performance.md."""
+
+from __future__ import annotations
+
+import collections
+import ctypes
+import dataclasses
+import functools
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import jax
+import numpy as np
+
+import iree_peer
+import tensor_opt
+from long_programs import LONG_PROGRAMS
+from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run, timed
+from page import Table, digits, draw_chart, duration, speed_up
+from programs import GROWTH, PRODUCTS
+from workload import Data, Workload
+
+COMPILE_SECONDS = 60
+Result = TypeVar("Result")
+
+
+@dataclasses.dataclass
+class Run:
+    workloads: list[Workload]
+    match: str
+    seed: int
+    with_iree: bool
+    failures: list[str] = dataclasses.field(default_factory=list)
+    chart: str = ""
+
+    def each(
+        self,
+        table: Table,
+        measure: Callable[[Workload], Result],
+        only: Callable[[Workload], bool] = bool,
+    ) -> Iterator[tuple[Workload, Result]]:
+        """One broken program must not hide the others' figures."""
+        for workload in filter(only, self.workloads):
+            try:
+                result = measure(workload)
+            except Exception as error:
+                self.failures.append(workload.name)
+                table.add(workload.name, "FAILED: " + str(error).partition("\n")[0][:160])
+            else:
+                yield workload, result
+
+
+def _race_all(run: Run, seed: int, with_iree: bool) -> tuple[list[Table], str]:
+    def measure(workload: Workload) -> tuple[Race, float | str]:
+        case = Case(workload, seed)
+        race = Race(case)
+        if not with_iree:
+            return race, ""
+        return race, iree_peer.measure(
+            case.text, case.arguments, lambda results: check(results, *race.references)
+        )
+
+    rows = Table(
+        *("Program", "TensorOpt", "XLA", "Over XLA"),
+        *("IREE", "Over IREE") * with_iree,
+        *("Compile", "XLA's compile"),
+    )
+    ratios: dict[tuple[str, str], dict[str, float]] = collections.defaultdict(dict)
+    for workload, (race, iree) in run.each(rows, measure):
+        ratios["run", workload.group][workload.name] = race.xla_run / race.our_run
+        ratios["compile", workload.group][workload.name] = race.xla_compile / race.our_compile
+        if isinstance(iree, float):
+            ratios["iree", workload.group][workload.name] = iree / race.our_run
+            beside_iree = [duration(iree), speed_up(iree / race.our_run)]
+        else:
+            beside_iree = [iree, ""] * with_iree
+        rows.add(
+            f"{workload.group}/{workload.name}",
+            *(duration(race.our_run), duration(race.xla_run)),
+            speed_up(race.xla_run / race.our_run),
+            *beside_iree,
+            *(duration(race.our_compile), duration(race.xla_compile)),
+        )
+
+    def mean(values: dict[str, float]) -> str:
+        return speed_up(statistics.geometric_mean(values.values())) if values else "none"
+
+    groups = {group: values for (kind, group), values in ratios.items() if kind == "run"}
+    summary = Table("Group", "Over XLA", "Worst", *["Over IREE"] * with_iree, "Compile over XLA's")
+    for group, values in groups.items():
+        ran = ratios["iree", group]
+        summary.add(
+            *(group, mean(values), speed_up(min(values.values()))),
+            *[f"{mean(ran)} ({len(ran)} of {len(values)})"] * with_iree,
+            mean(ratios["compile", group]),
+        )
+    return [summary, rows], draw_chart(groups) if groups else ""
+
+
+def programs(run: Run) -> list[Table]:
+    tables, run.chart = _race_all(run, run.seed, run.with_iree)
+    return tables
+
+
+def odd_sizes(run: Run) -> list[Table]:
+    return _race_all(run, run.seed + 1, with_iree=False)[0]
+
+
+def _measure_peak() -> float:
+    """The f32 operations that all CPUs together can do in a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name("peak.c"), f"{folder}/peak.so"
+        flags = ["-O2", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
+        subprocess.run(
+            [os.environ.get("CC", "clang-22"), *flags, source, "-o", library], check=True
+        )
+        work = ctypes.CDLL(library).multiply_and_add
+    work.argtypes, work.restype = [ctypes.c_long], ctypes.c_double
+    threads = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(threads) as pool:
+        rounds = [timed(lambda: sum(pool.map(work, [1 << 25] * threads))) for _ in range(7)]
+    return float(max(operations / seconds for operations, seconds in rounds))
+
+
+def products(run: Run) -> list[Table]:
+    peak = _measure_peak()
+    table = Table("Product", "GFLOP/s", "numpy's", "Over numpy", "FMA peak", "Of peak")
+    for dtype, m, k, n in PRODUCTS:
+        name = f"{dtype.__name__} {m}x{k} by {k}x{n}"
+        if not re.search(run.match, name):
+            continue
+        data = Data(dtype, run.seed)
+        a, b = data.normal(m, k), data.normal(k, n)
+        with jax.enable_x64(True):
+            function = tensor_opt.compile(jax.jit(jax.numpy.matmul).lower(a, b).as_text())
+        check([function(a, b)], [a @ b], [a.astype(float) @ b])
+        ours, theirs = seconds_per_call(
+            functools.partial(function, a, b), functools.partial(np.matmul, a, b), pause=0.1
+        )
+        operations, limit = 2 * m * k * n, peak * 4 / a.itemsize
+        table.add(
+            *(name, digits(operations / ours / 1e9), digits(operations / theirs / 1e9)),
+            *(speed_up(theirs / ours), digits(limit / 1e9), f"{operations / ours / limit:.0%}"),
+        )
+    return [table]
+
+
+def calls(run: Run) -> list[Table]:
+    def measure(workload: Workload) -> list[float]:
+        case = Case(workload, run.seed)
+        race = Race(case)
+        native = read_time("run time", tensor_run(case.text, "--benchmark"))
+        return [native, race.our_run, race.xla_run]
+
+    table = Table("Program", "From C++", "From Python", "XLA from Python")
+    for workload, times in run.each(table, measure, lambda w: w.group == "latency"):
+        table.add(workload.name, *map(duration, times))
+    return [table]
+
+
+def memory(run: Run) -> list[Table]:
+    def measure(workload: Workload) -> list[int]:
+        case = Case(workload, run.seed)
+        plan = tensor_run(case.text, "--explain").partition("\nMemory\n")[2].replace(",", "")
+        [sizes] = re.findall(r"arena: (\d+).*scratch: (\d+) bytes and (\d+)", plan, re.DOTALL)
+        return [case.lowered.compile().memory_analysis().temp_size_in_bytes, *map(int, sizes)]
+
+    table = Table("Program", "XLA's temporaries", "Arena", "Shared scratch", "Scratch a thread")
+    for workload, (xla, arena, *scratch) in run.each(table, measure):
+        ours = f"**{arena:,}**" if arena > xla else f"{arena:,}"
+        table.add(workload.name, f"{xla:,}", ours, *(f"{size:,}" for size in scratch))
+    return [table]
+
+
+def scale(run: Run) -> list[Table]:
+    def measure(workload: Workload) -> list[float]:
+        factor = 10 ** (1 / GROWTH[workload.name])
+        cases = Case(workload, run.seed), Case(workload, run.seed, factor)
+        return seconds_per_call(
+            *(functools.partial(tensor_opt.compile(case.text), *case.arguments) for case in cases)
+        )
+
+    table = Table("Program", "Time", "At ten times the work", "Change for each element")
+    for workload, (small, large) in run.each(table, measure, lambda w: w.name in GROWTH):
+        table.add(workload.name, duration(small), duration(large), f"{large / small / 10:.2f}x")
+    return [table]
+
+
+def compile_time(run: Run) -> list[Table]:
+    def measure(text: str) -> str:
+        try:
+            output = tensor_run(text, "--benchmark", COMPILE_SECONDS)
+        except subprocess.TimeoutExpired:
+            return f"over {COMPILE_SECONDS} s"
+        return duration(read_time("compile time", output))
+
+    lengths = 1_000, 10_000, 100_000
+    table = Table("Program", *(f"{ops:,} ops" for ops in lengths))
+    for program in LONG_PROGRAMS:
+        if re.search(run.match, program.__name__):
+            table.add(program.__name__, *(measure(program(ops)) for ops in lengths))
+    return [table]
+
+
+SECTIONS = {
+    section.__name__.replace("_", "-"): section
+    for section in (programs, odd_sizes, products, calls, memory, scale, compile_time)
+}
