@@ -30,9 +30,10 @@ Scalars getIdentities(Emitter &e, const StageInfo &stage) {
 Scalars combine(const StageInfo &stage, const Scalars &lhs,
                 const Scalars &rhs) {
   Scalars results;
-  for (auto [combiner, left, right] :
-       llvm::zip_equal(stage.getCombiners(), lhs, rhs)) {
-    Operation *op = left.emitter().clone(*combiner.op);
+  ArrayRef<Combiner> combiners = stage.getCombiners();
+  for (auto [number, left, right] : llvm::enumerate(lhs, rhs)) {
+    Operation *op =
+        left.emitter().clone(*combiners[number % combiners.size()].op);
     op->setOperands({left, right});
     results.push_back(left.emitter().wrap(op->getResult(0)));
   }

@@ -11,7 +11,8 @@ namespace mlir::topt {
 /// Whether a long run of terms must be summed in blocks to stay accurate.
 bool hasRoundedSum(const StageInfo &stage);
 Scalars getIdentities(Emitter &e, const StageInfo &stage);
-/// Applies the combiners of `stage`.
+/// Applies the combiners of `stage`, to one point's results or to several in a
+/// row.
 Scalars combine(const StageInfo &stage, const Scalars &lhs, const Scalars &rhs);
 /// The values of the body that go into the combiners.
 SmallVector<Value> getContributions(const StageInfo &stage);

@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Schedule/KernelSchedule.h"
 
+#include "Kernels/Combiners.h"
 #include "Kernels/Storage.h"
 #include "Kernels/Temporaries.h"
 #include "Support/Remarks.h"

@@ -2,7 +2,7 @@
 
 #include "Target/CPU/Schedule/Schedules.h"
 
-#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "Kernels/Combiners.h"
 
 namespace mlir::topt::cpu {
 
@@ -11,42 +11,12 @@ constexpr int64_t kSumBlock = 1024;
 /// A sum over rows reads this many side by side, which a prefetcher can follow.
 constexpr int64_t kStreamedRows = 8;
 
-static bool isRoundedSum(const Combiner &combiner) {
-  return isa<arith::AddFOp, complex::AddOp>(combiner.op);
-}
-
-static bool needsBlocks(const StageInfo &stage) {
-  return llvm::any_of(stage.getCombiners(), isRoundedSum);
-}
-
 template <typename T>
 static SmallVector<T, 4> repeat(const SmallVector<T, 4> &items, size_t times) {
   SmallVector<T, 4> all = items;
   for (size_t i = 1; i < times; ++i)
     all.append(items);
   return all;
-}
-
-Scalars getIdentities(Emitter &e, const StageInfo &stage) {
-  return llvm::map_to_vector<4>(stage.getCombiners(), [&](const Combiner &c) {
-    Type type = c.contribution.getType();
-    return isRoundedSum(c)
-               ? e.constant(type, -0.0)
-               : e.wrap(arith::getIdentityValue(*c.kind, type, e, e.getLoc()));
-  });
-}
-
-Scalars combine(const StageInfo &stage, const Scalars &lhs,
-                const Scalars &rhs) {
-  Scalars results;
-  ArrayRef<Combiner> combiners = stage.getCombiners();
-  for (auto [number, left, right] : llvm::enumerate(lhs, rhs)) {
-    Operation *op =
-        left.emitter().clone(*combiners[number % combiners.size()].op);
-    op->setOperands({left, right});
-    results.push_back(left.emitter().wrap(op->getResult(0)));
-  }
-  return results;
 }
 
 namespace {
@@ -64,7 +34,7 @@ public:
     int64_t inner = 1;
     for (const Axis &axis : axes.drop_front(!axes.empty()))
       inner *= axis.range.maxSize;
-    if (axes.empty() || !needsBlocks(stage) ||
+    if (axes.empty() || !hasRoundedSum(stage) ||
         axes[0].range.maxSize * inner <= kSumBlock * width)
       return foldDirectly(axes, initial);
     if (axes[0].range.maxSize == 1) {
@@ -91,8 +61,7 @@ private:
       return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
         return t.evaluate(stage.getBody(), t.point, accumulators);
       });
-    SmallVector<Value> terms = llvm::map_to_vector(
-        stage.getCombiners(), std::mem_fn(&Combiner::contribution));
+    SmallVector<Value> terms = getContributions(stage);
     auto contribute = [&] {
       Scalars all;
       for (const Point &result : results) {
@@ -171,7 +140,7 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
           total = select(isFirst, init, total);
         TermFolder folder(t, stage);
         t.storeResults(
-            stage, needsBlocks(stage)
+            stage, hasRoundedSum(stage)
                        ? combine(stage, totals,
                                  folder.fold(terms, getIdentities(t, stage)))
                        : folder.fold(terms, totals));

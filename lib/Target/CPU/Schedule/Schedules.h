@@ -30,9 +30,6 @@ void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
                         const Scalars &inits);
 SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
                                           const CpuTarget &target);
-Scalars getIdentities(Emitter &e, const StageInfo &stage);
-/// Applies the combiners of `stage`.
-Scalars combine(const StageInfo &stage, const Scalars &lhs, const Scalars &rhs);
 
 // Products.
 
