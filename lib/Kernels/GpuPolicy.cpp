@@ -6,6 +6,17 @@
 
 namespace mlir::topt {
 
+double getGpuWork(const StageInfo &stage) {
+  double cost = 2;
+  if (!stage.getProduct()) {
+    cost += stage.getArithmeticCost();
+    for (const Access &access : stage.getAccesses())
+      cost += 2 * access.repeats;
+  }
+  return stage.countPoints() * stage.getDensity() * cost *
+         (stage.getWidestBits() > 32 ? 2 : 1);
+}
+
 bool readsAcrossResults(const StageInfo &stage) {
   size_t rank = stage.getShape().size();
   if (rank == 0 || stage.getReduced().empty())
@@ -70,7 +81,7 @@ bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {
   } else if (sharedLoops == 0) {
     allowedWork = kLaunchWork;
   }
-  return tiles >= kFillingBlocks || stage.getWork() <= allowedWork * tiles;
+  return tiles >= kFillingBlocks || getGpuWork(stage) <= allowedWork * tiles;
 }
 
 } // namespace mlir::topt

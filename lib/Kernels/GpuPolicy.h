@@ -12,6 +12,10 @@ inline constexpr int64_t kFillingBlocks = 128;
 /// One block does about this much work in the time that a launch takes.
 inline constexpr double kLaunchWork = 400e3;
 
+/// In simple operations on 32 bits. Unlike a core, a block hides the latency of
+/// scattered accesses.
+double getGpuWork(const StageInfo &stage);
+
 /// Whether a reduction mostly reads memory in which its results, rather than
 /// its terms, are neighbours.
 bool readsAcrossResults(const StageInfo &stage);

@@ -101,8 +101,11 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
       continue;
 
     const StageInfo &info = infos.emplace_back(&op);
-    Group &group = groups.emplace_back(
-        Group{{&info}, info.getShape().size(), info.getWork(), bool(stage)});
+    Group &group =
+        groups.emplace_back(Group{{&info},
+                                  info.getShape().size(),
+                                  forGpu ? getGpuWork(info) : info.getWork(),
+                                  bool(stage)});
     llvm::MapVector<Group *, Link> links;
     for (const Access &access : info.getAccesses()) {
       Group *producer = getOpenGroup(access.source);

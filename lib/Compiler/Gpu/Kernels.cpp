@@ -145,5 +145,7 @@ llvm::Error topt::linkLibdevice(llvm::Module &module) {
 }
 
 void topt::optimizeKernels(llvm::Module &module, llvm::TargetMachine &machine) {
-  runLLVMPasses(module, machine, "default<O2>");
+  // O2 takes vector loads apart. The back end would join them again, but the
+  // simulator must see them as the GPU does.
+  runLLVMPasses(module, machine, "default<O2>,function(load-store-vectorizer)");
 }

@@ -27,7 +27,7 @@ double SequencePolicy::getWork(LaunchOp launch) {
     if (hasBarrier && stage.getShape().back() != kBlockSize)
       entry->second = std::numeric_limits<double>::infinity();
     else if (stage.countPoints() > kWarpSize)
-      entry->second += stage.getWork();
+      entry->second += getGpuWork(stage);
   }
   return entry->second;
 }
