@@ -126,59 +126,94 @@ static Values solveThroughTiles(const TridiagonalSystems &systems) {
                      inits, body);
 }
 
-/// Parallel cyclic reduction. Each step rids every row of its two neighbours,
-/// which leaves it tied to rows twice as far away.
+/// A table has the three diagonals, and then the right-hand sides.
+constexpr int64_t kFirstRhs = 3;
+
+static Equation readRow(const Subarray &table, Scalar i, int64_t columns) {
+  Equation row{table(0, i), table(1, i), table(2, i)};
+  for (int64_t column : llvm::seq(columns))
+    row.rhs.push_back(table(kFirstRhs + column, i));
+  return row;
+}
+
+static void writeRow(const Subarray &table, Scalar i, const Equation &row) {
+  Scalars fields{row.lower, row.main, row.upper};
+  fields.append(row.rhs);
+  for (auto [field, value] : llvm::enumerate(fields))
+    table.set({field, i}, value);
+}
+
+/// Leaves `row` tied to the rows beyond its two neighbours.
+static Equation eliminateNeighbours(Equation row, const Equation &above,
+                                    const Equation &below) {
+  Scalar up = -row.lower / above.main, down = -row.upper / below.main;
+  row.main = row.main + up * above.upper + down * below.lower;
+  row.lower = up * above.lower;
+  row.upper = down * below.upper;
+  for (auto [rhs, first, second] : llvm::zip(row.rhs, above.rhs, below.rhs))
+    rhs = rhs + up * first + down * second;
+  return row;
+}
+
+/// Cyclic reduction: each level eliminates every other row that is left, and
+/// the way back solves for them. The variant that needs no way back leaves
+/// residuals a hundred times larger.
 static Value reduceCyclically(const TridiagonalSystems &systems, int64_t rows,
                               PartitionOptions::ReadFn readFirst) {
   Lowering &l = systems.l;
   const Batch &batch = systems.batch;
-  auto tabulate = [&](PartitionOptions::ReadFn equationAt) {
+  int64_t columns = systems.columns;
+  Value table = batch.empty({kFirstRhs + columns, rows}, systems.element);
+  // Replaces the rows from `first` on that are `step` apart.
+  auto update = [&](int64_t first, int64_t step, auto getRow) {
     auto body = [&](Scalars system, ValueRange outputs) {
-      Scalar i = system.pop_back_val();
-      Equation row = equationAt(system, i);
-      Scalars fields{row.lower, row.main, row.upper};
-      fields.append(row.rhs);
-      for (auto [field, value] : llvm::enumerate(fields))
-        Subarray(l, outputs[0], system).set({field, i}, value);
+      Scalar i = system.pop_back_val() * step + first;
+      Subarray own(l, outputs[0], system);
+      auto read = [&](Scalar at) { return readRow(own, at, columns); };
+      writeRow(own, i, getRow(system, i, read));
     };
-    return l.wrap(l.procedure(
-        batch.shape({rows}),
-        batch.empty({3 + systems.columns, rows}, systems.element), body)[0]);
+    table =
+        l.procedure(batch.shape({llvm::divideCeilSigned(rows - first, step)}),
+                    table, body)[0];
   };
-  auto read = [&](Value table, ArrayRef<Scalar> system, Scalar i) {
-    Subarray fields(l, table, system);
-    Equation row{fields(0, i), fields(1, i), fields(2, i)};
-    for (int64_t column : llvm::seq(systems.columns))
-      row.rhs.push_back(fields(3 + column, i));
-    return row;
-  };
+  update(0, 1, [&](const Scalars &system, Scalar i, auto) {
+    return readFirst(system, i);
+  });
 
-  auto step = [&](Scalar level, Scalar table) {
-    return tabulate([&](ArrayRef<Scalar> system, Scalar i) {
-      // Where there is no such neighbour, its factor is zero.
-      Scalar distance = l.index(1) << level;
-      Equation row = read(table, system, i);
-      Equation above = read(table, system, maximum(i - distance, 0));
-      Equation below = read(table, system, minimum(i + distance, rows - 1));
-      Scalar up = -row.lower / above.main, down = -row.upper / below.main;
-      row.main = row.main + up * above.upper + down * below.lower;
-      row.lower = up * above.lower;
-      row.upper = down * below.upper;
-      for (auto [rhs, first, second] : llvm::zip(row.rhs, above.rhs, below.rhs))
-        rhs = rhs + up * first + down * second;
-      return row;
-    });
+  // A neighbour that does not exist has a factor of zero, so the row itself may
+  // stand in for it.
+  int64_t distance = 1;
+  auto getAbove = [&](Scalar i) {
+    return select(i < distance, i, i - distance);
   };
-  Value table = l.fold(0, llvm::Log2_64_Ceil(rows), tabulate(readFirst), step);
-  return l.map(RankedTensorType::get(batch.shape({systems.columns, rows + 1}),
-                                     systems.element),
-               [&](Scalars system) {
-                 Scalar i = system.pop_back_val() - 1;
-                 Scalar column = system.pop_back_val(), at = maximum(i, 0);
-                 Subarray fields(l, table, system);
-                 Scalar rhs = fields(column + 3, at);
-                 return select(i < 0, 0, rhs / fields(1, at));
-               });
+  auto getBelow = [&](Scalar i) {
+    return select(i < rows - distance, i + distance, i);
+  };
+  for (; 2 * distance <= rows; distance *= 2)
+    update(2 * distance - 1, 2 * distance,
+           [&](const Scalars &, Scalar i, auto read) {
+             Equation row = read(i), above = read(i - distance);
+             return eliminateNeighbours(row, above, read(getBelow(i)));
+           });
+  for (; distance > 0; distance /= 2)
+    update(distance - 1, 2 * distance,
+           [&](const Scalars &, Scalar i, auto read) {
+             Equation row = read(i), above = read(getAbove(i)),
+                      below = read(getBelow(i));
+             for (auto [x, first, second] :
+                  llvm::zip(row.rhs, above.rhs, below.rhs))
+               x = (x - row.lower * first - row.upper * second) / row.main;
+             return row;
+           });
+
+  auto getUnknown = [&](Scalars system) {
+    Scalar i = system.pop_back_val() - 1, column = system.pop_back_val();
+    Scalar x = Subarray(l, table, system)(column + kFirstRhs, maximum(i, 0));
+    return select(i < 0, 0, x);
+  };
+  return l.map(
+      RankedTensorType::get(batch.shape({columns, rows + 1}), systems.element),
+      getUnknown);
 }
 
 Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
