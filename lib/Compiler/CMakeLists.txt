@@ -11,6 +11,7 @@ topt_add_library(TensorOptCompiler
   Gpu/Program.cpp
   Gpu/Simulation.cpp
   Jit.cpp
+  LongBlocks.cpp
   LoopWeights.cpp
   Machines.cpp
   ObjectCode.cpp

@@ -3,6 +3,7 @@
 #include "Compiler/CodeGen.h"
 
 #include "Compiler/Failure.h"
+#include "Compiler/LongBlocks.h"
 #include "Compiler/LoopWeights.h"
 #include "Compiler/Machines.h"
 
@@ -80,6 +81,7 @@ void topt::runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
 }
 
 void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
+  outlineLongBlocks(module);
   runLLVMPasses(module, machine, (kInlining + "," + kCleanUp).str());
 }
 
@@ -196,6 +198,7 @@ static std::vector<Part> shareOut(llvm::Module &module, size_t threads) {
 llvm::Expected<Objects> topt::compileForHost(llvm::Module &module,
                                              llvm::TargetMachine &host,
                                              int threads) {
+  outlineLongBlocks(module);
   runLLVMPasses(module, host, kInlining);
   std::vector<Part> parts = shareOut(module, threads);
 
