@@ -27,7 +27,7 @@ from page import Table, digits, draw_chart, duration, speed_up
 from programs import GROWTH, PRODUCTS
 from workload import Data, Workload
 
-COMPILE_SECONDS = 60
+COMPILE_SECONDS = 90
 Result = TypeVar("Result")
 
 

@@ -1,0 +1,42 @@
+"""./dev bench: that its sections run, and reach the page. No time is judged."""
+
+import xml.etree.ElementTree as ElementTree
+
+import jax
+import pytest
+
+import page
+import programs
+import sections
+from workload import Workload
+
+
+@pytest.fixture
+def run():
+
+    yield sections.Run([programs.tiny_axpy], match="", seed=0, with_iree=False)
+    jax.config.update("jax_enable_x64", True)
+
+
+def test_a_section_replaces_its_own_tables_only(run, tmp_path, monkeypatch):
+    before = page.PAGE.read_text()
+    assert all(f"<!-- {name} -->" in before for name in sections.SECTIONS)
+    monkeypatch.setattr(page, "PAGE", tmp_path / "page.md")
+    page.PAGE.write_text(before)
+    for _ in range(2):
+        page.write_section("memory", sections.memory(run))
+    head, tables, tail = page.PAGE.read_text().replace("/memory", "memory").split("<!-- memory -->")
+    assert before.startswith(head) and before.endswith(tail)
+    assert tables.count("| tiny_axpy | 0 | 0 | 0 | 0 |") == tables.count("./dev bench memory") == 1
+
+
+def test_a_broken_program_is_recorded_beside_the_rest(run):
+    run.workloads.insert(0, Workload("broken", "latency", float, lambda data: 1 / 0))
+    summary, rows = sections.programs(run)
+    assert run.failures == ["broken"] and "| broken | FAILED: division by zero" in rows.text
+    assert "| latency |" in summary.text
+    assert "tiny_axpy" in "".join(ElementTree.fromstring(run.chart).itertext())
+
+
+def test_growth_names_real_programs():
+    assert all(isinstance(getattr(programs, name), Workload) for name in programs.GROWTH)
