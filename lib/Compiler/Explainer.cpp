@@ -75,6 +75,8 @@ std::string Explainer::StepReader::use(Value buffer) {
                ? "arg" + std::to_string(number)
                : "result" + std::to_string(number - owner.argumentCount);
   }
+  if (auto borrowed = buffer.getDefiningOp<memref::ReinterpretCastOp>())
+    return use(borrowed.getSource());
   auto view = buffer.getDefiningOp<memref::ViewOp>();
   if (!view)
     return "constant";
@@ -193,7 +195,8 @@ void Explainer::StepReader::read(Block &block, unsigned depth) {
       continue;
     }
     if (!holdsStep(op)) {
-      if (!isa<memref::ViewOp, memref::GetGlobalOp, arith::ConstantOp>(op))
+      if (!isa<memref::ViewOp, memref::ReinterpretCastOp, memref::GetGlobalOp,
+               arith::ConstantOp>(op))
         op.walk([&](Operation *inner) { scalars.push_back(inner); });
       continue;
     }

@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-BufferAssignment::BufferAssignment(Lifetimes lifetimes)
+BufferAssignment::BufferAssignment(Lifetimes lifetimes, bool borrowsResults)
     : traced(std::move(lifetimes)), merged(traced.buffers.size()) {
   // A copy in a loop costs the most, so it chooses first.
   std::multimap<unsigned, BufferCopy, std::greater<>> byDepth;
@@ -27,6 +27,8 @@ BufferAssignment::BufferAssignment(Lifetimes lifetimes)
   }
   llvm::erase_if(traced.copies,
                  [](const BufferCopy &copy) { return copy.from == copy.to; });
+  if (borrowsResults)
+    borrowResults();
   placeInArena();
 }
 
@@ -44,6 +46,55 @@ void BufferAssignment::tryToMerge(BufferId first, BufferId second) {
   leader.lifetime.absorb(std::move(other.lifetime));
   if (other.result)
     leader.result = other.result;
+}
+
+std::vector<BufferId> BufferAssignment::getHomeless() const {
+  std::vector<BufferId> homeless;
+  for (BufferId id : llvm::seq<BufferId>(traced.buffers.size()))
+    if (merged.findLeader(id) == id && !getBuffer(id).readOnly &&
+        !getBuffer(id).result && !lenders.contains(id))
+      homeless.push_back(id);
+  return homeless;
+}
+
+void BufferAssignment::borrowResults() {
+  // A program may have thousands of results, and of temporaries.
+  constexpr size_t kMostLenders = 8;
+  constexpr int64_t kLeastBytes = 4096;
+  auto getBytes = [&](BufferId id) { return getByteSize(getBuffer(id).type); };
+  auto getElement = [&](BufferId id) {
+    return getBufferType(getBuffer(id).type).getElementType();
+  };
+  auto isLarger = [&](BufferId lhs, BufferId rhs) {
+    return std::pair(getBytes(lhs), rhs) > std::pair(getBytes(rhs), lhs);
+  };
+  std::vector<BufferId> results, temporaries = getHomeless();
+  for (BufferId id : llvm::seq<BufferId>(traced.buffers.size()))
+    if (merged.findLeader(id) == id && getBuffer(id).result)
+      results.push_back(id);
+  llvm::sort(results, isLarger);
+  llvm::sort(temporaries, isLarger);
+  results.resize(std::min(results.size(), kMostLenders));
+
+  DenseMap<BufferId, Lifetime> lent;
+  for (BufferId temporary : temporaries) {
+    if (getBytes(temporary) < kLeastBytes)
+      break;
+    // As in the arena, buffers that touch in time are kept apart.
+    const Lifetime &lifetime = getBuffer(temporary).lifetime;
+    Lifetime needed;
+    needed.add(lifetime.getBegin(), lifetime.getEnd() + 1);
+    auto lender = llvm::find_if(results, [&](BufferId result) {
+      return getBytes(result) >= getBytes(temporary) &&
+             getElement(result) == getElement(temporary) &&
+             needed.getEnd() <= getBuffer(result).lifetime.getBegin() &&
+             !lent[result].overlaps(needed);
+    });
+    if (lender != results.end()) {
+      lenders[temporary] = *lender;
+      lent[*lender].absorb(std::move(needed));
+    }
+  }
 }
 
 namespace {
@@ -108,12 +159,9 @@ void BufferAssignment::placeInArena() {
   // At one step beginnings come first: buffers that touch in time may be the
   // same, but must not partly overlap.
   std::vector<Event> events;
-  for (auto [number, buffer] : llvm::enumerate(traced.buffers)) {
-    auto id = static_cast<BufferId>(number);
-    if (merged.findLeader(id) != id || buffer.readOnly || buffer.result)
-      continue;
-    events.push_back({buffer.lifetime.getBegin(), false, id});
-    events.push_back({buffer.lifetime.getEnd(), true, id});
+  for (BufferId id : getHomeless()) {
+    events.push_back({getBuffer(id).lifetime.getBegin(), false, id});
+    events.push_back({getBuffer(id).lifetime.getEnd(), true, id});
   }
   llvm::sort(events);
 

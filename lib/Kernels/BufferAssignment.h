@@ -12,7 +12,7 @@ namespace mlir::topt {
 /// Every buffer that it gives is the one that stands for all merged with it.
 class BufferAssignment {
 public:
-  explicit BufferAssignment(Lifetimes lifetimes);
+  BufferAssignment(Lifetimes lifetimes, bool borrowsResults);
 
   BufferId getBufferOf(Value tensor) const {
     return merged.findLeader(traced.bufferOf.at(tensor));
@@ -23,17 +23,26 @@ public:
   /// The copies that could not be avoided, in order.
   ArrayRef<BufferCopy> getCopies() const { return traced.copies; }
 
-  /// For a buffer that is no argument, constant or result.
+  /// The result, not yet written, at whose start a temporary lies.
+  std::optional<BufferId> getLender(BufferId buffer) const {
+    auto found = lenders.find(buffer);
+    return found == lenders.end() ? std::nullopt : std::optional(found->second);
+  }
+  /// For any other temporary.
   int64_t getOffset(BufferId buffer) const { return offsets.at(buffer); }
   /// None if the arena is larger than an address space.
   std::optional<int64_t> getArenaBytes() const { return arenaBytes; }
 
 private:
   void tryToMerge(BufferId first, BufferId second);
+  /// The buffers that are no argument, constant or result, and have no lender.
+  std::vector<BufferId> getHomeless() const;
+  void borrowResults();
   void placeInArena();
 
   Lifetimes traced;
   llvm::IntEqClasses merged;
+  DenseMap<BufferId, BufferId> lenders;
   DenseMap<BufferId, int64_t> offsets;
   std::optional<int64_t> arenaBytes;
 };

@@ -42,13 +42,20 @@ std::optional<unsigned> Kernel::getInitOf(unsigned result) {
   return std::nullopt;
 }
 
+std::optional<unsigned> Kernel::getOverwritingResult() {
+  for (unsigned result : llvm::reverse(llvm::seq(getNumResults())))
+    if (auto stage = getReturned()[result].getDefiningOp<kernel::StageOp>();
+        stage && !stage.isReduction() && stage.getNumResults() == 1)
+      return result;
+  return std::nullopt;
+}
+
 SmallVector<unsigned> Kernel::getOverwritableArguments() {
-  SmallVector<Operation *> stages = getStages();
-  auto last = dyn_cast<kernel::StageOp>(stages.back());
-  if (!last || last.isReduction() || last.getNumResults() != 1 ||
-      getReturned().back() != last.getResult(0))
+  std::optional<unsigned> result = getOverwritingResult();
+  if (!result)
     return {};
-  auto written = cast<ShapedType>(last.getResult(0).getType());
+  auto map = getReturned()[*result].getDefiningOp<kernel::StageOp>();
+  auto written = cast<ShapedType>(map.getResult(0).getType());
 
   llvm::BitVector isSafe;
   for (Type type : getArgumentTypes()) {
@@ -57,17 +64,19 @@ SmallVector<unsigned> Kernel::getOverwritableArguments() {
                      tensor.getElementType() == written.getElementType() &&
                      tensor.getNumElements() == written.getNumElements());
   }
-  for (Operation *stage : stages) {
+  for (Operation *stage : getStages()) {
     StageInfo info(stage);
-    for (const Access &access : info.getAccesses()) {
-      auto argument = dyn_cast<BlockArgument>(access.source);
+    auto isDoneInTime = [&](const Access &access) {
+      if (stage == map)
+        return info.isInPlace(access);
       // An earlier stage is done with the part that its tile writes.
-      if (argument &&
-          !(stage == last ? info.isInPlace(access)
-                          : info.countSharedLoops(access, last.getShape()) >=
-                                getSharedLoops()))
+      return stage->isBeforeInBlock(map) &&
+             info.countSharedLoops(access, map.getShape()) >= getSharedLoops();
+    };
+    for (const Access &access : info.getAccesses())
+      if (auto argument = dyn_cast<BlockArgument>(access.source);
+          argument && !isDoneInTime(access))
         isSafe.reset(argument.getArgNumber());
-    }
   }
   return llvm::to_vector(isSafe.set_bits());
 }

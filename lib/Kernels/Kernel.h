@@ -25,7 +25,9 @@ public:
 
   /// The argument that `result` starts as a copy of.
   std::optional<unsigned> getInitOf(unsigned result);
-  /// The arguments whose memory the last result may take, because each element
+  /// The last result that a map gives, which alone may replace an argument.
+  std::optional<unsigned> getOverwritingResult();
+  /// The arguments whose memory that result may take, because each element
   /// is read only to compute the one that replaces it.
   SmallVector<unsigned> getOverwritableArguments();
 };

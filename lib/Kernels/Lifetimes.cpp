@@ -217,22 +217,24 @@ void Tracer::visitLaunch(kernel::LaunchOp launch) {
       fresh.push_back(result);
     }
   }
-  // The launch takes two steps. The last result starts in the second, when the
+  // The launch takes two steps. One result starts in the second, when the
   // inputs that it may replace have ended.
+  std::optional<BufferId> late;
   if (!mayOverwrite.empty())
-    fresh.pop_back();
+    late = results[*kernel.getOverwritingResult()];
   for (BufferId result : fresh)
-    define(result);
+    if (result != late)
+      define(result);
   ++now;
-  if (!mayOverwrite.empty())
-    define(results.back());
+  if (late)
+    define(*late);
   for (auto [number, input] : llvm::enumerate(launch.getInputs())) {
     if (!isa<TensorType>(input.getType()) || isInit[number])
       continue;
     bool endsEarly = llvm::is_contained(mayOverwrite, number);
     use(traced.bufferOf.at(input), endsEarly ? now : now + 1);
     if (endsEarly)
-      traced.overwrites.emplace_back(traced.bufferOf.at(input), results.back());
+      traced.overwrites.emplace_back(traced.bufferOf.at(input), *late);
   }
   ++now;
   for (BufferId result : results)
@@ -241,6 +243,9 @@ void Tracer::visitLaunch(kernel::LaunchOp launch) {
 
 void Tracer::visitOps(Block &block) {
   for (Operation &op : block.without_terminator()) {
+    // What the last op ended must not touch what this one begins, or the two
+    // could not share memory.
+    ++now;
     if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
       visitLaunch(launch);
     } else if (isa<scf::ForOp, scf::WhileOp>(op)) {

@@ -24,7 +24,9 @@ void addKernelFormation(OpPassManager &pm, const KernelOptions &options) {
     options.addStagePasses(functions);
   pm.addPass(createOutlineKernels(
       {.group = options.optimize, .forGpu = options.forGpu}));
-  pm.addPass(createPlanBuffers({.reuse = options.optimize}));
+  pm.addPass(createPlanBuffers(
+      {.reuse = options.optimize,
+       .borrowResults = options.optimize && !options.forGpu}));
 }
 
 void registerKernelPasses() { registerKernelFormationPasses(); }

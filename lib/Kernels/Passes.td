@@ -90,7 +90,9 @@ def PlanBuffers : Pass<"topt-plan-buffers", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"reuse", "reuse", "bool", "true",
-           "Let a kernel overwrite its inputs, and spare loops their copies">
+           "Let a kernel overwrite its inputs, and spare loops their copies">,
+    Option<"borrowResults", "borrow-results", "bool", "false",
+           "Keep temporaries in results that are not yet written">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::complex::ComplexDialect",

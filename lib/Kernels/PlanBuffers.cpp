@@ -95,6 +95,14 @@ Value Bufferizer::getMemRef(BufferId id) {
   if (buffer.readOnly)
     return memRef =
                createGlobal(buffer.readOnly.getDefiningOp<arith::ConstantOp>());
+  if (std::optional<BufferId> lender = assignment.getLender(id)) {
+    MemRefType type = getBufferType(buffer.type);
+    Value result = body.getArgument(2 * argumentCount +
+                                    *assignment.getBuffer(*lender).result);
+    return memRef = memref::ReinterpretCastOp::create(
+               e, type, result, /*offset=*/0, type.getShape(),
+               /*strides=*/ArrayRef<int64_t>{1});
+  }
   Value offset = e.index(assignment.getOffset(id));
   return memRef =
              memref::ViewOp::create(e, getBufferType(buffer.type),
@@ -224,10 +232,15 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
                                   "tensors of known size, but this one has ")
                << type;
 
-    BufferAssignment assignment(Lifetimes::compute(function, symbols, reuse));
+    // Outlining leaves empty tensors behind, which would each get memory.
+    eraseDeadCode(function.front());
+    auto assign = [&] {
+      return BufferAssignment(Lifetimes::compute(function, symbols, reuse),
+                              borrowResults);
+    };
+    BufferAssignment assignment = assign();
     if (reuse && unrollLoopsThatCopy(assignment))
-      assignment =
-          BufferAssignment(Lifetimes::compute(function, symbols, reuse));
+      assignment = assign();
     std::optional<int64_t> arenaBytes = assignment.getArenaBytes();
     if (!arenaBytes)
       return function.emitError("needs more memory than can be addressed");

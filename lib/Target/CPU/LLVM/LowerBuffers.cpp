@@ -229,6 +229,11 @@ LogicalResult BufferLowering::lower(Operation *op) {
                         bufferTypes.at(buffer).getNumElements())));
       })
       .Case([&](memref::DeallocOp) {})
+      .Case([&](memref::ReinterpretCastOp cast) {
+        isLowered = cast.getStaticOffsets()[0] == 0;
+        if (isLowered)
+          replace(op, operand(0));
+      })
       .Case([&](memref::ViewOp) {
         replace(op, getAddress(operand(0), operand(1)));
       })

@@ -14,10 +14,12 @@ bool Chain::contains(Value result) const {
 static bool mayOverwrite(Kernel kernel, const Temporaries &temporaries,
                          const StageInfo &map, Value source) {
   Value result = map.getOp()->getResult(0);
-  if (auto argument = dyn_cast<BlockArgument>(source))
-    return llvm::is_contained(kernel.getReturned().take_back(), result) &&
+  if (auto argument = dyn_cast<BlockArgument>(source)) {
+    std::optional<unsigned> overwriting = kernel.getOverwritingResult();
+    return overwriting && kernel.getReturned()[*overwriting] == result &&
            llvm::is_contained(kernel.getOverwritableArguments(),
                               argument.getArgNumber());
+  }
   std::optional<unsigned> slot = temporaries.getSlotOf(result);
   return slot && slot == temporaries.getSlotOf(source);
 }
