@@ -10,7 +10,6 @@
 
 using namespace mlir;
 using namespace mlir::topt;
-using llvm::Error;
 using llvm::Expected;
 using llvm::MemoryBuffer;
 

@@ -2,7 +2,6 @@ topt_tablegen(Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Graph)
 
 topt_add_library(TensorOptTransforms
   ArithmeticRules.cpp
-  BatchProducts.cpp
   Carries.cpp
   FormScans.cpp
   IndexingRules.cpp

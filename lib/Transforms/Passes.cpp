@@ -18,7 +18,6 @@ void addGraphOptimization(OpPassManager &pm, bool optimize) {
     return;
   functions.addPass(createSimplifyPass());
   functions.addPass(createHoistInvariantsPass());
-  functions.addPass(createBatchProductsPass());
   functions.addPass(createUnrollLoopsPass());
   functions.addPass(createSimplifyPass());
   functions.addPass(createSinkCheapOpsPass());

@@ -66,27 +66,6 @@ def HoistInvariantsPass : Pass<"topt-hoist-invariants", "::mlir::func::FuncOp"> 
   }];
 }
 
-def BatchProductsPass : Pass<"topt-batch-products", "::mlir::func::FuncOp"> {
-  let summary = "Internal: multiplies a loop's whole input sequence in front of it";
-  let description = [{
-    A recurrent network multiplies each entry of a sequence by the same weights.
-    One product of the whole sequence loads those far less often, and can use
-    every thread.
-
-    ```
-    for i: f(xs[i] @ w)    becomes    ps = xs @ w; for i: f(ps[i])
-    ```
-  }];
-  let options = [
-    Option<"maxRows", "max-rows", "int64_t", "4",
-           "The most rows in the product of one step">,
-    Option<"minWeights", "min-weights", "int64_t", "4096",
-           "The fewest elements in the weights">,
-    Option<"maxElements", "max-elements", "int64_t", "16777216",
-           "The most elements in the product of all steps">
-  ];
-}
-
 def UnrollLoopsPass : Pass<"topt-unroll-loops", "::mlir::func::FuncOp"> {
   let summary = "Internal: unrolls short loops of elementwise ops";
   let description = [{

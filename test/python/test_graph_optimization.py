@@ -280,19 +280,3 @@ def test_deeply_nested_calls_are_an_error():
     done = run_tool("tensor-opt", "--topt-inline", "-", stdin=call_chain(300, body))
     assert done.returncode == 1
     assert "inlining would nest regions in @f43 more than 256 deep" in done.stderr
-
-
-@pytest.mark.parametrize("reverse", [False, True])
-def test_products_of_a_sequence(reverse):
-    rng = np.random.default_rng(0)
-    xs, w = rng.integers(-9, 9, (7, 2, 64), np.int32), rng.integers(-9, 9, (64, 65), np.int32)
-
-    def function(xs, w):
-        def step(h, x):
-            h = h - x @ w
-            return h, lax.dot_general(w, x, (([0], [1]), ([], []))) + h.T
-
-        return lax.scan(step, jnp.ones((2, 65), np.int32), xs, reverse=reverse)
-
-    assert "dot_general" not in optimized_text(lower(function, xs, w)).partition("topt.while")[2]
-    check_jax(function, xs, w)
