@@ -209,10 +209,10 @@ Op Builder::constant(const Literal &value) {
   RowMajor rows(value);
   llvm::ArrayRef<char> bytes = rows.get().getBytes();
   // An attribute packs booleans into bits.
-  auto elements =
-      value.shape().elementType == PRED
-          ? mlir::DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes))
-          : mlir::DenseElementsAttr::getFromRawBuffer(type, bytes);
+  auto elements = value.shape().elementType == PRED
+                      ? mlir::DenseElementsAttr::get(
+                            type, SmallVector<bool>(bytes.begin(), bytes.end()))
+                      : mlir::DenseElementsAttr::getFromRawBuffer(type, bytes);
   return state->wrap(mlir::topt::ConstantOp::create(state->ops, elements));
 }
 

@@ -115,7 +115,8 @@ Attribute OpMaker::convert(StringRef key,
   if (!list)
     return builder.getUnitAttr();
   if (key == "window_reversal")
-    return builder.getDenseBoolArrayAttr(llvm::to_vector_of<bool>(*list));
+    return builder.getDenseBoolArrayAttr(
+        SmallVector<bool>(list->begin(), list->end()));
   return builder.getDenseI64ArrayAttr(*list);
 }
 

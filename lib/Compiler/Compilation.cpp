@@ -7,6 +7,7 @@
 #include "Compiler/Machines.h"
 #include "Compiler/Pipelines.h"
 #include "Conversion/Passes.h"
+#include "Dialect/Kernel/KernelOps.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
 #include "Runtime/Gpu/Call.h"
@@ -192,6 +193,24 @@ llvm::Error Compilation::lowerForGpu(const PipelineOptions &pipeline,
   return runPasses([&](OpPassManager &pm) { addGpuHostToLLVM(pm, pipeline); });
 }
 
+llvm::Error Compilation::checkCallees() {
+  static constexpr StringLiteral builtIn[] = {
+#define TOPT_LIBRARY_FUNCTION(name) #name,
+#include "Runtime/Library/Functions.def"
+  };
+  WalkResult result = module->walk([&](kernel::LibraryCallOp call) {
+    if (llvm::is_contained(builtIn, call.getCallee()) ||
+        options.customCalls.contains(call.getCallee().str()))
+      return WalkResult::advance();
+    mlir::emitError(call.getLoc(), "there is no function '")
+        << call.getCallee() << "' for this custom call; a C++ program gives it "
+        << "in CompileOptions::customCalls";
+    return WalkResult::interrupt();
+  });
+  return result.wasInterrupted() ? diagnostics.takeError()
+                                 : llvm::Error::success();
+}
+
 llvm::Expected<ObjectCode> Compilation::compile(llvm::TargetMachine &host,
                                                 ConstantPool &pool,
                                                 NativeFunction &result) {
@@ -204,6 +223,8 @@ llvm::Expected<ObjectCode> Compilation::compile(llvm::TargetMachine &host,
   ObjectCode code;
   if (llvm::Error error =
           runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))
+    return error;
+  if (llvm::Error error = checkCallees())
     return error;
   code.hasUnboundedLoop = hasUnboundedLoop(*module);
   if (llvm::Error error = pipeline.forGpu ? lowerForGpu(pipeline, result)

@@ -52,6 +52,9 @@ public:
 
   llvm::Expected<NativeFunction> generateCode(ConstantPool &pool);
 
+  /// For those who generate the code themselves.
+  llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
+
   /// Valid until code is generated.
   func::FuncOp getFunction();
 
@@ -80,7 +83,8 @@ private:
   /// The same, by way of the cache if there is one.
   llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool,
                                            NativeFunction &result);
-  llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
+  /// That each function which the program calls can be linked.
+  llvm::Error checkCallees();
 
   const tensor_opt::CompileOptions &options;
   DefaultTimingManager timing;
