@@ -31,6 +31,12 @@ static void hyphenateFlags(llvm::MutableArrayRef<char *> arguments) {
   }
 }
 
+llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {
+  if (llvm::cl::Option *theirs = llvm::cl::getRegisteredOptions().lookup(name))
+    theirs->removeArgument();
+  return name;
+}
+
 Tool::Tool(llvm::StringRef name, int &argc, char **&argv)
     : initialization(argc, argv), name(name) {
   llvm::setBugReportMsg("This crash is a fault in TensorOpt. Please report it "

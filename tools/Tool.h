@@ -23,6 +23,10 @@ private:
   llvm::StringRef name;
 };
 
+/// Frees `name` for a flag of ours, since the shared LLVM library comes with
+/// flags of its own.
+llvm::StringRef takeOverFlag(llvm::StringRef name);
+
 /// The contents of a file, or of standard input for "-", and then a null.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path);

@@ -89,8 +89,8 @@ static llvm::Error readShapes(Compilation &compilation, mlir::TypeRange types,
   return llvm::Error::success();
 }
 
-static llvm::Error readSignature(Compilation &compilation,
-                                 Signature &signature) {
+llvm::Error tensor_opt::readSignature(Compilation &compilation,
+                                      Signature &signature) {
   mlir::func::FuncOp function = compilation.getFunction();
   signature.name = function.getName();
   if (llvm::Error error = readShapes(compilation, function.getArgumentTypes(),

@@ -42,6 +42,10 @@ struct Signature {
   std::vector<Shape> results;
 };
 
+/// Appends what the function of `compilation` takes and gives.
+llvm::Error readSignature(mlir::topt::Compilation &compilation,
+                          Signature &signature);
+
 /// Machine code for one set of sizes. Any number of threads may run it at once.
 class Specialization {
 public:

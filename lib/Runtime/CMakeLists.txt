@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 
 add_library(TensorOptRuntime STATIC
+  Call.cpp
   Context.cpp
   Float16.cpp
   Machine.cpp
@@ -13,6 +14,9 @@ target_link_libraries(TensorOptRuntime PRIVATE
   TensorOptOptions Threads::Threads ${CMAKE_DL_LIBS})
 # Programs spend their time here, so it is optimised in every configuration.
 target_compile_options(TensorOptRuntime PRIVATE -O2)
+# All that a threaded object file needs, which must link without the C++ library.
+set_source_files_properties(Call.cpp Context.cpp ThreadPool.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
 add_subdirectory(Library)
 add_subdirectory(Gpu)

@@ -3,6 +3,7 @@
 #include "Runtime/Context.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -25,7 +26,10 @@ void Context::fail(const char *text) {
 }
 
 void topt_fail(ToptContext *context, const char *message) {
-  Context::from(context).fail(message);
+  if (context)
+    return Context::from(context).fail(message);
+  std::fprintf(stderr, "error: %s\n", message);
+  std::abort();
 }
 
 #if defined(__x86_64__)

@@ -52,4 +52,9 @@ private:
 
 } // namespace tensor_opt::runtime
 
+/// What an object file from tensor-opt calls, so its signature never changes.
+/// Gives null, or a message that lasts until this thread's next failed call.
+extern "C" const char *topt_call(ToptEntry entry, void *const *buffers,
+                                 void *workspace, int32_t threads);
+
 #endif // TENSOROPT_RUNTIME_CONTEXT_H

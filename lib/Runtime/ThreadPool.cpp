@@ -33,6 +33,13 @@ static constexpr int64_t kMaxChunks = 1 << 20;
 /// Waking a worker takes tens of microseconds, so it stays up well beyond that.
 static constexpr auto kSpinTime = 500us;
 
+/// As steady_clock, which is in the C++ library that C programs do not link.
+static std::chrono::nanoseconds readClock() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return 1s * time.tv_sec + 1ns * time.tv_nsec;
+}
+
 /// Polls `isReady` for a few microseconds.
 template <typename Predicate>
 static bool spinBriefly(Predicate isReady) {
@@ -179,9 +186,9 @@ private:
     Mailbox &mailbox = mailboxes[worker];
     auto hasWork = [&] { return mailbox.hasWork(); };
     while (true) {
-      std::optional<std::chrono::steady_clock::time_point> idleSince;
+      std::optional<std::chrono::nanoseconds> idleSince;
       while (!spinBriefly(hasWork)) {
-        auto now = std::chrono::steady_clock::now();
+        std::chrono::nanoseconds now = readClock();
         if (!idleSince) {
           idleSince = now;
         } else if (now - *idleSince > kSpinTime) {
@@ -217,8 +224,10 @@ static constinit ThreadPool pool;
 
 bool ThreadPool::startWorker() {
   // Threads do not survive a fork, so the child starts afresh.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { new (&pool) ThreadPool; });
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    pthread_atfork(nullptr, nullptr, [] { new (&pool) ThreadPool; });
+  });
 
   sigset_t signals;
   sigfillset(&signals);
@@ -240,7 +249,9 @@ bool ThreadPool::startWorker() {
 void topt_parallel_for(ToptContext *context, ToptTask task, void *closure,
                        int64_t count) {
   int64_t threads =
-      std::min<int64_t>(Context::from(context).getThreadCount(), count);
+      context
+          ? std::min<int64_t>(Context::from(context).getThreadCount(), count)
+          : 1;
   if (threads > 1 && pool.tryRun(task, closure, count, int(threads)))
     return;
   for (int64_t i = 0; i < count; ++i)

@@ -9,7 +9,7 @@
 
 namespace mlir::topt {
 
-enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx };
+enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx, Object, Shared };
 
 /// Runs the pipeline for `machine` unless that has been done, writes the code
 /// to `os`, and leaves the module empty. For a GPU, the code is that of the

@@ -1,5 +1,6 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
+#include "AheadOfTime.h"
 #include "Client/OutputFile.h"
 #include "Compiler/Diagnostics.h"
 #include "Compiler/Failure.h"
@@ -29,8 +30,11 @@ static cl::opt<EmitKind> emit(
     cl::values(clEnumValN(EmitKind::MLIR, "mlir", "The IR after the passes"),
                clEnumValN(EmitKind::LLVM, "llvm", "The program as LLVM IR"),
                clEnumValN(EmitKind::Assembly, "asm", "The program as assembly"),
-               clEnumValN(EmitKind::Ptx, "ptx",
-                          "The kernels for cuda as PTX")));
+               clEnumValN(EmitKind::Ptx, "ptx", "The kernels for cuda as PTX"),
+               clEnumValN(EmitKind::Object, "object",
+                          "A C function in an object file"),
+               clEnumValN(EmitKind::Shared, "shared",
+                          "A C function in a shared library")));
 static cl::opt<Target>
     target("target", cl::desc("What --emit writes code for"), cl::cat(category),
            cl::values(clEnumValN(Target::Cpu, "cpu", "A CPU (the default)"),
@@ -59,6 +63,59 @@ static llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine() {
   if (emit == EmitKind::Ptx || gpuArchitecture.getNumOccurrences())
     return fail("--emit=ptx and --gpu-arch need --target=cuda");
   return createTargetMachine(targetTriple, targetCpu);
+}
+
+static cl::OptionCategory aheadOfTime("Options of --emit=object and shared");
+static cl::opt<std::string> header("header", cl::value_desc("file"),
+                                   cl::cat(aheadOfTime),
+                                   cl::desc("Also write a C header"));
+static cl::opt<std::string> entryName(
+    "entry-name", cl::value_desc("name"), cl::cat(aheadOfTime),
+    cl::desc("The C function's name (default: after the input file)"));
+static cl::opt<std::string> functionName(
+    "function", cl::value_desc("name"), cl::cat(aheadOfTime),
+    cl::desc("What to compile (default: main, or the only public function)"));
+static cl::opt<int>
+    threads(takeOverFlag("threads"), cl::init(1), cl::cat(aheadOfTime),
+            cl::desc("The most threads that a call uses (default: 1)"));
+
+static bool isAheadOfTime() {
+  return emit == EmitKind::Object || emit == EmitKind::Shared;
+}
+
+/// Refuses flags that would otherwise do nothing.
+static llvm::Error checkFlags(const MlirOptMainConfig &config) {
+  if (!isAheadOfTime()) {
+    for (cl::Option *flag : std::initializer_list<cl::Option *>{
+             &header, &entryName, &functionName, &threads})
+      if (flag->getNumOccurrences())
+        return fail("--{0} needs --emit=object or --emit=shared", flag->ArgStr);
+    return llvm::Error::success();
+  }
+  if (target != Target::Cpu)
+    return fail("--emit=object and --emit=shared need --target=cpu");
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  PassManager passes(&context, ModuleOp::getOperationName());
+  if (failed(config.setupPassPipeline(passes)) || !passes.empty())
+    return fail("--emit=object and --emit=shared run the whole pipeline, and "
+                "take no passes; run those first, and pipe the result in");
+  return llvm::Error::success();
+}
+
+static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
+                                const PipelineOptions &options,
+                                llvm::TargetMachine &machine) {
+  auto input = readFile(inputPath);
+  if (!input)
+    return input.takeError();
+  return compileAheadOfTime(**input, machine,
+                            {.pipeline = options,
+                             .function = functionName,
+                             .entryName = entryName,
+                             .threads = threads,
+                             .shared = emit == EmitKind::Shared,
+                             .outputPath = outputPath.str(),
+                             .headerPath = header});
 }
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
@@ -98,6 +155,10 @@ int main(int argc, char **argv) {
   options.optimize = !plain;
   if (target == Target::Cpu)
     options.target = CpuTarget::of(**machine);
+  if (llvm::Error error = checkFlags(flags))
+    return tool.finish(std::move(error));
+  if (isAheadOfTime())
+    return tool.finish(emitFunction(inputPath, outputPath, options, **machine));
   auto input = readProgram(inputPath, flags);
   if (!input)
     return tool.finish(input.takeError());

@@ -14,13 +14,6 @@ namespace cl = llvm::cl;
 using llvm::Error;
 using Clock = std::chrono::steady_clock;
 
-/// The shared LLVM library comes with flags of its own.
-static llvm::StringRef takeOverFlag(llvm::StringRef name) {
-  if (cl::Option *theirs = cl::getRegisteredOptions().lookup(name))
-    theirs->removeArgument();
-  return name;
-}
-
 static cl::OptionCategory category("tensor-run options");
 static cl::opt<std::string> programPath(cl::Positional, cl::cat(category),
                                         cl::desc("<program, or - for stdin>"));

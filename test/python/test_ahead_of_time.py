@@ -1,0 +1,201 @@
+"""Object files and shared libraries, used from C as docs/ahead-of-time.md says."""
+
+import ctypes
+import os
+import re
+import subprocess
+
+import jax
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+
+import harness
+from harness import assert_close, lower, run_tool
+
+RUNTIME = harness.ROOT / "build" / "lib" / "libTensorOptRuntime.a"
+NEGATE = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = topt.neg %x : tensor<2xf32>
+  return %y : tensor<2xf32>
+}"""
+random = np.random.default_rng(0)
+
+
+def normal(*shape, dtype=np.float32):
+    return random.standard_normal(shape).astype(dtype)
+
+
+def execute(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
+
+
+def emit(folder, text, *flags, kind="object"):
+    output = folder / ("model.o" if kind == "object" else "libmodel.so")
+    flags = (f"--emit={kind}", "-o", output, f"--header={folder / 'model.h'}", *flags)
+    done = run_tool("tensor-opt", *flags, stdin=text)
+    assert done.returncode == 0, done.stderr
+    return output
+
+
+def list_symbols(path, *flags):
+    return set(execute("nm", "--just-symbols", *flags, path, text=True).split())
+
+
+def run_from_c(folder, arguments, expected, link, *, compiler="cc", under=()):
+    """Compares the results of a C program that reads the arguments and calls `model`."""
+    names = [f"ARG{i}" for i in range(len(arguments))]
+    results = [f"RESULT{i}" for i in range(len(expected))]
+    lines = [
+        '#include "model.h"\n#include <stdio.h>\nint main(void) {',
+        "static _Alignas(MODEL_WORKSPACE_ALIGNMENT) char workspace[MODEL_WORKSPACE_BYTES];",
+        *(f"static _Alignas(8) char {name}[MODEL_{name}_BYTES + 1];" for name in names + results),
+        *(f"if (!fread({name}, MODEL_{name}_BYTES, 1, stdin)) return 2;" for name in names),
+        f"const char *error = model({''.join(f'(void *){n}, ' for n in names + results)}workspace);",
+        "if (error) return fputs(error, stderr), 1;",
+        *(f"fwrite({name}, MODEL_{name}_BYTES, 1, stdout);" for name in results),
+        "}",
+    ]
+    (folder / "main.c").write_text("\n".join(lines))
+    execute(compiler, "-Wall", "-Werror", "main.c", "model.o", *link, "-o", "main", cwd=folder)
+    output = execute(*under, folder / "main", input=b"".join(a.tobytes() for a in arguments))
+    assert len(output) == sum(want.nbytes for want in expected)
+    for want in expected:
+        assert_close(np.frombuffer(output, want.dtype, want.size).reshape(want.shape), want)
+        output = output[want.nbytes :]
+
+
+def prepare(folder, function, arguments, *flags):
+    """Writes model.o and model.h, and gives what XLA computes."""
+    emit(folder, lower(function, *arguments), *flags)
+    return harness.leaves(jax.jit(function)(*arguments))
+
+
+def network(x, w):
+    weights = np.linspace(-0.1, 0.1, 96 * 40, dtype=np.float32).reshape(96, 40)
+    y = jax.nn.softmax(jnp.tanh(x @ w / 8) @ weights)
+    return y, jnp.sort(x[:, 0]), jnp.sin(x) + jnp.abs(x) ** 1.5, (x > 0).sum(0)
+
+
+def narrow_types(h, b, d, z):
+    kinds = jnp.float16, jnp.bfloat16, jnp.int8
+    return h * h, b + b, *(d.astype(kind) for kind in kinds), h.astype(d.dtype), z / z[::-1], d > 0
+
+
+def loops(lower, main, rhs):
+    x = jax.lax.linalg.tridiagonal_solve(lower, main + 8, lower, rhs)
+    return x, jax.lax.while_loop(lambda v: v.sum() < 1e4, lambda v: 2 * v + 1, jnp.abs(main))
+
+
+PROGRAMS = {
+    network: (normal(301, 64), normal(64, 96)),
+    narrow_types: tuple(
+        normal(37, dtype=t) for t in (np.float16, ml_dtypes.bfloat16, np.float64, np.complex64)
+    ),
+    loops: (normal(50, dtype=float), normal(50, dtype=float), normal(50, 3, dtype=float)),
+}
+
+
+@pytest.mark.parametrize("cpu", ["native", pytest.param("x86-64", marks=pytest.mark.full)])
+@pytest.mark.parametrize("function", PROGRAMS)
+def test_one_thread_needs_only_libc_and_libm_and_never_allocates(tmp_path, function, cpu):
+    expected = prepare(tmp_path, function, PROGRAMS[function], f"--target-cpu={cpu}")
+    assert list_symbols(tmp_path / "model.o", "--extern-only", "--defined-only") == {"model"}
+    needed = list_symbols(tmp_path / "model.o", "--undefined-only")
+    assert not [name for name in needed if re.search("alloc|free|mmap|topt|pthread", name)]
+    # Without F16C, LLVM leaves the conversions of f16 to the compiler's own static library.
+    helpers = {name for name in needed if name.startswith("__")}
+    assert helpers <= ({"__truncsfhf2", "__extendhfsf2"} if function is narrow_types else set())
+    link = ["-nodefaultlibs", "-lm", "-lc", *(["-lgcc"] if helpers else [])]
+    run_from_c(tmp_path, PROGRAMS[function], expected, link)
+
+
+def test_threads_link_without_the_cxx_library(tmp_path):
+    expected = prepare(tmp_path, network, PROGRAMS[network], "--threads=3")
+    assert "topt_parallel_for" in list_symbols(tmp_path / "model.o", "--undefined-only")
+    assert "Link with: -lTensorOptRuntime -lm\n" in (tmp_path / "model.h").read_text()
+    run_from_c(tmp_path, PROGRAMS[network], expected, [RUNTIME, "-lm"])
+
+
+def test_library_calls_link_as_the_header_says(tmp_path):
+    arguments = (normal(20, 20, dtype=float),)
+    expected = prepare(tmp_path, lambda a: (jnp.fft.rfft(a), jnp.linalg.svdvals(a)), arguments)
+    flags = re.search("Link with: (.*)", (tmp_path / "model.h").read_text())[1].split()
+    run_from_c(tmp_path, arguments, expected, [f"-L{RUNTIME.parent}", *flags])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("function", PROGRAMS)
+def test_aarch64_under_qemu(tmp_path, function):
+    expected = prepare(tmp_path, function, PROGRAMS[function], "--target-triple=aarch64-linux-gnu")
+    options = {"compiler": "aarch64-linux-gnu-gcc", "under": ["qemu-aarch64"]}
+    run_from_c(tmp_path, PROGRAMS[function], expected, ["-static", "-lm"], **options)
+
+
+def call_shared(path, x, result, misalignment=0):
+    function = ctypes.CDLL(str(path)).model
+    function.restype = ctypes.c_char_p
+    function.argtypes = [ctypes.c_void_p] * 3
+    workspace = np.empty(1 << 16, np.uint8)
+    start = workspace.ctypes.data + -workspace.ctypes.data % 64 + misalignment
+    return function(x.ctypes.data, result.ctypes.data, start)
+
+
+def test_shared_library_checks_its_workspace(tmp_path):
+    library, y = emit(tmp_path, NEGATE, kind="shared"), np.zeros(2, np.float32)
+    assert b"not aligned to 64" in call_shared(library, np.float32([1, 2]), y, misalignment=4)
+    assert call_shared(library, np.float32([1, 2]), y) is None
+    assert y.tolist() == [-1, -2]
+
+
+def test_shared_library_holds_the_runtime_and_reports_failures(tmp_path):
+    check = "check.expect_eq %x, %y : tensor<2xf32>\n  return"
+    library = emit(tmp_path, NEGATE.replace("return", check), kind="shared")
+    assert list_symbols(library, "--dynamic", "--defined-only") == {"model"}
+    y = np.ones(2, np.float32)
+    assert b"expect_eq" in call_shared(library, np.float32([1, 2]), y)
+    assert call_shared(library, np.float32([0, 0]), y) is None
+
+
+def test_names_from_the_input_stay_text(tmp_path):
+    source = tmp_path / "2 fast*.mlir"
+    source.write_text(NEGATE.replace("@main", '@"*/\\0A#error\\00 \\\\"'))
+    output = emit(tmp_path, "", source)
+    assert list_symbols(output, "--extern-only") == {"model_2_fast_"}
+    assert all(re.fullmatch(r"[\w.]+", name) for name in list_symbols(output))
+    for language in "c", "c++":
+        execute("cc", "-Wall", "-Werror", "-fsyntax-only", "-x", language, tmp_path / "model.h")
+
+
+@pytest.mark.parametrize(
+    "text, flag, message",
+    [
+        (NEGATE, "--entry-name=a-b", "not a C identifier"),
+        (NEGATE, "--entry-name=class", "reserved in C or C++"),
+        (NEGATE, "--entry-name=exp", "a name in the C library"),
+        (NEGATE, "--threads=0", "--threads must be from 1"),
+        (NEGATE, "--function=f", "defines no function @f"),
+        (NEGATE, "--canonicalize", "take no passes"),
+        (NEGATE, "--target=cuda", "need --target=cpu"),
+        (NEGATE, "--header=/no/such/model.h", "/no/such/model.h"),
+        (NEGATE, "--target-triple=aarch64-linux-gnu", "needs CC to name a C compiler"),
+        (
+            NEGATE.replace("2x", "?x"),
+            "-O0",
+            "<stdin>:1:1: error: compiling ahead of time needs static",
+        ),
+        (
+            NEGATE.replace("neg %x :", 'custom_call "a b"(%x) [] : (tensor<2xf32>) ->'),
+            "-O0",
+            "must be a C identifier",
+        ),
+    ],
+    ids=lambda value: "program" if "\n" in value else None,
+)
+def test_a_refusal_keeps_the_old_output(tmp_path, text, flag, message):
+    output = tmp_path / "libmodel.so"
+    output.write_text("old")
+    environment = {name: value for name, value in os.environ.items() if name != "CC"}
+    done = run_tool("tensor-opt", "--emit=shared", "-o", output, flag, stdin=text, env=environment)
+    assert done.returncode == 1 and message in done.stderr
+    assert output.read_text() == "old" and list(tmp_path.iterdir()) == [output]
