@@ -1,6 +1,7 @@
 # What include/TensorOpt/Client and include/TensorOpt-c/Client.h declare.
 topt_add_library(TensorOptAPI
   Builder.cpp
+  C.cpp
   Client.cpp
   LinearAlgebraOps.cpp
   Literal.cpp

@@ -10,6 +10,7 @@ topt_add_library(TensorOptCompiler
   Gpu/Memory.cpp
   Gpu/Program.cpp
   Gpu/Simulation.cpp
+  Hosts.cpp
   Jit.cpp
   LongBlocks.cpp
   LoopWeights.cpp

@@ -12,6 +12,8 @@
 #include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Schedule/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
+#include "TensorOpt/Dialect/Reification.h"
+#include "TensorOpt/Pipelines.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -99,7 +101,7 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
       [&](OpPassManager &pm) { buildGpuPipeline(pm, options); });
 }
 
-void topt::registerInputDialects(DialectRegistry &registry) {
+void topt::registerDialects(DialectRegistry &registry) {
   // With those that the passes load, so that a text reads the same in a context
   // that has been used before.
   registry
@@ -109,5 +111,10 @@ void topt::registerInputDialects(DialectRegistry &registry) {
               math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
               tensor::TensorDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
+  registerShapeReification(registry);
+}
+
+void topt::registerInputDialects(DialectRegistry &registry) {
+  registerDialects(registry);
   registerStablehloReader(registry);
 }

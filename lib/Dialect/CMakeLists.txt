@@ -29,6 +29,7 @@ topt_add_library(TensorOptDialect
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   ReductionOps.cpp
+  Reification.cpp
   ShapeOps.cpp
   Syntax.cpp
   Traits.cpp)

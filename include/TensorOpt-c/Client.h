@@ -1,0 +1,73 @@
+//===- Client.h - Compiling and running programs, from C ----------*- C -*-===//
+//
+// A function that can fail returns null, or else an error that the caller
+// destroys. Any number of threads may run one executable at once.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSOROPT_C_CLIENT_H
+#define TENSOROPT_C_CLIENT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ToptError ToptError;
+typedef struct ToptArray ToptArray;
+typedef struct ToptExecutable ToptExecutable;
+
+typedef enum ToptElementType {
+  // clang-format off
+  TOPT_PRED,
+  TOPT_S8, TOPT_S16, TOPT_S32, TOPT_S64,
+  TOPT_U8, TOPT_U16, TOPT_U32, TOPT_U64,
+  TOPT_F16, TOPT_BF16, TOPT_F32, TOPT_F64,
+  TOPT_C64, TOPT_C128
+  // clang-format on
+} ToptElementType;
+
+/// A size of -1 is one that each call chooses. The sizes of a shape that is
+/// returned belong to the array or executable that it came from.
+typedef struct ToptShape {
+  ToptElementType element_type;
+  size_t rank;
+  const int64_t *sizes;
+} ToptShape;
+
+const char *topt_error_message(const ToptError *error);
+void topt_error_destroy(ToptError *error);
+
+/// Copies dense row-major `elements`, or if that is null holds zeros.
+ToptError *topt_array_create(ToptShape shape, const void *elements,
+                             ToptArray **array);
+ToptShape topt_array_shape(const ToptArray *array);
+void *topt_array_data(ToptArray *array);
+void topt_array_destroy(ToptArray *array);
+
+/// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt`. A
+/// null `function` means `main` or the only public one, a null `target` "cpu",
+/// and 0 `threads` all that there are.
+ToptError *topt_compile(const char *program, size_t size, const char *function,
+                        const char *target, int threads,
+                        ToptExecutable **executable);
+void topt_executable_destroy(ToptExecutable *executable);
+
+size_t topt_parameter_count(const ToptExecutable *executable);
+size_t topt_result_count(const ToptExecutable *executable);
+/// `index` is below the count.
+ToptShape topt_parameter_shape(const ToptExecutable *executable, size_t index);
+ToptShape topt_result_shape(const ToptExecutable *executable, size_t index);
+
+/// Unless it fails, fills `results` with arrays that the caller destroys.
+ToptError *topt_run(const ToptExecutable *executable,
+                    ToptArray *const *arguments, size_t argument_count,
+                    ToptArray **results, size_t result_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TENSOROPT_C_CLIENT_H

@@ -1,0 +1,43 @@
+//===- Pipelines.h - TensorOpt's passes, for other compilers ----*- C++ -*-===//
+
+#ifndef TENSOROPT_PIPELINES_H
+#define TENSOROPT_PIPELINES_H
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
+namespace mlir {
+class DialectRegistry;
+class OpPassManager;
+
+namespace topt {
+
+/// Adds `topt`, and the dialects and interfaces that the pipelines work with.
+/// It claims none of the names of StableHLO or TensorFlow.
+void registerDialects(DialectRegistry &registry);
+
+/// Lets textual pipelines name `topt-import`, `topt-to-linalg`,
+/// `topt-cpu-pipeline` (for this machine's CPU) and `topt-gpu-pipeline`.
+void registerPipelines();
+
+// Each of these runs on a module, includes the phases before it, and needs no
+// `registerPipelines`.
+
+/// From StableHLO, CHLO, TensorFlow and what `ImportRegistry` has, to `topt`.
+void addImportPipeline(OpPassManager &pm);
+
+/// To upstream dialects alone. Ops of other dialects stay.
+void addToLinalgPipeline(OpPassManager &pm, bool optimize = true);
+
+/// To the LLVM dialect, where a public `@f` is the `ToptEntry` `topt_entry_f`.
+void addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
+                    bool optimize = true);
+
+/// To launches of the kernels in one `gpu.module`.
+void addGpuPipeline(OpPassManager &pm, bool optimize = true);
+
+} // namespace topt
+} // namespace mlir
+
+#endif // TENSOROPT_PIPELINES_H

@@ -1,0 +1,43 @@
+//===- Hosts.cpp - The pipelines, as other compilers see them -------------===//
+
+#include "Compiler/Machines.h"
+#include "Compiler/Pipelines.h"
+#include "Import/Passes.h"
+#include "TensorOpt-c/Registration.h"
+#include "TensorOpt/Dialect/Ops.h"
+#include "TensorOpt/Pipelines.h"
+
+#include "mlir/CAPI/Registration.h"
+
+using namespace mlir;
+
+void topt::registerPipelines() {
+  static const PipelineOptions options{.target =
+                                           CpuTarget::of(*borrowHostMachine())};
+  static std::once_flag once;
+  std::call_once(once, [] { registerPassesAndPipelines(options); });
+}
+
+void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
+
+void topt::addToLinalgPipeline(OpPassManager &pm, bool optimize) {
+  buildLinalgPipeline(pm, {.optimize = optimize});
+}
+
+void topt::addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
+                          bool optimize) {
+  buildCpuPipeline(pm,
+                   {.optimize = optimize, .target = CpuTarget::of(machine)});
+}
+
+void topt::addGpuPipeline(OpPassManager &pm, bool optimize) {
+  buildGpuPipeline(pm, {.optimize = optimize});
+}
+
+MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Topt, topt, topt::ToptDialect)
+
+void topt_register_dialects(MlirDialectRegistry registry) {
+  topt::registerDialects(*unwrap(registry));
+}
+
+void topt_register_pipelines() { topt::registerPipelines(); }

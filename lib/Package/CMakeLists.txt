@@ -1,0 +1,64 @@
+# The libraries that users link, made of the objects of the internal ones, and their installation.
+
+# Appends to the list `result` the project's static libraries that `target` links, and itself.
+function(topt_collect_libraries target result)
+  if(NOT target MATCHES "^TensorOpt" OR target IN_LIST ${result})
+    return()
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    list(APPEND ${result} ${target})
+    get_target_property(linked ${target} LINK_LIBRARIES)
+    foreach(library IN LISTS linked)
+      topt_collect_libraries(${library} ${result})
+    endforeach()
+  endif()
+  return(PROPAGATE ${result})
+endfunction()
+
+topt_collect_libraries(TensorOptCompiler phases)
+list(REMOVE_ITEM phases TensorOptDialect TensorOptRuntime)
+list(TRANSFORM phases REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+add_library(TensorOptPasses STATIC ${phases})
+
+# The client hides its MLIR, so a program needs no other and may have its own.
+add_library(TensorOptSharedClient SHARED $<TARGET_OBJECTS:TensorOptAPI>)
+target_link_libraries(TensorOptSharedClient PRIVATE TensorOptClient TensorOptMLIR)
+target_include_directories(TensorOptSharedClient INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_options(TensorOptSharedClient PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map LINKER:-z,nodelete)
+set_target_properties(TensorOptSharedClient PROPERTIES
+  OUTPUT_NAME TensorOpt
+  INSTALL_RPATH_USE_LINK_PATH ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+
+# For mlir-runner, and other hosts that load the library functions at run time.
+add_library(TensorOptSharedRuntime SHARED $<TARGET_OBJECTS:TensorOptRuntime>)
+target_link_libraries(TensorOptSharedRuntime PRIVATE TensorOptRuntime)
+target_link_options(TensorOptSharedRuntime PRIVATE LINKER:-z,nodelete)
+set_target_properties(TensorOptSharedRuntime PROPERTIES OUTPUT_NAME TensorOptRunner)
+
+if(TARGET MLIR AND TARGET LLVM)
+  get_target_property(shared_mlir MLIR LOCATION)
+  get_target_property(shared_llvm LLVM LOCATION)
+endif()
+include(CMakePackageConfigHelpers)
+set(package lib/cmake/TensorOpt)
+configure_package_config_file(${PROJECT_SOURCE_DIR}/cmake/TensorOptConfig.cmake.in
+  TensorOptConfig.cmake INSTALL_DESTINATION ${package})
+write_basic_package_version_file(TensorOptConfigVersion.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Development)
+install(TARGETS TensorOptDialect TensorOptPasses TensorOptSharedClient TensorOptSharedRuntime
+        DESTINATION lib)
+# `tensor-opt --emit=shared` links it.
+install(TARGETS TensorOptRuntime DESTINATION lib COMPONENT Tools)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/TensorOpt DESTINATION include
+        FILES_MATCHING PATTERN *.h.inc)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/TensorOptConfig.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/TensorOptConfigVersion.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/TensorOptAddModel.cmake
+        DESTINATION ${package})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/TensorOpt)
