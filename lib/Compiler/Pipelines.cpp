@@ -83,9 +83,6 @@ void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerGpuSchedulePasses();
   registerGpuLoweringPasses();
 
-  PassPipelineRegistration<>("topt-import",
-                             "From StableHLO, CHLO and TensorFlow ops to topt",
-                             addImport);
   PassPipelineRegistration<>(
       "topt-to-linalg",
       "Import, simplify, and lower to linalg and other upstream dialects",

@@ -18,8 +18,9 @@ SmallVector<func::FuncOp> getCallees(Operation *root, SymbolTable &symbols);
 LogicalResult flattenTuples(ModuleOp module);
 
 /// Replaces the argument by which an export for several platforms learns where
-/// it runs. A negative `index` stands for that of the CPU, as far as the
-/// program shows it. Returns whether there was such an argument.
+/// it runs. A negative `index` stands for that of the CPU, which is an error
+/// if it matters and the program does not show it. Returns whether there was
+/// such an argument.
 FailureOr<bool> bindPlatformIndex(ModuleOp module, int64_t index);
 
 /// Specialises each function that is not called, and has static arguments but

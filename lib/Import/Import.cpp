@@ -6,6 +6,7 @@
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DECL
@@ -155,4 +156,19 @@ struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
 
 void topt::addImport(OpPassManager &pm) { pm.addPass(createImportOps()); }
 
-void topt::registerImportPasses() { registerImportPhasePasses(); }
+namespace {
+struct ImportOptions : PassPipelineOptions<ImportOptions> {
+  Option<int64_t> platformIndex{
+      *this, "platform-index", llvm::cl::init(-1),
+      llvm::cl::desc("Which platform of a JAX export to take")};
+};
+} // namespace
+
+void topt::registerImportPasses() {
+  registerImportPhasePasses();
+  PassPipelineRegistration<ImportOptions>(
+      "topt-import", "From StableHLO, CHLO and TensorFlow ops to topt",
+      [](OpPassManager &pm, const ImportOptions &options) {
+        pm.addPass(createImportOps({options.platformIndex}));
+      });
+}

@@ -62,8 +62,24 @@ static Region *getBranchOn(int64_t platform, Operation *op, unsigned depth) {
                : nullptr;
 }
 
-/// The first platform on which LAPACK is called, or else the first of all.
-static int64_t findCpu(ModuleOp module) {
+/// Whether `op` is where `lax.platform_dependent` picks different branches for
+/// different platforms. JAX's own lowering rules have a case around real work
+/// at this point of the chain, and all their branches mean the same.
+static bool isUsersChoice(Operation *op) {
+  if (!getBranchOn(0, op) || op->getNumResults() != 1)
+    return false;
+  Operation *rule = op->getOperand(0).getDefiningOp();
+  if (!rule || !getBranchOn(0, rule))
+    return false;
+  auto choiceOn = [&](int64_t platform) {
+    return evaluateOn(platform, op->getResult(0), 0);
+  };
+  return choiceOn(0) && !llvm::all_equal(llvm::map_to_vector(
+                            llvm::seq(maxPlatforms), choiceOn));
+}
+
+/// The platform on which LAPACK is called, or else any if they all agree.
+static FailureOr<int64_t> findCpu(ModuleOp module) {
   SmallVector<unsigned> calls(maxPlatforms);
   module.walk([&](Operation *op) {
     auto target = op->getAttrOfType<StringAttr>("call_target_name");
@@ -73,7 +89,21 @@ static int64_t findCpu(ModuleOp module) {
       calls[platform] +=
           getBranchOn(platform, op->getParentOp()) == op->getParentRegion();
   });
-  return llvm::max_element(calls) - calls.begin();
+  if (auto *most = llvm::max_element(calls); *most)
+    return most - calls.begin();
+
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    if (!isUsersChoice(op))
+      return WalkResult::advance();
+    return emitError(op->getLoc())
+           << "this export for several platforms uses lax.platform_dependent, "
+              "and its text does not say which platform is the CPU; export it "
+              "with platforms=[\"cpu\"], or give the position in that list to "
+              "tensor-opt --topt-import=platform-index=N";
+  });
+  if (result.wasInterrupted())
+    return failure();
+  return 0;
 }
 
 FailureOr<bool> topt::bindPlatformIndex(ModuleOp module, int64_t index) {
@@ -81,8 +111,9 @@ FailureOr<bool> topt::bindPlatformIndex(ModuleOp module, int64_t index) {
       module.getOps<func::FuncOp>(), takesPlatformIndex));
   if (functions.empty())
     return false;
-  if (index < 0)
-    index = findCpu(module);
+  FailureOr<int64_t> platform = index < 0 ? findCpu(module) : index;
+  if (failed(platform))
+    return failure();
 
   DenseSet<Attribute> names;
   for (func::FuncOp function : functions) {
@@ -90,7 +121,7 @@ FailureOr<bool> topt::bindPlatformIndex(ModuleOp module, int64_t index) {
     Value argument = function.getArgument(0);
     argument.replaceAllUsesWith(
         TensorBuilder(builder, function.getLoc())
-            .splat(elementOf(argument), {}, static_cast<double>(index)));
+            .splat(elementOf(argument), {}, static_cast<double>(*platform)));
     if (failed(function.eraseArgument(0)))
       return failure();
     names.insert(FlatSymbolRefAttr::get(function));

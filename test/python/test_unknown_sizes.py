@@ -7,7 +7,7 @@ import pytest
 from jax import export, lax
 
 import tensor_opt
-from harness import assert_close, check_text, leaves
+from harness import assert_close, check_text, leaves, run_tool
 
 
 def window_sum(x):
@@ -107,6 +107,26 @@ def test_an_export_for_several_platforms_runs_as_for_the_cpu(platforms):
 
     x = normal(3, 4)
     check_text(exported(function, "3, 4", platforms=platforms), [x], function(x))
+
+
+def test_a_platform_that_matters_is_never_guessed():
+    def function(x):
+        return lax.platform_dependent(x, cpu=lambda v: v + 1, default=lambda v: v - 1)
+
+    text, x = exported(function, "n", platforms=("cuda", "cpu")), normal(3)
+    with pytest.raises(tensor_opt.CompileError, match="does not say which platform is the CPU"):
+        tensor_opt.compile(text)
+    chosen = run_tool("tensor-opt", "--topt-import=platform-index=1", stdin=text)
+    check_text(chosen.stdout, [x], x + 1)
+
+
+@pytest.mark.parametrize("platforms", [("cuda", "cpu"), ("tpu", "rocm", "cpu")])
+def test_platforms_that_mean_the_same_need_no_choice(platforms):
+    def function(x):
+        return jnp.diagonal(x).cumsum() + jax.random.uniform(jax.random.key(1), (3,))
+
+    x = normal(3, 3)
+    check_text(exported(function, "3, 3", platforms=platforms), [x], function(x))
 
 
 def test_sizes_pass_through_loops_and_calls():
