@@ -80,6 +80,13 @@ def test_exact_points(op, x, want, dtype, optimize):
     assert_same(apply(op, x, optimize=optimize), want, x)
 
 
+@pytest.mark.parametrize("op", ["pow", "asin", "acos", "asinh", "acosh"])
+def test_long_complex64_formulas_round_once(op):
+    (function,) = [f for f in accuracy.COMPLEX_FUNCTIONS if f.op == op]
+    error, place = accuracy.measure(function, np.dtype(np.complex64), 2**13)
+    assert error <= 0.51, place
+
+
 def test_complex_growth_is_finite_beside_a_tiny_sine(optimize):
     z = np.array([100 + 1e-30j, 185 + 1e-44j], np.complex64)
     for op in "exp", "sinh", "cosh":

@@ -13,6 +13,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 namespace mlir::topt::scalar {
 
@@ -46,6 +47,20 @@ static Scalar isInfinite(Complex z) {
 static Complex scale(Complex z, Scalar by) { return {z.re * by, z.im * by}; }
 static Complex timesI(Complex z) { return {-z.im, z.re}; }
 static Complex overI(Complex z) { return {z.im, -z.re}; }
+
+static Complex resize(Complex z, Type part) {
+  return {resize(z.re, part), resize(z.im, part)};
+}
+
+/// Evaluates in f64 a formula whose roundings pile up, and rounds once.
+template <typename... Operands>
+static Complex inDoublePrecision(Complex (*formula)(Complex, Operands...),
+                                 Complex z, Operands... others) {
+  Type f64 = z.re.emitter().getF64Type();
+  // Braces, unlike parentheses, fix the order in which ops are emitted.
+  std::tuple widened{resize(z, f64), resize(others, f64)...};
+  return resize(std::apply(formula, widened), z.re.getType());
+}
 
 /// A product in which a zero wins over an infinity or a NaN.
 static Scalar times(Scalar a, Scalar b) {
@@ -253,7 +268,7 @@ Complex log1p(Complex z) {
   return {select(largerPart(z) < 0.5, near, whole.re), whole.im};
 }
 
-Complex pow(Complex base, Complex exponent) {
+static Complex powFormula(Complex base, Complex exponent) {
   Complex logarithm = log(base);
   Scalar angle =
       times(exponent.re, logarithm.im) + times(exponent.im, logarithm.re);
@@ -263,6 +278,10 @@ Complex pow(Complex base, Complex exponent) {
       eq(exponent.im, 0) & isFinite(size), pow(size, exponent.re),
       exp(times(exponent.re, logarithm.re) - times(exponent.im, logarithm.im)));
   return fromPolar(length, angle);
+}
+
+Complex pow(Complex base, Complex exponent) {
+  return inDoublePrecision(powFormula, base, exponent);
 }
 
 Complex logistic(Complex z) {
@@ -351,14 +370,14 @@ struct Arc {
 };
 } // namespace
 
-Complex asin(Complex z) {
+static Complex asinFormula(Complex z) {
   Arc arc(z);
   Scalar cosine = arc.below.re * arc.above.re - arc.below.im * arc.above.im;
   Scalar angle = atan2(z.re, select(arc.far, abs(z.im), cosine));
   return {select(eq(z.re, 0), z.re, angle), arc.height};
 }
 
-Complex acos(Complex z) {
+static Complex acosFormula(Complex z) {
   Arc arc(z);
   Complex ray =
       choose(arc.far, {z.re, abs(z.im)}, {arc.above.re, arc.below.re});
@@ -367,6 +386,8 @@ Complex acos(Complex z) {
   return {select(eq(z.re, 0), pi / 2, angle), -arc.height};
 }
 
+Complex asin(Complex z) { return inDoublePrecision(asinFormula, z); }
+Complex acos(Complex z) { return inDoublePrecision(acosFormula, z); }
 Complex asinh(Complex z) { return overI(asin(timesI(z))); }
 
 Complex acosh(Complex z) {

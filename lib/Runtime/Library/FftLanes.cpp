@@ -53,11 +53,25 @@ oddButterfly(int64_t radix, const std::complex<T> *roots, int64_t rootStride,
   }
   y(0, total);
   for (int64_t k = 1; k <= pairs; ++k) {
-    ComplexLanes<T> even = first, odd = {};
-    for (int64_t j = 0, power = 0; j < pairs; ++j) {
+    int64_t power = 0;
+    auto nextRoot = [&] {
       power += power + k < radix ? k : k - radix;
-      even = even + sums[j] * roots[power * rootStride].real();
-      odd = odd + differences[j] * roots[power * rootStride].imag();
+      return roots[power * rootStride];
+    };
+    std::complex<T> a = nextRoot();
+    ComplexLanes<T> even = first + sums[0] * a.real();
+    ComplexLanes<T> odd = differences[0] * a.imag();
+    // Two terms at a time, so that the growing sums are rounded half as often.
+    for (int64_t j = 1; j + 1 < pairs; j += 2) {
+      a = nextRoot();
+      std::complex<T> b = nextRoot();
+      even = even + (sums[j] * a.real() + sums[j + 1] * b.real());
+      odd = odd + (differences[j] * a.imag() + differences[j + 1] * b.imag());
+    }
+    if (pairs % 2 == 0) {
+      a = nextRoot();
+      even = even + sums[pairs - 1] * a.real();
+      odd = odd + differences[pairs - 1] * a.imag();
     }
     y(k, even + timesI(odd));
     y(radix - k, even - timesI(odd));
