@@ -1,0 +1,66 @@
+"""Every public function of JAX's numerical modules against XLA: plain, under vmap and under grad."""
+
+import jax
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tensor_opt
+from harness import assert_close, run
+from sweep import TABLES, page
+from sweep.table import is_inexact
+
+# XLA's compile time is most of the cost of the sweep.
+QUICK_XLA = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+
+CALLS = [
+    pytest.param(call, id=f"{table.module.__name__}.{name}" + (f"-{index}" if index else ""))
+    for table in TABLES
+    for name, calls in table.calls.items()
+    for index, call in enumerate(calls)
+]
+
+
+@pytest.fixture(autouse=True)
+def default_types():
+    with jax.enable_x64(False):
+        yield
+
+
+def tolerance(want, roundings):
+    if not is_inexact(want):
+        return 0
+    largest = np.abs(want[np.isfinite(want)]).max(initial=0)
+    return roundings * float(ml_dtypes.finfo(want.dtype).eps) * float(largest)
+
+
+@pytest.mark.sample(12)
+@pytest.mark.parametrize("call", CALLS)
+def test_function(call):
+    inputs = call.inputs()
+    for mode in call.without:
+        with pytest.raises((NotImplementedError, TypeError, ValueError)):
+            jax.jit(getattr(call, mode)).trace(inputs.pop(mode))
+
+    # One program holds all three forms, each with arguments of its own so that they share nothing.
+    def forms(inputs):
+        return {mode: getattr(call, mode)(arrays) for mode, arrays in inputs.items()}
+
+    lowered = jax.jit(forms, keep_unused=True).lower(inputs)
+    if call.refusal:
+        with pytest.raises(tensor_opt.CompileError, match=call.refusal):
+            tensor_opt.compile(lowered.as_text())
+        return
+    expected = jax.tree.leaves_with_path(lowered.compile(QUICK_XLA)(inputs))
+    for got, (path, want) in zip(run(lowered.as_text(), inputs), expected, strict=True):
+        atol = tolerance(np.asarray(want), call.roundings)
+        assert_close(got, want, atol=atol, label=jax.tree_util.keystr(path))
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.module.__name__)
+def test_every_function_has_a_call_or_a_reason(table):
+    assert sorted([*table.calls, *table.reasons]) == sorted(table.public_functions())
+
+
+def test_the_support_page_is_current():
+    assert page.PATH.read_text() == page.render(), "run ./dev reference"
