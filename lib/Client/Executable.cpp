@@ -3,6 +3,7 @@
 #include "Client/Executable.h"
 
 #include "Compiler/Compilation.h"
+#include "Compiler/FatalErrors.h"
 #include "Runtime/Context.h"
 #include "Runtime/Machine.h"
 
@@ -199,10 +200,13 @@ Executable::specialize(llvm::ArrayRef<Shape> arguments) const {
   if (auto compiledMeanwhile = findCompiled(arguments))
     return compiledMeanwhile;
   runtime::IeeeModeScope ieee;
-  Compilation compilation(options);
-  if (llvm::Error error = compilation.load(*cache->source))
-    return error;
-  auto result = finish(compilation, arguments);
+  auto result = mlir::topt::survive(
+      [&]() -> llvm::Expected<std::shared_ptr<const Specialization>> {
+        Compilation compilation(options);
+        if (llvm::Error error = compilation.load(*cache->source))
+          return error;
+        return finish(compilation, arguments);
+      });
   if (!result)
     return result;
 

@@ -6,6 +6,7 @@ topt_add_library(TensorOptCompiler
   DiskCache.cpp
   Explainer.cpp
   Failure.cpp
+  FatalErrors.cpp
   Gpu/Kernels.cpp
   Gpu/Memory.cpp
   Gpu/Program.cpp

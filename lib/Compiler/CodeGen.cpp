@@ -3,6 +3,7 @@
 #include "Compiler/CodeGen.h"
 
 #include "Compiler/Failure.h"
+#include "Compiler/FatalErrors.h"
 #include "Compiler/LongBlocks.h"
 #include "Compiler/LoopWeights.h"
 #include "Compiler/Machines.h"
@@ -129,6 +130,7 @@ struct Part {
   size_t instructions = 0;
   std::unique_ptr<llvm::MemoryBuffer> object;
   std::string error;
+  std::optional<std::string> fatalError;
 
   void compile(llvm::Module &module, llvm::TargetMachine &machine) {
     for (llvm::Function &function : module)
@@ -209,11 +211,17 @@ llvm::Expected<Objects> topt::compileForHost(llvm::Module &module,
   }
   std::vector<llvm::thread> workers;
   for (Part &part : llvm::drop_begin(parts))
-    workers.emplace_back(std::optional(kStackBytes),
-                         [&] { part.compile(bitcode); });
-  parts.front().compile(module, host);
+    workers.emplace_back(std::optional(kStackBytes), [&] {
+      part.fatalError = catchFatalError([&] { part.compile(bitcode); });
+    });
+  parts.front().fatalError =
+      catchFatalError([&] { parts.front().compile(module, host); });
   for (llvm::thread &worker : workers)
     worker.join();
+  // It could not leave while the workers were using this frame.
+  for (Part &part : parts)
+    if (part.fatalError)
+      llvm::report_fatal_error(Twine(*part.fatalError));
 
   Objects objects;
   for (Part &part : parts) {

@@ -7,6 +7,7 @@ endif()
 topt_add_tool(unit-tests
   ArraysTest.cpp
   ExecutableTest.cpp
+  FatalErrorsTest.cpp
   ImportRegistryTest.cpp
   RuntimeTest.cpp
   LINK TensorOptClient GTest::gmock_main)
