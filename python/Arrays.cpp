@@ -73,8 +73,7 @@ static bool isReady(nb::handle value, const Shape &expected) {
   return true;
 }
 
-/// As in JAX, a Python number takes on any type of its own kind or a wider one.
-static bool isWeakScalarFor(nb::handle value, const ElementType &type) {
+bool python::isWeakScalarFor(nb::handle value, const ElementType &type) {
   if (PyLong_CheckExact(value.ptr()))
     return type.kind != ElementKind::Bool;
   if (PyFloat_CheckExact(value.ptr()))
@@ -83,8 +82,7 @@ static bool isWeakScalarFor(nb::handle value, const ElementType &type) {
 }
 
 /// Null if it is none of ours. The byte order does not matter.
-static const ElementType *findElementType(nb::handle array) {
-  nb::object dtype = array.attr("dtype");
+static const ElementType *findElementType(nb::handle dtype) {
   nb::str name(dtype.attr("name"));
   // What numpy.load makes of bf16.
   if (llvm::StringRef(name.c_str()) == "void16" &&
@@ -96,11 +94,19 @@ static const ElementType *findElementType(nb::handle array) {
   return nullptr;
 }
 
+const ElementType &python::getElementType(nb::handle dtype) {
+  PyArray_Descr *descriptor = nullptr;
+  if (!PyArray_DescrConverter(dtype.ptr(), &descriptor))
+    throw nb::python_error();
+  nb::object owned = nb::steal(reinterpret_cast<PyObject *>(descriptor));
+  if (const ElementType *type = findElementType(owned))
+    return *type;
+  raise(fail(Failure::Kind::ArgumentType, "the dtype {0} is not supported",
+             nb::str("{}").format(owned).c_str()));
+}
+
 Shape python::getShapeOf(nb::handle array) {
-  Shape shape{findElementType(array)};
-  if (!shape.element)
-    raise(fail(Failure::Kind::ArgumentType, "the dtype {0} is not supported",
-               nb::str("{}").format(array.attr("dtype")).c_str()));
+  Shape shape{&getElementType(array.attr("dtype"))};
   for (nb::handle size : array.attr("shape"))
     shape.sizes.push_back(nb::cast<int64_t>(size));
   return shape;
@@ -157,7 +163,7 @@ static nb::object convert(nb::handle value, const Signature &signature,
 
   Shape given{PyArray_DESCR(asArray(array)) == getDescriptor(type)
                   ? &type
-                  : findElementType(array)};
+                  : findElementType(array.attr("dtype"))};
   if (!given.element)
     raise(fail(Failure::Kind::ArgumentType,
                "argument {0} of @{1}: expected {2}, but received {3} of dtype "

@@ -33,8 +33,13 @@ llvm::ArrayRef<int64_t> getSizes(const Array &array);
 /// Any library's array as a numpy array, which shares its elements if it can.
 nanobind::object toNumpy(nanobind::handle value);
 
-/// For anything with a numpy `dtype` and a `shape`. Throws if the element type
-/// is none of ours.
+/// As in JAX, a Python number takes on any type of its own kind or a wider one.
+bool isWeakScalarFor(nanobind::handle value, const ElementType &type);
+
+/// For whatever numpy takes as a dtype. Throws if it is none of ours.
+const ElementType &getElementType(nanobind::handle dtype);
+
+/// For anything with a `dtype` and a `shape`.
 Shape getShapeOf(nanobind::handle array);
 
 /// `(sizes, dtype)`, with None for a size that each call chooses.

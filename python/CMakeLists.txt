@@ -21,10 +21,12 @@ endif()
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
 nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   Arrays.cpp Errors.cpp Function.cpp Interrupt.cpp Module.cpp)
-target_sources(_native PRIVATE Compiling.cpp DLPack.cpp Ffi.cpp)
+target_sources(_native PRIVATE Builder.cpp Compiling.cpp DLPack.cpp Ffi.cpp Ops.cpp)
 set_source_files_properties(Ffi.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
+# Long to optimise, and never where the time goes.
+set_source_files_properties(Builder.cpp Ops.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(_native PRIVATE
-  TensorOptClient TensorOptMLIR TensorOptOptions Python::NumPy)
+  TensorOptAPI TensorOptMLIR TensorOptOptions Python::NumPy)
 target_compile_definitions(_native PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
 # Another copy of LLVM, such as jaxlib's, may share the process.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

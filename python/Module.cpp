@@ -1,6 +1,8 @@
 //===- Module.cpp - The extension module tensor_opt._native ---------------===//
 
 #include "Arrays.h"
+#include "Builder.h"
+#include "Compiler/FatalErrors.h"
 #include "Compiling.h"
 #include "Errors.h"
 #include "Ffi.h"
@@ -67,12 +69,14 @@ static Function compile(const nb::bytes &source, const char *function,
   options.cacheDirectory = cacheDirectory.c_str();
   return Function(unwrap([&] {
     CompilingScope compiling;
-    return Executable::compile(buffer, options);
+    return mlir::topt::survive(
+        [&] { return Executable::compile(buffer, options); });
   }()));
 }
 
 NB_MODULE(_native, module) {
   importNumpy();
+  mlir::topt::enableFatalErrorRecovery();
   CompilingScope::initialize();
   InterruptScope::initialize();
   // A function in a global variable may well outlive the interpreter.
@@ -109,4 +113,6 @@ NB_MODULE(_native, module) {
   module.attr("__version__") = TOPT_VERSION;
   module.def("to_numpy", toNumpy, nb::arg().none());
   defineFfi(module);
+  defineBuilder(module);
+  defineOps(module.def_submodule("ops"));
 }

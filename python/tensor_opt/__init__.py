@@ -9,19 +9,30 @@ import operator
 import os
 from typing import Any
 
-from . import _native
+from . import _native, ops
 from ._errors import CompileError, ExecutionError
 from ._jit import jit
-from ._native import Function, __version__
+from ._native import Builder, Computation, Function, Op, __version__
 
-__all__ = ["CompileError", "ExecutionError", "Function", "__version__", "compile", "jit"]
+__all__ = [
+    "Builder",
+    "CompileError",
+    "Computation",
+    "ExecutionError",
+    "Function",
+    "Op",
+    "__version__",
+    "compile",
+    "jit",
+    "ops",
+]
 
 # In the order of the C++ enum.
 _TARGETS = ("cpu", "cuda", "gpu-sim")
 
 
 def compile(
-    text: str | bytes,
+    text: str | bytes | Computation,
     *,
     function: str | None = None,
     target: str = "cpu",
@@ -32,7 +43,7 @@ def compile(
     """Compile a program into a function of numpy arrays.
 
     Args:
-        text: StableHLO or topt, as text or as the contents of a file.
+        text: StableHLO or topt, as text or as the contents of a file, or what a `Builder` built.
         function: What to compile. The default is `main`, or else the only public function.
         target: "cpu", "cuda", or "gpu-sim", which simulates and checks the GPU's kernels.
         optimize: False takes the plain path: no fusion, scalar loops and one thread.
@@ -43,6 +54,8 @@ def compile(
         CompileError: The program is wrong, or is not supported.
         ExecutionError: The target is "cuda", and there is no driver or no device.
     """
+    if isinstance(text, Computation):
+        text = text.bytecode()
     parameters = tuple(locals().items())
     if not isinstance(text, (str, bytes)):
         raise TypeError(

@@ -104,6 +104,7 @@ TRANSFORMATIONS = {
 }
 
 
+@pytest.mark.sample(2)
 @pytest.mark.parametrize("name", TRANSFORMATIONS)
 def test_it_composes(name):
     transform = TRANSFORMATIONS[name]

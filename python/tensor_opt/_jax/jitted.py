@@ -88,13 +88,13 @@ class Jitted:
     def _call_with_other_arrays(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], leaves: list[Any]
     ) -> Any:
-        if not any(map(_is_foreign, leaves)):
+        if not any(map(_is_foreign, map(type, leaves))):
             return self._through_jax(*args, **kwargs)
 
         def convert(place: int | str, tree: Any) -> Any:
             if place in self._statics.names or place in self._statics.positions_among(len(args)):
                 return tree
-            return jax.tree.map(lambda x: _native.to_numpy(x) if _is_foreign(x) else x, tree)
+            return jax.tree.map(lambda x: _native.to_numpy(x) if _is_foreign(type(x)) else x, tree)
 
         return self(
             *(convert(i, x) for i, x in enumerate(args)),
@@ -146,8 +146,11 @@ class Jitted:
         return _restore, (self._function, statics.positions, statics.names, self._options)
 
 
-def _is_foreign(leaf: object) -> bool:
-    return not isinstance(leaf, (jax.Array, np.ndarray, np.generic)) and hasattr(leaf, "__dlpack__")
+@functools.cache
+def _is_foreign(kind: type) -> bool:
+    """Whether it is an array that JAX does not take."""
+    known = jax.Array, jax.core.Tracer, np.ndarray, np.generic
+    return hasattr(kind, "__dlpack__") and not issubclass(kind, known)
 
 
 def _call_directly(

@@ -1,0 +1,313 @@
+//===- Ops.cpp - The module tensor_opt.ops --------------------------------===//
+//
+// The functions of Ops.h in snake case. The fields of a structure become
+// keyword arguments, and the cases of an enumeration strings.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Builder.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+
+namespace tensor_opt::client {
+
+using namespace nb::literals;
+using python::locate;
+using Name = const std::string &;
+using List = const Dims &;
+using Region = const Computation &;
+
+/// `names` are in the order of the cases.
+template <typename Enum>
+static Enum choose(Name name, llvm::ArrayRef<llvm::StringRef> names) {
+  const llvm::StringRef *found = llvm::find(names, name);
+  if (found == names.end())
+    throw nb::value_error(("expected one of " + llvm::join(names, ", ") +
+                           ", but received '" + name + "'")
+                              .c_str());
+  return Enum(found - names.begin());
+}
+
+/// Python needs no builder beside a list of ops.
+static Builder *builderOf(const Ops &operands) {
+  if (operands.empty() || !operands.front().builder())
+    throw nb::value_error("expected at least one Op");
+  return operands.front().builder();
+}
+
+/// A list that is empty unless it is given.
+static auto list(const char *name) { return nb::arg(name) = nb::tuple(); }
+
+static void defineSources(nb::module_ &ops) {
+  for (auto [name, function] : {std::pair("zero", &zero), {"one", &one}})
+    ops.def(
+        name,
+        [function = function](Builder &builder, ElementType type) {
+          return function(locate(&builder), type);
+        },
+        "builder"_a, "dtype"_a);
+  ops.def("scalar_like", scalarLike, "prototype"_a, "value"_a);
+  ops.def(
+      "iota",
+      [](Builder &builder, ElementType type, int64_t size) {
+        return iota(locate(&builder), type, size);
+      },
+      "builder"_a, "dtype"_a, "size"_a);
+  ops.def(
+      "iota",
+      [](Builder &builder, ElementType type, List sizes, int64_t dimension) {
+        return iota(locate(&builder), {type, sizes}, dimension);
+      },
+      "builder"_a, "dtype"_a, "shape"_a, "dimension"_a);
+  ops.def(
+      "rng_bit_generator",
+      [](Name algorithm, Op state, List sizes, ElementType type) {
+        return rngBitGenerator(
+            choose<RngAlgorithm>(algorithm, {"three_fry", "philox"}), state,
+            {type, sizes});
+      },
+      "algorithm"_a, "state"_a, "shape"_a, "dtype"_a);
+}
+
+static void defineElementwise(nb::module_ &ops) {
+  auto unary = [&](llvm::StringRef name, Op (*function)(Op)) {
+    ops.def(llvm::convertToSnakeFromCamelCase(name).c_str(), function,
+            "operand"_a);
+  };
+  auto binary = [&](llvm::StringRef name, Op (*function)(Op, Op, List)) {
+    ops.def(llvm::convertToSnakeFromCamelCase(name).c_str(), function, "lhs"_a,
+            "rhs"_a, list("broadcast_dimensions"));
+  };
+#define TOPT_UNARY_OP(function, name) unary(#function, client::function);
+#define TOPT_BINARY_OP(function, name) binary(#function, client::function);
+#include "TensorOpt/Client/ElementwiseOps.def"
+  for (auto [name, function] : {std::pair("eq", &eq),
+                                {"ne", &ne},
+                                {"lt", &lt},
+                                {"le", &le},
+                                {"gt", &gt},
+                                {"ge", &ge}})
+    binary(name, function);
+
+  ops.def(
+      "compare",
+      [](Op lhs, Op rhs, Name direction, List dimensions, bool totalOrder) {
+        return compare(
+            lhs, rhs,
+            choose<Comparison>(direction, {"eq", "ne", "lt", "le", "gt", "ge"}),
+            dimensions, totalOrder);
+      },
+      "lhs"_a, "rhs"_a, "direction"_a, list("broadcast_dimensions"),
+      "total_order"_a = false);
+  ops.def("select", client::select, "predicate"_a, "on_true"_a, "on_false"_a);
+  ops.def("clamp", clamp, "min"_a, "operand"_a, "max"_a);
+  ops.def("convert_element_type", convertElementType, "operand"_a, "dtype"_a);
+  ops.def("bitcast_convert_type", bitcastConvertType, "operand"_a, "dtype"_a);
+  ops.def("reduce_precision", reducePrecision, "operand"_a, "exponent_bits"_a,
+          "mantissa_bits"_a);
+}
+
+static void defineDataMovement(nb::module_ &ops) {
+  ops.def("broadcast", broadcast, "operand"_a, "leading_sizes"_a);
+  ops.def("broadcast_in_dim", broadcastInDim, "operand"_a, "shape"_a,
+          "dimensions"_a);
+  ops.def("reshape", reshape, "operand"_a, "shape"_a);
+  ops.def("transpose", transpose, "operand"_a, "permutation"_a);
+  ops.def("reverse", reverse, "operand"_a, "dimensions"_a);
+  ops.def(
+      "concat_in_dim",
+      [](const Ops &operands, int64_t dimension) {
+        return concatInDim(builderOf(operands), operands, dimension);
+      },
+      "operands"_a, "dimension"_a);
+  ops.def("pad", pad, "operand"_a, "value"_a, "low"_a, "high"_a,
+          list("interior"));
+  ops.def("slice", slice, "operand"_a, "start"_a, "limit"_a, list("strides"));
+  ops.def("slice_in_minor_dims", sliceInMinorDims, "operand"_a, "start"_a,
+          "limit"_a);
+  ops.def("dynamic_slice", dynamicSlice, "operand"_a, "start"_a, "sizes"_a);
+  ops.def("dynamic_update_slice", dynamicUpdateSlice, "operand"_a, "update"_a,
+          "start"_a);
+  ops.def(
+      "gather",
+      [](Op operand, Op indices, List sizes, List offsets, List collapsed,
+         List map, int64_t vector, List operandBatch, List indexBatch,
+         bool sorted) {
+        return gather(
+            operand, indices,
+            {offsets, collapsed, map, vector, operandBatch, indexBatch}, sizes,
+            sorted);
+      },
+      "operand"_a, "start_indices"_a, "slice_sizes"_a, nb::kw_only(),
+      list("offset_dims"), list("collapsed_slice_dims"),
+      list("start_index_map"), "index_vector_dim"_a = 0,
+      list("operand_batching_dims"), list("start_indices_batching_dims"),
+      "indices_are_sorted"_a = false);
+}
+
+/// Defines `name` for one input and for a list of them. `function` takes lists
+/// of inputs and of their partners: initial values, or updates.
+template <typename... Rest, typename... Names>
+static void defineVariadic(nb::module_ &ops, const char *name,
+                           Ops (*function)(const Ops &, const Ops &, Rest...),
+                           const Names &...names) {
+  ops.def(
+      name,
+      [function](Op input, Op partner, Rest... rest) {
+        return function({input}, {partner}, rest...).front();
+      },
+      names...);
+  ops.def(name, function, names...);
+}
+
+static void defineOpsWithRegions(nb::module_ &ops) {
+  defineVariadic(
+      ops, "reduce",
+      +[](const Ops &inputs, const Ops &inits, Region combiner,
+          List dimensions) {
+        return reduce(builderOf(inputs), inputs, inits, combiner, dimensions);
+      },
+      "input"_a, "init"_a, "combiner"_a, "dimensions"_a);
+  defineVariadic(
+      ops, "reduce_window",
+      +[](const Ops &inputs, const Ops &inits, Region combiner, List sizes,
+          List strides, List low, List high, List base, List window) {
+        return reduceWindow(builderOf(inputs), inputs, inits, combiner, sizes,
+                            {strides, low, high, base, window});
+      },
+      "input"_a, "init"_a, "combiner"_a, "window_sizes"_a, nb::kw_only(),
+      list("strides"), list("padding_low"), list("padding_high"),
+      list("base_dilations"), list("window_dilations"));
+  defineVariadic(
+      ops, "scan",
+      +[](const Ops &inputs, const Ops &inits, Region combiner,
+          int64_t dimension, bool reverse) {
+        return scan(builderOf(inputs), inputs, inits, combiner, dimension,
+                    reverse);
+      },
+      "input"_a, "init"_a, "combiner"_a, "dimension"_a, "reverse"_a = false);
+  defineVariadic(
+      ops, "scatter",
+      +[](const Ops &inputs, const Ops &updates, Op indices, Region combiner,
+          List window, List inserted, List map, int64_t vector, List inputBatch,
+          List indexBatch, bool sorted, bool unique) {
+        return scatter(builderOf(inputs), inputs, indices, updates, combiner,
+                       {window, inserted, map, vector, inputBatch, indexBatch},
+                       sorted, unique);
+      },
+      "input"_a, "updates"_a, nb::kw_only(), "indices"_a, "combiner"_a,
+      list("update_window_dims"), list("inserted_window_dims"),
+      list("scatter_dims_to_operand_dims"), "index_vector_dim"_a = 0,
+      list("input_batching_dims"), list("scatter_indices_batching_dims"),
+      "indices_are_sorted"_a = false, "unique_indices"_a = false);
+  ops.def(
+      "select_and_scatter",
+      [](Op operand, Region select, List sizes, Op source, Op init,
+         Region scatter, List strides, List low, List high) {
+        return selectAndScatter(operand, select, sizes, {strides, low, high},
+                                source, init, scatter);
+      },
+      "operand"_a, "select"_a, "window_sizes"_a, "source"_a, "init"_a,
+      "scatter"_a, nb::kw_only(), list("strides"), list("padding_low"),
+      list("padding_high"));
+  ops.def("sort", sort, "inputs"_a, "comparator"_a, "dimension"_a = -1,
+          "is_stable"_a = false);
+  ops.def("top_k", topK, "operand"_a, "k"_a);
+
+  ops.def(
+      "call",
+      [](Builder &builder, Region computation, const Ops &operands) {
+        return call(locate(&builder), computation, operands);
+      },
+      "builder"_a, "computation"_a, "operands"_a);
+  ops.def("while_loop", whileLoop, "condition"_a, "body"_a, "inits"_a);
+  ops.def("conditional", conditional, "selector"_a, "branches"_a, "operands"_a);
+  ops.def("optimization_barrier", optimizationBarrier, "operands"_a);
+}
+
+static void defineLinearAlgebra(nb::module_ &ops) {
+  using ResultType = std::optional<ElementType>;
+  ops.def("dot", dot, "lhs"_a, "rhs"_a);
+  ops.def(
+      "dot_general",
+      [](Op lhs, Op rhs, List lhsContracting, List rhsContracting,
+         List lhsBatch, List rhsBatch, ResultType type) {
+        return dotGeneral(lhs, rhs,
+                          {lhsContracting, rhsContracting, lhsBatch, rhsBatch},
+                          type);
+      },
+      "lhs"_a, "rhs"_a, nb::kw_only(), list("lhs_contracting"),
+      list("rhs_contracting"), list("lhs_batch"), list("rhs_batch"),
+      "dtype"_a = nb::none());
+  ops.def(
+      "convolution",
+      [](Op input, Op kernel, List strides, List low, List high, List base,
+         List window, List inputs, List kernels, List outputs,
+         const std::vector<bool> &reversal, int64_t featureGroups,
+         int64_t batchGroups, ResultType type) {
+        return convolution(input, kernel,
+                           {{strides, low, high, base, window},
+                            inputs,
+                            kernels,
+                            outputs,
+                            reversal,
+                            featureGroups,
+                            batchGroups,
+                            type});
+      },
+      "input"_a, "kernel"_a, nb::kw_only(), list("strides"),
+      list("padding_low"), list("padding_high"), list("base_dilations"),
+      list("window_dilations"), list("input_dimensions"),
+      list("kernel_dimensions"), list("output_dimensions"),
+      list("window_reversal"), "feature_group_count"_a = 1,
+      "batch_group_count"_a = 1, "dtype"_a = nb::none());
+  ops.def(
+      "fft",
+      [](Op operand, Name kind, List lengths) {
+        return fft(operand,
+                   choose<FftKind>(kind, {"fft", "ifft", "rfft", "irfft"}),
+                   lengths);
+      },
+      "operand"_a, "kind"_a, "lengths"_a);
+
+  ops.def("matrix_band_part",
+          nb::overload_cast<Op, int64_t, int64_t>(matrixBandPart), "input"_a,
+          "num_lower"_a, "num_upper"_a);
+  ops.def("matrix_band_part", nb::overload_cast<Op, Op, Op>(matrixBandPart),
+          "input"_a, "num_lower"_a, "num_upper"_a);
+  ops.def("diag", diag, "input"_a, "batch_dims"_a = 0, "offset"_a = 0);
+  ops.def("diag_part", diagPart, "input"_a, "batch_dims"_a = 0, "offset"_a = 0);
+  ops.def("tridiagonal_solve", tridiagonalSolve, "lower"_a, "main"_a, "upper"_a,
+          "rhs"_a, "pivoting"_a = true);
+  ops.def("thomas_solve", thomasSolve, "lower"_a, "main"_a, "upper"_a, "rhs"_a);
+  ops.def("cholesky", cholesky, "a"_a, "lower"_a);
+  ops.def("lu", lu, "a"_a);
+  ops.def(
+      "triangular_solve",
+      [](Op a, Op b, bool leftSide, bool lower, bool unitDiagonal,
+         Name transposeA) {
+        return triangularSolve(
+            a, b, leftSide, lower, unitDiagonal,
+            choose<Transposition>(transposeA,
+                                  {"none", "transpose", "adjoint"}));
+      },
+      "a"_a, "b"_a, "left_side"_a, "lower"_a, "unit_diagonal"_a = false,
+      "transpose_a"_a = "none");
+}
+
+} // namespace tensor_opt::client
+
+void tensor_opt::python::defineOps(nb::module_ module) {
+  client::defineSources(module);
+  client::defineElementwise(module);
+  client::defineDataMovement(module);
+  client::defineOpsWithRegions(module);
+  client::defineLinearAlgebra(module);
+}
