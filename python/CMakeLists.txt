@@ -40,3 +40,7 @@ foreach(file IN LISTS files)
   file(MAKE_DIRECTORY ${package}/${directory})
   file(CREATE_LINK ${sources}/${file} ${package}/${file} SYMBOLIC)
 endforeach()
+
+if(TOPT_STATIC_MLIR)
+  add_subdirectory(wheel)
+endif()

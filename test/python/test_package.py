@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -249,3 +250,10 @@ print(peak_after({2000 if full else 150}) - before)
 
 def test_the_example_runs():
     assert "XLA agrees" in run_python(ROOT / "examples" / "heat_equation.py")
+
+
+@pytest.mark.parametrize("page", ["python.md", "python-builder.md"])
+def test_the_code_in_the_docs_runs(page, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+    exec("\n".join(blocks), {})
+    assert ("[[3. 0. 0. 0.]" if page == "python.md" else "[2. ") in capsys.readouterr().out

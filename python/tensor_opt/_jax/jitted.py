@@ -94,7 +94,9 @@ class Jitted:
         def convert(place: int | str, tree: Any) -> Any:
             if place in self._statics.names or place in self._statics.positions_among(len(args)):
                 return tree
-            return jax.tree.map(lambda x: _native.to_numpy(x) if _is_foreign(type(x)) else x, tree)
+            return jax.tree.map(
+                lambda x: _native.to_numpy(x) if _is_foreign(x.__class__) else x, tree
+            )
 
         return self(
             *(convert(i, x) for i, x in enumerate(args)),
@@ -147,7 +149,7 @@ class Jitted:
 
 
 @functools.cache
-def _is_foreign(kind: type) -> bool:
+def _is_foreign(kind: Any) -> bool:
     """Whether it is an array that JAX does not take."""
     known = jax.Array, jax.core.Tracer, np.ndarray, np.generic
     return hasattr(kind, "__dlpack__") and not issubclass(kind, known)

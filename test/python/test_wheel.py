@@ -1,0 +1,110 @@
+"""The package as pip installs it, in a fresh virtualenv outside the checkout."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import ROOT
+from programs_for_tools import UNSUPPORTED, add
+
+BUILD = ROOT / "build"
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
+
+SCRIPT = """
+import numpy as np, tensor_opt
+from tensor_opt import ops
+builder = tensor_opt.Builder()
+x = builder.parameter(0, [2], np.float32)
+print(tensor_opt.compile(builder.build(ops.floor(x) * 2))(np.float32([1.5, -1.5])))
+for attempt in lambda: tensor_opt.compile("nonsense"), lambda: tensor_opt.jit(abs):
+    try:
+        attempt()
+    except (tensor_opt.CompileError, ImportError) as error:
+        print(type(error).__name__)
+print([line for line in open("/proc/self/maps") if "libLLVM" in line or "libMLIR" in line])
+"""
+
+# Compiling it all again takes ten minutes, and ccache knows nothing of pip's directory. Only
+# python/ depends on what pip installs for the build.
+REUSE_OBJECTS = """#!/bin/sh
+for argument; do
+  [ "$previous" = -o ] && output=$argument
+  previous=$argument
+done
+case $output in
+  lib/* | tools/* | CMakeFiles/TensorOptPCH*) exec cp {build}/"$output" "$output" ;;
+  *) exec "$@" ;;
+esac
+"""
+
+
+def run(*command, status=0, **options):
+    environment = {name: x for name, x in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def install(directory, *arguments):
+    venv.create(directory)
+    run(sys.executable, "-m", "pip", "--python", directory / "bin/python", "install", *arguments)
+
+
+def check_installed(directory):
+    def use(tool, *arguments, **options):
+        return run(directory / "bin" / tool, *arguments, cwd=directory, **options)
+
+    assert use("python", "-c", SCRIPT) == "[ 2. -4.]\nCompileError\nModuleNotFoundError\n[]\n"
+    program = add("2xf32")
+    assert "topt.add" in use("tensor-opt", "--topt-import-ops", input=program)
+    assert "4 6" in use("tensor-run", "-", "--input=2xf32=1 2", "--input=2xf32=3 4", input=program)
+    assert "no_such_op" in use("tensor-run", "-", input=UNSUPPORTED, status=1)
+
+
+@pytest.mark.skipif(CACHE["TOPT_STATIC_MLIR"] != "ON", reason="a wheel links MLIR statically")
+def test_a_wheel_of_this_build(tmp_path):
+    staged = tmp_path / "staged"
+    run("cmake", "--install", BUILD, "--component=Wheel", "--strip", f"--prefix={staged}")
+    settings = ["wheel.cmake=false", "wheel.platlib=true"]
+    settings += [f"wheel.force-include.{path}={path.name}" for path in staged.iterdir()]
+    run(
+        *(sys.executable, "-m", "pip", "wheel", ROOT, "--no-deps", "--no-build-isolation"),
+        f"--wheel-dir={tmp_path}",
+        *(f"--config-settings={setting}" for setting in settings),
+    )
+
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        metadata = archive.read(next(n for n in names if n.endswith("/METADATA"))).decode()
+    assert re.findall(r"^Requires-Dist: (\w+)[^;\n]*$", metadata, re.M) == ["numpy"]
+    assert {f"tensor_opt/{name}" for name in ("py.typed", "_native.pyi", "ops.pyi")} <= set(names)
+
+    install(tmp_path / "venv", "--no-index", "--no-deps", wheel)
+    # This way, the test needs no network.
+    (site_packages,) = tmp_path.glob("venv/lib/python*/site-packages")
+    (site_packages / "numpy").symlink_to(Path(np.__file__).parent)
+    check_installed(tmp_path / "venv")
+
+
+@pytest.mark.full
+def test_a_git_url(tmp_path, monkeypatch):
+    """pip clones the last commit, and builds it in an environment of its own."""
+    if run("git", "status", "--porcelain", "--", "include", "lib", "tools", cwd=ROOT):
+        pytest.skip("the objects of this build are not those of the last commit")
+    launcher = tmp_path / "reuse-objects"
+    launcher.write_text(REUSE_OBJECTS.format(build=shlex.quote(str(BUILD))))
+    launcher.chmod(0o755)
+    flags = {name: CACHE[name] for name in ("CMAKE_CXX_FLAGS_RELEASE", "MLIR_DIR")}
+    flags["CMAKE_CXX_COMPILER_LAUNCHER"] = launcher
+    monkeypatch.setenv("CMAKE_ARGS", shlex.join(f"-D{name}={x}" for name, x in flags.items()))
+    install(tmp_path / "venv", f"git+{ROOT.as_uri()}")
+    check_installed(tmp_path / "venv")
