@@ -111,6 +111,8 @@ public:
 
   const Signature &getSignature() const { return signature; }
 
+  Target getTarget() const { return options.target; }
+
   /// The one specialisation there is, or null if some sizes are unknown.
   const Specialization *getFixed() const { return fixed.get(); }
 

@@ -220,6 +220,12 @@ llvm::Expected<ObjectCode> Compilation::compile(llvm::TargetMachine &host,
     pipeline.addKernelPasses = [&](OpPassManager &pm) {
       pm.addPass(explainer->createPass(options.profile));
     };
+  if (pipeline.forGpu) {
+    auto device = tensor_opt::openDevice(options.target);
+    if (!device)
+      return device.takeError();
+    pipeline.hasCublas = [gpu = &*device] { return gpu->canMultiply(); };
+  }
   ObjectCode code;
   if (llvm::Error error =
           runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))

@@ -33,6 +33,8 @@ using namespace mlir;
 
 void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
   addGraphOptimization(pm, options.optimize);
+  if (options.hasCublas && options.optimize)
+    pm.addPass(createOffloadProductsPass(options.hasCublas));
   addConversionToLinalg(pm, options.forGpu && options.optimize);
 }
 

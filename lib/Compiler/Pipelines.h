@@ -16,6 +16,8 @@ struct PipelineOptions {
   bool forGpu = false;
   /// Adds passes between kernel formation and the target's schedules.
   std::function<void(OpPassManager &)> addKernelPasses = [](OpPassManager &) {};
+  /// If it is set and says so, large products are left to cuBLAS.
+  std::function<bool()> hasCublas;
 };
 
 /// From imported `topt` to upstream dialects, procedures and library calls.

@@ -18,6 +18,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "full: runs only under --full")
+    config.addinivalue_line("markers", "gpu: runs on the GPU under test, and in the GPU bundle")
     config.addinivalue_line("markers", "sample(n): without --full, every nth case runs")
 
 

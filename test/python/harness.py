@@ -3,6 +3,7 @@
 JAX has 64-bit types enabled in the tests, so an argument keeps the type that it is given.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -17,6 +18,21 @@ import tensor_opt
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def find_gpus():
+    """The simulator, and CUDA if there is a device. TOPT_TEST_TARGET names one alone."""
+    if target := os.environ.get("TOPT_TEST_TARGET"):
+        return [target]
+    try:
+        tensor_opt.compile("func.func @main() { return }", target="cuda")
+    except tensor_opt.ExecutionError:
+        return ["gpu-sim"]
+    return ["gpu-sim", "cuda"]
+
+
+GPUS = find_gpus()
+GPU = GPUS[-1]
+
+
 def lower(function, *arguments):
     """The StableHLO that JAX prints for `function`."""
     return jax.jit(function, keep_unused=True).lower(*arguments).as_text()
@@ -29,6 +45,13 @@ def leaves(results):
 def run(text, *arguments, **options):
     """The list of a program's results. `options` are those of `tensor_opt.compile`."""
     return leaves(tensor_opt.compile(text, **options)(*leaves(arguments)))
+
+
+def count_launches(text, *arguments):
+    """What the simulator counts in each launch of a program, as a list of dicts."""
+    program = tensor_opt.compile(text, target="gpu-sim")
+    lines = tensor_opt._native.count_launches(lambda: program(*leaves(arguments)))
+    return [json.loads(line) for line in lines.splitlines()]
 
 
 def assert_close(got, want, *, rtol=None, atol=None, label="result"):
@@ -54,11 +77,11 @@ def assert_close(got, want, *, rtol=None, atol=None, label="result"):
         np.testing.assert_array_equal(np.signbit(got[zeros]), np.signbit(want[zeros]), label)
 
 
-def check_text(text, arguments, expected, **tolerances):
+def check_text(text, arguments, expected, target="cpu", **tolerances):
     """A program gives `expected`, one array or several, both optimised and at -O0."""
     expected = leaves(expected)
     for optimize in True, False:
-        results = run(text, *arguments, optimize=optimize)
+        results = run(text, *arguments, target=target, optimize=optimize)
         for index, (got, want) in enumerate(zip(results, expected, strict=True)):
             assert_close(got, want, label=f"result {index}, optimize={optimize}", **tolerances)
 

@@ -1,5 +1,7 @@
 """floor, ceil, slice, band_part, diag and diag_part, against numpy."""
 
+import functools
+
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
@@ -7,7 +9,17 @@ import pytest
 
 import tensor_opt
 from arrays import ALL_TYPES, FLOAT_TYPES, one_op, random
-from harness import check_jax, check_text
+from harness import GPUS, check_jax, check_text
+
+
+@pytest.fixture(
+    autouse=True, params=["cpu", *(pytest.param(t, marks=pytest.mark.gpu) for t in GPUS)]
+)
+def on_each_target(request, monkeypatch):
+    compile = functools.partial(tensor_opt.compile, target=request.param)
+    monkeypatch.setattr(
+        tensor_opt, "compile", lambda text, target=None, **rest: compile(text, **rest)
+    )
 
 
 def check_op(text, arguments, expected):

@@ -10,4 +10,5 @@ topt_add_tool(unit-tests
   FatalErrorsTest.cpp
   ImportRegistryTest.cpp
   RuntimeTest.cpp
+  SimulatorTest.cpp
   LINK TensorOptClient GTest::gmock_main)

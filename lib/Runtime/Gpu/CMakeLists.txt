@@ -1,6 +1,7 @@
 # Apart from the rest, which programs compiled for a CPU link.
 add_library(TensorOptGpuRuntime STATIC
   Call.cpp
+  Cuda/Cublas.cpp
   Cuda/CudaDevice.cpp
   Cuda/Driver.cpp
   Simulator/Block.cpp

@@ -47,12 +47,22 @@ static void readElement(ToptContext *context, void *const *buffers,
   transfer<&Device::download>(context, ends, parameters);
 }
 
+static void multiply(ToptContext *context, void *const *buffers,
+                     const int64_t *p) {
+  attempt(context, [&](GpuContext &gpu) {
+    return gpu.device.multiply({buffers[0], buffers[1], buffers[2], p[0], p[1],
+                                p[2], p[3], p[4], p[5] != 0, p[6] != 0});
+  });
+}
+
 std::vector<Symbol> gpu_calls::getSymbols() {
   auto bind = [](const char *name, ToptLibraryFunction function) {
     return Symbol{name, reinterpret_cast<void *>(function)};
   };
-  return {bind(kLaunch, launch), bind(kCopy, transfer<&Device::copy>),
+  return {bind(kLaunch, launch),
+          bind(kCopy, transfer<&Device::copy>),
           bind(kUpload, transfer<&Device::upload>),
           bind(kDownload, transfer<&Device::download>),
-          bind(kRead, readElement)};
+          bind(kRead, readElement),
+          bind(kMultiply, multiply)};
 }

@@ -43,6 +43,9 @@ inline constexpr char kDownload[] = "topt_gpu_download";
 /// Downloads one element, of that many bytes. A third buffer holds its index.
 inline constexpr char kRead[] = "topt_gpu_read";
 
+/// The buffers and the parameters are the fields of a `Product`.
+inline constexpr char kMultiply[] = "topt_gpu_multiply";
+
 std::vector<Symbol> getSymbols();
 } // namespace gpu_calls
 

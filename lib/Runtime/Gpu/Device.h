@@ -47,6 +47,16 @@ struct Launch {
   void **arguments;
 };
 
+/// A batch of products of row-major matrices. Its sizes fit 32 bits.
+struct Product {
+  enum Element : uint8_t { F16, BF16, F32, F64 };
+
+  const void *lhs, *rhs;
+  void *result;
+  int64_t element, batch, rows, columns, terms;
+  bool transposesLhs, transposesRhs;
+};
+
 /// An image that a device has loaded.
 class Module {
 public:
@@ -73,6 +83,12 @@ public:
   virtual Fault upload(void *to, const void *from, size_t bytes) = 0;
   virtual Fault download(void *to, const void *from, size_t bytes) = 0;
   virtual Fault copy(void *to, const void *from, size_t bytes) = 0;
+
+  /// Whether it has a library for `multiply`. The first call may be slow.
+  virtual bool canMultiply() { return false; }
+  virtual Fault multiply(const Product &product) {
+    return DeviceError{"the device has no library for products"};
+  }
 
   /// Waits for the queue.
   virtual Fault synchronize() = 0;

@@ -1,6 +1,6 @@
 //===- CudaDevice.cpp - A GPU behind the CUDA driver ----------------------===//
 
-#include "Runtime/Gpu/Cuda/Driver.h"
+#include "Runtime/Gpu/Cuda/Cublas.h"
 
 #include <algorithm>
 #include <climits>
@@ -52,6 +52,22 @@ public:
     return call("copy on the device", driver.cuMemcpyDtoDAsync, toAddress(to),
                 toAddress(from), bytes, stream);
   }
+  bool canMultiply() override {
+    bool isLoaded = false;
+    call("load cuBLAS", [&] {
+      isLoaded = cublas.load(stream);
+      return CUDA_SUCCESS;
+    });
+    return isLoaded;
+  }
+  Fault multiply(const Product &product) override {
+    Fault theirs;
+    Fault ours = call("multiply", [&] {
+      theirs = cublas.multiply(product);
+      return CUDA_SUCCESS;
+    });
+    return ours ? ours : theirs;
+  }
   Fault synchronize() override {
     return call("finish its work", driver.cuStreamSynchronize, stream);
   }
@@ -79,6 +95,7 @@ private:
   /// The caller holds `mutex`.
   void freeKept();
 
+  Cublas cublas;
   CUcontext context = nullptr;
   int architecture = 0;
   size_t totalBytes = 0;

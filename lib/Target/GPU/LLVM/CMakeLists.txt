@@ -2,4 +2,5 @@ topt_add_library(TensorOptGPULLVM
   ConvertToNVVM.cpp
   LowerHost.cpp
   LowerMath.cpp
-  LINK TensorOptCPU TensorOptKernels)
+  OffloadProducts.cpp
+  LINK TensorOptCPU TensorOptDialect TensorOptKernels)

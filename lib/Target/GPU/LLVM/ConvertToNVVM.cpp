@@ -150,6 +150,12 @@ struct ConvertToNVVM
     if (failed(convert(narrow, 32)) || failed(convert(wide, 64)))
       return signalPassFailure();
     relaxAtomics(getOperation());
+
+    // Otherwise ptxas spills, to fit more blocks than may even be launched.
+    for (auto kernel : getOperation().getOps<LLVM::LLVMFuncOp>())
+      if (kernel->hasAttr(NVVM::NVVMDialect::getMaxntidAttrName()))
+        kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                        Builder(kernel).getI32IntegerAttr(1));
   }
 };
 
@@ -168,6 +174,7 @@ void topt::addGpuLowering(OpPassManager &pm) {
 }
 
 void topt::registerGpuLoweringPasses() {
+  registerPass([] { return createOffloadProductsPass([] { return true; }); });
   registerPass(createLowerGpuHostPass);
   registerPass(createLowerGpuMathPass);
   registerPass(createConvertToNVVMPass);

@@ -159,7 +159,9 @@ LogicalResult HostLowering::run(func::FuncOp function) {
   takeDeviceMemory(function);
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
-    if (isa<gpu::LaunchFuncOp, kernel::LibraryCallOp>(op) ||
+    auto call = dyn_cast<kernel::LibraryCallOp>(op);
+    if (isa<gpu::LaunchFuncOp>(op) ||
+        (call && call.getCallee() != calls::kMultiply) ||
         (isa<memref::MemRefDialect>(op->getDialect()) &&
          !isa<memref::ViewOp, memref::DeallocOp>(op)))
       ops.push_back(op);

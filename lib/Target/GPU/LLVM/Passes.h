@@ -13,6 +13,10 @@ inline constexpr StringLiteral kDeviceArenaAttrName = "topt.device_arena_bytes";
 inline constexpr StringLiteral kDeviceConstantsAttrName =
     "topt.device_constants";
 
+/// It runs on `topt`. `hasCublas` is asked only if there is a product for it.
+std::unique_ptr<Pass>
+createOffloadProductsPass(std::function<bool()> hasCublas);
+
 std::unique_ptr<Pass> createLowerGpuHostPass();
 std::unique_ptr<Pass> createLowerGpuMathPass();
 std::unique_ptr<Pass> createConvertToNVVMPass();

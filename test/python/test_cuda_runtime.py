@@ -1,0 +1,155 @@
+"""The CUDA runtime against a mock driver, which runs no kernels but checks every call."""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+from arrays import random, small_integers
+from harness import ROOT, assert_close, lower, run_tool
+
+MOCK = ROOT / "build" / "test" / "mock-cuda" / "libmock-cuda.so"
+X = random((300, 400))
+
+
+class Machine:
+    """Runs processes that find the mock as their driver."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for name in "libcuda.so.1", "libcublas.so.13":
+            (folder / name).symlink_to(MOCK)
+        self.env = os.environ | {"LD_LIBRARY_PATH": str(folder)}
+
+    def run(self, function, *arguments, flags=(), status=0, **settings):
+        flags = ["--target=cuda", f"--output=@{self.folder}/result.npy", *flags]
+        for index, argument in enumerate(arguments):
+            np.save(self.folder / f"{index}.npy", argument)
+            flags.append(f"--input=@{self.folder}/{index}.npy")
+        text = lower(function, *arguments)
+        done = run_tool("tensor-run", "-", *flags, stdin=text, env=self.env | settings)
+        self.log = done.stderr
+        assert done.returncode == status, self.log
+        return None if status else np.load(self.folder / "result.npy")
+
+    def python(self, script, *arguments, **settings):
+        prelude = "import sys, numpy as np, pytest, tensor_opt\n"
+        prelude += "def mark(name): print('mock', name, 0, file=sys.stderr, flush=True)\n"
+        command = [sys.executable, "-c", prelude + textwrap.dedent(script), *arguments]
+        env = self.env | settings | {"PYTHONPATH": str(ROOT / "build" / "python")}
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+        self.log = done.stderr
+        assert done.returncode == 0, self.log
+
+    def calls(self):
+        return re.findall(r"^mock (\w+?)(?:_v2)? \d+$", self.log, re.M)
+
+    def sizes(self, function):
+        return [int(n) for n in re.findall(rf"^mock {function}(?:_v2)? (\d+)$", self.log, re.M)]
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def three_kernels(x):
+    return (x @ x.T + 1) @ (x * 2 + X) @ x.T
+
+
+def test_launches_follow_each_other_without_waiting(machine):
+    machine.run(three_kernels, X)
+    calls = machine.calls()
+    first, count = calls.index("cuLaunchKernel"), calls.count("cuLaunchKernel")
+    assert count >= 3 and calls[first : first + count] == ["cuLaunchKernel"] * count
+    # The constant, the argument, the result and one arena.
+    assert len(machine.sizes("cuMemAlloc")) == 4
+    assert machine.sizes("cuMemcpyDtoHAsync") == [300 * 300 * 4]
+
+
+def test_later_calls_neither_allocate_nor_upload_constants(machine):
+    machine.run(three_kernels, X, flags=["--benchmark"])
+    assert len(machine.sizes("cuLaunchKernel")) > 30
+    assert len(machine.sizes("cuMemAlloc")) == 4
+    # The constant, and the argument for the first run and for the timed ones.
+    assert machine.sizes("cuMemcpyHtoDAsync") == [X.nbytes] * 3
+
+
+def test_a_library_call_is_staged_on_the_host(machine):
+    x = random((4, 256), np.complex64)
+    assert_close(machine.run(jnp.fft.fft, x), np.fft.fft(x))
+    assert (
+        machine.sizes("cuMemcpyHtoDAsync") == machine.sizes("cuMemcpyDtoHAsync") == [x.nbytes] * 2
+    )
+
+
+@pytest.mark.parametrize(("major", "architecture"), [("8", 80), ("9", 90), ("12", 90)])
+def test_the_device_chooses_the_architecture(machine, major, architecture):
+    machine.run(jnp.negative, X, MOCK_MAJOR=major)
+    assert machine.sizes("cuModuleLoadDataEx") == [architecture]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (
+            {"MOCK_FAIL": "cuInit:34"},
+            "needs NVIDIA's driver, but libcuda.so.1 is the toolkit's stub",
+        ),
+        ({"MOCK_FAIL": "cuInit:100"}, "the driver finds no device"),
+        ({"MOCK_DEVICES": "0"}, "the driver finds no device"),
+        ({"MOCK_MAJOR": "7"}, "needs sm_80 or later, but the device is sm_70"),
+        ({"MOCK_BYTES": "600000"}, "not enough memory on the GPU: 480000 bytes are needed"),
+        ({"MOCK_FAIL": "cuModuleLoadDataEx:218"}, "(MOCK_ERROR)\nthe compiler's log"),
+        ({"MOCK_FAIL": "cuLaunchKernel:701"}, "CUDA could not launch a kernel: as asked"),
+        ({"MOCK_FAIL": "cuStreamSynchronize:700"}, "CUDA could not finish its work"),
+    ],
+    ids=str,
+)
+def test_errors(machine, settings, message):
+    machine.run(jnp.negative, X, status=1, **settings)
+    assert message in machine.log.replace("tensor-run: error: ", "")
+    assert not (machine.folder / "result.npy").exists()
+
+
+def test_without_a_driver(machine):
+    (machine.folder / "libcuda.so.1").unlink()
+    (machine.folder / "libcuda.so.1").write_text("This hides any driver that the machine has.")
+    machine.run(jnp.negative, X, status=1)
+    assert "needs NVIDIA's driver, but it cannot be loaded" in machine.log
+
+
+def test_a_fault_ends_a_loop_on_the_host(machine):
+    def loop(x):
+        return lax.while_loop(lambda x: x[0, 0] == 0, lambda x: x @ x.T @ x, x)
+
+    machine.run(loop, X, status=1, MOCK_FAIL="cuLaunchKernel:700")
+    assert len(machine.sizes("cuLaunchKernel")) == 1
+
+
+@pytest.mark.parametrize("lhs_terms", [1, 2])
+@pytest.mark.parametrize("rhs_terms", [1, 2])
+def test_cublas_multiplies_in_full_precision(machine, lhs_terms, rhs_terms):
+    # The mock sums only every 64th term.
+    a = small_integers((2, 300, 3200), np.float32) * (np.arange(3200) % 64 == 0)
+    b = small_integers((2, 3200, 280), np.float32, 1)
+    lhs, rhs = a.swapaxes(2, lhs_terms), b.swapaxes(1, rhs_terms)
+
+    def product(lhs, rhs):
+        return lax.dot_general(lhs, rhs, (([lhs_terms], [rhs_terms]), ([0], [0])))
+
+    np.testing.assert_array_equal(machine.run(product, lhs, rhs), a @ b)
+    pedantic_f32 = 69
+    assert machine.sizes("cublasGemmStridedBatchedEx") == [pedantic_f32]
+
+
+def test_without_cublas_a_kernel_multiplies(machine):
+    x = np.ones((1024, 1024), np.float32)
+    machine.run(jnp.dot, x, x, MOCK_FAIL="cublasCreate_v2:1")
+    assert machine.sizes("cuLaunchKernel") and not machine.sizes("cublasGemmStridedBatchedEx")

@@ -1,0 +1,81 @@
+"""What we write, checked by the CUDA toolkit's own assembler and headers."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import programs
+from harness import ROOT, lower, run_tool
+from workload import Data, Workload
+
+TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+WORKLOADS = [value for value in vars(programs).values() if isinstance(value, Workload)]
+
+
+def need(path):
+    if not (TOOLKIT / path).exists():
+        pytest.skip(f"the CUDA toolkit's {path} is not in {TOOLKIT}; CUDA_HOME says where it is")
+    return TOOLKIT / path
+
+
+@pytest.mark.sample(7)
+@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
+def test_ptxas_accepts_the_benchmarks_without_spills(workload):
+    ptxas = need("bin/ptxas")
+    with jax.enable_x64(workload.dtype is np.float64):
+        text = lower(*workload.build(Data(workload.dtype, 0)))
+    for architecture in "sm_80", "sm_90":
+        flags = "--target=cuda", "--emit=ptx", f"--gpu-arch={architecture}"
+        ptx = run_tool("tensor-opt", *flags, stdin=text)
+        assert ptx.returncode == 0, ptx.stderr
+        assert "tf32" not in ptx.stdout
+        command = [ptxas, "-v", f"-arch={architecture}", "-o", os.devnull, "-"]
+        done = subprocess.run(command, input=ptx.stdout, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        spills = re.findall(r"(\d+) bytes spill stores", done.stderr)
+        assert spills == ["0"] * ptx.stdout.count(".entry "), done.stderr
+
+
+@pytest.mark.parametrize(("ours", "header"), [("Driver", "cuda.h"), ("Cublas", "cublas_v2.h")])
+def test_declarations_agree_with_the_toolkit(ours, header):
+    status = "CUresult" if ours == "Driver" else "cublasStatus_t"
+    source = f"""
+        #include <cuda.h>
+        #include <{header}>
+        #include <string_view>
+        #define SPELL(name) #name
+        #define TOPT_CUDA_FUNCTION(name, symbol, parameters) \\
+          static_assert(std::string_view(SPELL(name)) == #symbol); \\
+          {status} (*check_##name) parameters = name;
+        #define TOPT_CUDA_CONSTANT(name, value) static_assert(name == value);
+        #include "Runtime/Gpu/Cuda/{ours}.def"
+    """
+    includes = f"-I{need(f'include/{header}').parent}", f"-I{ROOT / 'lib'}"
+    compiler = shutil.which("clang++-22") or "c++"
+    command = [compiler, "-std=c++17", "-fsyntax-only", *includes, "-xc++", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("/no/libdevice.bc", "needs __nv_expf from the CUDA toolkit's libdevice, which is not at"),
+        (__file__, "cannot serve as libdevice"),
+    ],
+    ids=["missing", "corrupt"],
+)
+def test_without_libdevice(path, message):
+    def emit(function):
+        text, env = lower(function, np.ones(9, np.float32)), os.environ | {"TOPT_LIBDEVICE": path}
+        return run_tool("tensor-opt", "--target=cuda", "--emit=ptx", stdin=text, env=env)
+
+    assert emit(jax.lax.floor).returncode == 0
+    done = emit(jax.lax.exp)
+    assert done.returncode == 1 and message in done.stderr
