@@ -21,7 +21,7 @@ endif()
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
 nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
   Arrays.cpp Errors.cpp Function.cpp Interrupt.cpp Module.cpp)
-target_sources(_native PRIVATE Builder.cpp Compiling.cpp DLPack.cpp Ffi.cpp Ops.cpp)
+target_sources(_native PRIVATE Builder.cpp Compiling.cpp DeviceArray.cpp DLPack.cpp Ffi.cpp Ops.cpp)
 set_source_files_properties(Ffi.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
 # Long to optimise, and never where the time goes.
 set_source_files_properties(Builder.cpp Ops.cpp PROPERTIES COMPILE_OPTIONS -O0)

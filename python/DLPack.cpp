@@ -26,10 +26,13 @@ static nb::dlpack::dtype_code getCode(const ElementType &type) {
   llvm_unreachable("unknown kind of element");
 }
 
-static const ElementType *findElementType(nb::dlpack::dtype given) {
+nb::dlpack::dtype python::toDLPack(const ElementType &type) {
+  return {uint8_t(getCode(type)), uint8_t(8 * type.bytes), 1};
+}
+
+const ElementType *python::fromDLPack(nb::dlpack::dtype given) {
   for (const ElementType &type : ElementType::all())
-    if (given.code == uint8_t(getCode(type)) && given.bits == 8 * type.bytes &&
-        given.lanes == 1)
+    if (given == toDLPack(type))
       return &type;
   return nullptr;
 }
@@ -67,7 +70,7 @@ std::optional<LentArray> python::borrowFromHost(nb::handle value) {
     return std::nullopt;
 
   nb::dlpack::dtype type = array.tensor.dtype();
-  array.element = findElementType(type);
+  array.element = fromDLPack(type);
   if (!array.element)
     raise(fail(Failure::Kind::ArgumentType,
                "the elements of a {0} are of an unsupported type: DLPack's "

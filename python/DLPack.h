@@ -18,6 +18,10 @@ struct LentArray {
   const ElementType *element;
 };
 
+nanobind::dlpack::dtype toDLPack(const ElementType &type);
+/// Null if it is none of ours.
+const ElementType *fromDLPack(nanobind::dlpack::dtype given);
+
 /// None unless `value` speaks DLPack and is in the host's memory. Throws if its
 /// library refuses, or if the element type is none of ours.
 std::optional<LentArray> borrowFromHost(nanobind::handle value);

@@ -4,6 +4,7 @@
 
 #include "Arrays.h"
 #include "Compiling.h"
+#include "DeviceArray.h"
 #include "Errors.h"
 #include "Interrupt.h"
 
@@ -36,7 +37,8 @@ Function::specialize(llvm::ArrayRef<Shape> arguments) const {
   }());
 }
 
-llvm::Error Function::run(const Specialization &code, void *const *buffers) {
+llvm::Error Function::run(const Specialization &code, void *const *buffers,
+                          bool areOnDevice) {
   Clock::duration expected = lastCode == &code && !code.hasUnboundedLoop()
                                  ? lastTime
                                  : Clock::duration::max();
@@ -49,7 +51,8 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers) {
     released.emplace();
 
   Clock::time_point start = Clock::now();
-  llvm::Error error = code.run(buffers, stop);
+  llvm::Error error =
+      areOnDevice ? code.runOnDevice(buffers, stop) : code.run(buffers, stop);
   Clock::duration elapsed = Clock::now() - start;
   released.reset();
   interrupt.reset();
@@ -58,10 +61,61 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers) {
   return error;
 }
 
+void Function::runToEnd(const Specialization &code, void *const *buffers,
+                        bool areOnDevice) {
+  // If a signal's handler raises nothing, the call starts again.
+  while (llvm::Error error = run(code, buffers, areOnDevice)) {
+    Failure failure = Failure::from(std::move(error));
+    if (failure.kind != Failure::Kind::Stopped)
+      raise(llvm::make_error<Failure>(std::move(failure)));
+    if (PyErr_CheckSignals() < 0)
+      throw nb::python_error();
+  }
+}
+
+nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
+  // Compiling has opened it.
+  runtime::Device &device = llvm::cantFail(openDevice(executable->getTarget()));
+  llvm::SmallVector<std::optional<DeviceArray>, 8> arguments;
+  for (PyObject *value : values)
+    arguments.push_back(DeviceArray::borrow(device, value));
+  if (llvm::none_of(arguments, [](const auto &a) { return a.has_value(); }))
+    return {};
+
+  llvm::SmallVector<Shape, 8> shapes;
+  llvm::SmallVector<void *, 16> buffers;
+  bool hasLoans = false;
+  for (auto [index, argument] : llvm::enumerate(arguments)) {
+    if (!argument) {
+      Array array = toArgument(values[index], getSignature(), index);
+      Shape shape{getSignature().arguments[index].element,
+                  llvm::to_vector<6>(getSizes(array))};
+      argument = DeviceArray::allocate(device, shape, array.data);
+    }
+    shapes.push_back(argument->shape);
+    buffers.push_back(argument->buffer.get());
+    hasLoans |= argument->isLent;
+  }
+  std::shared_ptr<const Specialization> code = specialize(shapes);
+  nb::list results;
+  for (const Shape &shape : code->getSignature().results) {
+    DeviceArray result = DeviceArray::allocate(device, shape);
+    buffers.push_back(result.buffer.get());
+    results.append(std::move(result));
+  }
+  runToEnd(*code, buffers.data(), /*areOnDevice=*/true);
+  if (hasLoans)
+    synchronize(device);
+  return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
+}
+
 nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   const Signature &signature = getSignature();
   if (values.size() != signature.arguments.size())
     raise(signature.checkArgumentCount(values.size()));
+  if (executable->getTarget() != Target::Cpu)
+    if (nb::object results = callOnDevice(values))
+      return results;
 
   llvm::SmallVector<Array, 16> arrays;
   for (size_t i = 0; i < values.size(); ++i)
@@ -79,14 +133,7 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   llvm::SmallVector<void *, 16> buffers;
   for (const Array &array : arrays)
     buffers.push_back(array.data);
-  // If a signal's handler raises nothing, the call starts again.
-  while (llvm::Error error = run(*code, buffers.data())) {
-    Failure failure = Failure::from(std::move(error));
-    if (failure.kind != Failure::Kind::Stopped)
-      raise(llvm::make_error<Failure>(std::move(failure)));
-    if (PyErr_CheckSignals() < 0)
-      throw nb::python_error();
-  }
+  runToEnd(*code, buffers.data(), /*areOnDevice=*/false);
 
   auto results = llvm::MutableArrayRef(arrays).drop_front(values.size());
   if (results.size() == 1)

@@ -36,7 +36,12 @@ private:
 
   std::shared_ptr<const Specialization>
   specialize(llvm::ArrayRef<Array> arguments) const;
-  llvm::Error run(const Specialization &code, void *const *buffers);
+  /// Null unless an argument is on the GPU. Then the results stay there.
+  nanobind::object callOnDevice(llvm::ArrayRef<PyObject *> values);
+  llvm::Error run(const Specialization &code, void *const *buffers,
+                  bool areOnDevice);
+  void runToEnd(const Specialization &code, void *const *buffers,
+                bool areOnDevice);
 
   std::unique_ptr<Executable> executable;
   /// The last call, which says how long the next one of that code will take.

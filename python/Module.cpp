@@ -4,6 +4,7 @@
 #include "Builder.h"
 #include "Compiler/FatalErrors.h"
 #include "Compiling.h"
+#include "DeviceArray.h"
 #include "Errors.h"
 #include "Ffi.h"
 #include "Function.h"
@@ -112,6 +113,7 @@ NB_MODULE(_native, module) {
   module.attr("MAX_THREADS") = runtime::kMaxThreads;
   module.attr("__version__") = TOPT_VERSION;
   module.def("to_numpy", toNumpy, nb::arg().none());
+  defineDeviceArray(module);
   defineFfi(module);
   defineBuilder(module);
   defineOps(module.def_submodule("ops"));

@@ -12,12 +12,13 @@ from typing import Any
 from . import _native, ops
 from ._errors import CompileError, ExecutionError
 from ._jit import jit
-from ._native import Builder, Computation, Function, Op, __version__
+from ._native import Builder, Computation, DeviceArray, Function, Op, __version__
 
 __all__ = [
     "Builder",
     "CompileError",
     "Computation",
+    "DeviceArray",
     "ExecutionError",
     "Function",
     "Op",
@@ -25,6 +26,7 @@ __all__ = [
     "compile",
     "jit",
     "ops",
+    "to_device",
 ]
 
 # In the order of the C++ enum.
@@ -74,6 +76,13 @@ def compile(
     )
     compiled._recipe = _compile_again, (parameters,)
     return compiled
+
+
+def to_device(array: Any, *, target: str = "cuda") -> DeviceArray:
+    """Copy an array to a GPU. A compiled function that is given one leaves its results there."""
+    if target not in _TARGETS[1:]:
+        raise ValueError(f"target must be one of {_TARGETS[1:]}, but is {target!r}")
+    return _native.to_device(array, _TARGETS.index(target))
 
 
 # Machine code suits one CPU, so a pickle holds the program. A worker of Dask or multiprocessing

@@ -39,7 +39,7 @@ class Machine:
         return None if status else np.load(self.folder / "result.npy")
 
     def python(self, script, *arguments, **settings):
-        prelude = "import sys, numpy as np, pytest, tensor_opt\n"
+        prelude = "import sys, numpy as np, tensor_opt\n"
         prelude += "def mark(name): print('mock', name, 0, file=sys.stderr, flush=True)\n"
         command = [sys.executable, "-c", prelude + textwrap.dedent(script), *arguments]
         env = self.env | settings | {"PYTHONPATH": str(ROOT / "build" / "python")}
@@ -153,3 +153,29 @@ def test_without_cublas_a_kernel_multiplies(machine):
     x = np.ones((1024, 1024), np.float32)
     machine.run(jnp.dot, x, x, MOCK_FAIL="cublasCreate_v2:1")
     assert machine.sizes("cuLaunchKernel") and not machine.sizes("cublasGemmStridedBatchedEx")
+
+
+def test_data_stays_on_the_device_and_passes_through_dlpack(machine):
+    script = """
+        class Foreign:
+            def __dlpack_device__(self):
+                return 2, 0
+            def __dlpack__(self, stream):
+                assert stream == 0x50
+                return y.__dlpack__(stream=1)
+
+        x = np.arange(1 << 16, dtype=np.float32)
+        same = tensor_opt.compile(sys.argv[1], target="cuda")
+        y = tensor_opt.to_device(x)
+        mark("begin")
+        y = same(same(y))
+        mark("end")
+        assert y.__dlpack_device__() == (2, 0)
+        np.testing.assert_array_equal(np.asarray(same(Foreign())), x)
+    """
+    machine.python(script, lower(lambda x: x, np.zeros(1 << 16, np.float32)))
+    calls = machine.calls()
+    between = calls[calls.index("begin") + 1 : calls.index("end")]
+    assert set(between) == {"cuMemAlloc", "cuMemcpyDtoDAsync"}
+    assert calls.count("cuMemcpyHtoDAsync") == calls.count("cuMemcpyDtoHAsync") == 1
+    assert "cuCtxSynchronize" in calls

@@ -1,0 +1,162 @@
+//===- DeviceArray.cpp - Arrays that stay on a GPU between calls ----------===//
+
+#include "DeviceArray.h"
+
+#include "Arrays.h"
+#include "DLPack.h"
+#include "Errors.h"
+
+using namespace tensor_opt;
+using namespace tensor_opt::python;
+namespace nb = nanobind;
+using Kind = Failure::Kind;
+
+static constexpr uintptr_t kAlignment = 16;
+
+template <typename Work>
+static void waitFor(Work work) {
+  runtime::Fault fault = [&] {
+    nb::gil_scoped_release released;
+    return work();
+  }();
+  if (llvm::Error error = toError(std::move(fault)))
+    raise(std::move(error));
+}
+
+void python::synchronize(runtime::Device &device) {
+  waitFor([&] { return device.synchronize(); });
+}
+
+/// In DLPack's terms. The simulator's memory is the host's.
+static int getDeviceType(const runtime::Device &device) {
+  return device.getStream() ? nb::device::cuda::value : nb::device::cpu::value;
+}
+
+DeviceArray DeviceArray::allocate(runtime::Device &device, Shape shape,
+                                  const void *contents) {
+  DeviceBuffer buffer =
+      unwrap(allocateOn(device, *shape.getByteCount(), contents));
+  return {&device, std::move(shape), std::move(buffer)};
+}
+
+static DeviceArray copyOnDevice(const DeviceArray &array) {
+  DeviceArray copy = DeviceArray::allocate(*array.device, array.shape);
+  if (size_t bytes = *array.shape.getByteCount())
+    waitFor([&] {
+      runtime::Fault fault =
+          array.device->copy(copy.buffer.get(), array.buffer.get(), bytes);
+      return fault ? fault : array.device->synchronize();
+    });
+  return copy;
+}
+
+std::optional<DeviceArray> DeviceArray::borrow(runtime::Device &device,
+                                               nb::handle value) {
+  auto refuse = [&](Kind kind, const char *problem) {
+    raise(fail(kind, "a {0} {1}", nb::inst_name(value).c_str(), problem));
+  };
+  const char *elsewhere = "is on another device than the target's";
+  if (nb::isinstance<DeviceArray>(value)) {
+    const auto &own = nb::cast<const DeviceArray &>(value);
+    if (own.device != &device)
+      refuse(Kind::ArgumentType, elsewhere);
+    return own;
+  }
+  if (!device.getStream() || !nb::hasattr(value.type(), "__dlpack_device__"))
+    return std::nullopt;
+  nb::object place = value.attr("__dlpack_device__")();
+  if (!place[0].equal(nb::int_(nb::device::cuda::value)))
+    return std::nullopt;
+  if (!place[1].equal(nb::int_(0)))
+    refuse(Kind::ArgumentType, elsewhere);
+
+  // Given our stream, the lender makes it wait for the elements.
+  nb::object resolved = nb::getattr(value, "resolve_neg", nb::none());
+  resolved = resolved.is_none() ? nb::borrow(value) : resolved();
+  nb::object capsule = resolved.attr("__dlpack__")(
+      nb::arg("stream") = reinterpret_cast<uintptr_t>(device.getStream()));
+  nb::ndarray<nb::ro, nb::c_contig> tensor;
+  if (!nb::try_cast(capsule, tensor, /*convert=*/false))
+    refuse(Kind::ArgumentShape, "on a GPU must be dense and row-major");
+  Shape shape{fromDLPack(tensor.dtype())};
+  if (!shape.element)
+    refuse(Kind::ArgumentType, "has elements of an unsupported type");
+  shape.sizes.assign(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
+
+  void *data = const_cast<void *>(tensor.data());
+  DeviceArray lent{&device, std::move(shape),
+                   DeviceBuffer(data, [tensor](void *) {}), /*isLent=*/true};
+  return reinterpret_cast<uintptr_t>(data) % kAlignment ? copyOnDevice(lent)
+                                                        : lent;
+}
+
+static DeviceArray toDevice(nb::handle value, int target) {
+  llvm::Expected<runtime::Device &> device = openDevice(Target(target));
+  if (!device)
+    raise(device.takeError());
+  if (std::optional<DeviceArray> there = DeviceArray::borrow(*device, value))
+    return there->isLent ? copyOnDevice(*there) : *there;
+  nb::object array = toNumpy(value);
+  Signature signature{"to_device", {getShapeOf(array)}};
+  return DeviceArray::allocate(*device, signature.arguments.front(),
+                               toArgument(array, signature, 0).data);
+}
+
+static nb::object download(const DeviceArray &array, nb::handle dtype,
+                           nb::handle copy) {
+  if (copy.is(nb::bool_(false)))
+    throw nb::value_error("an array on a GPU reaches numpy only as a copy");
+  Array result = allocateResult(array.shape);
+  if (size_t bytes = *array.shape.getByteCount())
+    waitFor([&] {
+      return array.device->download(result.data, array.buffer.get(), bytes);
+    });
+  return dtype.is_none() ? result.object : result.object.attr("astype")(dtype);
+}
+
+/// Waiting for our queue serves whatever stream the borrower names.
+static nb::object lend(const DeviceArray &array, const nb::kwargs &request) {
+  int deviceType = getDeviceType(*array.device);
+  nb::object place = request.attr("get")("dl_device");
+  if (!place.is_none() && !place.equal(nb::make_tuple(deviceType, 0)))
+    throw nb::buffer_error("a DeviceArray is lent only on its own device");
+  bool copies = request.attr("get")("copy").is(nb::bool_(true));
+  synchronize(*array.device);
+
+  auto *loan = new DeviceArray(copies ? copyOnDevice(array) : array);
+  nb::capsule owner(loan, [](void *data) noexcept {
+    std::unique_ptr<DeviceArray> returned(static_cast<DeviceArray *>(data));
+    // The borrower may have queued work on it, on a stream of its own.
+    returned->device->synchronizeAll();
+  });
+  llvm::SmallVector<size_t, 6> sizes(llvm::ArrayRef(array.shape.sizes));
+  return nb::cast(nb::ndarray<>(loan->buffer.get(), sizes.size(), sizes.data(),
+                                owner, nullptr, toDLPack(*array.shape.element),
+                                deviceType),
+                  nb::rv_policy::reference);
+}
+
+void python::defineDeviceArray(nb::module_ &module) {
+  using Self = const DeviceArray &;
+  nb::class_<DeviceArray>(module, "DeviceArray", nb::is_final(),
+                          "An array in a GPU's memory.")
+      .def_prop_ro("shape",
+                   [](Self a) -> nb::object { return describe(a.shape)[0]; })
+      .def_prop_ro("dtype",
+                   [](Self a) -> nb::object { return describe(a.shape)[1]; })
+      .def("block_until_ready",
+           [](nb::handle self) {
+             synchronize(*nb::cast<Self>(self).device);
+             return nb::borrow(self);
+           })
+      .def("__array__", download, nb::arg("dtype") = nb::none(),
+           nb::arg("copy") = nb::none())
+      .def("__dlpack__", lend)
+      .def("__dlpack_device__",
+           [](Self a) { return nb::make_tuple(getDeviceType(*a.device), 0); })
+      .def("__repr__", [](Self a) {
+        return nb::str("<tensor_opt.DeviceArray {}>")
+            .format(a.shape.str().c_str());
+      });
+  module.def("to_device", toDevice);
+}

@@ -1,0 +1,37 @@
+//===- DeviceArray.h - Arrays that stay on a GPU between calls ------------===//
+
+#ifndef TENSOROPT_PYTHON_DEVICEARRAY_H
+#define TENSOROPT_PYTHON_DEVICEARRAY_H
+
+#include <nanobind/nanobind.h>
+
+#include "Client/Shape.h"
+#include "Compiler/Gpu/Memory.h"
+
+namespace tensor_opt::python {
+
+/// Dense, row-major and aligned to 16 bytes. Nothing changes its elements.
+struct DeviceArray {
+  static DeviceArray allocate(runtime::Device &device, Shape shape,
+                              const void *contents = nullptr);
+
+  /// `value` itself, or what it lends through DLPack. None if it is not on a
+  /// GPU; throws if it is on another than `device`.
+  static std::optional<DeviceArray> borrow(runtime::Device &device,
+                                           nanobind::handle value);
+
+  runtime::Device *device;
+  Shape shape;
+  DeviceBuffer buffer;
+  /// Its library may reuse the memory once we let go, even under queued work.
+  bool isLent = false;
+};
+
+/// Waits for the device's queue, without the GIL.
+void synchronize(runtime::Device &device);
+
+void defineDeviceArray(nanobind::module_ &module);
+
+} // namespace tensor_opt::python
+
+#endif // TENSOROPT_PYTHON_DEVICEARRAY_H

@@ -1,0 +1,32 @@
+"""Arrays that stay on the GPU under test between calls."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tensor_opt
+from arrays import random
+from harness import GPU, lower
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.bool_, np.complex128, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("shape", [(), (0, 3), (5, 7)])
+def test_round_trip(shape, dtype):
+    x = random(shape, dtype).T
+    there = tensor_opt.to_device(x, target=GPU)
+    assert (there.shape, there.dtype) == (x.shape, x.dtype)
+    np.testing.assert_array_equal(np.asarray(there), x)
+
+
+def test_results_are_where_the_arguments_are():
+    x = np.arange(5000, dtype=np.float32)
+    step = tensor_opt.compile(lower(lambda x, y: (x + y, x), x, x), target=GPU)
+    first, _ = step(tensor_opt.to_device(x, target=GPU), x)
+    second, _ = step(first, first)
+    assert isinstance(second.block_until_ready(), tensor_opt.DeviceArray)
+    np.testing.assert_array_equal([np.asarray(first), np.asarray(second)], [2 * x, 4 * x])
+    assert isinstance(step(x, x)[0], np.ndarray)
+    with pytest.raises(ValueError, match="argument 0"):
+        step(tensor_opt.to_device(x[1:], target=GPU), x)
