@@ -11,6 +11,8 @@ from jax import lax
 from arrays import random, small_integers
 from harness import GPU, assert_close, count_launches, leaves, lower, run
 
+pytestmark = pytest.mark.gpu
+
 BF16 = ml_dtypes.bfloat16
 
 
