@@ -15,6 +15,11 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUBINDRUNTIME
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -296,16 +301,7 @@ static LogicalResult verifyBindable(Operation *op) {
 
 namespace {
 
-struct BindRuntime : PassWrapper<BindRuntime, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BindRuntime)
-
-  StringRef getArgument() const final { return "topt-cpu-bind-runtime"; }
-  StringRef getDescription() const final {
-    return "Internal: give entries, tasks and temporaries the runtime's ABI";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, LLVM::LLVMDialect>();
-  }
+struct BindRuntime : topt::impl::CpuBindRuntimeBase<BindRuntime> {
 
   void runOnOperation() final {
     auto verify = [](Operation *op) { return WalkResult(verifyBindable(op)); };

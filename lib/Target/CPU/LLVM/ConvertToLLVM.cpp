@@ -21,6 +21,11 @@
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Transforms/DialectConversion.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUCONVERTTOLLVM
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -170,19 +175,8 @@ static LogicalResult convert(ModuleOp module) {
 
 namespace {
 
-struct ConvertToLLVM : PassWrapper<ConvertToLLVM, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertToLLVM)
-
-  explicit ConvertToLLVM(const CpuTarget &target) : target(target) {}
-
-  StringRef getArgument() const final { return "topt-cpu-convert-to-llvm"; }
-  StringRef getDescription() const final {
-    return "Internal: convert code on pointers to the LLVM dialect";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
-                    LLVM::LLVMDialect, ub::UBDialect>();
-  }
+struct ConvertToLLVM : topt::impl::CpuConvertToLLVMBase<ConvertToLLVM> {
+  explicit ConvertToLLVM(const CpuTarget &target = {}) : target(target) {}
 
   void runOnOperation() final {
     ModuleOp module = getOperation();

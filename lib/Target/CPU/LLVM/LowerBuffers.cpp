@@ -15,6 +15,11 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPULOWERBUFFERS
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -277,16 +282,7 @@ LogicalResult BufferLowering::run() {
 
 namespace {
 
-struct LowerBuffers : PassWrapper<LowerBuffers, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerBuffers)
-
-  StringRef getArgument() const final { return "topt-cpu-lower-buffers"; }
-  StringRef getDescription() const final {
-    return "Internal: replace flat memrefs with bare pointers";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, LLVM::LLVMDialect>();
-  }
+struct LowerBuffers : topt::impl::CpuLowerBuffersBase<LowerBuffers> {
 
   void runOnOperation() final {
     if (failed(BufferLowering(getOperation()).run()))

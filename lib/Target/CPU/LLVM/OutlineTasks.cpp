@@ -14,6 +14,11 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUOUTLINETASKS
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 
 /// Whether a task is better off with its own copy of the op behind `value`.
@@ -90,16 +95,7 @@ static void outline(scf::ForallOp forall, SymbolTable &symbols) {
 
 namespace {
 
-struct OutlineTasks : PassWrapper<OutlineTasks, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OutlineTasks)
-
-  StringRef getArgument() const final { return "topt-cpu-outline-tasks"; }
-  StringRef getDescription() const final {
-    return "Internal: make the body of each scf.forall a single call";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<LLVM::LLVMDialect>();
-  }
+struct OutlineTasks : topt::impl::CpuOutlineTasksBase<OutlineTasks> {
 
   void runOnOperation() final {
     SmallVector<scf::ForallOp> loops;

@@ -4,6 +4,11 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUNAMEENTRIES
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 
 std::string topt::getEntrySymbol(StringRef name) {
@@ -12,13 +17,7 @@ std::string topt::getEntrySymbol(StringRef name) {
 
 namespace {
 
-struct NameEntries : PassWrapper<NameEntries, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(NameEntries)
-
-  StringRef getArgument() const final { return "topt-cpu-name-entries"; }
-  StringRef getDescription() const final {
-    return "Internal: move public functions out of the C library's namespace";
-  }
+struct NameEntries : topt::impl::CpuNameEntriesBase<NameEntries> {
 
   // Calls were inlined long ago, so nothing refers to a public function.
   void runOnOperation() final {

@@ -9,6 +9,11 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUTIDY
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 
 /// One of each value, out of their blocks until the walk is over.
@@ -44,13 +49,7 @@ static void tidy(func::FuncOp function) {
 
 namespace {
 
-struct Tidy : PassWrapper<Tidy, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Tidy)
-
-  StringRef getArgument() const final { return "topt-cpu-tidy"; }
-  StringRef getDescription() const final {
-    return "Internal: remove dead ops and merge equal constants";
-  }
+struct Tidy : topt::impl::CpuTidyBase<Tidy> {
 
   void runOnOperation() final {
     for (auto function : getOperation().getOps<func::FuncOp>())

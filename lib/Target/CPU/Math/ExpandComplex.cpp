@@ -14,6 +14,11 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUEXPANDCOMPLEX
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 using scalar::Complex;
@@ -168,16 +173,7 @@ static LogicalResult expandFunctions(ArrayRef<Operation *> functions) {
 
 namespace {
 
-struct ExpandComplex : PassWrapper<ExpandComplex, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandComplex)
-
-  StringRef getArgument() const final { return "topt-cpu-expand-complex"; }
-  StringRef getDescription() const final {
-    return "Internal: turn each complex value into a pair of reals";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, math::MathDialect>();
-  }
+struct ExpandComplex : topt::impl::CpuExpandComplexBase<ExpandComplex> {
 
   void runOnOperation() final {
     auto stopAtComplex = [](Operation *op) {

@@ -15,6 +15,11 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPULOWERMATH
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -130,24 +135,13 @@ Scalar MathLowering::complete(Operation *op, const Scalars &x,
 
 namespace {
 
-struct LowerMath : PassWrapper<LowerMath, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerMath)
-
+struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
   LowerMath() = default;
-  LowerMath(const LowerMath &other) : PassWrapper(other) {}
+  LowerMath(const LowerMath &other) : Base(other) {}
   explicit LowerMath(const CpuTarget &target) {
     isX86 = target.family == CpuTarget::Family::X86;
     vectorBits = target.vectorBits;
     hasFma = target.hasFma;
-  }
-
-  StringRef getArgument() const final { return "topt-cpu-lower-math"; }
-  StringRef getDescription() const final {
-    return "Internal: turn math functions into inline code and library calls";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect,
-                    scf::SCFDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() final {

@@ -17,6 +17,11 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CPUVECTORIZE
+#include "Target/CPU/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 using namespace mlir::topt::vectorize;
@@ -66,21 +71,14 @@ static void hoistInvariants(kernel::LanesOp lanes) {
 
 namespace {
 
-struct Vectorize : PassWrapper<Vectorize, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Vectorize)
-
-  explicit Vectorize(const CpuTarget &target) : target(target) {
+struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
+  explicit Vectorize(const CpuTarget &target = {}) : target(target) {
     family = target.family;
     vectorBits = target.vectorBits;
     hasMaskedAccess = target.hasMaskedAccess;
   }
-  Vectorize(const Vectorize &other)
-      : PassWrapper(other), target(other.target) {}
+  Vectorize(const Vectorize &other) : Base(other), target(other.target) {}
 
-  StringRef getArgument() const final { return "topt-cpu-vectorize"; }
-  StringRef getDescription() const final {
-    return "Internal: run the iterations of topt_kernel.lanes in vectors";
-  }
   void getDependentDialects(DialectRegistry &registry) const final {
     registry
         .insert<arith::ArithDialect, math::MathDialect, memref::MemRefDialect,

@@ -1,0 +1,91 @@
+//===- Passes.td - From loops on buffers to LLVM -----------*- tablegen -*-===//
+
+#ifndef TENSOROPT_TARGET_CPU_PASSES_TD
+#define TENSOROPT_TARGET_CPU_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def CpuNameEntries : Pass<"topt-cpu-name-entries", "::mlir::ModuleOp"> {
+  let summary = "Internal: move public functions out of the C library's namespace";
+  let description = [{
+    A public `@f` becomes `@topt_entry_f`, so that it may be called `exp` or
+    `main`.
+  }];
+}
+
+def CpuExpandComplex : Pass<"topt-cpu-expand-complex", "::mlir::ModuleOp"> {
+  let summary = "Internal: turn each complex value into a pair of reals";
+  let description = [{
+    Through loops and branches too, so that complex code is vectorised like any
+    other.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect"];
+}
+
+def CpuVectorize : Pass<"topt-cpu-vectorize", "::mlir::ModuleOp"> {
+  let summary = "Internal: run the iterations of topt_kernel.lanes in vectors";
+  let description = [{
+    Each value of a body is uniform, linear in the lane, or varying, and only a
+    varying one becomes a vector. A body that cannot run in vectors becomes a
+    scalar loop.
+  }];
+}
+
+def CpuLowerMath : Pass<"topt-cpu-lower-math", "::mlir::ModuleOp"> {
+  let summary = "Internal: turn math functions into inline code and library calls";
+  let description = [{
+    Common functions become polynomials in line, and the others call libmvec or
+    libm. Conversions to and from 16-bit floats are expanded too.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def CpuTidy : Pass<"topt-cpu-tidy", "::mlir::ModuleOp"> {
+  let summary = "Internal: remove dead ops and merge equal constants";
+  let description = [{
+    Emitting the same index or constant many times is simpler than sharing it,
+    and this costs less than converting each copy.
+  }];
+}
+
+def CpuOutlineTasks : Pass<"topt-cpu-outline-tasks", "::mlir::ModuleOp"> {
+  let summary = "Internal: make the body of each scf.forall a single call";
+  let description = [{
+    The body becomes a function whose buffers are `noalias` arguments.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+def CpuLowerBuffers : Pass<"topt-cpu-lower-buffers", "::mlir::ModuleOp"> {
+  let summary = "Internal: replace flat memrefs with bare pointers";
+  let description = [{
+    Every memref is flat and of known size, so none needs a descriptor.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect"];
+}
+
+def CpuBindRuntime : Pass<"topt-cpu-bind-runtime", "::mlir::ModuleOp"> {
+  let summary = "Internal: give entries, tasks and temporaries the runtime's ABI";
+  let description = [{
+    Builds entries and closures as `Runtime/ABI.h` has them, and places each
+    temporary on the stack or in the workspace.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect"];
+}
+
+def CpuConvertToLLVM : Pass<"topt-cpu-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Internal: convert code on pointers to the LLVM dialect";
+  let description = [{
+    Applies upstream's patterns, and marks small functions for inlining.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::ub::UBDialect"];
+}
+
+#endif // TENSOROPT_TARGET_CPU_PASSES_TD
