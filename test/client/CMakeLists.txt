@@ -17,3 +17,6 @@ set_target_properties(client-tests PROPERTIES CXX_STANDARD 17)
 target_compile_options(client-tests PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 target_precompile_headers(client-tests PRIVATE Helpers.h)
 target_compile_definitions(client-tests PRIVATE TOPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Lets ccache and clang-tidy use the precompiled header after a checkout has touched its source.
+target_compile_options(client-tests PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
