@@ -5,6 +5,7 @@
 #include "Compiler/Compilation.h"
 #include "Compiler/FatalErrors.h"
 #include "Runtime/Context.h"
+#include "Runtime/GuardPages.h"
 #include "Runtime/Machine.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -35,7 +36,7 @@ llvm::Error Specialization::call(runtime::Context &context,
                                  const volatile int32_t *stop) const {
   alignas(TOPT_WORKSPACE_ALIGNMENT) char onStack[kStackWorkspaceBytes];
   runtime::Buffer recycled;
-  if (workspaceBytes > sizeof(onStack)) {
+  if (workspaceBytes > sizeof(onStack) || runtime::usesGuardPages()) {
     recycled.reset(runtime::allocate(workspaceBytes));
     if (!recycled)
       return fail(Kind::OutOfMemory,

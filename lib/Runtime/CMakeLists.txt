@@ -5,6 +5,7 @@ add_library(TensorOptRuntime STATIC
   Call.cpp
   Context.cpp
   Float16.cpp
+  GuardPages.cpp
   Machine.cpp
   Memory.cpp
   Profile.cpp

@@ -2,6 +2,7 @@
 
 #include "Runtime/Memory.h"
 
+#include "Runtime/GuardPages.h"
 #include "Runtime/Machine.h"
 #include "TensorOpt/Runtime/ABI.h"
 
@@ -153,6 +154,8 @@ static void *mapBuffer(size_t bytes) {
 }
 
 void *runtime::allocate(size_t bytes) {
+  if (usesGuardPages() && bytes <= size_t(getMemoryLimit()))
+    return allocateGuarded(bytes);
   if (bytes < kSmallBytes) {
     // Several times faster than aligned_alloc, which skips the thread's cache.
     auto *base = static_cast<char *>(
@@ -177,6 +180,8 @@ void *runtime::allocate(size_t bytes) {
 void runtime::release(void *buffer) {
   if (!buffer)
     return;
+  if (usesGuardPages())
+    return releaseGuarded(buffer);
   Block *block = Block::of(buffer);
   if (block->mappedBytes)
     Recycler::get().keep(block);
