@@ -1,4 +1,6 @@
 topt_add_library(TensorOptCompiler
+  Admission.cpp
+  Bytecode.cpp
   CodeGen.cpp
   Compilation.cpp
   Constants.cpp

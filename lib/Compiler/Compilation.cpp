@@ -2,6 +2,8 @@
 
 #include "Compiler/Compilation.h"
 
+#include "Compiler/Admission.h"
+#include "Compiler/Bytecode.h"
 #include "Compiler/CodeGen.h"
 #include "Compiler/Gpu/Kernels.h"
 #include "Compiler/Machines.h"
@@ -145,7 +147,8 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (!prepared)
     return toSourceError(prepared.takeError(), source.getBufferIdentifier());
   sources.AddNewSourceBuffer(std::move(*prepared), SMLoc());
-  module = parseSourceFile<ModuleOp>(sources, &*context);
+  module = isBytecode(source) ? parseBytecode(sources, &*context)
+                              : parseSourceFile<ModuleOp>(sources, &*context);
   if (!module)
     return diagnostics.takeError();
   parsing.stop();
@@ -153,6 +156,8 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (llvm::Error error = chooseFunction())
     return error;
   eraseUnreachable(*module, getFunction());
+  if (failed(admitProgram(*module)))
+    return diagnostics.takeError();
   if (options.explain || options.profile)
     explainer.emplace(getFunction(), source.getBufferIdentifier());
   return runPasses(addImport);

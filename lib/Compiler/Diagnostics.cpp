@@ -2,6 +2,8 @@
 
 #include "Compiler/Diagnostics.h"
 
+#include "llvm/Support/JSON.h"
+
 using namespace mlir;
 using namespace mlir::topt;
 using tensor_opt::Failure;
@@ -97,6 +99,9 @@ llvm::Error DiagnosticCollector::takeError() {
   std::string message = StringRef(std::exchange(text, "")).rtrim().str();
   if (message.empty())
     message = "internal error: a pass failed without saying why";
+  // It quotes the input, which may be binary, or be cut inside a character.
+  if (!llvm::json::isUTF8(message))
+    message = llvm::json::fixUTF8(message);
   return llvm::make_error<Failure>(message, std::exchange(place, {}));
 }
 

@@ -63,11 +63,14 @@ private:
     char bracket;
     unsigned line = 0;
     size_t column = 0;
+    /// Those of an affine expression, since the last comma.
+    unsigned operators = 0;
   };
 
   Error scanWord(bool startsLine);
   Error scanAlias(StringRef word, StringRef rest);
   Error reachDepth(size_t beyondBrackets);
+  Error countOperator();
   void scanString();
   void scanLocation();
   void beginOp();
@@ -126,6 +129,11 @@ Error Scanner::scan() {
         ++openAngles;
       else if (c == '>' && openAngles > 0 && text[position - 1] != '-')
         --openAngles;
+      else if (c == ',')
+        scopes.back().operators = 0;
+      if (c == '+' || c == '-' || c == '*')
+        if (Error failure = countOperator())
+          return failure;
       if (Error failure = reachDepth(0))
         return failure;
       ++position;
@@ -141,6 +149,15 @@ Error Scanner::reachDepth(size_t beyondBrackets) {
     return error("brackets nest more than " + Twine(maxBracketDepth) + " deep");
   if (openAlias && depth > 0) // The brackets of `loc(...)` add no level.
     *openAlias = std::max(*openAlias, depth - isOpenAliasLocation);
+  return Error::success();
+}
+
+/// An expression nests without brackets.
+Error Scanner::countOperator() {
+  Scope &scope = scopes.back();
+  if (scope.bracket != '{' && ++scope.operators > maxBracketDepth)
+    return error("an expression has more than " + Twine(maxBracketDepth) +
+                 " operators");
   return Error::success();
 }
 
@@ -172,6 +189,13 @@ Error Scanner::scanWord(bool startsLine) {
                  "its values are lost; print it with `as_text()` or "
                  "`mlir_module()` in JAX, and without `large_elements_limit` "
                  "or --mlir-elide-elementsattrs-if-larger");
+  // MLIR takes quadratic time over a list of sizes.
+  if (llvm::isDigit(word.front()) && word.count('x') > maxBracketDepth)
+    return error("this type has more than " + Twine(maxBracketDepth) +
+                 " dimensions");
+  if (word == "floordiv" || word == "ceildiv" || word == "mod")
+    if (Error failure = countOperator())
+      return failure;
   if (word.front() == '#' || word.front() == '!')
     if (Error failure = scanAlias(word, rest.substr(word.size())))
       return failure;

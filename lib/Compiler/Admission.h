@@ -1,0 +1,17 @@
+//===- Admission.h - What a program to be run may hold ----------*- C++ -*-===//
+
+#ifndef TENSOROPT_COMPILER_ADMISSION_H
+#define TENSOROPT_COMPILER_ADMISSION_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::topt {
+
+/// Checks a module that was just parsed. The ops of the later phases parse too,
+/// but nothing checks their accesses, so they are refused. So is a program that
+/// is past the limits on size and rank.
+LogicalResult admitProgram(ModuleOp module);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_COMPILER_ADMISSION_H

@@ -1,0 +1,18 @@
+//===- Bytecode.h - Reading bytecode that may nest too deep -----*- C++ -*-===//
+
+#ifndef TENSOROPT_COMPILER_BYTECODE_H
+#define TENSOROPT_COMPILER_BYTECODE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::topt {
+
+/// Reads and verifies the bytecode in `sources`. It is an error for its regions
+/// or attributes to nest deeper than text may.
+OwningOpRef<ModuleOp> parseBytecode(const llvm::SourceMgr &sources,
+                                    MLIRContext *context);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_COMPILER_BYTECODE_H
