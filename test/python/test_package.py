@@ -243,7 +243,7 @@ def peak_after(rounds):
         tensor_opt.compile({add("?xf32")!r})(x, x)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 before = peak_after(40)
-print(peak_after({2000 if full else 150}) - before)
+print(peak_after({10_000 if full else 150}) - before)
 """
     assert int(run_python("-c", script)) < 2048  # KiB
 

@@ -2,6 +2,7 @@
 
 #include "Runtime/Context.h"
 #include "Runtime/Float16.h"
+#include "Runtime/GuardPages.h"
 #include "Runtime/Machine.h"
 #include "Runtime/Memory.h"
 #include "Runtime/Symbols.h"
@@ -162,6 +163,19 @@ readLimits(std::initializer_list<std::pair<std::string, std::string>> files) {
   CgroupLimits limits = readCgroupLimits(root + "self", root);
   EXPECT_FALSE(llvm::sys::fs::remove_directories(directory));
   return limits;
+}
+
+TEST(GuardPagesDeathTest, AStrayWriteOnEitherSideIsFatal) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto writeAt = [](ptrdiff_t offset) {
+    void *buffer = allocateGuarded(100);
+    static_cast<volatile char *>(buffer)[offset] = 0;
+    releaseGuarded(buffer);
+  };
+  writeAt(0);
+  writeAt(99);
+  EXPECT_DEATH(writeAt(-1), "");
+  EXPECT_DEATH(writeAt(100), "wrote outside a buffer of 100 bytes");
 }
 
 TEST(Machine, TakesTheTightestLimitOfCgroupV2) {

@@ -1,0 +1,63 @@
+"""Tries a range of seeds, and saves each fault as a small program with its arguments."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from .compare import find_fault
+from .generate import generate
+from .shrink import shrink
+from .worker import Worker
+
+
+def report(worker, program, fault, folder):
+    runners = [fault.runner] * (fault.runner != "O0")
+
+    def fails(variant):
+        nonlocal fault
+        found = find_fault(worker, variant, runners)
+        if same := found and found.kind == fault.kind:
+            fault = found
+        return same
+
+    if fault.kind[1] != "hang":
+        program = shrink(program, fails)
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{program.seed}.mlir"
+    comment = "".join(f"// {line}\n" for line in f"{fault.runner}: {fault.message}".splitlines())
+    path.write_text(comment + program.text())
+    np.savez(path.with_suffix(".npz"), *program.arguments())
+    print(f"{path}: {fault.runner}: {fault.message.splitlines()[0][:200]}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="differential", description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("count", type=int, nargs="?", default=1, help="how many seeds")
+    parser.add_argument("--xla", type=int, default=10, metavar="N", help="every Nth even seed")
+    parser.add_argument("--gpu-sim", type=int, default=5, metavar="N", help="every Nth seed")
+    parser.add_argument("--output", type=Path, default=Path("build/faults"), metavar="FOLDER")
+    parser.add_argument("--print", action="store_true", help="print the programs; run nothing")
+    flags = parser.parse_args()
+
+    worker, faults = Worker(), 0
+    for tried, seed in enumerate(range(flags.first, flags.first + flags.count), 1):
+        program = generate(seed)
+        if flags.print:
+            print(program.text())
+            continue
+        runners = ["cpu"]
+        runners += ["gpu-sim"] * (flags.gpu_sim and seed % flags.gpu_sim == 0)
+        runners += ["xla"] * (flags.xla and program.portable and seed // 2 % flags.xla == 0)
+        if fault := find_fault(worker, program, runners):
+            faults += 1
+            report(worker, program, fault, flags.output)
+        if tried % 100 == 0 or tried == flags.count:
+            print(f"{tried} programs, {faults} faults", flush=True)
+    worker.stop()
+    return int(faults > 0)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,47 @@
+"""Finds where a way of running a program departs from -O0."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Fault(NamedTuple):
+    runner: str
+    # Starts with its kind: "wrong:", "error:", "crash:" or "hang:".
+    message: str
+
+    @property
+    def kind(self):
+        return self.runner, self.message.partition(":")[0]
+
+
+def differences(got, want, signed_zeros):
+    if want.dtype.kind in "biu":
+        return got != want
+    if want.dtype.kind == "c":
+        parts = (got.real, want.real), (got.imag, want.imag)
+        return np.logical_or(*(differences(*part, signed_zeros) for part in parts))
+    with np.errstate(invalid="ignore"):  # A signalling NaN.
+        got, want = got.astype(np.float64), want.astype(np.float64)
+    different = (got != want) | (signed_zeros & (np.signbit(got) != np.signbit(want)))
+    return different & ~(np.isnan(got) & np.isnan(want))
+
+
+def find_fault(worker, program, runners):
+    text, arguments = program.text(), program.arguments()
+    expected = worker.run("O0", text, arguments)
+    if isinstance(expected, str):
+        return Fault("O0", expected)
+    for runner in runners:
+        results = worker.run(runner, text, arguments)
+        if isinstance(results, str):
+            if runner == "xla" and results.startswith("crash"):  # It can trap on x % 0.
+                continue
+            return Fault(runner, results)
+        for index, (got, want) in enumerate(zip(results, expected, strict=True)):
+            wrong = differences(got, want, signed_zeros=runner != "xla")
+            if wrong.any():
+                at = tuple(map(int, np.argwhere(wrong)[0])) if wrong.ndim else ()
+                message = f"wrong: {wrong.sum()} of {wrong.size} elements of result {index}"
+                return Fault(runner, f"{message}; at {at} {got[at]}, but -O0 gives {want[at]}")
+    return None

@@ -1,0 +1,41 @@
+"""Random programs give the same optimised, on the simulated GPU and in XLA as at -O0."""
+
+import numpy as np
+import pytest
+
+from differential.compare import differences, find_fault
+from differential.generate import generate
+from differential.program import walk
+from differential.shrink import shrink
+from differential.worker import Worker
+
+
+@pytest.fixture(scope="module")
+def worker():
+    worker = Worker()
+    yield worker
+    worker.stop()
+
+
+@pytest.mark.sample(15)
+@pytest.mark.parametrize("seed", range(600))
+def test_random_program(worker, seed):
+    program = generate(seed)
+    runners = ["cpu"] + ["gpu-sim"] * (seed % 3 == 0) + ["xla"] * (seed % 4 == 0)
+    assert find_fault(worker, program, runners) is None
+
+
+def test_the_comparison_sees_the_sign_of_zero_but_not_of_nan():
+    got, want = np.array([0.0, -np.nan, np.nan, 1]), np.array([-0.0, np.nan, 2, 1])
+    assert differences(got, want, signed_zeros=True).tolist() == [True, False, True, False]
+
+
+def test_shrinking_leaves_a_small_valid_program(worker):
+    def count(program, name=""):
+        return sum(op.name.endswith(name) for op in walk(program.body))
+
+    program = next(p for p in map(generate, range(100)) if count(p, "sort") and count(p) > 40)
+    small = shrink(program, lambda variant: count(variant, "sort"))
+    assert count(small, "sort") == 1
+    assert count(small) < 12
+    assert find_fault(worker, small, ["cpu"]) is None
