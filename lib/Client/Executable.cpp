@@ -46,7 +46,7 @@ llvm::Error Specialization::call(runtime::Context &context,
 
   runtime::IeeeModeScope ieee;
   entry(&context, buffers, recycled ? recycled.get() : onStack);
-  if (stop && *stop)
+  if (stop && __atomic_load_n(stop, __ATOMIC_RELAXED))
     return fail(Kind::Stopped, "@{0} was stopped", signature.name);
   if (const char *message = context.getFailure())
     return fail(Kind::Execution, "{0}", message);

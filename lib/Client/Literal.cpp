@@ -5,6 +5,8 @@
 #include "Compiler/Failure.h"
 #include "Runtime/Float16.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <bit>
 #include <random>
 

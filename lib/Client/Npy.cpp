@@ -10,6 +10,7 @@
 #include "Compiler/Failure.h"
 
 #include "llvm/Support/EndianStream.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace tensor_opt;
 using llvm::StringRef;

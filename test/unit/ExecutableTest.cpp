@@ -119,7 +119,7 @@ TEST(Executable, StopsAnEndlessLoop) {
   volatile int32_t stop = 0;
   std::jthread stopper([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    stop = 1;
+    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
   });
   EXPECT_EQ(messageOf(endless->run(literal("f32=1"), &stop)),
             "@main was stopped");

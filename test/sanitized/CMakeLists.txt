@@ -1,0 +1,54 @@
+# Targets that only the presets "address", "thread" and "fuzz" build. Each compiles instrumented
+# copies of the code that it examines, which the linker prefers to those in the libraries.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  return()
+endif()
+
+# clang-tidy would check each source again for each copy.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+
+# topt_get_sources(<variable> <target> <regex>) appends those of the target's sources that match.
+function(topt_get_sources variable target regex)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(directory ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX ${regex})
+  list(TRANSFORM sources PREPEND ${directory}/)
+  set(${variable} ${${variable}} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(topt_instrument name sanitizers)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PUBLIC TensorOptClient TensorOptOptions TensorOptMLIR)
+  target_compile_options(${name} PUBLIC
+    -fsanitize=${sanitizers} -fno-sanitize-recover=all -gline-tables-only -O0)
+  target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
+  add_dependencies(${name} TensorOptGenerated)
+endfunction()
+
+topt_get_sources(client TensorOptRuntime "^[A-Z]") # Not the numerical library.
+topt_get_sources(client TensorOptClient .)
+topt_get_sources(reader TensorOptImport "^(Reader|Scanner|Source|Syntax/)")
+# These call generated code, which lacks the signature that this check reads before a function.
+set_source_files_properties(
+  ${PROJECT_SOURCE_DIR}/lib/Client/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
+topt_instrument(client-address address,undefined,fuzzer-no-link ${client} Options.cpp)
+topt_instrument(client-thread thread ${client} Options.cpp)
+topt_instrument(reader-address address,undefined,fuzzer-no-link ${reader})
+
+if(TARGET unit-tests)
+  find_package(GTest CONFIG REQUIRED)
+  topt_get_sources(tests unit-tests "^(Arrays|Executable|Runtime)Test")
+  foreach(sanitizer address thread)
+    add_executable(unit-tests-${sanitizer} EXCLUDE_FROM_ALL ${tests})
+    target_link_libraries(unit-tests-${sanitizer} PRIVATE client-${sanitizer} GTest::gmock_main)
+  endforeach()
+endif()
+
+foreach(parser Npy Reader Values)
+  string(TOLOWER fuzz-${parser} target)
+  add_executable(${target} EXCLUDE_FROM_ALL Fuzz${parser}.cpp)
+  target_link_libraries(${target} PRIVATE client-address)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_libraries(fuzz-reader PRIVATE reader-address)
