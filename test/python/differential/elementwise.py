@@ -2,12 +2,15 @@
 
 import math
 
+import numpy as np
+
 from .builder import array, exact_limit, step
 from .program import COMPLEX, DTYPES, FLOATS, INEXACT, INTEGERS, SIGNED, SMALL, WILD
 
 REALS = [*FLOATS, *INTEGERS]
 NUMBERS = [*INEXACT, *INTEGERS]
 BITS = [*INTEGERS, "i1"]
+SPECIAL_FLOATS = [-0.0, math.nan, 0.0, math.inf, -math.inf, 1]
 DIRECTIONS = ["EQ", "NE", "LT", "LE", "GT", "GE"]
 FUNCTIONS = """exponential exponential_minus_one log log_plus_one logistic tanh sine cosine tan rsqrt
     cbrt chlo.erf chlo.erfc chlo.sinh chlo.cosh chlo.asinh chlo.atan""".split()
@@ -46,12 +49,18 @@ def multiply(b):
     return b.op("multiply", [x, y], bound=x.bound * y.bound * (1 + (x.element in COMPLEX)))
 
 
-@step(4)
+@step(8)
 def tempting(b):
     """What a rewrite might take for x or for a constant, but for NaN, -0 or overflow."""
     if b.portable:
         return None
     x = b.pick(REALS)
+    if x.element in FLOATS and 0 < x.size <= 100_000:
+        # Few computed values have the elements that matter.
+        data = np.resize(np.array(SPECIAL_FLOATS, DTYPES[x.element]), x.shape[-1:])
+        special = b.literal(data, data.shape, x.element, WILD)
+        special = b.broadcast(special, x.shape, range(x.rank)[-1:])
+        x = b.select(mask(b, x.shape), x, special) if b.chance(0.5) else special
     numbers = [0, 0, 1, -1] + [-0.0, math.inf, -math.inf] * (x.element in FLOATS)
     y = b.like(b.choice(numbers), x) if b.chance(0.8) else x
     names = ["add", "add", "subtract", "maximum", "minimum"] + ["multiply", "divide"] * (y is not x)
