@@ -44,3 +44,20 @@ endforeach()
 if(TOPT_STATIC_MLIR)
   add_subdirectory(wheel)
 endif()
+
+# The same module for the GPU bundle, whose Python is not the one that builds it.
+set(TOPT_BUNDLE_PYTHON_HEADERS "" CACHE PATH "The folder of the GPU bundle's Python.h")
+if(TOPT_BUNDLE_PYTHON_HEADERS)
+  get_target_property(module_sources _native SOURCES)
+  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind)
+  add_library(bundle-native MODULE EXCLUDE_FROM_ALL
+    ${module_sources} ${nanobind}/src/nb_combined.cpp)
+  target_include_directories(bundle-native SYSTEM PRIVATE ${TOPT_BUNDLE_PYTHON_HEADERS}
+    ${Python_NumPy_INCLUDE_DIRS} ${nanobind}/include ${nanobind}/ext/robin_map/include)
+  target_compile_definitions(bundle-native PRIVATE NDEBUG TOPT_VERSION="${PROJECT_VERSION}")
+  target_compile_options(bundle-native PRIVATE -fno-strict-aliasing -fvisibility=hidden)
+  target_link_libraries(bundle-native PRIVATE TensorOptAPI TensorOptMLIR TensorOptOptions)
+  target_link_options(bundle-native PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(bundle-native PROPERTIES
+    PREFIX "" OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bundle)
+endif()
