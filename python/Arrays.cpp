@@ -198,7 +198,7 @@ static nb::object createArray(const Shape &shape, void *data) {
 
 Array python::allocateResult(const Shape &shape) {
   size_t bytes = shape.getElementCount() * shape.element->bytes;
-  if (bytes < kMinRecycledBytes) {
+  if (bytes < kMinRecycledBytes && !runtime::usesGuardPages()) {
     nb::object array = createArray(shape, nullptr);
     void *data = PyArray_DATA(asArray(array));
     return {std::move(array), data};
