@@ -61,11 +61,12 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
 }
 
 static Function compile(const nb::bytes &source, const char *function,
-                        bool optimize, int threads, int target,
+                        bool optimize, bool structure, bool assumeFinite,
+                        int threads, int target,
                         const nb::bytes &cacheDirectory) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
-  CompileOptions options{function, optimize, threads};
+  CompileOptions options{function, optimize, threads, structure, assumeFinite};
   options.target = Target(target);
   options.cacheDirectory = cacheDirectory.c_str();
   return Function(unwrap([&] {

@@ -220,7 +220,8 @@ llvm::Expected<ObjectCode> Compilation::compile(llvm::TargetMachine &host,
                                                 ConstantPool &pool,
                                                 NativeFunction &result) {
   PipelineOptions pipeline{options.optimize, CpuTarget::of(host),
-                           options.target != tensor_opt::Target::Cpu};
+                           options.target != tensor_opt::Target::Cpu,
+                           options.structure, options.assumeFinite};
   if (explainer)
     pipeline.addKernelPasses = [&](OpPassManager &pm) {
       pm.addPass(explainer->createPass(options.profile));
@@ -290,8 +291,11 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
   TimingScope step = timer.nest("Read the cache");
   llvm::Expected<CacheEntry> entry = CacheEntry::find(
       options.cacheDirectory, *module,
-      {options.optimize ? "optimize" : "plain", host->getTargetTriple().str(),
-       host->getTargetCPU().str(), host->getTargetFeatureString().str()});
+      {options.optimize ? "optimize" : "plain",
+       options.structure ? "structure" : "dense",
+       options.assumeFinite ? "finite" : "checked",
+       host->getTargetTriple().str(), host->getTargetCPU().str(),
+       host->getTargetFeatureString().str()});
   if (!entry)
     return entry.takeError();
   if (std::optional<ObjectCode> found = ObjectCode::read(*entry, pool))

@@ -27,6 +27,10 @@ struct CompileOptions {
   bool optimize = true;
   /// The most threads that compile or run it. 0 means all that there are.
   int threads = 0;
+  /// Leaves out the work on known zeros and on elements that nothing reads.
+  bool structure = true;
+  /// Lets `structure` lose the NaN of a zero times a value that is not finite.
+  bool assumeFinite = false;
   /// What custom calls may name, beside the runtime's own functions.
   std::map<std::string, ToptLibraryFunction> customCalls;
   /// Verifies the IR after every pass. The input is verified in any case.

@@ -7,6 +7,8 @@
 #include "Import/Passes.h"
 #include "Import/Reader.h"
 #include "Kernels/Passes.h"
+#include "Structure/Passes.h"
+#include "Structure/StructureOps.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/Passes.h"
 #include "Target/GPU/LLVM/Passes.h"
@@ -33,6 +35,8 @@ using namespace mlir;
 
 void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
   addGraphOptimization(pm, options.optimize);
+  if (options.optimize && options.structure)
+    addStructureRewrites(pm, {options.assumeFinite});
   if (options.hasCublas && options.optimize)
     pm.addPass(createOffloadProductsPass(options.hasCublas));
   addConversionToLinalg(pm, options.forGpu && options.optimize);
@@ -79,6 +83,7 @@ void topt::buildGpuPipeline(OpPassManager &pm, PipelineOptions options) {
 void topt::registerPassesAndPipelines(const PipelineOptions &options) {
   registerImportPasses();
   registerTransformsPasses();
+  registerStructurePasses();
   registerConversionPasses();
   registerKernelPasses();
   registerCpuPasses();
@@ -104,11 +109,12 @@ void topt::registerDialects(DialectRegistry &registry) {
   // With those that the passes load, so that a text reads the same in a context
   // that has been used before.
   registry
-      .insert<ToptDialect, kernel::KernelDialect, affine::AffineDialect,
-              arith::ArithDialect, bufferization::BufferizationDialect,
-              complex::ComplexDialect, func::FuncDialect, linalg::LinalgDialect,
-              math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-              tensor::TensorDialect, vector::VectorDialect>();
+      .insert<ToptDialect, kernel::KernelDialect, structure::StructureDialect,
+              affine::AffineDialect, arith::ArithDialect,
+              bufferization::BufferizationDialect, complex::ComplexDialect,
+              func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
+              memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
+              vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   registerShapeReification(registry);
 }

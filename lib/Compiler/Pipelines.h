@@ -14,6 +14,8 @@ struct PipelineOptions {
   bool optimize = true;
   CpuTarget target;
   bool forGpu = false;
+  /// As in `CompileOptions`.
+  bool structure = true, assumeFinite = false;
   /// Adds passes between kernel formation and the target's schedules.
   std::function<void(OpPassManager &)> addKernelPasses = [](OpPassManager &) {};
   /// If it is set and says so, large products are left to cuBLAS.

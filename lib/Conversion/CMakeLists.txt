@@ -4,6 +4,7 @@ topt_add_library(TensorOptElementwise Elementwise.cpp
 topt_tablegen(Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
 
 topt_add_library(TensorOptConversion
+  ApplyBands.cpp
   Combiner.cpp
   ControlFlow.cpp
   ConvertToLinalg.cpp
@@ -30,4 +31,4 @@ topt_add_library(TensorOptConversion
   Sort/Keys.cpp
   Sort/Sort.cpp
   Tensors.cpp
-  LINK TensorOptDialect TensorOptElementwise TensorOptKernelDialect TensorOptSupport)
+  LINK TensorOptDialect TensorOptElementwise TensorOptKernelDialect TensorOptStructure TensorOptSupport)

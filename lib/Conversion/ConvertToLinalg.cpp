@@ -252,6 +252,7 @@ private:
 
 void addConversionToLinalg(OpPassManager &pm, bool forGpu) {
   pm.addPass(createConvertToLinalg({forGpu}));
+  pm.addPass(createApplyBands());
 }
 
 void addLoweringToUpstream(OpPassManager &pm) {

@@ -55,6 +55,18 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
   ];
 }
 
+def ApplyBands : Pass<"topt-apply-bands", "::mlir::ModuleOp"> {
+  let summary = "Internal: put bands into the bodies of maps and reductions";
+  let description = [{
+    Each `topt_structure.needed` becomes `topt_kernel.needed_if`s in the generic
+    that makes its input. Each `topt_structure.terms` becomes those and a select
+    in the reductions that read it.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect",
+                           "::mlir::topt::kernel::KernelDialect"];
+}
+
 def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   let summary = "Internal: replace topt_kernel ops with upstream ones";
   let description = [{

@@ -45,6 +45,10 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
   LoopSet shared = loopBit(sharedLoops) - 1;
   if (stage.isLongReduction() || stage.countPoints(shared) < kLeastTiles)
     return false;
+  // Unless the rows of a band are cut, a temporary holds the whole matrix.
+  LoopSet bounded = stage.getBoundedLoops();
+  if (bounded && !(bounded & shared))
+    return false;
   const std::optional<Product> &product = stage.getProduct();
   if (!product || sharedLoops == stage.getShape().size())
     return true;
@@ -55,6 +59,9 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
   double tiles = stage.countPoints(shared) / std::min(rows, kTileRows);
   double columns = stage.countPoints(product->columns);
   auto terms = double(ShapedType::getNumElements(stage.getReduced()));
+  // A tile of a band packs only its own part.
+  if (bounded)
+    terms *= stage.getDensity();
   return tiles >= kLeastTiles && (std::min(columns, terms) <= kNarrow ||
                                   columns * terms <= kCachedElements);
 }

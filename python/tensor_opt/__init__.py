@@ -39,6 +39,8 @@ def compile(
     function: str | None = None,
     target: str = "cpu",
     optimize: bool = True,
+    structure: bool = True,
+    assume_finite: bool = False,
     threads: int | None = None,
     cache_dir: str | os.PathLike[str] | None = None,
 ) -> Function:
@@ -49,6 +51,8 @@ def compile(
         function: What to compile. The default is `main`, or else the only public function.
         target: "cpu", "cuda", or "gpu-sim", which simulates and checks the GPU's kernels.
         optimize: False takes the plain path: no fusion, scalar loops and one thread.
+        structure: False computes masked and banded matrices densely.
+        assume_finite: True drops the check for a NaN or an infinity that meets a skipped zero.
         threads: The most threads to use. The default is one for each CPU.
         cache_dir: A directory that keeps the CPU's compiled code for later processes.
 
@@ -72,7 +76,14 @@ def compile(
     # Sizes may be specialised later, in another working directory.
     cache = b"" if cache_dir is None else os.fsencode(os.path.abspath(cache_dir))
     compiled = _native.compile(
-        source, function or "", bool(optimize), threads or 0, _TARGETS.index(target), cache
+        source,
+        function or "",
+        bool(optimize),
+        bool(structure),
+        bool(assume_finite),
+        threads or 0,
+        _TARGETS.index(target),
+        cache,
     )
     compiled._recipe = _compile_again, (parameters,)
     return compiled

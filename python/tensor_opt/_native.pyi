@@ -95,7 +95,15 @@ class Offer:
 
 def to_numpy(value: object, /) -> NDArray[Any]: ...
 def compile(
-    source: bytes, function: str, optimize: bool, threads: int, target: int, cache_dir: bytes, /
+    source: bytes,
+    function: str,
+    optimize: bool,
+    structure: bool,
+    assume_finite: bool,
+    threads: int,
+    target: int,
+    cache_dir: bytes,
+    /,
 ) -> Function: ...
 def count_launches(work: Callable[[], object], /) -> str:
     """A line of JSON for each launch that `work` makes on gpu-sim."""

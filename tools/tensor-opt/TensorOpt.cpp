@@ -45,6 +45,12 @@ static cl::opt<std::string>
                     cl::desc("For cuda: sm_80 (the default) or later"));
 static cl::opt<bool> plain("O0", cl::cat(category),
                            cl::desc("No fusion, and scalar loops"));
+static cl::opt<bool>
+    noStructure("no-structure", cl::cat(category),
+                cl::desc("Compute masked and banded matrices densely"));
+static cl::opt<bool> assumeFinite(
+    "assume-finite", cl::cat(category),
+    cl::desc("Do not check whether a skipped zero meets a NaN or an infinity"));
 static cl::opt<std::string>
     targetTriple("target-triple", cl::value_desc("triple"), cl::cat(category),
                  cl::desc("Such as aarch64-linux-gnu (default: this machine)"));
@@ -153,6 +159,8 @@ int main(int argc, char **argv) {
   if (!machine)
     return tool.finish(machine.takeError());
   options.optimize = !plain;
+  options.structure = !noStructure;
+  options.assumeFinite = assumeFinite;
   if (target == Target::Cpu)
     options.target = CpuTarget::of(**machine);
   if (llvm::Error error = checkFlags(flags))

@@ -48,6 +48,12 @@ static cl::opt<int>
             cl::desc("The most threads to use (default: one for each CPU)"));
 static cl::opt<bool> plain("O0", cl::cat(category),
                            cl::desc("No fusion, and scalar loops"));
+static cl::opt<bool>
+    noStructure("no-structure", cl::cat(category),
+                cl::desc("Compute masked and banded matrices densely"));
+static cl::opt<bool> assumeFinite(
+    "assume-finite", cl::cat(category),
+    cl::desc("Do not check whether a skipped zero meets a NaN or an infinity"));
 static cl::opt<Target>
     target("target", cl::cat(category), cl::desc("Where to run"),
            cl::values(clEnumValN(Target::Cpu, "cpu", "This CPU (the default)"),
@@ -144,6 +150,8 @@ static Error compileAndRun(llvm::raw_ostream &os) {
       Executable::compile(**source, {.function = function,
                                      .optimize = !plain,
                                      .threads = threads,
+                                     .structure = !noStructure,
+                                     .assumeFinite = assumeFinite,
                                      .printTiming = timeCompiler,
                                      .target = target,
                                      .explain = explain,

@@ -1,0 +1,22 @@
+topt_tablegen(StructureOps.td Structure/StructureDialect.h.inc -gen-dialect-decls)
+topt_tablegen(StructureOps.td Structure/StructureDialect.cpp.inc -gen-dialect-defs)
+topt_tablegen(StructureOps.td Structure/StructureOps.h.inc -gen-op-decls)
+topt_tablegen(StructureOps.td Structure/StructureOps.cpp.inc -gen-op-defs)
+topt_tablegen(Passes.td Structure/Passes.h.inc -gen-pass-decls -name Band)
+
+topt_add_library(TensorOptStructure
+  Band.cpp
+  BandBuilder.cpp
+  Guards.cpp
+  KnownElements.cpp
+  Lines.cpp
+  Masks.cpp
+  Parts.cpp
+  Passes.cpp
+  Products.cpp
+  Profile.cpp
+  SkipUnreadElements.cpp
+  Solves.cpp
+  StructureOps.cpp
+  UseKnownElements.cpp
+  LINK TensorOptDialect TensorOptSupport TensorOptTransforms)

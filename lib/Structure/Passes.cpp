@@ -1,0 +1,21 @@
+//===- Passes.cpp - Rewrites that follow from matrix structure ------------===//
+
+#include "Structure/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::topt {
+namespace {
+#define GEN_PASS_REGISTRATION
+#include "Structure/Passes.h.inc"
+} // namespace
+
+void addStructureRewrites(OpPassManager &pm, const StructureOptions &options) {
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(createUseKnownElementsPass({options.assumeFinite}));
+  functions.addPass(createSkipUnreadElementsPass());
+}
+
+void registerStructurePasses() { registerBandPasses(); }
+
+} // namespace mlir::topt

@@ -1,0 +1,36 @@
+//===- StructureOps.cpp - The internal topt_structure dialect -------------===//
+
+#include "Structure/StructureOps.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::topt::structure;
+
+void StructureDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Structure/StructureOps.cpp.inc"
+      >();
+}
+
+static LogicalResult verifyDimensions(Operation *op, uint64_t row,
+                                      uint64_t column) {
+  auto type = cast<ShapedType>(op->getOperand(0).getType());
+  if (row != column && std::max(row, column) < type.getShape().size())
+    return success();
+  return op->emitOpError("needs two different dimensions of ") << type;
+}
+
+LogicalResult NeededOp::verify() {
+  return verifyDimensions(*this, getRow(), getColumn());
+}
+
+LogicalResult TermsOp::verify() {
+  return verifyDimensions(*this, getRow(), getColumn());
+}
+
+#include "Structure/StructureDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Structure/StructureOps.cpp.inc"

@@ -1,0 +1,59 @@
+// RUN: tensor-opt %s --topt-use-known-elements | FileCheck %s
+// RUN: tensor-opt %s --topt-use-known-elements=assume-finite | FileCheck %s --check-prefix=FINITE
+// RUN: tensor-opt %s --topt-use-known-elements --remarks-filter='.*' 2>&1 | FileCheck %s --check-prefix=REMARK
+
+!v = tensor<128xf32>
+!m = tensor<128x128xf32>
+!i = tensor<128x128xi32>
+!b = tensor<128x128xi1>
+
+// CHECK-LABEL: @diagonal_product
+// CHECK-NOT: dot_general
+// CHECK: topt.mul
+// CHECK: topt.is_finite
+// FINITE-LABEL: @diagonal_product
+// FINITE-NOT: is_finite
+// FINITE: return
+func.func @diagonal_product(%v: !v, %x: !m) -> !m {
+  %d = topt.diag %v : (!v) -> !m
+  // REMARK: the left factor is diagonal: 128 of its 16384 elements
+  %y = topt.dot_general %d, %x contracting = [1] x [0] : (!m, !m) -> !m
+  return %y : !m
+}
+
+// CHECK-LABEL: @triangular_product
+// CHECK: %[[TERMS:.*]] = topt_structure.terms {{.*}} dimensions 0, 1 from -536870912 to 0
+// CHECK: topt.dot_general %[[TERMS]], %arg1
+func.func @triangular_product(%a: !m, %x: !m) -> !m {
+  %i = topt.iota dimension = 0 : !i
+  %j = topt.iota dimension = 1 : !i
+  %zero = topt.constant dense<0.0> : !m
+  %above = topt.compare gt %j, %i : (!i, !i) -> !b
+  %l = topt.select %above, %zero, %a : (!b, !m, !m) -> !m
+  %y = topt.dot_general %l, %x contracting = [1] x [0] : (!m, !m) -> !m
+  return %y : !m
+}
+
+// CHECK-LABEL: @diagonal_of_product
+// CHECK: topt.dot_general %arg0, %arg1 batching = [0] x [1]
+func.func @diagonal_of_product(%a: !m, %b: !m) -> !v {
+  %p = topt.dot_general %a, %b contracting = [1] x [0] : (!m, !m) -> !m
+  %d = topt.diag_part %p : (!m) -> !v
+  return %d : !v
+}
+
+// These indices wrap around, so the mask is no band.
+// CHECK-LABEL: @wrapping_mask
+// CHECK-NOT: topt_structure
+// CHECK: topt.dot_general
+func.func @wrapping_mask(%a: !m, %x: !m) -> !m {
+  %i = topt.iota dimension = 0 : tensor<128x128xi8>
+  %j = topt.iota dimension = 1 : tensor<128x128xi8>
+  %shift = topt.constant dense<9> : tensor<128x128xi8>
+  %k = topt.add %i, %shift : tensor<128x128xi8>
+  %zero = topt.constant dense<0.0> : !m
+  %above = topt.compare gt %j, %k : (tensor<128x128xi8>, tensor<128x128xi8>) -> !b
+  %l = topt.select %above, %zero, %a : (!b, !m, !m) -> !m
+  %y = topt.dot_general %l, %x contracting = [1] x [0] : (!m, !m) -> !m
+  return %y : !m
+}

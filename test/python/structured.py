@@ -1,0 +1,110 @@
+"""Random expressions of structured matrices, in the spellings that people use."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+SPECIAL = (np.nan, np.inf, -np.inf)
+
+
+class Expression:
+    """A seed gives one function of `arguments()`, the same each time that it is traced."""
+
+    def __init__(self, seed):
+        self.seed = seed
+        self.n = (20, 67, 96, 131)[seed % 4]
+
+    def arguments(self, planted):
+        """Small integers, so that only the softmax rounds, with `planted` special values."""
+        random = np.random.default_rng([self.seed, planted])
+        shapes = (3, self.n, self.n), (3, self.n)
+        a, v = (random.integers(-2, 3, shape).astype(np.float32) for shape in shapes)
+        for _ in range(planted):
+            target = (a, a, v)[random.integers(3)]
+            target.flat[random.integers(target.size)] = random.choice(SPECIAL)
+        return *a, *v, np.int32(random.choice([-3, 0, 2, 40, 2**31 - 1, -(2**31)]))
+
+    def __call__(self, *arguments):
+        self.random = np.random.default_rng(self.seed)
+        self.matrices, self.vectors, self.width = arguments[:3], arguments[3:6], arguments[6]
+        return self.use(self.structured(2))
+
+    def pick(self, *choices):
+        return choices[self.random.integers(len(choices))]
+
+    def offset(self):
+        return self.pick(0, 0, 0, 1, -1, 2, -3, 9, -12, self.n - 1, -self.n)
+
+    def mask(self, depth=1):
+        n, k = self.n, self.offset()
+        i, j = jnp.arange(n)[:, None], jnp.arange(n)
+        leaves = (
+            lambda: jnp.tri(n, k=k, dtype=bool),
+            lambda: jnp.eye(n, k=k, dtype=bool),
+            lambda: abs(i - j) <= abs(k),
+            lambda: j > i + k,
+            lambda: np.triu(np.ones((n, n), bool), k),
+            lambda: i - j < self.width,
+            lambda: j <= i + self.width,
+            lambda: abs(j - i) < self.width,
+        )
+        joins = (
+            lambda: self.mask(0) & self.mask(0),
+            lambda: self.mask(0) | self.mask(0),
+            lambda: ~self.mask(0),
+        )
+        return self.pick(*leaves, *joins * (2 * depth))()
+
+    def structured(self, depth):
+        n, a, v = self.n, self.pick(*self.matrices), self.pick(*self.vectors)
+        k = self.pick(0, 0, 1, -1, 2)
+        i = jnp.arange(n - 1)
+        leaves = (
+            lambda: jnp.diag(v[abs(k) :], k),
+            lambda: jnp.eye(n, k=k, dtype=v.dtype) * self.pick(v, v[:, None]),
+            lambda: jnp.zeros_like(a).at[i + (k < 0), i + (k > 0)].set(v[1:]),
+            lambda: jnp.tril(a, self.offset()),
+            lambda: jnp.triu(jnp.tril(a, abs(self.offset())), -abs(self.offset())),
+            lambda: jnp.where(self.mask(), a, 0),
+            lambda: a * jnp.asarray(self.mask(), a.dtype),
+        )
+
+        def inner():
+            return self.structured(depth - 1)
+
+        joins = (
+            lambda: inner() + inner(),
+            lambda: inner() @ inner(),
+            lambda: inner() @ inner().T,
+            lambda: inner() * self.pick(a, v, inner()),
+            lambda: -abs(inner()).T,
+            lambda: jnp.where(self.mask(), inner() @ a, 0),
+            lambda: (a @ a.T) * jnp.asarray(self.mask(), a.dtype),
+        )
+        return self.pick(*leaves, *joins * depth)()
+
+    def attention(self, q, k, v):
+        scores, mask = q[:, :8] @ k[:, :8].T, self.mask()
+        low = np.float32(self.pick(-np.inf, -1e9, np.finfo(np.float32).min))
+        masked = self.pick(
+            lambda: jnp.where(mask, scores, low), lambda: scores + jnp.where(mask, 0, low)
+        )()
+        return jax.nn.softmax(masked) @ v
+
+    def use(self, m):
+        a, b, c = self.matrices
+        v = self.vectors[0]
+        return self.pick(
+            lambda: m @ a,
+            lambda: a[:9] @ m,
+            lambda: m @ v,
+            lambda: m.sum(self.pick(0, 1)),
+            lambda: jnp.trace(m @ b),
+            lambda: jnp.diagonal(b @ m, self.pick(0, 1, -2)),
+            lambda: m[2:, 1:-1] @ a[2:],
+            lambda: (m @ a)[3:11, ::2],
+            lambda: jax.vmap(lambda x: (m * x) @ b)(jnp.stack(self.vectors)),
+            lambda: jax.grad(lambda x: jnp.trace(jnp.tril(x) @ m))(a),
+            lambda: self.attention(a, b, c),
+            lambda: self.attention(a, b, c),
+        )()
