@@ -133,6 +133,38 @@ static Value runOfBandPart(BandBuilder &b, BandPartOp op, const Run &run,
   return b.make<SelectOp>(isKept, inside, b.splat(inside, 0));
 }
 
+/// The side of the blocks along a diagonal that are computed whole.
+constexpr int64_t kBlock = 16;
+
+/// Whether the terms are neighbours in one matrix and far apart in the other.
+/// Whole blocks then cost less than their diagonals, as they are read in order.
+static bool prefersBlocks(const std::array<Factor, 2> &factors,
+                          int64_t length) {
+  constexpr int64_t kLeastSize = 128;
+  auto hasTermsLast = [](const Factor &factor) {
+    return factor.places.back() < 0;
+  };
+  return length >= kLeastSize &&
+         hasTermsLast(factors[0]) != hasTermsLast(factors[1]) &&
+         llvm::all_of(factors, [](const Factor &factor) {
+           return factor.contracting.size() == 1 &&
+                  rankOf(factor.value) == std::ssize(factor.batching) + 2 &&
+                  shapeOf(factor.value)[factor.contracting[0]] >= kLeastSize;
+         });
+}
+
+/// Splits the last batching dimension into blocks, and the rows of each.
+static void splitIntoBlocks(BandBuilder &b, Factor &factor) {
+  int64_t split = factor.batching.back();
+  Sizes shape(shapeOf(factor.value));
+  shape[split] /= kBlock;
+  shape.insert(shape.begin() + split + 1, kBlock);
+  factor.value = b.reshape(factor.value, shape);
+  for (int64_t &dimension :
+       llvm::concat<int64_t>(factor.batching, factor.contracting))
+    dimension += dimension > split;
+}
+
 /// A row of one factor times a column of the other, for each element.
 static Value runOfProduct(BandBuilder &b, DotGeneralOp op, const Run &run) {
   std::array<Factor, 2> factors = Factor::of(op);
@@ -145,6 +177,16 @@ static Value runOfProduct(BandBuilder &b, DotGeneralOp op, const Run &run) {
     if (findFree(factor) == rankOf(factor.value) ||
         !factor.isFree(findFree(factor)))
       return {};
+  bool inBlocks = prefersBlocks(factors, run.length);
+  if (int64_t rest = run.length % kBlock; inBlocks && rest != 0) {
+    Run head = run, tail = run;
+    head.length -= tail.length = rest;
+    tail.firstRow += head.length;
+    tail.firstColumn += head.length;
+    SmallVector<Value> parts{runOfProduct(b, op, head),
+                             runOfProduct(b, op, tail)};
+    return b.make<ConcatenateOp>(parts, run.row);
+  }
   Sizes places = llvm::to_vector(llvm::seq(std::ssize(factors[0].batching)));
   places.push_back(run.row);
   for (Factor &factor : factors) {
@@ -166,8 +208,15 @@ static Value runOfProduct(BandBuilder &b, DotGeneralOp op, const Run &run) {
       op.getLoc(),
       "a diagonal of this product is computed on its own: {0} of {1} elements",
       run.length, shapeOf(op)[run.row] * shapeOf(op)[run.column]);
-  return b.broadcast(multiply(b, elementOf(op), factors[0], factors[1]),
-                     getRunShape(op, run), places);
+  Sizes shape = getRunShape(op, run);
+  if (inBlocks)
+    for (Factor &factor : factors)
+      splitIntoBlocks(b, factor);
+  Value sums = multiply(b, elementOf(op), factors[0], factors[1]);
+  if (inBlocks)
+    sums = b.reshape(b.make<DiagPartOp>(sums, rankOf(sums) - 2, 0),
+                     entriesAt(shape, places));
+  return b.broadcast(sums, shape, places);
 }
 
 static Value computeRun(BandBuilder &b, Value x, const Run &run, int depth) {

@@ -22,10 +22,8 @@ static IndexExpr getMostSlack(TileEmitter &t, const StageInfo &stage,
   return slack;
 }
 
-/// The part of the span of `loop` that may be needed in `box`. It is never
-/// empty, so that every schedule still stores its results.
-static Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box,
-                   size_t loop, int64_t granule) {
+Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
+            int64_t granule) {
   const Span &span = box[loop];
   if (span.maxSize <= granule)
     return span;

@@ -66,6 +66,8 @@ private:
     return formAxes(stage, termBox, ~getParallelLoops(stage), accesses,
                     exposed);
   }
+  /// The terms of the current block that a register tile needs.
+  Box getNeededTerms(const Axis &strip, const Axis &panel);
   /// Where the term at the current point lies in its block.
   IndexExpr getTermPosition() const;
   /// A row past the end of a strip repeats the last one, so that the last strip
@@ -201,6 +203,22 @@ IndexExpr ProductEmitter::getTermPosition() const {
   return linearize(inBlock, termSizes);
 }
 
+Box ProductEmitter::getNeededTerms(const Axis &strip, const Axis &panel) {
+  size_t last = box.size() - 1;
+  if (termSizes.size() != 1 || !(stage.getBoundedLoops() & loopBit(last)))
+    return termBox;
+  Box needed = termBox;
+  for (const Axis *axis : {&strip, &panel})
+    if (axis->shape.size() == 1)
+      needed[axis->firstLoop] = {axis->origin + axis->range.begin,
+                                 axis->range.size, axis->range.maxSize};
+  Point current = t.point;
+  needed[last] = narrow(t, stage, needed, last, 1);
+  t.point = current;
+  t.point[last] = needed[last].begin;
+  return needed;
+}
+
 void ProductEmitter::forTermBlocks(size_t loop, TileEmitter::Body body) {
   if (loop == box.size())
     return body();
@@ -216,9 +234,11 @@ void ProductEmitter::packColumns(const Axis &columns) {
   Axes terms = getTermAxes(column.accesses, stage.getExposedLoops());
   // The hardware does not prefetch from one page to the next.
   constexpr int64_t kPrefetchedTerms = 8, kDistantBytes = 2048;
-  const Access *distant = column.getPlainRead();
+  // A masked operand is one read and a select.
+  const Access *distant =
+      column.accesses.size() == 1 ? column.accesses.data() : nullptr;
   if (distant &&
-      (columns.getStride(*distant) != 1 ||
+      (distant->isConditional || columns.getStride(*distant) != 1 ||
        distant->strides.back() * getElementBytes(stage) < kDistantBytes))
     distant = nullptr;
   auto forPanels = [&](function_ref<void(TileEmitter::Body)> inLanes) {
@@ -307,8 +327,11 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
 
   // The place in the panel is carried along: no addressing mode scales by so
   // much.
-  Axes terms = getTermAxes(direct, 0);
-  sums.push_back(t.materialize(inBlock.begin * termCount));
+  Box needed = getNeededTerms(strip, panel);
+  Axes terms = formAxes(stage, needed, ~getParallelLoops(stage), direct, 0);
+  IndexExpr skipped = needed.back().begin - termBox.back().begin;
+  sums.push_back(
+      t.materialize(inBlock.begin * termCount + skipped * tile.columns));
   sums = t.foldAxes(terms, sums, [&](Scalars next) {
     IndexExpr term = getTermPosition();
     IndexExpr inPanel = terms.size() == 1

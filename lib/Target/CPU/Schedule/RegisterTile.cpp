@@ -78,7 +78,10 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
 
   // Bounds are applied to blocks of these sizes. A larger block skips less, and
   // a smaller one packs more. A narrow band needs no packing at all.
-  constexpr int64_t kBlockRows = 48, kBlockColumns = 64, kNarrowBand = 36;
+  constexpr int64_t kBlockRows = 48, kBlockColumns = 256, kNarrowBand = 36;
+  constexpr int64_t kLargeSide = 256;
+  bool packsMuch = std::min(countIn(product.columns, shape),
+                            stage.getLoops().back()) >= kLargeSide;
   for (size_t loop : llvm::seq(shape.size())) {
     if (!(stage.getBoundedLoops() & loopBit(loop)))
       continue;
@@ -88,7 +91,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
     else if (band.high - band.low < kNarrowBand)
       granules[loop] = tile.rows;
     else
-      granules[loop] = kBlockRows;
+      granules[loop] = packsMuch ? 2 * kBlockRows : kBlockRows;
   }
   return granules;
 }

@@ -15,6 +15,11 @@ SmallVector<int64_t> getGranules(const StageInfo &stage,
 void forNeededBoxes(TileEmitter &t, const StageInfo &stage, const Box &box,
                     function_ref<void(const Box &)> emit);
 
+/// The part of the span of `loop` that may be needed in `box`. It is never
+/// empty, so that every schedule still stores its results.
+Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
+            int64_t granule);
+
 // Maps and procedures.
 
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box);
