@@ -4,10 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from harness import assert_close, leaves, lower, run, run_tool
-from structured import Expression
 
 import tensor_opt
+from harness import assert_close, leaves, lower, run, run_tool
+from structured import Expression
 
 
 def normal(*shape, seed=0):
