@@ -32,5 +32,6 @@ target_link_libraries(TensorOptCompiler PUBLIC
   TensorOptImport
   TensorOptKernelDialect
   TensorOptRuntime
+  TensorOptStructure
   TensorOptTransforms
 )

@@ -35,7 +35,8 @@ func.func @triangular_product(%a: !m, %x: !m) -> !m {
 }
 
 // CHECK-LABEL: @diagonal_of_product
-// CHECK: topt.dot_general %arg0, %arg1 batching = [0] x [1]
+// CHECK: topt.dot_general {{.*}} batching = [0] x [1] {{.*}} -> tensor<8x16x16xf32>
+// CHECK: topt.diag_part
 func.func @diagonal_of_product(%a: !m, %b: !m) -> !v {
   %p = topt.dot_general %a, %b contracting = [1] x [0] : (!m, !m) -> !m
   %d = topt.diag_part %p : (!m) -> !v
