@@ -3,4 +3,4 @@ topt_add_library(TensorOptGPULLVM
   LowerHost.cpp
   LowerMath.cpp
   OffloadProducts.cpp
-  LINK TensorOptCPU TensorOptDialect TensorOptKernels)
+  LINK TensorOptStructure TensorOptCPU TensorOptDialect TensorOptKernels)

@@ -2,6 +2,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Runtime/Gpu/Call.h"
+#include "Structure/StructureOps.h"
 #include "Support/Remarks.h"
 #include "Target/GPU/LLVM/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -59,6 +60,13 @@ static std::optional<Product::Element> getElement(DotGeneralOp op) {
                          : Product::F64;
 }
 
+/// Whether `op` keeps to a band, of which cuBLAS knows nothing.
+static bool skipsTiles(DotGeneralOp op) {
+  return op.getLhs().getDefiningOp<structure::TermsOp>() ||
+         op.getRhs().getDefiningOp<structure::TermsOp>() ||
+         llvm::any_of(op->getUsers(), llvm::IsaPred<structure::NeededOp>);
+}
+
 namespace {
 
 struct OffloadProducts : PassWrapper<OffloadProducts, OperationPass<ModuleOp>> {
@@ -78,7 +86,8 @@ struct OffloadProducts : PassWrapper<OffloadProducts, OperationPass<ModuleOp>> {
   void runOnOperation() final {
     // A product in the region of another topt op is not the host's to start.
     getOperation().walk([&](DotGeneralOp op) {
-      if (isa<FunctionOpInterface, WhileOp, CaseOp>(op->getParentOp()))
+      if (isa<FunctionOpInterface, WhileOp, CaseOp>(op->getParentOp()) &&
+          !skipsTiles(op))
         offload(op);
     });
   }
