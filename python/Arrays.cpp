@@ -4,6 +4,7 @@
 
 #include "DLPack.h"
 #include "Errors.h"
+#include "Runtime/GuardPages.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
