@@ -101,9 +101,7 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   // Packing an element, and fetching one for a broadcast from beyond the cache.
   constexpr double kPackWork = 12, kFetchWork = 6;
   const Product &product = *stage.getProduct();
-  if (!stage.getBounds().empty())
-    return stage.getWork() * static_cast<double>(countIn(~LoopSet{0}, sizes)) /
-           stage.countPoints(getParallelLoops(stage));
+
   int64_t rows = countIn(product.rows, sizes);
   int64_t columns = countIn(product.columns, sizes);
   int64_t terms = ShapedType::getNumElements(stage.getReduced());

@@ -67,7 +67,8 @@ static double getTiledWork(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
   for (const StageInfo &stage : stages) {
     SmallVector<int64_t> whole(sizes);
     llvm::append_range(whole, stage.getShape().drop_front(sizes.size()));
-    work += stage.getProduct()
+    // A product with bounds packs block by block, whatever its tile.
+    work += stage.getProduct() && stage.getBounds().empty()
                 ? tiles * getProductTileWork(stage, whole, target)
                 : stage.getWork();
   }
