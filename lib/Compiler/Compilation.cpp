@@ -204,7 +204,10 @@ llvm::Error Compilation::checkCallees() {
 #include "Runtime/Library/Functions.def"
   };
   WalkResult result = module->walk([&](kernel::LibraryCallOp call) {
-    if (llvm::is_contained(builtIn, call.getCallee()) ||
+    bool isCublas =
+        options.target == tensor_opt::Target::Cuda &&
+        call.getCallee() == tensor_opt::runtime::gpu_calls::kMultiply;
+    if (isCublas || llvm::is_contained(builtIn, call.getCallee()) ||
         options.customCalls.contains(call.getCallee().str()))
       return WalkResult::advance();
     mlir::emitError(call.getLoc(), "there is no function '")
