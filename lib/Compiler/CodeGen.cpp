@@ -191,7 +191,8 @@ static std::vector<Part> shareOut(llvm::Module &module, size_t threads) {
     part.functions.insert(function->getName());
     if (count > 1 && function->hasLocalLinkage()) {
       function->setLinkage(llvm::GlobalValue::ExternalLinkage);
-      function->setVisibility(llvm::GlobalValue::HiddenVisibility);
+      // Parts may be loaded further apart than a relative address reaches.
+      function->setDSOLocal(false);
     }
   }
   return parts;

@@ -39,7 +39,9 @@ def test_ptxas_accepts_the_benchmarks_without_spills(workload):
         done = subprocess.run(command, input=ptx.stdout, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         spills = re.findall(r"(\d+) bytes spill stores", done.stderr)
-        assert spills == ["0"] * ptx.stdout.count(".entry "), done.stderr
+        # libdevice's slow paths are functions with a line of their own.
+        assert len(spills) >= ptx.stdout.count(".entry "), done.stderr
+        assert all(spill == "0" for spill in spills), done.stderr
 
 
 @pytest.mark.parametrize(("ours", "header"), [("Driver", "cuda.h"), ("Cublas", "cublas_v2.h")])

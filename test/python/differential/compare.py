@@ -40,7 +40,12 @@ def find_fault(worker, program, runners):
             return Fault(runner, results)
         for index, (got, want) in enumerate(zip(results, expected, strict=True)):
             wrong = differences(got, want, signed_zeros=runner != "xla")
-            if wrong.any():
+            # A structure rewrite may change the sign of a zero, and nothing else may.
+            only_signs = wrong.any() and not differences(got, want, signed_zeros=False).any()
+            if only_signs and not runner.startswith("dense"):
+                if fault := find_fault(worker, program, [f"dense {runner}"]):
+                    return fault
+            elif wrong.any():
                 at = tuple(map(int, np.argwhere(wrong)[0])) if wrong.ndim else ()
                 message = f"wrong: {wrong.sum()} of {wrong.size} elements of result {index}"
                 return Fault(runner, f"{message}; at {at} {got[at]}, but -O0 gives {want[at]}")

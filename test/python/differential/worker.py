@@ -16,6 +16,7 @@ OPTIONS = {
     "cpu": {"threads": 3},
     "gpu-sim": {"target": "gpu-sim"},
 }
+OPTIONS |= {f"dense {name}": OPTIONS[name] | {"structure": False} for name in ("cpu", "gpu-sim")}
 
 
 def guarded(array, at_end):
