@@ -10,6 +10,14 @@ from differential.shrink import shrink
 from differential.worker import Worker
 
 
+# Settled by the specification, on the shrunk programs.
+XLA_IS_WRONG = {
+    40: "a maximum over two dimensions drops a NaN",
+    160: "maximum(clamp(low, x, high), low) is below low where low > high",
+    196: "a loop from 0 by 2 while below 1 leaves its counter at 0",
+}
+
+
 @pytest.fixture(scope="module")
 def worker():
     worker = Worker()
@@ -22,7 +30,13 @@ def worker():
 def test_random_program(worker, seed):
     program = generate(seed)
     runners = ["cpu"] + ["gpu-sim"] * (seed % 3 == 0) + ["xla"] * (seed % 4 == 0)
+    if seed in XLA_IS_WRONG:
+        runners.remove("xla")
     assert find_fault(worker, program, runners) is None
+
+
+def test_a_padded_row_of_wide_elements_is_not_read_past_its_end(worker):
+    assert find_fault(worker, generate(274), ["cpu"]) is None
 
 
 def test_the_comparison_sees_the_sign_of_zero_but_not_of_nan():
