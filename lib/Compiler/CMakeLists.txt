@@ -18,6 +18,7 @@ topt_add_library(TensorOptCompiler
   LongBlocks.cpp
   LoopWeights.cpp
   Machines.cpp
+  OpaqueMasks.cpp
   ObjectCode.cpp
   Report.cpp
   SourceOps.cpp

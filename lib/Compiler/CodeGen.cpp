@@ -7,6 +7,7 @@
 #include "Compiler/LongBlocks.h"
 #include "Compiler/LoopWeights.h"
 #include "Compiler/Machines.h"
+#include "Compiler/OpaqueMasks.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -114,6 +115,7 @@ struct CodeGenPasses : llvm::legacy::PassManager {
 llvm::Error topt::emitCode(llvm::Module &module, llvm::TargetMachine &machine,
                            llvm::CodeGenFileType type,
                            llvm::raw_pwrite_stream &os) {
+  makeMasksOpaque(module, machine);
   CodeGenPasses passes(machine);
   if (machine.addPassesToEmitFile(passes, os, nullptr, type))
     return fail("LLVM cannot write such a file for {0}",

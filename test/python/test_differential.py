@@ -1,5 +1,6 @@
 """Random programs give the same optimised, on the simulated GPU and in XLA as at -O0."""
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -8,6 +9,7 @@ from differential.generate import generate
 from differential.program import walk
 from differential.shrink import shrink
 from differential.worker import Worker
+from harness import lower
 
 
 # Settled by the specification, on the shrunk programs.
@@ -15,6 +17,7 @@ XLA_IS_WRONG = {
     40: "a maximum over two dimensions drops a NaN",
     160: "maximum(clamp(low, x, high), low) is below low where low > high",
     196: "a loop from 0 by 2 while below 1 leaves its counter at 0",
+    516: "a maximum over two dimensions drops a NaN",
 }
 
 
@@ -36,6 +39,14 @@ def test_random_program(worker, seed):
 
 
 def test_a_padded_row_of_wide_elements_is_not_read_past_its_end(worker):
+    def function(x, y):
+        padded = jnp.pad(x, ((0, 6), (3, 3)), constant_values=1).astype(np.float32)
+        return jnp.clip(padded, -4, 4) @ jnp.floor(y)
+
+    arguments = [np.full((17, 17), 2, np.uint64), np.ones((23, 1), np.float32)]
+    results = worker.run("cpu", lower(function, *arguments), arguments)
+    assert not isinstance(results, str), results
+    assert results[0].ravel().tolist() == [40] * 17 + [23] * 6
     assert find_fault(worker, generate(274), ["cpu"]) is None
 
 

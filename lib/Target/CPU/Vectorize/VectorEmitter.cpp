@@ -123,20 +123,6 @@ Scalar VectorEmitter::load(Value buffer, Scalar start, int64_t lanes,
     return result;
   }
 
-  // When LLVM 22 splits a masked load itself, and finds that one half is never
-  // read, it may make that half a plain load.
-  if (lanes * getBitWidth(type) > target.vectorBits && lanes % 2 == 0) {
-    Scalar bits = getBits(mask, lanes);
-    int64_t half = lanes / 2;
-    Scalars halves;
-    for (int64_t first : {int64_t{0}, half})
-      halves.push_back(load(
-          buffer, start + first, half,
-          {half, pick(bits, llvm::to_vector(llvm::seq(first, first + half))),
-           mask.isFull}));
-    return pick(halves, llvm::to_vector(llvm::seq(lanes)));
-  }
-
   auto loadMasked = [&] {
     return wrap(vector::MaskedLoadOp::create(
         *this, type, buffer, ValueRange(start), getBits(mask, lanes), result));

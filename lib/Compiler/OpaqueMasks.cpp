@@ -1,0 +1,46 @@
+//===- OpaqueMasks.cpp - Keeps masked accesses masked on AVX --------------===//
+
+#include "Compiler/OpaqueMasks.h"
+
+#include "Target/CPU/Target.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
+
+using namespace mlir::topt;
+
+constexpr unsigned kRegisterBits = 256;
+
+static void makeOpaque(llvm::CallInst &access, unsigned maskOperand) {
+  llvm::Value *mask = access.getArgOperand(maskOperand);
+  unsigned lanes =
+      llvm::cast<llvm::FixedVectorType>(mask->getType())->getNumElements();
+  if (llvm::isa<llvm::Constant>(mask) || lanes < 2 || lanes > 32 ||
+      !llvm::isPowerOf2_32(lanes))
+    return;
+  llvm::IRBuilder<> builder(&access);
+  auto *wide = llvm::FixedVectorType::get(
+      builder.getIntNTy(std::min(64U, kRegisterBits / lanes)), lanes);
+  auto *barrier = llvm::InlineAsm::get(
+      llvm::FunctionType::get(wide, {wide}, /*isVarArg=*/false), "", "=x,0",
+      /*hasSideEffects=*/false);
+  llvm::CallInst *hidden =
+      builder.CreateCall(barrier, builder.CreateSExt(mask, wide));
+  hidden->setDoesNotAccessMemory();
+  access.setArgOperand(maskOperand, builder.CreateIsNeg(hidden));
+}
+
+void mlir::topt::makeMasksOpaque(llvm::Module &module,
+                                 const llvm::TargetMachine &machine) {
+  CpuTarget target = CpuTarget::of(machine);
+  if (target.family != CpuTarget::Family::X86 ||
+      target.vectorBits != kRegisterBits)
+    return;
+  for (llvm::Function &function : module) {
+    bool isLoad = function.getIntrinsicID() == llvm::Intrinsic::masked_load;
+    if (isLoad || function.getIntrinsicID() == llvm::Intrinsic::masked_store)
+      for (llvm::User *user : function.users())
+        makeOpaque(*llvm::cast<llvm::CallInst>(user), isLoad ? 1 : 2);
+  }
+}
