@@ -11,7 +11,6 @@ from differential.shrink import shrink
 from differential.worker import Worker
 from harness import lower
 
-
 # Settled by the specification, on the shrunk programs.
 XLA_IS_WRONG = {
     40: "a maximum over two dimensions drops a NaN",
