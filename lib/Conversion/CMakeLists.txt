@@ -10,10 +10,12 @@ topt_add_library(TensorOptConversion
   ConvertToLinalg.cpp
   DataMovement.cpp
   Diagonals.cpp
+  GPU/Chunks.cpp
   GPU/Scan.cpp
   GPU/Scatter.cpp
   GPU/Sort.cpp
   GPU/Tridiagonal.cpp
+  GPU/TridiagonalTree.cpp
   Indexing.cpp
   LinearAlgebra/Dense.cpp
   LinearAlgebra/LinearAlgebra.cpp

@@ -251,6 +251,11 @@ def test_top_k(length):
         (2, 40, 70, np.float64, False),
         (2, 5003, 2, np.float64, True),
         (1, 700, 1, np.float64, False),
+        (1, 300_001, 1, np.complex128, True),
+        (3, 1100, 21, np.float32, True),
+        (41, 17, 1, np.float32, True),
+        (18, 2500, 4, np.float32, True),
+        (17, 70, 3, np.complex64, True),
     ],
 )
 def test_tridiagonal(count, rows, columns, dtype, dominant):
@@ -363,10 +368,30 @@ def test_reduction_reads_whole_sectors(axis):
 
 
 @pytest.mark.parametrize("columns", [1, 3])
-def test_batched_tridiagonal_is_coalesced(columns):
-    side, main = random((128, 96)) / 8, np.full((128, 96), 4, np.float32)
-    [launch] = count(lax.linalg.tridiagonal_solve, side, main, side, random((128, 96, columns)))
-    assert_coalesced(launch, 32 * 4)
+@pytest.mark.parametrize("dominant", [True, False])
+def test_batched_tridiagonal_is_coalesced(columns, dominant):
+    side, main = random((128, 128)) / 8, np.full((128, 128), 4 if dominant else 0.1, np.float32)
+    rhs = random((128, 128, columns))
+    by_teams, pivoting = count(lax.linalg.tridiagonal_solve, side, main, side, rhs)
+    # Besides the solutions, each warp stores whether they are safe.
+    by_teams["store_requests"] -= by_teams["blocks"] * by_teams["threads"] // 32
+    assert_coalesced(by_teams, 32 * 4)
+    if dominant:
+        assert pivoting["load_bytes"] == 128
+    else:
+        assert_coalesced(pivoting, 32 * 4)
+
+
+@pytest.mark.parametrize("planted", range(4))
+def test_long_tridiagonal_is_coalesced_even_with_a_nan(planted):
+    arguments = [random(50_000) / 8, np.full(50_000, 4, np.float32), random(50_000) / 8]
+    arguments.append(random((50_000, 1)))
+    arguments[planted][777] = np.nan
+    down, _, up, pivoting = count(lax.linalg.tridiagonal_solve, *arguments)
+    assert down["load_bytes"] >= 0.95 * 32 * down["load_transactions"]
+    assert_coalesced(up, 32 * 3.5)
+    assert pivoting["load_bytes"] == 1
+    check(lax.linalg.tridiagonal_solve, *arguments, expected=np.full_like(arguments[3], np.nan))
 
 
 def test_product_reuses_its_operands():

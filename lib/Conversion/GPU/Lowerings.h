@@ -21,6 +21,11 @@ Values lowerSortForGpu(Lowering &l, SortOp op);
 Values lowerTopKForGpu(Lowering &l, TopKOp op);
 Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op);
 
+struct TridiagonalSystems;
+/// Gives `x` with a flat batch; then, for each system and for all or each of
+/// its right-hand sides, whether they must be solved again in a safer way.
+Values solveByTree(const TridiagonalSystems &systems);
+
 /// The op, if all that `combiner` does is apply one to its two arguments.
 inline Operation *getPlainOp(Region &combiner) {
   Operation *op =

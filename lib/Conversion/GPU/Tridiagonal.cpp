@@ -1,8 +1,11 @@
 //===- Tridiagonal.cpp - Tridiagonal systems on many threads --------------===//
 //
-// A thread walks along its system, but memory wants a warp to read one system's
-// neighbouring rows. So the warp moves a few rows of all its systems at a time,
-// through tiles in shared memory. A few long systems are cut into chunks.
+// Systems are first solved by teams of threads, which cannot pivot. Those that
+// need it, and very short ones, get a thread each.
+//
+// Such a thread walks along its system, but memory wants a warp to read one
+// system's neighbouring rows. So the warp moves a few rows of all its systems
+// at a time, through tiles in shared memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -70,19 +73,29 @@ private:
 
 } // namespace
 
-/// The rows of a tile: a line of the cache, if a system has as many.
-static int64_t getDepth(const TridiagonalSystems &systems) {
-  constexpr int64_t kLineBits = 1024;
-  auto complex = dyn_cast<ComplexType>(systems.element);
-  int64_t bits = complex ? 2 * complex.getElementType().getIntOrFloatBitWidth()
-                         : systems.element.getIntOrFloatBitWidth();
-  return std::min(systems.rows, kLineBits / bits);
+/// `tried` is what `solveByTree` gave, or nothing.
+static Values getInits(const TridiagonalSystems &systems, ValueRange tried) {
+  Lowering &l = systems.l;
+  return {tried.empty() ? l.empty(systems.rhs.getType()) : tried[0],
+          systems.batch.empty({}, l.getI32Type())};
 }
 
-static Values solveThroughTiles(const TridiagonalSystems &systems) {
+/// Whether a right-hand side is still to be solved for.
+static Scalar isOpen(Lowering &l, ValueRange tried, Scalar system,
+                     Scalar group) {
+  return tried.empty() ? l.constant(l.getI1Type(), 1)
+                       : l.at(tried[1], {system, group});
+}
+
+/// Every warp that has an open system solves all of its own.
+static Values solveThroughTiles(const TridiagonalSystems &systems,
+                                ValueRange tried) {
+  constexpr int64_t kLineBytes = 128;
   Lowering &l = systems.l;
-  int64_t depth = getDepth(systems), count = systems.batch.size();
-  auto body = [&](const Scalars &point, ValueRange outputs) {
+  int64_t count = systems.batch.size();
+  int64_t depth =
+      std::min(systems.rows, kLineBytes / systems.getElementBytes());
+  auto solve = [&](const Scalars &point, Value result) {
     auto makeTile = [&](int64_t columns) {
       return Tile(systems, point[0], point[1], depth, columns);
     };
@@ -111,127 +124,74 @@ static Values solveThroughTiles(const TridiagonalSystems &systems) {
     auto write = [&](Scalar row, const Scalars &x) {
       for (int64_t column : llvm::seq(systems.columns))
         rhs.set(row, column, x[column]);
-      atEdge(row, [&] { rhs.store(outputs[0], row); });
+      atEdge(row, [&] { rhs.store(result, row); });
     };
     Elimination elimination = getElimination(systems);
-    Scalar info = elimination.solve(
+    return elimination.solve(
         {l, l.scratch(elimination.getWorkspaceShape(), systems.element)}, read,
         write);
+  };
+  auto body = [&](const Scalars &point, ValueRange outputs) {
     Scalar system = point[0] * kWarpSize + point[1];
+    Scalar isAnyOpen = l.constant(l.getI1Type(), 0);
+    for (int64_t group : llvm::seq(tried.empty() ? 1 : getShape(tried[1])[1]))
+      isAnyOpen = isAnyOpen |
+                  isOpen(l, tried, minimum(system, count - 1), l.index(group));
+    for (int64_t mask = 1; mask < kWarpSize && !tried.empty(); mask *= 2)
+      isAnyOpen = isAnyOpen | shuffleXor(isAnyOpen, mask);
+    Scalar info = l.choose(
+        isAnyOpen, [&] { return solve(point, outputs[0]); },
+        [&] { return l.constant(l.getI32Type(), 0); });
     l.when(system < count, [&] { l.write(outputs[1], system, info); });
   };
-  Values inits{l.empty(systems.rhs.getType()),
-               systems.batch.empty({}, l.getI32Type())};
   return l.procedure({llvm::divideCeilSigned(count, kWarpSize), kWarpSize},
-                     inits, body);
+                     getInits(systems, tried), body);
 }
 
-/// A table has the three diagonals, and then the right-hand sides.
-constexpr int64_t kFirstRhs = 3;
-
-static Equation readRow(const Subarray &table, Scalar i, int64_t columns) {
-  Equation row{table(0, i), table(1, i), table(2, i)};
-  for (int64_t column : llvm::seq(columns))
-    row.rhs.push_back(table(kFirstRhs + column, i));
-  return row;
-}
-
-static void writeRow(const Subarray &table, Scalar i, const Equation &row) {
-  Scalars fields{row.lower, row.main, row.upper};
-  fields.append(row.rhs);
-  for (auto [field, value] : llvm::enumerate(fields))
-    table.set({field, i}, value);
-}
-
-/// Leaves `row` tied to the rows beyond its two neighbours.
-static Equation eliminateNeighbours(Equation row, const Equation &above,
-                                    const Equation &below) {
-  Scalar up = -row.lower / above.main, down = -row.upper / below.main;
-  row.main = row.main + up * above.upper + down * below.lower;
-  row.lower = up * above.lower;
-  row.upper = down * below.upper;
-  for (auto [rhs, first, second] : llvm::zip(row.rhs, above.rhs, below.rhs))
-    rhs = rhs + up * first + down * second;
-  return row;
-}
-
-/// Cyclic reduction: each level eliminates every other row that is left, and
-/// the way back solves for them. The variant that needs no way back leaves
-/// residuals a hundred times larger.
-static Value reduceCyclically(const TridiagonalSystems &systems, int64_t rows,
-                              PartitionOptions::ReadFn readFirst) {
+/// A thread for each open right-hand side.
+static Values solveOpenColumns(const TridiagonalSystems &systems,
+                               ValueRange tried) {
   Lowering &l = systems.l;
-  const Batch &batch = systems.batch;
-  int64_t columns = systems.columns;
-  Value table = batch.empty({kFirstRhs + columns, rows}, systems.element);
-  // Replaces the rows from `first` on that are `step` apart.
-  auto update = [&](int64_t first, int64_t step, auto getRow) {
-    auto body = [&](Scalars system, ValueRange outputs) {
-      Scalar i = system.pop_back_val() * step + first;
-      Subarray own(l, outputs[0], system);
-      auto read = [&](Scalar at) { return readRow(own, at, columns); };
-      writeRow(own, i, getRow(system, i, read));
+  Elimination single = getElimination(systems);
+  single.columns = 1;
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    Scalar system = point[0], column = point[1];
+    auto own = [&](Value array) { return systems.getPart(array, system); };
+    auto read = [&](Scalar i) {
+      return Equation{own(systems.lower)(i),
+                      own(systems.main)(i),
+                      own(systems.upper)(i),
+                      {own(systems.rhs)(i, column)}};
     };
-    table =
-        l.procedure(batch.shape({llvm::divideCeilSigned(rows - first, step)}),
-                    table, body)[0];
+    auto write = [&](Scalar i, const Scalars &x) {
+      own(outputs[0]).set({i, column}, x[0]);
+    };
+    auto solve = [&] {
+      return single.solve(
+          {l, l.scratch(single.getWorkspaceShape(), systems.element)}, read,
+          write);
+    };
+    Scalar group = getShape(tried[1])[1] == 1 ? l.index(0) : column;
+    Scalar info = l.choose(isOpen(l, tried, system, group), solve,
+                           [&] { return l.constant(l.getI32Type(), 0); });
+    l.when(eq(column, 0), [&] { own(outputs[1]).set({}, info); });
   };
-  update(0, 1, [&](const Scalars &system, Scalar i, auto) {
-    return readFirst(system, i);
-  });
-
-  // A neighbour that does not exist has a factor of zero, so the row itself may
-  // stand in for it.
-  int64_t distance = 1;
-  auto getAbove = [&](Scalar i) {
-    return select(i < distance, i, i - distance);
-  };
-  auto getBelow = [&](Scalar i) {
-    return select(i < rows - distance, i + distance, i);
-  };
-  for (; 2 * distance <= rows; distance *= 2)
-    update(2 * distance - 1, 2 * distance,
-           [&](const Scalars &, Scalar i, auto read) {
-             Equation row = read(i), above = read(i - distance);
-             return eliminateNeighbours(row, above, read(getBelow(i)));
-           });
-  for (; distance > 0; distance /= 2)
-    update(distance - 1, 2 * distance,
-           [&](const Scalars &, Scalar i, auto read) {
-             Equation row = read(i), above = read(getAbove(i)),
-                      below = read(getBelow(i));
-             for (auto [x, first, second] :
-                  llvm::zip(row.rhs, above.rhs, below.rhs))
-               x = (x - row.lower * first - row.upper * second) / row.main;
-             return row;
-           });
-
-  auto getUnknown = [&](Scalars system) {
-    Scalar i = system.pop_back_val() - 1, column = system.pop_back_val();
-    Scalar x = Subarray(l, table, system)(column + kFirstRhs, maximum(i, 0));
-    return select(i < 0, 0, x);
-  };
-  return l.map(
-      RankedTensorType::get(batch.shape({columns, rows + 1}), systems.element),
-      getUnknown);
+  return l.procedure({systems.batch.size(), systems.columns},
+                     getInits(systems, tried), body);
 }
 
 Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
   // With more right-hand sides, a thread for each of them reads in order.
-  constexpr int64_t kMostColumns = 4, kFewSystems = 16, kShortestCut = 512,
-                    kLongestChunk = 32;
+  constexpr int64_t kMostColumns = 4, kFewSystems = 16, kFewRows = 16;
   TridiagonalSystems systems(l, op);
-  int64_t count = systems.batch.size();
-  if (systems.rows < 2 || systems.columns == 0 ||
-      systems.columns > kMostColumns)
+  if (systems.rows < 2 || systems.columns == 0)
     return {};
-  if (systems.rows >= kShortestCut && systems.rows >= 32 * count &&
-      count < 2 * kBlockSize)
-    return systems.batch.restore(
-        op, solveByPartition(systems, {kLongestChunk, reduceCyclically}));
-  if (count < kFewSystems)
+  Values tried = systems.rows < kFewRows ? Values() : solveByTree(systems);
+  if (systems.columns <= kMostColumns && systems.batch.size() >= kFewSystems)
+    return systems.batch.restore(op, solveThroughTiles(systems, tried));
+  if (tried.empty())
     return {};
-  return systems.batch.restore(op, solveThroughTiles(systems));
+  return systems.batch.restore(op, solveOpenColumns(systems, tried));
 }
 
 } // namespace mlir::topt

@@ -13,6 +13,9 @@ struct Equation {
   Scalars rhs;
 };
 
+/// A matrix whose rows all are is not singular, and needs no pivoting.
+Scalar isDominant(const Equation &row);
+
 /// The operands of a `topt.tridiagonal_solve`, with a flat batch.
 struct TridiagonalSystems {
   TridiagonalSystems(Lowering &l, TridiagonalSolveOp op);
@@ -20,6 +23,12 @@ struct TridiagonalSystems {
   /// Row `i` of `system`, with its first `width` right-hand sides. The corners
   /// outside the matrix hold whatever the caller left there.
   Equation read(ArrayRef<Scalar> system, Scalar i, int64_t width) const;
+
+  /// Of an array with the flat batch, even if there is none.
+  Subarray getPart(Value array, Scalar system) const {
+    return {l, array, Scalars(batch.shape().size(), system)};
+  }
+  int64_t getElementBytes() const;
 
   Lowering &l;
   Batch batch;

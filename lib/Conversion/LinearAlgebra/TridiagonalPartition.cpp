@@ -110,7 +110,7 @@ Equation Partition::read(ArrayRef<Scalar> system, const Chunk &chunk,
 
 /// A row that is only just dominant must hang on the row above. Then every row
 /// leads to a strictly dominant one, and the matrix is not singular.
-static Scalar isDominant(const Equation &row) {
+Scalar isDominant(const Equation &row) {
   Scalar lower = abs(row.lower), main = abs(row.main);
   Scalar others = lower + abs(row.upper);
   Scalar isStrict = main > others, isWeak = main >= others;
