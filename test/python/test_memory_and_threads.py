@@ -2,6 +2,8 @@
 
 import mmap
 import os
+import subprocess
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -56,3 +58,35 @@ def test_the_tool_runs_under_guard_pages():
     environment = os.environ | {"TOPT_GUARD_PAGES": "1"}
     done = run_tool("tensor-run", "-", "--input=2 3 1", stdin=text, env=environment)
     assert (done.returncode, done.stdout) == (0, "result[0]: 3xf32=4 3 2\n")
+
+
+def test_a_result_that_lends_its_memory_is_copied_whole(optimize):
+    def twice(x, y):
+        result = y + jnp.sort(x)[0]
+        return result, result
+
+    x, y = np.arange(2000, 0, -1, np.int32), np.arange(9000, dtype=np.int32)
+    for result in run(lower(twice, x, y), x, y, optimize=optimize):
+        np.testing.assert_array_equal(result, y + 1)
+
+
+def test_the_parts_of_a_program_may_be_loaded_far_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = Path(__file__).parent / "Inputs" / "scatter_code.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", "scatter.so", source], check=True)
+    random = np.random.default_rng(0)
+    x, weights = random.normal(size=(2, 300, 300)).astype(np.float32)
+
+    def layers(x):
+        """Calls, tasks, the C library, a large constant and small ones, in several kernels."""
+        y = jax.nn.softmax(jnp.sort(jnp.cbrt(x) @ weights))
+        return jnp.cumsum(y, 0) @ jnp.sin(x.T) + jnp.arctan(x).sum(1) * weights[0]
+
+    np.save("x.npy", x)
+    np.save("y.npy", layers(x))
+    flags = "-", "--threads=4", "--input=@x.npy", "--expected-output=@y.npy", "--atol=1e-2"
+    environment = os.environ | {"LD_PRELOAD": "./scatter.so"}
+    done = run_tool("tensor-run", *flags, stdin=lower(layers, x), env=environment)
+    assert done.stdout == "1 result as expected\n", done.stderr
+    parts = sorted(int(line, 16) for line in done.stderr.split())
+    assert len(parts) > 1 and min(np.diff(parts)) > 2**31

@@ -236,8 +236,9 @@ LogicalResult BufferLowering::lower(Operation *op) {
       .Case([&](memref::DeallocOp) {})
       .Case([&](memref::ReinterpretCastOp cast) {
         isLowered = cast.getStaticOffsets()[0] == 0;
+        // A pointer of its own, since the two buffers differ in size.
         if (isLowered)
-          replace(op, operand(0));
+          replace(op, b.advance(operand(0), b.getI8Type(), 0));
       })
       .Case([&](memref::ViewOp) {
         replace(op, getAddress(operand(0), operand(1)));
