@@ -46,7 +46,13 @@ def test_a_padded_row_of_wide_elements_is_not_read_past_its_end(worker):
     results = worker.run("cpu", lower(function, *arguments), arguments)
     assert not isinstance(results, str), results
     assert results[0].ravel().tolist() == [40] * 17 + [23] * 6
-    assert find_fault(worker, generate(274), ["cpu"]) is None
+
+
+@pytest.mark.parametrize("runner", ["cpu", "gpu-sim"])
+def test_the_sign_of_a_bf16_that_is_used_as_a_number_and_as_bits(worker, runner):
+    arguments = [np.zeros(3, jnp.bfloat16), np.array([-1.5, 2, -0.0], jnp.bfloat16)]
+    (result,) = worker.run(runner, lower(jnp.nextafter, *arguments), arguments)
+    assert result.view(np.uint16).tolist() == [0x8001, 1, 0x8000]
 
 
 def test_the_comparison_sees_the_sign_of_zero_but_not_of_nan():

@@ -313,6 +313,23 @@ static Function *createThread(Function &kernel) {
   return thread;
 }
 
+/// LLVM's x86 back end takes the sign bit of a bfloat for 0 where the value is
+/// used both as a number and as bits, unless the bits come through memory.
+static void readBFloatBitsFromMemory(Function &function) {
+  for (Instruction &cast : make_early_inc_range(instructions(function))) {
+    if (!isa<BitCastInst>(cast) ||
+        !cast.getOperand(0)->getType()->getScalarType()->isBFloatTy())
+      continue;
+    IRBuilder<> b(&function.front().front());
+    Value *slot = b.CreateAlloca(cast.getType());
+    b.SetInsertPoint(&cast);
+    b.CreateStore(cast.getOperand(0), slot, /*isVolatile=*/true);
+    cast.replaceAllUsesWith(
+        b.CreateLoad(cast.getType(), slot, /*isVolatile=*/true));
+    cast.eraseFromParent();
+  }
+}
+
 Expected<std::unique_ptr<LoadedCode>>
 mlir::topt::compileForSimulator(llvm::Module &module, int threads,
                                 tensor_opt::runtime::Image &image) {
@@ -328,6 +345,7 @@ mlir::topt::compileForSimulator(llvm::Module &module, int threads,
     if (Error error =
             Instrumenter(*kernel).run().moveInto(image.kernels.emplace_back()))
       return error;
+    readBFloatBitsFromMemory(*kernel);
     b.CreateStore(createThread(*kernel),
                   b.CreateConstGEP1_64(pointer, table->getArg(1), position));
   }
