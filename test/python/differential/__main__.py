@@ -1,6 +1,7 @@
 """Tries a range of seeds, and saves each fault as a small program with its arguments."""
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def main():
     parser.add_argument("--print", action="store_true", help="print the programs; run nothing")
     flags = parser.parse_args()
 
-    worker, faults = Worker(), 0
+    worker, compared, faults = Worker(), Counter(), 0
     for tried, seed in enumerate(range(flags.first, flags.first + flags.count), 1):
         program = generate(seed)
         if flags.print:
@@ -50,11 +51,13 @@ def main():
         runners = ["cpu"]
         runners += ["gpu-sim"] * (flags.gpu_sim and seed % flags.gpu_sim == 0)
         runners += ["xla"] * (flags.xla and program.portable and seed // 2 % flags.xla == 0)
+        compared.update(runners)
         if fault := find_fault(worker, program, runners):
             faults += 1
             report(worker, program, fault, flags.output)
         if tried % 100 == 0 or tried == flags.count:
-            print(f"{tried} programs, {faults} faults", flush=True)
+            counts = ", ".join(f"{count} on {runner}" for runner, count in compared.items())
+            print(f"{tried} programs ({counts}), {faults} faults", flush=True)
     worker.stop()
     return int(faults > 0)
 

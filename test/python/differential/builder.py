@@ -56,6 +56,7 @@ class Builder(random.Random):
         self.main = self.block = Block()
         self.pool = []
         self.counters = []
+        self.observed = []
         self.depth = self.count = 0
         # Values are likelier to meet if a program keeps to a few sizes and types.
         self.most_elements = self.choice([64, 1000, 1000, 10_000, 10_000, 100_000, 600_000])
@@ -141,7 +142,9 @@ class Builder(random.Random):
 
     def constant(self, number, shape, element):
         bound = 0 if not math.isfinite(number) else abs(number) if number % 1 == 0 else WILD
-        data = np.array(number).astype(DTYPES[element])
+        return self.splat(np.array(number).astype(DTYPES[element]), shape, element, bound)
+
+    def splat(self, data, shape, element, bound):
         if math.prod(shape) > 1 and self.chance(0.5):
             return self.broadcast(self.literal(data, (), element, bound), shape, [])
         return self.literal(data, shape, element, bound)
@@ -157,13 +160,21 @@ class Builder(random.Random):
         """A new argument or constant."""
         bound = WILD if element not in COMPLEX and self.chance(0.2) else SMALL
         value = self.value(shape, element, bound)
-        if 0 < value.size <= 300 and self.chance(0.15):
+        if 0 < value.size <= 20_000 and self.chance(0.15):
             data = make_array(np.random.default_rng(self.getrandbits(32)), value, not self.portable)
             return self.literal(data, shape, element, bound)
-        value.settled = True
-        self.main.arguments.append(value)
-        self.pool.insert(0, value)
+        self.pool.insert(0, self.argument(value))
         return value
+
+    def argument(self, value, data=None):
+        value.settled, value.data = True, data
+        self.main.arguments.append(value)
+        return value
+
+    def observe(self, value, roundings=0):
+        """Makes a value outside all regions a result, so that no later op can hide a fault in it."""
+        value.roundings = roundings
+        self.observed.append(value)
 
     def recent(self, values):
         return values[-1 - min(int(self.expovariate(0.6)), len(values) - 1)]

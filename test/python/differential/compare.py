@@ -15,7 +15,10 @@ class Fault(NamedTuple):
         return self.runner, self.message.partition(":")[0]
 
 
-def differences(got, want, signed_zeros):
+def differences(got, want, signed_zeros, roundings=0):
+    if roundings:
+        tolerance = roundings * np.finfo(want.dtype).eps
+        return ~np.isclose(got, want, tolerance, tolerance, equal_nan=True)
     if want.dtype.kind in "biu":
         return got != want
     if want.dtype.kind == "c":
@@ -39,9 +42,10 @@ def find_fault(worker, program, runners):
                 continue
             return Fault(runner, results)
         for index, (got, want) in enumerate(zip(results, expected, strict=True)):
-            wrong = differences(got, want, signed_zeros=runner != "xla")
+            roundings = program.body.results[index].roundings
+            wrong = differences(got, want, runner != "xla", roundings)
             # A structure rewrite may change the sign of a zero, and nothing else may.
-            only_signs = wrong.any() and not differences(got, want, signed_zeros=False).any()
+            only_signs = wrong.any() and not differences(got, want, False, roundings).any()
             if only_signs and not runner.startswith("dense"):
                 if fault := find_fault(worker, program, [f"dense {runner}"]):
                     return fault

@@ -1,4 +1,4 @@
-"""Steps that hold other steps: loops and branches."""
+"""Steps that hold other steps: loops, branches and calls."""
 
 from .builder import array, step
 from .elementwise import mask
@@ -32,9 +32,8 @@ def loop(b):
         inits.append(b.get(inits[0].shape, inits[0].element))
     models = [placeholder(b, x) for x in inits]
     element = b.choice(["i32", "i32", "i64", "i8", "ui8", "ui32"])
-    trips = b.choice(
-        [0, 1, 2, 2, 3, 3, 4, 5] + [8, 17] * (b.most_elements <= 10_000 and not b.depth)
-    )
+    many = [8, 17, 40] * (b.most_elements <= 10_000 and not b.depth)
+    trips = b.choice([0, 1, 2, 2, 3, 3, 4, 5, *many])
     stride = b.choice([1, 1, 1, 2, 3] + [-1, -2] * (element[0] == "i"))
     start = b.choice([0, 0, 0, 1, 5] + [-2] * (element[0] == "i"))
     direction = b.choice(["LT", "LT", "LE", "NE"] if stride > 0 else ["GT", "GE", "NE"])
@@ -94,13 +93,13 @@ def update_row(b):
     return b.op("dynamic_update_slice", [x, yielded(b, placeholder(b, row), first_new), *starts()])
 
 
-@step(2)
-def branch(b):
+@step(3)
+def branch_or_call(b):
     if b.depth >= 2:
         return None
     results = [placeholder(b, b.pick()) for _ in range(b.randint(1, 2))]
-    name, count = b.choice([("if", 2), ("case", b.randint(1, 3))])
-    selector = mask(b, ()) if name == "if" else b.get((), "i32")
+    name, count = b.choice([("if", 2), ("case", b.randint(1, 3)), ("func.call", 1)])
+    selectors = [mask(b, ())] if name == "if" else [b.get((), "i32")] if name == "case" else []
     regions = []
     for _ in range(count):
         with b.region() as body:
@@ -108,4 +107,4 @@ def branch(b):
             b.grow(b.randint(0, 3))
             body.results = [yielded(b, result, first_new) for result in results]
         regions.append(body)
-    return b.add_op(name, [selector], results, regions=regions)
+    return b.add_op(name, selectors, results, regions=regions)

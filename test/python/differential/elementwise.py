@@ -2,18 +2,38 @@
 
 import math
 
-import numpy as np
-
 from .builder import array, exact_limit, step
-from .program import COMPLEX, DTYPES, FLOATS, INEXACT, INTEGERS, SIGNED, SMALL, WILD
+from .program import COMPLEX, DTYPES, FLOATS, INEXACT, INTEGERS, SIGNED, WILD
 
 REALS = [*FLOATS, *INTEGERS]
 NUMBERS = [*INEXACT, *INTEGERS]
 BITS = [*INTEGERS, "i1"]
-SPECIAL_FLOATS = [-0.0, math.nan, 0.0, math.inf, -math.inf, 1]
 DIRECTIONS = ["EQ", "NE", "LT", "LE", "GT", "GE"]
 FUNCTIONS = """exponential exponential_minus_one log log_plus_one logistic tanh sine cosine tan rsqrt
-    cbrt chlo.erf chlo.erfc chlo.sinh chlo.cosh chlo.asinh chlo.atan""".split()
+    cbrt chlo.erf chlo.erfc chlo.sinh chlo.cosh chlo.asinh chlo.atan chlo.asin chlo.acos
+    chlo.acosh chlo.atanh chlo.erf_inv chlo.lgamma chlo.digamma chlo.bessel_i1e""".split()
+COMPLEX_FUNCTIONS = """exponential exponential_minus_one log log_plus_one tanh sine cosine sqrt rsqrt
+    sign abs chlo.sinh chlo.asin chlo.atanh""".split()
+SHIFTS = ["shift_left", "shift_right_logical", "shift_right_arithmetic"]
+
+
+def unary_names(element):
+    """The exact ops that keep this type."""
+    names = ["not"] * (element in BITS) + ["negate"] * (element != "i1")
+    names += ["popcnt", "count_leading_zeros"] * (element in INTEGERS)
+    names += ["abs", "sign"] * (element in FLOATS or element in SIGNED)
+    return names + ["floor", "ceil", "round_nearest_afz", "round_nearest_even"] * (
+        element in FLOATS
+    )
+
+
+def binary_names(element):
+    """The ops that keep this real type, and round at most once."""
+    names = ["add", "add", "multiply", "maximum", "minimum"]
+    names += ["subtract", "divide", "remainder"] * (element != "i1")
+    names += ["and", "or", "xor"] * (element in BITS)
+    names += [*SHIFTS, "power", "chlo.mulhi"] * (element in INTEGERS)
+    return names + ["chlo.next_after"] * (element in FLOATS)
 
 
 def partner(b, x):
@@ -49,24 +69,6 @@ def multiply(b):
     return b.op("multiply", [x, y], bound=x.bound * y.bound * (1 + (x.element in COMPLEX)))
 
 
-@step(8)
-def tempting(b):
-    """What a rewrite might take for x or for a constant, but for NaN, -0 or overflow."""
-    if b.portable:
-        return None
-    x = b.pick(REALS)
-    if x.element in FLOATS and 0 < x.size <= 100_000:
-        # Few computed values have the elements that matter.
-        data = np.resize(np.array(SPECIAL_FLOATS, DTYPES[x.element]), x.shape[-1:])
-        special = b.literal(data, data.shape, x.element, WILD)
-        special = b.broadcast(special, x.shape, range(x.rank)[-1:])
-        x = b.select(mask(b, x.shape), x, special) if b.chance(0.5) else special
-    numbers = [0, 0, 1, -1] + [-0.0, math.inf, -math.inf] * (x.element in FLOATS)
-    y = b.like(b.choice(numbers), x) if b.chance(0.8) else x
-    names = ["add", "add", "subtract", "maximum", "minimum"] + ["multiply", "divide"] * (y is not x)
-    return b.op(b.choice(names), b.shuffled([x, y]), bound=WILD)
-
-
 @step(3)
 def divide(b):
     x = b.pick(INTEGERS if b.portable else REALS)  # XLA multiplies by a rounded reciprocal.
@@ -86,9 +88,7 @@ def extremum(b):
 @step(4)
 def bitwise(b):
     x = b.pick(BITS)
-    names = ["and", "or", "xor"]
-    if x.element != "i1":
-        names += ["shift_left", "shift_right_logical", "shift_right_arithmetic"]
+    names = ["and", "or", "xor"] + [*SHIFTS, "chlo.mulhi"] * (x.element != "i1")
     return b.op(b.choice(names), [x, partner(b, x)])
 
 
@@ -101,12 +101,7 @@ def unary(b):
             return b.op(name, [x], element="i1")
         bits = f"exponent_bits = {b.randint(3, 8)} : i32, mantissa_bits = {b.randint(1, 9)} : i32"
         return b.op(name, [x], *[bits] * (name != "sqrt"), bound=WILD)
-    names = ["not"] if x.element in BITS else []
-    names += ["negate"] * (x.element != "i1")
-    names += ["popcnt", "count_leading_zeros"] * (x.element in INTEGERS)
-    names += ["abs", "sign"] * (x.element in FLOATS or x.element in SIGNED)
-    names += ["floor", "ceil", "round_nearest_afz", "round_nearest_even"] * (x.element in FLOATS)
-    return b.op(b.choice(names), [x])
+    return b.op(b.choice(unary_names(x.element)), [x])
 
 
 def hide_last_bits(b, y):
@@ -122,7 +117,34 @@ def function(b):
         exponent = b.choice([-2, -1, 0, 1, 2, 3, 0.5])
         y = b.like(exponent, x) if b.chance(0.5) else b.small(partner(b, x))
         return hide_last_bits(b, b.op("power", [x, y], bound=WILD))
+    if b.chance(0.15):
+        name, y = b.choice(["atan2", "chlo.zeta", "chlo.polygamma"]), b.small(partner(b, x))
+        if name != "atan2":
+            x, y = b.clamp(2, x, 4), b.clamp(1, y, 4)
+        return hide_last_bits(b, b.op(name, [x, y], bound=WILD))
     return hide_last_bits(b, b.op(b.choice(FUNCTIONS), [x], bound=WILD))
+
+
+@step(1)
+def complex_function(b):
+    if b.portable or b.depth:  # XLA has its own values on the branch cuts.
+        return
+    x = b.small(b.pick(COMPLEX))
+    if b.chance(0.2):
+        y = b.op("divide", [x, b.small(partner(b, x))], bound=WILD)
+    else:
+        name = b.choice(COMPLEX_FUNCTIONS)
+        y = b.op(name, [x], element=x.element[8:-1] if name == "abs" else None, bound=WILD)
+    b.observe(y, roundings=64)
+
+
+@step(1)
+def random_bits(b):
+    algorithm, words = b.choice([("THREE_FRY", 2), ("PHILOX", 3)])
+    state = b.get((words,), "ui64")
+    results = [b.value((words,), "ui64"), b.value(b.pick().shape, b.choice(["ui32", "ui64"]))]
+    attribute = f"rng_algorithm = #stablehlo<rng_algorithm {algorithm}>"
+    return b.add_op("rng_bit_generator", [state], results, attribute)
 
 
 @step(4)
@@ -189,21 +211,6 @@ def select(b):
     x = b.pick()
     y = b.like(0, x) if b.chance(0.5) else partner(b, x)
     return b.select(mask(b, x.shape if b.chance(0.9) else ()), *b.shuffled([x, y]))
-
-
-def band(b, x, direction, offset=0):
-    """x, with zeros where `row + offset` does not compare with the column as `direction` says."""
-    rows, columns = (b.iota(x.shape, dimension) for dimension in (x.rank - 2, x.rank - 1))
-    rows = b.op("add", [rows, b.like(offset, rows)])
-    return b.select(b.compare(direction, rows, columns), x, b.like(0, x))
-
-
-@step(3)
-def triangle(b):
-    x = b.pick(rank=2)
-    for _ in range(b.randint(1, 2)):
-        x = band(b, x, b.choice(["GE", "LE", "EQ", "GT"]), b.choice([0, 0, -1, 1, 2, -SMALL, 20]))
-    return x
 
 
 @step(1)

@@ -1,6 +1,6 @@
 """From a seed to a program."""
 
-from . import control, elementwise, movement, products, reductions  # noqa: F401 (their steps)
+from . import control, identities, solves  # noqa: F401 (these import the other steps)
 from .builder import Builder
 from .program import Program, walk
 from .shrink import without_dead_code
@@ -11,7 +11,8 @@ ADAPTERS = {"constant", "iota", "convert", "broadcast_in_dim"}
 
 def generate(seed):
     b = Builder(seed)
-    wanted = b.randint(5, 50)
+    # A short program is the cheaper to run, and its later ops hide the fewer faults.
+    wanted = int(b.triangular(5, 51, 5))
     for _ in range(100):
         if sum(op.name not in ADAPTERS for op in walk(b.main)) >= wanted:
             break
@@ -22,5 +23,6 @@ def generate(seed):
         for value in op.operands + [result for region in op.regions for result in region.results]
     }
     unused = [value for value in b.pool if value not in used]
-    b.main.results = unused[-1:] + b.some(unused[:-1], 0.85) + b.some(b.pool, 0.06) or [b.pick()]
+    also = b.some(b.pool, b.choice([0, 0.06, 0.06, 0.3]))
+    b.main.results = unused[-1:] + b.some(unused[:-1], 0.85) + also + b.observed or [b.pick()]
     return without_dead_code(Program(seed, b.main, b.portable))

@@ -1,11 +1,12 @@
-"""Steps that multiply matrices, convolve, solve and transform."""
+"""Steps that multiply matrices and convolve."""
 
 import math
 
-from .builder import TILE_SIZES, VECTOR_SIZES, array, exact_limit, step
-from .elementwise import NUMBERS, band
+from .builder import array, exact_limit, step
+from .elementwise import NUMBERS
+from .masks import any_mask, diagonal_of, masked, matrix_sizes
 from .program import COMPLEX, INEXACT, SMALL, WILD
-from .reductions import padding, window_count
+from .reductions import padding, reduce_over, softmax_over, window_count
 
 MOST_TERMS = 30_000_000
 
@@ -50,7 +51,7 @@ def dot_general(b):
     roles = b.shuffled([*contracted, *batch, *range(-len(free), 0)])
     y = b.get([x.shape[d] if d >= 0 else free[d] for d in roles], x.element)
     if y.rank >= 2 and b.chance(0.15):
-        y = band(b, y, b.choice(["GE", "LE", "EQ"]), b.choice([0, 0, 1, -2]))
+        y = masked(b, y)
     x, y, bound = factors(b, x, y, terms)
     pairs = [[(d, roles.index(d)) for d in dims] for dims in (batch, contracted)]
     if b.chance(0.5):
@@ -59,11 +60,14 @@ def dot_general(b):
     return dot(b, x, y, *pairs, bound=bound, element=wider if b.chance(0.5) else None)
 
 
+def matrix_product(b, x, y, transpose_x=False, transpose_y=False):
+    batch, last = [(d, d) for d in range(x.rank - 2)], x.rank - 1
+    return dot(b, x, y, batch, [(last - transpose_x, last - 1 + transpose_y)], bound=WILD)
+
+
 def structured(b, x):
-    """Often x with triangles of zeros, which a product can skip."""
-    for _ in range(b.choice([0, 0, 1, 1, 2])):
-        x = band(b, x, b.choice(["GE", "LE", "GE", "LE", "EQ", "LT"]), b.choice([0, 0, 1, -3, 17]))
-    return x
+    """Often x with diagonals of zeros, which a product can skip."""
+    return masked(b, x) if b.chance(0.5) else x
 
 
 @step(6)
@@ -71,8 +75,7 @@ def matrix_chain(b):
     """Products of matrices that are large enough for every tile, among them x x^T."""
     element = b.any_element(["f32", "f64", "i32", "complex<f32>"])
     batch = b.choice([(), (), (), (2,), (3,)])
-    sizes = [n for n in VECTOR_SIZES + TILE_SIZES if n * n <= 6 * b.most_elements and n < 520]
-    sizes = b.choices(sizes, k=2)
+    sizes = matrix_sizes(b)
     x = b.get((*batch, *b.choices(sizes, k=2)), element)
     for _ in range(b.choice([1, 1, 2])):
         if b.chance(0.25):
@@ -85,7 +88,30 @@ def matrix_chain(b):
             x, y, bound = factors(b, x, y, x.shape[-1])
             x = matrix_product(b, structured(b, x), structured(b, y))
         x.bound = bound if bound <= exact_limit(element) else WILD
+    if b.chance(0.25):
+        x = diagonal_of(b, x)
+        return reduce_over(b, x, [x.rank - 1], "add") if b.chance(0.5) else x
     return structured(b, x)
+
+
+@step(1.5)
+def attention(b):
+    if b.depth:
+        return
+    element, batch = b.any_element(["f32", "f64"]), b.choice([(), (), (2,), (2, 3)])
+    rows, columns = matrix_sizes(b)
+    rows, depth = b.choice([rows, columns]), b.choice([1, 4, 8, 17, 32])
+    q, k, v = (b.get((*batch, size, depth), element) for size in (rows, columns, columns))
+    q, k, v = (b.finite(x) if b.portable or b.chance(0.7) else b.small(x) for x in (q, k, v))
+    scores = matrix_product(b, q, k, transpose_y=True)
+    scores = b.op("multiply", [scores, b.like(1 / (8 * depth), scores)])
+    if b.chance(0.8):
+        mask, floor = any_mask(b, scores.shape), b.like(b.choice([-math.inf, -(2.0**60)]), scores)
+        if b.chance(0.7):
+            scores = b.select(mask, scores, floor)
+        else:
+            scores = b.op("add", [scores, b.select(mask, b.like(0, scores), floor)])
+    b.observe(matrix_product(b, softmax_over(b, scores, scores.rank - 1), v), roundings=256)
 
 
 @step(3)
@@ -124,55 +150,3 @@ def convolution(b):
     attributes += [f"batch_group_count = {batch_groups} : i64"]
     shape = [result[d] for d in layouts[2]]
     return b.op("convolution", [x, y], *attributes, shape=shape, bound=bound)
-
-
-def dominant_triangle(b, batch, size, element, lower):
-    """A triangular matrix of whole numbers that is far from singular."""
-    x = band(b, b.finite(b.get((*batch, size, size), element)), "GT" if lower else "LT")
-    diagonal = band(b, b.like(SMALL * size, x), "EQ")
-    return b.op("add", [x, diagonal], bound=SMALL * size, essential=True)
-
-
-def matrix_product(b, x, y, transpose_x=False, transpose_y=False):
-    batch, last = [(d, d) for d in range(x.rank - 2)], x.rank - 1
-    return dot(b, x, y, batch, [(last - transpose_x, last - 1 + transpose_y)], bound=WILD)
-
-
-@step(1)
-def triangular_solve(b):
-    x = b.finite(b.pick(["f32", "f64"], rank=2))
-    left, lower, transposed = (b.chance(0.5) for _ in range(3))
-    size = x.shape[-2 if left else -1]
-    if not x.size or size > 130 or math.prod(x.shape[:-2]) * size * size > 4 * b.most_elements:
-        return None
-    a = dominant_triangle(b, x.shape[:-2], size, x.element, lower)
-    rhs = (
-        matrix_product(b, a, x, transposed) if left else matrix_product(b, x, a, False, transposed)
-    )
-    attributes = f"left_side = {left}, lower = {lower}, unit_diagonal = false".lower()
-    attributes += f", transpose_a = #stablehlo<transpose {'' if transposed else 'NO_'}TRANSPOSE>"
-    return b.whole(b.op("triangular_solve", [a, rhs], attributes, shape=x.shape), SMALL)
-
-
-@step(0.5)
-def cholesky(b):
-    size = b.any_size(min(math.isqrt(b.most_elements), 65))
-    if not size:
-        return None
-    batch = b.any_shape(b.randint(0, 2), b.most_elements // size**2)
-    factor = dominant_triangle(b, batch, size, b.any_element(["f32", "f64"]), lower=True)
-    x = b.op("cholesky", [matrix_product(b, factor, factor, transpose_y=True)], "lower = true")
-    return b.whole(band(b, x, "GE"), SMALL * size)
-
-
-@step(0.5)
-def fft(b):
-    x = b.finite(b.pick(["f32", "f64"], rank=1))
-    if not x.size:
-        return None
-    lengths = array("fft_length", x.shape[-b.randint(1, min(x.rank, 3)) :])
-    half = (*x.shape[:-1], x.shape[-1] // 2 + 1)
-    kind = "fft_type = #stablehlo<fft_type {}>"
-    y = b.op("fft", [x], kind.format("RFFT"), lengths, shape=half, element=f"complex<{x.element}>")
-    y = b.op("fft", [y], kind.format("IRFFT"), lengths, shape=x.shape, element=x.element)
-    return b.whole(y, SMALL)

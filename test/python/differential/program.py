@@ -35,6 +35,10 @@ class Value:
     bound: float
     # Whether a step gave this value. Those within a step may be inexact, or must meet a condition.
     settled: bool = False
+    # An argument's elements, if they are not to be random.
+    data: np.ndarray | None = None
+    # How far a result may be off, in roundings of its magnitude or of 1.
+    roundings: int = 0
 
     def __str__(self):
         return f"%v{self.number}"
@@ -78,9 +82,12 @@ class Program:
     portable: bool
 
     def text(self):
-        types = ", ".join(value.type for value in self.body.results)
-        header = f"func.func @main({declare(self.body.arguments)}) -> ({types}) {{"
-        return "\n".join([header, *print_block(self.body, "func.return"), "}\n"])
+        functions = [print_function("@main", self.body.arguments, self.body)]
+        for op in walk(self.body):
+            if op.name == "func.call":
+                name, (body,) = f"private {callee(op)}", op.regions
+                functions.append(print_function(name, captured(body), body))
+        return "".join(functions)
 
     def arguments(self):
         # XLA flushes subnormals to zero.
@@ -101,8 +108,30 @@ def declare(values):
     return ", ".join(f"{value}: {value.type}" for value in values)
 
 
+def captured(block):
+    """The values from outside that a block uses."""
+    blocks = [block, *(region for op in walk(block) for region in op.regions)]
+    inside = {value for each in blocks for value in each.arguments}
+    inside.update(value for op in walk(block) for value in op.results)
+    used = [value for op in walk(block) for value in op.operands]
+    used += [value for each in blocks for value in each.results]
+    return [value for value in dict.fromkeys(used) if value not in inside]
+
+
+def callee(call):
+    return f"@f{call.results[0].number}"
+
+
+def print_function(name, arguments, body):
+    types = ", ".join(value.type for value in body.results)
+    header = f"func.func {name}({declare(arguments)}) -> ({types}) {{"
+    return "\n".join([header, *print_block(body, "func.return"), "}\n"])
+
+
 def print_block(block, terminator):
     for op in [*block.ops, Op(terminator, block.results, [])]:
+        if op.name == "func.call":  # Its region is printed as a function.
+            op = Op(op.name, captured(op.regions[0]), op.results, f"callee = {callee(op)}")
         name = op.name if "." in op.name else f"stablehlo.{op.name}"
         line = f"{', '.join(map(str, op.results))} = " if op.results else ""
         line += f'"{name}"({", ".join(map(str, op.operands))})'
@@ -120,6 +149,8 @@ def print_block(block, terminator):
 
 def make_array(random, value, extreme):
     """Data for `value`, within its bound. Subnormals and huge floats appear only if `extreme`."""
+    if value.data is not None:
+        return value.data
     dtype, size = DTYPES[value.element], value.size
     if value.element == "i1":
         return (random.random(size) < random.choice([0.5, 0.5, 0.03, 0.97])).reshape(value.shape)

@@ -43,10 +43,11 @@ def prepare(b, x, terms, name=None):
     return [x, identity(b, name, x.element)], body, x.bound * max(terms, 1)
 
 
-def reduce_over(b, x, dimensions, name=None):
+def reduce_over(b, x, dimensions, name=None, any_init=True):
     shape = [size for d, size in enumerate(x.shape) if d not in dimensions]
     operands, body, bound = prepare(b, x, math.prod(x.shape[d] for d in dimensions), name)
-    if body.ops[0].name in ("maximum", "minimum", "or") and not b.portable and b.chance(0.3):
+    is_idempotent = body.ops[0].name in ("maximum", "minimum", "or")
+    if any_init and is_idempotent and not b.portable and b.chance(0.3):
         operands[1], bound = b.get((), x.element), None
     attribute = array("dimensions", dimensions)
     return b.op("reduce", operands, attribute, regions=[body], shape=shape, bound=bound)
@@ -69,17 +70,23 @@ def reduce(b):
     return [reduced, b.op("subtract", operands, bound=x.bound + reduced.bound)]
 
 
-@step(1)
-def softmax(b):
-    x = b.finite(b.pick(["f32", "f64"], rank=1))
-    over = [b.choice([x.rank - 1, b.randrange(x.rank)])]
-    x = b.op("subtract", [x, spread(b, reduce_over(b, x, over, "maximum"), x, over)], bound=WILD)
+def softmax_over(b, x, dimension):
+    over = [dimension]
+    largest = reduce_over(b, x, over, "maximum", any_init=False)
+    x = b.op("subtract", [x, spread(b, largest, x, over)], bound=WILD)
     x = b.op("exponential", [x])
     _, body = combiner(b, x.element, "add")
     shape = [size for d, size in enumerate(x.shape) if d not in over]
     operands = [x, identity(b, "add", x.element)]
     total = b.op("reduce", operands, array("dimensions", over), regions=[body], shape=shape)
-    return hide_last_bits(b, b.op("divide", [x, spread(b, total, x, over)]))
+    return b.op("divide", [x, spread(b, total, x, over)])
+
+
+@step(1)
+def softmax(b):
+    x = b.finite(b.pick(["f32", "f64"], rank=1))
+    y = softmax_over(b, x, b.choice([x.rank - 1, b.randrange(x.rank)]))
+    return hide_last_bits(b, y) if b.depth or b.chance(0.5) else b.observe(y, roundings=256)
 
 
 @step(2)
