@@ -4,7 +4,6 @@
 
 #include "Compiler/Failure.h"
 
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 #include <csignal>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 using namespace tensor_opt;
+namespace cl = llvm::cl;
 
 static void exitForLackOfMemory(void *, const char *, bool) {
   constexpr llvm::StringLiteral message = "error: not enough memory\n";
@@ -19,35 +19,59 @@ static void exitForLackOfMemory(void *, const char *, bool) {
   _exit(EXIT_FAILURE);
 }
 
-/// Leaves alone the flags that do have underscores, and all values.
-static void hyphenateFlags(llvm::MutableArrayRef<char *> arguments) {
-  for (char *argument : arguments) {
-    llvm::StringRef flag = llvm::StringRef(argument).split('=').first;
-    if (flag == "--")
-      return;
-    if (flag.starts_with("--") &&
-        !llvm::cl::getRegisteredOptions().contains(flag.drop_front(2)))
-      std::replace(argument, argument + flag.size(), '_', '-');
+static std::vector<std::string> respell(llvm::ArrayRef<char *> given) {
+  auto &flags = cl::getRegisteredOptions();
+  std::vector<std::string> arguments;
+  bool awaitsValue = false, areFlagsOver = false;
+  for (llvm::StringRef argument : given) {
+    if (std::exchange(awaitsValue, false)) {
+      arguments.back() += ("=" + argument).str();
+      continue;
+    }
+    std::string &text = arguments.emplace_back(argument);
+    areFlagsOver |= argument == "--";
+    if (areFlagsOver || !argument.starts_with("--"))
+      continue;
+    llvm::StringRef name = llvm::StringRef(text).drop_front(2).split('=').first;
+    if (!flags.contains(name))
+      std::replace(text.begin(), text.begin() + 2 + name.size(), '_', '-');
+    cl::Option *flag = flags.lookup(name);
+    awaitsValue = flag && !argument.contains('=') &&
+                  flag->getValueExpectedFlag() == cl::ValueRequired;
   }
+  return arguments;
 }
 
+OptimizationFlags::OptimizationFlags(cl::OptionCategory &category)
+    : plain("O0", cl::cat(category), cl::desc("No fusion, and scalar loops")),
+      noStructure("no-structure", cl::cat(category),
+                  cl::desc("Compute masked and banded matrices densely")),
+      assumeFinite("assume-finite", cl::cat(category),
+                   cl::desc("Do not check whether a skipped zero meets a NaN "
+                            "or an infinity")) {}
+
 llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {
-  if (llvm::cl::Option *theirs = llvm::cl::getRegisteredOptions().lookup(name))
+  if (cl::Option *theirs = cl::getRegisteredOptions().lookup(name))
     theirs->removeArgument();
   return name;
 }
 
 Tool::Tool(llvm::StringRef name, int &argc, char **&argv)
-    : initialization(argc, argv), name(name) {
+    : initialization(argc, argv), name(name),
+      arguments(respell({argv, argv + argc})) {
   llvm::setBugReportMsg("This crash is a fault in TensorOpt. Please report it "
                         "with the program and the lines below.\n");
   llvm::install_bad_alloc_error_handler(exitForLackOfMemory);
   // A write past the limit on file sizes then fails as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  llvm::cl::SetVersionPrinter([name](llvm::raw_ostream &os) {
+  cl::SetVersionPrinter([name](llvm::raw_ostream &os) {
     os << name << " " TOPT_VERSION ", on LLVM " LLVM_VERSION_STRING "\n";
   });
-  hyphenateFlags({argv + 1, argv + argc});
+  for (std::string &argument : arguments)
+    pointers.push_back(argument.data());
+  argc = int(pointers.size());
+  pointers.push_back(nullptr);
+  argv = pointers.data();
 }
 
 int Tool::finish(llvm::Error error) const {

@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_TOOLS_TOOL_H
 #define TENSOROPT_TOOLS_TOOL_H
 
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -12,7 +13,8 @@ namespace tensor_opt {
 /// Sets up the process. Make one first thing in `main`.
 class Tool {
 public:
-  /// Rewrites `argv` so that `--a_flag` means `--a-flag`.
+  /// Rewrites the arguments so that `--a_flag` means `--a-flag`, and so that
+  /// in `--flag @file` the file is the flag's value, not a list of more flags.
   Tool(llvm::StringRef name, int &argc, char **&argv);
 
   /// Prints `error`, if there is one, and gives the exit status.
@@ -21,6 +23,15 @@ public:
 private:
   llvm::InitLLVM initialization;
   llvm::StringRef name;
+  std::vector<std::string> arguments;
+  std::vector<char *> pointers;
+};
+
+/// The flags that choose how much the pipelines optimise.
+struct OptimizationFlags {
+  explicit OptimizationFlags(llvm::cl::OptionCategory &category);
+
+  llvm::cl::opt<bool> plain, noStructure, assumeFinite;
 };
 
 /// Frees `name` for a flag of ours, since the shared LLVM library comes with

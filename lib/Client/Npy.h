@@ -19,6 +19,10 @@ struct NamedArray {
 /// or those of an .npz archive. Each becomes little-endian and row-major.
 llvm::Expected<std::vector<NamedArray>> readArrays(llvm::StringRef contents);
 
+/// The array `name` of an .npz archive, whatever the others hold.
+llvm::Expected<Literal> readArchived(llvm::StringRef archive,
+                                     llvm::StringRef name);
+
 /// Reads the array at the front of `contents`, and drops it from there.
 llvm::Expected<Literal> consumeNpy(llvm::StringRef &contents);
 

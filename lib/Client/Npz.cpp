@@ -9,6 +9,7 @@
 
 #include "Compiler/Failure.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DataExtractor.h"
 
 #include <zlib.h>
@@ -29,6 +30,12 @@ struct Record {
 };
 
 struct Member {
+  StringRef getKey() const {
+    StringRef key = name;
+    key.consume_back(".npy");
+    return key;
+  }
+
   StringRef name;
   uint64_t flags, method, checksum, storedSize, size, offset;
 };
@@ -138,11 +145,21 @@ static llvm::Expected<std::vector<NamedArray>> readNpz(StringRef archive) {
     llvm::Expected<Literal> value = readMember(archive, member);
     if (!value)
       return about(member.name, value.takeError());
-    StringRef name = member.name;
-    name.consume_back(".npy");
-    arrays.push_back({name.str(), std::move(*value)});
+    arrays.push_back({member.getKey().str(), std::move(*value)});
   }
   return arrays;
+}
+
+llvm::Expected<Literal> tensor_opt::readArchived(StringRef archive,
+                                                 StringRef name) {
+  llvm::Expected<std::vector<Member>> members = readDirectory(archive);
+  if (!members)
+    return members.takeError();
+  for (const Member &member : *members)
+    if (member.getKey() == name)
+      return readMember(archive, member);
+  auto keys = llvm::map_range(*members, std::mem_fn(&Member::getKey));
+  return fail("it has no array '{0}', only: {1}", name, llvm::join(keys, ", "));
 }
 
 llvm::Expected<std::vector<NamedArray>>

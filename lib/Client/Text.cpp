@@ -118,6 +118,29 @@ static bool parseElement(StringRef word, Literal &literal, size_t index) {
   return value.has_value();
 }
 
+static llvm::SmallVector<StringRef> splitElements(StringRef text) {
+  llvm::SmallVector<StringRef> words;
+  llvm::SplitString(text, words, " \t\r\n,[]()");
+  return words;
+}
+
+/// Brackets that show other rows than the shape's most likely hold the
+/// transpose, which would otherwise be misread.
+static llvm::Error checkRows(StringRef text, const Shape &shape) {
+  if (shape.sizes.size() < 2)
+    return llvm::Error::success();
+  for (StringRef part : llvm::split(text, '[')) {
+    if (!part.contains(']'))
+      continue;
+    size_t length = splitElements(part.split(']').first).size();
+    if (length != size_t(shape.sizes.back()) &&
+        length != shape.getElementCount())
+      return fail("a row of {0} has {1}, but one in brackets has {2}",
+                  shape.str(), countOf(shape.sizes.back(), "element"), length);
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
                                                  const Shape *expected) {
   auto [prefix, elements] = text.split('=');
@@ -139,12 +162,14 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
   if (!result)
     return result;
 
-  llvm::SmallVector<StringRef> words;
-  llvm::SplitString(elements, words, " \t\r\n,[]()");
+  llvm::SmallVector<StringRef> words = splitElements(elements);
   size_t count = result->size();
   if (words.size() != count && words.size() != 1)
     return fail("{0} has {1}, but {2} were given", shape->str(),
                 countOf(count, "element"), words.size());
+  if (words.size() > 1)
+    if (llvm::Error error = checkRows(elements, *shape))
+      return error;
   for (auto [index, word] :
        llvm::enumerate(llvm::ArrayRef(words).take_front(count)))
     if (!parseElement(word, *result, index))

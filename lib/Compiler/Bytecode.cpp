@@ -2,6 +2,7 @@
 
 #include "Compiler/Bytecode.h"
 
+#include "Compiler/Diagnostics.h"
 #include "Import/Source.h"
 
 #include "mlir/IR/Verifier.h"
@@ -65,24 +66,44 @@ private:
 
 } // namespace
 
-OwningOpRef<ModuleOp> topt::parseBytecode(const llvm::SourceMgr &sources,
-                                          MLIRContext *context) {
+/// Gives no module if the bytecode cannot be read, and fails if it is too deep.
+static FailureOr<OwningOpRef<ModuleOp>>
+readUnverified(const llvm::SourceMgr &sources, MLIRContext *context) {
   // The depth shows only after reading, and both reading and destroying
   // recurse.
-  OwningOpRef<ModuleOp> module;
+  FailureOr<OwningOpRef<ModuleOp>> result;
   llvm::thread reader(std::optional(kStackBytes), [&] {
-    module = parseSourceFile<ModuleOp>(
+    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
         sources, ParserConfig(context, /*verifyAfterParse=*/false));
-    if (module && !DepthGauge().fits(*module, maxBracketDepth)) {
-      StringRef name = sources.getMemoryBuffer(1)->getBufferIdentifier();
-      emitError(FileLineColLoc::get(context, name, 1, 1),
-                "regions or attributes nest more than ")
-          << maxBracketDepth << " deep";
-      module = nullptr;
+    if (!module || DepthGauge().fits(*module, maxBracketDepth)) {
+      result = std::move(module);
+      return;
     }
+    StringRef name = sources.getMemoryBuffer(1)->getBufferIdentifier();
+    emitError(FileLineColLoc::get(context, name, 1, 1),
+              "regions or attributes nest more than ")
+        << maxBracketDepth << " deep";
   });
   reader.join();
-  if (module && failed(verify(*module)))
+  return result;
+}
+
+OwningOpRef<ModuleOp> topt::parseBytecode(const llvm::SourceMgr &sources,
+                                          MLIRContext *context) {
+  FailureOr<OwningOpRef<ModuleOp>> module = readUnverified(sources, context);
+  if (failed(module) || !*module || failed(verify(**module)))
     return nullptr;
-  return module;
+  return std::move(*module);
+}
+
+llvm::Error topt::checkBytecodeDepth(llvm::MemoryBufferRef bytecode,
+                                     const DialectRegistry &registry) {
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects();
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(bytecode),
+                             SMLoc());
+  DiagnosticCollector diagnostics(context, sources);
+  return failed(readUnverified(sources, &context)) ? diagnostics.takeError()
+                                                   : llvm::Error::success();
 }

@@ -13,6 +13,10 @@ namespace mlir::topt {
 OwningOpRef<ModuleOp> parseBytecode(const llvm::SourceMgr &sources,
                                     MLIRContext *context);
 
+/// That error alone, for bytecode that something else is about to read.
+llvm::Error checkBytecodeDepth(llvm::MemoryBufferRef bytecode,
+                               const DialectRegistry &registry);
+
 } // namespace mlir::topt
 
 #endif // TENSOROPT_COMPILER_BYTECODE_H

@@ -60,7 +60,8 @@ def test_refused(cause):
     assert cause in done.stderr
 
 
-def test_deep_bytecode(tmp_path):
+@pytest.mark.parametrize("tool", ["tensor-run", "tensor-opt"])
+def test_deep_bytecode(tmp_path, tool):
     with ir.Context(), ir.Location.unknown():
         module, attribute = ir.Module.create(), ir.UnitAttr.get()
         for _ in range(2000):
@@ -68,7 +69,7 @@ def test_deep_bytecode(tmp_path):
         module.operation.attributes["test.deep"] = attribute
         with open(tmp_path / "deep.mlirbc", "wb") as file:
             module.operation.write_bytecode(file)
-    done = run_tool("tensor-run", tmp_path / "deep.mlirbc")
+    done = run_tool(tool, tmp_path / "deep.mlirbc")
     assert done.returncode == 1
     assert "nest more than 1000 deep" in done.stderr
 

@@ -106,6 +106,19 @@ def test_npz(save, zip64_limit, monkeypatch):
     assert "no array 'z', only: x, y" in error_of(identity("i32"), "--input=@a.npz:z")
 
 
+def test_one_array_of_an_archive_is_read_whatever_the_others_hold():
+    np.savez("a.npz", title="cube", x=CUBE, settings={"seed": 1})
+    assert output_of(identity("2x3x2xf32"), "--input=@a.npz:x") == PRINTED_CUBE
+
+
+def test_a_space_may_part_a_flag_from_its_file():
+    np.save("a.npy", CUBE)
+    np.save("b.npy", 0)
+    flags = "--input @a.npy --expected_output @a.npy --output @b.npy".split()
+    assert output_of(identity("2x3x2xf32"), *flags) == "1 result as expected\n"
+    np.testing.assert_array_equal(np.load("b.npy"), CUBE)
+
+
 BAD_FILES = {
     "Python objects": saved(np.save, np.array([{}], object)),
     "records": saved(np.save, np.zeros(1, [("a", "f4")])),

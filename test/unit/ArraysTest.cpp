@@ -34,6 +34,7 @@ TEST(Text, ReadsWhatItPrints) {
 TEST(Text, ReadsOtherSpellings) {
   for (auto [text, plain] : std::initializer_list<std::array<const char *, 2>>{
            {"2x2xf32=[[1, 2], [3, 4]]", "2x2xf32=[1 2][3 4]"},
+           {"2x2xi8=[1, 2, 3, 4]", "2x2xi8=[1 2][3 4]"},
            {"tensor<2xf32> = +1., .5e1", "2xf32=1 5"},
            {"3xf32=NaN -Infinity 1E-3", "3xf32=nan -inf 0.001"},
            {"3xi32=7", "3xi32=7 7 7"},
@@ -56,6 +57,9 @@ TEST(Text, TakesAMissingShapeFromWhatIsExpected) {
 TEST(Text, SaysWhatIsWrong) {
   for (auto [text, cause] : std::initializer_list<std::array<const char *, 2>>{
            {"2x2xf32=1 2 3", "2x2xf32 has 4 elements, but 3 were given"},
+           {"2x3xi8=[[1 2][3 4][5 6]]",
+            "row of 2x3xi8 has 3 elements, but one"},
+           {"2x2xi8=[1 2 3][4]", "one in brackets has 3"},
            {"2xf32=", "has 2 elements, but 0 were given"},
            {"2xf32=1 x", "element 1 is 'x', which is not a value of f32"},
            {"f32=1e", "not a value of f32"},

@@ -2,6 +2,7 @@
 
 #include "AheadOfTime.h"
 #include "Client/OutputFile.h"
+#include "Compiler/Bytecode.h"
 #include "Compiler/Diagnostics.h"
 #include "Compiler/Failure.h"
 #include "Compiler/Gpu/Kernels.h"
@@ -11,6 +12,7 @@
 #include "Import/Source.h"
 #include "Tool.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -43,14 +45,7 @@ static cl::opt<std::string>
     gpuArchitecture("gpu-arch", cl::value_desc("name"), cl::cat(category),
                     cl::init("sm_80"),
                     cl::desc("For cuda: sm_80 (the default) or later"));
-static cl::opt<bool> plain("O0", cl::cat(category),
-                           cl::desc("No fusion, and scalar loops"));
-static cl::opt<bool>
-    noStructure("no-structure", cl::cat(category),
-                cl::desc("Compute masked and banded matrices densely"));
-static cl::opt<bool> assumeFinite(
-    "assume-finite", cl::cat(category),
-    cl::desc("Do not check whether a skipped zero meets a NaN or an infinity"));
+static OptimizationFlags optimization(category);
 static cl::opt<std::string>
     targetTriple("target-triple", cl::value_desc("triple"), cl::cat(category),
                  cl::desc("Such as aarch64-linux-gnu (default: this machine)"));
@@ -125,7 +120,8 @@ static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
 }
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-readProgram(StringRef path, const MlirOptMainConfig &config) {
+readProgram(StringRef path, const MlirOptMainConfig &config,
+            const DialectRegistry &registry) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return llvm::MemoryBuffer::getMemBuffer("");
   if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
@@ -137,6 +133,9 @@ readProgram(StringRef path, const MlirOptMainConfig &config) {
   auto prepared = prepareSource(std::move(*file));
   if (!prepared)
     return toSourceError(prepared.takeError(), name);
+  if (isBytecode(**prepared))
+    if (llvm::Error error = checkBytecodeDepth(**prepared, registry))
+      return error;
   return prepared;
 }
 
@@ -158,16 +157,16 @@ int main(int argc, char **argv) {
   auto machine = createMachine();
   if (!machine)
     return tool.finish(machine.takeError());
-  options.optimize = !plain;
-  options.structure = !noStructure;
-  options.assumeFinite = assumeFinite;
+  options.optimize = !optimization.plain;
+  options.structure = !optimization.noStructure;
+  options.assumeFinite = optimization.assumeFinite;
   if (target == Target::Cpu)
     options.target = CpuTarget::of(**machine);
   if (llvm::Error error = checkFlags(flags))
     return tool.finish(std::move(error));
   if (isAheadOfTime())
     return tool.finish(emitFunction(inputPath, outputPath, options, **machine));
-  auto input = readProgram(inputPath, flags);
+  auto input = readProgram(inputPath, flags, registry);
   if (!input)
     return tool.finish(input.takeError());
   auto output = OutputFile::open(outputPath);

@@ -46,14 +46,7 @@ static cl::opt<unsigned> maxPrinted(
 static cl::opt<int>
     threads(takeOverFlag("threads"), cl::cat(category),
             cl::desc("The most threads to use (default: one for each CPU)"));
-static cl::opt<bool> plain("O0", cl::cat(category),
-                           cl::desc("No fusion, and scalar loops"));
-static cl::opt<bool>
-    noStructure("no-structure", cl::cat(category),
-                cl::desc("Compute masked and banded matrices densely"));
-static cl::opt<bool> assumeFinite(
-    "assume-finite", cl::cat(category),
-    cl::desc("Do not check whether a skipped zero meets a NaN or an infinity"));
+static OptimizationFlags optimization(category);
 static cl::opt<Target>
     target("target", cl::cat(category), cl::desc("Where to run"),
            cl::values(clEnumValN(Target::Cpu, "cpu", "This CPU (the default)"),
@@ -148,10 +141,10 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   Clock::time_point start = Clock::now();
   auto executable =
       Executable::compile(**source, {.function = function,
-                                     .optimize = !plain,
+                                     .optimize = !optimization.plain,
                                      .threads = threads,
-                                     .structure = !noStructure,
-                                     .assumeFinite = assumeFinite,
+                                     .structure = !optimization.noStructure,
+                                     .assumeFinite = optimization.assumeFinite,
                                      .printTiming = timeCompiler,
                                      .target = target,
                                      .explain = explain,

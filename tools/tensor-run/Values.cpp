@@ -8,8 +8,6 @@
 #include "Compiler/Failure.h"
 #include "Tool.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 using namespace tensor_opt;
 using llvm::ArrayRef;
 using llvm::StringRef;
@@ -25,17 +23,17 @@ static llvm::Error appendFromFile(StringRef path,
   auto file = readFile(path);
   if (!file)
     return file.takeError();
+  if (key) {
+    llvm::Expected<Literal> value = readArchived((*file)->getBuffer(), *key);
+    if (value)
+      values.push_back(std::move(*value));
+    return value.takeError();
+  }
   auto arrays = readArrays((*file)->getBuffer());
   if (!arrays)
     return arrays.takeError();
-
-  auto names = llvm::map_range(*arrays, [](auto &array) { return array.name; });
-  if (key && !llvm::is_contained(names, *key))
-    return fail("it has no array '{0}', only: {1}", *key,
-                llvm::join(names, ", "));
   for (NamedArray &array : *arrays)
-    if (!key || array.name == *key)
-      values.push_back(std::move(array.value));
+    values.push_back(std::move(array.value));
   return llvm::Error::success();
 }
 
