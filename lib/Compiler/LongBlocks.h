@@ -7,9 +7,9 @@
 
 namespace mlir::topt {
 
-/// Moves each piece of a very long block of an entry into a function of its
-/// own. LLVM's instruction selection and scheduling are superlinear in the
-/// length of a block, and threads share out whole functions.
+/// Moves each piece of a very long block of an entry, or of a very long row of
+/// loops and branches, into a function of its own. LLVM's back end is
+/// superlinear in both, and threads share out whole functions.
 void outlineLongBlocks(llvm::Module &module);
 
 } // namespace mlir::topt

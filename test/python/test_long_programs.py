@@ -2,6 +2,7 @@
 
 import jax
 import numpy as np
+import pytest
 
 from harness import assert_close, lower, run, run_tool
 
@@ -30,3 +31,26 @@ def test_a_long_scalar_loop_body_is_cut_and_gives_the_same():
     for got, want in zip(run(text, a, b), expected, strict=True):
         assert_close(got, want)
     assert run_tool("tensor-opt", "--emit=llvm", stdin=text).stdout.count("\ndefine ") > 4
+
+
+@pytest.mark.parametrize("inside_a_loop", [pytest.param(False, marks=pytest.mark.full), True])
+def test_a_long_row_of_loops_and_branches_is_cut_and_gives_the_same(inside_a_loop):
+    @jax.jit
+    def stage(x):
+        x = jax.lax.while_loop(lambda y: y > 1000, lambda y: y // 3, x)
+        return jax.lax.cond(x % 2 == 0, lambda: x * 7 + 1, lambda: x * 11)
+
+    def stages(x):
+        for _ in range(300):
+            x = stage(x)
+        return x
+
+    def program(x):
+        return (
+            jax.lax.fori_loop(0, x - 3, lambda _, y: stages(y), x) if inside_a_loop else stages(x)
+        )
+
+    x = np.int32(5)
+    text = lower(program, x)
+    assert run(text, x) == [stages(stages(x)) if inside_a_loop else stages(x)]
+    assert run_tool("tensor-opt", "--emit=llvm", stdin=text).stdout.count("\ndefine ") > 2
