@@ -3,14 +3,13 @@
 #include "Compiler/Admission.h"
 
 #include "Dialect/Checker.h"
+#include "Import/Source.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 using namespace mlir::topt;
-
-static constexpr int64_t kMaxOps = 2'000'000;
 
 static bool belongsToLaterPhase(Operation *op) {
   static constexpr StringRef dialects[] = {
@@ -39,9 +38,9 @@ static LogicalResult admitFunction(func::FuncOp function) {
 LogicalResult topt::admitProgram(ModuleOp module) {
   int64_t count = 0;
   auto admit = [&](Operation *op) -> WalkResult {
-    if (++count > kMaxOps)
+    if (++count > maxOpCount)
       return emitError(op->getLoc(), "the program has more than ")
-             << kMaxOps << " ops; write repeated work as a loop";
+             << maxOpCount << " ops; write repeated work as a loop";
     if (belongsToLaterPhase(op))
       return emitError(op->getLoc(), "'")
              << op->getName()

@@ -83,6 +83,7 @@ private:
   StringRef name, text;
   size_t position = 0, lineStart = 0;
   unsigned line = 1, openAngles = 0;
+  int64_t opCount = 0;
   SmallVector<Scope> scopes{Scope{'{'}};
   std::vector<Edit> edits;
   std::string locationAliases;
@@ -108,6 +109,9 @@ Error Scanner::scan() {
     bool first = std::exchange(startsLine, false);
     if (first && (c == '%' || c == '"'))
       beginOp();
+    if (opCount > maxOpCount)
+      return error("the program has more than " + Twine(maxOpCount) +
+                   " ops; write repeated work as a loop");
     if (first && c == '#') // An alias is no op.
       scopes.back().line = 0;
 
@@ -116,7 +120,7 @@ Error Scanner::scan() {
     } else if (c == '/' && text.substr(position).starts_with("//")) {
       if (text.substr(position).starts_with("// -----"))
         defineLocations();
-      position = std::min(text.find('\n', position), text.size());
+      position = std::min(text.find_first_of("\r\n", position), text.size());
     } else if (isWordCharacter(c) || StringRef("%#@^!").contains(c)) {
       if (Error failure = scanWord(first))
         return failure;
@@ -213,6 +217,7 @@ Error Scanner::scanWord(bool startsLine) {
 void Scanner::beginOp() {
   if (scopes.back().bracket != '{')
     return;
+  ++opCount;
   if (scopes.size() == 1)
     openAlias = nullptr;
   scopes.back().line = line;

@@ -17,7 +17,7 @@ inline constexpr StringLiteral vhloAdvice =
 inline llvm::Error errorAt(StringRef name, unsigned line, size_t column,
                            const Twine &what) {
   return llvm::createStringError(name + ":" + Twine(line) + ":" +
-                                 Twine(column) + ": " + what);
+                                 Twine(column) + ": error: " + what);
 }
 
 /// Does the part of `prepareSource` that concerns UTF-8 text.

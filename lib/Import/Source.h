@@ -13,13 +13,16 @@ namespace mlir::topt {
 /// How deep the brackets of a program's text may nest. MLIR's parser recurses.
 constexpr unsigned maxBracketDepth = 1000;
 
+/// Far above real programs, and within what 2 GiB of memory can hold.
+constexpr int64_t maxOpCount = 2'000'000;
+
 /// Makes `source` fit for MLIR's parser, keeping its name and line numbers:
 /// - UTF-16 becomes UTF-8, and a byte-order mark is dropped;
 /// - `i1` constants in hex with a byte an element are packed;
 /// - an op with a `loc(...)` gets its place in the text as well, as the callee
 ///   of a call site, so that a diagnostic shows both.
 /// MLIR bytecode passes through. What cannot be read (HLO text, VHLO, elided
-/// constants) gives an error of the form "name:line:column: what to do".
+/// constants) gives an error of the form "name:line:column: error: what to do".
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 prepareSource(std::unique_ptr<llvm::MemoryBuffer> source);
 

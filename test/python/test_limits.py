@@ -60,6 +60,12 @@ def test_refused(cause):
     assert cause in done.stderr
 
 
+def test_too_many_ops_are_refused_before_they_are_parsed():
+    done = run_capped("%x\n" * 2_000_001)
+    assert done.returncode == 1
+    assert done.stderr.startswith("<stdin>:2000001:1: error: the program has more than 2000000 ops")
+
+
 @pytest.mark.parametrize("tool", ["tensor-run", "tensor-opt"])
 def test_deep_bytecode(tmp_path, tool):
     with ir.Context(), ir.Location.unknown():

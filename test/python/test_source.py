@@ -90,6 +90,12 @@ def test_deep_attributes_are_refused(run_file, opening):
     assert "nest more than" in done.stderr
 
 
+def test_a_comment_ends_at_a_carriage_return(run_file):
+    done = run_file("// Old line ends.\rmodule attributes {a = " + "[" * 100_000)
+    assert done.returncode == 1
+    assert "error: brackets nest more than" in done.stderr
+
+
 def nested_cases(depth):
     opening = '%r = "stablehlo.case"(%i) ({\n'
     closing = "}) : (tensor<i32>) -> tensor<i32>\nstablehlo.return %r : tensor<i32>\n"
