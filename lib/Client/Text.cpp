@@ -164,17 +164,17 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
 
   llvm::SmallVector<StringRef> words = splitElements(elements);
   size_t count = result->size();
+  for (auto [index, word] :
+       llvm::enumerate(llvm::ArrayRef(words).take_front(count)))
+    if (!parseElement(word, *result, index))
+      return fail("element {0} is '{1}', which is not a value of {2}", index,
+                  word, shape->element->name);
   if (words.size() != count && words.size() != 1)
     return fail("{0} has {1}, but {2} were given", shape->str(),
                 countOf(count, "element"), words.size());
   if (words.size() > 1)
     if (llvm::Error error = checkRows(elements, *shape))
       return error;
-  for (auto [index, word] :
-       llvm::enumerate(llvm::ArrayRef(words).take_front(count)))
-    if (!parseElement(word, *result, index))
-      return fail("element {0} is '{1}', which is not a value of {2}", index,
-                  word, shape->element->name);
   for (size_t i = words.size(), bytes = shape->element->bytes; i < count; ++i)
     std::memcpy(result->data() + i * bytes, result->data(), bytes);
   return result;

@@ -62,6 +62,7 @@ TEST(Text, SaysWhatIsWrong) {
            {"2x2xi8=[1 2 3][4]", "one in brackets has 3"},
            {"2xf32=", "has 2 elements, but 0 were given"},
            {"2xf32=1 x", "element 1 is 'x', which is not a value of f32"},
+           {"4xf32=1 2; 3 4 5", "element 1 is '2;'"},
            {"f32=1e", "not a value of f32"},
            {"f32=.", "not a value of f32"},
            {"f16=1e6", "not a value of f16"},

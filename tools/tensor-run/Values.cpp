@@ -42,7 +42,7 @@ static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
   if (flag.consume_front("@") || flag.consume_front("*"))
     return appendFromFile(flag, values);
   if (flag.ends_with(".npy") || flag.ends_with(".npz"))
-    return fail("write @ before the name of a file");
+    return fail("write @ before the name of a file, and nothing else");
   llvm::Expected<Literal> value = parseLiteral(
       flag, values.size() < shapes.size() ? &shapes[values.size()] : nullptr);
   if (!value)
@@ -58,7 +58,7 @@ tensor_opt::readValues(StringRef name, ArrayRef<std::string> flags,
   std::vector<Literal> values;
   for (StringRef flag : flags)
     if (llvm::Error error = appendValues(flag, shapes, values)) {
-      bool cut = flag.size() > kMaxShown && flag.contains('=');
+      bool cut = flag.size() > kMaxShown && !flag.starts_with("@");
       return about("--" + name + "=" +
                        (cut ? flag.take_front(kMaxShown) + "..." : flag),
                    std::move(error));
