@@ -33,10 +33,15 @@ def identity(b, name, element):
     return value
 
 
+def without_nan(b, x):
+    return b.select(b.compare("EQ", x, x), x, b.like(1, x)) if x.element in FLOATS else x
+
+
 def prepare(b, x, terms, name=None):
     """The operands, region and result bound of a reduction of `terms` elements of x."""
     name, body = combiner(b, x.element, name)
     if name != "add":
+        x = without_nan(b, x) if b.portable else x  # XLA's maximum can drop one.
         return [x, identity(b, name, x.element)], body, x.bound
     x = b.summable(x, terms)
     _, body = combiner(b, x.element, name)
@@ -105,8 +110,7 @@ def argmax(b):
             b.select(wins, best, other),
             b.select(b.op("or", [wins, tie]), at, other_at),
         ]
-    if x.element in FLOATS:
-        x = b.select(b.compare("EQ", x, x), x, b.like(1, x))  # So does which of two NaNs.
+    x = without_nan(b, x)  # So does which of two NaNs.
     shape = [size for d, size in enumerate(x.shape) if d != dimension]
     inits = [identity(b, name, x.element), identity(b, "add", "i32")]
     results = [b.value(shape, x.element, x.bound), b.value(shape, "i32")]
@@ -183,8 +187,7 @@ def select_and_scatter(b):
 @step(2)
 def sort(b):
     x = b.pick(REALS, rank=1)
-    if x.element in FLOATS:
-        x = b.select(b.compare("EQ", x, x), x, b.like(1, x))  # The sign of a NaN is unspecified.
+    x = without_nan(b, x)  # The sign of a NaN is unspecified.
     operands = [x, *(b.get(x.shape, b.any_element()) for _ in range(b.choice([0, 1, 1, 2])))]
     total = ["compare_type = #stablehlo<comparison_type TOTALORDER>"]
     total *= x.element in FLOATS and not b.portable and b.chance(0.5)
