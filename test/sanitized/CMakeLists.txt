@@ -27,7 +27,8 @@ endfunction()
 
 topt_get_sources(client TensorOptRuntime "^[A-Z]") # Not the numerical library.
 topt_get_sources(client TensorOptClient .)
-topt_get_sources(reader TensorOptImport "^(Reader|Scanner|Source|Syntax/)")
+topt_get_sources(api TensorOptAPI .)
+topt_get_sources(reader TensorOptImport "^(Reader|Scanner|Source|Syntax/|Handlers/(ForeignOp|Products))")
 # These call generated code, which lacks the signature that this check reads before a function.
 set_source_files_properties(
   ${PROJECT_SOURCE_DIR}/lib/Client/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
@@ -35,6 +36,15 @@ set_source_files_properties(
 topt_instrument(client-address address,undefined,fuzzer-no-link ${client} Options.cpp)
 topt_instrument(client-thread thread ${client} Options.cpp)
 topt_instrument(reader-address address,undefined,fuzzer-no-link ${reader})
+topt_instrument(api-address address,undefined,fuzzer-no-link ${api})
+topt_instrument(api-thread thread ${api})
+
+get_target_property(headers TensorOptPCH PRECOMPILE_HEADERS)
+foreach(sanitizer address thread)
+  target_precompile_headers(client-${sanitizer} PRIVATE ${headers})
+  target_precompile_headers(api-${sanitizer} REUSE_FROM client-${sanitizer})
+endforeach()
+target_precompile_headers(reader-address REUSE_FROM client-address)
 
 if(TARGET unit-tests)
   find_package(GTest CONFIG REQUIRED)
@@ -42,6 +52,9 @@ if(TARGET unit-tests)
   foreach(sanitizer address thread)
     add_executable(unit-tests-${sanitizer} EXCLUDE_FROM_ALL ${tests})
     target_link_libraries(unit-tests-${sanitizer} PRIVATE client-${sanitizer} GTest::gmock_main)
+    add_executable(client-tests-${sanitizer} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:client-tests>)
+    target_link_libraries(client-tests-${sanitizer}
+      PRIVATE api-${sanitizer} client-${sanitizer} GTest::gtest_main)
   endforeach()
 endif()
 
