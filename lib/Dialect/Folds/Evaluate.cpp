@@ -32,6 +32,23 @@ static bool holds(Comparison direction, std::partial_ordering order) {
   llvm_unreachable("unknown comparison");
 }
 
+/// The ops that integers and floats spell alike.
+template <typename Number>
+static std::optional<Number> computeArithmetic(Operation *op, const Number &x,
+                                               const Number &y) {
+  if (isa<AddOp>(op))
+    return x + y;
+  if (isa<SubOp>(op))
+    return x - y;
+  if (isa<MulOp>(op))
+    return x * y;
+  if (isa<DivOp>(op))
+    return x / y;
+  if (isa<NegOp>(op))
+    return -x;
+  return std::nullopt;
+}
+
 //===----------------------------------------------------------------------===//
 // Integers and booleans
 //===----------------------------------------------------------------------===//
@@ -60,14 +77,8 @@ static std::optional<APInt> computeInteger(Operation *op, const APSInt &x,
   unsigned shift = y.getLimitedValue(width);
   if (isa<OrOp>(op) || (isa<AddOp>(op) && width == 1))
     return x | y;
-  if (isa<AddOp>(op))
-    return x + y;
-  if (isa<SubOp>(op))
-    return x - y;
-  if (isa<MulOp>(op))
-    return x * y;
-  if (isa<DivOp>(op))
-    return y.isZero() ? APInt::getAllOnes(width) : x / y;
+  if (isa<DivOp>(op) && y.isZero())
+    return APInt::getAllOnes(width);
   if (isa<RemOp>(op))
     return y.isZero() ? x : x % y;
   if (isa<PowOp>(op))
@@ -76,8 +87,6 @@ static std::optional<APInt> computeInteger(Operation *op, const APSInt &x,
     return std::max(x, y);
   if (isa<MinOp>(op))
     return std::min(x, y);
-  if (isa<NegOp>(op))
-    return -x;
   if (isa<AbsOp>(op))
     return x.isNegative() ? -x : x;
   if (isa<SignOp>(op))
@@ -98,7 +107,7 @@ static std::optional<APInt> computeInteger(Operation *op, const APSInt &x,
     return APInt(width, x.popcount());
   if (isa<ClzOp>(op))
     return APInt(width, x.countl_zero());
-  return std::nullopt;
+  return computeArithmetic(op, x, y);
 }
 
 static Attribute convertInteger(const APSInt &x, Type to) {
@@ -134,20 +143,10 @@ static APFloat roundTo(const llvm::fltSemantics &semantics, APFloat x) {
 
 static std::optional<APFloat> computeFloat(Operation *op, APFloat x,
                                            const APFloat &y) {
-  if (isa<AddOp>(op))
-    return x + y;
-  if (isa<SubOp>(op))
-    return x - y;
-  if (isa<MulOp>(op))
-    return x * y;
-  if (isa<DivOp>(op))
-    return x / y;
   if (isa<MaxOp>(op))
     return llvm::maximum(x, y);
   if (isa<MinOp>(op))
     return llvm::minimum(x, y);
-  if (isa<NegOp>(op))
-    return -x;
   if (isa<AbsOp>(op))
     return llvm::abs(x);
   // A double has enough bits that rounding a root twice does no harm.
@@ -163,7 +162,7 @@ static std::optional<APFloat> computeFloat(Operation *op, APFloat x,
   else if (isa<RoundEvenOp>(op))
     x.roundToIntegral(Nearest);
   else
-    return std::nullopt;
+    return computeArithmetic(op, x, y);
   return x;
 }
 
