@@ -6,6 +6,7 @@
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -168,6 +169,51 @@ static Scalar concatenateSize(Lowering &l, ConcatenateOp op,
 }
 
 //===----------------------------------------------------------------------===//
+// Sizes that are values
+//===----------------------------------------------------------------------===//
+
+static Scalar dimensionSizeElement(Lowering &l, DimensionSizeOp op,
+                                   const Scalars &) {
+  return l.fromIndex(l.size(op.getOperand(), op.getDimension()),
+                     l.getI64Type());
+}
+
+static Values lowerDimensionSize(Lowering &l, DimensionSizeOp op) {
+  return {tensor::FromElementsOp::create(
+      l, op.getType(), ValueRange(dimensionSizeElement(l, op, {})))};
+}
+
+template <typename Op>
+static Scalar givenSize(Lowering &l, Op op, int64_t dimension) {
+  RankedTensorType type = op.getType();
+  if (!type.isDynamicDim(dimension))
+    return l.index(type.getDimSize(dimension));
+  return l.toIndex(l.at(op.getSizes()[type.getDynamicDimIndex(dimension)]));
+}
+
+static Scalar dynamicBroadcastElement(Lowering &l, DynamicBroadcastOp op,
+                                      const Scalars &indices) {
+  Scalars source = pick(indices, op.getDimensions());
+  for (auto [dimension, i] : llvm::enumerate(source))
+    i = select(eq(l.size(op.getOperand(), dimension), 1), l.index(0), i);
+  return l.at(op.getOperand(), source);
+}
+
+static Scalar dynamicReshapeElement(Lowering &l, DynamicReshapeOp op,
+                                    const Scalars &indices) {
+  Scalar position = l.index(0);
+  for (auto [dimension, i] : llvm::enumerate(indices))
+    position = position * givenSize(l, op, dimension) + i;
+  Scalars source(getShape(op.getOperand()).size());
+  for (size_t dimension : llvm::reverse(llvm::seq(source.size()))) {
+    Scalar size = maximum(l.size(op.getOperand(), dimension), 1);
+    source[dimension] = position % size;
+    position = position / size;
+  }
+  return l.at(op.getOperand(), source);
+}
+
+//===----------------------------------------------------------------------===//
 // Bitcasts between widths
 //===----------------------------------------------------------------------===//
 
@@ -239,10 +285,13 @@ static Scalar bitcastElement(Lowering &l, BitcastOp op,
 void addDataMovementLowerings(LoweringTable &table) {
   table.add(lowerBroadcast, broadcastElement);
   table.add(lowerConstant, constantElement);
+  table.add(lowerDimensionSize, dimensionSizeElement, Shapes::Dynamic);
   table.add(lowerReshape, reshapeElement);
   table.add(lowerTranspose, transposeElement, Shapes::Dynamic);
   table.addMap(bitcastElement);
   table.addMap(concatenateElement, concatenateSize);
+  table.addMap(dynamicBroadcastElement, givenSize<DynamicBroadcastOp>);
+  table.addMap(dynamicReshapeElement, givenSize<DynamicReshapeOp>);
   table.addMap(iotaElement);
   table.addMap(padElement, padSize);
   table.addMap(reverseElement, reverseSize);

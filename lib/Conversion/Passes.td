@@ -22,8 +22,9 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
     | `while` | `scf.for` if it counts up by 1 to a fixed limit, and otherwise `scf.while`. |
 
     Elementwise ops, `slice`, `pad`, `reverse`, `transpose`, `concatenate`, the
-    dynamic slices, `reduce`, `dot_general`, `band_part`, `diag`, `diag_part`
-    and control flow take `?` sizes. On any other op, those are an error.
+    dynamic slices, `reduce`, `dot_general`, `band_part`, `diag`, `diag_part`,
+    `dimension_size`, `dynamic_broadcast`, `dynamic_reshape` and control flow take
+    `?` sizes. On any other op, those are an error.
 
     ```mlir
     %y = topt.reverse %x dimensions = [0] : (tensor<8xf32>) -> tensor<8xf32>

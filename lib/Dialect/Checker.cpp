@@ -102,6 +102,16 @@ bool Checker::sameShape(StringRef names, ValueRange values,
 // Attributes
 //===----------------------------------------------------------------------===//
 
+bool Checker::sizesFor(ValueRange given, TypeRange results) const {
+  auto isSize = [](Value size) {
+    return rankOf(size) == 0 && elementOf(size).isSignlessInteger(64);
+  };
+  return that(given.size() == countUnknownSizes(results) &&
+                  llvm::all_of(given, isSize),
+              "needs an 'i64' scalar for each '?' of ", Types{results},
+              ", but is given ", Types{given.getTypes()});
+}
+
 bool Checker::count(StringRef name, size_t actual, int64_t expected) const {
   return that(int64_t(actual) == expected, name, " must have length ", expected,
               ", but has length ", actual);

@@ -79,6 +79,9 @@ public:
   /// There is a value, and all have one shape, which is put in `shape`.
   bool sameShape(StringRef names, ValueRange values, Sizes &shape) const;
 
+  /// `given` has an `i64` scalar for each `?` of `results`.
+  bool sizesFor(ValueRange given, TypeRange results) const;
+
   bool count(StringRef name, size_t actual, int64_t expected) const;
   /// `list` has `length` entries, each from `minimum` to MaxSize.
   bool entries(StringRef name, ArrayRef<int64_t> list, int64_t length,

@@ -54,9 +54,14 @@ LogicalResult YieldOp::verify() {
                                      "must end a region of a topt op"));
 }
 
+OperandRange CustomCallOp::getSizes() {
+  return getInputs().take_back(countUnknownSizes(getResultTypes()));
+}
+
 LogicalResult CustomCallOp::verify() {
-  return success(
-      Checker(*this).that(!getCallee().empty(), "callee must have a name"));
+  Checker check(*this);
+  return success(check.that(!getCallee().empty(), "callee must have a name") &&
+                 check.sizesFor(getSizes(), getResultTypes()));
 }
 
 void CustomCallOp::getEffects(

@@ -23,8 +23,15 @@ struct Inlining : DialectInlinerInterface {
   }
 };
 
-/// Rises whenever the encoding or the meaning of an op changes.
+/// Rises whenever the encoding or the meaning of an op changes. Every older
+/// version stays readable: docs/contributing.md says how.
 constexpr uint64_t BytecodeVersion = 1;
+
+/// What `upgradeFromVersion` and an op's own `readProperties` are told.
+struct StoredVersion : DialectVersion {
+  explicit StoredVersion(uint64_t number) : number(number) {}
+  uint64_t number;
+};
 
 struct Bytecode : BytecodeDialectInterface {
   explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
@@ -38,7 +45,7 @@ struct Bytecode : BytecodeDialectInterface {
     if (failed(reader.readVarInt(version)))
       return nullptr;
     if (version <= BytecodeVersion)
-      return std::make_unique<DialectVersion>();
+      return std::make_unique<StoredVersion>(version);
     reader.emitError("the file has version ")
         << version << " of the topt dialect, but this release reads only up to "
         << BytecodeVersion;

@@ -54,12 +54,6 @@ LogicalResult ConvertOp::verify() {
                                           {getOperand(), getResult()}, shape));
 }
 
-static int64_t widthOf(Type element) {
-  if (auto complex = dyn_cast<ComplexType>(element))
-    return 2 * widthOf(complex.getElementType());
-  return element.getIntOrFloatBitWidth();
-}
-
 void BitcastOp::build(OpBuilder &builder, OperationState &state, Value operand,
                       Type elementType) {
   int64_t from = widthOf(elementOf(operand)), to = widthOf(elementType);

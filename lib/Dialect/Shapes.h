@@ -4,6 +4,7 @@
 #define TENSOROPT_LIB_DIALECT_SHAPES_H
 
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/TypeRange.h"
 #include "mlir/IR/Value.h"
 
 namespace mlir::topt {
@@ -34,6 +35,13 @@ inline Sizes otherDimensions(int64_t rank, ArrayRef<int64_t> first,
 
 inline int64_t countOf(Value value) { return typeOf(value).getNumElements(); }
 
+/// The bits of an element.
+inline int64_t widthOf(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return 2 * widthOf(complex.getElementType());
+  return element.getIntOrFloatBitWidth();
+}
+
 /// Whether an integer or boolean type has negative values.
 inline bool hasSign(Type integer) {
   return !integer.isUnsignedInteger() && !integer.isInteger(1);
@@ -57,6 +65,18 @@ inline Sizes entriesAt(ArrayRef<int64_t> list, ArrayRef<int64_t> positions) {
 inline int64_t positionIn(ArrayRef<int64_t> list, int64_t value) {
   return llvm::find(list, value) - list.begin();
 }
+
+/// How many sizes of these tensor types are `?`.
+inline size_t countUnknownSizes(TypeRange types) {
+  size_t count = 0;
+  for (Type type : types)
+    count += cast<RankedTensorType>(type).getNumDynamicDims();
+  return count;
+}
+
+/// The result types of `op`, with each `?` that its operands settle filled in.
+/// Emits an error at `op` if they do not fit it.
+FailureOr<SmallVector<Type>> refineResultTypes(Operation *op);
 
 } // namespace mlir::topt
 

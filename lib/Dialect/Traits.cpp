@@ -1,6 +1,7 @@
 //===- Traits.cpp - What topt ops have in common --------------------------===//
 
 #include "Dialect/Checker.h"
+#include "Dialect/Constants.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
@@ -33,7 +34,7 @@ bool isElementwise(Operation *op) {
   return op->hasTrait<Elementwise>();
 }
 
-LogicalResult verifyBoundedSizes(Operation *op) {
+LogicalResult detail::verifyBoundedSizes(Operation *op) {
   Checker check(op);
   auto isSmall = [&](Value value) {
     return check.that(rankOf(value) <= MaxRank, "has a tensor of rank ",
@@ -59,12 +60,37 @@ static LogicalResult inferAgreeingTypes(InferTypeOpInterface op,
       Types{types}, ", but is declared to give ", Types{op->getResultTypes()}));
 }
 
-LogicalResult verifyResultsFollow(Operation *op) {
+LogicalResult detail::verifyResultsFollow(Operation *op) {
   SmallVector<Type> types;
   return inferAgreeingTypes(cast<InferTypeOpInterface>(op), types);
 }
 
+/// The result types of a call whose sizes are all constants; or else as they
+/// are, since to settle only some would change which input gives which.
+static FailureOr<SmallVector<Type>> refineCall(CustomCallOp call) {
+  SmallVector<Type> types;
+  OperandRange sizes = call.getSizes();
+  auto next = sizes.begin();
+  for (Value result : call.getResults()) {
+    Sizes shape(shapeOf(result));
+    for (int64_t &size : shape) {
+      if (ShapedType::isStatic(size))
+        continue;
+      std::optional<int64_t> given = getSplatInteger(*next++);
+      if (!given)
+        return SmallVector<Type>(call.getResultTypes());
+      if (*given < 0)
+        return Checker(call).fail("is given the negative size ", *given);
+      size = *given;
+    }
+    types.push_back(typeOf(result).clone(shape));
+  }
+  return types;
+}
+
 FailureOr<SmallVector<Type>> refineResultTypes(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op))
+    return refineCall(call);
   SmallVector<Type> types(op->getResultTypes());
   auto refine = [&](size_t i, ArrayRef<int64_t> known) {
     auto type = cast<RankedTensorType>(types[i]);
@@ -86,7 +112,9 @@ FailureOr<SmallVector<Type>> refineResultTypes(Operation *op) {
   } else if (isa<ConvertOp, BitcastOp>(op)) {
     // A bitcast may gain or lose a last dimension, and keeps the others.
     Sizes known(shapeOf(op->getOperand(0)));
-    known.resize(rankOf(op->getResult(0)), ShapedType::kDynamic);
+    Value result = op->getResult(0);
+    known.resize(rankOf(result), widthOf(elementOf(op->getOperand(0))) /
+                                     widthOf(elementOf(result)));
     if (failed(refine(0, known)))
       return failure();
   } else if (auto generator = dyn_cast<RngBitGeneratorOp>(op)) {

@@ -184,7 +184,7 @@ LogicalResult Importer::visit(Operation *op) {
                      ? llvm::none_of(op->getOperandTypes(), hasUnknownSize)
                      : isKnown(op, handler.builtin ? handler.builtin->needs
                                                    : Needs::Sizes);
-  return isReady ? import(op, name, handler) : success();
+  return isReady && !mayKeep(op) ? import(op, name, handler) : success();
 }
 
 LogicalResult Importer::visitRegion(Region &region) {

@@ -34,6 +34,9 @@ protected:
   /// Whether all is known that ever will be, so that no op is to wait.
   virtual bool isFinal() const { return false; }
 
+  /// Whether `op` is left for a host to lower, though nothing else is to wait.
+  virtual bool mayKeep(Operation *op) const { return false; }
+
   /// Called on each op that is kept or newly built, after its regions.
   virtual LogicalResult refine(Operation *op) { return success(); }
 

@@ -79,7 +79,8 @@ namespace {
 
 class Specializer : Importer {
 public:
-  explicit Specializer(ModuleOp module);
+  /// Without `insists`, sizes that are values may stay unknown.
+  Specializer(ModuleOp module, bool insists);
 
   /// Whether `function`, or one that it calls, has unknown sizes or waiting
   /// ops.
@@ -98,11 +99,16 @@ public:
 
 private:
   bool isFinal() const override { return true; }
+  bool mayKeep(Operation *op) const override {
+    return !insists && isa<DynamicBroadcastOp, DynamicReshapeOp>(op) &&
+           !llvm::all_of(op->getOperands().drop_front(), getSizeLike);
+  }
   LogicalResult refine(Operation *op) override;
   LogicalResult refineCall(func::CallOp call);
   FailureOr<func::FuncOp> specialize(func::FuncOp function, TypeRange types,
                                      ArrayRef<Attribute> constants);
 
+  bool insists;
   SymbolTable symbols;
   DenseMap<Operation *, SmallVector<Operation *>> callers;
   SetVector<Operation *> generic;
@@ -114,8 +120,9 @@ private:
 
 } // namespace
 
-Specializer::Specializer(ModuleOp module)
-    : Importer(module.getContext(), /*evaluates=*/true), symbols(module) {
+Specializer::Specializer(ModuleOp module, bool insists)
+    : Importer(module.getContext(), /*evaluates=*/true), insists(insists),
+      symbols(module) {
   for (auto function : module.getOps<func::FuncOp>())
     if (isUnfinished(function))
       generic.insert(function);
@@ -258,7 +265,7 @@ LogicalResult topt::specializeStaticEntries(ModuleOp module) {
   if (!module.walk(isOurs).wasInterrupted())
     return success();
 
-  Specializer specializer(module);
+  Specializer specializer(module, /*insists=*/false);
   SmallVector<func::FuncOp> entries, kept;
   for (auto function : module.getOps<func::FuncOp>()) {
     bool isCalled = specializer.isCalled(function);
@@ -305,7 +312,7 @@ struct SpecializeShapes : topt::impl::SpecializeShapesBase<SpecializeShapes> {
     if (failed(checkArguments(function, given)))
       return failure();
 
-    Specializer specializer(module);
+    Specializer specializer(module, /*insists=*/true);
     bool isGeneric = specializer.isGeneric(function);
     if (isGeneric && failed(specializer.specializeEntry(function, given)))
       return failure();

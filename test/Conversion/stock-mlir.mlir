@@ -7,6 +7,7 @@
 // RUN:     --reconcile-unrealized-casts -o %t
 // RUN: mlir-runner %t -e unknown_sizes | FileCheck %s --check-prefix=UNKNOWN
 // RUN: mlir-runner %t -e procedures | FileCheck %s --check-prefix=PROCEDURES
+// RUN: mlir-runner %t -e sizes_as_values | FileCheck %s --check-prefix=SIZES
 
 func.func private @sum(%x: tensor<?xf32>) -> tensor<f32> {
   %zero = topt.constant dense<0.0> : tensor<f32>
@@ -69,5 +70,23 @@ func.func @procedures() -> f32 {
   %vector = tensor.cast %last#1 : tensor<3xf32> to tensor<?xf32>
   %sum = call @sum(%vector) : (tensor<?xf32>) -> tensor<f32>
   %result = tensor.extract %sum[] : tensor<f32>
+  return %result : f32
+}
+
+// [[1, 2, 3], [4, 5, 6]] becomes three rows of two. Each is multiplied by
+// [[10, 100]], and the last element is then 600.
+// SIZES: 6.000000e+02
+func.func @sizes_as_values() -> f32 {
+  %known = arith.constant dense<[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]> : tensor<2x3xf32>
+  %a = tensor.cast %known : tensor<2x3xf32> to tensor<?x?xf32>
+  %rows = topt.dimension_size %a dimension = 1 : (tensor<?x?xf32>) -> tensor<i64>
+  %pairs = topt.dynamic_reshape %a sizes(%rows) : (tensor<?x?xf32>, tensor<i64>) -> tensor<?x2xf32>
+  %row = topt.constant dense<[[10.0, 100.0]]> : tensor<1x2xf32>
+  %scales = topt.dynamic_broadcast %row sizes(%rows) dimensions = [0, 1]
+      : (tensor<1x2xf32>, tensor<i64>) -> tensor<?x2xf32>
+  %product = topt.mul %pairs, %scales : tensor<?x2xf32>
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %result = tensor.extract %product[%c2, %c1] : tensor<?x2xf32>
   return %result : f32
 }

@@ -1480,3 +1480,43 @@ func.func @stray_yield() {
   // expected-error @+1 {{must end a region of a topt op}}
   topt.yield
 }
+
+// -----
+
+func.func @size_of_no_dimension(%a: tensor<?xf32>) {
+  // expected-error @+1 {{dimension}}
+  %0 = topt.dimension_size %a dimension = 1 : (tensor<?xf32>) -> tensor<i64>
+  return
+}
+
+// -----
+
+func.func @dynamic_with_static_result(%a: tensor<?xf32>) {
+  // expected-error @+1 {{result must have a '?', but has shape [4]}}
+  %0 = topt.dynamic_reshape %a sizes() : (tensor<?xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_size_type(%a: tensor<?xf32>, %n: tensor<i32>) {
+  // expected-error @+1 {{needs an 'i64' scalar for each '?' of ('tensor<?xf32>'), but is given ('tensor<i32>')}}
+  %0 = topt.dynamic_reshape %a sizes(%n) : (tensor<?xf32>, tensor<i32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_broadcast_size(%a: tensor<3xf32>, %n: tensor<i64>) {
+  // expected-error @+1 {{cannot broadcast shape [3] to [?, 2] along dimensions [1]}}
+  %0 = topt.dynamic_broadcast %a sizes(%n) dimensions = [1] : (tensor<3xf32>, tensor<i64>) -> tensor<?x2xf32>
+  return
+}
+
+// -----
+
+func.func @call_without_sizes() {
+  // expected-error @+1 {{needs an 'i64' scalar for each '?' of ('tensor<?xf32>'), but is given ()}}
+  %0 = topt.custom_call "f"() [] : () -> tensor<?xf32>
+  return
+}

@@ -56,6 +56,12 @@ func.func @shapes(%a: tensor<2xui64>, %b: tensor<4x8xf32>, %c: tensor<?x?xf32>, 
   %9 = topt.slice %b [2:2, 1:8:3] : (tensor<4x8xf32>) -> tensor<0x3xf32>
   // CHECK: topt.slice %arg3 [] : (tensor<f32>) -> tensor<f32>
   %10 = topt.slice %d [] : (tensor<f32>) -> tensor<f32>
+  // CHECK: %[[N:.*]] = topt.dimension_size %arg2 dimension = 1 : (tensor<?x?xf32>) -> tensor<i64>
+  %n = topt.dimension_size %c dimension = 1 : (tensor<?x?xf32>) -> tensor<i64>
+  // CHECK: topt.dynamic_broadcast %arg3 sizes(%[[N]], %[[N]]) dimensions = [] : (tensor<f32>, tensor<i64>, tensor<i64>) -> tensor<?x2x?xf32>
+  %11 = topt.dynamic_broadcast %d sizes(%n, %n) dimensions = [] : (tensor<f32>, tensor<i64>, tensor<i64>) -> tensor<?x2x?xf32>
+  // CHECK: topt.dynamic_reshape %arg2 sizes(%[[N]]) : (tensor<?x?xf32>, tensor<i64>) -> tensor<?xf32>
+  %12 = topt.dynamic_reshape %c sizes(%n) : (tensor<?x?xf32>, tensor<i64>) -> tensor<?xf32>
   return
 }
 

@@ -23,6 +23,15 @@ func.func @beside_a_host(%x: tensor<?xf32>) -> tensor<?xf32> {
   return %y : tensor<?xf32>
 }
 
+// A host may compute sizes as it runs.
+// CHECK-LABEL: @sizes_from_a_host
+// CHECK: tensor.empty(%{{.*}}) : tensor<?x3xf32>
+func.func @sizes_from_a_host(%x: tensor<3xf32>) -> tensor<?x3xf32> {
+  %n = "host.count"() : () -> tensor<i64>
+  %y = topt.dynamic_broadcast %x sizes(%n) dimensions = [1] : (tensor<3xf32>, tensor<i64>) -> tensor<?x3xf32>
+  return %y : tensor<?x3xf32>
+}
+
 // A host's op keeps its types, though ours become signless around it.
 // CHECK-LABEL: @unsigned_operands
 // CHECK: "host.opaque"(%{{.*}}) : (tensor<4xui32>) -> tensor<4xui32>

@@ -10,9 +10,9 @@ def Topt_WhileOp : Topt_Op<"while", [
     RecursiveMemoryEffects, SingleBlock, Topt_Inferred]> {
   let summary = "Runs `body` for as long as `cond` yields true";
   let description = [{
-    Both regions take the carries, which start as `inits` and keep their types.
-    `cond` yields a boolean scalar, and `body` the next carries. The results are
-    the last carries.
+    Both regions take the carries, which start as `inits` and keep their types,
+    and the size of each `?`. `cond` yields a boolean scalar, and `body` the next
+    carries. The results are the last carries.
 
     ```mlir
     %last = topt.while (%zero) : (tensor<i32>) -> tensor<i32> cond(%i: tensor<i32>) {
@@ -75,6 +75,9 @@ def Topt_CustomCallOp : Topt_Op<"custom_call", [
     those of the results, and `parameters`. Unless it `has_side_effect`, equal
     calls may be merged and unused ones dropped.
 
+    If the results have `?`s, the last inputs are their sizes, as for
+    `dynamic_broadcast`. The callee gets those too.
+
     ```mlir
     %y = topt.custom_call "my_filter"(%x) [1024] : (tensor<1024xf32>) -> tensor<1024xf32>
     ```
@@ -85,6 +88,10 @@ def Topt_CustomCallOp : Topt_Op<"custom_call", [
   let assemblyFormat = [{
     $callee `(` $inputs `)` $parameters (`has_side_effect` $has_side_effect^)?
   }] # signature;
+  let extraClassDeclaration = [{
+    /// The last inputs: one for each `?` of the results.
+    ::mlir::OperandRange getSizes();
+  }];
   let hasVerifier = 1;
 }
 

@@ -36,10 +36,6 @@ namespace mlir::topt {
 /// operands at the same index. Includes a bitcast that keeps the width.
 bool isElementwise(Operation *op);
 
-/// The result types of `op`, with each `?` that its operands settle filled in.
-/// Emits an error at `op` if they do not fit it.
-FailureOr<SmallVector<Type>> refineResultTypes(Operation *op);
-
 } // namespace mlir::topt
 
 #endif // TENSOROPT_DIALECT_OPS_H

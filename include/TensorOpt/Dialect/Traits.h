@@ -7,8 +7,6 @@
 
 namespace mlir::topt {
 
-class Checker;
-
 /// The kinds of element type, as bits of a set.
 enum ElementKind : unsigned {
   BoolKind = 1,
@@ -22,15 +20,21 @@ enum ElementKind : unsigned {
 /// one of `kinds`.
 bool isTensorOf(Type type, unsigned kinds);
 
+// The rest of this file is internal: the generated classes need it.
+
+class Checker;
+
+namespace detail {
 LogicalResult verifyBoundedSizes(Operation *op);
 LogicalResult verifyResultsFollow(Operation *op);
 OpFoldResult foldElementwise(Operation *op, ArrayRef<Attribute> constants);
+} // namespace detail
 
 /// Ranks and sizes are small enough that arithmetic on them cannot overflow.
 template <typename ConcreteOp>
 struct BoundedSizes : OpTrait::TraitBase<ConcreteOp, BoundedSizes> {
   static LogicalResult verifyTrait(Operation *op) {
-    return verifyBoundedSizes(op);
+    return detail::verifyBoundedSizes(op);
   }
 };
 
@@ -38,7 +42,7 @@ struct BoundedSizes : OpTrait::TraitBase<ConcreteOp, BoundedSizes> {
 template <typename ConcreteOp>
 struct InferredResults : OpTrait::TraitBase<ConcreteOp, InferredResults> {
   static LogicalResult verifyTrait(Operation *op) {
-    return verifyResultsFollow(op);
+    return detail::verifyResultsFollow(op);
   }
 };
 
@@ -51,7 +55,7 @@ struct FreeElementType : OpTrait::TraitBase<ConcreteOp, FreeElementType> {};
 template <typename ConcreteOp>
 struct Elementwise : OpTrait::TraitBase<ConcreteOp, Elementwise> {
   static OpFoldResult foldTrait(Operation *op, ArrayRef<Attribute> constants) {
-    return foldElementwise(op, constants);
+    return detail::foldElementwise(op, constants);
   }
 };
 

@@ -65,6 +65,13 @@ OpFoldResult IotaOp::fold(FoldAdaptor) {
   return rearrange(*this, makeZeros(*this), nullptr);
 }
 
+OpFoldResult DimensionSizeOp::fold(FoldAdaptor) {
+  int64_t size = shapeOf(getOperand())[getDimension()];
+  if (ShapedType::isDynamic(size))
+    return {};
+  return DenseElementsAttr::get(getType(), size);
+}
+
 OpFoldResult BroadcastOp::fold(FoldAdaptor adaptor) {
   if (getOperand().getType() == getType() && countsFromZero(getDimensions()))
     return getOperand();

@@ -142,7 +142,8 @@ static OpFoldResult foldIdentities(Operation *op,
   return op->getNumOperands() == 1 ? foldUnary(op) : OpFoldResult();
 }
 
-OpFoldResult foldElementwise(Operation *op, ArrayRef<Attribute> constants) {
+OpFoldResult detail::foldElementwise(Operation *op,
+                                     ArrayRef<Attribute> constants) {
   RankedTensorType type = typeOf(op->getResult(0));
   if (!type.hasStaticShape() || type.getNumElements() == 0)
     return {};
@@ -155,7 +156,7 @@ OpFoldResult foldElementwise(Operation *op, ArrayRef<Attribute> constants) {
 }
 
 OpFoldResult BitcastOp::fold(FoldAdaptor adaptor) {
-  return foldElementwise(*this, adaptor.getOperands());
+  return detail::foldElementwise(*this, adaptor.getOperands());
 }
 
 } // namespace mlir::topt

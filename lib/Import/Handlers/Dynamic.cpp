@@ -82,6 +82,38 @@ static LogicalResult importRealDynamicSlice(ForeignOp &op) {
   return op.importAs("stablehlo.slice");
 }
 
+/// Removes the last operands, and makes them the `?`s of the one result.
+static bool popUnknownSizes(ForeignOp &op) {
+  auto declared = cast<RankedTensorType>(op.types[0]);
+  Integers shape(declared.getShape());
+  for (int64_t &size : llvm::reverse(shape)) {
+    if (ShapedType::isStatic(size))
+      continue;
+    Integers given = op.popConstant("sizes");
+    if (!op.isSound() ||
+        !op.require(given[0] >= 0,
+                    "is given the negative size " + Twine(given[0])))
+      return false;
+    size = given[0];
+  }
+  op.types[0] = declared.clone(shape);
+  return true;
+}
+
+static LogicalResult importDynamicBroadcast(ForeignOp &op) {
+  op.set("dimensions", op.find("dimensions"));
+  return popUnknownSizes(op) ? op.become<BroadcastOp>() : failure();
+}
+
+static LogicalResult importDynamicReshape(ForeignOp &op) {
+  return popUnknownSizes(op) ? op.become<ReshapeOp>() : failure();
+}
+
+static LogicalResult importDimensionSize(ForeignOp &op) {
+  int64_t size = shapeOf(op.operands[0])[op.integer("dimension")];
+  return op.replace(op.splat(op.b.getI64Type(), {}, static_cast<double>(size)));
+}
+
 void Builtins::addDynamicOps() {
   for (StringRef twin : {"broadcast_in_dim", "iota", "reshape"})
     ops[("stablehlo.dynamic_" + twin).str()] = {
@@ -109,4 +141,11 @@ void Builtins::addDynamicOps() {
                                          importSetDimensionSize};
   ops["stablehlo.real_dynamic_slice"] = {Needs::Constants,
                                          importRealDynamicSlice};
+
+  ops[DimensionSizeOp::getOperationName()] = {Needs::Sizes,
+                                              importDimensionSize};
+  ops[DynamicBroadcastOp::getOperationName()] = {Needs::Constants,
+                                                 importDynamicBroadcast};
+  ops[DynamicReshapeOp::getOperationName()] = {Needs::Constants,
+                                               importDynamicReshape};
 }
