@@ -8,6 +8,13 @@
 #include <atomic>
 #include <cstdint>
 
+/// The part of a context that compiled code reads. Object files from every
+/// release rely on its layout.
+struct ToptContext {
+  /// While it points at a value other than 0, every `while` ends early.
+  const volatile int32_t *stop;
+};
+
 namespace tensor_opt::runtime {
 
 /// The most threads that work on one call, the caller included.
@@ -51,10 +58,5 @@ private:
 };
 
 } // namespace tensor_opt::runtime
-
-/// What an object file from tensor-opt calls, so its signature never changes.
-/// Gives null, or a message that lasts until this thread's next failed call.
-extern "C" const char *topt_call(ToptEntry entry, void *const *buffers,
-                                 void *workspace, int32_t threads);
 
 #endif // TENSOROPT_RUNTIME_CONTEXT_H

@@ -17,17 +17,19 @@ extern "C" {
 
 enum { TOPT_WORKSPACE_ALIGNMENT = 64 };
 
-/// The state of one call. The runtime keeps more behind these fields.
-typedef struct ToptContext {
-  /// While it points at a value other than 0, every `while` ends early.
-  const volatile int32_t *stop;
-} ToptContext;
+/// The state of one call, which the runtime owns.
+typedef struct ToptContext ToptContext;
 
-/// A compiled function. `buffers` holds the arguments, then the results.
-/// `workspace` holds the function's `topt.arena_bytes`, followed by its
-/// `topt.scratch_bytes` once for each thread.
+/// A function from the CPU pipeline. `buffers` holds the arguments, then the
+/// results. `workspace` has as many bytes as the function's attribute
+/// `topt.arena_bytes`, plus its `topt.scratch_bytes` for each thread.
 typedef void (*ToptEntry)(ToptContext *context, void *const *buffers,
                           void *workspace);
+
+/// Runs `entry` on at most `threads` threads. Gives null, or a message that
+/// lasts until this thread's next failed call.
+const char *topt_call(ToptEntry entry, void *const *buffers, void *workspace,
+                      int32_t threads);
 
 /// One piece of a parallel loop. `worker` is below the call's thread count, and
 /// no two tasks run on the same worker at once.
@@ -37,8 +39,8 @@ typedef void (*ToptTask)(void *closure, int64_t task, int64_t worker);
 void topt_parallel_for(ToptContext *context, ToptTask task, void *closure,
                        int64_t count);
 
-/// What a library call names. `buffers` holds the operands, then the results;
-/// `parameters` holds constants, such as sizes, that the compiler chose.
+/// What a `topt.custom_call` names. `buffers` holds its inputs, then its
+/// results, and `parameters` is its attribute of that name. It must not throw.
 typedef void (*ToptLibraryFunction)(ToptContext *context, void *const *buffers,
                                     const int64_t *parameters);
 
