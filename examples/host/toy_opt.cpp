@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
   PassPipelineRegistration<>("toy-to-linalg", "Lower toy, by way of topt",
                              [](OpPassManager &pm) {
                                pm.addPass(std::make_unique<toy::ToyToTopt>());
-                               topt::addToLinalgPipeline(pm);
+                               topt::addLinalgPipeline(pm);
                              });
   return asMainReturnCode(MlirOptMain(argc, argv, "toy-opt\n", registry));
 }

@@ -21,6 +21,16 @@ void registerDialects(DialectRegistry &registry);
 /// `topt-cpu-pipeline` (for this machine's CPU) and `topt-gpu-pipeline`.
 void registerPipelines();
 
+/// Later releases may add fields at the end.
+struct OptimizationOptions {
+  /// Without it nothing is simplified or fused, and loops are scalar.
+  bool optimize = true;
+  /// Leaves out the work on known zeros and on elements that nothing reads.
+  bool structure = true;
+  /// Lets `structure` lose the NaN of a zero times a value that is not finite.
+  bool assumeFinite = false;
+};
+
 // Each of these runs on a module, includes the phases before it, and needs no
 // `registerPipelines`.
 
@@ -28,14 +38,15 @@ void registerPipelines();
 void addImportPipeline(OpPassManager &pm);
 
 /// To upstream dialects alone. Ops of other dialects stay.
-void addToLinalgPipeline(OpPassManager &pm, bool optimize = true);
+void addLinalgPipeline(OpPassManager &pm,
+                       const OptimizationOptions &options = {});
 
 /// To the LLVM dialect, where a public `@f` is the `ToptEntry` `topt_entry_f`.
 void addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
-                    bool optimize = true);
+                    const OptimizationOptions &options = {});
 
 /// To launches of the kernels in one `gpu.module`.
-void addGpuPipeline(OpPassManager &pm, bool optimize = true);
+void addGpuPipeline(OpPassManager &pm, const OptimizationOptions &options = {});
 
 } // namespace topt
 } // namespace mlir

@@ -20,18 +20,27 @@ void topt::registerPipelines() {
 
 void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
 
-void topt::addToLinalgPipeline(OpPassManager &pm, bool optimize) {
-  buildLinalgPipeline(pm, {.optimize = optimize});
+static topt::PipelineOptions toInternal(topt::OptimizationOptions options) {
+  return {.optimize = options.optimize,
+          .structure = options.structure,
+          .assumeFinite = options.assumeFinite};
+}
+
+void topt::addLinalgPipeline(OpPassManager &pm,
+                             const OptimizationOptions &options) {
+  buildLinalgPipeline(pm, toInternal(options));
 }
 
 void topt::addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
-                          bool optimize) {
-  buildCpuPipeline(pm,
-                   {.optimize = optimize, .target = CpuTarget::of(machine)});
+                          const OptimizationOptions &options) {
+  PipelineOptions internal = toInternal(options);
+  internal.target = CpuTarget::of(machine);
+  buildCpuPipeline(pm, internal);
 }
 
-void topt::addGpuPipeline(OpPassManager &pm, bool optimize) {
-  buildGpuPipeline(pm, {.optimize = optimize});
+void topt::addGpuPipeline(OpPassManager &pm,
+                          const OptimizationOptions &options) {
+  buildGpuPipeline(pm, toInternal(options));
 }
 
 MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Topt, topt, topt::ToptDialect)
