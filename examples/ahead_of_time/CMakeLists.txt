@@ -4,7 +4,7 @@ project(AheadOfTimeExample C)
 find_package(TensorOpt REQUIRED)
 
 tensoropt_add_model(layer layer.mlir)
-tensoropt_add_model(smooth smooth.mlir --threads=4)
+tensoropt_add_model(smooth smooth.mlir FLAGS --threads=4)
 
 add_executable(models models.c)
 target_link_libraries(models PRIVATE layer smooth)
