@@ -43,7 +43,7 @@ def jit(
         function: Its arguments and results are pytrees of arrays and numbers.
         static_argnums: The positions of arguments that are hashable, and fixed while tracing.
         static_argnames: The names of such arguments.
-        **options: As for `compile`.
+        **options: As for `compile`, but for `function` and `custom_calls`.
     """
     if function is None:
         return functools.partial(

@@ -5,7 +5,6 @@ other goes straight to the compiled code.
 """
 
 import functools
-import inspect
 import sys
 import types
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -18,13 +17,14 @@ import numpy as np
 from jax._src.config import trace_context
 from jax.tree_util import default_registry
 
-import tensor_opt
-
 from .. import _native
 from .program import Program, close, program_p
 from .statics import Statics
 
+_NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
+# Those of `compile` that mean something for a JAX function.
+_OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir"}
 _MAX_CACHED_CALLS = 4096
 
 
@@ -40,8 +40,7 @@ class Jitted:
     ) -> None:
         if not callable(function):
             raise TypeError(f"expected a function, but received {type(function).__name__}")
-        known = inspect.signature(tensor_opt.compile).parameters.keys() - {"text", "function"}
-        if unknown := options.keys() - known:
+        if unknown := options.keys() - _OPTIONS:
             raise TypeError(f"tensor_opt.jit takes no argument {min(unknown)!r}")
         functools.update_wrapper(self, function, updated=())
         self._function = function
@@ -63,19 +62,25 @@ class Jitted:
         )
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        # A small call takes JAX a few microseconds, so what decides for it comes first.
+        if args and isinstance(args[0], jax.Array):
+            return self._call_through_jax(args, kwargs)
         static, dynamic = (
             self._statics.split(args, kwargs) if self._has_statics else ((), (args, kwargs))
         )
         leaves, tree = default_registry.flatten(dynamic)
-        key = [tree, static, trace_context()]
+        key = [tree, static]
         for leaf in leaves:
             kind = type(leaf)
-            if kind is np.ndarray or isinstance(leaf, (np.ndarray, np.generic)):
+            if kind is np.ndarray or issubclass(kind, _NUMPY):
                 key += leaf.shape, leaf.dtype
             elif kind in _NUMBERS:
                 key.append(kind)
+            elif _is_foreign(kind):
+                return self._call_converted(args, kwargs)
             else:
-                return self._call_with_other_arrays(args, kwargs, leaves)
+                return self._call_through_jax(args, kwargs)
+        key.append(trace_context())
 
         try:
             direct = self._direct[tuple(key)]
@@ -85,11 +90,18 @@ class Jitted:
             direct = None  # JAX names the static argument that has no hash.
         return direct(leaves) if direct else self._through_jax(*args, **kwargs)
 
-    def _call_with_other_arrays(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], leaves: list[Any]
-    ) -> Any:
-        if not any(map(_is_foreign, map(type, leaves))):
+    def _call_through_jax(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
             return self._through_jax(*args, **kwargs)
+        except TypeError:
+            # JAX refuses a foreign array before it traces anything.
+            leaves = jax.tree.leaves(self._statics.split(args, kwargs)[1])
+            if not any(map(_is_foreign, map(type, leaves))):
+                raise
+        return self._call_converted(args, kwargs)
+
+    def _call_converted(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """With numpy's view of each foreign array."""
 
         def convert(place: int | str, tree: Any) -> Any:
             if place in self._statics.names or place in self._statics.positions_among(len(args)):
@@ -151,7 +163,7 @@ class Jitted:
 @functools.cache
 def _is_foreign(kind: Any) -> bool:
     """Whether it is an array that JAX does not take."""
-    known = jax.Array, jax.core.Tracer, np.ndarray, np.generic
+    known = jax.Array, jax.core.Tracer, *_NUMPY
     return hasattr(kind, "__dlpack__") and not issubclass(kind, known)
 
 
