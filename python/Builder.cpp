@@ -19,6 +19,13 @@ using client::Op;
 namespace nb = nanobind;
 using namespace nb::literals;
 
+client::Dims python::toDims(const OpenSizes &sizes) {
+  client::Dims dims;
+  for (std::optional<int64_t> size : sizes)
+    dims.push_back(size.value_or(client::Shape::kDynamic));
+  return dims;
+}
+
 Builder *python::locate(Builder *builder) {
   PyFrameObject *frame = PyEval_GetFrame();
   if (!builder || !frame)
@@ -53,12 +60,10 @@ static nb::tuple describeShape(Op op) {
   return describe(client::toInternal(valueOf(op.shape())));
 }
 
-static Op addParameter(Builder &builder, int64_t number,
-                       const std::vector<std::optional<int64_t>> &sizes,
+static Op addParameter(Builder &builder, int64_t number, const OpenSizes &sizes,
                        nb::handle dtype) {
   client::Shape shape = client::toPublic({&getElementType(dtype)});
-  for (std::optional<int64_t> size : sizes)
-    shape.sizes.push_back(size.value_or(client::Shape::kDynamic));
+  shape.sizes = toDims(sizes);
   return locate(&builder)->parameter(number, shape);
 }
 
@@ -92,19 +97,16 @@ static Op toOperand(nb::handle other, Op beside) {
 
 static void defineOperators(nb::class_<Value> &type) {
   using Binary = Op (*)(Op, Op);
+  // clang-format off
   static constexpr std::pair<const char *, Binary> arithmetic[] = {
-      {"add", client::operator+ },
-       {"sub", client::operator- },
-        {"mul", client::operator* },
-         {"truediv", client::operator/ },
-          {"mod", client::operator% },
-           {"and", client::operator& },
-            {"or", client::operator| },
-             {"xor", client::operator^ },
-              {"lshift", client::operator<< },
-               {"rshift", client::operator>> },
-                {"matmul", client::dot},
-                {"pow", [](Op x, Op y) { return client::pow(x, y); }}};
+      {"add", client::operator+},     {"sub", client::operator-},
+      {"mul", client::operator*},     {"truediv", client::operator/},
+      {"mod", client::operator%},     {"and", client::operator&},
+      {"or", client::operator|},      {"xor", client::operator^},
+      {"lshift", client::operator<<}, {"rshift", client::operator>>},
+      {"matmul", client::dot},
+      {"pow", [](Op x, Op y) { return client::pow(x, y); }}};
+  // clang-format on
   for (auto [name, function] : arithmetic)
     for (bool reflected : {false, true})
       type.def(

@@ -15,6 +15,10 @@ struct Value {
   nanobind::object builder;
 };
 
+/// None stands for `Shape::kDynamic`.
+using OpenSizes = std::vector<std::optional<int64_t>>;
+client::Dims toDims(const OpenSizes &sizes);
+
 /// Gives the builder's next ops the line of Python that is running.
 client::Builder *locate(client::Builder *builder);
 

@@ -63,12 +63,16 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
 static Function compile(const nb::bytes &source, const char *function,
                         bool optimize, bool structure, bool assumeFinite,
                         int threads, int target,
-                        const nb::bytes &cacheDirectory) {
+                        const nb::bytes &cacheDirectory,
+                        const nb::dict &customCalls) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{function, optimize, threads, structure, assumeFinite};
   options.target = Target(target);
   options.cacheDirectory = cacheDirectory.c_str();
+  for (auto [name, address] : customCalls)
+    options.customCalls[nb::str(name).c_str()] =
+        reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));
   return Function(unwrap([&] {
     CompilingScope compiling;
     return mlir::topt::survive(

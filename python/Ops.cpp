@@ -11,7 +11,9 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
@@ -20,8 +22,10 @@ namespace tensor_opt::client {
 
 using namespace nb::literals;
 using python::locate;
+using python::toDims;
 using Name = const std::string &;
 using List = const Dims &;
+using OpenList = const python::OpenSizes &;
 using Region = const Computation &;
 
 /// `names` are in the order of the cases.
@@ -116,9 +120,22 @@ static void defineElementwise(nb::module_ &ops) {
 
 static void defineDataMovement(nb::module_ &ops) {
   ops.def("broadcast", broadcast, "operand"_a, "leading_sizes"_a);
-  ops.def("broadcast_in_dim", broadcastInDim, "operand"_a, "shape"_a,
-          "dimensions"_a);
-  ops.def("reshape", reshape, "operand"_a, "shape"_a);
+  ops.def(
+      "broadcast_in_dim",
+      [](Op operand, OpenList sizes, List dimensions) {
+        return broadcastInDim(operand, toDims(sizes), dimensions);
+      },
+      "operand"_a, "shape"_a, "dimensions"_a);
+  ops.def(
+      "reshape",
+      [](Op operand, OpenList sizes) {
+        return reshape(operand, toDims(sizes));
+      },
+      "operand"_a, "shape"_a);
+  ops.def("get_dimension_size", getDimensionSize, "operand"_a, "dimension"_a);
+  ops.def("dynamic_broadcast_in_dim", dynamicBroadcastInDim, "operand"_a,
+          "shape"_a, "dimensions"_a);
+  ops.def("dynamic_reshape", dynamicReshape, "operand"_a, "shape"_a);
   ops.def("transpose", transpose, "operand"_a, "permutation"_a);
   ops.def("reverse", reverse, "operand"_a, "dimensions"_a);
   ops.def(
@@ -129,9 +146,18 @@ static void defineDataMovement(nb::module_ &ops) {
       "operands"_a, "dimension"_a);
   ops.def("pad", pad, "operand"_a, "value"_a, "low"_a, "high"_a,
           list("interior"));
-  ops.def("slice", slice, "operand"_a, "start"_a, "limit"_a, list("strides"));
-  ops.def("slice_in_minor_dims", sliceInMinorDims, "operand"_a, "start"_a,
-          "limit"_a);
+  ops.def(
+      "slice",
+      [](Op operand, List start, OpenList limit, List strides) {
+        return slice(operand, start, toDims(limit), strides);
+      },
+      "operand"_a, "start"_a, "limit"_a, list("strides"));
+  ops.def(
+      "slice_in_minor_dims",
+      [](Op operand, List start, OpenList limit) {
+        return sliceInMinorDims(operand, start, toDims(limit));
+      },
+      "operand"_a, "start"_a, "limit"_a);
   ops.def("dynamic_slice", dynamicSlice, "operand"_a, "start"_a, "sizes"_a);
   ops.def("dynamic_update_slice", dynamicUpdateSlice, "operand"_a, "update"_a,
           "start"_a);
@@ -153,18 +179,42 @@ static void defineDataMovement(nb::module_ &ops) {
 }
 
 /// Defines `name` for one input and for a list of them. `function` takes lists
-/// of inputs and of their partners: initial values, or updates.
+/// of inputs and of initial values.
 template <typename... Rest, typename... Names>
 static void defineVariadic(nb::module_ &ops, const char *name,
                            Ops (*function)(const Ops &, const Ops &, Rest...),
                            const Names &...names) {
   ops.def(
       name,
-      [function](Op input, Op partner, Rest... rest) {
-        return function({input}, {partner}, rest...).front();
+      [function](Op input, Op init, Rest... rest) {
+        return function({input}, {init}, rest...).front();
       },
       names...);
   ops.def(name, function, names...);
+}
+
+/// `Values` is one op or a list.
+template <typename Values>
+static void defineScatter(nb::module_ &ops) {
+  ops.def(
+      "scatter",
+      [](const Values &input, Op indices, const Values &updates,
+         Region combiner, List window, List inserted, List map, int64_t vector,
+         List inputBatch, List indexBatch, bool sorted, bool unique) {
+        ScatterDimensions dimensions{window, inserted,   map,
+                                     vector, inputBatch, indexBatch};
+        if constexpr (std::is_same_v<Values, Op>)
+          return scatter(input, indices, updates, combiner, dimensions, sorted,
+                         unique);
+        else
+          return scatter(builderOf(input), input, indices, updates, combiner,
+                         dimensions, sorted, unique);
+      },
+      "input"_a, "indices"_a, "updates"_a, "combiner"_a, nb::kw_only(),
+      list("update_window_dims"), list("inserted_window_dims"),
+      list("scatter_dims_to_operand_dims"), "index_vector_dim"_a = 0,
+      list("input_batching_dims"), list("scatter_indices_batching_dims"),
+      "indices_are_sorted"_a = false, "unique_indices"_a = false);
 }
 
 static void defineOpsWithRegions(nb::module_ &ops) {
@@ -193,20 +243,8 @@ static void defineOpsWithRegions(nb::module_ &ops) {
                     reverse);
       },
       "input"_a, "init"_a, "combiner"_a, "dimension"_a, "reverse"_a = false);
-  defineVariadic(
-      ops, "scatter",
-      +[](const Ops &inputs, const Ops &updates, Op indices, Region combiner,
-          List window, List inserted, List map, int64_t vector, List inputBatch,
-          List indexBatch, bool sorted, bool unique) {
-        return scatter(builderOf(inputs), inputs, indices, updates, combiner,
-                       {window, inserted, map, vector, inputBatch, indexBatch},
-                       sorted, unique);
-      },
-      "input"_a, "updates"_a, nb::kw_only(), "indices"_a, "combiner"_a,
-      list("update_window_dims"), list("inserted_window_dims"),
-      list("scatter_dims_to_operand_dims"), "index_vector_dim"_a = 0,
-      list("input_batching_dims"), list("scatter_indices_batching_dims"),
-      "indices_are_sorted"_a = false, "unique_indices"_a = false);
+  defineScatter<Op>(ops);
+  defineScatter<Ops>(ops);
   ops.def(
       "select_and_scatter",
       [](Op operand, Region select, List sizes, Op source, Op init,
@@ -229,6 +267,20 @@ static void defineOpsWithRegions(nb::module_ &ops) {
       "builder"_a, "computation"_a, "operands"_a);
   ops.def("while_loop", whileLoop, "condition"_a, "body"_a, "inits"_a);
   ops.def("conditional", conditional, "selector"_a, "branches"_a, "operands"_a);
+  using Result = std::pair<python::OpenSizes, ElementType>;
+  ops.def(
+      "custom_call",
+      [](Builder &builder, Name callee, const Ops &operands,
+         const std::vector<Result> &results, List parameters,
+         bool hasSideEffect) {
+        std::vector<Shape> shapes;
+        for (const auto &[sizes, type] : results)
+          shapes.push_back({type, toDims(sizes)});
+        return customCall(locate(&builder), callee, operands, shapes,
+                          parameters, hasSideEffect);
+      },
+      "builder"_a, "callee"_a, "operands"_a, "results"_a, nb::kw_only(),
+      list("parameters"), "has_side_effect"_a = false);
   ops.def("optimization_barrier", optimizationBarrier, "operands"_a);
 }
 

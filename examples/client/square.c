@@ -22,7 +22,7 @@ static void check(ToptError *error) {
 
 int main(void) {
   ToptExecutable *square;
-  check(topt_compile(program, strlen(program), NULL, "cpu", 0, &square));
+  check(topt_compile(program, strlen(program), /*options=*/NULL, &square));
 
   float elements[] = {1, 2, 3};
   int64_t size = 3;

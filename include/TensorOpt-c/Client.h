@@ -8,6 +8,9 @@
 #ifndef TENSOROPT_C_CLIENT_H
 #define TENSOROPT_C_CLIENT_H
 
+#include "TensorOpt/Runtime/ABI.h"
+
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -37,6 +40,16 @@ typedef struct ToptShape {
   const int64_t *sizes;
 } ToptShape;
 
+/// As `Status::Code` in C++. Later releases may add codes.
+typedef enum ToptErrorCode {
+  TOPT_INVALID_PROGRAM = 1,
+  TOPT_INVALID_ARGUMENT,
+  TOPT_UNAVAILABLE,
+  TOPT_OUT_OF_MEMORY,
+  TOPT_EXECUTION_FAILED
+} ToptErrorCode;
+
+ToptErrorCode topt_error_code(const ToptError *error);
 const char *topt_error_message(const ToptError *error);
 void topt_error_destroy(ToptError *error);
 
@@ -47,11 +60,33 @@ ToptShape topt_array_shape(const ToptArray *array);
 void *topt_array_data(ToptArray *array);
 void topt_array_destroy(ToptArray *array);
 
-/// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt`. A
-/// null `function` means `main` or the only public one, a null `target` "cpu",
-/// and 0 `threads` all that there are.
-ToptError *topt_compile(const char *program, size_t size, const char *function,
-                        const char *target, int threads,
+typedef struct ToptCustomCall {
+  const char *name;
+  ToptLibraryFunction function;
+} ToptCustomCall;
+
+/// As `CompileOptions` in C++. A field that is 0 has its default, and later
+/// releases may add fields at the end:
+///
+///   ToptCompileOptions options = {sizeof options, .threads = 1};
+typedef struct ToptCompileOptions {
+  size_t struct_size;
+  /// "cpu", "gpu-sim" or "cuda".
+  const char *target;
+  const char *function;
+  int32_t threads;
+  bool no_optimize;
+  bool no_structure;
+  bool assume_finite;
+  const char *cache_directory;
+  const ToptCustomCall *custom_calls;
+  size_t custom_call_count;
+} ToptCompileOptions;
+
+/// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as
+/// text or bytecode. `options` may be null.
+ToptError *topt_compile(const char *program, size_t size,
+                        const ToptCompileOptions *options,
                         ToptExecutable **executable);
 void topt_executable_destroy(ToptExecutable *executable);
 

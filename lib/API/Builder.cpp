@@ -216,7 +216,8 @@ Op Builder::constant(const Literal &value) {
   return state->wrap(mlir::topt::ConstantOp::create(state->ops, elements));
 }
 
-std::vector<Op> Builder::create(const OpDescription &op) {
+std::vector<Op> Internals::create(Builder &builder, const OpDescription &op) {
+  Builder::State *state = builder.state.get();
   std::optional<SmallVector<Value>> operands;
   llvm::SaveAndRestore attempt(
       state->describeAttempt, {[&] {
@@ -236,8 +237,10 @@ std::vector<Op> Builder::create(const OpDescription &op) {
   return {};
 }
 
-std::vector<Op> Builder::call(const Computation &computation,
-                              const std::vector<Op> &operands) {
+std::vector<Op> Internals::call(Builder &builder,
+                                const Computation &computation,
+                                const std::vector<Op> &operands) {
+  Builder::State *state = builder.state.get();
   llvm::SaveAndRestore attempt(state->describeAttempt, {[&] {
                                  return "call of '" + computation.name() + "'";
                                }});

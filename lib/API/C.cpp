@@ -3,12 +3,14 @@
 #include "TensorOpt-c/Client.h"
 #include "TensorOpt/Client/Client.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 #include <cstring>
 
 using namespace tensor_opt::client;
 
 struct ToptError {
-  std::string message;
+  Status status;
 };
 struct ToptArray {
   Literal literal;
@@ -18,6 +20,7 @@ struct ToptExecutable {
 };
 
 static_assert(int(TOPT_C128) == int(C128));
+static_assert(int(TOPT_EXECUTION_FAILED) == int(Status::Code::ExecutionFailed));
 
 /// No exception may pass into C.
 template <typename Body>
@@ -25,9 +28,19 @@ static ToptError *guard(const Body &body) {
   try {
     body();
     return nullptr;
+  } catch (const Error &error) {
+    return new ToptError{error.status()};
+  } catch (const std::bad_alloc &error) {
+    return new ToptError{{Status::Code::OutOfMemory, error.what()}};
   } catch (const std::exception &error) {
-    return new ToptError{error.what()};
+    return new ToptError{{Status::Code::InvalidArgument, error.what()}};
   }
+}
+
+template <typename... Args>
+static void require(bool condition, const char *format, const Args &...args) {
+  if (!condition)
+    throw std::invalid_argument(llvm::formatv(format, args...));
 }
 
 static ToptShape view(const Shape &shape) {
@@ -35,8 +48,12 @@ static ToptShape view(const Shape &shape) {
           shape.sizes.data()};
 }
 
+ToptErrorCode topt_error_code(const ToptError *error) {
+  return ToptErrorCode(error->status.code());
+}
+
 const char *topt_error_message(const ToptError *error) {
-  return error->message.c_str();
+  return error->status.message().c_str();
 }
 
 void topt_error_destroy(ToptError *error) { delete error; }
@@ -45,6 +62,10 @@ ToptError *topt_array_create(ToptShape shape, const void *elements,
                              ToptArray **array) {
   *array = nullptr;
   return guard([&] {
+    require(unsigned(shape.element_type) <= TOPT_C128,
+            "{0} is not an element type", int(shape.element_type));
+    require(shape.sizes || shape.rank == 0, "a shape of rank {0} needs sizes",
+            shape.rank);
     Literal literal({ElementType(shape.element_type),
                      Dims(shape.sizes, shape.sizes + shape.rank)});
     if (elements)
@@ -60,16 +81,38 @@ ToptShape topt_array_shape(const ToptArray *array) {
 void *topt_array_data(ToptArray *array) { return array->literal.data(); }
 void topt_array_destroy(ToptArray *array) { delete array; }
 
-ToptError *topt_compile(const char *program, size_t size, const char *function,
-                        const char *target, int threads,
+static CompileOptions convert(const ToptCompileOptions &given) {
+  CompileOptions options{
+      .function = given.function ? given.function : "",
+      .optimize = !given.no_optimize,
+      .threads = given.threads,
+      .structure = !given.no_structure,
+      .assumeFinite = given.assume_finite,
+      .cacheDirectory = given.cache_directory ? given.cache_directory : ""};
+  for (size_t i = 0; i < given.custom_call_count; ++i) {
+    auto [name, function] = given.custom_calls[i];
+    require(name && function, "custom call {0} needs a name and a function", i);
+    options.customCalls[name] = function;
+  }
+  return options;
+}
+
+ToptError *topt_compile(const char *program, size_t size,
+                        const ToptCompileOptions *options,
                         ToptExecutable **executable) {
   *executable = nullptr;
   return guard([&] {
-    CompileOptions options{.function = function ? function : "",
-                           .threads = threads};
-    Client client = *Client::create(target ? target : "cpu");
-    *executable =
-        new ToptExecutable{*client.compileText({program, size}, options)};
+    ToptCompileOptions given{};
+    if (options) {
+      // Once the structure grows, each of its earlier sizes must pass too.
+      require(options->struct_size == sizeof(given),
+              "the options' struct_size must be {0}, but is {1}", sizeof(given),
+              options->struct_size);
+      std::memcpy(&given, options, options->struct_size);
+    }
+    Client client = *Client::create(given.target ? given.target : "cpu");
+    *executable = new ToptExecutable{
+        *client.compileText({program, size}, convert(given))};
   });
 }
 
@@ -95,13 +138,15 @@ ToptError *topt_run(const ToptExecutable *executable,
                     ToptArray *const *arguments, size_t argumentCount,
                     ToptArray **results, size_t resultCount) {
   return guard([&] {
-    if (size_t count = topt_result_count(executable); count != resultCount)
-      throw std::invalid_argument(
-          "the number of results is " + std::to_string(count) +
-          ", but there is room for " + std::to_string(resultCount));
+    size_t count = topt_result_count(executable);
+    require(count == resultCount,
+            "the number of results is {0}, but there is room for {1}", count,
+            resultCount);
     std::vector<Argument> literals;
-    for (size_t i = 0; i < argumentCount; ++i)
+    for (size_t i = 0; i < argumentCount; ++i) {
+      require(arguments[i], "argument {0} is null", i);
       literals.emplace_back(arguments[i]->literal);
+    }
     for (Literal &result : *executable->executable.run(literals))
       *results++ = new ToptArray{std::move(result)};
   });

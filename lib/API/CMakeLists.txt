@@ -5,6 +5,7 @@ topt_add_library(TensorOptAPI
   Client.cpp
   LinearAlgebraOps.cpp
   Literal.cpp
+  MovingOps.cpp
   OpMaker.cpp
   Ops.cpp
   RegionOps.cpp

@@ -4,6 +4,7 @@
 #include "Client/Executable.h"
 #include "Compiler/Gpu/Memory.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace tensor_opt::client {
@@ -190,6 +191,13 @@ static StatusOr<Executable> compileFor(std::string_view target,
     internal.function = options.function;
     internal.optimize = options.optimize;
     internal.threads = options.threads;
+    internal.structure = options.structure;
+    internal.assumeFinite = options.assumeFinite;
+    // Sizes may be specialised later, in another working directory.
+    llvm::SmallString<128> cache(options.cacheDirectory);
+    if (!cache.empty())
+      std::ignore = llvm::sys::fs::make_absolute(cache);
+    internal.cacheDirectory = cache.str();
     internal.customCalls = options.customCalls;
     internal.target = place.target;
     return Internals::makeHandle<Executable>(

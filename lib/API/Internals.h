@@ -6,6 +6,8 @@
 #include "Client/Literal.h"
 #include "TensorOpt/Client/Client.h"
 
+#include <variant>
+
 namespace tensor_opt::client {
 
 /// Its elements are in the order of the public literal's layout.
@@ -13,7 +15,29 @@ struct Literal::Storage {
   tensor_opt::Literal array;
 };
 
+/// Any op of the `topt` dialect, in the terms of its reference page. One that
+/// is elementwise on two operands may also have `broadcast_dimensions`.
+struct OpDescription {
+  /// A flag, a number, a list, or else a name or a case of an enumeration.
+  using Attribute = std::variant<bool, int64_t, Dims, std::string>;
+
+  /// Without the dialect, as in "dot_general".
+  std::string name;
+  std::vector<Op> operands = {};
+  std::vector<std::pair<std::string, Attribute>> attributes = {};
+  std::vector<Computation> regions = {};
+  /// Needed only where the rest does not settle them, as for `reshape`.
+  std::optional<std::vector<Shape>> resultShapes = {};
+  /// For `convert`, `bitcast`, `dot_general` and `convolution`.
+  std::optional<ElementType> resultElementType = {};
+};
+
 struct Internals {
+  /// These give no results if there is an error.
+  static std::vector<Op> create(Builder &builder, const OpDescription &op);
+  static std::vector<Op> call(Builder &builder, const Computation &computation,
+                              const std::vector<Op> &operands);
+
   static tensor_opt::Literal &arrayOf(const Literal &literal) {
     return literal.storage->array;
   }

@@ -5,6 +5,14 @@
 namespace tensor_opt::client {
 
 Op dot(Op lhs, Op rhs) {
+  // Libraries disagree on what higher ranks mean.
+  for (Op operand : {lhs, rhs})
+    if (int64_t rank = shapeOf(operand).rank(); rank < 1 || rank > 2)
+      return reportError(builderOf({lhs, rhs}),
+                         "dot(" + shapeOf(lhs).str() + ", " +
+                             shapeOf(rhs).str() +
+                             "): takes vectors and matrices; for other ranks, "
+                             "use the general product");
   return dotGeneral(lhs, rhs, {{shapeOf(lhs).rank() - 1}, Dims{0}});
 }
 
@@ -96,10 +104,12 @@ Op thomasSolve(Op lower, Op main, Op upper, Op rhs) {
                            "): the diagonals must be [..., 1, n] and the "
                            "right-hand sides [..., k, n], of one element type");
 
-  Dims flat = diagonal.sizes;
-  flat.erase(flat.end() - 2);
+  std::vector<Size> flat;
+  for (int64_t d : llvm::seq(rank))
+    if (d != rank - 2)
+      flat.push_back(sizeOf(rhs, d));
   for (Op *op : {&lower, &main, &upper})
-    *op = reshape(*op, flat);
+    *op = dynamicReshape(*op, flat);
   Dims swapped = sequence(rank);
   std::swap(swapped[rank - 2], swapped[rank - 1]);
   auto [x, info] = tridiagonalSolve(lower, main, upper, transpose(rhs, swapped),

@@ -1,12 +1,9 @@
 //===- Making.h - What the free functions share ---------------------------===//
-//
-// They use only the public `Builder`, as a user's own functions would.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef TENSOROPT_API_MAKING_H
 #define TENSOROPT_API_MAKING_H
 
+#include "API/Internals.h"
 #include "TensorOpt/Client/Ops.h"
 
 namespace tensor_opt::client {
@@ -32,7 +29,8 @@ inline Ops orErrors(Builder *builder, Ops results, size_t count) {
 
 inline Ops makeAll(Builder *builder, size_t count, const OpDescription &op) {
   builder = builder ? builder : builderOf(op.operands);
-  return orErrors(builder, builder ? builder->create(op) : Ops(), count);
+  return orErrors(builder, builder ? Internals::create(*builder, op) : Ops(),
+                  count);
 }
 
 template <size_t Count>
@@ -48,6 +46,12 @@ inline Op make(const OpDescription &op) { return makeAll(nullptr, 1, op)[0]; }
 inline Shape shapeOf(Op op) {
   StatusOr<Shape> shape = op.shape();
   return shape.ok() ? *shape : Shape();
+}
+
+/// A number where it is known.
+inline Size sizeOf(Op op, int64_t dimension) {
+  int64_t size = shapeOf(op).sizes[dimension];
+  return size == Shape::kDynamic ? Size(getDimensionSize(op, dimension)) : size;
 }
 
 /// `list`, or if it is empty `count` times `value`.

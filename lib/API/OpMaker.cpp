@@ -2,7 +2,6 @@
 
 #include "API/OpMaker.h"
 
-#include "API/Internals.h"
 #include "Dialect/Checker.h"
 #include "TensorOpt/Dialect/Ops.h"
 
@@ -122,16 +121,12 @@ Attribute OpMaker::convert(StringRef key,
 
 LogicalResult OpMaker::addAttributes(NamedAttrList &attributes) {
   for (const auto &[key, value] : description.attributes) {
-    if (key == kBroadcastDimensions && name.hasTrait<Elementwise>() &&
-        name.hasTrait<OpTrait::NOperands<2>::Impl>()) {
-      broadcastDimensions = std::get_if<Dims>(&value);
-      if (!broadcastDimensions)
-        return check.fail(key, " must be a list");
+    if (key == kBroadcastDimensions) {
+      broadcastDimensions = &std::get<Dims>(value);
       continue;
     }
-    if (!llvm::is_contained(name.getAttributeNames(),
-                            builder.getStringAttr(key)))
-      return check.fail("has no attribute '", key, "'");
+    assert(llvm::is_contained(name.getAttributeNames(),
+                              builder.getStringAttr(key)));
     if (value == OpDescription::Attribute(false))
       continue;
     Attribute attribute = convert(key, value);
@@ -149,6 +144,9 @@ LogicalResult OpMaker::broadcast(MutableArrayRef<Value> operands) {
     rank = std::max(rank, rankOf(operand));
 
   Sizes shape(rank, 1);
+  // For each dimension of the result, an operand and its dimension of that
+  // size.
+  SmallVector<std::pair<Value, int64_t>> sources(rank);
   SmallVector<Sizes> places;
   bool isExplicit = broadcastDimensions && !broadcastDimensions->empty();
   bool ranksAgree = llvm::all_equal(llvm::map_range(operands, rankOf));
@@ -169,21 +167,31 @@ LogicalResult OpMaker::broadcast(MutableArrayRef<Value> operands) {
                         operands.size() == 2 ? StringRef(kBroadcastDimensions)
                                              : "a broadcast first");
     }
-    for (auto [size, d] : llvm::zip_equal(shapeOf(operand), place)) {
+    for (auto [own, size, d] : llvm::enumerate(shapeOf(operand), place)) {
       if (size != 1 && shape[d] != 1 && !sizesAgree(size, shape[d]))
         return check.fail("has operands whose sizes differ along dimension ",
                           d);
-      if (size != 1)
-        shape[d] = shape[d] == 1 ? size : mergeSizes(shape[d], size);
+      if (size == 1)
+        continue;
+      shape[d] = shape[d] == 1 ? size : mergeSizes(shape[d], size);
+      sources[d] = {operand, own};
     }
   }
 
   for (auto [operand, place] : llvm::zip_equal(operands, places)) {
-    if (llvm::equal(shapeOf(operand), shape, sizesAgree))
+    auto fits = [](int64_t own, int64_t size) { return own != 1 || size == 1; };
+    if (llvm::equal(shapeOf(operand), shape, fits))
       continue;
-    if (ShapedType::isDynamicShape(shape))
-      return check.fail("cannot broadcast to the dynamic shape ", List{shape});
-    operand = BroadcastOp::create(builder, operand, shape, place);
+    SmallVector<Value> sizes;
+    for (auto [size, source] : llvm::zip_equal(shape, sources))
+      if (ShapedType::isDynamic(size))
+        sizes.push_back(
+            DimensionSizeOp::create(builder, source.first, source.second));
+    if (sizes.empty())
+      operand = BroadcastOp::create(builder, operand, shape, place);
+    else
+      operand = DynamicBroadcastOp::create(
+          builder, typeOf(operand).clone(shape), operand, sizes, place);
   }
   return success();
 }
@@ -248,14 +256,14 @@ FailureOr<SmallVector<Type>> OpMaker::inferResults(Operation *probe) {
   } else if (isa<CaseOp>(probe) && probe->getNumRegions() > 0) {
     llvm::append_range(types,
                        probe->getRegion(0).front().back().getOperandTypes());
-  } else if (isa<ConvertOp>(probe) && element) {
+  } else if (isa<ConvertOp>(probe)) {
     types.push_back(probe->getOperand(0).getType());
-  } else if (isa<BitcastOp>(probe) && element) {
+  } else if (isa<BitcastOp>(probe)) {
     OperationState state(probe->getLoc(), name);
     BitcastOp::build(builder, state, probe->getOperand(0), element);
     types.assign(state.types);
   } else {
-    return check.fail("needs to be told the shapes of its results");
+    return check.fail("needs a branch");
   }
   if (element)
     for (Type &type : types)
@@ -305,10 +313,6 @@ Operation *client::makeOp(ImplicitLocOpBuilder &builder,
                           ArrayRef<func::FuncOp> regions) {
   auto name = RegisteredOperationName::lookup("topt." + description.name,
                                               builder.getContext());
-  if (!name || name->hasTrait<OpTrait::IsTerminator>()) {
-    builder.emitError("there is no op called '") << description.name << "'";
-    return nullptr;
-  }
-  return OpMaker(builder, description, *name)
+  return OpMaker(builder, description, name.value())
       .make(std::move(operands), regions);
 }

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_API_OPMAKER_H
 #define TENSOROPT_API_OPMAKER_H
 
-#include "TensorOpt/Client/Builder.h"
+#include "API/Internals.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
@@ -24,8 +24,8 @@ inlineFunction(mlir::ImplicitLocOpBuilder &builder, mlir::func::FuncOp function,
                mlir::ValueRange operands);
 
 /// Makes and verifies an op; `operands` and `regions` stand for those of
-/// `description`. Nothing about them is trusted. Null, with a diagnostic, if
-/// they do not fit. All that it knows of an op comes from that op's ODS.
+/// `description`. Null, with a diagnostic, if they do not fit. All that it
+/// knows of an op comes from that op's ODS.
 mlir::Operation *makeOp(mlir::ImplicitLocOpBuilder &builder,
                         const OpDescription &description,
                         llvm::SmallVector<mlir::Value> operands,

@@ -1,4 +1,4 @@
-//===- Ops.cpp - Constants, elementwise ops and moves of data -------------===//
+//===- Ops.cpp - Constants, elementwise ops and the rest ------------------===//
 
 #include "API/Making.h"
 
@@ -108,97 +108,6 @@ Op reducePrecision(Op operand, int64_t exponentBits, int64_t mantissaBits) {
       {"reduce_precision",
        {operand},
        {{"exponent_bits", exponentBits}, {"mantissa_bits", mantissaBits}}});
-}
-
-static std::vector<Shape> resized(Op operand, const Dims &sizes) {
-  return {Shape{shapeOf(operand).elementType, sizes}};
-}
-
-Op broadcast(Op operand, const Dims &leadingSizes) {
-  Shape shape = shapeOf(operand);
-  return broadcastInDim(operand, joined(leadingSizes, shape.sizes),
-                        sequence(shape.rank(), std::ssize(leadingSizes)));
-}
-
-Op broadcastInDim(Op operand, const Dims &sizes, const Dims &dimensions) {
-  return make({"broadcast",
-               {operand},
-               {{"dimensions", dimensions}},
-               {},
-               resized(operand, sizes)});
-}
-
-Op reshape(Op operand, const Dims &sizes) {
-  return make({"reshape", {operand}, {}, {}, resized(operand, sizes)});
-}
-
-Op transpose(Op operand, const Dims &permutation) {
-  return make({"transpose", {operand}, {{"permutation", permutation}}});
-}
-
-Op reverse(Op operand, const Dims &dimensions) {
-  return make({"reverse", {operand}, {{"dimensions", dimensions}}});
-}
-
-Op concatInDim(Builder *builder, const Ops &operands, int64_t dimension) {
-  return makeAll(builder, 1,
-                 {"concatenate", operands, {{"dimension", dimension}}})[0];
-}
-
-Op pad(Op operand, Op value, const Dims &low, const Dims &high,
-       const Dims &interior) {
-  return make({"pad",
-               {operand, value},
-               {{"low", low},
-                {"high", high},
-                {"interior", orAll(interior, low.size(), 0)}}});
-}
-
-Op slice(Op operand, const Dims &start, const Dims &limit,
-         const Dims &strides) {
-  return make({"slice",
-               {operand},
-               {{"start", start},
-                {"limit", limit},
-                {"stride", orAll(strides, start.size(), 1)}}});
-}
-
-Op sliceInMinorDims(Op operand, const Dims &start, const Dims &limit) {
-  Shape shape = shapeOf(operand);
-  if (start.size() != limit.size() || std::ssize(start) > shape.rank())
-    return reportError(operand.builder(),
-                       "sliceInMinorDims(" + shape.str() +
-                           "): needs as many starts as limits, and no more "
-                           "than the rank, but has " +
-                           std::to_string(start.size()) + " and " +
-                           std::to_string(limit.size()));
-  Dims major(shape.sizes.begin(), shape.sizes.end() - std::ssize(start));
-  return slice(operand, joined(Dims(major.size()), start),
-               joined(major, limit));
-}
-
-Op dynamicSlice(Op operand, const Ops &start, const Dims &sizes) {
-  return make(
-      {"dynamic_slice", joined({operand}, start), {{"slice_sizes", sizes}}});
-}
-
-Op dynamicUpdateSlice(Op operand, Op update, const Ops &start) {
-  return make({"dynamic_update_slice", joined({operand, update}, start)});
-}
-
-Op gather(Op operand, Op startIndices, const GatherDimensions &dimensions,
-          const Dims &sliceSizes, bool indicesAreSorted) {
-  return make(
-      {"gather",
-       {operand, startIndices},
-       {{"offset_dims", dimensions.offsetDims},
-        {"collapsed_slice_dims", dimensions.collapsedSliceDims},
-        {"operand_batching_dims", dimensions.operandBatchingDims},
-        {"start_indices_batching_dims", dimensions.startIndicesBatchingDims},
-        {"start_index_map", dimensions.startIndexMap},
-        {"index_vector_dim", dimensions.indexVectorDim},
-        {"slice_sizes", sliceSizes},
-        {"indices_are_sorted", indicesAreSorted}}});
 }
 
 std::array<Op, 2> topK(Op operand, int64_t k) {

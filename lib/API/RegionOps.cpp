@@ -116,7 +116,7 @@ Ops sort(const Ops &inputs, const Computation &comparator, int64_t dimension,
 
 Ops call(Builder *builder, const Computation &computation,
          const Ops &operands) {
-  return orErrors(builder, builder->call(computation, operands),
+  return orErrors(builder, Internals::call(*builder, computation, operands),
                   computation.resultShapes().size());
 }
 

@@ -211,8 +211,8 @@ llvm::Error Compilation::checkCallees() {
         options.customCalls.contains(call.getCallee().str()))
       return WalkResult::advance();
     mlir::emitError(call.getLoc(), "there is no function '")
-        << call.getCallee() << "' for this custom call; a C++ program gives it "
-        << "in CompileOptions::customCalls";
+        << call.getCallee() << "' for this custom call; give it in the "
+        << "option customCalls, or in C and Python custom_calls";
     return WalkResult::interrupt();
   });
   return result.wasInterrupted() ? diagnostics.takeError()

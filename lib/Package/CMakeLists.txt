@@ -22,15 +22,16 @@ list(TRANSFORM phases REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
 add_library(TensorOptPasses STATIC ${phases})
 
 # The client hides its MLIR, so a program needs no other and may have its own.
+configure_file(Exports.map.in Exports.map @ONLY)
 add_library(TensorOptSharedClient SHARED $<TARGET_OBJECTS:TensorOptAPI>)
 target_link_libraries(TensorOptSharedClient PRIVATE TensorOptClient TensorOptMLIR)
 target_include_directories(TensorOptSharedClient INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_options(TensorOptSharedClient PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map LINKER:-z,nodelete)
+  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/Exports.map LINKER:-z,nodelete)
 set_target_properties(TensorOptSharedClient PROPERTIES
   OUTPUT_NAME TensorOpt
   INSTALL_RPATH_USE_LINK_PATH ON
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+  LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Exports.map)
 
 # For mlir-runner, and other hosts that load the library functions at run time.
 add_library(TensorOptSharedRuntime SHARED $<TARGET_OBJECTS:TensorOptRuntime>)
@@ -47,7 +48,7 @@ set(package lib/cmake/TensorOpt)
 configure_package_config_file(${PROJECT_SOURCE_DIR}/cmake/TensorOptConfig.cmake.in
   TensorOptConfig.cmake INSTALL_DESTINATION ${package})
 write_basic_package_version_file(TensorOptConfigVersion.cmake
-  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Development)
 install(TARGETS TensorOptDialect TensorOptPasses TensorOptSharedClient TensorOptSharedRuntime

@@ -4,9 +4,11 @@ text = jax.jit(f).lower(x).as_text()
 y = tensor_opt.compile(text)(x)
 """
 
+import ctypes
 import functools
 import operator
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from . import _native, ops
@@ -32,9 +34,13 @@ __all__ = [
 # In the order of the C++ enum.
 _TARGETS = ("cpu", "cuda", "gpu-sim")
 
+# Kept for ever, since XLA may run compiled code after its Function has gone.
+_callees: dict[int, object] = {}
+
 
 def compile(
-    text: str | bytes | Computation,
+    program: str | bytes | Computation,
+    /,
     *,
     function: str | None = None,
     target: str = "cpu",
@@ -43,11 +49,12 @@ def compile(
     assume_finite: bool = False,
     threads: int | None = None,
     cache_dir: str | os.PathLike[str] | None = None,
+    custom_calls: Mapping[str, Any] | None = None,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
     Args:
-        text: StableHLO or topt, as text or as the contents of a file, or what a `Builder` built.
+        program: StableHLO or topt, as text or the contents of a file, or what a `Builder` built.
         function: What to compile. The default is `main`, or else the only public function.
         target: "cpu", "cuda", or "gpu-sim", which simulates and checks the GPU's kernels.
         optimize: False takes the plain path: no fusion, scalar loops and one thread.
@@ -55,26 +62,27 @@ def compile(
         assume_finite: True drops the check for a NaN or an infinity that meets a skipped zero.
         threads: The most threads to use. The default is one for each CPU.
         cache_dir: A directory that keeps the CPU's compiled code for later processes.
+        custom_calls: The ctypes function behind each `topt.custom_call`, by name.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
         ExecutionError: The target is "cuda", and there is no driver or no device.
     """
-    if isinstance(text, Computation):
-        text = text.bytecode()
-    parameters = tuple(locals().items())
-    if not isinstance(text, (str, bytes)):
+    if isinstance(program, Computation):
+        program = program.bytecode()
+    if not isinstance(program, (str, bytes)):
         raise TypeError(
-            f"expected a program as str or bytes, but received {type(text).__name__}; "
+            f"expected a program as str or bytes, but received {type(program).__name__}; "
             "for a JAX function f, pass jax.jit(f).lower(*arguments).as_text()"
         )
     if threads is not None and not 1 <= operator.index(threads) <= _native.MAX_THREADS:
         raise ValueError(f"threads must be from 1 to {_native.MAX_THREADS}, but is {threads}")
     if target not in _TARGETS:
         raise ValueError(f"target must be one of {_TARGETS}, but is {target!r}")
-    source = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    source = program.encode(errors="surrogateescape") if isinstance(program, str) else program
     # Sizes may be specialised later, in another working directory.
     cache = b"" if cache_dir is None else os.fsencode(os.path.abspath(cache_dir))
+    callees = tuple(dict(custom_calls or {}).items())
     compiled = _native.compile(
         source,
         function or "",
@@ -84,9 +92,29 @@ def compile(
         threads or 0,
         _TARGETS.index(target),
         cache,
+        {name: _address_of(name, callee) for name, callee in callees},
     )
-    compiled._recipe = _compile_again, (parameters,)
+    options = {
+        "function": function,
+        "target": target,
+        "optimize": optimize,
+        "structure": structure,
+        "assume_finite": assume_finite,
+        "threads": threads,
+        "cache_dir": cache_dir,
+        "custom_calls": callees,
+    }
+    compiled._recipe = _compile_again, (program, tuple(options.items()))
     return compiled
+
+
+def _address_of(name: str, callee: Any) -> int:
+    is_function = isinstance(callee, ctypes._CFuncPtr)
+    address = ctypes.cast(callee, ctypes.c_void_p).value if is_function else None
+    if not address:
+        raise TypeError(f"the custom call {name!r} needs a ctypes function, but is {callee!r}")
+    _callees[address] = callee
+    return address
 
 
 def to_device(array: Any, *, target: str = "cuda") -> DeviceArray:
@@ -99,5 +127,5 @@ def to_device(array: Any, *, target: str = "cuda") -> DeviceArray:
 # Machine code suits one CPU, so a pickle holds the program. A worker of Dask or multiprocessing
 # may be sent the same one with every task.
 @functools.lru_cache(maxsize=8)
-def _compile_again(parameters: tuple[tuple[str, Any], ...]) -> Function:
-    return compile(**dict(parameters))
+def _compile_again(program: str | bytes, options: tuple[tuple[str, Any], ...]) -> Function:
+    return compile(program, **dict(options))

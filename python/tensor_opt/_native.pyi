@@ -103,6 +103,7 @@ def compile(
     threads: int,
     target: int,
     cache_dir: bytes,
+    custom_calls: dict[str, int],
     /,
 ) -> Function: ...
 def count_launches(work: Callable[[], object], /) -> str:

@@ -174,9 +174,20 @@ def broadcast(
     operand: tensor_opt._native.Op, leading_sizes: Sequence[int]
 ) -> tensor_opt._native.Op: ...
 def broadcast_in_dim(
-    operand: tensor_opt._native.Op, shape: Sequence[int], dimensions: Sequence[int]
+    operand: tensor_opt._native.Op, shape: Sequence[int | None], dimensions: Sequence[int]
 ) -> tensor_opt._native.Op: ...
-def reshape(operand: tensor_opt._native.Op, shape: Sequence[int]) -> tensor_opt._native.Op: ...
+def reshape(
+    operand: tensor_opt._native.Op, shape: Sequence[int | None]
+) -> tensor_opt._native.Op: ...
+def get_dimension_size(operand: tensor_opt._native.Op, dimension: int) -> tensor_opt._native.Op: ...
+def dynamic_broadcast_in_dim(
+    operand: tensor_opt._native.Op,
+    shape: Sequence[int | tensor_opt._native.Op],
+    dimensions: Sequence[int],
+) -> tensor_opt._native.Op: ...
+def dynamic_reshape(
+    operand: tensor_opt._native.Op, shape: Sequence[int | tensor_opt._native.Op]
+) -> tensor_opt._native.Op: ...
 def transpose(
     operand: tensor_opt._native.Op, permutation: Sequence[int]
 ) -> tensor_opt._native.Op: ...
@@ -194,11 +205,11 @@ def pad(
 def slice(
     operand: tensor_opt._native.Op,
     start: Sequence[int],
-    limit: Sequence[int],
+    limit: Sequence[int | None],
     strides: Sequence[int] = (),
 ) -> tensor_opt._native.Op: ...
 def slice_in_minor_dims(
-    operand: tensor_opt._native.Op, start: Sequence[int], limit: Sequence[int]
+    operand: tensor_opt._native.Op, start: Sequence[int], limit: Sequence[int | None]
 ) -> tensor_opt._native.Op: ...
 def dynamic_slice(
     operand: tensor_opt._native.Op, start: Sequence[tensor_opt._native.Op], sizes: Sequence[int]
@@ -280,10 +291,10 @@ def scan(
 @overload
 def scatter(
     input: tensor_opt._native.Op,
-    updates: tensor_opt._native.Op,
-    *,
     indices: tensor_opt._native.Op,
+    updates: tensor_opt._native.Op,
     combiner: tensor_opt._native.Computation,
+    *,
     update_window_dims: Sequence[int] = (),
     inserted_window_dims: Sequence[int] = (),
     scatter_dims_to_operand_dims: Sequence[int] = (),
@@ -296,10 +307,10 @@ def scatter(
 @overload
 def scatter(
     input: Sequence[tensor_opt._native.Op],
-    updates: Sequence[tensor_opt._native.Op],
-    *,
     indices: tensor_opt._native.Op,
+    updates: Sequence[tensor_opt._native.Op],
     combiner: tensor_opt._native.Computation,
+    *,
     update_window_dims: Sequence[int] = (),
     inserted_window_dims: Sequence[int] = (),
     scatter_dims_to_operand_dims: Sequence[int] = (),
@@ -342,6 +353,15 @@ def conditional(
     selector: tensor_opt._native.Op,
     branches: Sequence[tensor_opt._native.Computation],
     operands: Sequence[tensor_opt._native.Op],
+) -> list[tensor_opt._native.Op]: ...
+def custom_call(
+    builder: tensor_opt._native.Builder,
+    callee: str,
+    operands: Sequence[tensor_opt._native.Op],
+    results: Sequence[tuple[Sequence[int | None], numpy.typing.DTypeLike]],
+    *,
+    parameters: Sequence[int] = (),
+    has_side_effect: bool = False,
 ) -> list[tensor_opt._native.Op]: ...
 def optimization_barrier(
     operands: Sequence[tensor_opt._native.Op],

@@ -50,16 +50,32 @@ TEST(Builder, RefusesMisuse) {
               [&](Builder *b, Op x) { reduce(x, zero(b, F32), sum, {0}); });
   expectError("takes (i32, i32), but receives (2x3xf32)",
               [&](Builder *b, Op x) { call(b, sum, {x}); });
-  expectError("no op called 'frob'",
-              [](Builder *b, Op) { b->create({"frob"}); });
-  expectError("no attribute 'axis'", [](Builder *b, Op x) {
-    b->create({"neg", {x}, {{"axis", int64_t(1)}}});
-  });
-  expectError("requires attribute 'permutation'",
-              [](Builder *b, Op x) { b->create({"transpose", {x}}); });
-  expectError("no direction called 'up'", [](Builder *b, Op x) {
-    b->create({"compare", {x, x}, {{"direction", std::string("up")}}});
-  });
+  expectError("needs a branch",
+              [](Builder *b, Op) { conditional(zero(b, S32), {}, {}); });
+  expectError("no direction called '9'",
+              [](Builder *, Op x) { compare(x, x, Comparison(9)); });
+  expectError("dot(1x2x3xf32, 2x3xf32): takes vectors and matrices",
+              [](Builder *, Op x) { dot(broadcast(x, {1}), x); });
+}
+
+TEST(Builder, RefusesSizesThatNothingSettles) {
+  constexpr int64_t kAny = Shape::kDynamic;
+  auto expectError = [&](const std::string &text,
+                         const std::function<void(Op)> &make) {
+    EXPECT_TRUE(mentions(
+        errorOf([&](Builder *b) { make(b->parameter(0, {F32, {kAny, 3}})); }),
+        text));
+  };
+  expectError("new dimension 0", [&](Op x) { broadcast(x, {kAny}); });
+  expectError("more than one choice", [&](Op x) { reshape(x, {kAny, kAny}); });
+  expectError("more than one choice", [&](Op x) { reshape(x, {kAny, 0}); });
+  expectError("must not be negative", [&](Op x) { dynamicReshape(x, {kAny}); });
+  expectError("needs an 'i64' scalar",
+              [](Op x) { dynamicReshape(x, {one(x.builder(), S32)}); });
+  expectError("needs an 'i64' scalar",
+              [](Op x) { customCall(x.builder(), "f", {x}, {*x.shape()}); });
+  expectError("cannot take [0, 1] to [-1, 4]",
+              [](Op x) { sliceInMinorDims(x, {1}, {4}); });
 }
 
 TEST(Builder, ParametersComeInAnyOrderAndBuildingRepeats) {
@@ -89,7 +105,7 @@ std::set<std::string> documentedOps() {
 }
 
 TEST(Builder, EveryOpHasAFreeFunction) {
-  // OpsTest.cpp and CoreOperationsTest.cpp call these.
+  // The other files here call these.
   std::set<std::string> made{"band_part",
                              "bitcast",
                              "broadcast",
@@ -104,6 +120,9 @@ TEST(Builder, EveryOpHasAFreeFunction) {
                              "custom_call",
                              "diag",
                              "diag_part",
+                             "dimension_size",
+                             "dynamic_broadcast",
+                             "dynamic_reshape",
                              "dot_general",
                              "dynamic_slice",
                              "dynamic_update_slice",
@@ -145,24 +164,6 @@ TEST(Builder, EveryOpHasAFreeFunction) {
   check(name, [](Op x) { return function(x, x); });
 #include "TensorOpt/Client/ElementwiseOps.def"
   EXPECT_EQ(made, documentedOps());
-}
-
-TEST(Builder, AnyOpByNameSurvivesWrongOperands) {
-  Computation sum = binary(F32, std::plus());
-  for (const std::string &name : documentedOps())
-    for (size_t count : {0, 1, 2, 5})
-      for (size_t regions : {0, 1}) {
-        Builder builder("careless");
-        OpDescription op{name, Ops(count, builder.parameter(0, {F32, {2}}))};
-        op.regions.assign(regions, sum);
-        builder.create(op);
-        // Each is refused for a stated reason, or else it is a valid program.
-        StatusOr<Computation> built = builder.build();
-        if (built.ok())
-          EXPECT_EQ(built->text().find("\"topt."), std::string::npos) << name;
-        else
-          EXPECT_FALSE(mentions(built.status(), "is not valid")) << name;
-      }
 }
 
 } // namespace

@@ -48,6 +48,31 @@ TEST_P(Running, ManyThreadsShareAnExecutableOfUnknownSize) {
   EXPECT_EQ(right, 6 * 20);
 }
 
+TEST_P(Running, BroadcastsAndReshapesFollowTheSizesOfACall) {
+  constexpr int64_t kAny = Shape::kDynamic;
+  Op x = builder.parameter(0, {S32, {kAny, 2}});
+  Op rows = getDimensionSize(x, 0),
+     row = constant<int32_t>(&builder, {{1, 10}});
+  Executable compiled = *client().compile(
+      *builder.build({x * row + one(&builder, S32), reshape(x, {kAny}),
+                      dynamicReshape(x, {2, rows}), broadcast(x, {1}),
+                      dynamicBroadcastInDim(rows, {rows + rows}, {}),
+                      slice(x, {1, 1}, {kAny, 2})}));
+  auto run = [&](const Literal &argument) {
+    std::string text;
+    for (const Literal &result : *compiled.run({argument}))
+      text += result.str() + "\n";
+    return text;
+  };
+  EXPECT_EQ(run(s32({{1, 2}, {3, 4}, {5, 6}})), "3x2xi32=[2 21][4 41][6 61]\n"
+                                                "6xi32=1 2 3 4 5 6\n"
+                                                "2x3xi32=[1 2 3][4 5 6]\n"
+                                                "1x3x2xi32=[[1 2][3 4][5 6]]\n"
+                                                "6xi64=3 3 3 3 3 3\n"
+                                                "2x1xi32=[4][6]\n");
+  EXPECT_EQ(compiled.run({s32({{1, 2}})}).value()[0].str(), "1x2xi32=[2 21]");
+}
+
 TEST_P(Running, ErrorsHaveACodeAndAPlace) {
   Status shape = compileSum(2).run({f32({1, 2}), f32({1, 2, 3})}).status();
   EXPECT_EQ(shape.code(), Status::Code::InvalidArgument);
@@ -94,31 +119,67 @@ TEST(Client, RefusesABufferOfAnotherTarget) {
                        "a buffer on gpu-sim, but the program runs on cpu"));
 }
 
+Status statusOf(ToptError *error) {
+  if (!error)
+    return {};
+  Status status(Status::Code(topt_error_code(error)),
+                topt_error_message(error));
+  topt_error_destroy(error);
+  return status;
+}
+
+Status compileFromC(const std::string &text, const ToptCompileOptions *options,
+                    ToptExecutable **executable) {
+  return statusOf(topt_compile(text.data(), text.size(), options, executable));
+}
+
 TEST(CApi, ReturnsErrorsAndThrowsNothing) {
-  auto messageOf = [](ToptError *error) {
-    Status status(Status::Code::InvalidArgument,
-                  error ? topt_error_message(error) : "");
-    topt_error_destroy(error);
-    return status;
-  };
   ToptExecutable *executable;
-  EXPECT_TRUE(mentions(
-      messageOf(topt_compile("no", 2, nullptr, nullptr, 0, &executable)),
-      ":1:1"));
-  ToptArray *array;
+  Status nonsense = compileFromC("no", nullptr, &executable);
+  EXPECT_EQ(nonsense.code(), Status::Code(TOPT_INVALID_PROGRAM));
+  EXPECT_TRUE(mentions(nonsense, ":1:1"));
+  ToptArray *array = nullptr;
   int64_t size = -5;
   EXPECT_TRUE(mentions(
-      messageOf(topt_array_create({TOPT_F32, 1, &size}, nullptr, &array)),
+      statusOf(topt_array_create({TOPT_F32, 1, &size}, nullptr, &array)),
       "[-5]"));
 
   std::string text = "func.func @f(%x: tensor<f32>) -> tensor<f32> {"
                      "  return %x : tensor<f32> }";
-  ASSERT_FALSE(
-      topt_compile(text.data(), text.size(), "f", "cpu", 1, &executable));
-  EXPECT_TRUE(mentions(messageOf(topt_run(executable, nullptr, 0, &array, 1)),
+  ToptCompileOptions options{};
+  EXPECT_TRUE(
+      mentions(compileFromC(text, &options, &executable), "struct_size"));
+  options = {sizeof(options), "tpu"};
+  EXPECT_EQ(compileFromC(text, &options, &executable).code(),
+            Status::Code(TOPT_INVALID_ARGUMENT));
+  options = {sizeof(options), "cpu", "f", 1};
+  ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
+  EXPECT_TRUE(mentions(statusOf(topt_run(executable, nullptr, 0, &array, 1)),
                        "expects 1 argument"));
-  EXPECT_TRUE(mentions(messageOf(topt_run(executable, nullptr, 0, nullptr, 0)),
+  EXPECT_TRUE(mentions(statusOf(topt_run(executable, &array, 1, &array, 1)),
+                       "argument 0 is null"));
+  EXPECT_TRUE(mentions(statusOf(topt_run(executable, nullptr, 0, nullptr, 0)),
                        "there is room for 0"));
+  topt_executable_destroy(executable);
+}
+
+TEST(CApi, BindsCustomCalls) {
+  Builder builder("answer");
+  customCall(&builder, "answer", {}, {{S32}}, {42});
+  ToptCustomCall call{
+      "answer", [](ToptContext *, void *const *buffers, const int64_t *given) {
+        *static_cast<int32_t *>(buffers[0]) = int32_t(given[0]);
+      }};
+  ToptCompileOptions options{sizeof(options)};
+  options.custom_calls = &call;
+  options.custom_call_count = 1;
+  ToptExecutable *executable;
+  ASSERT_TRUE(
+      compileFromC(builder.build()->bytecode(), &options, &executable).ok());
+  ToptArray *result;
+  ASSERT_TRUE(statusOf(topt_run(executable, nullptr, 0, &result, 1)).ok());
+  EXPECT_EQ(*static_cast<int32_t *>(topt_array_data(result)), 42);
+  topt_array_destroy(result);
   topt_executable_destroy(executable);
 }
 

@@ -1,6 +1,7 @@
 """tensor_opt.Builder and tensor_opt.ops. The C++ builder's own tests cover the ops in depth."""
 
 import ast
+import ctypes
 import gc
 import operator
 import pickle
@@ -62,9 +63,9 @@ CASES = {
     "scatter": (
         lambda a, at: ops.scatter(
             a,
+            at,
             ops.slice(a, [0, 0], [2, 3]),
-            indices=at,
-            combiner=on_scalars(ops.add),
+            on_scalars(ops.add),
             update_window_dims=[1],
             inserted_window_dims=[0],
             scatter_dims_to_operand_dims=[0],
@@ -157,6 +158,102 @@ def test_unknown_sizes_and_pickling():
     assert_close(pickle.loads(pickle.dumps(tensor_opt.compile(computation)))(A), 2 * A)
 
 
+def softmax(x):
+    exp = ops.exp(2 * x)
+    return ops.div(exp, ops.reduce(exp, zero(x), on_scalars(ops.add), [1]), [0])
+
+
+def rows(x):
+    return ops.get_dimension_size(x, 0)
+
+
+def solve(x):
+    diagonal = ops.broadcast_in_dim(x, [None, 1, 3], [0, 2])
+    return ops.thomas_solve(0 * diagonal, diagonal * 0 + 2, 0 * diagonal, diagonal)
+
+
+def repeat(x):
+    def body(count, carry):
+        return [count + 1, carry * 2]
+
+    def on_carries(function):
+        builder = Builder()
+        carries = builder.parameter(0, [], x.dtype), builder.parameter(1, x.shape, x.dtype)
+        return builder.build(function(*carries))
+
+    return ops.while_loop(on_carries(lambda n, _: n < 3), on_carries(body), [zero(x), x])[1]
+
+
+# Each takes a matrix of three columns and any number of rows.
+UNKNOWN_SIZES = {
+    "scalar": (lambda x: 1 - x * 2, lambda x: 1 - x * 2),
+    "size-1": (lambda x: x * A[:1], lambda x: x * A[:1]),
+    "softmax": (softmax, lambda x: np.exp(2 * x) / np.exp(2 * x).sum(1, keepdims=True)),
+    "outer": (
+        lambda x: ops.reshape(x, [None, 1]) * ops.reshape(x, [1, None]),
+        lambda x: np.outer(x, x),
+    ),
+    "size": (lambda x: x * ops.convert_element_type(rows(x), x.dtype), lambda x: x * len(x)),
+    "reshape": (lambda x: ops.dynamic_reshape(x, [3, rows(x)]), lambda x: x.reshape(3, len(x))),
+    "broadcast": (
+        lambda x: ops.dynamic_broadcast_in_dim(x, [rows(x) + 1, rows(x), 3], [1, 2]),
+        lambda x: np.broadcast_to(x, (len(x) + 1, *x.shape)),
+    ),
+    "slice": (lambda x: ops.slice_in_minor_dims(x, [1], [2]), lambda x: x[:, 1:2]),
+    "solve": (solve, lambda x: x[:, None] / 2),
+    "while": (repeat, lambda x: 8 * x),
+}
+
+
+@pytest.mark.parametrize("name", UNKNOWN_SIZES)
+def test_unknown_sizes_broadcast_and_reshape(name, optimize):
+    function, reference = UNKNOWN_SIZES[name]
+    x = Builder().parameter(0, [None, 3], np.float32)
+    compiled = tensor_opt.compile(x.builder.build(function(x)), optimize=optimize)
+    for count in 0, 1, 5:
+        argument = np.linspace(-1, 1, 3 * count, dtype=np.float32).reshape(count, 3)
+        assert_close(compiled(argument), reference(argument))
+
+
+@pytest.mark.parametrize(
+    "function, message",
+    [
+        (lambda x, n: ops.reshape(x, [None, 2]), r"takes shape \[3\] to \[1, 2\]"),
+        (lambda x, n: ops.dynamic_reshape(x, [n]), "not from their values"),
+        (lambda x, n: ops.dynamic_reshape(x, [-rows(x)]), "negative size -3"),
+        (lambda x, n: ops.custom_call(x.builder, "f", [-rows(x)], [([None], "f")]), "size -3"),
+    ],
+)
+def test_a_call_whose_sizes_do_not_fit(function, message):
+    builder = Builder()
+    parameters = builder.parameter(0, [None], np.float32), builder.parameter(1, [], np.int64)
+    with pytest.raises(tensor_opt.CompileError, match=f"test_builder.py:.*{message}"):
+        tensor_opt.compile(builder.build(function(*parameters)))(A[0], 3)
+
+
+def test_a_custom_call():
+    integers = ctypes.POINTER(ctypes.c_int64)
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(integers), integers)
+    def scale(context, buffers, parameters):
+        x, size, y = buffers[:3]
+        for i in range(size[0]):
+            y[i] = x[i] * parameters[0]
+
+    x = Builder().parameter(0, [None], np.int64)
+    (y,) = ops.custom_call(x.builder, "scale", [x, rows(x)], [(x.shape, x.dtype)], parameters=[3])
+    computation = x.builder.build(y + 1)
+    compiled = tensor_opt.compile(computation, custom_calls={"scale": scale})
+    del scale
+    gc.collect()
+    for count in 2, 5:
+        assert_close(compiled(np.arange(count)), 3 * np.arange(count) + 1)
+    with pytest.raises(tensor_opt.CompileError, match="no function 'scale'"):
+        tensor_opt.compile(computation)(np.arange(2))
+    with pytest.raises(TypeError, match="'scale' needs a ctypes function"):
+        tensor_opt.compile(computation, custom_calls={"scale": print})
+
+
 def test_the_first_error_is_kept_with_its_line():
     builder = Builder()
     x = builder.constant([1, 2], np.float32)
@@ -187,8 +284,7 @@ def test_every_function_of_the_header_is_there():
     header = (ROOT / "include/TensorOpt/Client/Ops.h").read_text()
     declared = re.findall(r"^(?:Ops?|std::array<Op, \d>) (\w+)\(", header, re.M)
     names = {re.sub("[A-Z]", lambda m: "_" + m[0].lower(), name) for name in declared}
-    # The first two are methods of Builder; a custom call needs a function in C.
-    assert names - set(dir(ops)) == {"parameter", "constant", "custom_call"}
+    assert names - set(dir(ops)) == {"parameter", "constant"}  # Methods of Builder.
 
 
 def test_the_stub_is_current():

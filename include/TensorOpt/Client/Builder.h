@@ -6,7 +6,6 @@
 #include "TensorOpt/Client/Literal.h"
 
 #include <string_view>
-#include <variant>
 
 namespace tensor_opt::client {
 
@@ -51,22 +50,6 @@ private:
   std::shared_ptr<const Contents> contents;
 };
 
-/// Any op of the `topt` dialect, in the terms of its reference page.
-struct OpDescription {
-  /// A flag, a number, a list, or else a name or a case of an enumeration.
-  using Attribute = std::variant<bool, int64_t, Dims, std::string>;
-
-  /// Without the dialect, as in "dot_general".
-  std::string name;
-  std::vector<Op> operands = {};
-  std::vector<std::pair<std::string, Attribute>> attributes = {};
-  std::vector<Computation> regions = {};
-  /// Needed only where the rest does not settle them, as for `reshape`.
-  std::optional<std::vector<Shape>> resultShapes = {};
-  /// For `convert`, `bitcast`, `dot_general` and `convolution`.
-  std::optional<ElementType> resultElementType = {};
-};
-
 /// Checks each op as it is made. The first error is kept, later ops do nothing,
 /// and `build` returns it. A builder serves one thread at a time.
 class Builder {
@@ -79,19 +62,6 @@ public:
   /// Parameters are numbered from 0 without gaps, and made in any order.
   Op parameter(int64_t number, const Shape &shape);
   Op constant(const Literal &value);
-
-  /// The results of any op; none if there is an error. The functions of Ops.h
-  /// are made of this one.
-  ///
-  /// Elementwise ops repeat an operand that is a scalar, or along a dimension
-  /// of size 1. Those of two operands also take the attribute
-  /// `broadcast_dimensions`, which says for each dimension of the operand of
-  /// lower rank which one of the other's it matches.
-  std::vector<Op> create(const OpDescription &op);
-
-  /// The results of `computation` on `operands`; none if there is an error.
-  std::vector<Op> call(const Computation &computation,
-                       const std::vector<Op> &operands);
 
   /// The place that later ops, and errors about them, carry.
   void setLocation(std::string_view file, unsigned line, unsigned column = 0);
@@ -110,6 +80,7 @@ public:
 
 private:
   friend class Op;
+  friend struct Internals;
   class State;
   std::unique_ptr<State> state;
 };

@@ -66,6 +66,7 @@ private:
   std::shared_ptr<const Contents> contents;
 };
 
+/// Later releases may add fields at the end.
 struct CompileOptions {
   /// If empty: `main`, or else the only public function.
   std::string function = {};
@@ -73,6 +74,12 @@ struct CompileOptions {
   bool optimize = true;
   /// The most threads that compile or run it. 0 means all that there are.
   int threads = 0;
+  /// Leaves out the work on known zeros and on elements that nothing reads.
+  bool structure = true;
+  /// Lets `structure` lose the NaN of a zero times a value that is not finite.
+  bool assumeFinite = false;
+  /// If not empty, where a CPU's code is kept from one process to the next.
+  std::string cacheDirectory = {};
   /// The functions behind the program's custom calls, by name.
   std::map<std::string, ToptLibraryFunction> customCalls = {};
 };

@@ -12,6 +12,7 @@
 #include "TensorOpt/Client/Builder.h"
 
 #include <array>
+#include <variant>
 
 namespace tensor_opt::client {
 
@@ -44,8 +45,12 @@ std::array<Op, 2> rngBitGenerator(RngAlgorithm algorithm, Op state,
                                   const Shape &shape);
 
 //===----------------------------------------------------------------------===//
-// Elementwise ops, which broadcast as Builder::create says
+// Elementwise ops
 //===----------------------------------------------------------------------===//
+
+// They repeat an operand that is a scalar, or along a dimension of size 1.
+// `broadcastDimensions` says for each dimension of the operand of lower rank
+// which one of the other's it matches.
 
 #define TOPT_UNARY_OP(function, name) Op function(Op operand);
 #define TOPT_BINARY_OP(function, name)                                         \
@@ -88,7 +93,9 @@ Op reducePrecision(Op operand, int64_t exponentBits, int64_t mantissaBits);
 
 /// Repeats `operand` along new leading dimensions of these sizes.
 Op broadcast(Op operand, const Dims &leadingSizes);
+/// A size of `Shape::kDynamic` is that of the operand's dimension there.
 Op broadcastInDim(Op operand, const Dims &sizes, const Dims &dimensions);
+/// One size may be `Shape::kDynamic`, for whatever the others leave.
 Op reshape(Op operand, const Dims &sizes);
 Op transpose(Op operand, const Dims &permutation);
 Op reverse(Op operand, const Dims &dimensions);
@@ -97,13 +104,22 @@ Op concatInDim(Builder *builder, const Ops &operands, int64_t dimension);
 Op pad(Op operand, Op value, const Dims &low, const Dims &high,
        const Dims &interior = {});
 
-/// Empty `strides` mean ones.
+/// Empty `strides` mean ones. A limit of `Shape::kDynamic` is the end of a
+/// dynamic dimension; then every dynamic one needs it, and strides are ones.
 Op slice(Op operand, const Dims &start, const Dims &limit,
          const Dims &strides = {});
 /// Slices the last dimensions, and keeps the others whole.
 Op sliceInMinorDims(Op operand, const Dims &start, const Dims &limit);
 Op dynamicSlice(Op operand, const Ops &start, const Dims &sizes);
 Op dynamicUpdateSlice(Op operand, Op update, const Ops &start);
+
+/// An S64 scalar.
+Op getDimensionSize(Op operand, int64_t dimension);
+/// A number, or an S64 scalar made of constants and `getDimensionSize` alone.
+using Size = std::variant<int64_t, Op>;
+Op dynamicBroadcastInDim(Op operand, const std::vector<Size> &sizes,
+                         const Dims &dimensions);
+Op dynamicReshape(Op operand, const std::vector<Size> &sizes);
 
 struct GatherDimensions {
   Dims offsetDims = {};
@@ -176,7 +192,8 @@ std::array<Op, 2> topK(Op operand, int64_t k);
 // Linear algebra
 //===----------------------------------------------------------------------===//
 
-/// Contracts the last dimension of `lhs` with the first of `rhs`.
+/// Of vectors and matrices: contracts the last dimension of `lhs` with the
+/// first of `rhs`.
 Op dot(Op lhs, Op rhs);
 
 struct DotDimensions {
@@ -241,7 +258,8 @@ Ops whileLoop(const Computation &condition, const Computation &body,
 Ops conditional(Op selector, const std::vector<Computation> &branches,
                 const Ops &operands);
 
-/// Calls a `ToptLibraryFunction` that `CompileOptions::customCalls` names.
+/// Calls a `ToptLibraryFunction` that `CompileOptions::customCalls` names. The
+/// last operands are the dynamic sizes of the results, if there are any.
 Ops customCall(Builder *builder, const std::string &callee, const Ops &operands,
                const std::vector<Shape> &resultShapes,
                const Dims &parameters = {}, bool hasSideEffect = false);

@@ -13,6 +13,7 @@ namespace tensor_opt::client {
 
 class [[nodiscard]] Status {
 public:
+  /// Later releases may add codes.
   enum class Code : uint8_t {
     Ok,
     /// The program is wrong, or is not supported.
@@ -59,8 +60,10 @@ template <typename T>
 class [[nodiscard]] StatusOr {
 public:
   StatusOr(T value) : held(std::move(value)) {}
-  /// `failure` is not `ok()`.
-  StatusOr(Status failure) : failure(std::move(failure)) {}
+  StatusOr(Status status) : failure(std::move(status)) {
+    if (failure.ok())
+      failure = {Status::Code::InvalidArgument, "there is no value"};
+  }
 
   bool ok() const { return held.has_value(); }
   const Status &status() const { return failure; }
@@ -70,13 +73,19 @@ public:
     failure.check();
     return *held;
   }
+  T &value() & {
+    failure.check();
+    return *held;
+  }
   T value() && {
     failure.check();
     return std::move(*held);
   }
   const T &operator*() const & { return value(); }
+  T &operator*() & { return value(); }
   T operator*() && { return std::move(*this).value(); }
   const T *operator->() const { return &value(); }
+  T *operator->() { return &value(); }
 
 private:
   std::optional<T> held;
