@@ -136,12 +136,33 @@ def test_extreme_scales(shape, scale):
     assert_close(run(text, *scaled)[0], run(text, *system)[0], atol=1e-4)
 
 
-def test_a_nan_stays_in_its_column(optimize):
-    system = draw((), 2051, 2)
-    system[3][1000, 1] = np.nan
+@pytest.mark.parametrize("dominant", [True, False])
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_nan_stays_in_its_column(dominant, column, optimize):
+    system = draw((), 2051, 2, dominant=dominant)
+    system[3][1000, column] = np.nan
     x, info = run(program(system), *system, optimize=optimize)
-    assert info == 0 and np.isnan(x[:, 1]).all()
-    assert backward_error([*system[:3], system[3][:, :1]], x[:, :1]) < 4
+    assert info == 0 and np.isnan(x[:, column]).all()
+    other = [1 - column]
+    assert backward_error([*system[:3], system[3][:, other]], x[:, other]) < 4
+
+
+@pytest.mark.parametrize("dominant", [True, False])
+def test_a_nan_stays_in_its_long_system(dominant):
+    solve = tensor_opt.compile(program(draw((2,), 2051, 1)))
+    for operand, row in (0, 1), (1, 2050), (2, 700), (3, 2049):
+        system = draw((2,), 2051, 1, dominant=dominant)
+        system[operand][0, row] = np.nan
+        x, _ = solve(*system)
+        assert np.isnan(x[0]).all()
+        assert backward_error([array[1] for array in system], x[1]) < 4
+
+
+def test_an_infinite_main_element_pins_its_unknown():
+    system = draw((), 2051, 1, np.float64, dominant=False)
+    system[1][5] = np.inf
+    x, _ = run(program(system), *system)
+    assert x[5] == 0 and np.isfinite(x).all()
 
 
 @pytest.mark.parametrize("shape", [((2,), 0, 3), ((0,), 4, 3), ((2,), 4, 0)], ids=str)

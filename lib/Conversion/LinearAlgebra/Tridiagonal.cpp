@@ -161,34 +161,70 @@ Elimination getElimination(const TridiagonalSystems &systems) {
           systems.pivoting};
 }
 
-Scalar solveSequentially(const TridiagonalSystems &systems,
-                         ArrayRef<Scalar> system, const Subarray &workspace,
-                         Value x) {
+Value makeFactorStore(const TridiagonalSystems &systems) {
+  return systems.batch.empty({systems.rows, 2}, systems.element);
+}
+
+/// Each row of U is divided by its diagonal, and its right-hand sides wait in
+/// `x`, which leaves two numbers to keep.
+Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
+                    Value factorStore, Value x) {
+  Lowering &l = systems.l;
+  Subarray factors(l, factorStore, system), unknowns(l, x, system);
+  auto write = [&](Scalar i, const Scalars &values) {
+    for (auto [column, value] : llvm::enumerate(values))
+      unknowns.set({i, column}, value);
+  };
+  auto keep = [&](Scalar i, Scalars row, std::optional<Step>) {
+    for (Scalar &entry : llvm::drop_begin(row))
+      entry = entry / row[Diagonal];
+    // Row 0 replaces the imagined row.
+    i = maximum(i - 1, 0);
+    factors.set({i, 0}, row[Upper]);
+    factors.set({i, 1}, row[Fill]);
+    write(i, Scalars(llvm::drop_begin(row, FirstRhs)));
+  };
+  auto factorRow = [&](Scalar i) {
+    Scalars row{l.constant(systems.element, 1), factors(i, 0), factors(i, 1)};
+    for (int64_t column : llvm::seq(systems.columns))
+      row.push_back(unknowns(i, column));
+    return row;
+  };
+  Elimination elimination = getElimination(systems);
+  Scalar info = sweepDown(
+      elimination,
+      [&](Scalar i) { return systems.read(system, i, systems.columns); }, keep);
+  sweepUp(elimination, factorRow, write);
+  return info;
+}
+
+static Scalar solveInScratch(const TridiagonalSystems &systems,
+                             ArrayRef<Scalar> system, Value x) {
+  Lowering &l = systems.l;
   auto read = [&](Scalar i) {
     return systems.read(system, i, systems.columns);
   };
   auto write = [&](Scalar i, const Scalars &values) {
     for (auto [column, value] : llvm::enumerate(values))
-      Subarray(systems.l, x, system).set({i, column}, value);
+      Subarray(l, x, system).set({i, column}, value);
   };
-  return getElimination(systems).solve(workspace, read, write);
+  Elimination elimination = getElimination(systems);
+  Value workspace = l.scratch(elimination.getWorkspaceShape(), systems.element);
+  return elimination.solve({l, workspace}, read, write);
 }
 
 /// An instance for each system.
 static Values solveEachSystem(const TridiagonalSystems &systems) {
   Lowering &l = systems.l;
   const Batch &batch = systems.batch;
-  SmallVector<int64_t> shape = getElimination(systems).getWorkspaceShape();
   Values inits{l.empty(systems.rhs.getType()), batch.empty({}, l.getI32Type())};
   bool isLong = systems.rows > kMostRowsInScratch;
   if (isLong)
-    inits.push_back(batch.empty(shape, systems.element));
+    inits.push_back(makeFactorStore(systems));
   auto body = [&](const Scalars &system, ValueRange outputs) {
-    Subarray workspace = isLong
-                             ? Subarray(l, outputs[2], system)
-                             : Subarray(l, l.scratch(shape, systems.element));
     l.write(outputs[1], system,
-            solveSequentially(systems, system, workspace, outputs[0]));
+            isLong ? solveInPlace(systems, system, outputs[2], outputs[0])
+                   : solveInScratch(systems, system, outputs[0]));
   };
   return l.procedure(batch.shape(), inits, body);
 }

@@ -55,31 +55,19 @@ struct Elimination {
   bool pivoting;
 };
 
-/// Solves `system` of `systems` into the memref `x`, and gives `info`.
-Scalar solveSequentially(const TridiagonalSystems &systems,
-                         ArrayRef<Scalar> system, const Subarray &workspace,
-                         Value x);
 Elimination getElimination(const TridiagonalSystems &systems);
+
+/// What `solveInPlace` keeps of all the systems between its two sweeps.
+Value makeFactorStore(const TridiagonalSystems &systems);
+/// Solves a long `system` into the memref `x`, and gives `info`.
+Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
+                    Value factorStore, Value x);
 
 /// Whether the systems are too few to fill the machine, and long enough to cut.
 bool shouldPartition(const TridiagonalSystems &systems);
 
-/// How a target wants long systems cut.
-struct PartitionOptions {
-  using ReadFn = function_ref<Equation(ArrayRef<Scalar> system, Scalar i)>;
-
-  /// A multiple of 16.
-  int64_t longestChunk = 256;
-  /// If set, solves the dominant systems of `rows` rows that join the chunks.
-  /// For each system and column it gives a zero and then the unknowns, the
-  /// first of which must not be finite unless every equation is.
-  Value (*solveEnds)(const TridiagonalSystems &systems, int64_t rows,
-                     ReadFn read) = nullptr;
-};
-
 /// Gives `x` and `info`, with a flat batch.
-Values solveByPartition(const TridiagonalSystems &systems,
-                        const PartitionOptions &options = {});
+Values solveByPartition(const TridiagonalSystems &systems);
 
 } // namespace mlir::topt
 

@@ -10,8 +10,9 @@
 // 4. If that was not safe, the system is solved again, sequentially.
 //
 // No rows are exchanged, which is safe when they are diagonally dominant. A row
-// that is not puts a NaN in phase 1, and any NaN or infinity reaches z[0],
-// which is all that phase 4 has to look at.
+// that is not puts a NaN in phase 1, and any NaN or infinity reaches z[0].
+// Phase 1 also notes the right-hand sides whose input is not finite, for which
+// phase 4 could do no better.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,7 +52,7 @@ struct Relation {
 
 class Partition {
 public:
-  Partition(const TridiagonalSystems &systems, const PartitionOptions &options);
+  explicit Partition(const TridiagonalSystems &systems);
 
   Values solve() const;
 
@@ -65,10 +66,11 @@ private:
                    Scalar chunk) const;
   Value solveEnds(Value summaries) const;
   Value solveChunks(Value ends) const;
-  Values finish(Value ends, Value x) const;
+  Scalar needsSolvingAgain(Value summaries, Value ends,
+                           ArrayRef<Scalar> system) const;
+  Values finish(Value summaries, Value ends, Value x) const;
 
   const TridiagonalSystems &systems;
-  const PartitionOptions &options;
   Lowering &l;
   int64_t relationSize;
   /// There are `count` long chunks, and `total` with the rows left over.
@@ -77,15 +79,14 @@ private:
 
 } // namespace
 
-Partition::Partition(const TridiagonalSystems &systems,
-                     const PartitionOptions &options)
-    : systems(systems), options(options), l(systems.l),
+Partition::Partition(const TridiagonalSystems &systems)
+    : systems(systems), l(systems.l),
       relationSize(Relation::FirstValue + systems.columns),
       total(systems.rows) {
   // Whole tiles and full lanes need no code for remainders. Among such splits,
   // the best leaves least to phase 2, which is sequential.
-  constexpr int64_t tile = 16, lanes = 32;
-  for (int64_t rows = tile; rows <= options.longestChunk; rows += tile) {
+  constexpr int64_t tile = 16, lanes = 32, longestChunk = 256;
+  for (int64_t rows = tile; rows <= longestChunk; rows += tile) {
     int64_t chunks = systems.rows / (rows * lanes) * lanes;
     int64_t ends = systems.rows - chunks * (rows - 1);
     if (ends < total)
@@ -144,19 +145,36 @@ static Relation substitute(Relation relation, const Relation &next) {
   return relation;
 }
 
+static Scalar isFinite(Scalar value) {
+  return pivotSize(value) < std::numeric_limits<double>::infinity();
+}
+
+/// Zero, or NaN if the entries of `row` allow no finite solution. An infinity
+/// on the main diagonal only makes its unknown zero.
+static Scalar probeMatrix(const Equation &row) {
+  Scalar main = pivotSize(row.main);
+  return select(eq(main, main), 0 * row.lower + 0 * row.upper, row.main);
+}
+
 /// Relates a chunk's last row to the next row, and then its first to its last.
+/// Then comes a probe for each right-hand side: NaN if its input is not finite.
 Scalars Partition::summarize(ArrayRef<Scalar> system,
                              const Chunk &chunk) const {
   // x[-1] = z[p - 1], and x[0] = x[0].
-  Scalars initial(2 * relationSize, l.constant(systems.element, 0));
+  Scalars initial(2 * relationSize + systems.columns,
+                  l.constant(systems.element, 0));
   initial[Relation::Before] = initial[relationSize + Relation::After] =
       l.constant(systems.element, -1);
   auto step = [&](Scalar i, const Scalars &carried) {
     Relation above(ArrayRef(carried).take_front(relationSize));
-    Relation first(ArrayRef(carried).take_back(relationSize));
+    Relation first(ArrayRef(carried).slice(relationSize, relationSize));
+    Scalars probes(ArrayRef(carried).take_back(systems.columns));
     Equation row = read(system, chunk, i);
-    Scalar isSafe = isDominant(row);
-    row.rhs[0] = select(isSafe, row.rhs[0], notANumber(l, systems.element));
+    Scalar isSafe = isDominant(row), matrixProbe = probeMatrix(row);
+    for (auto [rhs, probe] : llvm::zip_equal(row.rhs, probes)) {
+      probe = probe + (matrixProbe + 0 * rhs);
+      rhs = select(isSafe, rhs, notANumber(l, systems.element));
+    }
     Scalars next;
     eliminate(above, row).appendTo(next);
     substitute(first, above).appendTo(next);
@@ -164,6 +182,7 @@ Scalars Partition::summarize(ArrayRef<Scalar> system,
     Scalar isFirst = eq(i, 0);
     for (int64_t field : llvm::seq(relationSize, 2 * relationSize))
       next[field] = select(isFirst, carried[field], next[field]);
+    next.append(probes);
     return next;
   };
   return l.foldAll(0, chunk.length, initial, step);
@@ -188,7 +207,8 @@ Value Partition::summarizeChunks() const {
     });
   };
   const Batch &batch = systems.batch;
-  Value empty = batch.empty({2 * relationSize, total}, systems.element);
+  Value empty =
+      batch.empty({2 * relationSize + systems.columns, total}, systems.element);
   Value summaries = l.procedure(batch.shape({count}), empty, longChunk)[0];
   return total == count
              ? summaries
@@ -217,11 +237,6 @@ Equation Partition::readEnd(Value summaries, ArrayRef<Scalar> system,
 
 /// Phase 2. Gives z[-1], which is 0, and then z.
 Value Partition::solveEnds(Value summaries) const {
-  if (options.solveEnds)
-    return options.solveEnds(systems, total,
-                             [&](ArrayRef<Scalar> system, Scalar chunk) {
-                               return readEnd(summaries, system, chunk);
-                             });
   Elimination reduced{l, systems.element, total, systems.columns,
                       /*pivoting=*/false};
   auto body = [&](const Scalars &system, ValueRange outputs) {
@@ -284,13 +299,25 @@ Value Partition::solveChunks(Value ends) const {
                      l.empty(systems.rhs.getType()), body)[0];
 }
 
+Scalar Partition::needsSolvingAgain(Value summaries, Value ends,
+                                    ArrayRef<Scalar> system) const {
+  Subarray summary(l, summaries, system);
+  Scalar any = l.constant(l.getI1Type(), 0);
+  for (int64_t column : llvm::seq(systems.columns)) {
+    Scalar failed = ~isFinite(Subarray(l, ends, system)(column, 1));
+    Scalar probe =
+        l.fold(0, select(failed, l.index(total), 0),
+               l.constant(systems.element, 0), [&](Scalar chunk, Scalar sum) {
+                 return sum + summary(2 * relationSize + column, chunk);
+               });
+    any = any | (failed & isFinite(probe));
+  }
+  return any;
+}
+
 /// Phase 4. Gives `x` and `info`.
-Values Partition::finish(Value ends, Value x) const {
+Values Partition::finish(Value summaries, Value ends, Value x) const {
   auto body = [&](const Scalars &system, ValueRange outputs) {
-    Scalar isSafe = l.constant(l.getI1Type(), 1);
-    for (int64_t column : llvm::seq(systems.columns))
-      isSafe = isSafe & (pivotSize(Subarray(l, ends, system)(column, 1)) <
-                         std::numeric_limits<double>::infinity());
     auto copyRowsLeftOver = [&] {
       l.loop(count, total, [&](Scalar number) {
         for (int64_t column : llvm::seq(systems.columns))
@@ -301,26 +328,24 @@ Values Partition::finish(Value ends, Value x) const {
       return l.constant(l.getI32Type(), 0);
     };
     auto solveAgain = [&] {
-      return solveSequentially(systems, system, {l, outputs[2], system},
-                               outputs[0]);
+      return solveInPlace(systems, system, outputs[2], outputs[0]);
     };
-    l.write(outputs[1], system, l.choose(isSafe, copyRowsLeftOver, solveAgain));
+    l.write(outputs[1], system,
+            l.choose(needsSolvingAgain(summaries, ends, system), solveAgain,
+                     copyRowsLeftOver));
   };
   const Batch &batch = systems.batch;
-  Values inits{x, batch.empty({}, l.getI32Type()),
-               batch.empty(getElimination(systems).getWorkspaceShape(),
-                           systems.element)};
+  Values inits{x, batch.empty({}, l.getI32Type()), makeFactorStore(systems)};
   return l.procedure(batch.shape(), inits, body);
 }
 
 Values Partition::solve() const {
-  Value ends = solveEnds(summarizeChunks());
-  return finish(ends, solveChunks(ends));
+  Value summaries = summarizeChunks(), ends = solveEnds(summaries);
+  return finish(summaries, ends, solveChunks(ends));
 }
 
-Values solveByPartition(const TridiagonalSystems &systems,
-                        const PartitionOptions &options) {
-  return Partition(systems, options).solve();
+Values solveByPartition(const TridiagonalSystems &systems) {
+  return Partition(systems).solve();
 }
 
 } // namespace mlir::topt
