@@ -71,5 +71,7 @@ install(TARGETS wheel-_native DESTINATION tensor_opt ${component})
 install(TARGETS wheel-tensor-opt wheel-tensor-run DESTINATION tensor_opt/bin ${component})
 # `tensor-opt --emit=shared` links the runtime.
 install(TARGETS wheel-library TensorOptRuntime DESTINATION tensor_opt/lib ${component})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/TensorOpt/Runtime
+        DESTINATION tensor_opt/include/TensorOpt ${component})
 install(DIRECTORY ../tensor_opt DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
 install(FILES _tensor_opt_tools.py DESTINATION . ${component})

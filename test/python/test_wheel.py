@@ -1,5 +1,7 @@
 """The package as pip installs it, in a fresh virtualenv outside the checkout."""
 
+import ctypes
+import mmap
 import os
 import re
 import shlex
@@ -30,6 +32,18 @@ for attempt in lambda: tensor_opt.compile("nonsense"), lambda: tensor_opt.jit(ab
     except (tensor_opt.CompileError, ImportError) as error:
         print(type(error).__name__)
 print([line for line in open("/proc/self/maps") if "libLLVM" in line or "libMLIR" in line])
+"""
+
+REFUSE = """#include <TensorOpt/Runtime/ABI.h>
+void refuse(ToptContext *context, void *const *buffers, const int64_t *parameters) {
+  topt_fail(context, "not today");
+}"""
+CALL_REFUSE = """
+import ctypes, tensor_opt
+builder = tensor_opt.Builder()
+tensor_opt.ops.custom_call(builder, "refuse", [], [([], "f")])
+calls = {"refuse": ctypes.CDLL("./librefuse.so").refuse}
+tensor_opt.compile(builder.build(), custom_calls=calls)()
 """
 
 # Compiling it all again takes ten minutes, and ccache knows nothing of pip's directory. Only
@@ -64,9 +78,29 @@ def check_installed(directory):
 
     assert use("python", "-c", SCRIPT) == "[ 2. -4.]\nCompileError\nModuleNotFoundError\n[]\n"
     program = add("2xf32")
-    assert "topt.add" in use("tensor-opt", "--topt-import-ops", input=program)
+    assert "topt.add" in use("tensor-opt", "--topt-import", input=program)
     assert "4 6" in use("tensor-run", "-", "--input=2xf32=1 2", "--input=2xf32=3 4", input=program)
     assert "no_such_op" in use("tensor-run", "-", input=UNSUPPORTED, status=1)
+
+    # With threads, the library needs the wheel's runtime.
+    use("tensor-opt", "--emit=shared", "--threads=2", "-o", "libsum.so", input=add("1000000xf32"))
+    model = ctypes.CDLL(directory / "libsum.so").model
+    model.restype = ctypes.c_char_p
+    x, y, workspace = (
+        np.arange(1e6, dtype=np.float32),
+        np.empty(10**6, np.float32),
+        mmap.mmap(-1, 2**20),
+    )
+    assert model(x.ctypes, x.ctypes, y.ctypes, np.frombuffer(workspace).ctypes) is None
+    np.testing.assert_array_equal(y, 2 * x)
+
+    (package,) = directory.glob("lib/python*/site-packages/tensor_opt")
+    run(
+        *("cc", "-shared", "-fPIC", "-o", directory / "librefuse.so", f"-I{package}/include"),
+        *("-xc", "-", f"-L{package}/lib", "-lTensorOptRuntime"),
+        input=REFUSE,
+    )
+    assert "ExecutionError: not today" in use("python", "-c", CALL_REFUSE, status=1)
 
 
 @pytest.mark.skipif(CACHE["TOPT_STATIC_MLIR"] != "ON", reason="a wheel links MLIR statically")
