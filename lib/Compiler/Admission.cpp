@@ -4,6 +4,8 @@
 
 #include "Dialect/Checker.h"
 #include "Import/Source.h"
+#include "Support/LapackCall.h"
+#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -13,9 +15,10 @@ using namespace mlir::topt;
 
 static bool belongsToLaterPhase(Operation *op) {
   static constexpr StringRef dialects[] = {
-      "affine", "arith",  "bufferization", "cf",   "complex",     "gpu",
-      "index",  "linalg", "llvm",          "math", "memref",      "nvgpu",
-      "nvvm",   "scf",    "tensor",        "ub",   "topt_kernel", "vector"};
+      "affine", "arith", "bufferization", "cf",    "complex",
+      "gpu",    "index", "linalg",        "llvm",  "math",
+      "memref", "nvgpu", "nvvm",          "quant", "scf",
+      "tensor", "ub",    "topt_kernel",   "vector"};
   // Some exporters print their constants so.
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return !isa<DenseElementsAttr>(constant.getValue());
@@ -35,7 +38,73 @@ static LogicalResult admitFunction(func::FuncOp function) {
   return success();
 }
 
+static bool describesLapackCall(CustomCallOp call) {
+  ArrayRef<int64_t> given = call.getParameters();
+  SmallVector<Type> types(call.getOperandTypes());
+  llvm::append_range(types, call.getResultTypes());
+  if (given.size() < 2 || call.getInputs().empty())
+    return false;
+  ArrayRef<int64_t> first = cast<ShapedType>(types.front()).getShape();
+  return llvm::any_of(llvm::seq(first.size() + 1), [&](size_t batchRank) {
+    auto isBatchOfMatrices = [&](Type type) {
+      auto tensor = cast<ShapedType>(type);
+      return getLapackElement(tensor.getElementType()) &&
+             tensor.getShape().size() <= batchRank + 2 &&
+             tensor.getShape().take_front(batchRank) ==
+                 first.take_front(batchRank);
+    };
+    return llvm::all_of(types, isBatchOfMatrices) &&
+           given == ArrayRef(getLapackParameters(
+                        LapackRoutine(given[0]), given[1], batchRank,
+                        call.getOperandTypes(), call.getResultTypes()));
+  });
+}
+
+/// The parameters of both are those of Runtime/Library/Checks.h.
+static bool describesCheck(CustomCallOp call) {
+  constexpr size_t kBytes = 4, kParts = 5, kRank = 6;
+  ArrayRef<int64_t> given = call.getParameters();
+  if (given.size() < 2 || given.back() != 0 || call.getInputs().empty() ||
+      !llvm::all_equal(call.getOperandTypes()) || call.getNumResults() != 0)
+    return false;
+  auto type = cast<ShapedType>(call.getOperandTypes().front());
+  Type part = type.getElementType();
+  if (call.getCallee() == "topt_assert")
+    return given[0] + 1 == call.getNumOperands() && type.getRank() == 0 &&
+           part.isInteger(64);
+  auto complex = dyn_cast<ComplexType>(part);
+  part = complex ? complex.getElementType() : part;
+  return call.getNumOperands() == 2 &&
+         given.size() > kRank + 1 + type.getRank() &&
+         given[kBytes] == (part.getIntOrFloatBitWidth() + 7) / 8 &&
+         given[kParts] == (complex ? 2 : 1) && given[kRank] == type.getRank() &&
+         given.slice(kRank + 1, type.getRank()) == type.getShape();
+}
+
+/// An imported program calls the runtime, which believes what the parameters
+/// say of the buffers. Its text may have been edited since.
+static LogicalResult admitCustomCall(CustomCallOp call) {
+  StringRef callee = call.getCallee();
+  bool fits = callee != "topt_fft" && callee != "topt_mark_step";
+  if (callee == kLapackCallee)
+    fits = describesLapackCall(call);
+  if (callee == "topt_expect" || callee == "topt_assert")
+    fits = describesCheck(call);
+  if (callee == "topt_next_seed")
+    fits = call.getNumOperands() == 0 && call.getNumResults() == 1 &&
+           call.getType(0) == RankedTensorType::get(
+                                  {2}, Builder(call).getIntegerType(64, false));
+  if (fits)
+    return success();
+  return emitError(call.getLoc(),
+                   "the types and parameters of this call do not fit '")
+         << callee
+         << "'; only the importer can write it, so import the original program "
+            "again";
+}
+
 LogicalResult topt::admitProgram(ModuleOp module) {
+  SymbolTable symbols(module);
   int64_t count = 0;
   auto admit = [&](Operation *op) -> WalkResult {
     if (++count > maxOpCount)
@@ -45,6 +114,16 @@ LogicalResult topt::admitProgram(ModuleOp module) {
       return emitError(op->getLoc(), "'")
              << op->getName()
              << "' cannot be run; give the program in StableHLO or topt";
+    if (op->getParentOp() == module && op->getNumResults() != 0)
+      return emitError(op->getLoc(), "'")
+             << op->getName() << "' stands outside any function";
+    if (auto call = dyn_cast<func::CallOp>(op))
+      if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+          callee && callee.isExternal())
+        return emitError(op->getLoc(), "@")
+               << call.getCallee() << " is called, but has no body";
+    if (auto call = dyn_cast<CustomCallOp>(op))
+      return admitCustomCall(call);
     auto function = dyn_cast<func::FuncOp>(op);
     return function ? admitFunction(function) : success();
   };

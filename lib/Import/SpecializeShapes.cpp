@@ -9,6 +9,7 @@
 #include "Import/Functions.h"
 #include "Import/Importer.h"
 #include "Import/Passes.h"
+#include "Import/Source.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Matchers.h"
@@ -116,6 +117,7 @@ private:
   /// By the name, the argument types and the constant arguments.
   DenseMap<ArrayAttr, func::FuncOp> copies;
   unsigned numCopies = 0;
+  int64_t numCopiedOps = 0;
 };
 
 } // namespace
@@ -142,6 +144,12 @@ FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,
     return emitError(function.getLoc())
            << "'" << function.getName()
            << "' calls itself, and recursion is not supported";
+  function.walk([&](Operation *) { ++numCopiedOps; });
+  if (numCopiedOps > maxOpCount)
+    return emitError(function.getLoc())
+           << "copies of functions for the sizes that they are given would "
+              "have more than "
+           << maxOpCount << " ops; write repeated calls as a loop";
   func::FuncOp copy = function.clone();
   // The symbol table would search for a free suffix from 0 each time.
   copy.setName((function.getName() + "_" + Twine(numCopies++)).str());

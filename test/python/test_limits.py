@@ -1,9 +1,12 @@
 """Hostile programs are refused, with their place and cause, under a cap of 2 GiB."""
 
+import jax.numpy as jnp
+import numpy as np
 import pytest
 from jaxlib.mlir import ir
 
-from harness import run_tool
+from harness import lower, run_tool
+from programs_for_tools import CHECK_EQUAL
 
 T = "tensor<4xf32>"
 
@@ -44,6 +47,21 @@ PROGRAMS = {
     "'topt_kernel.needed_if' cannot be run": """
         func.func @main(%i: index) { topt_kernel.needed_if %i
         return }""",
+    "'quant.qcast' cannot be run": main(f"""
+        %q = quant.qcast %x : {T} to tensor<4x!quant.uniform<i8:f32, 1.0>>
+        %y = quant.dcast %q : tensor<4x!quant.uniform<i8:f32, 1.0>> to {T}"""),
+    "@f is called, but has no body": main(
+        f"%y = call @f(%x) : ({T}) -> {T}", f"func.func private @f({T}) -> {T}"
+    ),
+    "stands outside any function": main(
+        f"%y = stablehlo.abs %x : {T}", f"%c = stablehlo.constant dense<1.0> : {T}"
+    ),
+    **{
+        f"do not fit '{name}'": main(
+            f'%y = topt.custom_call "{name}"(%x) [0, 0, 99] : ({T}) -> {T}'
+        )
+        for name in "topt_assert topt_expect topt_fft topt_lapack topt_next_seed".split()
+    },
     "must have one block": main(f"%y = stablehlo.abs %x : {T}\ncf.br ^next\n^next:"),
 }
 
@@ -58,6 +76,42 @@ def test_refused(cause):
     assert done.returncode == 1
     assert done.stderr.startswith("<stdin>:")
     assert cause in done.stderr
+
+
+@pytest.mark.full
+def test_specialising_cannot_copy_functions_without_end():
+    n, one = "tensor<i32>", "stablehlo.constant dense<1>"
+    text = f"func.func private @f0(%x: {n}) -> {n} {{ return %x : {n} }}"
+    for level in range(40):
+        text += f"""func.func private @f{level + 1}(%x: {n}) -> {n} {{
+            %one = {one} : {n}
+            %even = stablehlo.add %x, %x : {n}
+            %odd = stablehlo.add %even, %one : {n}
+            %y = call @f{level}(%even) : ({n}) -> {n}
+            %z = call @f{level}(%odd) : ({n}) -> {n}
+            return %z : {n} }}"""
+    text += f"""func.func @main(%x: tensor<?xf32>) -> {n} {{
+        %size = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> {n}
+        %y = call @f40(%size) : ({n}) -> {n}
+        return %y : {n} }}"""
+    done = run_capped(text, "--input=2xf32")
+    assert done.returncode == 1
+    assert "copies of functions for the sizes" in done.stderr
+
+
+def test_an_imported_program_runs_until_its_sizes_are_edited():
+    for text in lower(jnp.linalg.qr, np.ones((2, 5, 5))), CHECK_EQUAL.replace("<f32>", "<5xf32>"):
+        imported = run_tool("tensor-opt", "--topt-import", stdin=text).stdout
+        inputs = ["--input=1"] * (1 + ("%y" in text))
+        assert run_capped(imported, *inputs).returncode == 0
+        edited = run_capped(imported.replace("5x", "4x"), *inputs)
+        assert edited.returncode == 1
+        assert "import the original program again" in edited.stderr
+
+
+def test_the_name_of_a_function_stays_text():
+    text = main(f"%y = stablehlo.abs %x : {T}").replace("@main", '@"\\01a\\00 b"')
+    assert run_capped(text, "--input=-1").stdout == "result[0]: 4xf32=1 1 1 1\n"
 
 
 def test_too_many_ops_are_refused_before_they_are_parsed():

@@ -8,11 +8,15 @@ namespace mlir::topt {
 #define GEN_PASS_DEF_CPUNAMEENTRIES
 #include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 std::string topt::getEntrySymbol(StringRef name) {
-  return ("topt_entry_" + name).str();
+  std::string symbol = "topt_entry_";
+  llvm::raw_string_ostream os(symbol);
+  llvm::printEscapedString(name, os); // An object file cannot hold a null.
+  return symbol;
 }
 
 namespace {
