@@ -88,7 +88,7 @@ def extremum(b):
 @step(4)
 def bitwise(b):
     x = b.pick(BITS)
-    names = ["and", "or", "xor"] + [*SHIFTS, "chlo.mulhi"] * (x.element != "i1")
+    names = ["and", "or", "xor"] + SHIFTS * (x.element != "i1")
     return b.op(b.choice(names), [x, partner(b, x)])
 
 

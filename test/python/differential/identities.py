@@ -9,7 +9,7 @@ from .builder import step
 from .elementwise import BITS, DIRECTIONS, REALS, binary_names, unary_names
 from .program import DTYPES, FLOATS, INTEGERS, WILD
 
-XLA_FOLDS_WRONGLY = {"divide", "remainder", "power", "chlo.mulhi"}
+WRONG_IN_XLA = {"count_leading_zeros", "power", "chlo.mulhi"}
 
 
 def edges(element):
@@ -42,21 +42,23 @@ def one_edge(b, x):
     return b.splat(np.array(number), x.shape, x.element, WILD)
 
 
+def any_name(b, names, element):
+    wrong = WRONG_IN_XLA | ({"add"} if element == "i1" else set())  # It gives xor.
+    return b.choice([name for name in names if not (b.portable and name in wrong)])
+
+
 def tempt(b, x, allowed, may_add):
     """One exact op on x, which a rewrite might take for x, for a constant or for a simpler op."""
     if b.chance(0.15):
         return b.convert(x, b.choice(allowed))
     if b.chance(0.15):
-        return b.op(b.choice(unary_names(x.element)), [x])
+        return b.op(any_name(b, unary_names(x.element), x.element), [x])
     y = one_edge(b, x) if b.chance(0.75) else b.choice([x, every_edge(b, x.size, x.element)])
     if b.chance(0.15):
         holds = b.compare(b.choice(DIRECTIONS), *b.shuffled([x, y]))
         return b.select(holds, *b.shuffled([x, y])) if b.chance(0.5) else holds
     names = [name for name in binary_names(x.element) if may_add or name not in ("add", "subtract")]
-    if b.portable:
-        names = [name for name in names if name not in XLA_FOLDS_WRONGLY]
-        names = [name for name in names if (name, x.element) != ("add", "i1")]  # It gives xor.
-    return b.op(b.choice(names), [x, y] if b.chance(0.75) else [y, x])
+    return b.op(any_name(b, names, x.element), [x, y] if b.chance(0.75) else [y, x])
 
 
 @step(12)
@@ -74,5 +76,6 @@ def identities(b):
         for _ in range(b.choice([1, 1, 1, 2, 2, 3])):
             x = tempt(b, x, allowed, may_add)
             # A rounded product must not reach a sum, into which it may or may not fuse.
-            may_add &= x.element not in FLOATS or b.block.ops[-1].name not in ("multiply", "divide")
+            last = {op.name for op in b.block.ops[-1:]}
+            may_add &= x.element not in FLOATS or not last & {"multiply", "divide"}
         b.observe(x)
