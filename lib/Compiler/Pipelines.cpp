@@ -38,7 +38,7 @@ void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
   if (options.optimize && options.structure)
     addStructureRewrites(pm, {options.assumeFinite});
   if (options.hasCublas && options.optimize)
-    pm.addPass(createOffloadProductsPass(options.hasCublas));
+    pm.addPass(createOffloadProducts(options.hasCublas));
   addConversionToLinalg(pm, options.forGpu && options.optimize);
 }
 

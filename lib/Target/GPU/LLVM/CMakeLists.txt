@@ -1,3 +1,5 @@
+topt_tablegen(Passes.td Target/GPU/LLVM/Passes.h.inc -gen-pass-decls -name GpuLLVM)
+
 topt_add_library(TensorOptGPULLVM
   ConvertToNVVM.cpp
   LowerHost.cpp

@@ -26,6 +26,16 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_CONVERTTONVVM
+#include "Target/GPU/LLVM/Passes.h.inc"
+
+namespace generated {
+#define GEN_PASS_REGISTRATION
+#include "Target/GPU/LLVM/Passes.h.inc"
+} // namespace generated
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -128,19 +138,7 @@ static void relaxAtomics(gpu::GPUModuleOp module) {
 
 namespace {
 
-struct ConvertToNVVM
-    : PassWrapper<ConvertToNVVM, OperationPass<gpu::GPUModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertToNVVM)
-
-  StringRef getArgument() const final { return "topt-gpu-convert-to-nvvm"; }
-  StringRef getDescription() const final {
-    return "Internal: convert kernels to the LLVM and NVVM dialects";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
-                    LLVM::LLVMDialect, NVVM::NVVMDialect, ub::UBDialect>();
-  }
-
+struct ConvertToNVVM : topt::impl::ConvertToNVVMBase<ConvertToNVVM> {
   void runOnOperation() final {
     SmallVector<Operation *> narrow, wide;
     for (auto kernel : getOperation().getOps<gpu::GPUFuncOp>()) {
@@ -161,21 +159,12 @@ struct ConvertToNVVM
 
 } // namespace
 
-std::unique_ptr<Pass> topt::createConvertToNVVMPass() {
-  return std::make_unique<ConvertToNVVM>();
-}
-
 void topt::addGpuLowering(OpPassManager &pm) {
   addComplexExpansion(pm);
-  pm.addPass(createLowerGpuHostPass());
+  pm.addPass(createLowerGpuHost());
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
-  kernels.addPass(createLowerGpuMathPass());
-  kernels.addPass(createConvertToNVVMPass());
+  kernels.addPass(createLowerGpuMath());
+  kernels.addPass(createConvertToNVVM());
 }
 
-void topt::registerGpuLoweringPasses() {
-  registerPass([] { return createOffloadProductsPass([] { return true; }); });
-  registerPass(createLowerGpuHostPass);
-  registerPass(createLowerGpuMathPass);
-  registerPass(createConvertToNVVMPass);
-}
+void topt::registerGpuLoweringPasses() { generated::registerGpuLLVMPasses(); }

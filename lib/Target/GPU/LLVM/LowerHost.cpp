@@ -19,6 +19,11 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_LOWERGPUHOST
+#include "Target/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 namespace calls = tensor_opt::runtime::gpu_calls;
@@ -192,18 +197,7 @@ LogicalResult HostLowering::run(func::FuncOp function) {
 
 namespace {
 
-struct LowerGpuHost : PassWrapper<LowerGpuHost, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerGpuHost)
-
-  StringRef getArgument() const final { return "topt-gpu-lower-host"; }
-  StringRef getDescription() const final {
-    return "Internal: turn launches and transfers into calls of the runtime";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry
-        .insert<arith::ArithDialect, kernel::KernelDialect, scf::SCFDialect>();
-  }
-
+struct LowerGpuHost : topt::impl::LowerGpuHostBase<LowerGpuHost> {
   void runOnOperation() final {
     ModuleOp module = getOperation();
     HostLowering lowering(module);
@@ -218,7 +212,3 @@ struct LowerGpuHost : PassWrapper<LowerGpuHost, OperationPass<ModuleOp>> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createLowerGpuHostPass() {
-  return std::make_unique<LowerGpuHost>();
-}

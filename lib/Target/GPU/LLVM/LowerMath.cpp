@@ -15,6 +15,11 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_LOWERGPUMATH
+#include "Target/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -49,19 +54,7 @@ static Scalar lower(gpu::GPUModuleOp module, Operation *op) {
 
 namespace {
 
-struct LowerGpuMath
-    : PassWrapper<LowerGpuMath, OperationPass<gpu::GPUModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerGpuMath)
-
-  StringRef getArgument() const final { return "topt-gpu-lower-math"; }
-  StringRef getDescription() const final {
-    return "Internal: turn math functions into calls of libdevice";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry
-        .insert<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect>();
-  }
-
+struct LowerGpuMath : topt::impl::LowerGpuMathBase<LowerGpuMath> {
   void runOnOperation() final {
     // First, since it looks at the math ops that use a sum.
     getOperation().walk(allowContraction);
@@ -77,7 +70,3 @@ struct LowerGpuMath
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createLowerGpuMathPass() {
-  return std::make_unique<LowerGpuMath>();
-}

@@ -7,6 +7,11 @@
 #include "Target/GPU/LLVM/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 
+namespace mlir::topt {
+#define GEN_PASS_DEF_OFFLOADPRODUCTS
+#include "Target/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::topt
+
 using namespace mlir;
 using namespace mlir::topt;
 using tensor_opt::runtime::Product;
@@ -69,19 +74,10 @@ static bool skipsTiles(DotGeneralOp op) {
 
 namespace {
 
-struct OffloadProducts : PassWrapper<OffloadProducts, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OffloadProducts)
-
+struct OffloadProducts : topt::impl::OffloadProductsBase<OffloadProducts> {
+  OffloadProducts() = default;
   explicit OffloadProducts(std::function<bool()> hasCublas)
       : hasCublas(std::move(hasCublas)) {}
-
-  StringRef getArgument() const final { return "topt-gpu-offload-products"; }
-  StringRef getDescription() const final {
-    return "Internal: leave large plain matrix products to cuBLAS";
-  }
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry.insert<kernel::KernelDialect>();
-  }
 
   void runOnOperation() final {
     // A product in the region of another topt op is not the host's to start.
@@ -116,12 +112,12 @@ struct OffloadProducts : PassWrapper<OffloadProducts, OperationPass<ModuleOp>> {
     op.erase();
   }
 
-  std::function<bool()> hasCublas;
+  std::function<bool()> hasCublas = [] { return true; };
 };
 
 } // namespace
 
 std::unique_ptr<Pass>
-topt::createOffloadProductsPass(std::function<bool()> hasCublas) {
+topt::createOffloadProducts(std::function<bool()> hasCublas) {
   return std::make_unique<OffloadProducts>(std::move(hasCublas));
 }
