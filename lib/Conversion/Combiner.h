@@ -33,6 +33,16 @@ private:
   bool widens = false;
 };
 
+/// What is scanned. A row is a point of the dimensions other than the scan's.
+struct Sequence {
+  int64_t length;
+  /// Gives accumulators.
+  function_ref<Scalars(const Scalars &row, Scalar step)> read;
+  function_ref<void(ValueRange outputs, const Scalars &row, Scalar step,
+                    const Scalars &accumulators)>
+      write;
+};
+
 } // namespace mlir::topt
 
 #endif // TENSOROPT_CONVERSION_COMBINER_H

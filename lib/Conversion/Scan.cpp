@@ -19,16 +19,6 @@ constexpr int64_t blockLength = 1008;
 
 namespace {
 
-/// What is scanned. A row is a point of the dimensions other than the scan's.
-struct Sequence {
-  int64_t length;
-  /// Gives accumulators.
-  function_ref<Scalars(const Scalars &row, Scalar step)> read;
-  function_ref<void(ValueRange outputs, const Scalars &row, Scalar step,
-                    const Scalars &accumulators)>
-      write;
-};
-
 class Scanner {
 public:
   Scanner(Lowering &l, ScanOp op)

@@ -11,6 +11,16 @@ inline constexpr int64_t kWarpSize = 32;
 /// The threads of a block, unless there is a reason for fewer.
 inline constexpr int64_t kBlockSize = 256;
 
+// To a power of two, which is at least 1.
+
+inline int64_t roundUpToPower(int64_t number) {
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(number));
+}
+inline int64_t roundDownToPower(int64_t number) {
+  return static_cast<int64_t>(
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(number, 1)));
+}
+
 /// For a pass that emits the ops below, and for one that multiplies fragments.
 void registerThreadDialects(DialectRegistry &registry);
 void registerTensorCoreDialects(DialectRegistry &registry);

@@ -3,6 +3,8 @@
 // A team of threads walks a segment of a row, a chunk at a time. Each thread
 // scans a few neighbours; shuffles then join the threads of a warp, and shared
 // memory the warps. A row of several segments has their totals scanned first.
+// Where rows lie side by side, so do the threads that have them.
+//
 // The combiner needs neither an identity nor to commute.
 //
 //===----------------------------------------------------------------------===//
@@ -14,26 +16,26 @@
 namespace mlir::topt {
 namespace {
 
-struct Sequence {
-  int64_t length;
-  /// Gives accumulators.
-  function_ref<Scalars(const Scalars &row, Scalar step)> read;
-  function_ref<void(ValueRange outputs, const Scalars &row, Scalar step,
-                    const Scalars &accumulators)>
-      write;
-};
-
 /// Accumulators that may stand for no elements at all.
 struct Prefix {
   Scalar exists;
   Scalars values;
 };
 
+/// Where a thread works. One past the last row repeats that row.
+struct Seat {
+  Scalars row;
+  Scalar hasRow, segment, thread;
+};
+
 class Scanner {
 public:
   Scanner(Lowering &l, Region &combiner, ValueRange inits,
-          ArrayRef<int64_t> rows)
-      : combine(l, combiner), l(l), inits(inits), rows(rows) {}
+          ArrayRef<int64_t> rows, bool areRowsNeighbours)
+      : combine(l, combiner), l(l), inits(inits), rows(rows),
+        lanes(areRowsNeighbours
+                  ? std::min(roundUpToPower(rows.back()), kWarpSize)
+                  : 1) {}
 
   /// Writes every step of each row, or just its last.
   Values scan(const Sequence &sequence, ValueRange outputs, bool onlyLast);
@@ -46,49 +48,51 @@ private:
   Scalars join(const Prefix &prefix, const Scalars &later) const {
     return selectAll(prefix.exists, combine(prefix.values, later), later);
   }
-  Prefix scanTeam(Scalar thread, int64_t team, Scalars own, Prefix &carry);
-  void scanSegment(const Sequence &sequence, const Scalars &row, Scalar segment,
-                   int64_t span, Scalar thread, EmitFn emit);
-  SmallVector<int64_t> getDomain(int64_t segments, int64_t span) const;
+  int64_t countThreads(int64_t span) const {
+    return span * lanes > 2 * kBlockSize ? kBlockSize : kWarpSize;
+  }
+  Prefix scanTeam(Scalar thread, int64_t threads, Scalars own, Prefix &carry);
+  void scanSegment(const Sequence &sequence, const Seat &seat, int64_t span,
+                   bool onlyLast, EmitFn emit);
+  Values forEachSegment(int64_t count, int64_t span, ValueRange results,
+                        function_ref<void(Seat, ValueRange outputs)> body);
   Values getCarries(const Sequence &sequence, int64_t count, int64_t span);
 
   Lowering &l;
   ValueRange inits;
   SmallVector<int64_t> rows;
+  /// The rows of a block, and how far apart the threads of a team are.
+  int64_t lanes;
 };
 
 } // namespace
 
-/// The elements in a row that one thread takes.
-static int64_t getRun(int64_t span) { return span >= 4 * kWarpSize ? 4 : 1; }
-static int64_t getTeam(int64_t span) {
-  return span > 2 * kBlockSize ? kBlockSize : kWarpSize;
-}
-
 /// What comes before this thread's `own` total. Adds the whole team to `carry`.
-Prefix Scanner::scanTeam(Scalar thread, int64_t team, Scalars own,
+Prefix Scanner::scanTeam(Scalar thread, int64_t threads, Scalars own,
                          Prefix &carry) {
   Scalar lane = l.mod(thread, kWarpSize), warp = l.floorDiv(thread, kWarpSize);
   auto shuffleAll = [&](Scalar (*shuffle)(Scalar, int64_t), int64_t offset) {
     return llvm::map_to_vector<4>(
         own, [&](Scalar value) { return shuffle(value, offset); });
   };
-  for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
+  for (int64_t distance = lanes; distance < kWarpSize; distance *= 2)
     own = join({lane >= distance, shuffleAll(shuffleUp, distance)}, own);
-  Scalars inWarp = shuffleAll(shuffleUp, 1);
+  Scalars inWarp = lanes < kWarpSize ? shuffleAll(shuffleUp, lanes) : own;
 
-  int64_t warps = team / kWarpSize;
+  int64_t warps = threads / kWarpSize;
   SmallVector<Scalars> totals;
-  if (warps == 1) {
+  if (warps == 1 && lanes == 1) {
     totals.push_back(shuffleAll(shuffleFrom, kWarpSize - 1));
   } else {
     Values shared;
     for (Scalar value : own)
-      shared.push_back(emitSharedMemory(l, warps, value.getType()));
-    l.when(eq(lane, kWarpSize - 1), [&] { writeAll(l, shared, warp, own); });
+      shared.push_back(emitSharedMemory(l, {warps, lanes}, value.getType()));
+    Scalar row = l.mod(thread, lanes);
+    l.when(lane >= kWarpSize - lanes,
+           [&] { writeAll(l, shared, {warp, row}, own); });
     emitBarrier(l);
     for (int64_t other : llvm::seq(warps))
-      totals.push_back(readAll(l, shared, l.index(other)));
+      totals.push_back(readAll(l, shared, {l.index(other), row}));
     emitBarrier(l);
   }
 
@@ -97,44 +101,92 @@ Prefix Scanner::scanTeam(Scalar thread, int64_t team, Scalars own,
     before.values = selectAll(eq(warp, other), carry.values, before.values);
     carry = {l.constant(l.getI1Type(), 1), join(carry, total)};
   }
-  Scalar isLater = lane > 0;
+  Scalar isLater = lane >= lanes;
   return {before.exists | isLater,
           selectAll(isLater, join(before, inWarp), before.values)};
 }
 
-void Scanner::scanSegment(const Sequence &sequence, const Scalars &row,
-                          Scalar segment, int64_t span, Scalar thread,
-                          EmitFn emit) {
-  int64_t run = getRun(span), team = getTeam(span), length = sequence.length;
+void Scanner::scanSegment(const Sequence &sequence, const Seat &seat,
+                          int64_t span, bool onlyLast, EmitFn emit) {
+  int64_t threads = countThreads(span), team = threads / lanes;
+  int64_t length = sequence.length;
+  Scalars initial = combine.widen(l.atAll(inits));
+  // The steps in a row that one thread takes. Those of a long run are stored to
+  // too many sectors at once, unless the lanes fill them.
+  constexpr int64_t kRunBytes = 128, kShortRun = 8, kLongRun = 16;
+  int64_t bytes = 0;
+  for (Scalar value : initial)
+    bytes += getScalarBytes(value.getType());
+  int64_t run = roundDownToPower(
+      std::min({span / team, kRunBytes / bytes,
+                onlyLast || lanes > 1 ? kLongRun : kShortRun}));
   int64_t chunks = llvm::divideCeilSigned(span, run * team);
-  bool isEven = length % run == 0;
-  auto scanChunk = [&](Scalar chunk, const Scalars &carried) {
-    Scalar group = (segment * chunks + chunk) * team + thread;
-    // What is read past the end changes only steps that are not written.
-    Scalar inRange = isEven ? minimum(group, length / run - 1) : group;
-    SmallVector<Scalars> own;
-    for (int64_t i : llvm::seq(run)) {
-      Scalars element =
-          sequence.read(row, minimum(inRange * run + i, length - 1));
-      own.push_back(i == 0 ? element : combine(own.back(), element));
+  int64_t together = std::gcd(run, length);
+  auto getFirstStep = [&](Scalar chunk) {
+    return ((seat.segment * chunks + chunk) * team +
+            l.floorDiv(seat.thread, lanes)) *
+           run;
+  };
+  // What is read past the end changes only steps that are not written.
+  auto fetch = [&](Scalar chunk, Scalars &elements) {
+    for (int64_t first = 0; first < run; first += together) {
+      Scalar group = minimum(l.floorDiv(getFirstStep(chunk) + first, together),
+                             length / together - 1);
+      for (int64_t i : llvm::seq(together))
+        elements.append(sequence.read(seat.row, group * together + i));
     }
-    Prefix carry{chunk > 0, carried};
-    Prefix before = scanTeam(thread, team, own.back(), carry);
-    int64_t together = isEven ? run : 1;
+  };
+  // The carry, and then the elements of the chunk.
+  auto scanChunk = [&](Scalar chunk, const Scalars &carried) {
+    auto take = [&](int64_t number) {
+      return Scalars(
+          ArrayRef(carried).slice(number * inits.size(), inits.size()));
+    };
+    Scalars fetched(ArrayRef(carried).drop_front(inits.size()));
+    if (chunks > 1)
+      fetched = l.chooseAll(
+          chunk < chunks - 1,
+          [&] {
+            Scalars next;
+            fetch(chunk + 1, next);
+            return next;
+          },
+          [&] { return fetched; });
+    SmallVector<Scalars> own{take(1)};
+    for (int64_t i : llvm::seq<int64_t>(1, run))
+      own.push_back(combine(own.back(), take(i + 1)));
+    Prefix carry{chunk > 0, take(0)};
+    Prefix before = scanTeam(seat.thread, threads, own.back(), carry);
+    Scalar step = getFirstStep(chunk);
     for (int64_t first = 0; first < run; first += together)
-      l.when(group * run + first < length, [&] {
-        for (int64_t i : llvm::seq(first, first + together))
-          emit(group * run + i, join(before, own[i]));
+      l.when(l.all({seat.hasRow, step + first < length}), [&] {
+        // A segment ends where a group does.
+        for (int64_t i : llvm::seq(onlyLast ? together - 1 : 0, together))
+          emit(step + first + i, join(before, own[first + i]));
       });
+    carry.values.append(fetched);
     return carry.values;
   };
-  l.foldAll(0, chunks, combine.widen(l.atAll(inits)), scanChunk);
+  fetch(l.index(0), initial);
+  l.foldAll(0, chunks, initial, scanChunk);
 }
 
-SmallVector<int64_t> Scanner::getDomain(int64_t segments, int64_t span) const {
+Values Scanner::forEachSegment(int64_t count, int64_t span, ValueRange results,
+                               function_ref<void(Seat, ValueRange)> body) {
   SmallVector<int64_t> domain = rows;
-  domain.append({segments, getTeam(span)});
-  return domain;
+  if (lanes > 1)
+    domain.back() = llvm::divideCeilSigned(rows.back(), lanes);
+  domain.append({count, countThreads(span)});
+  return l.procedure(domain, results, [&](Scalars row, ValueRange outputs) {
+    Scalar thread = row.pop_back_val(), segment = row.pop_back_val();
+    Scalar hasRow = l.constant(l.getI1Type(), 1);
+    if (lanes > 1) {
+      Scalar last = row.back() * lanes + l.mod(thread, lanes);
+      hasRow = last < rows.back();
+      row.back() = minimum(last, rows.back() - 1);
+    }
+    body({row, hasRow, segment, thread}, outputs);
+  });
 }
 
 /// What has accumulated by the end of each of the first `count` segments.
@@ -153,16 +205,14 @@ Values Scanner::getCarries(const Sequence &sequence, int64_t count,
                    const Scalars &accumulators) {
     writeAll(l, outputs, locate(row, segment), accumulators);
   };
-  Values totals = l.procedure(
-      getDomain(count, span), makeAccumulators(),
-      [&](Scalars row, ValueRange outputs) {
-        Scalar thread = row.pop_back_val(), segment = row.pop_back_val();
-        scanSegment(sequence, row, segment, span, thread,
-                    [&](Scalar step, const Scalars &sofar) {
-                      l.when(eq(step - segment * span, span - 1),
-                             [&] { write(outputs, row, segment, sofar); });
-                    });
-      });
+  auto findTotal = [&](const Seat &seat, ValueRange outputs) {
+    auto emit = [&](Scalar step, const Scalars &sofar) {
+      l.when(eq(step - seat.segment * span, span - 1),
+             [&] { write(outputs, seat.row, seat.segment, sofar); });
+    };
+    scanSegment(sequence, seat, span, /*onlyLast=*/true, emit);
+  };
+  Values totals = forEachSegment(count, span, makeAccumulators(), findTotal);
   auto read = [&](const Scalars &row, Scalar segment) {
     return l.atAll(totals, locate(row, segment));
   };
@@ -174,19 +224,21 @@ Values Scanner::scan(const Sequence &sequence, ValueRange results,
   // Many rows fill the GPU by themselves, and are read just once.
   constexpr int64_t kManyRows = 128;
   int64_t span = std::min<int64_t>(
-      sequence.length,
-      ShapedType::getNumElements(rows) >= kManyRows ? 1 << 18 : 1 << 13);
+      sequence.length, ShapedType::getNumElements(rows) >= kManyRows * lanes
+                           ? 1 << 18
+                           : (1 << 13) / lanes);
   int64_t last = (sequence.length - 1) / span;
   Values carries = last > 0 ? getCarries(sequence, last, span) : Values();
 
-  auto body = [&](Scalars row, ValueRange outputs) {
-    Scalar thread = row.pop_back_val(), segment = row.pop_back_val();
+  auto body = [&](Seat seat, ValueRange outputs) {
+    const Scalars &row = seat.row;
     if (onlyLast || last == 0)
-      segment = l.index(last);
+      seat.segment = l.index(last);
     Scalars carry = l.chooseAll(
-        eq(segment, 0), [&] { return combine.widen(l.atAll(inits)); },
+        eq(seat.segment, 0), [&] { return combine.widen(l.atAll(inits)); },
         [&] {
-          return l.atAll(carries, insertAt(row, std::ssize(row), segment - 1));
+          return l.atAll(carries,
+                         insertAt(row, std::ssize(row), seat.segment - 1));
         });
     // The carry joins each result last, or it would swallow small elements.
     auto emit = [&](Scalar step, const Scalars &inSegment) {
@@ -196,15 +248,15 @@ Values Scanner::scan(const Sequence &sequence, ValueRange results,
                sequence.write(outputs, row, step, combine(carry, inSegment));
              });
     };
-    scanSegment(sequence, row, segment, span, thread, emit);
+    scanSegment(sequence, seat, span, onlyLast, emit);
   };
-  return l.procedure(getDomain(onlyLast ? 1 : last + 1, span), results, body);
+  return forEachSegment(onlyLast ? 1 : last + 1, span, results, body);
 }
 
 /// Whether a thread for each row is busy enough, and reads memory in order.
 static bool suitsThreadPerRow(ArrayRef<int64_t> rows, int64_t length,
                               bool areRowsNeighbours) {
-  constexpr int64_t kFillingRows = 2048;
+  constexpr int64_t kFillingRows = 1 << 17;
   return length < kWarpSize || (areRowsNeighbours && ShapedType::getNumElements(
                                                          rows) >= kFillingRows);
 }
@@ -214,12 +266,12 @@ Values lowerScanForGpu(Lowering &l, ScanOp op) {
   auto dimension = static_cast<int64_t>(op.getDimension());
   int64_t length = shape[dimension];
   auto rows = pick(shape, getOtherDimensions(std::ssize(shape), dimension));
-  if (suitsThreadPerRow(
-          rows, length,
-          ShapedType::getNumElements(shape.drop_front(dimension + 1)) > 1))
+  bool areRowsNeighbours =
+      ShapedType::getNumElements(shape.drop_front(dimension + 1)) > 1;
+  if (suitsThreadPerRow(rows, length, areRowsNeighbours))
     return {};
 
-  Scanner scanner(l, op.getCombiner(), op.getInits(), rows);
+  Scanner scanner(l, op.getCombiner(), op.getInits(), rows, areRowsNeighbours);
   auto locate = [&](const Scalars &row, Scalar step) {
     return insertAt(row, dimension, op.getReverse() ? length - 1 - step : step);
   };
@@ -234,12 +286,20 @@ Values lowerScanForGpu(Lowering &l, ScanOp op) {
                       /*onlyLast=*/false);
 }
 
+/// Whether the schedules can share out the terms of a result themselves.
+static bool combinesInAnyOrder(ReduceOp op, OpResult result) {
+  Operation *plain = getPlainOp(op.getCombiner(), result.getResultNumber());
+  Type element = getElementTypeOrSelf(result);
+  // Only a lone result of narrow floats is widened.
+  if (op.getNumResults() > 1 && getArithmeticType(element) != element)
+    return false;
+  return isa_and_present<AddOp>(plain) ||
+         (isa_and_present<MulOp, MaxOp, MinOp, AndOp, OrOp>(plain) &&
+          !isa<ComplexType>(element));
+}
+
 Values lowerReduceForGpu(Lowering &l, ReduceOp op) {
-  // The schedules share out the terms of these themselves.
-  Operation *plain = getPlainOp(op.getCombiner());
-  if (isa_and_present<AddOp>(plain) ||
-      (isa_and_present<MulOp, MaxOp, MinOp, AndOp, OrOp>(plain) &&
-       !isa<ComplexType>(getElementTypeOrSelf(plain->getResult(0)))))
+  if (llvm::all_of(op->getResults(), std::bind_front(combinesInAnyOrder, op)))
     return {};
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   int64_t rank = std::ssize(shape);
@@ -247,10 +307,11 @@ Values lowerReduceForGpu(Lowering &l, ReduceOp op) {
   SmallVector<int64_t> reduced = getOtherDimensions(rank, kept);
   auto rows = pick(shape, kept), terms = pick(shape, reduced);
   int64_t length = ShapedType::getNumElements(terms);
-  if (suitsThreadPerRow(rows, length, llvm::is_contained(kept, rank - 1)))
+  bool areRowsNeighbours = llvm::is_contained(kept, rank - 1);
+  if (suitsThreadPerRow(rows, length, areRowsNeighbours))
     return {};
 
-  Scanner scanner(l, op.getCombiner(), op.getInits(), rows);
+  Scanner scanner(l, op.getCombiner(), op.getInits(), rows, areRowsNeighbours);
   auto read = [&](Scalars indices, Scalar step) {
     for (auto [dimension, i] : llvm::zip(reduced, l.delinearize(step, terms)))
       indices = insertAt(indices, dimension, i);

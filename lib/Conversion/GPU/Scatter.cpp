@@ -130,7 +130,8 @@ Values lowerScatterForGpu(Lowering &l, ScatterOp op) {
   Values results;
   if (onlyReplaces(op))
     results = replaceByLast(l, op);
-  else if (isa_and_present<AddOp, MulOp, MaxOp, MinOp, AndOp, OrOp, XorOp>(
+  else if (op.getNumResults() == 1 &&
+           isa_and_present<AddOp, MulOp, MaxOp, MinOp, AndOp, OrOp, XorOp>(
                getPlainOp(op.getCombiner())) &&
            getElementTypeOrSelf(op.getInputs()[0]).isIntOrFloat())
     results = {combineAll(l, op)};

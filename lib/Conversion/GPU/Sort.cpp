@@ -3,7 +3,9 @@
 // What is sorted is entries: the keys of an element, then its position. A block
 // sorts runs of them in shared memory with a bitonic network, which ties on
 // position make stable. Longer rows are then merged in passes, in which a
-// thread finds the entry that belongs at its place by a binary search.
+// thread finds the entries that belong at its few places by a binary search. If
+// only the first few of a row are wanted, only those of each run are kept, and
+// sorted again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,7 +24,8 @@ struct Sorter {
 
   Lowering &l;
   SmallVector<int64_t, 4> rows;
-  int64_t length;
+  /// So many are `wanted` of the `length` in a row.
+  int64_t length, wanted;
   /// If not, the comparator may be no order, and a merge could lose elements.
   bool isOrder;
   function_ref<Scalars(const Scalars &row, Scalar position)> keysAt;
@@ -36,15 +39,19 @@ private:
                                   Scalar position, const Scalars &entry)>;
 
   SmallVector<Type> getEntryTypes() const;
+  Values makeEntries(int64_t count) const;
   Scalar hasLesserKeys(Scalars first, Scalars second) const {
     first.pop_back();
     second.pop_back();
     return goesBefore(first, second);
   }
   void exchange(ValueRange shared, Scalar low, Scalar high) const;
-  Values sortRuns(int64_t run, ValueRange inits, PutFn put) const;
-  Scalars findMerged(ValueRange entries, int64_t run, Scalar row,
-                     Scalar position) const;
+  Values sortRuns(ValueRange entries, int64_t run, int64_t kept,
+                  ValueRange inits, PutFn put) const;
+  Scalar findSplit(ValueRange entries, Scalar row, Scalar start, Scalar middle,
+                   Scalar end, Scalar position) const;
+  Values merge(ValueRange entries, int64_t run, ValueRange inits,
+               PutFn put) const;
 };
 
 } // namespace
@@ -55,6 +62,13 @@ SmallVector<Type> Sorter::getEntryTypes() const {
   SmallVector<Type> types(ValueRange(toValues(keys)).getTypes());
   types.push_back(l.getI32Type());
   return types;
+}
+
+Values Sorter::makeEntries(int64_t count) const {
+  return llvm::map_to_vector(getEntryTypes(), [&](Type type) {
+    return l.empty(
+        RankedTensorType::get({ShapedType::getNumElements(rows), count}, type));
+  });
 }
 
 /// Padding starts at the end of a run, and so never has to move.
@@ -71,9 +85,13 @@ void Sorter::exchange(ValueRange shared, Scalar low, Scalar high) const {
   });
 }
 
-Values Sorter::sortRuns(int64_t run, ValueRange inits, PutFn put) const {
+/// Sorts `entries`, or else the operands, and puts the first `kept` of each run
+/// side by side.
+Values Sorter::sortRuns(ValueRange entries, int64_t run, int64_t kept,
+                        ValueRange inits, PutFn put) const {
+  int64_t count = entries.empty() ? length : getShape(entries[0])[1];
   int64_t slots = std::max(run, 2 * kBlockSize), perBlock = slots / run;
-  int64_t perRow = llvm::divideCeilSigned(length, run);
+  int64_t perRow = llvm::divideCeilSigned(count, run);
   int64_t rowCount = ShapedType::getNumElements(rows);
   SmallVector<Type> types = getEntryTypes();
   auto body = [&](const Scalars &point, ValueRange outputs) {
@@ -90,9 +108,13 @@ Values Sorter::sortRuns(int64_t run, ValueRange inits, PutFn put) const {
       });
     };
     forEachSlot([&](Scalar slot, Scalar row, Scalar position) {
-      Scalars entry = keysAt(l.delinearize(minimum(row, rowCount - 1), rows),
-                             minimum(position, length - 1));
-      entry.push_back(l.fromIndex(position, types.back()));
+      Scalars at{minimum(row, rowCount - 1), minimum(position, count - 1)};
+      Scalars entry = l.atAll(entries, at);
+      if (entries.empty()) {
+        entry = keysAt(l.delinearize(at[0], rows), at[1]);
+        entry.push_back(l.fromIndex(position, types.back()));
+      }
+      entry.back() = select(position < count, entry.back(), length);
       writeAll(l, shared, slot, entry);
     });
     emitBarrier(l);
@@ -111,8 +133,11 @@ Values Sorter::sortRuns(int64_t run, ValueRange inits, PutFn put) const {
       });
     });
     forEachSlot([&](Scalar slot, Scalar row, Scalar position) {
-      l.when(l.all({row < rowCount, position < length}),
-             [&] { put(outputs, row, position, readAll(l, shared, slot)); });
+      Scalar rank = l.mod(position, run);
+      l.when(l.all({row < rowCount, position < count, rank < kept}), [&] {
+        put(outputs, row, l.floorDiv(position, run) * kept + rank,
+            readAll(l, shared, slot));
+      });
     });
   };
   return l.procedure(
@@ -120,19 +145,15 @@ Values Sorter::sortRuns(int64_t run, ValueRange inits, PutFn put) const {
       body);
 }
 
-/// The entry at `position` once each two sorted runs have been merged.
-Scalars Sorter::findMerged(ValueRange entries, int64_t run, Scalar row,
-                           Scalar position) const {
-  Scalar start = l.floorDiv(position, 2 * run) * (2 * run);
-  Scalar middle = minimum(start + run, length);
-  Scalar end = minimum(start + 2 * run, length);
-  auto read = [&](Scalar at) {
-    return l.atAll(entries, {row, minimum(at, length - 1)});
-  };
+/// How far the first of two runs has been taken, when their merge has reached
+/// `position`.
+Scalar Sorter::findSplit(ValueRange entries, Scalar row, Scalar start,
+                         Scalar middle, Scalar end, Scalar position) const {
+  auto read = [&](Scalar at) { return l.atAll(entries, {row, at}); };
   // Taking the first run up to `left` takes the second up to `sum - left`.
   Scalar sum = position + middle;
   Scalar least = maximum(start, sum - end);
-  Scalar left = l.loopWhile(
+  return l.loopWhile(
       {least, minimum(position, middle)},
       [&](const Scalars &range) { return range[0] < range[1]; },
       [&](const Scalars &range) {
@@ -141,11 +162,41 @@ Scalars Sorter::findMerged(ValueRange entries, int64_t run, Scalar row,
         Scalar isTooFar = hasLesserKeys(second, read(guess));
         return selectAll(isTooFar, {range[0], guess}, {guess + 1, range[1]});
       })[0];
-  Scalar right = sum - left;
-  Scalars first = read(left), second = read(right);
-  Scalar isBetter = hasLesserKeys(second, first);
-  Scalar isForced = left >= middle;
-  return selectAll(isForced | l.all({right < end, isBetter}), second, first);
+}
+
+/// Merges each two sorted runs.
+Values Sorter::merge(ValueRange entries, int64_t run, ValueRange inits,
+                     PutFn put) const {
+  int64_t perThread = std::min<int64_t>(run, 8);
+  auto body = [&](const Scalars &point, ValueRange outputs) {
+    Scalar row = point[0], position = point[1] * perThread;
+    Scalar start = l.floorDiv(position, 2 * run) * (2 * run);
+    Scalar middle = minimum(start + run, length);
+    Scalar end = minimum(start + 2 * run, length);
+    auto read = [&](Scalar at) {
+      return l.atAll(entries, {row, minimum(at, length - 1)});
+    };
+    Scalar left = findSplit(entries, row, start, middle, end, position);
+    Scalar right = position + middle - left;
+    Scalars first = read(left), second = read(right);
+    SmallVector<Scalars> merged;
+    while (std::ssize(merged) < perThread) {
+      Scalar isBetter = hasLesserKeys(second, first), isForced = left >= middle;
+      Scalar takesSecond = isForced | l.all({right < end, isBetter});
+      merged.push_back(selectAll(takesSecond, second, first));
+      left = select(takesSecond, left, left + 1);
+      right = select(takesSecond, right + 1, right);
+      Scalars next = read(select(takesSecond, right, left));
+      first = selectAll(takesSecond, first, next);
+      second = selectAll(takesSecond, next, second);
+    }
+    for (auto [i, entry] : llvm::enumerate(merged))
+      l.when(position + i < length,
+             [&] { put(outputs, row, position + i, entry); });
+  };
+  return l.procedure({ShapedType::getNumElements(rows),
+                      llvm::divideCeilSigned(length, perThread)},
+                     inits, body);
 }
 
 Values Sorter::sort(Operation *op) const {
@@ -155,11 +206,9 @@ Values Sorter::sort(Operation *op) const {
   SmallVector<Type> types = getEntryTypes();
   int64_t bytes = 0;
   for (Type type : types)
-    bytes +=
-        isa<ComplexType>(type) ? 16 : (type.getIntOrFloatBitWidth() + 7) / 8;
-  auto run = static_cast<int64_t>(
-      std::min<uint64_t>({llvm::bit_ceil<uint64_t>(length), kLongestRun,
-                          llvm::bit_floor<uint64_t>(kSharedBytes / bytes)}));
+    bytes += getScalarBytes(type);
+  int64_t run = std::min({roundUpToPower(length), kLongestRun,
+                          roundDownToPower(kSharedBytes / bytes)});
   if (run < 2 || (run < length && !isOrder))
     return {};
 
@@ -167,29 +216,26 @@ Values Sorter::sort(Operation *op) const {
                        const Scalars &entry) {
     place(outputs, l.delinearize(row, rows), l.toIndex(entry.back()), position);
   };
-  if (run >= length)
-    return sortRuns(run, makeEmptyResults(l, op), putResult);
-
-  SmallVector<int64_t> shape{ShapedType::getNumElements(rows), length};
-  auto makeEntries = [&] {
-    return llvm::map_to_vector(types, [&](Type type) {
-      return l.empty(RankedTensorType::get(shape, type));
-    });
-  };
   auto putEntry = [&](ValueRange outputs, Scalar row, Scalar position,
                       const Scalars &entry) {
     writeAll(l, outputs, {row, position}, entry);
   };
-  Values entries = sortRuns(run, makeEntries(), putEntry);
-  auto merge = [&](ValueRange inits, PutFn put) {
-    return l.procedure(
-        shape, inits, [&](const Scalars &at, ValueRange outputs) {
-          put(outputs, at[0], at[1], findMerged(entries, run, at[0], at[1]));
-        });
-  };
+  Values entries;
+  int64_t count = length;
+  // A short run costs less for each entry, but leaves more of them.
+  int64_t sifted = std::min(run, roundUpToPower(16 * wanted));
+  while (count > run && 2 * wanted <= sifted) {
+    count = count / sifted * wanted + std::min(count % sifted, wanted);
+    entries = sortRuns(entries, sifted, wanted, makeEntries(count), putEntry);
+  }
+  if (count <= run)
+    return sortRuns(entries, roundUpToPower(count), count,
+                    makeEmptyResults(l, op), putResult);
+
+  entries = sortRuns(entries, run, run, makeEntries(length), putEntry);
   for (; 2 * run < length; run *= 2)
-    entries = merge(makeEntries(), putEntry);
-  return merge(makeEmptyResults(l, op), putResult);
+    entries = merge(entries, run, makeEntries(length), putEntry);
+  return merge(entries, run, makeEmptyResults(l, op), putResult);
 }
 
 /// As a dictionary orders words.
@@ -229,6 +275,7 @@ Values lowerSortForGpu(Lowering &l, SortOp op) {
   return Sorter{l,
                 pick(shape, getOtherDimensions(std::ssize(shape), dimension)),
                 shape[dimension],
+                shape[dimension],
                 keyed.has_value(),
                 keysAt,
                 goesBefore,
@@ -256,6 +303,7 @@ Values lowerTopKForGpu(Lowering &l, TopKOp op) {
   return Sorter{l,
                 llvm::to_vector<4>(shape.drop_back()),
                 shape.back(),
+                static_cast<int64_t>(op.getK()),
                 /*isOrder=*/true,
                 keysAt,
                 compareKeys,

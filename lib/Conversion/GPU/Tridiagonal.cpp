@@ -94,7 +94,7 @@ static Values solveThroughTiles(const TridiagonalSystems &systems,
   Lowering &l = systems.l;
   int64_t count = systems.batch.size();
   int64_t depth =
-      std::min(systems.rows, kLineBytes / systems.getElementBytes());
+      std::min(systems.rows, kLineBytes / getScalarBytes(systems.element));
   auto solve = [&](const Scalars &point, Value result) {
     auto makeTile = [&](int64_t columns) {
       return Tile(systems, point[0], point[1], depth, columns);

@@ -72,11 +72,10 @@ private:
 TreeSolver::TreeSolver(const TridiagonalSystems &systems)
     : systems(systems), l(systems.l) {
   constexpr int64_t kSectorBytes = 32, kThreadBytes = 128;
-  int64_t bytes = systems.getElementBytes();
+  int64_t bytes = getScalarBytes(systems.element);
   width = systems.columns * bytes <= kSectorBytes / 2 ? systems.columns : 1;
   groups = systems.columns / width;
-  lanes = std::min(static_cast<int64_t>(llvm::bit_ceil<uint64_t>(groups)),
-                   kSectorBytes / bytes);
+  lanes = std::min(roundUpToPower(groups), kSectorBytes / bytes);
   // Rows that are not staged are limited by the registers alone.
   lowest = plan(systems.rows,
                 (groups == 1 ? 1 : 2) * kThreadBytes / ((3 + width) * bytes));
@@ -84,8 +83,7 @@ TreeSolver::TreeSolver(const TridiagonalSystems &systems)
 
 Level TreeSolver::plan(int64_t leaves, int64_t mostPerThread) const {
   using llvm::divideCeilSigned;
-  auto threads = static_cast<int64_t>(
-      llvm::bit_ceil<uint64_t>(divideCeilSigned(leaves, mostPerThread)));
+  int64_t threads = roundUpToPower(divideCeilSigned(leaves, mostPerThread));
   int64_t team = std::min(threads, kBlockSize / lanes);
   int64_t tiles = divideCeilSigned(leaves, team * mostPerThread);
   int64_t perThread = divideCeilSigned(leaves, team * tiles);

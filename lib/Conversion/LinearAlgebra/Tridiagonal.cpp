@@ -26,12 +26,6 @@ TridiagonalSystems::TridiagonalSystems(Lowering &l, TridiagonalSolveOp op)
       rows(getShape(main).back()), columns(getShape(rhs).back()),
       pivoting(!op.getNoPivoting()) {}
 
-int64_t TridiagonalSystems::getElementBytes() const {
-  auto complex = dyn_cast<ComplexType>(element);
-  return complex ? complex.getElementType().getIntOrFloatBitWidth() / 4
-                 : element.getIntOrFloatBitWidth() / 8;
-}
-
 Equation TridiagonalSystems::read(ArrayRef<Scalar> system, Scalar i,
                                   int64_t width) const {
   auto at = [&](Value tensor) { return Subarray(l, tensor, system); };

@@ -28,7 +28,6 @@ struct TridiagonalSystems {
   Subarray getPart(Value array, Scalar system) const {
     return {l, array, Scalars(batch.shape().size(), system)};
   }
-  int64_t getElementBytes() const;
 
   Lowering &l;
   Batch batch;
