@@ -48,24 +48,31 @@ int64_t countGpuPieces(const StageInfo &stage) {
   if (stage.getCombiners().empty() || !stage.getBounds().empty() ||
       results == 0)
     return 1;
-  // The results that one block takes, and the terms that make a piece worth
-  // the second launch.
+  // The results that one block takes, the terms that make a piece worth the
+  // second launch, and the blocks that are enough.
   int64_t perBlock = 1, leastTerms = 64 * kBlockSize;
+  int64_t wanted = 8 * kFillingBlocks;
   if (isTiledProduct(stage)) {
-    perBlock = kWarpSize * kWarpSize;
-    leastTerms = 256;
+    perBlock = 2048;
+    leastTerms = 128;
+    wanted = 3 * kFillingBlocks;
   } else if (readsAcrossResults(stage)) {
     perBlock = std::min(results, kWarpSize);
     leastTerms = 16 * kBlockSize / perBlock;
   }
   int64_t blocks = llvm::divideCeilSigned(results, perBlock);
-  constexpr int64_t kLeastPieces = 4;
-  int64_t pieces = std::min(4 * kFillingBlocks / blocks, terms / leastTerms);
+  constexpr int64_t kLeastPieces = 3;
+  int64_t pieces = std::min(wanted / blocks, terms / leastTerms);
   // A tiled product has one accumulator for all the terms of a piece.
   constexpr int64_t kLongestSum = 1 << 16;
   if (isTiledProduct(stage) && terms > kLongestSum)
     return std::max(pieces, llvm::divideCeilSigned(terms, kLongestSum));
-  return blocks < kFillingBlocks && pieces >= kLeastPieces ? pieces : 1;
+  // Beside the time to read this much, the second launch is nothing.
+  constexpr double kLongRead = 1 << 24;
+  bool isWorthIt = blocks < kFillingBlocks ||
+                   (readsAcrossResults(stage) && !isTiledProduct(stage) &&
+                    stage.countPoints() >= kLongRead);
+  return isWorthIt && pieces >= kLeastPieces ? pieces : 1;
 }
 
 bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {

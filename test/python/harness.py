@@ -47,9 +47,9 @@ def run(text, *arguments, **options):
     return leaves(tensor_opt.compile(text, **options)(*leaves(arguments)))
 
 
-def count_launches(text, *arguments):
+def count_launches(text, *arguments, **options):
     """What the simulator counts in each launch of a program, as a list of dicts."""
-    program = tensor_opt.compile(text, target="gpu-sim")
+    program = tensor_opt.compile(text, target="gpu-sim", **options)
     lines = tensor_opt._native.count_launches(lambda: program(*leaves(arguments)))
     return [json.loads(line) for line in lines.splitlines()]
 

@@ -9,7 +9,7 @@ import scipy.linalg
 from jax import lax
 
 from arrays import random, small_integers
-from harness import GPU, assert_close, count_launches, leaves, lower, run
+from harness import GPU, assert_close, leaves, lower, run
 
 pytestmark = pytest.mark.gpu
 
@@ -53,6 +53,14 @@ def test_elementwise(shape, dtype):
 )
 def test_data_movement(function, optimize):
     check(function, random((50, 132)), optimize=optimize, rtol=0)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "function", [lambda x: x + 1, lambda x: x[:, 1:], lambda x: jnp.pad(x, 1), jnp.transpose]
+)
+def test_map_with_several_turns(function):
+    check(function, random((1501, 1413)), rtol=0)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128, np.bool_])
@@ -99,10 +107,22 @@ def test_long_sum_is_blocked(optimize):
     check(jnp.sum, x, expected=np.float32(30_000), optimize=optimize, rtol=2e-5)
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((5, 100), 1), ((3, 1030), 1), ((20001, 2), 0)])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((5, 100), 1), ((3, 1030), 1), ((20001, 2), 0), ((300, 70), 0)]
+)
 def test_argmax_takes_the_first(shape, axis):
     x = random(shape).round(0)
     check(lambda x: jnp.argmax(x, axis), x, expected=np.argmax(x, axis))
+
+
+def test_reduction_with_several_results():
+    def extremes(x):
+        def combine(a, b):
+            return lax.min(a[0], b[0]), lax.max(a[1], b[1])
+
+        return lax.reduce((x, x), (np.float32(np.inf), np.float32(-np.inf)), combine, [0])
+
+    check(extremes, random((3001, 50)), rtol=0)
 
 
 def test_reduction_that_does_not_commute():
@@ -121,7 +141,17 @@ def test_reduction_that_does_not_commute():
 
 @pytest.mark.sample(2)
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((5, 77), 1), ((3, 300), 1), ((3, 2501), 1), ((20000, 2), 0), ((9, 99), 0)]
+    ("shape", "axis"),
+    [
+        ((5, 77), 1),
+        ((3, 300), 1),
+        ((3, 2501), 1),
+        ((20000, 2), 0),
+        ((9, 99), 0),
+        ((2, 701, 45), 1),
+        ((2, 20_004), 1),
+        ((40, 3), 0),
+    ],
 )
 @pytest.mark.parametrize(
     ("scan", "dtype", "reverse"),
@@ -237,9 +267,11 @@ def test_sort_is_stable(shape, axis):
     check(lambda x: jnp.argsort(x, axis), x, expected=np.argsort(x, axis, kind="stable"))
 
 
-@pytest.mark.parametrize("length", [50, 5000])
-def test_top_k(length):
-    check(lambda x: lax.top_k(x, 9), random((3, length)).round(1), rtol=0)
+@pytest.mark.parametrize(
+    ("length", "k"), [(50, 9), (5000, 9), (40_001, 1), (4100, 700), (3000, 1500)]
+)
+def test_top_k(length, k):
+    check(lambda x: lax.top_k(x, k), random((3, length)).round(1), rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -310,91 +342,26 @@ def test_scalars_through_control_flow(size, optimize):
     check(halve, np.linspace(1, 3, size, dtype=np.float32), optimize=optimize)
 
 
-# What the simulator counts.
+# Structure.
 
 
-def count(function, *arguments):
-    return count_launches(lower(function, *arguments), *arguments)
+def window_attention(q, k, v):
+    distance = jnp.arange(len(q))[:, None] - jnp.arange(len(q))
+    return jax.nn.softmax(jnp.where((distance >= 0) & (distance < 20), q @ k.T, -jnp.inf)) @ v
 
 
-def assert_coalesced(launch, request_bytes):
-    """Warps move `request_bytes` at a time, and use all of each 32-byte sector."""
-    for kind in "load", "store":
-        assert launch[f"{kind}_bytes"] >= 0.95 * 32 * launch[f"{kind}_transactions"] > 0
-        assert launch[f"{kind}_bytes"] >= 0.9 * request_bytes * launch[f"{kind}_requests"]
+def test_attention_in_a_window():
+    check(window_attention, *(random((1100, 16), seed=seed) for seed in range(3)), atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(37, 1001), (500, 64), (6, 20000)])
-@pytest.mark.parametrize("function", [jax.nn.softmax, layer_norm])
-def test_rows_are_one_launch(function, shape):
-    [launch] = count(function, random(shape))
-    assert launch["blocks"] > 1
-
-
-def test_loop_of_small_steps_is_one_launch():
-    assert len(count(recurrence, random((40, 40)), random((20, 9, 40)))) == 1
-
-
-def test_solver_loop_is_one_launch():
-    def solve(b):
-        def operator(x):
-            return 4.1 * x - sum(jnp.roll(x, shift, axis) for shift in (1, -1) for axis in (0, 1))
-
-        return jax.scipy.sparse.linalg.cg(operator, b, maxiter=5)[0]
-
-    assert len(count(solve, random((60, 60), np.float64))) == 1
-
-
-def test_scalars_of_a_kernel_need_no_launch():
-    assert len(count(lambda x, s: x * jnp.exp(s), random(300_000), np.float32(2))) == 1
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.float64])
-def test_elementwise_is_coalesced(dtype):
-    x = random((101, 303), dtype)
-    [launch] = count(lambda x, y: jnp.floor(x) + y, x, x)
-    assert_coalesced(launch, 32 * 16)
-
-
-def test_transposition_is_coalesced():
-    [launch] = count(jnp.transpose, random((320, 160)))
-    assert_coalesced(launch, 32 * 4)
-
-
-@pytest.mark.parametrize("axis", [0, 1])
-def test_reduction_reads_whole_sectors(axis):
-    for launch in count(lambda x: x.sum(axis), random((512, 512))):
-        assert launch["load_bytes"] == 32 * launch["load_transactions"]
-
-
-@pytest.mark.parametrize("columns", [1, 3])
-@pytest.mark.parametrize("dominant", [True, False])
-def test_batched_tridiagonal_is_coalesced(columns, dominant):
-    side, main = random((128, 128)) / 8, np.full((128, 128), 4 if dominant else 0.1, np.float32)
-    rhs = random((128, 128, columns))
-    by_teams, pivoting = count(lax.linalg.tridiagonal_solve, side, main, side, rhs)
-    # Besides the solutions, each warp stores whether they are safe.
-    by_teams["store_requests"] -= by_teams["blocks"] * by_teams["threads"] // 32
-    assert_coalesced(by_teams, 32 * 4)
-    if dominant:
-        assert pivoting["load_bytes"] == 128
-    else:
-        assert_coalesced(pivoting, 32 * 4)
-
-
-@pytest.mark.parametrize("planted", range(4))
-def test_long_tridiagonal_is_coalesced_even_with_a_nan(planted):
+def system_with_a_nan(planted):
     arguments = [random(50_000) / 8, np.full(50_000, 4, np.float32), random(50_000) / 8]
     arguments.append(random((50_000, 1)))
     arguments[planted][777] = np.nan
-    down, _, up, pivoting = count(lax.linalg.tridiagonal_solve, *arguments)
-    assert down["load_bytes"] >= 0.95 * 32 * down["load_transactions"]
-    assert_coalesced(up, 32 * 3.5)
-    assert pivoting["load_bytes"] == 1
+    return arguments
+
+
+@pytest.mark.parametrize("planted", range(4))
+def test_nan_reaches_all_of_a_long_tridiagonal_solution(planted):
+    arguments = system_with_a_nan(planted)
     check(lax.linalg.tridiagonal_solve, *arguments, expected=np.full_like(arguments[3], np.nan))
-
-
-def test_product_reuses_its_operands():
-    a = random((256, 256))
-    [launch] = count(lambda a, b: jnp.tanh(a @ b + 1), a, a)
-    assert launch["load_bytes"] <= 2 * a.nbytes * 256 / 32

@@ -71,8 +71,8 @@ func.func @product(%a: tensor<2048x64xf32>, %b: tensor<64x2048xf32>) -> tensor<2
 
 // The sums are rounded in registers, with no barrier between.
 // CHECK-LABEL: func.func @narrow_product(
-// CHECK:         nvvm.mma.sync {{.*}} shape = #nvvm.shape<m = 16, n = 8, k = 16>
 // CHECK:         gpu.barrier
+// CHECK:         nvvm.mma.sync {{.*}} shape = #nvvm.shape<m = 16, n = 8, k = 16>
 // CHECK-NOT:     gpu.barrier
 // CHECK:         arith.truncf
 func.func @narrow_product(%a: tensor<64x64xbf16>, %b: tensor<64x64xbf16>) -> tensor<64x64xbf16> {

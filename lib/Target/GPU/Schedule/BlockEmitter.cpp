@@ -39,6 +39,13 @@ void BlockEmitter::barrier() {
   emitBarrier(*this);
 }
 
+void BlockEmitter::repeatable(function_ref<void()> body) {
+  unsigned before = barrierCount;
+  body();
+  if (barrierCount != before)
+    barrier();
+}
+
 void BlockEmitter::forPieces(int64_t count,
                              function_ref<void(const IndexExpr &)> body,
                              int64_t arenaBytes) {
@@ -47,7 +54,7 @@ void BlockEmitter::forPieces(int64_t count,
   Scalar first = index(0);
   int64_t step = 1;
   if (std::exchange(isGridFree, false)) {
-    constexpr int64_t kMostBlocks = 1 << 30, kMostArenaBytes = 1 << 26;
+    constexpr int64_t kMostBlocks = 1 << 30, kMostArenaBytes = 1 << 27;
     step = blocks =
         std::min(count, arenaBytes == 0 ? kMostBlocks
                                         : std::max(kMostArenaBytes / arenaBytes,
@@ -57,15 +64,14 @@ void BlockEmitter::forPieces(int64_t count,
     if (blocks == count)
       return body(block);
   }
+  if (count == 1)
+    return body(0);
   noteIndex(count + step);
   loop(
       first, count,
       [&](Scalar piece) {
-        unsigned before = barrierCount;
-        body(algebra.declare(piece, Interval::below(count)));
-        // The next piece uses the same shared memory.
-        if (barrierCount != before && count > 1)
-          barrier();
+        repeatable(
+            [&] { body(algebra.declare(piece, Interval::below(count))); });
       },
       step);
 }

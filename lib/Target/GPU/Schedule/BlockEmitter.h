@@ -53,6 +53,8 @@ public:
   void forPieces(int64_t count, function_ref<void(const IndexExpr &)> body,
                  int64_t arenaBytes = 0);
   void barrier();
+  /// For the body of a loop. If it uses shared memory, it ends in a barrier.
+  void repeatable(function_ref<void()> body);
 
   // Points.
 
@@ -69,6 +71,14 @@ public:
   foldIndex(const IndexExpr &begin, const IndexExpr &end, int64_t limit,
             const Scalars &initial,
             function_ref<Scalars(const IndexExpr &, const Scalars &)> step);
+
+  void loopIndex(const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+                 function_ref<void(const IndexExpr &)> body) {
+    foldIndex(begin, end, limit, {}, [&](const IndexExpr &index, Scalars none) {
+      body(index);
+      return none;
+    });
+  }
 
   // Memory.
 

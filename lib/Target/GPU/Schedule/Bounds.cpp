@@ -31,7 +31,7 @@ Steps getNeededSteps(BlockEmitter &b, const StageInfo &stage, const Box &terms,
   if (count <= 1)
     return steps;
   // Bounds on an inner loop of the terms leave no whole step out.
-  size_t outer = stage.getShape().size();
+  size_t outer = terms.spans[0].loop;
   int64_t inner = terms.size() / terms.spans[0].size;
   auto toStep = [&](const IndexExpr &index, int64_t rounding) {
     IndexExpr within =

@@ -34,6 +34,14 @@ int64_t Box::getGrain() const {
   return grain;
 }
 
+int64_t Box::getAlignment(ArrayRef<int64_t> strides) const {
+  int64_t alignment = kWidestAccess;
+  for (const Span &span : spans)
+    for (IndexExpr::Term term : span.begin.getTerms())
+      alignment = std::gcd(alignment, term.factor * strides[span.loop]);
+  return alignment;
+}
+
 int64_t getElementBytes(Type type) {
   return getByteSize(getBufferType(1, getElementTypeOrSelf(type)));
 }
@@ -62,6 +70,7 @@ static bool isWide(const Box &box, const Access &access, int64_t width) {
     return term.factor % width != 0;
   };
   return !access.isConditional &&
+         box.getAlignment(access.strides) % width == 0 &&
          (access.position.getOffset() + (stride < 0)) % width == 0 &&
          llvm::count_if(access.position.getTerms(), isUnaligned) == unaligned;
 }
@@ -69,8 +78,7 @@ static bool isWide(const Box &box, const Access &access, int64_t width) {
 int64_t Box::getWidth(ArrayRef<Access> accesses, int64_t most) const {
   if (spans.empty())
     return 1;
-  auto width = static_cast<int64_t>(
-      llvm::bit_floor<uint64_t>(std::clamp<int64_t>(most, 1, kWidestAccess)));
+  int64_t width = roundDownToPower(std::min(most, kWidestAccess));
   if (isRagged())
     width = std::gcd(width, getGrain());
   for (const Access &access : accesses) {

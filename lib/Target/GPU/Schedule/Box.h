@@ -4,6 +4,7 @@
 #define TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H
 
 #include "Kernels/StageInfo.h"
+#include "Support/Threads.h"
 
 namespace mlir::topt::simt {
 
@@ -36,6 +37,8 @@ struct Box {
   }
   /// So many points in a row, from a multiple of it, all exist or all do not.
   int64_t getGrain() const;
+  /// In memory with these strides, the box starts at a multiple of this.
+  int64_t getAlignment(ArrayRef<int64_t> strides) const;
   /// How many points in a row, up to `most`, a thread should take, so that
   /// each of `accesses` becomes a single aligned one.
   int64_t getWidth(ArrayRef<Access> accesses, int64_t most) const;
@@ -47,10 +50,6 @@ int64_t getElementBytes(Type type);
 
 inline int64_t divideUp(int64_t dividend, int64_t divisor) {
   return llvm::divideCeilSigned(dividend, divisor);
-}
-/// To a power of two, which is at least 1.
-inline int64_t roundUpToPower(int64_t number) {
-  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(number));
 }
 
 } // namespace mlir::topt::simt

@@ -64,6 +64,15 @@ std::vector<Chain> Chain::form(Kernel kernel, ArrayRef<StageInfo> stages,
   return chains;
 }
 
+const StageInfo *Chain::getOnlyStored() const {
+  return llvm::find_singleton<const StageInfo>(
+      stages, [&](const StageInfo &stage, bool) {
+        auto isUsed = [&](Value result) { return isStored(result); };
+        return llvm::any_of(stage.getOp()->getResults(), isUsed) ? &stage
+                                                                 : nullptr;
+      });
+}
+
 SmallVector<Access> Chain::getAccesses() const {
   SmallVector<Access> accesses;
   for (const StageInfo &stage : stages)

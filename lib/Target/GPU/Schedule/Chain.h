@@ -21,6 +21,8 @@ public:
   ArrayRef<StageInfo> getStages() const { return stages; }
   /// Whether something outside the chain needs `result`.
   bool isStored(Value result) const { return stored.contains(result); }
+  /// The stage with such results, unless there are several.
+  const StageInfo *getOnlyStored() const;
   /// Those that reach memory.
   SmallVector<Access> getAccesses() const;
   size_t getOpCount() const;

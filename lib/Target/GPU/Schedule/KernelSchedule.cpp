@@ -12,13 +12,10 @@ namespace mlir::topt::simt {
 /// What is left of shared memory beside the tiles of a product.
 constexpr int64_t kMostTemporaryBytes = int64_t{28} * 1024;
 
-static void emitChain(BlockEmitter &b, const Chain &chain, const Box &tile,
-                      bool optimize) {
+static void emitBox(BlockEmitter &b, const Chain &chain, const Box &box,
+                    bool optimize) {
   const StageInfo &leader = chain.getLeader();
-  if (llvm::is_contained(leader.getShape(), 0))
-    return;
   BlockEmitter::Scope scope(b);
-  Box box = Box::of(leader, tile);
   b.point = llvm::map_to_vector<4>(box.spans, std::mem_fn(&Span::begin));
   b.setLoc(leader.getOp()->getLoc());
   auto stage = dyn_cast<kernel::StageOp>(leader.getOp());
@@ -30,6 +27,42 @@ static void emitChain(BlockEmitter &b, const Chain &chain, const Box &tile,
   } else if (failed(emitTransposition(b, chain, box))) {
     emitMap(b, chain, box);
   }
+}
+
+/// The part of `chain` that belongs to `tile`. A block walks through the
+/// windows of its last loop that hold needed results.
+static void emitChain(BlockEmitter &b, const Chain &chain, const Box &tile,
+                      bool optimize) {
+  constexpr int64_t kWindow = 128;
+  ArrayRef<int64_t> shape = chain.getLeader().getShape();
+  if (llvm::is_contained(shape, 0))
+    return;
+  Box box = Box::of(chain.getLeader(), tile);
+  const StageInfo *stage = chain.getOnlyStored();
+  size_t loop = shape.size() - 1;
+  auto limitsResults = [&](const Bound &bound) {
+    return bound.factors[loop] != 0 &&
+           llvm::all_of(llvm::drop_begin(bound.factors, shape.size()),
+                        std::logical_not());
+  };
+  if (tile.spans.empty() || tile.spans.size() == shape.size() || !stage ||
+      shape.back() <= kWindow ||
+      llvm::none_of(stage->getBounds(), limitsResults))
+    return emitBox(b, chain, box, optimize);
+
+  Point first, last;
+  for (const Span &span : box.spans) {
+    first.push_back(span.begin);
+    last.push_back(span.begin + (span.loop < loop ? span.size - 1 : 0));
+  }
+  Steps windows = getNeededSteps(b, *stage, box.select(loopBit(loop)), kWindow,
+                                 first, last);
+  b.loopIndex(windows.begin, windows.end, windows.count,
+              [&](const IndexExpr &window) {
+                box.spans[loop].begin = window * kWindow;
+                box.spans[loop].size = kWindow;
+                b.repeatable([&] { emitBox(b, chain, box, optimize); });
+              });
 }
 
 /// For each shared loop, the least that a tile should span.
@@ -68,11 +101,15 @@ static SmallVector<int64_t> chooseTile(ArrayRef<StageInfo> stages,
   double points = 1;
   for (const StageInfo &stage : stages)
     points = std::max(points, stage.countPoints(~(loopBit(shape.size()) - 1)));
-  constexpr double kTilePoints = 4 * kBlockSize;
+  // More for each thread keeps more loads under way, if blocks are plenty.
+  double allPoints =
+      static_cast<double>(ShapedType::getNumElements(shape)) * points;
+  double tilePoints = std::clamp<double>(allPoints / (8 * kFillingBlocks),
+                                         4 * kBlockSize, 16 * kBlockSize);
   for (size_t loop : llvm::reverse(llvm::seq(shape.size()))) {
     while (sizes[loop] < shape[loop]) {
       int64_t size = ShapedType::getNumElements(sizes);
-      if (static_cast<double>(size) * points >= kTilePoints ||
+      if (static_cast<double>(size) * points >= tilePoints ||
           2 * size * bytes > kMostTemporaryBytes)
         return sizes;
       sizes[loop] = std::min(2 * sizes[loop], shape[loop]);

@@ -5,6 +5,7 @@
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::topt::simt {
 
@@ -49,21 +50,56 @@ static int64_t chooseWidth(BlockEmitter &b, const Chain &chain,
       if (chain.isStored(result))
         most =
             std::min(most, kWidestAccess / getElementBytes(result.getType()));
+  most = std::min(most, box.getAlignment(computeSuffixProduct(
+                            chain.getLeader().getShape())));
   return box.getWidth(chain.getAccesses(), most);
+}
+
+/// The groups of `width` points that a thread loads before it stores any.
+/// Memory is at its fastest only with enough loads under way.
+static int64_t chooseTurns(BlockEmitter &b, const Chain &chain, const Box &box,
+                           int64_t width) {
+  constexpr int64_t kThreadBytes = 32, kMostTurns = 8, kMostOps = 512;
+  int64_t bytes = 1;
+  for (Type type : chain.getStages().back().getOp()->getResultTypes())
+    bytes = std::max(bytes, getElementBytes(type));
+  int64_t threads = b.threads * (b.ownsGrid() ? 4 * kFillingBlocks : 1);
+  return roundDownToPower(std::min(
+      {kThreadBytes / (width * bytes), kMostTurns,
+       box.size() / (width * threads),
+       kMostOps / (width * static_cast<int64_t>(chain.getOpCount() + 1))}));
 }
 
 void emitMap(BlockEmitter &b, const Chain &chain, const Box &box) {
   int64_t width = chooseWidth(b, chain, box);
+  int64_t turns = chooseTurns(b, chain, box, width);
   int64_t groups = box.size() / width, leftOver = box.size() % width;
-  b.forPieces(divideUp(groups + leftOver, b.threads),
-              [&](const IndexExpr &piece) {
-                IndexExpr item = piece * b.threads + b.thread;
-                emitPoints(b, chain, box, item * width, width);
-                if (leftOver != 0)
-                  b.when(~b.isBelow(item, groups), [&] {
-                    emitPoints(b, chain, box, item + groups * (width - 1), 1);
-                  });
-              });
+  auto emitPiece = [&](const IndexExpr &piece) {
+    auto getItem = [&](const IndexExpr &turn) {
+      return (piece * turns + turn) * b.threads + b.thread;
+    };
+    auto takeTurn = [&](const IndexExpr &turn) {
+      IndexExpr item = getItem(turn);
+      emitPoints(b, chain, box, item * width, width);
+      if (leftOver != 0)
+        b.when(~b.isBelow(item, groups), [&] {
+          emitPoints(b, chain, box, item + groups * (width - 1), 1);
+        });
+    };
+    if (turns == 1)
+      return takeTurn(0);
+    Scalar hasAll = b.constant(b.getI1Type(), 1);
+    for (int64_t turn : llvm::seq(box.isRagged() ? 0 : turns - 1, turns))
+      hasAll = hasAll & b.exists(box, getItem(turn) * width + width - 1);
+    b.when(hasAll, [&] {
+      chain.complete(b, turns * width, [&](int64_t number) {
+        b.moveTo(box, getItem(number / width) * width + number % width);
+        return b.evaluate(chain.getLeader().getBody(), b.point);
+      });
+    });
+    b.when(~hasAll, [&] { b.loopIndex(0, turns, turns, takeTurn); });
+  };
+  b.forPieces(divideUp(groups + leftOver, turns * b.threads), emitPiece);
 }
 
 } // namespace mlir::topt::simt

@@ -7,19 +7,37 @@
 namespace mlir::topt::simt {
 namespace {
 
-/// The threads form a square. Each has a few runs of neighbouring lines on each
-/// side, so a warp loads a term's elements in wide accesses with no conflict.
+/// The threads form a rectangle. Each has a few runs of neighbouring lines on
+/// each side, so a warp loads a term's elements in wide accesses with no
+/// conflict.
 class CoreMultiplier : public Multiplier {
 public:
-  CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element)
+  CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
+                 int64_t terms)
       : b(b), lines(lines), element(element),
-        place(b.split(b.thread, {kSide, kSide})),
         widest(kWidestAccess / std::max<int64_t>(getElementBytes(element), 4)) {
+    // The squarer a thread's sums, the fewer loads feed them.
+    while (countOwn(1) >= 4 * countOwn(0))
+      threads = {threads[0] / 2, threads[1] * 2};
+    while (countOwn(0) >= 4 * countOwn(1))
+      threads = {threads[0] * 2, threads[1] / 2};
+    // A warp covers 4 by 8 threads, if there are as many.
+    int64_t across = std::min<int64_t>(threads[1], 8),
+            down = kWarpSize / across;
+    Point at = b.split(b.thread,
+                       {threads[0] / down, threads[1] / across, down, across});
+    place = {at[0] * down + at[2], at[1] * across + at[3]};
+    // A small tile has little to do while it waits for the next terms.
+    constexpr int64_t kStagedElements = 4096;
+    depth = std::max(kLeastDepth,
+                     std::min(roundUpToPower(terms) / 2,
+                              roundDownToPower(kStagedElements * widest / 4 /
+                                               (lines[0] + lines[1]))));
   }
 
-  int64_t getDepth() const override { return kDepth; }
+  int64_t getDepth() const override { return depth; }
   int64_t getTileSize(size_t side) const override {
-    return kDepth * (lines[side] + widest);
+    return depth * (lines[side] + widest);
   }
   IndexExpr getPosition(size_t side, const IndexExpr &line,
                         const IndexExpr &term) const override {
@@ -50,24 +68,33 @@ public:
       }
       return next;
     };
-    return b.foldIndex(0, kDepth, kDepth, sums, addTerm);
+    // Within a group, the loads of one term overlap the sums of the last.
+    constexpr int64_t kGroup = 8;
+    int64_t groups = depth / kGroup;
+    return b.foldIndex(0, groups, groups, sums,
+                       [&](const IndexExpr &group, Scalars next) {
+                         for (int64_t term : llvm::seq(kGroup))
+                           next = addTerm(group * kGroup + term, next);
+                         return next;
+                       });
   }
 
 private:
-  static constexpr int64_t kSide = 16, kDepth = 16;
+  static constexpr int64_t kLeastDepth = 16;
 
-  int64_t countOwn(size_t side) const { return lines[side] / kSide; }
+  int64_t countOwn(size_t side) const { return lines[side] / threads[side]; }
   int64_t getRun(size_t side) const { return std::min(countOwn(side), widest); }
   IndexExpr getLine(size_t side, int64_t own) const {
     int64_t run = getRun(side);
-    return (place[side] + own / run * kSide) * run + own % run;
+    return (place[side] + own / run * threads[side]) * run + own % run;
   }
 
   BlockEmitter &b;
   Sides<int64_t> lines;
   Type element;
+  int64_t widest, depth;
+  Sides<int64_t> threads{16, 16};
   Point place;
-  int64_t widest;
 };
 
 /// The warps form two rows of four, and each has a rectangle of fragments of 16
@@ -75,17 +102,21 @@ private:
 /// line: lane / 4 selects the line, and lane % 4 the pair.
 class TensorCoreMultiplier : public Multiplier {
 public:
-  TensorCoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element)
-      : b(b), lines(lines), element(element),
+  TensorCoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
+                       Sides<bool> alongTerms)
+      : b(b), lines(lines), element(element), alongTerms(alongTerms),
         place(b.split(b.thread, {kWarps[0], kWarps[1], 8, 4})) {}
 
   int64_t getDepth() const override { return kDepth; }
   int64_t getTileSize(size_t side) const override {
-    return lines[side] * kPitch;
+    return (alongTerms[side] ? lines[side] : kDepth / 2) * getPitch(side);
   }
-  IndexExpr getPosition(size_t, const IndexExpr &line,
+  IndexExpr getPosition(size_t side, const IndexExpr &line,
                         const IndexExpr &term) const override {
-    return line * kPitch + term;
+    if (alongTerms[side])
+      return line * getPitch(side) + term;
+    return b.algebra.floorDiv(term, 2) * getPitch(side) + line * 2 +
+           b.algebra.mod(term, 2);
   }
   Sides<IndexExpr> locateSum(int64_t number) const override {
     int64_t fragment = number / kSums;
@@ -117,8 +148,11 @@ public:
 private:
   static constexpr Sides<int64_t> kWarps{2, 4}, kFragmentLines{16, 8};
   static constexpr int64_t kFragmentDepth = 16, kSums = 4, kDepth = 32;
-  /// The eight lines that a warp reads at once start in different banks.
-  static constexpr int64_t kPitch = kDepth + 8;
+  /// From a line to the next, or from a pair of terms to the next. The eight
+  /// lines of four pairs that a warp reads at once lie in different banks.
+  int64_t getPitch(size_t side) const {
+    return alongTerms[side] ? kDepth + 8 : 2 * (lines[side] + 8);
+  }
 
   int64_t countFragments(size_t side) const {
     return lines[side] / kWarps[side] / kFragmentLines[side];
@@ -145,19 +179,23 @@ private:
   BlockEmitter &b;
   Sides<int64_t> lines;
   Type element;
+  Sides<bool> alongTerms;
   Point place;
 };
 
 } // namespace
 
-std::unique_ptr<Multiplier>
-Multiplier::onCores(BlockEmitter &b, Sides<int64_t> lines, Type element) {
-  return std::make_unique<CoreMultiplier>(b, lines, element);
+std::unique_ptr<Multiplier> Multiplier::onCores(BlockEmitter &b,
+                                                Sides<int64_t> lines,
+                                                Type element, int64_t terms) {
+  return std::make_unique<CoreMultiplier>(b, lines, element, terms);
 }
 
-std::unique_ptr<Multiplier>
-Multiplier::onTensorCores(BlockEmitter &b, Sides<int64_t> lines, Type element) {
-  return std::make_unique<TensorCoreMultiplier>(b, lines, element);
+std::unique_ptr<Multiplier> Multiplier::onTensorCores(BlockEmitter &b,
+                                                      Sides<int64_t> lines,
+                                                      Type element,
+                                                      Sides<bool> alongTerms) {
+  return std::make_unique<TensorCoreMultiplier>(b, lines, element, alongTerms);
 }
 
 } // namespace mlir::topt::simt

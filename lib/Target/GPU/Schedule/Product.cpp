@@ -19,8 +19,9 @@ struct Side {
   Box lines;
   /// Whether neighbouring threads fetch neighbouring terms, or else lines.
   bool runsAlongTerms;
-  /// So many neighbours are fetched by one thread.
-  int64_t width;
+  /// So many neighbours are fetched by one thread, in so many such runs side by
+  /// side.
+  int64_t width, height;
 };
 
 class ProductEmitter {
@@ -46,7 +47,7 @@ private:
   const StageInfo &stage;
   Box batch, terms;
   Sides<Side> sides;
-  bool usesTensorCores = false;
+  bool usesTensorCores = false, hasBlockToItself = b.ownsGrid();
   Sides<int64_t> tile{};
   std::unique_ptr<Multiplier> multiplier;
   /// Of the current tile.
@@ -72,13 +73,24 @@ ProductEmitter::ProductEmitter(BlockEmitter &b, const Chain &chain,
     sides[0].operand = row.getIn();
     sides[1].operand = column.getIn();
   }
+  for (Side &side : sides) {
+    auto countContiguous = [&](const Box &box) {
+      return llvm::count_if(
+          stage.getAccessesOf(side.operand), [&](const Access &access) {
+            return std::abs(access.strides[box.spans.back().loop]) == 1;
+          });
+    };
+    side.runsAlongTerms = countContiguous(terms) >= countContiguous(side.lines);
+    side.height = usesTensorCores && !side.runsAlongTerms ? 2 : 1;
+  }
   chooseTile();
 }
 
 /// The largest that keeps the sums in registers and leaves enough blocks.
 void ProductEmitter::chooseTile() {
   constexpr size_t kShortChain = 32;
-  bool hasRoom = b.ownsGrid() && chain.getOpCount() <= kShortChain &&
+  bool hasRoom = (b.ownsGrid() || sides[0].lines.size() <= kWarpSize) &&
+                 chain.getOpCount() <= kShortChain &&
                  stage.getWidestBits() <= 32;
   for (size_t side : {0, 1})
     tile[side] =
@@ -98,16 +110,10 @@ void ProductEmitter::chooseTile() {
 void ProductEmitter::planFetch(size_t number) {
   Side &side = sides[number];
   SmallVector<Access> accesses = stage.getAccessesOf(side.operand);
-  auto countContiguous = [&](const Box &box) {
-    return llvm::count_if(accesses, [&](const Access &access) {
-      return std::abs(access.strides[box.spans.back().loop]) == 1;
-    });
-  };
-  side.runsAlongTerms = countContiguous(terms) >= countContiguous(side.lines);
   const Box &along = side.runsAlongTerms ? terms : side.lines;
-  int64_t most =
-      std::min(tile[number] * multiplier->getDepth() / b.threads,
-               kWidestAccess / getElementBytes(side.operand.getType()));
+  int64_t most = std::min(
+      tile[number] * multiplier->getDepth() / (b.threads * side.height),
+      kWidestAccess / getElementBytes(side.operand.getType()));
   side.width = std::gcd(along.getWidth(accesses, most), along.getGrain());
 }
 
@@ -120,8 +126,10 @@ void ProductEmitter::forEachRun(
     std::swap(slow, fast);
   int64_t across = fast / side.width, down = b.threads / across;
   Point place = b.split(b.thread, {down, across});
-  for (int64_t first = 0; first < slow; first += down) {
-    IndexExpr line = place[0] + first, term = place[1] * side.width;
+  for (int64_t run : llvm::seq(slow / down)) {
+    IndexExpr line =
+        (place[0] + run / side.height * down) * side.height + run % side.height;
+    IndexExpr term = place[1] * side.width;
     if (!side.runsAlongTerms)
       std::swap(line, term);
     visit(line, term);
@@ -159,14 +167,17 @@ void ProductEmitter::stageTiles(const Sides<Placement> &tiles,
                                 ArrayRef<Scalar> elements) {
   for (size_t number : {0, 1}) {
     const Side &side = sides[number];
+    // In order, so that neighbours join into wide stores.
+    std::map<IndexExpr, Scalar> stores;
     forEachRun(number, [&](IndexExpr line, IndexExpr term) {
       for (Scalar element : elements.take_front(side.width)) {
-        b.store(tiles[number], multiplier->getPosition(number, line, term),
-                element);
+        stores[multiplier->getPosition(number, line, term)] = element;
         (side.runsAlongTerms ? term : line) += 1;
       }
       elements = elements.drop_front(side.width);
     });
+    for (auto &[position, element] : stores)
+      b.store(tiles[number], position, element);
   }
 }
 
@@ -190,15 +201,26 @@ Steps ProductEmitter::getSteps() {
 
 Scalars ProductEmitter::multiply(Scalar init) {
   Type element = sides[0].operand.getType();
-  Sides<Placement> tiles{b.borrow(multiplier->getTileSize(0), element),
-                         b.borrow(multiplier->getTileSize(1), element)};
-  int64_t sumCount = tile[0] * tile[1] / b.threads;
   Steps steps = getSteps();
+  // With two tiles in turn, no thread waits for the others to finish with one.
+  Sides<int64_t> sizes{multiplier->getTileSize(0), multiplier->getTileSize(1)};
+  int64_t copies =
+      hasBlockToItself && steps.count > 1 &&
+              2 * (sizes[0] + sizes[1]) * getElementBytes(element) <=
+                  BlockEmitter::kMostSharedBytes
+          ? 2
+          : 1;
+  Sides<Placement> memory{b.borrow(copies * sizes[0], element),
+                          b.borrow(copies * sizes[1], element)};
+  int64_t sumCount = tile[0] * tile[1] / b.threads;
   // The sums, and then the elements that have been fetched.
   Scalars carried(sumCount, init);
   carried.append(fetch(steps.begin));
   auto step = [&](const IndexExpr &index, const Scalars &sofar) {
     Scalars fetched(ArrayRef(sofar).drop_front(sumCount));
+    Sides<Placement> tiles = memory;
+    for (size_t side : {0, 1})
+      tiles[side].offset += b.algebra.mod(index, copies) * sizes[side];
     stageTiles(tiles, fetched);
     b.barrier();
     if (steps.count > 1)
@@ -208,7 +230,8 @@ Scalars ProductEmitter::multiply(Scalar init) {
           [&] { return fetched; });
     Scalars next = multiplier->accumulate(
         tiles, Scalars(ArrayRef(sofar).take_front(sumCount)));
-    b.barrier();
+    if (copies == 1)
+      b.barrier();
     next.append(fetched);
     return next;
   };
@@ -238,9 +261,12 @@ void ProductEmitter::emit() {
                               divideUp(sides[0].lines.size(), tile[0]),
                               divideUp(sides[1].lines.size(), tile[1])};
   b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
-    multiplier =
-        (usesTensorCores ? Multiplier::onTensorCores : Multiplier::onCores)(
-            b, tile, sides[0].operand.getType());
+    Type element = sides[0].operand.getType();
+    multiplier = usesTensorCores
+                     ? Multiplier::onTensorCores(
+                           b, tile, element,
+                           {sides[0].runsAlongTerms, sides[1].runsAlongTerms})
+                     : Multiplier::onCores(b, tile, element, terms.size());
     planFetch(0);
     planFetch(1);
     Point place = b.split(piece, counts);

@@ -12,7 +12,7 @@
 
 namespace mlir::topt::simt {
 
-/// No accumulator of a floating-point sum takes more steps than this.
+/// No accumulator of a floating-point sum takes more turns than this.
 constexpr int64_t kSumBlock = 1024;
 
 namespace {
@@ -22,6 +22,8 @@ struct Plan {
   int64_t lanes = 1, laneStride = 1;
   /// The terms in a row that a lane takes in one step.
   int64_t width = 1;
+  /// So many such runs make a step, whose loads are all under way at once.
+  int64_t turns = 1;
 };
 
 class Reducer {
@@ -29,13 +31,15 @@ public:
   Reducer(BlockEmitter &b, const Chain &chain, const Box &box, bool optimize)
       : b(b), chain(chain), stage(chain.getLeader()),
         results(box.getResults(stage)), terms(box.getTerms(stage)),
-        plan(optimize && !stage.getCombiners().empty() ? makePlan() : Plan()),
+        plan(optimize && !stage.getCombiners().empty() ? withTurns(makePlan())
+                                                       : Plan()),
         skips(optimize) {}
 
   void emit();
 
 private:
   Plan makePlan() const;
+  Plan withTurns(Plan chosen) const;
   Scalars addStep(const IndexExpr &step, const Scalars &sums);
   Scalars addSteps(const Steps &steps, const IndexExpr &first, int64_t count,
                    const Scalars &sums);
@@ -56,9 +60,15 @@ Plan Reducer::makePlan() const {
   Plan chosen;
   int64_t wantedThreads = b.threads * (b.ownsGrid() ? 4 * kFillingBlocks : 1);
   auto addLanes = [&](int64_t most, int64_t leastSteps) {
+    // Short blocks share a grid evenly among the multiprocessors.
+    constexpr int64_t kEnoughSteps = 16;
+    auto hasSteps = [&](int64_t steps) {
+      return terms.size() >= 2 * steps * chosen.lanes * chosen.width;
+    };
     while (chosen.lanes < most &&
-           results.size() * chosen.lanes < wantedThreads &&
-           terms.size() >= 2 * leastSteps * chosen.lanes * chosen.width)
+           (results.size() * chosen.lanes < wantedThreads
+                ? hasSteps(leastSteps)
+                : b.ownsGrid() && hasSteps(kEnoughSteps)))
       chosen.lanes *= 2;
   };
   if (readsAcrossResults(stage) && results.size() > 1) {
@@ -84,29 +94,55 @@ Plan Reducer::makePlan() const {
   return chosen;
 }
 
+Plan Reducer::withTurns(Plan chosen) const {
+  constexpr int64_t kThreadBytes = 64, kMostOps = 512;
+  int64_t bytes = std::max<int64_t>(stage.getWidestBits() / 8, 4);
+  double needed = static_cast<double>(terms.size()) * stage.getDensity();
+  chosen.turns = roundDownToPower(
+      std::min({kThreadBytes / bytes,
+                static_cast<int64_t>(needed) / chosen.lanes,
+                kMostOps / static_cast<int64_t>(stage.getOpCount() + 1)}) /
+      chosen.width);
+  return chosen;
+}
+
 Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
-  IndexExpr first = (step * plan.lanes + lane) * plan.width;
-  auto add = [&] {
-    Scalars next = sums;
-    for (int64_t offset : llvm::seq(plan.width)) {
-      b.moveTo(terms, first + offset);
+  auto getFirst = [&](const IndexExpr &turn) {
+    return ((step * plan.turns + turn) * plan.lanes + lane) * plan.width;
+  };
+  auto add = [&](const IndexExpr &turn, int64_t turns, Scalars next) {
+    for (int64_t number : llvm::seq(turns * plan.width)) {
+      b.moveTo(terms,
+               getFirst(turn + number / plan.width) + number % plan.width);
       next = b.evaluate(stage.getBody(), b.point, next);
     }
     return next;
   };
-  return b.chooseAll(b.isBelow(first, terms.size()), add, [&] { return sums; });
+  auto addIfThere = [&](const IndexExpr &turn, const Scalars &sofar) {
+    return b.chooseAll(
+        b.isBelow(getFirst(turn), terms.size()),
+        [&] { return add(turn, 1, sofar); }, [&] { return sofar; });
+  };
+  if (plan.turns == 1)
+    return addIfThere(0, sums);
+  return b.chooseAll(
+      b.isBelow(getFirst(plan.turns - 1), terms.size()),
+      [&] { return add(0, plan.turns, sums); },
+      [&] {
+        return b.foldIndex(0, plan.turns - 1, plan.turns, sums, addIfThere);
+      });
 }
 
 /// Those of `steps` that are among `count` steps from `first`.
 Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
                           int64_t count, const Scalars &sums) {
-  if (count <= kSumBlock || !hasRoundedSum(stage))
+  int64_t length = kSumBlock / plan.turns;
+  if (count <= length || !hasRoundedSum(stage))
     return b.foldIndex(b.getMaximum(steps.begin, first),
                        b.getMinimum(steps.end, first + count), steps.count,
                        sums, [&](const IndexExpr &step, const Scalars &sofar) {
                          return addStep(step, sofar);
                        });
-  int64_t length = kSumBlock;
   while (count > length * kSumBlock)
     length *= kSumBlock;
   int64_t blocks = divideUp(count, length);
@@ -161,7 +197,7 @@ void Reducer::emit() {
 
     Scalars initial = plan.lanes == 1 ? inits : getIdentities(b, stage);
     auto addTerms = [&] {
-      int64_t length = plan.lanes * plan.width;
+      int64_t length = plan.turns * plan.lanes * plan.width;
       int64_t count = divideUp(terms.size(), length);
       Point corner = b.point;
       return addSteps(

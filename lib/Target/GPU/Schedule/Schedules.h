@@ -56,8 +56,8 @@ struct Steps {
   int64_t count;
 };
 
-/// The steps through `terms` that the bounds of `stage` leave to the results
-/// between two corners.
+/// The steps through `terms` that the bounds of `stage` leave to the points
+/// between two corners, at which `terms` must be 0.
 Steps getNeededSteps(BlockEmitter &b, const StageInfo &stage, const Box &terms,
                      int64_t length, const Point &first, const Point &last);
 

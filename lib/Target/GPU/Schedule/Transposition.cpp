@@ -6,11 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Kernels/GpuPolicy.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 namespace mlir::topt::simt {
 
-constexpr int64_t kSide = kWarpSize, kPitch = kSide + 1;
+constexpr int64_t kSide = kWarpSize;
 
 /// The loop, other than the last, along which `access` is contiguous.
 static std::optional<unsigned>
@@ -47,47 +48,66 @@ LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
   Box rows = box.select(loopBit(*cross));
   Box columns = box.select(loopBit(box.spans.back().loop));
   Box others = box.select(~(loopBit(*cross) | loopBit(box.spans.back().loop)));
-  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), kSide),
-                              divideUp(columns.size(), kSide)};
+  // A larger square keeps more loads under way.
+  constexpr size_t kShortChain = 32;
+  bool isLarge = b.ownsGrid() && reads.size() == 1 &&
+                 stage.getWidestBits() <= 64 &&
+                 chain.getOpCount() <= kShortChain &&
+                 std::min(rows.size(), columns.size()) >= 8 * kSide &&
+                 box.size() >= 16 * kFillingBlocks * kSide * kSide;
+  int64_t side = isLarge ? 2 * kSide : kSide, pitch = side + 1;
+  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), side),
+                              divideUp(columns.size(), side)};
   b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
     Point tile = b.split(piece, counts);
     SmallVector<Placement> squares;
     for (Operation *read : reads)
-      squares.push_back(b.borrow(kSide * kPitch, read->getResult(0).getType()));
+      squares.push_back(b.borrow(side * pitch, read->getResult(0).getType()));
 
-    Point place = b.split(b.thread, {b.threads / kSide, kSide});
+    Point place = b.split(b.thread, {b.threads / side, side});
     auto forSquare = [&](bool isAcross, auto visit) {
-      for (int64_t line = 0; line < kSide; line += b.threads / kSide) {
+      for (int64_t line = 0; line < side; line += b.threads / side) {
         IndexExpr row = place[0] + line, column = place[1];
         if (isAcross)
           std::swap(row, column);
         std::pair<const Box &, IndexExpr> parts[] = {
             {others, tile[0]},
-            {rows, tile[1] * kSide + row},
-            {columns, tile[2] * kSide + column}};
+            {rows, tile[1] * side + row},
+            {columns, tile[2] * side + column}};
         Scalar exists = b.constant(b.getI1Type(), 1);
         for (auto &[part, number] : parts) {
           b.moveTo(part, number);
           exists = exists & b.exists(part, number);
         }
-        b.when(exists, [&] { visit(row * kPitch + column); });
+        visit(exists, row * pitch + column);
       }
     };
-    forSquare(/*isAcross=*/true, [&](const IndexExpr &position) {
-      for (auto [read, square] : llvm::zip(reads, squares))
-        b.store(
-            square, position,
-            b.evaluateOnly(read->getResults(), stage.getBody(), b.point)[0]);
+    // No store waits for its load until all the loads are under way.
+    std::vector<std::tuple<Placement, IndexExpr, Scalar>> fetched;
+    forSquare(/*isAcross=*/true, [&](Scalar exists, const IndexExpr &position) {
+      for (auto [read, square] : llvm::zip(reads, squares)) {
+        Value element = read->getResult(0);
+        auto load = [&] {
+          return b.evaluateOnly(element, stage.getBody(), b.point)[0];
+        };
+        fetched.emplace_back(square, position, b.choose(exists, load, [&] {
+          return b.constant(element.getType(), 0);
+        }));
+      }
     });
+    for (auto &[square, position, element] : fetched)
+      b.store(square, position, element);
     b.barrier();
-    forSquare(/*isAcross=*/false, [&](const IndexExpr &position) {
-      chain.complete(b, 1, [&](int64_t) {
-        for (auto [read, square] : llvm::zip(reads, squares))
-          b.forwarded[read] =
-              b.load(square, position, read->getResult(0).getType());
-        return b.evaluate(stage.getBody(), b.point);
-      });
-    });
+    forSquare(/*isAcross=*/false,
+              [&](Scalar exists, const IndexExpr &position) {
+                auto lead = [&](int64_t) {
+                  for (auto [read, square] : llvm::zip(reads, squares))
+                    b.forwarded[read] =
+                        b.load(square, position, read->getResult(0).getType());
+                  return b.evaluate(stage.getBody(), b.point);
+                };
+                b.when(exists, [&] { chain.complete(b, 1, lead); });
+              });
   });
   return success();
 }

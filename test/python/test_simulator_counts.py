@@ -1,0 +1,125 @@
+"""The launches and the traffic of the GPU schedules, as the simulator counts them."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+from arrays import random
+from harness import count_launches, lower
+from test_gpu_schedules import layer_norm, recurrence, system_with_a_nan, window_attention
+
+
+def count(function, *arguments):
+    return count_launches(lower(function, *arguments), *arguments)
+
+
+def assert_coalesced(launch, request_bytes):
+    """Warps move `request_bytes` at a time, and use all of each 32-byte sector."""
+    for kind in "load", "store":
+        assert launch[f"{kind}_bytes"] >= 0.95 * 32 * launch[f"{kind}_transactions"] > 0
+        assert launch[f"{kind}_bytes"] >= 0.9 * request_bytes * launch[f"{kind}_requests"]
+
+
+@pytest.mark.parametrize("shape", [(37, 1001), (500, 64), (6, 20000)])
+@pytest.mark.parametrize("function", [jax.nn.softmax, layer_norm])
+def test_rows_are_one_launch(function, shape):
+    [launch] = count(function, random(shape))
+    assert launch["blocks"] > 1
+
+
+def test_rows_of_odd_length_are_coalesced():
+    """A warp that starts inside a sector touches five, not four."""
+    [launch] = count(jax.nn.softmax, random((130, 4099)))
+    for kind in "load", "store":
+        assert launch[f"{kind}_bytes"] >= 0.79 * 32 * launch[f"{kind}_transactions"]
+
+
+def test_loop_of_small_steps_is_one_launch():
+    assert len(count(recurrence, random((40, 40)), random((20, 9, 40)))) == 1
+
+
+def test_solver_loop_is_one_launch():
+    def solve(b):
+        def operator(x):
+            return 4.1 * x - sum(jnp.roll(x, shift, axis) for shift in (1, -1) for axis in (0, 1))
+
+        return jax.scipy.sparse.linalg.cg(operator, b, maxiter=5)[0]
+
+    assert len(count(solve, random((60, 60), np.float64))) == 1
+
+
+def test_scalars_of_a_kernel_need_no_launch():
+    assert len(count(lambda x, s: x * jnp.exp(s), random(300_000), np.float32(2))) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.float64])
+def test_elementwise_is_coalesced(dtype):
+    x = random((101, 303), dtype)
+    [launch] = count(lambda x, y: jnp.floor(x) + y, x, x)
+    assert_coalesced(launch, 32 * 16)
+
+
+def test_transposition_is_coalesced():
+    [launch] = count(jnp.transpose, random((320, 160)))
+    assert_coalesced(launch, 32 * 4)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_reduction_reads_whole_sectors(axis):
+    for launch in count(lambda x: x.sum(axis), random((512, 512))):
+        assert launch["load_bytes"] == 32 * launch["load_transactions"]
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+@pytest.mark.parametrize("dominant", [True, False])
+def test_batched_tridiagonal_is_coalesced(columns, dominant):
+    side, main = random((128, 128)) / 8, np.full((128, 128), 4 if dominant else 0.1, np.float32)
+    rhs = random((128, 128, columns))
+    by_teams, pivoting = count(lax.linalg.tridiagonal_solve, side, main, side, rhs)
+    # Besides the solutions, each warp stores whether they are safe.
+    by_teams["store_requests"] -= by_teams["blocks"] * by_teams["threads"] // 32
+    assert_coalesced(by_teams, 32 * 4)
+    if dominant:
+        assert pivoting["load_bytes"] == 128
+    else:
+        assert_coalesced(pivoting, 32 * 4)
+
+
+@pytest.mark.parametrize("planted", range(4))
+def test_long_tridiagonal_is_coalesced_even_with_a_nan(planted):
+    down, _, up, pivoting = count(lax.linalg.tridiagonal_solve, *system_with_a_nan(planted))
+    assert down["load_bytes"] >= 0.95 * 32 * down["load_transactions"]
+    assert_coalesced(up, 32 * 3.5)
+    assert pivoting["load_bytes"] == 1
+
+
+def traffic(function, *arguments, **options):
+    launches = count_launches(lower(function, *arguments), *arguments, **options)
+    return sum(launch["load_bytes"] + launch["store_bytes"] for launch in launches)
+
+
+def test_attention_in_a_window_grows_with_the_length():
+    short, long = (traffic(window_attention, *[random((n, 16))] * 3) for n in (2048, 4096))
+    assert long < 2.1 * short
+
+
+@pytest.mark.parametrize(
+    "function", [lambda a, b: jnp.tril(a) @ jnp.tril(b), lambda a, b: jnp.tril(a @ b)]
+)
+def test_tiles_outside_a_band_are_skipped(function):
+    a = random((384, 384))
+    dense = traffic(function, a, a, structure=False)
+    assert traffic(function, a, a, assume_finite=True) < 0.65 * dense
+
+
+def test_product_reuses_its_operands():
+    a = random((256, 256))
+    [launch] = count(lambda a, b: jnp.tanh(a @ b + 1), a, a)
+    assert launch["load_bytes"] <= 2 * a.nbytes * 256 / 32
+
+
+def test_scan_across_rows_is_coalesced():
+    [launch] = count(lambda x: x.cumsum(0), random((256, 96)))
+    assert_coalesced(launch, 32 * 4)
