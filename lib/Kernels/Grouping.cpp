@@ -30,6 +30,13 @@ struct Group {
   size_t sharedLoops = 0;
   double work = 0;
   bool isOpen = true;
+
+  /// If so, to cut it short may be to store a whole matrix for its band.
+  bool isBanded() const {
+    return llvm::any_of(stages, [](const StageInfo *stage) {
+      return stage->getBoundedLoops() != 0;
+    });
+  }
 };
 
 /// What a stage reads from one group.
@@ -59,7 +66,10 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
   double tiles = stage.countPoints(shared) / std::min(rows, kTileRows);
   double columns = stage.countPoints(product->columns);
   auto terms = double(ShapedType::getNumElements(stage.getReduced()));
-  // A tile of a band packs only its own part.
+  // A tile of a band packs only its own part, and scores that are much larger
+  // than their factors are never stored.
+  if (bounded && 4 * std::min(columns, terms) <= std::max(columns, terms))
+    return tiles >= kLeastTiles;
   if (bounded)
     terms *= stage.getDensity();
   return tiles >= kLeastTiles && (std::min(columns, terms) <= kNarrow ||
@@ -75,7 +85,8 @@ static bool tryToMerge(Group &into, Group &from, size_t linkedLoops,
   // Small stages run on one thread and in the cache, whatever they share.
   bool isSmall =
       into.work + from.work < (forGpu ? kLaunchWork / 2 : 2 * kTaskWork);
-  if (into.stages.size() + from.stages.size() > kMostStages ||
+  size_t mostStages = from.isBanded() ? 2 * kMostStages : kMostStages;
+  if (into.stages.size() + from.stages.size() > mostStages ||
       !(isSmall || (llvm::all_of(into.stages, tolerates) &&
                     llvm::all_of(from.stages, tolerates))))
     return false;
@@ -129,8 +140,11 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
     }
     auto ranked = links.takeVector();
     llvm::sort(ranked, [](const auto &lhs, const auto &rhs) {
-      return std::pair(-lhs.second.bytes, lhs.second.number) <
-             std::pair(-rhs.second.bytes, rhs.second.number);
+      auto rank = [](const auto &link) {
+        return std::tuple(!link.first->isBanded(), -link.second.bytes,
+                          link.second.number);
+      };
+      return rank(lhs) < rank(rhs);
     });
     for (auto [producer, link] : ranked) {
       tryToMerge(group, *producer, link.sharedLoops, forGpu);

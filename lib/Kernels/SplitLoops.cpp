@@ -28,13 +28,20 @@ static std::optional<int64_t> findDivisor(Value index, int64_t extent) {
   return std::nullopt;
 }
 
+/// The stages of masked attention must keep the same outer loops, although only
+/// its products divide the index of a head that is repeated.
+static bool isBatchOfBands(StageOp stage, size_t loop) {
+  LoopSet bounded = StageInfo(stage).getBoundedLoops();
+  return bounded != 0 && loop < size_t(llvm::countr_zero(bounded));
+}
+
 /// Splits one loop. Gives the new stage, or null if there is none to split.
 static StageOp splitOneLoop(StageOp stage) {
   SmallVector<int64_t> loops(stage.getShape());
   llvm::append_range(loops, stage.getReduced());
   for (auto [loop, index] : llvm::enumerate(stage.getIndices())) {
     std::optional<int64_t> inner = findDivisor(index, loops[loop]);
-    if (!inner)
+    if (!inner || isBatchOfBands(stage, loop))
       continue;
     loops[loop] /= *inner;
     loops.insert(loops.begin() + loop + 1, *inner);
