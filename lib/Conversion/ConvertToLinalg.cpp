@@ -5,6 +5,7 @@
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Structure/StructureOps.h"
 #include "Support/Threads.h"
 #include "TensorOpt/Dialect/Ops.h"
 
@@ -162,7 +163,7 @@ public:
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<Value>,
                   ConversionPatternRewriter &rewriter) const override {
-    if (!isa_and_present<ToptDialect>(op->getDialect()))
+    if (!isa_and_present<ToptDialect>(op->getDialect()) && !table.lookup(op))
       return failure();
     Lowering l(op, table, rewriter);
     Values results = lower(l, table, op, forGpu);
@@ -213,6 +214,7 @@ private:
 
     ConversionTarget target(getContext());
     target.addIllegalDialect<ToptDialect>();
+    target.addIllegalOp<structure::ShearOp>();
     target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
     target.addDynamicallyLegalOp<func::FuncOp>([&](func::FuncOp function) {
       return converter.isSignatureLegal(function.getFunctionType());

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Lowering.h"
+#include "Structure/StructureOps.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
@@ -76,10 +77,27 @@ static Scalar diagPartSize(Lowering &l, DiagPartOp op, int64_t dimension) {
   return maximum(size - std::abs(op.getOffset()), 0);
 }
 
+static Scalar shearElement(Lowering &l, structure::ShearOp op,
+                           const Scalars &indices) {
+  Scalars source = indices;
+  Scalar &column = source[op.getColumn()];
+  column = column + indices[op.getRow()] * static_cast<int64_t>(op.getSlope()) +
+           static_cast<int64_t>(op.getShift());
+  int64_t columns = getShape(op.getInput())[op.getColumn()];
+  return l.choose(
+      l.all({column >= 0, column < columns}),
+      [&] { return l.at(op.getInput(), source); },
+      [&] {
+        return emitConstantElement(
+            l, DenseElementsAttr::get(op.getType(), op.getPadding()), 0);
+      });
+}
+
 void addDiagonalLowerings(LoweringTable &table) {
   table.addMap(bandPartElement, bandPartSize);
   table.addMap(diagElement, diagSize);
   table.addMap(diagPartElement, diagPartSize);
+  table.addMap(shearElement);
 }
 
 } // namespace mlir::topt

@@ -2,11 +2,37 @@
 
 #include "Structure/Band.h"
 
-#include "TensorOpt/Dialect/Ops.h"
+#include "Dialect/Constants.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::topt::structure {
+
+/// The constant that `scalar` is, unless a guard has made it `open`.
+static std::optional<int64_t> findGuardedValue(Value scalar, int64_t open) {
+  constexpr int kMostGuards = 8;
+  for (int guards = 0; guards < kMostGuards; ++guards) {
+    auto choice = scalar.getDefiningOp<SelectOp>();
+    if (!choice)
+      break;
+    bool opensIfTrue = getSplatInteger(choice.getOnTrue()) == open;
+    if (!opensIfTrue && getSplatInteger(choice.getOnFalse()) != open)
+      break;
+    scalar = opensIfTrue ? choice.getOnFalse() : choice.getOnTrue();
+  }
+  std::optional<int64_t> value = getSplatInteger(scalar);
+  return value >= -kFar && value <= kFar ? value : std::nullopt;
+}
+
+std::optional<int64_t> Limit::getGuardedEdge() const {
+  if (sign == 0 || leastScalar != -kFar)
+    return std::nullopt;
+  std::optional<int64_t> value =
+      findGuardedValue(scalar, sign * (isUpper ? kFar : -kFar));
+  if (!value)
+    return std::nullopt;
+  return sign * *value + shift;
+}
 
 Band Band::along(int64_t dimension) const {
   if (dimension == column)
@@ -22,34 +48,51 @@ bool Band::isLimited(bool above) const {
          });
 }
 
+Band Band::getUsual() const {
+  Band usual{row, column, low, high};
+  for (const Limit &limit : limits) {
+    std::optional<int64_t> edge = limit.getGuardedEdge();
+    if (!edge)
+      usual.limits.push_back(limit);
+    else if (limit.isUpper)
+      usual.high = std::min(usual.high, *edge);
+    else
+      usual.low = std::max(usual.low, *edge);
+  }
+  return usual;
+}
+
 llvm::iota_range<int64_t> Band::getOffsets(ArrayRef<int64_t> shape) const {
   int64_t first = std::max(low, 1 - shape[row]);
   return llvm::seq(first, std::max(first, std::min(high + 1, shape[column])));
 }
 
-int64_t Band::countElements(ArrayRef<int64_t> shape) const {
+/// In one matrix, run-time limits aside.
+static int64_t countElements(const Band &band, ArrayRef<int64_t> shape) {
+  int64_t rows = shape[band.row], columns = shape[band.column];
   // A triangle, less the corners that stick out of the rectangle.
   auto countBelow = [&](int64_t offset) {
     auto triangle = [](int64_t n) { return n > 0 ? n * (n + 1) / 2 : 0; };
-    int64_t side = offset + shape[row] - 1;
-    return triangle(side) - triangle(side - shape[row]) -
-           triangle(side - shape[column]) +
-           triangle(side - shape[row] - shape[column]);
+    int64_t side = offset + rows - 1;
+    return triangle(side) - triangle(side - rows) - triangle(side - columns) +
+           triangle(side - rows - columns);
   };
-  return low > high ? 0 : countBelow(high + 1) - countBelow(low);
+  return band.low > band.high
+             ? 0
+             : countBelow(band.high + 1) - countBelow(band.low);
 }
 
 double Band::getDensity(ArrayRef<int64_t> shape) const {
-  return std::ldexp(static_cast<double>(countElements(shape)) /
+  Band usual = getUsual();
+  return std::ldexp(static_cast<double>(countElements(usual, shape)) /
                         static_cast<double>(shape[row] * shape[column]),
-                    -static_cast<int>(limits.size()));
+                    -static_cast<int>(usual.limits.size()));
 }
 
-bool Band::isNarrow(ArrayRef<int64_t> shape) const {
-  // Each diagonal takes code of its own, which only a huge matrix repays.
-  constexpr int64_t kHugeElements = int64_t{1} << 26;
-  size_t most = shape[row] * shape[column] < kHugeElements ? 7 : 33;
-  return getOffsets(shape).size() <= most;
+bool Band::isSlim(ArrayRef<int64_t> shape) const {
+  constexpr int64_t kLeastSaving = 4;
+  return kLeastSaving * std::ssize(getOffsets(shape)) <=
+         std::min(shape[row], shape[column]);
 }
 
 bool Band::isWorthSkipping(Value tensor) const {
@@ -61,9 +104,10 @@ bool Band::isWorthSkipping(Value tensor) const {
 }
 
 std::string Band::describe(ArrayRef<int64_t> shape) const {
-  if (!limits.empty())
+  Band usual = getUsual();
+  if (!usual.limits.empty())
     return "banded, with limits known at run time";
-  auto offsets = getOffsets(shape);
+  auto offsets = usual.getOffsets(shape);
   if (offsets.empty())
     return "wholly masked";
   int64_t first = *offsets.begin(), last = *offsets.rbegin();
@@ -74,6 +118,28 @@ std::string Band::describe(ArrayRef<int64_t> shape) const {
   if (first == 0 && last == shape[column] - 1)
     return "upper triangular";
   return llvm::formatv("banded, from diagonal {0} to {1}", first, last);
+}
+
+std::string Band::describeWithCount(ArrayRef<int64_t> shape) const {
+  Band usual = getUsual().along(std::max(row, column));
+  return llvm::formatv("{0}: {1}{2} of its {3} elements", usual.describe(shape),
+                       usual.limits.empty() ? "" : "at most ",
+                       countElements(usual, shape), shape[row] * shape[column]);
+}
+
+Band getBand(BandPartOp op) {
+  Band band{rankOf(op) - 2, rankOf(op) - 1};
+  for (bool above : {false, true}) {
+    Value bound = above ? op.getNumUpper() : op.getNumLower();
+    std::optional<int64_t> width = getSplatInteger(bound);
+    int64_t sign = above ? 1 : -1;
+    if (!width)
+      band.limits.push_back(
+          {above, bound, sign, /*shift=*/0, /*leastScalar=*/0});
+    else if (*width >= 0)
+      (above ? band.high : band.low) = sign * std::min(*width, kFar);
+  }
+  return band;
 }
 
 Band intersect(Band first, const Band &second) {
@@ -94,39 +160,6 @@ Band enclose(Band first, const Band &second) {
     return !llvm::is_contained(other.limits, limit);
   });
   return first;
-}
-
-bool hasPlainShapes(Operation *op) {
-  auto isPlain = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && llvm::all_of(tensor.getShape(), [](int64_t size) {
-             return size > 0 && size <= kMostSide;
-           });
-  };
-  return llvm::all_of(op->getOperandTypes(), isPlain) &&
-         llvm::all_of(op->getResultTypes(), isPlain);
-}
-
-std::optional<int64_t> toOperandDimension(Operation *op, int64_t dimension) {
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return transpose.getPermutation()[dimension];
-  ArrayRef<int64_t> from = shapeOf(op->getOperand(0));
-  ArrayRef<int64_t> to = shapeOf(op->getResult(0));
-  auto broadcast = dyn_cast<BroadcastOp>(op);
-  for (auto [source, size] : llvm::enumerate(from))
-    if (size == to[dimension] &&
-        (broadcast ? broadcast.getDimensions()[source] == dimension
-                   : ShapedType::getNumElements(from.take_front(source)) ==
-                         ShapedType::getNumElements(to.take_front(dimension))))
-      return source;
-  return std::nullopt;
-}
-
-std::optional<int64_t> toResultDimension(Operation *op, int64_t dimension) {
-  for (int64_t candidate : llvm::seq(rankOf(op->getResult(0))))
-    if (toOperandDimension(op, candidate) == dimension)
-      return candidate;
-  return std::nullopt;
 }
 
 } // namespace mlir::topt::structure

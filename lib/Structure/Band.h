@@ -8,14 +8,12 @@
 #ifndef TENSOROPT_STRUCTURE_BAND_H
 #define TENSOROPT_STRUCTURE_BAND_H
 
-#include "Dialect/Shapes.h"
+#include "Structure/Dimensions.h"
 
 namespace mlir::topt::structure {
 
 /// An offset this far out limits nothing. Twice it still fits an i32.
 constexpr int64_t kFar = int64_t{1} << 29;
-/// Smaller matrices are unrolled, and larger ones would get near `kFar`.
-constexpr int64_t kLeastSide = 16, kMostSide = kFar / 4;
 
 /// A limit on the offset that is known at run time: `sign * scalar + shift`.
 struct Limit {
@@ -28,6 +26,9 @@ struct Limit {
   Limit transposed() const {
     return {!isUpper, scalar, -sign, -shift, leastScalar};
   }
+  /// For a guard's limit, which is one constant or else no limit: that
+  /// constant.
+  std::optional<int64_t> getGuardedEdge() const;
   bool operator==(const Limit &) const = default;
 };
 
@@ -43,33 +44,30 @@ struct Band {
   /// The same elements, with `dimension`, which it spans, called the column.
   Band along(int64_t dimension) const;
   bool isLimited(bool above) const;
+  /// What it is while its guards hold, as they nearly always do.
+  Band getUsual() const;
 
   /// The offsets that it has in a tensor of this shape, run-time limits aside.
   llvm::iota_range<int64_t> getOffsets(ArrayRef<int64_t> shape) const;
-  /// How many elements of one matrix it holds, at most.
-  int64_t countElements(ArrayRef<int64_t> shape) const;
-  /// Their share of the matrix, if each run-time limit halves it.
+  /// Its share of the matrix, if each run-time limit halves it.
   double getDensity(ArrayRef<int64_t> shape) const;
-  /// Whether it is best held as one vector for each diagonal.
-  bool isNarrow(ArrayRef<int64_t> shape) const;
+  /// Whether it is so small a part of the matrix that only it may be stored.
+  bool isSlim(ArrayRef<int64_t> shape) const;
   /// Whether a kernel has whole blocks to skip.
   bool isWorthSkipping(Value tensor) const;
 
   /// Such as "lower triangular".
   std::string describe(ArrayRef<int64_t> shape) const;
+  /// Such as "lower triangular: 10 of its 16 elements".
+  std::string describeWithCount(ArrayRef<int64_t> shape) const;
 };
+
+/// The elements that `op` keeps.
+Band getBand(BandPartOp op);
 
 /// Within both, and one that holds both. The two span the same dimensions.
 Band intersect(Band first, const Band &second);
 Band enclose(Band first, const Band &second);
-
-/// Whether every operand and result has known sizes, from 1 to `kMostSide`.
-bool hasPlainShapes(Operation *op);
-
-/// For a transpose, a broadcast or a reshape: the dimension of the operand that
-/// one of the result is, and the reverse.
-std::optional<int64_t> toOperandDimension(Operation *op, int64_t dimension);
-std::optional<int64_t> toResultDimension(Operation *op, int64_t dimension);
 
 } // namespace mlir::topt::structure
 

@@ -2,18 +2,14 @@
 
 #include "Structure/BandBuilder.h"
 
+#include "Transforms/Ranges.h"
+
 namespace mlir::topt::structure {
 
 Run Run::of(const Band &band, ArrayRef<int64_t> shape, int64_t offset) {
   int64_t top = std::max<int64_t>(-offset, 0);
   return {band.row, band.column, top, top + offset,
           std::min(shape[band.row], shape[band.column] - offset) - top};
-}
-
-Sizes withSize(ArrayRef<int64_t> shape, int64_t dimension, int64_t size) {
-  Sizes result(shape);
-  result[dimension] = size;
-  return result;
 }
 
 Attribute getNeutral(Combine kind, Type element) {
@@ -39,8 +35,8 @@ Band getBand(TermsOp op) {
 }
 
 BandBuilder::BandBuilder(RewriterBase &rewriter, Operation *op,
-                         KnownElements &known, RunCache &runs)
-    : GraphBuilder(rewriter, op->getLoc()), known(known), runs(runs) {
+                         KnownElements &known, Derivatives &made)
+    : GraphBuilder(rewriter, op->getLoc()), known(known), made(made) {
   rewriter.setInsertionPoint(op);
 }
 
@@ -53,6 +49,10 @@ Value BandBuilder::constant(ArrayRef<int64_t> shape, Type type,
 Value BandBuilder::index(ArrayRef<int64_t> shape, int64_t value) {
   Type type = rewriter.getI32Type();
   return constant(shape, type, makeElement(type, value));
+}
+
+Value BandBuilder::real(double value) {
+  return constant({}, rewriter.getF64Type(), rewriter.getF64FloatAttr(value));
 }
 
 Value BandBuilder::iota(ArrayRef<int64_t> shape, int64_t dimension) {
@@ -96,6 +96,15 @@ Value BandBuilder::spread(Value x, ArrayRef<int64_t> shape,
 
 Value BandBuilder::stretch(Value x, ArrayRef<int64_t> shape) {
   return broadcast(x, shape, llvm::to_vector(llvm::seq(rankOf(x))));
+}
+
+Value BandBuilder::rearrangeLike(Operation *op, Value x,
+                                 ArrayRef<int64_t> shape) {
+  if (auto order = dyn_cast<TransposeOp>(op))
+    return transpose(x, order.getPermutation());
+  auto repeated = dyn_cast<BroadcastOp>(op);
+  return repeated ? broadcast(x, shape, repeated.getDimensions())
+                  : reshape(x, shape);
 }
 
 Value BandBuilder::sliceAlong(Value x, int64_t dimension, int64_t first,
@@ -147,6 +156,27 @@ Value BandBuilder::reduceAll(Value x, Combine kind) {
   return reshape(reduce(x, kind, llvm::to_vector(llvm::seq(rankOf(x)))), {});
 }
 
+Value BandBuilder::reduceLike(ReduceOp op, Value x,
+                              ArrayRef<int64_t> dimensions) {
+  auto copy = make<ReduceOp>(x, op.getInits(), dimensions);
+  Region &combiner = copy.getCombiner();
+  rewriter.cloneRegionBefore(op.getCombiner(), combiner, combiner.end());
+  return copy.getResult(0);
+}
+
+Value BandBuilder::multiply(Type element, const Factor &lhs,
+                            const Factor &rhs) {
+  Sizes shape = entriesAt(shapeOf(lhs.value), lhs.batching);
+  for (const Factor *factor : {&lhs, &rhs})
+    shape.append(
+        entriesAt(shapeOf(factor->value),
+                  otherDimensions(rankOf(factor->value), factor->batching,
+                                  factor->contracting)));
+  return make<DotGeneralOp>(RankedTensorType::get(shape, element), lhs.value,
+                            rhs.value, lhs.batching, rhs.batching,
+                            lhs.contracting, rhs.contracting);
+}
+
 Value BandBuilder::either(Value lhs, Value rhs) {
   return rhs ? combine(Combine::Max, lhs, rhs) : lhs;
 }
@@ -166,11 +196,15 @@ Value BandBuilder::spoil(Value x, Value flags) {
 }
 
 Value BandBuilder::materialize(const Limit &limit) {
+  if (limit == Limit{limit.isUpper, limit.scalar} &&
+      elementOf(limit.scalar).isSignlessInteger(32) &&
+      getRange(limit.scalar).isWithin({-kFar, kFar}))
+    return limit.scalar;
   Value scalar = convert(limit.scalar, rewriter.getI64Type());
   auto number = [&](int64_t value) { return splat(scalar, value); };
   Value isValid = compare(Comparison::GE, scalar, number(limit.leastScalar));
   isValid = make<AndOp>(isValid, compare(Comparison::LE, scalar, number(kFar)));
-  Value edge = limit.sign < 0 ? make<NegOp>(scalar) : scalar;
+  Value edge = make<MulOp>(scalar, number(limit.sign));
   edge = make<AddOp>(edge, number(limit.shift));
   edge = make<MaxOp>(edge, number(-kFar));
   edge = make<MinOp>(edge, number(kFar));
@@ -179,7 +213,11 @@ Value BandBuilder::materialize(const Limit &limit) {
 }
 
 Value BandBuilder::getEdge(const Band &band, bool above) {
-  Value edge = index({}, above ? band.high : band.low);
+  int64_t fixed = above ? band.high : band.low;
+  Value edge =
+      std::abs(fixed) == kFar && (fixed > 0) == above && band.isLimited(above)
+          ? Value()
+          : index({}, fixed);
   for (const Limit &limit : band.limits)
     if (limit.isUpper == above)
       edge = combine(above ? Combine::Min : Combine::Max, edge,
@@ -210,6 +248,32 @@ Value BandBuilder::getMask(const Band &band, ArrayRef<int64_t> shape) {
 Value BandBuilder::keepBand(Value x, const Band &band, Attribute outside) {
   Value mask = getMask(band, shapeOf(x));
   return make<SelectOp>(mask, x, splat(x, outside));
+}
+
+Value BandBuilder::shear(Value x, const Band &axes, int64_t columns,
+                         int64_t slope, int64_t shift, Attribute padding) {
+  return make<ShearOp>(
+      typeOf(x).clone(withSize(shapeOf(x), axes.column, columns)), x, axes.row,
+      axes.column, slope, shift, padding);
+}
+
+Value BandBuilder::pack(Value x, const Band &band, Attribute padding) {
+  auto offsets = band.getOffsets(shapeOf(x));
+  return shear(x, band, std::ssize(offsets), 1, *offsets.begin(), padding);
+}
+
+Value BandBuilder::unpack(Value packed, const Band &band,
+                          ArrayRef<int64_t> shape) {
+  return shear(packed, band, shape[band.column], -1,
+               -*band.getOffsets(shape).begin(),
+               makeElement(elementOf(packed), 0));
+}
+
+Value BandBuilder::getDiagonal(Value x, const Band &axes, int64_t offset,
+                               Attribute padding) {
+  Run run = Run::of(axes, shapeOf(x), offset);
+  return padAlong(getRun(x, run), axes.row, run.firstRow, shapeOf(x)[axes.row],
+                  padding);
 }
 
 } // namespace mlir::topt::structure

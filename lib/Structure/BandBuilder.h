@@ -12,13 +12,9 @@
 #include "Structure/KnownElements.h"
 #include "Structure/StructureOps.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 #include <map>
 
 namespace mlir::topt::structure {
-
-enum class Combine : uint8_t { Add, Max, Min };
 
 /// Neighbouring elements of one diagonal.
 struct Run {
@@ -29,10 +25,17 @@ struct Run {
   auto operator<=>(const Run &) const = default;
 };
 
-/// The runs that have been made of each tensor.
-using RunCache = DenseMap<Value, std::map<Run, Value>>;
+/// What has been made of each tensor.
+struct Derivatives {
+  /// They stand right after it, where they serve every user and stay out of
+  /// loops.
+  DenseMap<Value, std::map<Run, Value>> runs;
+  /// By the dimension along which the lines run.
+  DenseMap<std::pair<Value, int64_t>, Value> nonFiniteLines;
+  /// What stands for the diagonal and the pivots of an `lu` in a determinant.
+  DenseMap<Operation *, std::pair<Value, Value>> determinants;
+};
 
-Sizes withSize(ArrayRef<int64_t> shape, int64_t dimension, int64_t size);
 Attribute getNeutral(Combine kind, Type element);
 Band getBand(TermsOp op);
 
@@ -40,10 +43,14 @@ class BandBuilder : public GraphBuilder {
 public:
   /// Builds in front of `op`.
   BandBuilder(RewriterBase &rewriter, Operation *op, KnownElements &known,
-              RunCache &runs);
+              Derivatives &made);
+  /// One that builds at the same point, with another location.
+  BandBuilder at(Location location) const { return {*this, location}; }
 
   Value constant(ArrayRef<int64_t> shape, Type type, Attribute element);
   Value index(ArrayRef<int64_t> shape, int64_t value);
+  /// An f64 scalar.
+  Value real(double value);
   Value iota(ArrayRef<int64_t> shape, int64_t dimension);
   Value convert(Value x, Type element);
   Value compare(Comparison direction, Value lhs, Value rhs);
@@ -52,6 +59,8 @@ public:
   Value spread(Value x, ArrayRef<int64_t> shape, ArrayRef<int64_t> places);
   /// A broadcast that keeps the rank.
   Value stretch(Value x, ArrayRef<int64_t> shape);
+  /// The rearrangement `op`, of an `x` that it takes to `shape`.
+  Value rearrangeLike(Operation *op, Value x, ArrayRef<int64_t> shape);
   Value sliceAlong(Value x, int64_t dimension, int64_t first, int64_t size);
   /// `x`, from `first` along `dimension`, which gets `size` elements.
   Value padAlong(Value x, int64_t dimension, int64_t first, int64_t size,
@@ -61,6 +70,9 @@ public:
   Value reduce(Value x, Combine kind, ArrayRef<int64_t> dimensions);
   /// To a scalar.
   Value reduceAll(Value x, Combine kind);
+  /// `op`, on another input. Unlike the others, it drops `dimensions`.
+  Value reduceLike(ReduceOp op, Value x, ArrayRef<int64_t> dimensions);
+  Value multiply(Type element, const Factor &lhs, const Factor &rhs);
 
   // Flags. Null stands for a tensor that is false throughout.
 
@@ -84,16 +96,29 @@ public:
                     band.low, band.high, more...);
   }
 
+  /// The diagonals of `band`, which has some, as the columns of a tensor.
+  Value pack(Value x, const Band &band, Attribute padding);
+  /// The reverse, with zeros outside the band.
+  Value unpack(Value packed, const Band &band, ArrayRef<int64_t> shape);
+  Value shear(Value x, const Band &axes, int64_t columns, int64_t slope,
+              int64_t shift, Attribute padding);
+
   /// The elements of a run, along its row dimension. They are computed from
   /// those that they depend on, not read from `x`, wherever that can be done.
   Value getRun(Value x, const Run &run, int depth = 0);
+  /// A whole diagonal, with `padding` in the rows that it does not meet.
+  Value getDiagonal(Value x, const Band &axes, int64_t offset,
+                    Attribute padding);
 
   KnownElements &known;
+  Derivatives &made;
 
 private:
-  Value materialize(const Limit &limit);
+  BandBuilder(const BandBuilder &other, Location location)
+      : GraphBuilder(other.rewriter, location), known(other.known),
+        made(other.made) {}
 
-  RunCache &runs;
+  Value materialize(const Limit &limit);
 };
 
 } // namespace mlir::topt::structure

@@ -7,16 +7,25 @@ topt_tablegen(Passes.td Structure/Passes.h.inc -gen-pass-decls -name Band)
 topt_add_library(TensorOptStructure
   Band.cpp
   BandBuilder.cpp
+  Carries.cpp
+  Dimensions.cpp
+  Estimates.cpp
+  Factorizations.cpp
   Guards.cpp
   KnownElements.cpp
   Lines.cpp
   Masks.cpp
-  Parts.cpp
+  Movement.cpp
   Passes.cpp
+  Pivots.cpp
   Products.cpp
   Profile.cpp
+  Runs.cpp
   SkipUnreadElements.cpp
+  Slices.cpp
   Solves.cpp
+  Spellings.cpp
+  Streaming.cpp
   StructureOps.cpp
   UseKnownElements.cpp
   LINK TensorOptDialect TensorOptSupport TensorOptTransforms)

@@ -6,15 +6,34 @@
 
 namespace mlir::topt::structure {
 
+KnownBand KnownBand::along(int64_t dimension) const {
+  if (dimension == column)
+    return *this;
+  return {Band::along(dimension), above, below};
+}
+
+bool KnownBand::hasDenseTaint() const {
+  return llvm::any_of(llvm::concat<const Taint>(below, above),
+                      [&](const Taint &taint) { return taint.spans(*this); });
+}
+
+std::optional<Taints> KnownBand::getCommonTaints() const {
+  if (isLimited(false) && isLimited(true) && below != above)
+    return std::nullopt;
+  return isLimited(true) ? above : below;
+}
+
 const Profile *KnownElements::lookup(Value tensor) {
-  Operation *op = tensor.getDefiningOp();
   auto type = dyn_cast<RankedTensorType>(tensor.getType());
-  if (!op || !type || llvm::count_if(type.getShape(), [](int64_t size) {
-                        return size >= kLeastSide;
-                      }) < 2)
+  if (!type || llvm::count_if(type.getShape(), [](int64_t size) {
+                 return size >= kLeastSide;
+               }) < 2)
     return nullptr;
+  Operation *op = tensor.getDefiningOp();
   if (!profiles.contains(tensor))
-    record(tensor, hasPlainShapes(op) ? derive(op) : std::nullopt);
+    record(tensor, op && op->getNumResults() == 1 && hasPlainShapes(op)
+                       ? derive(op)
+                       : std::nullopt);
   return profiles[tensor].get();
 }
 
@@ -26,81 +45,13 @@ void KnownElements::record(Value tensor, std::optional<Profile> profile) {
                          : nullptr;
 }
 
-static void forEachPiece(Profile &profile, function_ref<void(Piece &)> visit) {
-  for (Profile::Segment &segment : profile.segments)
-    visit(segment.piece);
-  for (Profile::Tail &tail : profile.tails)
-    visit(tail.piece);
-}
-
-/// Through a transpose, a broadcast or a reshape.
-static std::optional<Profile> rearrange(Operation *op, Profile profile) {
-  auto move = [&](int64_t &dimension) {
-    if (dimension < 0)
-      return true;
-    dimension = toResultDimension(op, dimension).value_or(-1);
-    return dimension >= 0;
-  };
-  if (!move(profile.row) || !move(profile.column))
-    return std::nullopt;
-  forEachPiece(profile, [&](Piece &piece) {
-    if (!llvm::all_of(piece.taints, [&](Taint &taint) {
-          return llvm::all_of(taint.dimensions, move);
-        }))
-      piece = {};
+void KnownElements::forget(Block &block) {
+  for (Value argument : block.getArguments())
+    profiles.erase(argument);
+  block.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      profiles.erase(result);
   });
-  return profile;
-}
-
-/// For a tensor whose element at `origin` comes first. Taints do not follow.
-static Profile moveOrigin(Profile profile, ArrayRef<int64_t> origin) {
-  int64_t shift = origin[profile.row] - origin[profile.column];
-  for (Profile::Segment &segment : llvm::drop_begin(profile.segments))
-    segment.first += shift;
-  for (Profile::Tail &tail : profile.tails)
-    tail.limit.shift += shift;
-  forEachPiece(profile, [](Piece &piece) {
-    if (!piece.taints.empty())
-      piece = {};
-  });
-  return profile;
-}
-
-static std::optional<Profile> deriveDiag(DiagOp op) {
-  int64_t row = op.getBatchDims(), offset = op.getOffset();
-  if (rankOf(op) != row + 2)
-    return std::nullopt;
-  Piece zero{makeElement(elementOf(op), 0)};
-  Piece inside{getSplatElement(op.getInput())};
-  return Profile{
-      row, row + 1, {{-kFar, zero}, {offset, inside}, {offset + 1, zero}}};
-}
-
-static Profile deriveBandPart(BandPartOp op, const Profile *input) {
-  int64_t row = rankOf(op) - 2, column = row + 1;
-  Profile inside{row, column, {{-kFar, {getSplatElement(op.getInput())}}}};
-  if (input && input->row == row)
-    inside = *input;
-  auto getWidth = [](Value bound) {
-    int64_t width = getSplatInteger(bound).value_or(-1);
-    return width < 0 ? kFar : std::min(width, kFar);
-  };
-  int64_t low = -getWidth(op.getNumLower()), high = getWidth(op.getNumUpper());
-  bool isStatic =
-      getSplatElement(op.getNumLower()) && getSplatElement(op.getNumUpper());
-  Piece zero{makeElement(elementOf(op), 0)};
-  Sizes firsts = inside.getFirsts();
-  firsts.append({low, high + 1});
-  Profile result = Profile::tabulate(row, column, firsts, [&](int64_t offset) {
-    if (offset < low || offset > high)
-      return zero;
-    return isStatic || inside.at(offset) == zero ? inside.at(offset) : Piece();
-  });
-  if (!getSplatElement(op.getNumLower()))
-    result.tails.push_back({{false, op.getNumLower(), -1, 0, 0}, zero});
-  if (!getSplatElement(op.getNumUpper()))
-    result.tails.push_back({{true, op.getNumUpper(), 1, 0, 0}, zero});
-  return result;
 }
 
 std::optional<Profile> KnownElements::deriveElementwise(Operation *op) {
@@ -122,8 +73,7 @@ std::optional<Profile> KnownElements::deriveElementwise(Operation *op) {
   auto evaluate = [&](function_ref<Piece(const Profile &)> pick) {
     SmallVector<Piece, 3> pieces;
     for (auto [operand, profile] : llvm::zip(op->getOperands(), operands))
-      pieces.push_back(profile ? pick(*profile)
-                               : Piece{getSplatElement(operand)});
+      pieces.push_back(profile ? pick(*profile) : Piece::ofSplat(operand));
     return evaluatePiece(op, pieces, assumeFinite);
   };
   Profile result =
@@ -138,40 +88,76 @@ std::optional<Profile> KnownElements::deriveElementwise(Operation *op) {
         if (!llvm::is_contained(limits, tail.limit))
           limits.push_back(tail.limit);
   for (const Limit &limit : limits)
-    result.tails.push_back({limit, evaluate([&](const Profile &profile) {
-                              for (const Profile::Tail &tail : profile.tails)
-                                if (tail.limit == limit)
-                                  return tail.piece;
-                              return Piece();
-                            })});
+    result.tails.push_back(
+        {limit, evaluate([&](const Profile &p) { return p.beyond(limit); })});
   return result;
+}
+
+static bool keepsValues(Type from, Type to) {
+  return from == to ||
+         (isa<FloatType>(from) && (to.isF32() || to.isF64()) &&
+          from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth());
+}
+
+static BandedFactor findFactorBand(KnownElements &known, const Factor &factor) {
+  int64_t terms = factor.contracting[0];
+  std::optional<KnownBand> band = known.findZeroBand(factor.value);
+  // The folders make a constant of a band that they see to be empty.
+  if (isZero(getSplatElement(factor.value)))
+    for (int64_t row : llvm::seq(rankOf(factor.value)))
+      if (factor.isFree(row) && shapeOf(factor.value)[row] >= kLeastSide)
+        band = KnownBand{{row, terms, /*low=*/0, /*high=*/-1}};
+  if (!band || !band->spans(terms) || !factor.isFree(band->along(terms).row))
+    return {factor, std::nullopt};
+  return {factor, band->along(terms)};
+}
+
+std::optional<std::array<BandedFactor, 2>>
+KnownElements::findFactorBands(DotGeneralOp op) {
+  Type element = elementOf(op);
+  if (op.getLhsContractingDimensions().size() != 1 || element.isInteger(1) ||
+      !keepsValues(elementOf(op.getLhs()), element) ||
+      !keepsValues(elementOf(op.getRhs()), element))
+    return std::nullopt;
+  auto [lhs, rhs] = Factor::of(op);
+  return {{findFactorBand(*this, lhs), findFactorBand(*this, rhs)}};
+}
+
+Band getProductBand(const BandedFactor &lhs, const BandedFactor &rhs) {
+  auto add = [](int64_t first, int64_t second, int64_t none) {
+    return first == none || second == none
+               ? none
+               : std::clamp(first + second, -kFar, kFar);
+  };
+  return {lhs.getResultRow(), rhs.getResultRow(),
+          add(lhs.band->low, -rhs.band->high, -kFar),
+          add(lhs.band->high, -rhs.band->low, kFar)};
+}
+
+std::optional<Profile> KnownElements::deriveProduct(DotGeneralOp op) {
+  auto factors = findFactorBands(op);
+  if (!factors || !(*factors)[0].band || !(*factors)[1].band)
+    return std::nullopt;
+  // Out there, each element of either factor meets a zero.
+  Piece outside{makeElement(elementOf(op), 0)};
+  for (const BandedFactor &factor : *factors)
+    if (isInexact(elementOf(op)) && (!assumeFinite || factor.band->isTainted()))
+      outside.taints.push_back(
+          Taint::at(Taint::Kind::NotFinite, factor.value,
+                    withSize(factor.places, factor.getTermDimension(),
+                             Taint::kAnywhere)));
+  return Profile::around(getProductBand((*factors)[0], (*factors)[1]), outside);
 }
 
 std::optional<Profile> KnownElements::derive(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))
     return recognizeConstant(constant);
-  if (auto diag = dyn_cast<DiagOp>(op))
-    return deriveDiag(diag);
-  if (auto band = dyn_cast<BandPartOp>(op))
-    return deriveBandPart(band, lookup(band.getInput()));
+  if (auto product = dyn_cast<DotGeneralOp>(op))
+    return deriveProduct(product);
   if (auto compare = dyn_cast<CompareOp>(op))
     if (std::optional<Profile> mask = recognizeComparison(compare))
       return mask;
-  if (isElementwise(op))
-    return deriveElementwise(op);
-
-  if (!isa<BroadcastOp, ReshapeOp, SliceOp, TransposeOp>(op))
-    return std::nullopt;
-  const Profile *input = lookup(op->getOperand(0));
-  if (!input)
-    return std::nullopt;
-  auto slice = dyn_cast<SliceOp>(op);
-  if (!slice)
-    return rearrange(op, *input);
-  if (slice.getStride()[input->row] != 1 ||
-      slice.getStride()[input->column] != 1)
-    return std::nullopt;
-  return moveOrigin(*input, slice.getStart());
+  return isElementwise(op) ? deriveElementwise(op) : deriveMovement(*this, op);
 }
 
 SmallVector<Piece> KnownElements::getOuterPieces(Value tensor) {
@@ -186,31 +172,32 @@ SmallVector<Piece> KnownElements::getOuterPieces(Value tensor) {
   return pieces;
 }
 
-static KnownBand getBandWithin(const Profile &profile, const Piece &outside) {
-  KnownBand band{{profile.row, profile.column}, outside.taints};
-  ArrayRef<Profile::Segment> segments = profile.segments;
-  if (segments.back().piece == outside)
-    band.high = segments.size() == 1 ? -1 : segments.back().first - 1;
-  if (segments.front().piece == outside)
-    band.low = segments.size() == 1 ? 0 : segments[1].first;
-  for (const Profile::Tail &tail : profile.tails)
-    if (tail.piece == outside)
-      band.limits.push_back(tail.limit);
-  return band;
-}
-
 std::optional<KnownBand> KnownElements::findBand(Value tensor,
                                                  Attribute value) {
-  std::optional<KnownBand> best;
-  for (const Piece &piece : getOuterPieces(tensor)) {
-    if (piece.value != value)
-      continue;
-    KnownBand band = getBandWithin(*lookup(tensor), piece);
-    ArrayRef<int64_t> shape = shapeOf(tensor);
-    if (!best || band.getDensity(shape) < best->getDensity(shape))
-      best = band;
+  const Profile *profile = lookup(tensor);
+  if (!profile)
+    return std::nullopt;
+  KnownBand band{{profile->row, profile->column}};
+  ArrayRef<Profile::Segment> segments = profile->segments;
+  if (segments.back().piece.value == value) {
+    band.high = segments.size() == 1 ? -1 : segments.back().first - 1;
+    band.above = segments.back().piece.taints;
   }
-  return best;
+  if (segments.front().piece.value == value) {
+    band.low = segments.size() == 1 ? 0 : segments[1].first;
+    band.below = segments.front().piece.taints;
+  }
+  for (const auto &[limit, piece] : profile->tails) {
+    Taints &taints = limit.isUpper ? band.above : band.below;
+    if (piece.value != value ||
+        (band.isLimited(limit.isUpper) && piece.taints != taints))
+      continue;
+    taints = piece.taints;
+    band.limits.push_back(limit);
+  }
+  if (!band.isLimited(false) && !band.isLimited(true))
+    return std::nullopt;
+  return band;
 }
 
 std::optional<KnownBand> KnownElements::findZeroBand(Value tensor) {

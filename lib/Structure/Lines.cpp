@@ -1,142 +1,197 @@
-//===- Lines.cpp - Reductions over a band ---------------------------------===//
+//===- Lines.cpp - Reductions over a band, and over its taints ------------===//
 
 #include "Structure/Rewrites.h"
 #include "Support/Remarks.h"
 
 namespace mlir::topt::structure {
 
+/// Up to `most`.
+static int64_t countAddends(Value x, int64_t most) {
+  SmallVector<Value> pending{x};
+  int64_t count = 1;
+  while (!pending.empty() && count < most) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    if (isa_and_present<AddOp, SubOp>(op))
+      ++count;
+    else if (!isa_and_present<DivOp, MulOp, NegOp, TransposeOp>(op) ||
+             --most == 0)
+      continue;
+    pending.append(op->operand_begin(), op->operand_end());
+  }
+  return count;
+}
+
+bool isWorthUnrolling(Value x, const Band &axes, int64_t diagonals) {
+  // Each diagonal takes code of its own. Only a huge matrix repays that, or one
+  // that has been written a diagonal at a time.
+  constexpr int64_t kFew = 7, kMost = 33, kHugeElements = int64_t{1} << 26;
+  return diagonals <= kFew ||
+         (diagonals <= kMost &&
+          (shapeOf(x)[axes.row] * shapeOf(x)[axes.column] >= kHugeElements ||
+           countAddends(x, 4 * kMost) >= diagonals));
+}
+
+bool isNarrow(Value x, const Band &band) {
+  return isWorthUnrolling(x, band, std::ssize(band.getOffsets(shapeOf(x))));
+}
+
+bool isWorthPacking(Value x, const Band &band) {
+  // Scores are streamed instead.
+  if (!band.isSlim(shapeOf(x)) || findProduct(x, band.row, band.column))
+    return false;
+  // A masked argument is read where it lies.
+  while (auto select = x.getDefiningOp<SelectOp>()) {
+    bool masksIfTrue = bool(getSplatElement(select.getOnTrue()));
+    if (!masksIfTrue && !getSplatElement(select.getOnFalse()))
+      break;
+    x = masksIfTrue ? select.getOnFalse() : select.getOnTrue();
+  }
+  if (auto part = x.getDefiningOp<BandPartOp>())
+    x = part.getInput();
+  return !isa<BlockArgument>(x);
+}
+
 Value reduceLines(BandBuilder &b, Value x, const Band &band, Combine kind) {
   ArrayRef<int64_t> shape = shapeOf(x);
   Attribute neutral = getNeutral(kind, elementOf(x));
-  if (!band.isNarrow(shape))
+  bool isUnrolled = isNarrow(x, band);
+  if (!isUnrolled && !isWorthPacking(x, band))
     return b.reduce(band.isWorthSkipping(x) ? b.mark<TermsOp>(x, band, neutral)
                                             : b.keepBand(x, band, neutral),
                     kind, band.column);
-  Value total;
   if (!band.limits.empty())
     x = b.keepBand(x, band, neutral);
-  for (int64_t offset : band.getOffsets(shape)) {
-    Run run = Run::of(band, shape, offset);
-    total = b.combine(kind, total,
-                      b.padAlong(b.getRun(x, run), band.row, run.firstRow,
-                                 shape[band.row], neutral));
-  }
+  if (!isUnrolled)
+    return b.reduce(b.pack(x, band, neutral), kind, band.column);
+  Value total;
+  for (int64_t offset : band.getOffsets(shape))
+    total = b.combine(kind, total, b.getDiagonal(x, band, offset, neutral));
   return total ? total
                : b.constant(withSize(shape, band.column, 1), elementOf(x),
                             neutral);
 }
 
-/// As findNonFinite, for the elements that are not `isSound`.
-static Span findSpan(BandBuilder &b, Value isSound, int64_t dimension,
-                     const Band *band, bool wantsFirst, bool wantsLast) {
-  ArrayRef<int64_t> shape = shapeOf(isSound);
+Span findSpan(BandBuilder &b, Value flags, int64_t dimension,
+              const Band &wanted, const Band *within) {
+  ArrayRef<int64_t> shape = shapeOf(flags);
   SmallVector<Combine> kinds;
-  if (wantsFirst)
+  if (wanted.isLimited(false))
     kinds.push_back(Combine::Min);
-  if (wantsLast)
+  if (wanted.isLimited(true))
     kinds.push_back(Combine::Max);
   Value positions = b.iota(shape, dimension);
   SmallVector<Value> ends;
   for (Combine kind : kinds)
     ends.push_back(b.make<SelectOp>(
-        isSound, b.splat(positions, getNeutral(kind, elementOf(positions))),
-        positions));
+        flags, positions,
+        b.splat(positions, getNeutral(kind, elementOf(positions)))));
   // One pass finds both, but only lines side by side fill its lanes.
   constexpr int64_t kLeastLines = 8;
-  if (!band && kinds.size() == 2 &&
-      countOf(isSound) / shape[dimension] >= kLeastLines)
+  if (!within && kinds.size() == 2 &&
+      countOf(flags) / shape[dimension] >= kLeastLines)
     ends = b.reduceEach(ends, kinds, dimension);
   else
     for (auto [end, kind] : llvm::zip(ends, kinds))
-      end = band ? reduceLines(b, end, band->along(dimension), kind)
-                 : b.reduce(end, kind, dimension);
-  return {wantsFirst ? ends.front() : Value(),
-          wantsLast ? ends.back() : Value()};
-}
-
-Span findNonFinite(BandBuilder &b, Value x, int64_t dimension, const Band *band,
-                   bool wantsFirst, bool wantsLast) {
-  return findSpan(b, b.isFinite(x), dimension, band, wantsFirst, wantsLast);
+      end = within ? reduceLines(b, end, within->along(dimension), kind)
+                   : b.reduce(end, kind, dimension);
+  return {wanted.isLimited(false) ? ends.front() : Value(),
+          wanted.isLimited(true) ? ends.back() : Value()};
 }
 
 Value reachesOutside(BandBuilder &b, const Span &span, const Band &band,
                      ArrayRef<int64_t> shape) {
   Value flags;
   for (bool above : {false, true}) {
-    if (!band.isLimited(above))
+    Value end = above ? span.last : span.first;
+    if (!end || !band.isLimited(above))
       continue;
     Value edge = b.broadcast(b.getEdge(band, above), shape);
     edge = b.make<AddOp>(b.iota(shape, band.row), edge);
-    flags = b.either(flags,
-                     b.compare(above ? Comparison::GT : Comparison::LT,
-                               b.stretch(above ? span.last : span.first, shape),
-                               edge));
+    flags = b.either(flags, b.compare(above ? Comparison::GT : Comparison::LT,
+                                      b.stretch(end, shape), edge));
   }
   return flags;
 }
 
-/// False where `taint` holds, with size 1 along what it does not depend on.
-static Value isUntainted(BandBuilder &b, const Taint &taint, int64_t rank) {
-  Value x = taint.source, isSound;
-  if (taint.kind == Taint::Kind::NotFinite) {
-    isSound = b.isFinite(x);
-  } else if (taint.kind == Taint::Kind::Flag) {
-    isSound = b.make<NotOp>(x);
-  } else {
-    isSound = b.compare(Comparison::NE, x, b.splat(x, taint.equal));
-    isSound = b.make<AndOp>(isSound, b.compare(Comparison::EQ, x, x));
+Value findNonFiniteLines(BandBuilder &b, Value x, int64_t dimension) {
+  Value earlier = b.made.nonFiniteLines.lookup({x, dimension});
+  if (earlier && earlier.getParentBlock() == b.rewriter.getInsertionBlock() &&
+      earlier.getDefiningOp()->isBeforeInBlock(
+          &*b.rewriter.getInsertionPoint()))
+    return earlier;
+  std::optional<KnownBand> band = b.known.findZeroBand(x);
+  if (band && !band->spans(dimension))
+    band.reset();
+  // A product asks the same, and a position fills the lanes of a float.
+  Value last = findSpan(b, b.make<NotOp>(b.isFinite(x)), dimension,
+                        Band{.high = 0}, band ? &*band : nullptr)
+                   .last;
+  Value lines = b.compare(Comparison::GE, last, b.splat(last, 0));
+  if (band)
+    lines = b.either(lines, findTaintedLines(b, x, band->along(dimension)));
+  return b.made.nonFiniteLines[{x, dimension}] = lines;
+}
+
+static Value testElements(BandBuilder &b, const Taint &taint, Value x) {
+  switch (taint.kind) {
+  case Taint::Kind::NotFinite:
+    return b.make<NotOp>(b.isFinite(x));
+  case Taint::Kind::True:
+    return x;
+  case Taint::Kind::False:
+    return b.make<NotOp>(x);
+  case Taint::Kind::NanOrEqual:
+    Value isEqual = b.compare(Comparison::EQ, x, b.splat(x, taint.equal));
+    return b.either(isEqual, b.compare(Comparison::NE, x, x));
   }
+  llvm_unreachable("unknown kind of taint");
+}
+
+Value findTainted(BandBuilder &b, const Taint &taint, int64_t rank) {
+  Value flags;
+  Sizes sizes = taint.sizes;
+  for (auto [dimension, place] : llvm::enumerate(taint.places)) {
+    if (place != Taint::kAnywhere)
+      continue;
+    flags = flags ? b.reduce(flags, Combine::Max, dimension)
+                  : findNonFiniteLines(b, taint.source, dimension);
+    sizes[dimension] = 1;
+  }
+  flags = flags ? flags : testElements(b, taint, taint.source);
   Sizes shape(rank, 1);
-  for (auto [place, size] : llvm::zip(taint.dimensions, shapeOf(x)))
+  for (auto [place, size] : llvm::zip(taint.places, sizes))
     if (place >= 0)
       shape[place] = size;
-  return b.spread(isSound, shape, taint.dimensions);
+  return b.spread(b.slice(flags, taint.start, sizes), shape, taint.places);
 }
 
-Value findTaintedLines(BandBuilder &b, Value x, const KnownBand &known,
-                       int64_t dimension) {
-  Band band = known.along(dimension);
-  Sizes lines = withSize(shapeOf(x), dimension, 1);
-  Value flags;
-  for (const Taint &taint : known.taints) {
-    Value isSound = isUntainted(b, taint, rankOf(x));
-    if (shapeOf(isSound)[dimension] == 1) {
-      Span whole{b.index(lines, 0), b.index(lines, shapeOf(x)[dimension] - 1)};
-      Value isTainted = b.stretch(b.make<NotOp>(isSound), lines);
-      flags =
-          b.either(flags, b.make<AndOp>(isTainted,
-                                        reachesOutside(b, whole, band, lines)));
-    } else {
-      Span span = findSpan(b, isSound, dimension, nullptr,
-                           band.isLimited(false), band.isLimited(true));
-      flags = b.either(flags, reachesOutside(b, span, band, lines));
+Value findTaintedLines(BandBuilder &b, Value x, const KnownBand &band) {
+  Sizes lines = withSize(shapeOf(x), band.column, 1);
+  Taints all = band.below;
+  for (const Taint &taint : band.above)
+    if (!llvm::is_contained(all, taint))
+      all.push_back(taint);
+  Value result;
+  for (const Taint &taint : all) {
+    Band sides{band.row, band.column,
+               llvm::is_contained(band.below, taint) ? 0 : -kFar,
+               llvm::is_contained(band.above, taint) ? 0 : kFar};
+    Value flags = findTainted(b, taint, rankOf(x));
+    if (taint.variesAlong(band.column)) {
+      Span span = findSpan(b, flags, band.column, sides);
+      result = b.either(result, reachesOutside(b, span, band, lines));
+      continue;
     }
+    Span whole;
+    if (sides.isLimited(false))
+      whole.first = b.index(lines, 0);
+    if (sides.isLimited(true))
+      whole.last = b.index(lines, shapeOf(x)[band.column] - 1);
+    Value hasOutside = reachesOutside(b, whole, band, lines);
+    result =
+        b.either(result, b.make<AndOp>(b.stretch(flags, lines), hasOutside));
   }
-  return flags;
-}
-
-std::optional<Combine> getCombine(ReduceOp op) {
-  Block &body = op.getCombiner().front();
-  Operation *step = &body.front();
-  if (op.getNumResults() != 1 || !llvm::hasNItems(body, 2) ||
-      step->getNumOperands() != 2 ||
-      body.back().getOperand(0) != step->getResult(0) ||
-      !llvm::all_of(body.getArguments(), [&](Value x) {
-        return llvm::is_contained(step->getOperands(), x);
-      }))
-    return std::nullopt;
-  Type type = elementOf(op.getInputs()[0]);
-  if (type != elementOf(op.getResult(0)))
-    return std::nullopt;
-  if (isa<AddOp>(step))
-    return Combine::Add;
-  if (isa<ComplexType>(type))
-    return std::nullopt;
-  if (isa<MaxOp>(step) || (type.isInteger(1) && isa<OrOp>(step)))
-    return Combine::Max;
-  if (isa<MinOp>(step) || (type.isInteger(1) && isa<AndOp>(step)))
-    return Combine::Min;
-  return std::nullopt;
+  return result;
 }
 
 Value rewriteReduction(BandBuilder &b, ReduceOp op) {
@@ -146,27 +201,18 @@ Value rewriteReduction(BandBuilder &b, ReduceOp op) {
   std::optional<KnownBand> band =
       kind ? b.known.findBand(x, getNeutral(*kind, elementOf(x)))
            : std::nullopt;
-  if (!band || !(band->isNarrow(shapeOf(x)) || band->isWorthSkipping(x)))
+  if (!band || band->hasDenseTaint() ||
+      !(isNarrow(x, *band) || band->isWorthSkipping(x)))
     return {};
-  int64_t dimension = llvm::is_contained(op.getDimensions(), band->column)
-                          ? band->column
-                          : band->row;
-  // A taint that spans the matrix costs as much as the reduction.
-  if (!llvm::is_contained(op.getDimensions(), dimension) ||
-      llvm::any_of(band->taints, [&](const Taint &taint) {
-        return llvm::is_contained(taint.dimensions, band->row) &&
-               llvm::is_contained(taint.dimensions, band->column);
-      }))
+  if (!llvm::is_contained(op.getDimensions(), band->column))
+    band = band->along(band->row);
+  if (!llvm::is_contained(op.getDimensions(), band->column))
     return {};
-  explain(op.getLoc(),
-          "what is reduced is {0}: {1} of {2} terms of each matrix",
-          band->describe(shapeOf(x)), band->countElements(shapeOf(x)),
-          shapeOf(x)[band->row] * shapeOf(x)[band->column]);
-  Value lines = reduceLines(b, x, band->along(dimension), *kind);
-  lines = b.spoil(lines, findTaintedLines(b, x, *band, dimension));
-  Operation *rest = b.rewriter.clone(*op);
-  rest->setOperand(0, lines);
-  return rest->getResult(0);
+  explain(op.getLoc(), "what is reduced is {0} are read",
+          band->describeWithCount(shapeOf(x)));
+  Value lines = reduceLines(b, x, *band, *kind);
+  lines = b.spoil(lines, findTaintedLines(b, x, *band));
+  return b.reduceLike(op, lines, op.getDimensions());
 }
 
 } // namespace mlir::topt::structure

@@ -15,6 +15,8 @@ struct IndexForm {
   int64_t shift = 0;
   Value scalar = {};
   int64_t sign = 0;
+  /// 1 if a `max` may have raised the element above that, and -1 for a `min`.
+  int64_t clipping = 0;
 
   IndexForm times(int64_t factor) const {
     IndexForm result{factors, shift * factor, scalar, sign * factor};
@@ -30,7 +32,7 @@ using MaybeForm = std::optional<IndexForm>;
 static MaybeForm getForm(Value value, int depth = 0);
 
 static MaybeForm add(MaybeForm sum, const IndexForm &term) {
-  if (!sum || (sum->scalar && term.scalar))
+  if (!sum || (sum->scalar && term.scalar && sum->scalar != term.scalar))
     return std::nullopt;
   for (auto [factor, more] : llvm::zip_equal(sum->factors, term.factors))
     factor += more;
@@ -83,7 +85,7 @@ static bool isExactIn(const IndexForm &form, RankedTensorType type) {
     (factor < 0 ? least : most) += factor * (size - 1);
   }
   Type element = type.getElementType();
-  if (form.scalar && (std::abs(form.sign) != 1 || !isWideSigned(element)))
+  if (form.scalar && (std::abs(form.sign) > 1 || !isWideSigned(element)))
     return false;
   auto real = dyn_cast<FloatType>(element);
   unsigned bits = real ? real.getFPMantissaWidth()
@@ -92,52 +94,67 @@ static bool isExactIn(const IndexForm &form, RankedTensorType type) {
   return most < bound && least >= (real || hasSign(element) ? -bound : 0);
 }
 
+static MaybeForm rearrange(Operation *op, IndexForm form) {
+  Sizes factors(rankOf(op->getResult(0)));
+  for (auto [source, factor] : llvm::enumerate(form.factors)) {
+    if (factor == 0 || shapeOf(op->getOperand(0))[source] == 1)
+      continue;
+    std::optional<int64_t> place = toResultDimension(op, source);
+    if (!place)
+      return std::nullopt;
+    factors[*place] = factor;
+  }
+  form.factors = factors;
+  return form;
+}
+
+static MaybeForm combine(Operation *op, IndexForm first, IndexForm second) {
+  if (isa<AddOp, SubOp>(op))
+    return add(first, second.times(isa<SubOp>(op) ? -1 : 1));
+  if (first.isUniform() && !first.scalar)
+    std::swap(first, second);
+  if (!second.isUniform() || second.scalar)
+    return std::nullopt;
+  if (isa<MulOp>(op))
+    return first.times(second.shift);
+  first.clipping = isa<MaxOp>(op) ? 1 : -1;
+  return first;
+}
+
 static MaybeForm deriveForm(Value value, int depth) {
-  IndexForm form{Sizes(rankOf(value))};
   if (DenseElementsAttr constant = getDenseConstant(value))
     return fitConstant(constant);
   if (rankOf(value) == 0)
     return IndexForm{{}, 0, value, 1};
   Operation *op = value.getDefiningOp();
-  if (auto iota = dyn_cast_if_present<IotaOp>(op)) {
-    form.factors[iota.getDimension()] = 1;
-    return form;
-  }
-  if (!isa_and_present<AddOp, BroadcastOp, ConvertOp, MulOp, NegOp, ReshapeOp,
-                       SubOp, TransposeOp>(op) ||
+  if (auto iota = dyn_cast_if_present<IotaOp>(op))
+    return IndexForm{withSize(Sizes(rankOf(value)), iota.getDimension(), 1)};
+  if (!(isRearrangement(op) ||
+        isa_and_present<AddOp, ConvertOp, MaxOp, MinOp, MulOp, NegOp, SliceOp,
+                        SubOp>(op)) ||
       !hasPlainShapes(op))
     return std::nullopt;
   MaybeForm first = getForm(op->getOperand(0), depth + 1);
-  if (!first || isa<ConvertOp>(op))
-    return first;
-  if (isa<NegOp>(op))
-    return first->times(-1);
-  if (isa<BroadcastOp, ReshapeOp, TransposeOp>(op)) {
-    std::swap(form.factors, first->factors);
-    for (auto [source, factor] : llvm::enumerate(form.factors)) {
-      if (factor == 0 || shapeOf(op->getOperand(0))[source] == 1)
-        continue;
-      std::optional<int64_t> place = toResultDimension(op, source);
-      if (!place)
-        return std::nullopt;
-      first->factors[*place] = factor;
-    }
+  if (first && isRearrangement(op))
+    return rearrange(op, *first);
+  if (!first || first->clipping)
+    return std::nullopt;
+  if (auto slice = dyn_cast<SliceOp>(op)) {
+    first->shift += linearize(slice.getStart(), first->factors);
+    for (auto [factor, stride] : llvm::zip(first->factors, slice.getStride()))
+      factor *= std::min(stride, kFar);
     return first;
   }
+  if (op->getNumOperands() == 1)
+    return first->times(isa<NegOp>(op) ? -1 : 1);
   MaybeForm second = getForm(op->getOperand(1), depth + 1);
-  if (!second)
+  if (!second || second->clipping)
     return std::nullopt;
-  if (!isa<MulOp>(op))
-    return add(first, second->times(isa<SubOp>(op) ? -1 : 1));
-  if (first->isUniform() && !first->scalar)
-    std::swap(first, second);
-  if (second->isUniform() && !second->scalar)
-    return first->times(second->shift);
-  return std::nullopt;
+  return combine(op, *first, *second);
 }
 
 static MaybeForm getForm(Value value, int depth) {
-  constexpr int kMostDepth = 8;
+  constexpr int kMostDepth = 10;
   if (depth > kMostDepth || !elementOf(value).isIntOrFloat())
     return std::nullopt;
   MaybeForm form = deriveForm(value, depth);
@@ -194,6 +211,16 @@ static std::optional<Profile> compareForms(IndexForm lhs, bool isMagnitude,
   return profile;
 }
 
+/// For a constant such as 4.5, the integer below it.
+static MaybeForm roundDown(Value value) {
+  auto real = dyn_cast_if_present<FloatAttr>(getSplatElement(value));
+  double number = real ? real.getValueAsDouble() : NAN;
+  if (!(std::abs(number) < kFar) || number == std::floor(number))
+    return std::nullopt;
+  return IndexForm{Sizes(rankOf(value)),
+                   static_cast<int64_t>(std::floor(number))};
+}
+
 std::optional<Profile> recognizeComparison(CompareOp op) {
   if (op.getTotalOrder())
     return std::nullopt;
@@ -203,13 +230,28 @@ std::optional<Profile> recognizeComparison(CompareOp op) {
     std::swap(lhs, rhs);
   auto magnitude = lhs.getDefiningOp<AbsOp>();
   MaybeForm left = getForm(magnitude ? magnitude.getOperand() : lhs);
-  MaybeForm right = left ? getForm(rhs) : std::nullopt;
-  // The magnitude of the least integer wraps.
-  if (!right || (magnitude && !isExactIn(left->times(-1), typeOf(lhs))))
+  if (!left)
     return std::nullopt;
+  MaybeForm rounded = roundDown(rhs), right = rounded ? rounded : getForm(rhs);
+  if (!right || (left->clipping && (magnitude || right->clipping)))
+    return std::nullopt;
+  // The magnitude of the least integer wraps.
+  if (magnitude && !isExactIn(left->times(-1), typeOf(lhs)))
+    return std::nullopt;
+
+  auto decide = [&](int64_t difference) {
+    return holds(op.getDirection(),
+                 order * (rounded && difference == 0 ? -1 : difference));
+  };
+  // Clipping may move the difference any distance in one direction.
+  int64_t drift = left->clipping - right->clipping;
   return compareForms(*left, bool(magnitude), *right, [&](int64_t difference) {
-    return Piece{BoolAttr::get(op.getContext(),
-                               holds(op.getDirection(), order * difference))};
+    int64_t sign = std::clamp<int64_t>(difference, -1, 1);
+    bool outcome = decide(sign);
+    if (drift != 0 && sign != drift &&
+        (decide(0) != outcome || decide(drift) != outcome))
+      return Piece();
+    return Piece{BoolAttr::get(op.getContext(), outcome)};
   });
 }
 
@@ -247,23 +289,78 @@ std::optional<Profile> recognizeConstant(ConstantOp op) {
                            readDiagonal);
 }
 
-std::optional<std::pair<int64_t, int64_t>> recognizeDiagonal(Value positions) {
+/// The form of a list of indices that is known at compile time.
+static MaybeForm getListForm(Value indices) {
+  MaybeForm form = getForm(indices);
+  return form && !form->scalar && !form->clipping ? form : std::nullopt;
+}
+
+std::optional<std::pair<int64_t, int64_t>> recognizeSteps(Value indices) {
+  MaybeForm form = getListForm(indices);
+  if (!form || shapeOf(indices)[1] != 1)
+    return std::nullopt;
+  return {{form->shift, form->factors[0]}};
+}
+
+/// The rows and the columns of a list of positions, if it joins two such lists.
+static ValueRange splitPositions(Value positions) {
   auto both = positions.getDefiningOp<ConcatenateOp>();
-  if (!both) {
-    MaybeForm form = getForm(positions);
-    if (!form || form->scalar || form->factors[0] != 1)
+  return both && both.getDimension() == 1 && both.getInputs().size() == 2
+             ? both.getInputs()
+             : ValueRange();
+}
+
+std::optional<std::pair<int64_t, int64_t>> recognizeDiagonal(Value positions) {
+  ValueRange lists = splitPositions(positions);
+  if (lists.empty()) {
+    MaybeForm form = getListForm(positions);
+    if (!form || form->factors[0] != 1)
       return std::nullopt;
     return {{form->shift, form->shift + form->factors[1]}};
   }
-  Sizes starts;
-  for (Value coordinates : both.getInputs()) {
-    MaybeForm form = getForm(coordinates);
-    if (both.getDimension() != 1 || shapeOf(coordinates)[1] != 1 || !form ||
-        form->scalar || form->factors[0] != 1)
-      return std::nullopt;
-    starts.push_back(form->shift);
+  auto rows = recognizeSteps(lists[0]), columns = recognizeSteps(lists[1]);
+  if (!rows || !columns || rows->second != 1 || columns->second != 1)
+    return std::nullopt;
+  return {{rows->first, columns->first}};
+}
+
+/// Empty unless they are constant, and fit any type that they pass through.
+static Sizes readIndices(Value list) {
+  while (Operation *op = list.getDefiningOp()) {
+    if (!isa<BroadcastOp, ConvertOp, ReshapeOp>(op) ||
+        !isWideSigned(elementOf(list)) ||
+        countOf(op->getOperand(0)) != countOf(list))
+      break;
+    list = op->getOperand(0);
   }
-  return {{starts[0], starts[1]}};
+  DenseElementsAttr constant = getDenseConstant(list);
+  if (!constant || !isWideSigned(elementOf(list)))
+    return {};
+  Sizes indices;
+  for (const APInt &index : constant.getValues<APInt>()) {
+    if (index.uge(kFar))
+      return {};
+    indices.push_back(index.getSExtValue());
+  }
+  return indices;
+}
+
+std::optional<std::pair<int64_t, int64_t>> recognizeOffsets(Value positions) {
+  ValueRange lists = splitPositions(positions);
+  Sizes offsets;
+  if (lists.empty()) {
+    // Folded, a short list is one constant.
+    Sizes both = getDenseConstant(positions) ? readIndices(positions) : Sizes();
+    for (size_t i = 0; i < both.size(); i += 2)
+      offsets.push_back(both[i + 1] - both[i]);
+  } else {
+    for (auto [row, column] :
+         llvm::zip(readIndices(lists[0]), readIndices(lists[1])))
+      offsets.push_back(column - row);
+  }
+  if (offsets.empty())
+    return std::nullopt;
+  return {{*llvm::min_element(offsets), *llvm::max_element(offsets)}};
 }
 
 } // namespace mlir::topt::structure

@@ -12,143 +12,186 @@
 
 namespace mlir::topt::structure {
 
-std::array<Factor, 2> Factor::of(DotGeneralOp op) {
-  std::array<Factor, 2> factors{
-      Factor{op.getLhs(), Sizes(op.getLhsBatchingDimensions()),
-             Sizes(op.getLhsContractingDimensions())},
-      Factor{op.getRhs(), Sizes(op.getRhsBatchingDimensions()),
-             Sizes(op.getRhsContractingDimensions())}};
-  int64_t next = std::ssize(factors[0].batching);
-  for (Factor &factor : factors) {
-    int64_t rank = rankOf(factor.value);
-    factor.places.assign(rank, -1);
-    for (auto [place, dimension] : llvm::enumerate(factor.batching))
-      factor.places[dimension] = static_cast<int64_t>(place);
-    for (int64_t dimension :
-         otherDimensions(rank, factor.batching, factor.contracting))
-      factor.places[dimension] = next++;
-  }
-  return factors;
+static bool isNarrow(const BandedFactor &factor) {
+  return factor.band && isNarrow(factor.value, *factor.band);
 }
 
-Value multiply(BandBuilder &b, Type element, const Factor &lhs,
-               const Factor &rhs) {
-  Sizes shape = entriesAt(shapeOf(lhs.value), lhs.batching);
-  for (const Factor *factor : {&lhs, &rhs})
-    shape.append(
-        entriesAt(shapeOf(factor->value),
-                  otherDimensions(rankOf(factor->value), factor->batching,
-                                  factor->contracting)));
-  return b.make<DotGeneralOp>(RankedTensorType::get(shape, element), lhs.value,
-                              rhs.value, lhs.batching, rhs.batching,
-                              lhs.contracting, rhs.contracting);
+static bool isWorthSkipping(const BandedFactor &factor) {
+  return factor.band && factor.band->isWorthSkipping(factor.value);
 }
 
-namespace {
-struct BandedFactor : Factor {
-  /// Its column is the contracted dimension, and its row a free one.
-  std::optional<KnownBand> band;
-  /// Whether the terms outside the band are left out.
-  bool skips = false;
-
-  int64_t getTermDimension() const { return contracting[0]; }
-  int64_t getResultRow() const { return places[band->row]; }
-  bool isNarrow() const { return band && band->isNarrow(shapeOf(value)); }
-};
-} // namespace
-
-static BandedFactor findBand(BandBuilder &b, const Factor &factor) {
-  BandedFactor result{factor, b.known.findZeroBand(factor.value)};
-  int64_t terms = result.getTermDimension();
-  if (result.band && result.band->spans(terms))
-    static_cast<Band &>(*result.band) = result.band->along(terms);
-  if (result.band &&
-      (result.band->column != terms || !factor.isFree(result.band->row)))
-    result.band.reset();
-  return result;
+/// The type in which sums of `element` are formed.
+static Type widen(Type element) {
+  return isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32
+             ? Float32Type::get(element.getContext())
+             : element;
 }
 
-/// The sum, over the diagonals of `narrow`, of each times a shifted `other`.
-static Value multiplyDiagonals(BandBuilder &b, DotGeneralOp op,
-                               const BandedFactor &narrow,
-                               const BandedFactor &other) {
-  Type element = elementOf(op), wide = element;
-  if (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32)
-    wide = b.rewriter.getF32Type();
+/// The sum of what `getTerm` makes of each diagonal of `narrow` at `offsets`,
+/// and of the part of `other` that it meets, in the dimensions of the result.
+static Value sumDiagonals(BandBuilder &b, DotGeneralOp op,
+                          const BandedFactor &narrow, const BandedFactor &other,
+                          ArrayRef<int64_t> offsets,
+                          function_ref<Value(const Run &, Value)> getTerm) {
   int64_t row = narrow.getResultRow(), terms = other.getTermDimension();
   Value sum;
-  for (int64_t offset : narrow.band->getOffsets(shapeOf(narrow.value))) {
+  for (int64_t offset : offsets) {
     Run run = Run::of(*narrow.band, shapeOf(narrow.value), offset);
-    Sizes shape = withSize(shapeOf(op), row, run.length);
-    Value diagonal = b.spread(b.convert(b.getRun(narrow.value, run), wide),
-                              shape, narrow.places);
-    Value shifted =
-        b.sliceAlong(other.value, terms, run.firstColumn, run.length);
-    shifted = b.broadcast(b.convert(shifted, wide), shape,
-                          withSize(other.places, terms, row));
+    Value term =
+        getTerm(run, b.broadcast(b.sliceAlong(other.value, terms,
+                                              run.firstColumn, run.length),
+                                 withSize(shapeOf(op), row, run.length),
+                                 withSize(other.places, terms, row)));
     sum = b.combine(Combine::Add, sum,
-                    b.padAlong(b.make<MulOp>(diagonal, shifted), row,
-                               run.firstRow, shapeOf(op)[row],
-                               makeElement(wide, 0)));
+                    b.padAlong(term, row, run.firstRow, shapeOf(op)[row],
+                               makeElement(elementOf(term), 0)));
   }
-  return sum ? b.convert(sum, element) : b.splat(op, 0);
+  return sum;
 }
 
-/// The product with the dimensions of `rows` first and in their order, so that
-/// it can share its loops with what computes `rows`, as in attention.
-static Value multiplyByRows(BandBuilder &b, DotGeneralOp op, Factor rows,
-                            Factor other) {
-  int64_t leading = rankOf(rows.value) - 2;
-  Sizes places(ArrayRef(rows.places).drop_back());
-  Sizes shape(shapeOf(rows.value).take_front(leading)), moved;
-  for (auto [size, place] : llvm::zip(shapeOf(other.value), other.places)) {
-    if (place >= 0 && place < std::ssize(other.batching)) {
-      moved.push_back(positionIn(places, place));
-      continue;
+static Value multiplyDiagonals(BandBuilder &b, DotGeneralOp op,
+                               const BandedFactor &narrow,
+                               const BandedFactor &other,
+                               ArrayRef<int64_t> offsets) {
+  Type wide = widen(elementOf(op));
+  Value sum = sumDiagonals(
+      b, op, narrow, other, offsets, [&](const Run &run, Value shifted) {
+        Value diagonal = b.spread(b.convert(b.getRun(narrow.value, run), wide),
+                                  shapeOf(shifted), narrow.places);
+        return b.make<MulOp>(diagonal, b.convert(shifted, wide));
+      });
+  return sum ? b.convert(sum, elementOf(op)) : b.splat(op, 0);
+}
+
+/// The diagonals of `factor` that may not be zero, if they are few and there
+/// are zeros between them, as in a stencil of two dimensions. Sets its band's
+/// axes.
+static Sizes findScatteredDiagonals(KnownElements &known,
+                                    BandedFactor &factor) {
+  constexpr size_t kMostListed = 64;
+  const Profile *found = known.lookup(factor.value);
+  int64_t terms = factor.getTermDimension();
+  if (!found || !Band{found->row, found->column}.spans(terms))
+    return {};
+  Profile profile = found->along(terms);
+  Band axes{profile.row, profile.column};
+  Piece zero{makeElement(elementOf(factor.value), 0)};
+  Sizes offsets, firsts = profile.getFirsts();
+  firsts.push_back(kFar);
+  for (auto [segment, end] :
+       llvm::zip(profile.segments, llvm::drop_begin(firsts)))
+    for (int64_t offset :
+         Band{axes.row, axes.column, segment.first, end - 1}.getOffsets(
+             shapeOf(factor.value))) {
+      if (segment.piece == zero || offsets.size() == kMostListed)
+        break;
+      offsets.push_back(offset);
     }
-    moved.push_back(std::ssize(shape));
-    shape.push_back(size);
-    if (place >= 0)
-      places.push_back(place);
+  if (offsets.empty() ||
+      offsets.back() - offsets.front() < 2 * std::ssize(offsets) ||
+      !factor.isFree(axes.row) ||
+      !isWorthUnrolling(factor.value, axes, std::ssize(offsets)))
+    return {};
+  factor.band = KnownBand{axes};
+  return offsets;
+}
+
+/// A result is NaN if its line of `other` has more elements that are not finite
+/// than the diagonals meet.
+static Value multiplyScattered(BandBuilder &b, DotGeneralOp op,
+                               const BandedFactor &sparse, BandedFactor other,
+                               ArrayRef<int64_t> offsets) {
+  Value result = multiplyDiagonals(b, op, sparse, other, offsets);
+  if (!isInexact(elementOf(op)) || b.known.assumeFinite)
+    return result;
+  other.value = b.convert(b.make<NotOp>(b.isFinite(other.value)),
+                          b.rewriter.getI32Type());
+  Value met = sumDiagonals(b, op, sparse, other, offsets,
+                           [](const Run &, Value flags) { return flags; });
+  Value all = b.reduce(other.value, Combine::Add, other.getTermDimension());
+  return b.spoil(
+      result,
+      b.compare(Comparison::GT, b.spread(all, shapeOf(op), other.places), met));
+}
+
+static Value rewriteScattered(BandBuilder &b, DotGeneralOp op,
+                              std::array<BandedFactor, 2> factors) {
+  for (unsigned side : {0, 1}) {
+    BandedFactor &factor = factors[side], &other = factors[1 - side];
+    if (isNarrow(factor) || other.band)
+      continue;
+    Sizes offsets = findScatteredDiagonals(b.known, factor);
+    if (offsets.empty())
+      continue;
+    explain(op.getLoc(),
+            "the {0} factor is zero but for {1} diagonals: only they are "
+            "multiplied",
+            side == 0 ? "left" : "right", offsets.size());
+    return multiplyScattered(b, op, factor, other, offsets);
   }
-  rows.batching = llvm::to_vector(llvm::seq(leading));
-  other = {b.broadcast(other.value, shape, moved), rows.batching,
-           entriesAt(moved, other.contracting)};
-  return b.broadcast(multiply(b, elementOf(op), rows, other), shapeOf(op),
-                     places);
+  return {};
 }
 
-static Value multiplyBands(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
+/// With both bands packed, and the result too: c[i, t] is the sum over s of
+/// a[i, s] b[i + s, t - s].
+static Value multiplyPacked(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
+                            BandedFactor rhs) {
+  Band left = *lhs.band, right = rhs.band->along(rhs.band->row);
+  Band result{lhs.getResultRow(), rhs.getResultRow()};
+  int64_t leftLow = *left.getOffsets(shapeOf(lhs.value)).begin();
+  int64_t rightLow = *right.getOffsets(shapeOf(rhs.value)).begin();
+  Attribute zero = makeElement(elementOf(rhs.value), 0);
+  lhs.value = b.pack(lhs.value, left, makeElement(elementOf(lhs.value), 0));
+  rhs.value = b.pack(rhs.value, right, zero);
+  int64_t terms = shapeOf(lhs.value)[left.column];
+  int64_t width = terms + shapeOf(rhs.value)[right.column] - 1;
+
+  // The right factor gets `i` as a last dimension.
+  int64_t i = rankOf(rhs.value);
+  Sizes shape(shapeOf(rhs.value));
+  shape.push_back(shapeOf(lhs.value)[left.row]);
+  rhs.value = b.stretch(rhs.value, shape);
+  rhs.value = b.shear(rhs.value, {i, right.row}, terms, 1, leftLow, zero);
+  rhs.value = b.shear(rhs.value, right, width, -1, 0, zero);
+
+  Sizes places = llvm::to_vector(llvm::seq(std::ssize(lhs.batching)));
+  places.push_back(result.row);
+  lhs.batching.push_back(left.row);
+  rhs.batching.push_back(i);
+  places.append(lhs.getFreePlaces());
+  places.append(rhs.getFreePlaces());
+  Value packed =
+      b.broadcast(b.multiply(elementOf(op), lhs, rhs),
+                  withSize(shapeOf(op), result.column, width), places);
+  return b.shear(packed, result, shapeOf(op)[result.column], -1,
+                 -(leftLow + rightLow), makeElement(elementOf(op), 0));
+}
+
+/// On the product kernel, which skips the tiles outside the bands.
+static Value multiplyTiles(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
                            BandedFactor rhs) {
-  for (BandedFactor *factor : {&lhs, &rhs})
-    if (factor->skips)
-      factor->value = b.mark<TermsOp>(factor->value, *factor->band,
-                                      makeElement(elementOf(factor->value), 0));
-  const BandedFactor &banded = lhs.skips ? lhs : rhs;
-  int64_t last = rankOf(banded.value) - 1;
-  if (lhs.skips != rhs.skips && banded.band->column == last &&
-      banded.band->row == last - 1)
-    return multiplyByRows(b, op, banded, lhs.skips ? rhs : lhs);
-  return multiply(b, elementOf(op), lhs, rhs);
-}
-
-/// `lines`, which has an element for each line of `factor`, in the result.
-static Value toResult(BandBuilder &b, DotGeneralOp op, const Factor &factor,
-                      Value lines) {
-  return b.spread(lines, shapeOf(op), factor.places);
-}
-
-static Value findTainted(BandBuilder &b, const BandedFactor &factor) {
-  return factor.band ? findTaintedLines(b, factor.value, *factor.band,
-                                        factor.getTermDimension())
-                     : Value();
-}
-
-static Span findNonFinite(BandBuilder &b, const BandedFactor &factor,
-                          bool wantsFirst, bool wantsLast) {
-  return findNonFinite(b, factor.value, factor.getTermDimension(),
-                       factor.band ? &*factor.band : nullptr, wantsFirst,
-                       wantsLast);
+  for (BandedFactor *factor : {&lhs, &rhs}) {
+    if (!isWorthSkipping(*factor))
+      continue;
+    Value &x = factor->value;
+    Attribute zero = makeElement(elementOf(x), 0);
+    if (isWorthPacking(x, *factor->band)) {
+      Value packed;
+      {
+        // There it is computed once, although the product is in a loop.
+        OpBuilder::InsertionGuard guard(b.rewriter);
+        b.rewriter.setInsertionPointAfterValue(x);
+        packed = b.pack(x, *factor->band, zero);
+      }
+      x = b.unpack(packed, *factor->band, shapeOf(x));
+    }
+    x = b.mark<TermsOp>(x, *factor->band, zero);
+  }
+  Value result = b.multiply(elementOf(op), lhs, rhs);
+  if (!lhs.band || !rhs.band)
+    return result;
+  return b.keepBand(result, getProductBand(lhs, rhs),
+                    makeElement(elementOf(op), 0));
 }
 
 /// The results in which a skipped zero of `banded` meets what is not finite.
@@ -156,117 +199,94 @@ static Value findLostNans(BandBuilder &b, DotGeneralOp op,
                           const BandedFactor &banded,
                           const BandedFactor &other) {
   Band band = *banded.band;
-  Span span =
-      findNonFinite(b, other, band.isLimited(false), band.isLimited(true));
+  Span span = findSpan(b, b.make<NotOp>(b.isFinite(other.value)),
+                       other.getTermDimension(), band,
+                       other.band ? &*other.band : nullptr);
+  for (Value *end : {&span.first, &span.last})
+    *end = b.spread(*end, shapeOf(op), other.places);
   band.row = banded.getResultRow();
-  return reachesOutside(
-      b,
-      {toResult(b, op, other, span.first), toResult(b, op, other, span.last)},
-      band, shapeOf(op));
+  return reachesOutside(b, span, band, shapeOf(op));
 }
 
-/// Outside the product of two bands, each element of either factor meets a
-/// zero.
-static Piece getOutside(BandBuilder &b, DotGeneralOp op,
-                        ArrayRef<BandedFactor> factors) {
-  Piece outside{makeElement(elementOf(op), 0)};
-  if (!isInexact(elementOf(op)))
-    return outside;
-  for (const BandedFactor &factor : factors) {
-    Value flags = findTainted(b, factor);
-    if (!b.known.assumeFinite) {
-      Value last = findNonFinite(b, factor, false, true).last;
-      flags =
-          b.either(flags, b.compare(Comparison::GE, last, b.splat(last, 0)));
-    }
-    if (!flags)
+/// For a product over several dimensions, of which a band has one: a sum of
+/// products over that one.
+static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
+  std::array<Factor, 2> factors = Factor::of(op);
+  std::optional<int64_t> kept;
+  for (const Factor &factor : factors) {
+    std::optional<KnownBand> band = b.known.findZeroBand(factor.value);
+    if (!band || !band->isWorthSkipping(factor.value) ||
+        elementOf(factor.value) != elementOf(op))
       continue;
-    Taint &taint = outside.taints.emplace_back(
-        Taint{Taint::Kind::Flag, flags, factor.places});
-    for (auto [place, size] : llvm::zip(taint.dimensions, shapeOf(flags)))
-      place = size == 1 ? -1 : place;
+    for (auto [i, terms] : llvm::enumerate(factor.contracting))
+      if (band->spans(terms) && factor.isFree(band->along(terms).row))
+        kept = i;
   }
-  return outside;
-}
-
-static Band getResultBand(const BandedFactor &lhs, const BandedFactor &rhs) {
-  auto add = [](int64_t first, int64_t second, int64_t none) {
-    return first == none || second == none
-               ? none
-               : std::clamp(first + second, -kFar, kFar);
-  };
-  return {lhs.getResultRow(), rhs.getResultRow(),
-          add(lhs.band->low, -rhs.band->high, -kFar),
-          add(lhs.band->high, -rhs.band->low, kFar)};
-}
-
-static bool keepsValues(Type from, Type to) {
-  return from == to ||
-         (isa<FloatType>(from) && (to.isF32() || to.isF64()) &&
-          from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth());
-}
-
-static void explainSaving(DotGeneralOp op, const BandedFactor &factor,
-                          bool isLeft) {
-  ArrayRef<int64_t> shape = shapeOf(factor.value);
-  Band band =
-      factor.band->along(std::max(factor.band->row, factor.band->column));
-  explain(op.getLoc(),
-          "the {0} factor is {1}: {2} of its {3} elements are multiplied",
-          isLeft ? "left" : "right", band.describe(shape),
-          band.countElements(shape), shape[band.row] * shape[band.column]);
+  if (!kept || elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
+      elementOf(op).isInteger(1))
+    return {};
+  int64_t batch = std::ssize(factors[0].batching);
+  for (Factor &factor : factors) {
+    int64_t terms = factor.contracting[*kept];
+    llvm::erase(factor.contracting, terms);
+    factor.batching.append(std::exchange(factor.contracting, {terms}));
+  }
+  Value each = b.multiply(widen(elementOf(op)), factors[0], factors[1]);
+  if (Value banded = rewriteProduct(b, each.getDefiningOp<DotGeneralOp>()))
+    each = banded;
+  Value sum = b.reduce(
+      each, Combine::Add,
+      llvm::to_vector(llvm::seq(batch, std::ssize(factors[0].batching))));
+  return b.convert(b.reshape(sum, shapeOf(op)), elementOf(op));
 }
 
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op) {
-  Type element = elementOf(op);
-  if (op.getLhsContractingDimensions().size() != 1 || element.isInteger(1) ||
-      !(b.known.lookup(op.getLhs()) || b.known.lookup(op.getRhs())) ||
-      !llvm::all_of(op->getOperands(), [&](Value x) {
-        return keepsValues(elementOf(x), element) &&
-               !x.getDefiningOp<TermsOp>();
-      }))
+  if (op.getLhsContractingDimensions().size() > 1)
+    return sumProducts(b, op);
+  auto factors = b.known.findFactorBands(op);
+  if (!factors)
     return {};
-  std::array<Factor, 2> plain = Factor::of(op);
-  BandedFactor lhs = findBand(b, plain[0]), rhs = findBand(b, plain[1]);
+  if (Value result = rewriteScattered(b, op, *factors))
+    return result;
+  const auto &[lhs, rhs] = *factors;
+  // Whether the terms outside the band of each factor are left out.
+  std::array<bool, 2> skips{isWorthSkipping(lhs), isWorthSkipping(rhs)};
   Value result;
-  if (lhs.isNarrow() || rhs.isNarrow()) {
-    bool isLeft = lhs.isNarrow();
-    BandedFactor &narrow = isLeft ? lhs : rhs;
-    narrow.skips = true;
-    result = multiplyDiagonals(b, op, narrow, isLeft ? rhs : lhs);
+  if (isNarrow(lhs) || isNarrow(rhs)) {
+    bool isLeft = isNarrow(lhs);
+    skips = {isLeft, !isLeft};
+    const BandedFactor &narrow = isLeft ? lhs : rhs;
+    result = multiplyDiagonals(
+        b, op, narrow, isLeft ? rhs : lhs,
+        llvm::to_vector(narrow.band->getOffsets(shapeOf(narrow.value))));
+  } else if (skips[0] && skips[1] && lhs.band->isSlim(shapeOf(lhs.value)) &&
+             rhs.band->isSlim(shapeOf(rhs.value))) {
+    result = multiplyPacked(b, op, lhs, rhs);
+  } else if (skips[0] || skips[1]) {
+    result = multiplyTiles(b, op, lhs, rhs);
   } else {
-    for (BandedFactor *factor : {&lhs, &rhs})
-      factor->skips =
-          factor->band && factor->band->isWorthSkipping(factor->value);
-    if (!lhs.skips && !rhs.skips)
-      return {};
-    result = multiplyBands(b, op, lhs, rhs);
-    if (lhs.band && rhs.band)
-      result =
-          b.keepBand(result, getResultBand(lhs, rhs), makeElement(element, 0));
+    return {};
   }
 
   Value nans;
-  for (auto [factor, other] : {std::pair(&lhs, &rhs), std::pair(&rhs, &lhs)}) {
-    if (factor->skips)
-      explainSaving(op, *factor, factor == &lhs);
-    nans = b.either(nans, toResult(b, op, *factor, findTainted(b, *factor)));
-    if (factor->band && (factor->skips || !other->isNarrow()) &&
-        isInexact(element) && !b.known.assumeFinite)
-      nans = b.either(nans, findLostNans(b, op, *factor, *other));
+  for (unsigned side : {0, 1}) {
+    const BandedFactor &factor = (*factors)[side],
+                       &other = (*factors)[1 - side];
+    if (!factor.band)
+      continue;
+    if (skips[side])
+      explain(op.getLoc(), "the {0} factor is {1} are multiplied",
+              side == 0 ? "left" : "right",
+              factor.band->describeWithCount(shapeOf(factor.value)));
+    Value tainted = findTaintedLines(b, factor.value, *factor.band);
+    nans = b.either(nans, b.spread(tainted, shapeOf(op), factor.places));
+    if ((skips[side] || !isNarrow(other)) && isInexact(elementOf(op)) &&
+        !b.known.assumeFinite)
+      nans = b.either(nans, findLostNans(b, op, factor, other));
   }
   result = b.spoil(result, nans);
-  if (lhs.band && rhs.band) {
-    Band band = getResultBand(lhs, rhs);
-    Piece outside = getOutside(b, op, {lhs, rhs});
-    b.known.record(result, Profile::tabulate(
-                               band.row, band.column, {band.low, band.high + 1},
-                               [&](int64_t offset) {
-                                 return offset < band.low || offset > band.high
-                                            ? outside
-                                            : Piece();
-                               }));
-  }
+  if (const Profile *profile = b.known.lookup(op))
+    b.known.record(result, *profile);
   return result;
 }
 

@@ -17,7 +17,20 @@ bool isZero(Attribute element) {
   return toInteger(element) == 0;
 }
 
-bool isInfinite(Attribute element) {
+static bool isNan(Attribute element) {
+  if (auto parts = dyn_cast_if_present<ArrayAttr>(element))
+    return llvm::all_of(parts, isNan);
+  auto real = dyn_cast_if_present<FloatAttr>(element);
+  return real && real.getValue().isNaN();
+}
+
+static bool isFinite(Attribute element) {
+  if (auto parts = dyn_cast<ArrayAttr>(element))
+    return llvm::all_of(parts, isFinite);
+  return cast<FloatAttr>(element).getValue().isFinite();
+}
+
+static bool isInfinite(Attribute element) {
   auto real = dyn_cast_if_present<FloatAttr>(element);
   return real && real.getValue().isInfinity();
 }
@@ -30,15 +43,26 @@ Attribute makeInexact(Type element, double value) {
   return ArrayAttr::get(element.getContext(), {part, part});
 }
 
-Taint Taint::of(Kind kind, Value source, Attribute equal) {
-  Taint taint{kind, source, llvm::to_vector(llvm::seq(rankOf(source))), equal};
-  if (auto broadcast = source.getDefiningOp<BroadcastOp>())
-    taint = {kind, broadcast.getOperand(), Sizes(broadcast.getDimensions()),
-             equal};
-  for (auto [place, size] : llvm::zip(taint.dimensions, shapeOf(taint.source)))
+Taint Taint::at(Kind kind, Value source, Sizes places, Attribute equal) {
+  for (auto [place, size] : llvm::zip_equal(places, shapeOf(source)))
     if (size == 1)
-      place = -1;
-  return taint;
+      place = kNowhere;
+  return {kind,   source, Sizes(places.size()), Sizes(shapeOf(source)),
+          places, equal};
+}
+
+Taint Taint::of(Kind kind, Value source, Attribute equal) {
+  Sizes places = llvm::to_vector(llvm::seq(rankOf(source)));
+  while (auto broadcast = source.getDefiningOp<BroadcastOp>()) {
+    places = entriesAt(places, broadcast.getDimensions());
+    source = broadcast.getOperand();
+  }
+  return at(kind, source, places, equal);
+}
+
+Piece Piece::ofSplat(Value tensor) {
+  Attribute value = getSplatElement(tensor);
+  return {isZero(value) ? makeElement(elementOf(tensor), 0) : value};
 }
 
 Profile Profile::tabulate(int64_t row, int64_t column, Sizes firsts,
@@ -54,11 +78,35 @@ Profile Profile::tabulate(int64_t row, int64_t column, Sizes firsts,
   return profile;
 }
 
+Profile Profile::around(const Band &band, const Piece &outside) {
+  Profile profile = tabulate(
+      band.row, band.column, {band.low, band.high + 1}, [&](int64_t offset) {
+        return offset < band.low || offset > band.high ? outside : Piece();
+      });
+  for (const Limit &limit : band.limits)
+    profile.tails.push_back({limit, outside});
+  return profile;
+}
+
 const Piece &Profile::at(int64_t offset) const {
   const Segment *after = llvm::partition_point(
       llvm::drop_begin(segments),
       [&](const Segment &segment) { return segment.first <= offset; });
   return std::prev(after)->piece;
+}
+
+Piece Profile::beyond(const Limit &limit) const {
+  for (const Tail &tail : tails)
+    if (tail.limit == limit)
+      return tail.piece;
+  if (segments.size() == 1)
+    return segments[0].piece;
+  std::optional<int64_t> edge = limit.getGuardedEdge();
+  if (edge && limit.isUpper && segments.back().first <= *edge + 1)
+    return segments.back().piece;
+  if (edge && !limit.isUpper && segments[1].first >= *edge)
+    return segments[0].piece;
+  return {};
 }
 
 Sizes Profile::getFirsts() const {
@@ -92,46 +140,53 @@ bool Profile::trim(ArrayRef<int64_t> shape) {
          (segments.size() > 1 || segments[0].piece.value || !tails.empty());
 }
 
-static bool keepsZero(Operation *op) {
-  return isa<AbsOp, AsinOp, AsinhOp, AtanOp, AtanhOp, CbrtOp, CeilOp, ConvertOp,
-             ErfOp, Expm1Op, FloorOp, ImagOp, Log1pOp, NegOp, RealOp,
-             RoundEvenOp, RoundOp, SignOp, SinOp, SinhOp, SqrtOp, TanOp,
-             TanhOp>(op);
+static bool keepsZeros(Operation *op) {
+  return isa<AbsOp, AddOp, AsinOp, AsinhOp, AtanOp, AtanhOp, CbrtOp, CeilOp,
+             ComplexOp, ConvertOp, ErfInvOp, ErfOp, Expm1Op, FloorOp, ImagOp,
+             Log1pOp, MulOp, NegOp, RealOp, ReducePrecisionOp, RoundEvenOp,
+             RoundOp, SignOp, SinOp, SinhOp, SqrtOp, SubOp, TanOp, TanhOp>(op);
+}
+
+/// For the real functions that are exact only at some points.
+static Attribute evaluateAtExactPoints(Operation *op,
+                                       ArrayRef<Attribute> values) {
+  // Beyond this, the exponential of an f64 underflows or overflows.
+  constexpr double kHugeExponent = 1000;
+  auto get = [&](size_t i) {
+    return cast<FloatAttr>(values[i]).getValueAsDouble();
+  };
+  auto give = [&](double value) {
+    return makeInexact(elementOf(op->getResult(0)), value);
+  };
+  if (isa<ExpOp, LogisticOp>(op) && get(0) <= -kHugeExponent)
+    return give(0);
+  if (isa<ExpOp>(op) && get(0) >= kHugeExponent)
+    return give(INFINITY);
+  if (isa<LogOp>(op) && (get(0) == 0 || get(0) == 1))
+    return give(get(0) == 0 ? -INFINITY : 0);
+  if (isa<PowOp>(op) && get(0) == 0 && get(1) > 0)
+    return give(0);
+  if (isa<ClampOp>(op) && get(0) <= get(1) && get(1) <= get(2))
+    return values[1];
+  return nullptr;
 }
 
 /// Null unless the result is the same for zeros of either sign.
 static Attribute evaluateKnown(Operation *op, ArrayRef<Attribute> values) {
   Type type = elementOf(op->getResult(0));
-  if (llvm::all_of(values, isZero) &&
-      (keepsZero(op) || isa<AddOp, SubOp, MulOp>(op)))
+  if ((keepsZeros(op) && llvm::all_of(values, isZero)) ||
+      (isa<MulOp>(op) && isa<ComplexType>(type) &&
+       llvm::any_of(values, isZero) && llvm::all_of(values, isFinite)))
     return makeElement(type, 0);
-  if (isa<MulOp>(op) && isa<ComplexType>(type) && llvm::any_of(values, isZero))
-    return llvm::all_of(
-               values,
-               [&](Attribute value) {
-                 return llvm::none_of(
-                     cast<ArrayAttr>(value), [](Attribute part) {
-                       return !cast<FloatAttr>(part).getValue().isFinite();
-                     });
-               })
-               ? makeElement(type, 0)
-               : nullptr;
-  if (isa<ExpOp, LogOp>(op) && isa<FloatType>(type)) {
-    Attribute lowest = makeInexact(type, -INFINITY),
-              zero = makeElement(type, 0);
-    if (isa<ExpOp>(op))
-      return values[0] == lowest ? zero : nullptr;
-    if (isZero(values[0]))
-      return lowest;
-    return values[0] == makeElement(type, 1) ? zero : nullptr;
-  }
   auto compare = dyn_cast<CompareOp>(op);
   if (isa<AbsOp, AddOp, AndOp, ConvertOp, MaxOp, MinOp, MulOp, NegOp, NotOp,
           OrOp, SubOp, XorOp>(op) ||
       (compare && !compare.getTotalOrder()) ||
       (isa<DivOp>(op) && !isZero(values[1])))
     return evaluateElement(op, values);
-  return nullptr;
+  return llvm::all_of(values, llvm::IsaPred<FloatAttr>)
+             ? evaluateAtExactPoints(op, values)
+             : nullptr;
 }
 
 /// The result of a binary op if its operand at `position` alone decides it.
@@ -161,24 +216,34 @@ static Piece absorb(Operation *op, unsigned position, Attribute value,
   return {position == 0 ? value : opposite, {unless(value)}};
 }
 
-static Piece evaluateSelect(ArrayRef<Piece> operands) {
+static Piece evaluateSelect(SelectOp op, ArrayRef<Piece> operands) {
   if (operands[0].value)
     return operands[isZero(operands[0].value) ? 2 : 1];
-  return operands[1] == operands[2] ? operands[1] : Piece();
+  if (operands[1] == operands[2])
+    return operands[1];
+  for (bool ifTrue : {false, true}) {
+    Piece other = operands[ifTrue ? 2 : 1];
+    if (!isNan(operands[ifTrue ? 1 : 2].value) || !other.value ||
+        other.taints.size() == kMostTaints)
+      continue;
+    other.taints.push_back(Taint::of(
+        ifTrue ? Taint::Kind::True : Taint::Kind::False, op.getPredicate()));
+    return other;
+  }
+  return {};
 }
 
 Piece evaluatePiece(Operation *op, ArrayRef<Piece> operands,
                     bool assumeFinite) {
-  if (isa<SelectOp>(op))
-    return evaluateSelect(operands);
+  if (auto select = dyn_cast<SelectOp>(op))
+    return evaluateSelect(select, operands);
   auto values = llvm::map_to_vector(operands, std::mem_fn(&Piece::value));
   Piece result;
   if (!llvm::is_contained(values, Attribute()))
     result.value = evaluateKnown(op, values);
   else if (values.size() == 2 && (values[0] || values[1]))
     result = absorb(op, !values[0], values[!values[0]], assumeFinite);
-  auto real = dyn_cast_if_present<FloatAttr>(result.value);
-  if (!result.value || (real && real.getValue().isNaN()))
+  if (!result.value || isNan(result.value))
     return {};
 
   Type type = elementOf(op->getResult(0));

@@ -4,33 +4,48 @@
 #define TENSOROPT_STRUCTURE_PROFILE_H
 
 #include "Structure/Band.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt::structure {
 
 /// A reason for a known element to be NaN after all, as `0 * x` is where `x` is
 /// not finite.
 struct Taint {
-  enum class Kind : uint8_t { NotFinite, NanOrEqual, Flag };
+  enum class Kind : uint8_t { NotFinite, NanOrEqual, True, False };
+  /// The place of a dimension of size 1, and of one along which any element
+  /// taints, as the terms of a product do.
+  static constexpr int64_t kNowhere = -1, kAnywhere = -2;
+
   Kind kind;
   Value source;
-  /// Where each dimension of `source` lies in the tainted tensor; -1 if its
-  /// size is 1.
-  Sizes dimensions;
+  /// The part of `source` that counts.
+  Sizes start, sizes;
+  /// Where each dimension of `source` lies in the tainted tensor.
+  Sizes places;
   /// For `NanOrEqual`.
   Attribute equal = {};
 
-  /// For a `source` of the tainted tensor's rank.
+  static Taint at(Kind kind, Value source, Sizes places, Attribute equal = {});
+  /// For a `source` of the tainted tensor's shape.
   static Taint of(Kind kind, Value source, Attribute equal = {});
+  bool variesAlong(int64_t dimension) const {
+    return llvm::is_contained(places, dimension);
+  }
+  /// If so, looking for it takes a pass over the whole matrix.
+  bool spans(const Band &band) const {
+    return variesAlong(band.row) && variesAlong(band.column);
+  }
   bool operator==(const Taint &) const = default;
 };
+using Taints = SmallVector<Taint, 0>;
 
 /// Elements that are `value`, or NaN where a taint says so. A zero may have
 /// either sign. Without a value, nothing is known.
 struct Piece {
   Attribute value = {};
-  SmallVector<Taint, 0> taints = {};
+  Taints taints = {};
 
+  /// What a constant repeats, if anything.
+  static Piece ofSplat(Value tensor);
   bool operator==(const Piece &) const = default;
 };
 
@@ -53,7 +68,11 @@ struct Profile {
   /// A segment from each of `firsts`, which may come in any order.
   static Profile tabulate(int64_t row, int64_t column, Sizes firsts,
                           function_ref<Piece(int64_t offset)> getPiece);
+  /// Of which only what is outside `band` is known.
+  static Profile around(const Band &band, const Piece &outside);
   const Piece &at(int64_t offset) const;
+  /// What holds for all diagonals beyond `limit`.
+  Piece beyond(const Limit &limit) const;
   Sizes getFirsts() const;
   /// The same, with `dimension`, its row or its column, called the column.
   Profile along(int64_t dimension) const;
@@ -69,12 +88,16 @@ Piece evaluatePiece(Operation *op, ArrayRef<Piece> operands, bool assumeFinite);
 std::optional<Profile> recognizeComparison(CompareOp op);
 std::optional<Profile> recognizeConstant(ConstantOp op);
 
+/// The first index and the step of an `[n, 1]` list of evenly spaced indices.
+std::optional<std::pair<int64_t, int64_t>> recognizeSteps(Value indices);
 /// The first row and column of an `[n, 2]` list of positions that go down one
 /// diagonal.
 std::optional<std::pair<int64_t, int64_t>> recognizeDiagonal(Value positions);
 
+/// The least and greatest offset in a constant `[n, 2]` list of positions.
+std::optional<std::pair<int64_t, int64_t>> recognizeOffsets(Value positions);
+
 bool isZero(Attribute element);
-bool isInfinite(Attribute element);
 inline bool isInexact(Type element) {
   return isa<FloatType, ComplexType>(element);
 }

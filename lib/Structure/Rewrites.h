@@ -9,57 +9,70 @@ namespace mlir::topt::structure {
 
 // Lines: the elements that differ in the index along a band's column alone.
 
+/// Whether so many diagonals of `x` are best held as one vector each.
+bool isWorthUnrolling(Value x, const Band &axes, int64_t diagonals);
+/// The same, for all those of `band`.
+bool isNarrow(Value x, const Band &band);
+/// Whether the band of `x` should be packed, lest all of `x` be stored.
+bool isWorthPacking(Value x, const Band &band);
 /// Combines the elements of each line that are in `band`.
 Value reduceLines(BandBuilder &b, Value x, const Band &band, Combine kind);
-/// Flags the lines of `x` along `dimension` that have a NaN outside `band`.
-Value findTaintedLines(BandBuilder &b, Value x, const KnownBand &band,
-                       int64_t dimension);
 
-/// What `op` does, if it is one of these.
-std::optional<Combine> getCombine(ReduceOp op);
+/// Where `taint` holds, with size 1 along what it does not depend on.
+Value findTainted(BandBuilder &b, const Taint &taint, int64_t rank);
+/// Flags the lines of `x` that have a NaN outside `band`.
+Value findTaintedLines(BandBuilder &b, Value x, const KnownBand &band);
+/// Flags the lines of `x` along `dimension` that are not finite throughout.
+Value findNonFiniteLines(BandBuilder &b, Value x, int64_t dimension);
 
-/// Where the first and last elements of each line are that are not finite.
+/// The first and last position of something in each line.
 struct Span {
   Value first, last;
 };
-/// Only the ends that are asked for, and only within `band` if there is one.
-Span findNonFinite(BandBuilder &b, Value x, int64_t dimension, const Band *band,
-                   bool wantsFirst, bool wantsLast);
+/// The ends that `wanted` limits, of the elements that `flags` marks. Only
+/// those `within` a band count, if there is one.
+Span findSpan(BandBuilder &b, Value flags, int64_t dimension,
+              const Band &wanted, const Band *within = nullptr);
 /// Flags the rows of `band`, in `shape`, that lack a column of `span`.
 Value reachesOutside(BandBuilder &b, const Span &span, const Band &band,
                      ArrayRef<int64_t> shape);
 
-/// An operand of a dot_general.
-struct Factor {
-  Value value;
-  Sizes batching, contracting;
-  /// Where each dimension lies in the result; -1 if it is contracted.
-  Sizes places;
-
-  static std::array<Factor, 2> of(DotGeneralOp op);
-  bool isFree(int64_t dimension) const {
-    return places[dimension] >= std::ssize(batching);
-  }
-};
-Value multiply(BandBuilder &b, Type element, const Factor &lhs,
-               const Factor &rhs);
-
 // Each of these gives what replaces the op's result, or null.
 
+// Other spellings of what the analysis reads.
+Value respellScatter(BandBuilder &b, ScatterOp op);
+Value respellFlatScatter(BandBuilder &b, ReshapeOp op);
+Value respellUpdate(BandBuilder &b, DynamicUpdateSliceOp op);
+Value respellOuterProduct(BandBuilder &b, DotGeneralOp op);
+
 Value rewriteDiagPart(BandBuilder &b, DiagPartOp op);
-Value rewriteScatter(BandBuilder &b, ScatterOp op);
-Value rewriteSlice(BandBuilder &b, SliceOp op);
+/// `op` may step along a diagonal of a flattened matrix.
+Value rewriteFlatDiagonal(BandBuilder &b, SliceOp op);
+Value rewritePacking(BandBuilder &b, ShearOp op);
+/// A slice or a dynamic slice.
+Value rewriteSlice(BandBuilder &b, Operation *op);
 Value rewriteReduction(BandBuilder &b, ReduceOp op);
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op);
-Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op);
 /// A product of matrices times a mask.
 Value guardMaskedProduct(BandBuilder &b, MulOp op);
+Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op);
+/// `op` may be the last step of a solve with the transpose of a matrix.
+Value rewriteTransposedSolve(BandBuilder &b, GatherOp op);
+/// `op` may give the sign or the logarithm of a determinant, or whether it is
+/// 0.
+Value rewriteDeterminant(BandBuilder &b, Operation *op);
 
-// These change other ops too, and give whether they did.
+// These change the program themselves.
 
 /// `op` may be the maximum in a softmax.
-bool guardSoftmax(BandBuilder &b, ReduceOp op);
-bool rewriteFactorization(BandBuilder &b, LuOp op);
+void guardSoftmax(BandBuilder &b, ReduceOp op);
+void rewriteCholesky(BandBuilder &b, CholeskyOp op);
+/// Lets bands through the edges of a loop, or out of the branches of a case. If
+/// there are any, gives a new op that stands after `op`, which must be erased.
+Operation *carryBands(BandBuilder &b, WhileOp op);
+Operation *carryBands(BandBuilder &b, CaseOp op);
+/// Gives each reader of masked scores its own, a row at a time.
+void streamScores(Block &block);
 
 } // namespace mlir::topt::structure
 

@@ -28,6 +28,16 @@ static Demand restrictTo(const Demand &demand, const Demand &band) {
   return spanSame(*demand, *band) ? intersect(*demand, *band) : demand;
 }
 
+/// Moves `op` down to its first user, so that limits may come before it.
+static void delay(Operation *op) {
+  Operation *first = op->getBlock()->getTerminator();
+  for (Operation *user : op->getUsers()) {
+    user = op->getBlock()->findAncestorOpInBlock(*user);
+    first = user->isBeforeInBlock(first) ? user : first;
+  }
+  op->moveBefore(first);
+}
+
 namespace {
 
 /// Finds which elements of each tensor are read. Ask about the users of a
@@ -36,20 +46,55 @@ class ReadElements {
 public:
   explicit ReadElements(KnownElements &known) : known(known) {}
 
-  Demand find(Value tensor) {
-    Demand all;
-    for (OpOperand &use : tensor.getUses()) {
+  /// With only those run-time limits that are known in front of `op`.
+  Demand find(BandBuilder &b, Operation *op) {
+    SmallVector<Band, 2> bands;
+    for (OpOperand &use : op->getUses()) {
       Demand one = getDemand(use);
-      if (!one || (all && !spanSame(*all, *one)))
+      if (!one || (!bands.empty() && !spanSame(bands[0], *one)))
         return std::nullopt;
-      all = all ? enclose(*all, *one) : one;
+      bands.push_back(bands.empty() ? *one : one->along(bands[0].column));
     }
-    if (all)
-      demands.try_emplace(tensor, *all);
-    return all;
+    if (bands.empty())
+      return std::nullopt;
+    if (llvm::any_of(bands,
+                     [](const Band &band) { return !band.limits.empty(); }))
+      delay(op);
+    for (Band &band : bands)
+      llvm::erase_if(band.limits, [&](const Limit &limit) {
+        return !dominance.properlyDominates(limit.scalar, op);
+      });
+    b.rewriter.setInsertionPoint(op);
+    return demands.try_emplace(op->getResult(0), encloseAll(b, bands))
+        .first->second;
   }
 
 private:
+  /// Limits that differ give one that is the outermost of them.
+  static Band encloseAll(BandBuilder &b, ArrayRef<Band> bands) {
+    Band all = bands[0];
+    for (const Band &band : bands)
+      all = enclose(all, band);
+    for (bool above : {false, true}) {
+      auto isOnSide = [&](const Limit &limit) {
+        return limit.isUpper == above;
+      };
+      auto isLate = [&](const Band &band) {
+        return llvm::any_of(band.limits, isOnSide);
+      };
+      if (isLate(all) || llvm::none_of(bands, isLate) ||
+          !llvm::all_of(
+              bands, [&](const Band &band) { return band.isLimited(above); }))
+        continue;
+      Value edge;
+      for (const Band &band : bands)
+        edge = b.combine(above ? Combine::Max : Combine::Min, edge,
+                         b.getEdge(band, above));
+      all.limits.push_back({above, edge});
+    }
+    return all;
+  }
+
   Demand getDemand(OpOperand &use) {
     Operation *user = use.getOwner();
     if (user->getNumResults() != 1 || rankOf(use.get()) < 2)
@@ -60,7 +105,7 @@ private:
     if (auto terms = dyn_cast<TermsOp>(user))
       return getBand(terms);
     if (isa<BandPartOp>(user))
-      return restrictTo(demand, getBandPartMask(cast<BandPartOp>(user)));
+      return restrictTo(demand, getBand(cast<BandPartOp>(user)));
     if (isa<SelectOp>(user) && use.getOperandNumber() != 0) {
       auto dropped =
           BoolAttr::get(user->getContext(), use.getOperandNumber() == 2);
@@ -68,8 +113,7 @@ private:
     }
     if (!demand || isElementwise(user))
       return demand;
-    if (!isa<BroadcastOp, ReshapeOp, TransposeOp>(user) ||
-        !hasPlainShapes(user))
+    if (!isRearrangement(user) || !hasPlainShapes(user))
       return std::nullopt;
     std::optional<int64_t> row = toOperandDimension(user, demand->row);
     std::optional<int64_t> column = toOperandDimension(user, demand->column);
@@ -78,21 +122,8 @@ private:
     return Band{*row, *column, demand->low, demand->high, demand->limits};
   }
 
-  static Band getBandPartMask(BandPartOp op) {
-    Band band{rankOf(op) - 2, rankOf(op) - 1};
-    for (bool above : {false, true}) {
-      Value bound = above ? op.getNumUpper() : op.getNumLower();
-      std::optional<int64_t> width = getSplatInteger(bound);
-      int64_t sign = above ? 1 : -1;
-      if (!width)
-        band.limits.push_back({above, bound, sign, 0, 0});
-      else if (*width >= 0)
-        (above ? band.high : band.low) = sign * std::min(*width, kFar);
-    }
-    return band;
-  }
-
   KnownElements &known;
+  DominanceInfo dominance;
   DenseMap<Value, Band> demands;
 };
 
@@ -106,9 +137,7 @@ static bool isWorthMirroring(DotGeneralOp op) {
          op.getLhsBatchingDimensions() == op.getRhsBatchingDimensions() &&
          op.getLhsContractingDimensions() == op.getRhsContractingDimensions() &&
          shapeOf(op).back() >= kLeastRows &&
-         ShapedType::getNumElements(entriesAt(
-             shapeOf(op.getLhs()), op.getLhsContractingDimensions())) >=
-             kLeastTerms;
+         Factor::of(op)[0].countTerms() >= kLeastTerms;
 }
 
 /// Makes the users of `op` depend on its lower triangle alone, and gives that.
@@ -127,16 +156,6 @@ static Band mirror(BandBuilder &b, DotGeneralOp op) {
   return lower;
 }
 
-/// Moves `op` down to its first user, so that limits may come before it.
-static void delay(Operation *op) {
-  Operation *first = op->getBlock()->getTerminator();
-  for (Operation *user : op->getUsers()) {
-    user = op->getBlock()->findAncestorOpInBlock(*user);
-    first = user->isBeforeInBlock(first) ? user : first;
-  }
-  op->moveBefore(first);
-}
-
 static bool isComputed(Operation *op) {
   return isElementwise(op) ||
          isa<BandPartOp, BroadcastOp, DotGeneralOp, TransposeOp>(op);
@@ -146,6 +165,7 @@ namespace {
 struct SkipUnreadElements
     : topt::impl::SkipUnreadElementsPassBase<SkipUnreadElements> {
   void runOnOperation() override {
+    getOperation().walk([](Block *block) { streamScores(*block); });
     KnownElements known(/*assumeFinite=*/false);
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
@@ -157,38 +177,35 @@ struct SkipUnreadElements
     });
 
     IRRewriter rewriter(&getContext());
-    RunCache runs;
+    Derivatives made;
     ReadElements read(known);
     SmallVector<std::pair<Operation *, Band>> marks;
+    // A mark would make it seem cheap to store these maps, of which a packed
+    // band or a diagonal is all that is computed.
+    DenseSet<Operation *> gathered;
     for (Operation *op : llvm::reverse(ops)) {
       Value result = op->getResult(0);
-      Demand demand = read.find(result);
+      BandBuilder b(rewriter, op, known, made);
+      Demand demand = read.find(b, op);
       auto product = dyn_cast<DotGeneralOp>(op);
-      if (demand && !demand->limits.empty())
-        delay(op);
-      if (demand && demand->isWorthSkipping(result) && isComputed(op)) {
+      if (!product && llvm::all_of(op->getUsers(), [&](Operation *user) {
+            return isa<DiagPartOp, ShearOp>(user) || gathered.contains(user);
+          })) {
+        gathered.insert(op);
+      } else if (demand && demand->isWorthSkipping(result) && isComputed(op)) {
         marks.emplace_back(op, *demand);
         if (product)
           explain(op->getLoc(),
-                  "the part of this product that is read is {0}: {1} of {2} "
-                  "elements",
-                  demand->describe(shapeOf(result)),
-                  demand->countElements(shapeOf(result)),
-                  shapeOf(result)[demand->row] *
-                      shapeOf(result)[demand->column]);
+                  "the part of this product that is read is {0} are computed",
+                  demand->describeWithCount(shapeOf(result)));
       } else if (product && isWorthMirroring(product) &&
                  !elementOf(result).isUnsignedInteger()) {
-        BandBuilder b(rewriter, op, known, runs);
         marks.emplace_back(op, mirror(b, product));
       }
     }
 
-    DominanceInfo dominance;
     for (auto &[op, band] : marks) {
-      llvm::erase_if(band.limits, [&](const Limit &limit) {
-        return !dominance.properlyDominates(limit.scalar, op);
-      });
-      BandBuilder b(rewriter, op, known, runs);
+      BandBuilder b(rewriter, op, known, made);
       auto needed = b.mark<NeededOp>(op->getResult(0), band);
       needed->moveAfter(op);
       op->getResult(0).replaceAllUsesExcept(needed, needed);

@@ -3,6 +3,7 @@
 #include "Structure/StructureOps.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::topt::structure;
@@ -28,6 +29,17 @@ LogicalResult NeededOp::verify() {
 
 LogicalResult TermsOp::verify() {
   return verifyDimensions(*this, getRow(), getColumn());
+}
+
+LogicalResult ShearOp::verify() {
+  if (failed(verifyDimensions(*this, getRow(), getColumn())))
+    return failure();
+  SmallVector<int64_t> shape(getInput().getType().getShape());
+  if (std::ssize(shape) == getType().getRank())
+    shape[getColumn()] = getType().getDimSize(getColumn());
+  if (ArrayRef(shape) != getType().getShape())
+    return emitOpError("may change only the number of columns");
+  return success();
 }
 
 #include "Structure/StructureDialect.cpp.inc"

@@ -49,4 +49,22 @@ def Structure_TermsOp : Structure_BandOp<"terms", (ins AnyAttr:$neutral)> {
   }];
 }
 
+def Structure_ShearOp : Op<Structure_Dialect, "shear", [
+    Pure, AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Moves each row of `input` sideways, in proportion to its index";
+  let description = [{
+    Element `(i, j)` is `input[i, j + slope * i + shift]`, or `padding` if there
+    is none. The two tensors may differ in their number of columns. A slope of 1
+    packs a band, with a column for each diagonal, and one of -1 unpacks it.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$input, I64Attr:$row, I64Attr:$column,
+                       I64Attr:$slope, I64Attr:$shift, AnyAttr:$padding);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    $input `dimensions` $row `,` $column `slope` $slope `shift` $shift attr-dict
+    `:` type($input) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // TENSOROPT_STRUCTURE_STRUCTUREOPS_TD

@@ -5,6 +5,7 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_USEKNOWNELEMENTSPASS
@@ -17,58 +18,88 @@ using namespace mlir::topt::structure;
 
 namespace {
 
-/// One walk over a function. What it replaces stays behind, unused.
-class Round : public RewriterBase::Listener {
+/// Walks over a function. What it replaces stays behind, unused.
+class Walk : public RewriterBase::Listener {
 public:
-  Round(func::FuncOp function, bool assumeFinite)
-      : rewriter(function.getContext(), this), known(assumeFinite) {
+  Walk(MLIRContext *context, bool assumeFinite)
+      : rewriter(context, this), known(assumeFinite) {}
+
+  /// Last first, so that a slice of a slice reaches the product.
+  void rewriteSlices(func::FuncOp function) {
+    SmallVector<Operation *> slices;
     function.walk([&](Operation *op) {
-      if (op->getNumResults() != 0 && hasPlainShapes(op))
-        ops.push_back(op);
+      if (isa<DynamicSliceOp, SliceOp>(op) && hasPlainShapes(op))
+        slices.push_back(op);
     });
-  }
-
-  void rewriteSlices() {
-    for (Operation *op : llvm::reverse(ops))
-      if (auto slice = dyn_cast<SliceOp>(op)) {
-        BandBuilder b(rewriter, op, known, runs);
-        replace(op, rewriteSlice(b, slice));
-      }
-  }
-
-  /// With `mayPause`, stops after a solve and gives true: its result has a
-  /// structure that shows only once it is simplified.
-  bool rewrite(bool mayPause) {
-    bool hasSolved = false;
-    for (Operation *op : ops) {
-      if (op->use_empty())
-        continue;
-      BandBuilder b(rewriter, op, known, runs);
-      if (auto lu = dyn_cast<LuOp>(op))
-        hasSolved |= rewriteFactorization(b, lu);
-      else if (!(mayPause && hasSolved))
-        replace(op, rewrite(b, op));
-      known.lookup(op->getResult(0));
+    for (Operation *op : llvm::reverse(slices)) {
+      BandBuilder b(rewriter, op, known, made);
+      replace(op, rewriteSlice(b, op));
     }
-    changed |= hasSolved;
-    return mayPause && hasSolved;
   }
 
-  bool changed = false;
+  /// Also visits the ops that a rewrite puts further on.
+  void rewrite(Block &block) {
+    for (Operation &each : block) {
+      Operation *op = &each;
+      if (op->use_empty() && op->getNumRegions() == 0)
+        continue;
+      BandBuilder b(rewriter, op, known, made);
+      if (hasPlainShapes(op) && op->getNumResults() != 0)
+        replace(op, rewrite(b, op));
+      if (isa<CaseOp, WhileOp>(op) ||
+          !isa_and_present<ToptDialect>(op->getDialect()))
+        for (Region &region : op->getRegions())
+          for (Block &inner : region)
+            rewrite(inner);
+      for (Value result : op->getResults())
+        known.lookup(result);
+    }
+  }
+
+  /// Ends the walk, and gives whether it changed anything.
+  bool finish() {
+    for (Operation *op : emptied)
+      op->erase();
+    return changed;
+  }
 
 private:
   Value rewrite(BandBuilder &b, Operation *op) {
     return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case([&](DiagPartOp part) { return rewriteDiagPart(b, part); })
-        .Case([&](ScatterOp scatter) { return rewriteScatter(b, scatter); })
-        .Case([&](MulOp mul) { return guardMaskedProduct(b, mul); })
-        .Case([&](DotGeneralOp dot) { return rewriteProduct(b, dot); })
-        .Case([&](TriangularSolveOp solve) {
-          return rewriteTriangularSolve(b, solve);
+        .Case([&](ScatterOp op) { return respellScatter(b, op); })
+        .Case([&](ReshapeOp op) { return respellFlatScatter(b, op); })
+        .Case([&](DynamicUpdateSliceOp op) { return respellUpdate(b, op); })
+        .Case([&](DiagPartOp op) { return rewriteDiagPart(b, op); })
+        .Case([&](SliceOp op) { return rewriteFlatDiagonal(b, op); })
+        .Case([&](ShearOp op) { return rewritePacking(b, op); })
+        .Case(
+            [&](TriangularSolveOp op) { return rewriteTriangularSolve(b, op); })
+        .Case([&](GatherOp op) { return rewriteTransposedSolve(b, op); })
+        .Case([&](RemOp op) { return rewriteDeterminant(b, op); })
+        .Case([&](CholeskyOp op) {
+          rewriteCholesky(b, op);
+          return Value();
         })
-        .Case([&](ReduceOp reduce) {
-          guardSoftmax(b, reduce);
-          return rewriteReduction(b, reduce);
+        .Case([&](MulOp op) {
+          Value result = guardMaskedProduct(b, op);
+          return result ? result : rewriteDeterminant(b, op);
+        })
+        .Case([&](DotGeneralOp op) {
+          Value result = respellOuterProduct(b, op);
+          return result ? result : rewriteProduct(b, op);
+        })
+        .Case([&](ReduceOp op) {
+          guardSoftmax(b, op);
+          Value result = rewriteReduction(b, op);
+          return result ? result : rewriteDeterminant(b, op);
+        })
+        .Case<CaseOp, WhileOp>([&](auto op) {
+          if (Operation *wider =
+                  widened.contains(op) ? nullptr : carryBands(b, op)) {
+            widened.insert(wider);
+            emptied.push_back(op);
+          }
+          return Value();
         })
         .Default(Value());
   }
@@ -84,16 +115,19 @@ private:
 
   IRRewriter rewriter;
   KnownElements known;
-  RunCache runs;
-  SmallVector<Operation *> ops;
+  Derivatives made;
+  /// The loops and cases that carry bands, and those that they replace.
+  DenseSet<Operation *> widened;
+  SmallVector<Operation *> emptied;
+  bool changed = false;
 };
 
 struct UseKnownElements
     : topt::impl::UseKnownElementsPassBase<UseKnownElements> {
   using Base::Base;
 
-  LogicalResult cleanUp(const Round &round) {
-    if (!round.changed)
+  LogicalResult cleanUp(Walk &walk) {
+    if (!walk.finish())
       return success();
     OpPassManager pm(func::FuncOp::getOperationName());
     pm.addPass(createSimplifyPass());
@@ -101,18 +135,14 @@ struct UseKnownElements
   }
 
   void runOnOperation() override {
-    constexpr int kMostRounds = 3;
-    Round slices(getOperation(), assumeFinite);
-    slices.rewriteSlices();
+    Walk slices(&getContext(), assumeFinite), rest(&getContext(), assumeFinite);
+    slices.rewriteSlices(getOperation());
     if (failed(cleanUp(slices)))
       return signalPassFailure();
-    bool isPaused = true;
-    for (int number = 1; isPaused; ++number) {
-      Round round(getOperation(), assumeFinite);
-      isPaused = round.rewrite(/*mayPause=*/number < kMostRounds);
-      if (failed(cleanUp(round)))
-        return signalPassFailure();
-    }
+    for (Block &block : getOperation())
+      rest.rewrite(block);
+    if (failed(cleanUp(rest)))
+      signalPassFailure();
   }
 };
 

@@ -1,7 +1,9 @@
-//===- Parts.cpp - A diagonal or a slice, without the rest ----------------===//
+//===- Runs.cpp - A diagonal of a tensor, without the rest ----------------===//
 
 #include "Structure/Rewrites.h"
 #include "Support/Remarks.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt::structure {
 
@@ -40,10 +42,7 @@ static Value runOfRearranged(BandBuilder &b, Operation *op, Run run,
   if (row && column) {
     x = b.getRun(x, {*row, *column, run.firstRow, run.firstColumn, run.length},
                  depth);
-    if (auto transpose = dyn_cast<TransposeOp>(op))
-      return b.transpose(x, transpose.getPermutation());
-    return broadcast ? b.broadcast(x, shape, broadcast.getDimensions())
-                     : b.reshape(x, shape);
+    return b.rearrangeLike(op, x, shape);
   }
   if (!broadcast)
     return {};
@@ -82,6 +81,47 @@ static Value runOfSlice(BandBuilder &b, SliceOp op, Run run, int depth) {
   run.firstRow += std::exchange(start[run.row], 0);
   run.firstColumn += std::exchange(start[run.column], 0);
   return b.slice(b.getRun(op.getOperand(), run, depth), start, shape);
+}
+
+/// Only of whole matrices.
+static Value runOfDynamicSlice(BandBuilder &b, DynamicSliceOp op,
+                               const Run &run, int depth) {
+  Value x = op.getOperand();
+  if (shapeOf(x)[run.row] != shapeOf(op)[run.row] ||
+      shapeOf(x)[run.column] != shapeOf(op)[run.column])
+    return {};
+  return b.make<DynamicSliceOp>(b.getRun(x, run, depth), op.getStartIndices(),
+                                getRunShape(op, run));
+}
+
+static Value runOfReduction(BandBuilder &b, ReduceOp op, Run run, int depth) {
+  Value x = op.getInputs()[0];
+  if (op.getNumResults() != 1 || x.getDefiningOp<TermsOp>())
+    return {};
+  Sizes kept = otherDimensions(rankOf(x), op.getDimensions());
+  run.row = kept[run.row];
+  run.column = kept[run.column];
+  return b.reduceLike(op, b.getRun(x, run, depth), op.getDimensions());
+}
+
+/// A diagonal of an unpacked band is a column of the packed one.
+static Value runOfShear(BandBuilder &b, ShearOp op, const Run &run) {
+  Band axes{int64_t(op.getRow()), int64_t(op.getColumn())};
+  if (static_cast<int64_t>(op.getSlope()) != -1 || !axes.spans(run.row) ||
+      !axes.spans(run.column))
+    return {};
+  auto [row, column] = run.row == axes.row
+                           ? std::pair(run.firstRow, run.firstColumn)
+                           : std::pair(run.firstColumn, run.firstRow);
+  column += static_cast<int64_t>(op.getShift()) - row;
+  if (column < 0 || column >= shapeOf(op.getInput())[axes.column])
+    return {};
+  Value packed = b.sliceAlong(op.getInput(), axes.row, row, run.length);
+  Sizes places = llvm::to_vector(llvm::seq(rankOf(op)));
+  places[axes.row] = run.row;
+  places[axes.column] = run.column;
+  return b.broadcast(b.sliceAlong(packed, axes.column, column, 1),
+                     getRunShape(op, run), places);
 }
 
 static Value runOfPad(BandBuilder &b, PadOp op, Run run, int depth) {
@@ -168,15 +208,11 @@ static void splitIntoBlocks(BandBuilder &b, Factor &factor) {
 /// A row of one factor times a column of the other, for each element.
 static Value runOfProduct(BandBuilder &b, DotGeneralOp op, const Run &run) {
   std::array<Factor, 2> factors = Factor::of(op);
-  auto findFree = [&](const Factor &factor) {
-    return positionIn(factor.places, &factor == factors.data()
-                                         ? std::min(run.row, run.column)
-                                         : std::max(run.row, run.column));
-  };
-  for (const Factor &factor : factors)
-    if (findFree(factor) == rankOf(factor.value) ||
-        !factor.isFree(findFree(factor)))
-      return {};
+  std::array<std::optional<int64_t>, 2> frees{
+      factors[0].findFree(std::min(run.row, run.column)),
+      factors[1].findFree(std::max(run.row, run.column))};
+  if (!frees[0] || !frees[1])
+    return {};
   bool inBlocks = prefersBlocks(factors, run.length);
   if (int64_t rest = run.length % kBlock; inBlocks && rest != 0) {
     Run head = run, tail = run;
@@ -189,30 +225,23 @@ static Value runOfProduct(BandBuilder &b, DotGeneralOp op, const Run &run) {
   }
   Sizes places = llvm::to_vector(llvm::seq(std::ssize(factors[0].batching)));
   places.push_back(run.row);
-  for (Factor &factor : factors) {
+  for (auto [factor, found] : llvm::zip(factors, frees)) {
     if (auto terms = factor.value.getDefiningOp<TermsOp>())
       factor.value =
           b.keepBand(terms.getInput(), getBand(terms), terms.getNeutral());
-    int64_t free = findFree(factor);
+    int64_t free = *found;
     factor.value = b.sliceAlong(
         factor.value, free,
         factor.places[free] == run.row ? run.firstRow : run.firstColumn,
         run.length);
     factor.batching.push_back(free);
-    llvm::append_range(
-        places, entriesAt(factor.places,
-                          otherDimensions(rankOf(factor.value), factor.batching,
-                                          factor.contracting)));
+    places.append(factor.getFreePlaces());
   }
-  explain(
-      op.getLoc(),
-      "a diagonal of this product is computed on its own: {0} of {1} elements",
-      run.length, shapeOf(op)[run.row] * shapeOf(op)[run.column]);
   Sizes shape = getRunShape(op, run);
   if (inBlocks)
     for (Factor &factor : factors)
       splitIntoBlocks(b, factor);
-  Value sums = multiply(b, elementOf(op), factors[0], factors[1]);
+  Value sums = b.multiply(elementOf(op), factors[0], factors[1]);
   if (inBlocks)
     sums = b.reshape(b.make<DiagPartOp>(sums, rankOf(sums) - 2, 0),
                      entriesAt(shape, places));
@@ -243,33 +272,33 @@ static Value computeRun(BandBuilder &b, Value x, const Run &run, int depth) {
       .Case([&](PadOp pad) { return runOfPad(b, pad, run, depth); })
       .Case([&](DiagOp diag) { return runOfDiag(b, diag, run); })
       .Case([&](BandPartOp band) { return runOfBandPart(b, band, run, depth); })
-      .Case([&](DotGeneralOp dot) { return runOfProduct(b, dot, run); })
+      .Case([&](DynamicSliceOp slice) {
+        return runOfDynamicSlice(b, slice, run, depth);
+      })
+      .Case([&](ReduceOp sum) { return runOfReduction(b, sum, run, depth); })
+      .Case([&](ShearOp shear) { return runOfShear(b, shear, run); })
+      .Case([&](DotGeneralOp dot) {
+        Value sums = runOfProduct(b, dot, run);
+        if (sums)
+          explain(op->getLoc(),
+                  "a diagonal of this product is computed on its own: {0} of "
+                  "its {1} elements",
+                  run.length, shapeOf(x)[run.row] * shapeOf(x)[run.column]);
+        return sums;
+      })
       .Case<BroadcastOp, ReshapeOp, TransposeOp>(
           [&](Operation *) { return runOfRearranged(b, op, run, depth); })
       .Default(Value());
 }
 
 Value BandBuilder::getRun(Value x, const Run &run, int depth) {
-  if (Value made = runs[x][run])
-    return made;
-  // There it serves every user of `x`, and stays out of their loops.
+  if (Value elements = made.runs[x][run])
+    return elements;
   OpBuilder::InsertionGuard guard(rewriter);
   rewriter.setInsertionPointAfterValue(x);
-  Value made = computeRun(*this, x, run, depth);
-  made = made ? made : readRun(*this, x, run);
-  return runs[x][run] = made;
-}
-
-/// Whether a product goes into `x` by ops that each have only that use.
-static bool comesFromProduct(Value x, int depth = 0) {
-  constexpr int kMostDepth = 8;
-  Operation *op = x.getDefiningOp();
-  if (!op || depth > kMostDepth || !x.hasOneUse() || !hasPlainShapes(op))
-    return false;
-  return isa<DotGeneralOp>(op) ||
-         (isElementwise(op) && llvm::any_of(op->getOperands(), [&](Value y) {
-            return rankOf(y) > 0 && comesFromProduct(y, depth + 1);
-          }));
+  Value elements = computeRun(*this, x, run, depth);
+  elements = elements ? elements : readRun(*this, x, run);
+  return made.runs[x][run] = elements;
 }
 
 Value rewriteDiagPart(BandBuilder &b, DiagPartOp op) {
@@ -277,90 +306,38 @@ Value rewriteDiagPart(BandBuilder &b, DiagPartOp op) {
   int64_t row = op.getBatchDims();
   Operation *producer = x.getDefiningOp();
   if (rankOf(x) != row + 2 || shapeOf(op).back() < kLeastSide || !producer ||
-      !(isElementwise(producer) ||
-        isa<DotGeneralOp, PadOp, ReshapeOp, SliceOp, TransposeOp>(producer)))
+      !(isElementwise(producer) || isRearrangement(producer) ||
+        isa<DotGeneralOp, PadOp, ReduceOp, SliceOp>(producer)))
     return {};
   Run run = Run::of({row, row + 1}, shapeOf(x), op.getOffset());
   return b.reshape(b.getRun(x, run), shapeOf(op));
 }
 
-static Value computeSlice(BandBuilder &b, Value x, SliceOp window) {
-  ArrayRef<int64_t> shape = shapeOf(window);
-  if (rankOf(x) == 0)
-    return b.broadcast(x, shape);
-  if (!comesFromProduct(x))
-    return b.slice(x, window.getStart(), shape, window.getStride());
-  auto product = x.getDefiningOp<DotGeneralOp>();
-  if (!product)
-    return b.repeat(x.getDefiningOp(),
-                    llvm::map_to_vector(
-                        x.getDefiningOp()->getOperands(), [&](Value operand) {
-                          return computeSlice(b, operand, window);
-                        }));
-  std::array<Factor, 2> factors = Factor::of(product);
-  for (Factor &factor : factors) {
-    Sizes start, sizes, strides;
-    for (auto [size, place] : llvm::zip(shapeOf(factor.value), factor.places)) {
-      start.push_back(place < 0 ? 0 : window.getStart()[place]);
-      sizes.push_back(place < 0 ? size : shape[place]);
-      strides.push_back(place < 0 ? 1 : window.getStride()[place]);
-    }
-    factor.value = b.slice(factor.value, start, sizes, strides);
-  }
-  explain(x.getLoc(),
-          "only a slice of this product is read: {0} of {1} elements",
-          countOf(window), countOf(x));
-  return multiply(b, elementOf(x), factors[0], factors[1]);
+Value rewriteFlatDiagonal(BandBuilder &b, SliceOp op) {
+  auto flat = op.getOperand().getDefiningOp<ReshapeOp>();
+  if (!flat || rankOf(flat) != 1 || rankOf(flat.getOperand()) != 2 ||
+      !hasPlainShapes(flat) || countOf(op) < kLeastSide)
+    return {};
+  int64_t columns = shapeOf(flat.getOperand())[1], start = op.getStart()[0];
+  Run run{0, 1, start / columns, start % columns, countOf(op)};
+  if (op.getStride()[0] != columns + 1 ||
+      run.firstColumn + run.length > columns)
+    return {};
+  return b.reshape(b.getRun(flat.getOperand(), run), shapeOf(op));
 }
 
-Value rewriteSlice(BandBuilder &b, SliceOp op) {
-  return comesFromProduct(op.getOperand())
-             ? computeSlice(b, op.getOperand(), op)
-             : Value();
-}
-
-/// A scatter down a diagonal becomes a select, which the analysis can read. One
-/// into a matrix of which nothing is known is better done in place.
-Value rewriteScatter(BandBuilder &b, ScatterOp op) {
-  Value x = op.getInputs()[0], updates = op.getUpdates()[0];
-  Value positions = op.getScatterIndices();
-  ArrayRef<int64_t> both = op.getScatterDimsToOperandDims();
-  if (op.getNumResults() != 1 || both.size() != 2 || rankOf(positions) != 2 ||
-      op.getIndexVectorDim() != 1 || !op.getInputBatchingDims().empty() ||
-      op.getInsertedWindowDims() != both || !isElementwise(op.getCombiner()) ||
-      op.getCombiner().getArgument(0).getType() != scalarOf(elementOf(x)) ||
-      !(getSplatElement(x) || b.known.lookup(x)))
+Value rewritePacking(BandBuilder &b, ShearOp op) {
+  Value x = op.getInput();
+  Band band{int64_t(op.getRow()), int64_t(op.getColumn()),
+            int64_t(op.getShift())};
+  band.high = band.low + shapeOf(op)[band.column] - 1;
+  if (op.getSlope() != 1 || !isNarrow(x, band) ||
+      std::ssize(band.getOffsets(shapeOf(x))) != shapeOf(op)[band.column])
     return {};
-  ArrayRef<int64_t> shape = shapeOf(x);
-  int64_t row = both[0], column = both[1], length = shapeOf(positions)[0];
-  int64_t listed =
-      otherDimensions(rankOf(updates), op.getUpdateWindowDims())[0];
-  Sizes places = otherDimensions(rankOf(x), both);
-  auto start = recognizeDiagonal(positions);
-  if (!start || length < kLeastSide ||
-      std::min(start->first, start->second) < 0 ||
-      start->first + length > shape[row] ||
-      start->second + length > shape[column] ||
-      entriesAt(shape, places) !=
-          entriesAt(shapeOf(updates), op.getUpdateWindowDims()))
-    return {};
-
-  Attribute zero = makeElement(elementOf(x), 0);
-  places.insert(places.begin() + listed, row);
-  Value spread =
-      b.broadcast(b.padAlong(updates, listed, start->first, shape[row], zero),
-                  shape, places);
-  int64_t offset = start->second - start->first;
-  Band diagonal{row, column, offset, offset};
-  Value isHit = b.getMask(diagonal, shape);
-  if (length != Run::of(diagonal, shape, offset).length) {
-    Value listedRows = b.constant({length}, b.rewriter.getI1Type(),
-                                  b.rewriter.getBoolAttr(true));
-    listedRows = b.padAlong(listedRows, 0, start->first, shape[row],
-                            b.rewriter.getBoolAttr(false));
-    isHit = b.make<AndOp>(isHit, b.broadcast(listedRows, shape, row));
-  }
-  return b.make<SelectOp>(isHit, b.apply(op.getCombiner(), {x, spread})[0], x);
+  SmallVector<Value> diagonals;
+  for (int64_t offset : band.getOffsets(shapeOf(x)))
+    diagonals.push_back(b.getDiagonal(x, band, offset, op.getPadding()));
+  return b.make<ConcatenateOp>(diagonals, band.column);
 }
 
 } // namespace mlir::topt::structure
