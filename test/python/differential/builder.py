@@ -65,7 +65,8 @@ class Builder(random.Random):
         self.sizes = [*self.choices(sizes, k=2), self.choice(VECTOR_SIZES), self.choice(TINY_SIZES)]
         self.sizes += [0] * self.chance(0.05)
         self.elements = [*self.choices(ELEMENTS, k=2), *self.choices(["f32", "f32", "i32"], k=2)]
-        self.steps = [entry for entry in STEPS if self.chance(0.6)] or STEPS
+        # Rewrites look for pairs of ops, which meet most often where there are few kinds.
+        self.steps = self.some(STEPS, self.choice([0.05, 0.12, 0.3, 0.6])) or STEPS
 
     def chance(self, probability):
         return self.random() < probability
@@ -127,10 +128,13 @@ class Builder(random.Random):
     def grow(self, count):
         functions, weights = zip(*self.steps, strict=True)
         for function in self.choices(functions, weights, k=count):
-            results = function(self) or []
-            for value in results if isinstance(results, list) else [results]:
-                value.settled = True
-                self.pool.append(value)
+            self.take(function)
+
+    def take(self, step):
+        results = step(self) or []
+        for value in results if isinstance(results, list) else [results]:
+            value.settled = True
+            self.pool.append(value)
 
     def literal(self, data, shape, element, bound):
         if element == "i1":

@@ -1,7 +1,7 @@
 """From a seed to a program."""
 
 from . import control, identities, solves  # noqa: F401 (these import the other steps)
-from .builder import Builder
+from .builder import STEPS, Builder
 from .program import Program, walk
 from .shrink import without_dead_code
 
@@ -13,7 +13,9 @@ def generate(seed):
     b = Builder(seed)
     # A short program is the cheaper to run, and its later ops hide the fewer faults.
     wanted = int(b.triangular(5, 51, 5))
-    for _ in range(100):
+    for attempt in range(100):
+        if attempt == 50:  # The chosen steps may all be declining.
+            b.steps = STEPS
         if sum(op.name not in ADAPTERS for op in walk(b.main)) >= wanted:
             break
         b.grow(1)

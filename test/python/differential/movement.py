@@ -120,17 +120,17 @@ def roll(b):
 
 def index_element(b):
     # XLA can read an unsigned index as signed.
-    return b.choice(["i32", "i32", "i64", b.choice(list(SIGNED if b.portable else INTEGERS))])
+    return b.choice(["i32", b.choice(list(SIGNED if b.portable else INTEGERS))])
 
 
 def start_indices(b, x):
-    element = index_element(b)
+    element, constants = index_element(b), b.choice([0.3, 0.5, 1])
 
     def start(size):
         if b.counters and b.chance(0.6):
             return b.convert(b.choice(b.counters), element)
-        if b.chance(0.5):
-            return b.constant(b.choice([0, 0, 1, -1, size // 2, size]), (), element)
+        if b.chance(constants):
+            return b.constant(b.choice([0, 0, 1, -1, -1, size // 2, size]), (), element)
         return b.get((), element)
 
     return [start(size) for size in x.shape]
@@ -246,3 +246,12 @@ def scatter(b):
 @step(1)
 def barrier(b):
     return b.op("optimization_barrier", [b.pick()])
+
+
+@step(8)
+def moves(b):
+    """A few in a row, as the rules that join two of them look for."""
+    kinds = [take_slice, take_slice, dynamic_slice, dynamic_update_slice, pad, concatenate]
+    kinds += [broadcast, reshape, transpose, reverse]
+    for move in b.choices(b.sample(kinds, 3), k=b.randint(2, 4)):
+        b.take(move)
