@@ -5,6 +5,7 @@
 #include "Dialect/Kernel/KernelOps.h"
 #include "Structure/Band.h"
 #include "Structure/StructureOps.h"
+#include "Support/DeadCode.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -62,7 +63,7 @@ static void apply(NeededOp op) {
   auto limit = [&](linalg::GenericOp generic) {
     Emitter e(op.getLoc(), op);
     emitBounds(e, generic, generic.getIndexingMapsArray().back(), op);
-    eraseDeadOps(*generic.getBody());
+    eraseDeadCode(*generic.getBody());
   };
   linalg::GenericOp generic = getSoleProducer(op.getInput());
   if (!generic)

@@ -6,6 +6,7 @@
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Structure/StructureOps.h"
+#include "Support/DeadCode.h"
 #include "Support/Threads.h"
 #include "TensorOpt/Dialect/Ops.h"
 
@@ -242,7 +243,7 @@ private:
     // Folding leaves constants and indices behind that nothing uses.
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (Block &block : function) {
-        eraseDeadOps(block);
+        eraseDeadCode(block);
         fillSplats(block);
       }
   }

@@ -184,9 +184,6 @@ private:
 Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
                            int64_t position);
 
-/// Erases what is unused and has no effect, at any depth.
-void eraseDeadOps(Block &block);
-
 /// Whether a lowering copes with `?` dimensions. If not, they are an error.
 enum class Shapes : uint8_t { Static, Dynamic };
 

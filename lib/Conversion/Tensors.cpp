@@ -70,18 +70,6 @@ Value Lowering::castTo(Type tensorType, Value tensor) {
   return tensor::CastOp::create(*this, type, tensor);
 }
 
-void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op)) {
-      op.erase();
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &nested : region)
-        eraseDeadOps(nested);
-  }
-}
-
 Values Lowering::reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,
                         ArrayRef<Input> inputs, CombineFn combine) {
   int64_t rank = getTensorType(inits.front()).getRank();

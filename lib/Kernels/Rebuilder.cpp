@@ -223,15 +223,3 @@ void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
     }
   }
 }
-
-void topt::eraseDeadCode(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op)) {
-      op.erase();
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &nested : region)
-        eraseDeadCode(nested);
-  }
-}

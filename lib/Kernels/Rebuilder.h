@@ -10,6 +10,7 @@
 #define TENSOROPT_KERNELS_REBUILDER_H
 
 #include "Kernels/IndexExpr.h"
+#include "Support/DeadCode.h"
 #include "Support/Emitter.h"
 
 namespace mlir::topt {
@@ -70,9 +71,6 @@ private:
 
   std::map<IndexExpr, Value> materialized;
 };
-
-/// Erases the ops in `block`, at any depth, that have no use and no effect.
-void eraseDeadCode(Block &block);
 
 } // namespace mlir::topt
 
