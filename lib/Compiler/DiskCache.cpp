@@ -15,9 +15,11 @@
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
 #include <link.h>
+#include <sys/time.h>
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -156,7 +158,43 @@ SmallVector<StringRef> CacheEntry::read() {
       fields.size() != count || fields.front() != key)
     return {};
   fields.erase(fields.begin());
+  // Eviction goes by this time, since many file systems note no accesses.
+  utimes(path.c_str(), nullptr);
   return fields;
+}
+
+/// Whether `name` is that of an entry, or of one that is being written.
+static bool isEntryName(StringRef name) {
+  auto [key, rest] = name.split('.');
+  return key.size() == size_t{2} * LLVM_BLAKE3_OUT_LEN &&
+         llvm::all_of(key, llvm::isHexDigit) && rest.starts_with("topt");
+}
+
+/// Deletes the entries that were used longest ago, but never `kept`, until the
+/// others are within the limits.
+static void evictBeside(StringRef kept) {
+  constexpr size_t kMostEntries = 2000;
+  constexpr uint64_t kMostBytes = uint64_t{4} << 30;
+  std::vector<std::tuple<llvm::sys::TimePoint<>, uint64_t, std::string>> others;
+  std::error_code code;
+  for (fs::directory_iterator file(llvm::sys::path::parent_path(kept), code),
+       end;
+       !code && file != end; file.increment(code)) {
+    StringRef name = llvm::sys::path::filename(file->path());
+    if (!isEntryName(name) || name == llvm::sys::path::filename(kept))
+      continue;
+    if (auto status = file->status())
+      others.emplace_back(status->getLastModificationTime(), status->getSize(),
+                          file->path());
+  }
+  llvm::sort(others, std::greater());
+  uint64_t bytes = 0;
+  for (auto [newer, entry] : llvm::enumerate(others)) {
+    const auto &[used, size, path] = entry;
+    bytes += size;
+    if (newer >= kMostEntries || bytes > kMostBytes)
+      (void)fs::remove(path);
+  }
 }
 
 void CacheEntry::write(ArrayRef<StringRef> fields) const {
@@ -183,4 +221,5 @@ void CacheEntry::write(ArrayRef<StringRef> fields) const {
   if (os.has_error() || fs::rename(temporary, path))
     (void)fs::remove(temporary);
   os.clear_error();
+  evictBeside(path);
 }

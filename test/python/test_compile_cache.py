@@ -1,5 +1,6 @@
 """The compile cache on disk."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -71,3 +72,22 @@ def test_a_file_is_no_directory(tmp_path):
     with pytest.raises(tensor_opt.CompileError, match="cannot keep a compile cache in '.*file'"):
         tensor_opt.compile(WEIGHTED, cache_dir=tmp_path / "file")
     assert (tmp_path / "file").read_text() == "kept"
+
+
+@pytest.mark.parametrize(("count", "size", "left"), [(2003, 1, 2000), (6, 1 << 30, 4)])
+def test_the_entries_used_longest_ago_are_evicted(tmp_path, count, size, left):
+    entries = [tmp_path / f"{age:064x}.topt" for age in range(count)]
+    for age, path in enumerate([*entries, tmp_path / "notes.topt"]):
+        with path.open("wb") as file:
+            file.truncate(size)
+        os.utime(path, (1e9 - age, 1e9 - age))
+    assert [compiles(tmp_path), compiles(tmp_path)] == [True, False]
+    assert [path for path in entries if path.exists()] == entries[:left]
+    assert (tmp_path / "notes.topt").exists()
+
+
+def test_reading_an_entry_makes_it_recent(tmp_path):
+    compiles(tmp_path)
+    [entry] = tmp_path.iterdir()
+    os.utime(entry, (1e9, 1e9))
+    assert not compiles(tmp_path) and entry.stat().st_mtime > 1e9
