@@ -5,16 +5,20 @@
 #include "Conversion/Padding.h"
 #include "TensorOpt/Dialect/Ops.h"
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::topt {
 
 using Input = Lowering::Input;
 
-/// The result of `op`: sums, over `reducedShape`, of the products of the two
-/// elements of its operands that `toFactors` makes of the `inputs`.
-static Value sumProducts(Lowering &l, Operation *op,
+/// Sums in `shape`, over `reducedShape`, of the products of the two elements of
+/// the operands of `op` that `toFactors` makes of the `inputs`. They are still
+/// in the type of the arithmetic.
+static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
                          ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
                          function_ref<Scalars(const Scalars &)> toFactors) {
-  RankedTensorType type = getTensorType(op->getResult(0));
+  RankedTensorType type = getTensorType(op->getResult(0)).clone(shape);
   Type element = type.getElementType(), wide = getArithmeticType(element);
   bool isBoolean = element.isInteger(1);
   auto multiply = [&](const Scalars &read) {
@@ -39,10 +43,64 @@ static Value sumProducts(Lowering &l, Operation *op,
     if (!llvm::is_contained(reducedShape, 0))
       sums = l.reduce(sums, reducedShape, inputs, add)[0];
   }
+  return sums;
+}
+
+/// The result of `op`, from what `sumProducts` gave.
+static Value narrowSums(Lowering &l, Operation *op, Value sums) {
+  RankedTensorType type = getTensorType(op->getResult(0));
+  Type element = type.getElementType(), wide = getArithmeticType(element);
   if (wide == element)
     return sums;
   return l.mapElements(type, sums, [&](const Scalars &sum) {
     return emitConvert(sum[0], wide, element);
+  });
+}
+
+/// Whether `op` has complex operands that are worth taking apart.
+static bool isLargeAndComplex(DotGeneralOp op) {
+  constexpr int64_t kLeastTerms = 4;
+  Type element = op.getType().getElementType();
+  auto isAlike = [&](Value value) {
+    return getTensorType(value).hasStaticShape() &&
+           getElementTypeOrSelf(value) == element;
+  };
+  return isa<ComplexType>(element) && isAlike(op) &&
+         llvm::all_of(op->getOperands(), isAlike) &&
+         ShapedType::getNumElements(
+             pick(getShape(op.getLhs()), op.getLhsContractingDimensions())) >=
+             kLeastTerms;
+}
+
+/// One real product, with twice the rows and twice the terms: the real parts
+/// are (re, -im) times (re, im), and the imaginary ones (im, re) times that.
+static Value multiplyParts(Lowering &l, DotGeneralOp op,
+                           SmallVector<Input, 2> inputs,
+                           ArrayRef<int64_t> terms) {
+  RankedTensorType type = op.getType();
+  Type real = cast<ComplexType>(type.getElementType()).getElementType();
+  for (Input &input : inputs)
+    for (int64_t &loop : input.loops)
+      loop += loop < type.getRank() ? 1 : 2;
+  auto twice = [](ArrayRef<int64_t> shape) {
+    return insertAt(llvm::to_vector(shape), 0, 2);
+  };
+  auto add = [&](const Scalars &read, const Scalars &sum) {
+    auto re = [&](size_t i) { return l.emit<complex::ReOp>(read[i]); };
+    auto im = [&](size_t i) { return l.emit<complex::ImOp>(read[i]); };
+    Scalar givesReal = eq(l.loopIndices(1)[0], 0);
+    Scalar takesReal = eq(l.loopIndices(1, type.getRank() + 1)[0], 0);
+    Scalar left = select(takesReal, select(givesReal, re(0), im(0)),
+                         select(givesReal, -im(0), re(0)));
+    return Scalars{sum[0] + left * select(takesReal, re(1), im(1))};
+  };
+  Value zeros =
+      l.fill(type.clone(twice(type.getShape()), real), l.constant(real, 0));
+  Value parts = l.reduce(zeros, twice(terms), inputs, add)[0];
+  return l.map(type, [&](const Scalars &at) {
+    Scalar first = l.at(parts, insertAt(at, 0, l.index(0)));
+    return l.emit<complex::CreateOp>(type.getElementType(), first,
+                                     l.at(parts, insertAt(at, 0, l.index(1))));
   });
 }
 
@@ -64,16 +122,23 @@ static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
                           op.getLhsContractingDimensions());
   Input rhs = assignLoops(op.getRhs(), op.getRhsBatchingDimensions(),
                           op.getRhsContractingDimensions());
-  return {sumProducts(
-      l, op, pick(getShape(op.getLhs()), op.getLhsContractingDimensions()),
-      {lhs, rhs}, [](const Scalars &read) { return read; })};
+  auto terms = pick(getShape(op.getLhs()), op.getLhsContractingDimensions());
+  if (isLargeAndComplex(op))
+    return {multiplyParts(l, op, {lhs, rhs}, terms)};
+  Value sums = sumProducts(l, op, op.getType().getShape(), terms, {lhs, rhs},
+                           [](const Scalars &read) { return read; });
+  return {narrowSums(l, op, sums)};
 }
 
-/// The element of a convolution's input that meets the kernel's element at
-/// `tap` in the result's element `at`. Both are in the order of their op's
-/// dimension lists.
+//===----------------------------------------------------------------------===//
+// Convolutions
+//===----------------------------------------------------------------------===//
+
+/// The padded input of `op` at `spatial`, as the kernel's input `feature` meets
+/// it in the result's element `at`, which is in the order of the output's list.
 static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
-                              const Scalars &tap) {
+                              Scalar feature, ArrayRef<Scalar> spatial,
+                              ArrayRef<Padding> spatialPaddings) {
   ArrayRef<int64_t> dimensions = op.getInputDimensions();
   auto result = pick(op.getType().getShape(), op.getOutputDimensions());
   auto kernel = pick(getShape(op.getRhs()), op.getKernelDimensions());
@@ -85,15 +150,10 @@ static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
   positions[dimensions[0]] =
       at[0] + getGroup(op.getBatchGroupCount()) * result[0];
   positions[dimensions[1]] =
-      tap[1] + getGroup(op.getFeatureGroupCount()) * kernel[1];
+      feature + getGroup(op.getFeatureGroupCount()) * kernel[1];
   for (auto [i, dimension] : llvm::enumerate(dimensions.drop_front(2))) {
-    Scalar offset = tap[i + 2];
-    if (op.getWindowReversal()[i])
-      offset = kernel[i + 2] - 1 - offset;
-    positions[dimension] =
-        at[i + 2] * op.getWindowStrides()[i] + offset * op.getRhsDilation()[i];
-    paddings[dimension] = {op.getPaddingLow()[i], op.getPaddingHigh()[i],
-                           op.getLhsDilation()[i] - 1};
+    positions[dimension] = spatial[i];
+    paddings[dimension] = spatialPaddings[i];
   }
   return readPadded(l, op.getLhs(), positions, paddings, [&] {
     return Scalars{
@@ -101,23 +161,206 @@ static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
   })[0];
 }
 
+static Padding getPadding(ConvolutionOp op, size_t spatial) {
+  return {op.getPaddingLow()[spatial], op.getPaddingHigh()[spatial],
+          op.getLhsDilation()[spatial] - 1};
+}
+
+/// The place in the window of a tap of the kernel, and the reverse.
+static Scalar mirror(ConvolutionOp op, size_t spatial, Scalar tap) {
+  int64_t taps = getShape(op.getRhs())[op.getKernelDimensions()[spatial + 2]];
+  return op.getWindowReversal()[spatial] ? taps - 1 - tap : tap;
+}
+
+/// The dimension of the result for each parallel loop. The last loop goes into
+/// lanes, so it should not be a short one, as in the gradient of a kernel.
+static SmallVector<int64_t> orderLoops(ConvolutionOp op) {
+  constexpr int64_t kLeastLanes = 6;
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  int64_t rank = std::ssize(shape), feature = op.getOutputDimensions()[1];
+  if (shape.back() >= kLeastLanes || shape[feature] < kLeastLanes ||
+      op.getFeatureGroupCount() != 1 || op.getBatchGroupCount() != 1)
+    return llvm::to_vector(llvm::seq(rank));
+  return insertAt(getOtherDimensions(rank, feature), rank - 1, feature);
+}
+
 /// The reduction loops run over the kernel, in the order of its memory.
-static Values lowerConvolution(Lowering &l, ConvolutionOp op) {
+static Value convolve(Lowering &l, ConvolutionOp op) {
   int64_t rank = op.getType().getRank();
+  SmallVector<int64_t> order = orderLoops(op);
+  auto outputLoops =
+      pick(invertPermutationVector(order), op.getOutputDimensions());
   int64_t outputFeature = op.getKernelDimensions()[0];
   SmallVector<int64_t> reduced = getOtherDimensions(rank, outputFeature);
   Input kernel{op.getRhs(),
                insertAt(llvm::to_vector(llvm::seq(rank, 2 * rank - 1)),
-                        outputFeature, op.getOutputDimensions()[1])};
+                        outputFeature, outputLoops[1])};
   auto toFactors = [&](const Scalars &weight) {
-    Scalars loops = l.loopIndices(2 * rank - 1);
+    Scalars loops = l.loopIndices(2 * rank - 1), spatial;
+    Scalars at = pick(loops, outputLoops);
     Scalars tap = pick(pick(loops, kernel.loops), op.getKernelDimensions());
-    return Scalars{
-        readUnderKernel(l, op, pick(loops, op.getOutputDimensions()), tap),
-        weight[0]};
+    SmallVector<Padding> paddings;
+    for (size_t i : llvm::seq(rank - 2)) {
+      spatial.push_back(at[i + 2] * op.getWindowStrides()[i] +
+                        mirror(op, i, tap[i + 2]) * op.getRhsDilation()[i]);
+      paddings.push_back(getPadding(op, i));
+    }
+    return Scalars{readUnderKernel(l, op, at, tap[1], spatial, paddings),
+                   weight[0]};
   };
-  return {sumProducts(l, op, pick(getShape(op.getRhs()), reduced), kernel,
-                      toFactors)};
+  Value sums =
+      sumProducts(l, op, pick(op.getType().getShape(), order),
+                  pick(getShape(op.getRhs()), reduced), kernel, toFactors);
+  if (llvm::is_sorted(order))
+    return sums;
+  return l.map(op.getType().clone(getElementTypeOrSelf(sums)),
+               Input{sums, order}, [](const Scalars &read) { return read[0]; });
+}
+
+namespace {
+
+/// A convolution that leaves out the zeros between the elements of a dilated
+/// input. With a dilation of d, a window meets elements only at every dth place
+/// from some first one, its *phase*. So there is an ordinary convolution for
+/// each phase, and the result interleaves theirs.
+class PhasedConvolution {
+public:
+  static bool applies(ConvolutionOp op) {
+    auto isOne = [](int64_t factor) { return factor == 1; };
+    return !llvm::all_of(op.getLhsDilation(), isOne) &&
+           llvm::all_of(op.getWindowStrides(), isOne) &&
+           llvm::all_of(op.getRhsDilation(), isOne) &&
+           llvm::all_of(op.getOperandTypes(), [](Type type) {
+             return cast<ShapedType>(type).getNumElements() != 0;
+           });
+  }
+
+  PhasedConvolution(Lowering &l, ConvolutionOp op)
+      : l(l), op(op), rank(op.getType().getRank()), spatialRank(rank - 2),
+        dilations(op.getLhsDilation()), outputs(op.getOutputDimensions()),
+        kernel(op.getKernelDimensions()),
+        taps(pick(getShape(op.getRhs()), kernel.drop_front(2))) {}
+
+  Value lower() {
+    Value sums = sumPhases(), skipped = sumSkippedTerms();
+    Type wide = getArithmeticType(op.getType().getElementType());
+    return l.map(op.getType().clone(wide), [&](Scalars at) {
+      Scalars phase, exists;
+      for (int64_t i : llvm::seq(spatialRank)) {
+        Scalar &index = at[outputs[i + 2]];
+        Scalar ahead = index + (dilations[i] - 1 - op.getPaddingLow()[i] -
+                                getFirstElement(i) * dilations[i]);
+        phase.push_back(dilations[i] - 1 - l.mod(ahead, dilations[i]));
+        index = l.floorDiv(ahead, dilations[i]);
+        if (taps[i] < dilations[i])
+          exists.push_back(phase[i] < taps[i]);
+      }
+      Scalar sum = l.choose(
+          l.all(exists), [&] { return l.at(sums, join(phase, at)); },
+          [&] { return l.constant(toSignless(wide), 0); });
+      return skipped ? sum + l.at(skipped, join(phase, at[outputs[1]])) : sum;
+    });
+  }
+
+private:
+  static Scalars join(Scalars first, ArrayRef<Scalar> second) {
+    llvm::append_range(first, second);
+    return first;
+  }
+
+  /// The first element of the input, or of its padding, in the window `at`.
+  int64_t getFirstElement(int64_t spatial, int64_t at = 0) {
+    return llvm::divideCeilSigned(at - op.getPaddingLow()[spatial],
+                                  dilations[spatial]);
+  }
+
+  /// In the body of a reduction over the kernel: the indices into that.
+  Scalars getKernelPoint(int64_t firstLoop, Scalar outputFeature) {
+    return insertAt(l.loopIndices(rank - 1, firstLoop), kernel[0],
+                    outputFeature);
+  }
+
+  /// By the phases, and then as the result, with a window for each element.
+  Value sumPhases() {
+    SmallVector<int64_t> phases, windows(op.getType().getShape());
+    SmallVector<int64_t> terms(getShape(op.getRhs()));
+    SmallVector<Padding> paddings;
+    for (int64_t i : llvm::seq(spatialRank)) {
+      int64_t &count = windows[outputs[i + 2]], &steps = terms[kernel[i + 2]];
+      int64_t last = getFirstElement(i, count - 1);
+      count = last - getFirstElement(i) + 1;
+      steps = llvm::divideCeilSigned(taps[i], dilations[i]);
+      phases.push_back(std::min(dilations[i], taps[i]));
+      int64_t size = getShape(op.getLhs())[op.getInputDimensions()[i + 2]];
+      paddings.push_back({-getFirstElement(i), last + steps - size, 0});
+    }
+    terms.erase(terms.begin() + kernel[0]);
+
+    auto toFactors = [&](const Scalars &) {
+      Scalars phase = l.loopIndices(spatialRank), spatial, exists;
+      Scalars at = pick(l.loopIndices(rank, spatialRank), outputs);
+      Scalars weight = getKernelPoint(spatialRank + rank, at[1]);
+      for (int64_t i : llvm::seq(spatialRank)) {
+        Scalar &tap = weight[kernel[i + 2]];
+        spatial.push_back(at[i + 2] + tap);
+        Scalar place = phase[i] + tap * dilations[i];
+        if (taps[i] % phases[i] != 0)
+          exists.push_back(place < taps[i]);
+        tap = mirror(op, i, place);
+      }
+      // A phase with fewer taps multiplies two zeros, as either may meet an
+      // Inf.
+      auto ifItExists = [&](Value operand, function_ref<Scalar()> read) {
+        return l.choose(l.all(exists), read, [&] {
+          return l.constant(toSignless(getElementTypeOrSelf(operand)), 0);
+        });
+      };
+      return Scalars{
+          ifItExists(op.getLhs(),
+                     [&] {
+                       return readUnderKernel(l, op, at, weight[kernel[1]],
+                                              spatial, paddings);
+                     }),
+          ifItExists(op.getRhs(), [&] { return l.at(op.getRhs(), weight); })};
+    };
+    phases.append(windows);
+    return sumProducts(l, op, phases, terms, {}, toFactors);
+  }
+
+  /// For each phase and output feature: zero, or NaN if a weight that is not
+  /// finite would have met a zero. Null for integers.
+  Value sumSkippedTerms() {
+    if (op.getType().getElementType().isInteger())
+      return {};
+    SmallVector<int64_t> shape(dilations), terms(getShape(op.getRhs()));
+    shape.push_back(terms[kernel[0]]);
+    terms.erase(terms.begin() + kernel[0]);
+    return sumProducts(l, op, shape, terms, {}, [&](const Scalars &) {
+      Scalars at = l.loopIndices(spatialRank + 1), isInPhase;
+      Scalars weight = getKernelPoint(spatialRank + 1, at.back());
+      for (int64_t i : llvm::seq(spatialRank))
+        isInPhase.push_back(eq(
+            l.mod(mirror(op, i, weight[kernel[i + 2]]), dilations[i]), at[i]));
+      return Scalars{
+          l.constant(toSignless(getElementTypeOrSelf(op.getLhs())), 0),
+          select(l.all(isInPhase), 0, l.at(op.getRhs(), weight))};
+    });
+  }
+
+  Lowering &l;
+  ConvolutionOp op;
+  int64_t rank, spatialRank;
+  ArrayRef<int64_t> dilations, outputs, kernel;
+  SmallVector<int64_t, 4> taps;
+};
+
+} // namespace
+
+static Values lowerConvolution(Lowering &l, ConvolutionOp op) {
+  return {narrowSums(l, op,
+                     PhasedConvolution::applies(op)
+                         ? PhasedConvolution(l, op).lower()
+                         : convolve(l, op))};
 }
 
 void addProductLowerings(LoweringTable &table) {
