@@ -45,9 +45,10 @@ func.func @only_huge_angles_call(%x: vector<8xf32>) -> vector<8xf32> {
 }
 
 // CHECK-LABEL: func @constant_exponents
+// CHECK: llvm.call @powf
 // CHECK: math.sqrt
 // CHECK-COUNT-2: arith.divf
-// CHECK-NEXT: llvm.call @powf
+// CHECK-NEXT: return
 func.func @constant_exponents(%x: f32) -> (f32, f32) {
   %simple = arith.constant -1.5 : f32
   %large = arith.constant 9.0 : f32
@@ -114,4 +115,22 @@ func.func @products_that_must_round(%a: f32, %b: f32, %max: f32) -> (f32, f32, f
   %shifted = arith.subf %score, %max : f32
   %weight = math.exp %shifted : f32
   return %shared, %sum, %weight : f32, f32, f32
+}
+
+// CHECK-LABEL: func @independent_functions_take_turns
+// CHECK: math.absf %arg0
+// CHECK-NEXT: math.absf %arg1
+func.func @independent_functions_take_turns(%x: f32, %y: f32) -> (f32, f32) {
+  %a = math.tanh %x : f32
+  %b = math.tanh %y : f32
+  return %a, %b : f32, f32
+}
+
+// CHECK-LABEL: func @a_function_of_another_waits
+// CHECK: %[[INNER:.*]] = math.copysign
+// CHECK-NEXT: math.absf %[[INNER]]
+func.func @a_function_of_another_waits(%x: f32) -> f32 {
+  %a = math.tanh %x : f32
+  %b = math.tanh %a : f32
+  return %b : f32
 }

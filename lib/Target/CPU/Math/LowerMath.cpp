@@ -38,6 +38,7 @@ public:
   void lowerFunction(Operation *function);
 
 private:
+  void lowerSideBySide(ArrayRef<Operation *> ops);
   Scalar lower(Operation *op);
   /// Null if `op` has no inline code.
   Scalar approximate(Operation *op, const Scalars &x);
@@ -51,6 +52,22 @@ private:
 };
 
 } // namespace
+
+/// How many of `ops` begin with a row of independent ones of one kind, as the
+/// parts of a step of lanes do.
+static size_t countParts(ArrayRef<Operation *> ops) {
+  constexpr size_t kMostParts = 4;
+  size_t count = 1;
+  auto isInRow = [&](Value operand) {
+    return llvm::is_contained(ops.take_front(count), operand.getDefiningOp());
+  };
+  while (count < std::min(ops.size(), kMostParts) &&
+         ops[count]->getPrevNode() == ops[count - 1] &&
+         ops[count]->getName() == ops[0]->getName() &&
+         llvm::none_of(ops[count]->getOperands(), isInRow))
+    ++count;
+  return count;
+}
 
 void MathLowering::lowerFunction(Operation *function) {
   SmallVector<Operation *> ops;
@@ -70,13 +87,37 @@ void MathLowering::lowerFunction(Operation *function) {
   });
 
   inlines = target.hasFma && mathFunctions <= kMaxInlinedPerFunction;
+  for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
+    size_t count = countParts(rest);
+    lowerSideBySide(rest.take_front(count));
+    rest = rest.drop_front(count);
+  }
+  moveBF16AsIntegers(function);
+}
+
+/// The steps of one function wait for each other, and a CPU looks too few
+/// instructions ahead to find those of the next. So theirs take turns.
+void MathLowering::lowerSideBySide(ArrayRef<Operation *> ops) {
+  Operation *first = ops.front();
+  SmallVector<SmallVector<Operation *>> sequences;
+  size_t longest = 0;
   for (Operation *op : ops) {
+    Operation *before = op->getPrevNode();
     e.setLoc(op->getLoc());
     e.setInsertionPoint(op);
     op->getResult(0).replaceAllUsesWith(lower(op));
-    op->erase();
+    SmallVector<Operation *> &backwards = sequences.emplace_back();
+    for (Operation *step = op->getPrevNode(); step != before;
+         step = step->getPrevNode())
+      backwards.push_back(step);
+    longest = std::max(longest, backwards.size());
   }
-  moveBF16AsIntegers(function);
+  for (; longest != 0; --longest)
+    for (SmallVector<Operation *> &backwards : sequences)
+      if (!backwards.empty())
+        backwards.pop_back_val()->moveBefore(first);
+  for (Operation *op : ops)
+    op->erase();
 }
 
 Scalar MathLowering::lower(Operation *op) {
