@@ -1,4 +1,4 @@
-//===- OpaqueMasks.cpp - Keeps masked accesses masked on AVX --------------===//
+//===- OpaqueMasks.cpp - Decides which accesses are masked on AVX ---------===//
 
 #include "Compiler/OpaqueMasks.h"
 
@@ -6,6 +6,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace mlir::topt;
@@ -31,6 +32,20 @@ static void makeOpaque(llvm::CallInst &access, unsigned maskOperand) {
   access.setArgOperand(maskOperand, builder.CreateIsNeg(hidden));
 }
 
+/// Whether `store` may put back, in some lanes, what was loaded from there.
+static bool storesBlend(llvm::StoreInst &store) {
+  auto strip = [](llvm::Value *value) {
+    auto *cast = llvm::dyn_cast<llvm::BitCastInst>(value);
+    return cast ? cast->getOperand(0) : value;
+  };
+  auto *blend =
+      llvm::dyn_cast<llvm::SelectInst>(strip(store.getValueOperand()));
+  return blend && blend->getType()->isVectorTy() &&
+         llvm::any_of(blend->operands(), [&](llvm::Value *side) {
+           return llvm::isa<llvm::LoadInst>(strip(side));
+         });
+}
+
 void mlir::topt::makeMasksOpaque(llvm::Module &module,
                                  const llvm::TargetMachine &machine) {
   CpuTarget target = CpuTarget::of(machine);
@@ -38,6 +53,11 @@ void mlir::topt::makeMasksOpaque(llvm::Module &module,
       target.vectorBits != kRegisterBits)
     return;
   for (llvm::Function &function : module) {
+    // LLVM would make these masked stores, which are microcoded on AMD's CPUs.
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+          store && storesBlend(*store))
+        store->setVolatile(true);
     bool isLoad = function.getIntrinsicID() == llvm::Intrinsic::masked_load;
     if (isLoad || function.getIntrinsicID() == llvm::Intrinsic::masked_store)
       for (llvm::User *user : function.users())
