@@ -21,8 +21,12 @@ using kernel::StageOp;
 
 /// Up to this many elements are faster as scalars than as a vector in memory.
 constexpr int64_t kTinyElements = 4;
-/// So are this many when they come from scalars or are put together from parts.
+/// So are this many sums, or elements that come from scalars or are put
+/// together from parts: a vector cannot be loaded straight after such stores.
 constexpr int64_t kAssembledElements = 8;
+/// And this many of the latter, if each takes only a few operations.
+constexpr int64_t kCheapElements = 16;
+constexpr double kCheapCost = 5;
 /// Unrolling may make a body this long.
 constexpr double kMostOps = 256;
 
@@ -51,8 +55,12 @@ static bool isTiny(const StageInfo &info) {
         stripReshapes(access.source).getDefiningOp<tensor::FromElementsOp>();
     return access.isConditional || (scalars && scalars.getNumOperands() > 1);
   });
-  return elements > 0 &&
-         elements <= (isAssembled ? kAssembledElements : kTinyElements) &&
+  int64_t most = kTinyElements;
+  if (isAssembled && info.getArithmeticCost() <= kCheapCost)
+    most = kCheapElements;
+  else if (isAssembled || !info.getReduced().empty())
+    most = kAssembledElements;
+  return elements > 0 && elements <= most &&
          info.countPoints() <= 4 * kAssembledElements &&
          (info.countPoints() == 1 ||
           info.countPoints() * static_cast<double>(info.getOpCount()) <=
@@ -111,7 +119,7 @@ static SmallVector<Value> unroll(Operation *op, bool scalarize) {
   int64_t elements = ShapedType::getNumElements(stage ? stage.getShape()
                                                       : procedure.getDomain());
   bool isReduction = stage && stage.isReduction();
-  if (elements > kAssembledElements && !isReduction)
+  if (elements > kCheapElements && !isReduction)
     return {};
   StageInfo info(op);
   if (scalarize && isTiny(info)) {
