@@ -40,7 +40,7 @@ void topt::walkOutsideStages(Operation *function,
   });
 }
 
-static double getCost(Operation *op) {
+double topt::estimateCost(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() ||
       op->hasTrait<OpTrait::IsTerminator>() ||
       isa<arith::BitcastOp, complex::CreateOp, complex::ReOp, complex::ImOp>(
@@ -82,7 +82,9 @@ StageInfo::StageInfo(Operation *op) : op(op) {
   visit(getBody(), 1, false);
   if (stage && stage.isReduction()) {
     findCombiners(stage);
-    findProduct();
+    product = findProduct();
+    if (product && runsBetterAlongTerms(*product))
+      product.reset();
   }
 }
 
@@ -119,7 +121,8 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
       // What is the same at every point is computed before the loops.
       bool isHoisted =
           used == 0 && inner.getNumRegions() == 0 && !loops.empty();
-      arithmeticCost += getCost(&inner) * repeats * (isHoisted ? 1.0 / 32 : 1);
+      arithmeticCost +=
+          estimateCost(&inner) * repeats * (isHoisted ? 1.0 / 32 : 1);
       opCount += !inner.hasTrait<OpTrait::ConstantLike>();
       for (Value value : inner.getOperands())
         if (value.getType().isIndex())
@@ -319,13 +322,23 @@ static bool isScattered(const Access &access) {
          });
 }
 
+/// How many points read the same element.
+static double countRepeats(const StageInfo &stage, const Access &access) {
+  LoopSet unmoved = 0;
+  for (auto [loop, stride] : llvm::enumerate(access.strides))
+    unmoved |= stride == 0 ? loopBit(loop) : 0;
+  return std::max(stage.countPoints(unmoved), 1.0);
+}
+
 double StageInfo::getWork() const {
   constexpr double kLineWork = 128;
   double cost = 2;
   if (!product) {
     cost = arithmeticCost + (getReduced().empty() ? 3 : 0);
     for (const Access &access : accesses)
-      cost += (isScattered(access) ? kLineWork : 2) * access.repeats;
+      cost +=
+          2 * access.repeats +
+          (isScattered(access) ? kLineWork / countRepeats(*this, access) : 0);
   }
   // The steps of a procedure wait for each other.
   if (isa<kernel::ProcedureOp>(op))
@@ -365,15 +378,15 @@ void StageInfo::findCombiners(kernel::StageOp stage) {
   }
 }
 
-void StageInfo::findProduct() {
+std::optional<Product> StageInfo::findProduct() const {
   if (combiners.size() != 1 || widestBits == 8 || countPoints() == 0 ||
       ShapedType::getNumElements(getReduced()) == 1 ||
       !isa<arith::AddFOp, arith::AddIOp>(combiners[0].op))
-    return;
+    return std::nullopt;
   Operation *multiply = combiners[0].contribution.getDefiningOp();
   if (!isa_and_present<arith::MulFOp, arith::MulIOp>(multiply) ||
       multiply->getResult(0).getType().isInteger(1))
-    return;
+    return std::nullopt;
 
   LoopSet parallel = 0, last = 0;
   for (auto [loop, extent] : llvm::enumerate(getShape()))
@@ -384,18 +397,24 @@ void StageInfo::findProduct() {
     std::swap(row, column);
   LoopSet rows = parallel & getLoopsOf(row) & ~getLoopsOf(column);
   LoopSet columns = parallel & getLoopsOf(column) & ~getLoopsOf(row);
-  // Fewer columns leave most of a vector idle; such a sum runs along its terms.
+  // Fewer columns leave most of a vector idle, so such a sum runs along its
+  // terms. A padded convolution would then repeat its tests for each column.
   constexpr double kLeastColumns = 4;
-  if (!rows || !(columns & last) || countPoints(columns) < kLeastColumns)
-    return;
-  // So does one with too few rows to repay transposing its other operand.
+  if (!rows || !(columns & last) ||
+      (countPoints(columns) < kLeastColumns && !row.getDefiningOp<scf::IfOp>()))
+    return std::nullopt;
+  return Product{row, column, rows, columns};
+}
+
+/// Whether it has too few rows to repay transposing its other operand.
+bool StageInfo::runsBetterAlongTerms(const Product &found) const {
   constexpr double kLeastRowsToTranspose = 9;
   constexpr int64_t kLongTerms = 64;
-  if (countPoints(rows) >= kLeastRowsToTranspose || loops.back() < kLongTerms ||
-      llvm::any_of(accesses, [](const Access &access) {
-        return access.strides.back() != 1;
-      }))
-    product = {row, column, rows, columns};
+  return countPoints(found.rows) < kLeastRowsToTranspose &&
+         loops.back() >= kLongTerms &&
+         llvm::all_of(
+             accesses,
+             [](const Access &access) { return access.strides.back() == 1; });
 }
 
 bool StageInfo::isLongReduction() const {

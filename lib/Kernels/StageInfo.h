@@ -103,6 +103,8 @@ public:
   /// One for each result, or none.
   ArrayRef<Combiner> getCombiners() const { return combiners; }
   const std::optional<Product> &getProduct() const { return product; }
+  /// The product that it would be, if its column operand lay in any order.
+  std::optional<Product> findProduct() const;
   /// Whether it has too few results to share out, so its terms are shared out.
   bool isLongReduction() const;
 
@@ -118,7 +120,7 @@ private:
   IndexExpr getIndex(Value value);
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
-  void findProduct();
+  bool runsBetterAlongTerms(const Product &found) const;
 
   Operation *op;
   SmallVector<int64_t> loops;
@@ -140,6 +142,9 @@ private:
 
 /// The tensor that `tensor` is a reshape of, or itself.
 Value stripReshapes(Value tensor);
+
+/// In simple operations, for an op without regions.
+double estimateCost(Operation *op);
 
 /// How often the body of `op` runs: 1 for a branch, a guess if it is not known.
 double estimateTripCount(Operation *op);

@@ -1,12 +1,14 @@
 """Each CPU schedule, at sizes that need several tiles and leave ragged edges."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
 
-from harness import assert_close, leaves, lower, run
+from harness import assert_close, check_jax, leaves, lower, run
 
 
 def whole_numbers(*shapes, dtype=np.float32):
@@ -35,6 +37,8 @@ PRODUCTS = [
     ("mk,nk->mn", dict(m=67, k=600, n=205)),
     ("mk,nk->mn", dict(m=5, k=301, n=403)),
     ("km,kn->mn", dict(m=205, k=600, n=67)),
+    ("km,nk->mn", dict(m=203, k=601, n=75)),
+    ("mk,kn->mn", dict(m=101, k=1100, n=7)),
     ("km,kn->mn", dict(m=33, k=5001, n=47)),
     ("mk,k->m", dict(m=1003, k=777)),
     ("k,kn->n", dict(k=777, n=1003)),
@@ -59,21 +63,75 @@ def test_product_with_prologue_and_epilogue():
     check(lambda a, b, bias: jax.nn.relu((a + 1) @ abs(b) + bias), *arguments)
 
 
+@pytest.mark.parametrize("spelling", ["mk,kn->mn", "bkm,bnk->bmn", "mk,k->m"])
+def test_complex_products(spelling):
+    sizes = dict(b=3, m=37, k=45, n=29)
+    shapes = [
+        [sizes[letter] for letter in name] for name in spelling[: spelling.index("-")].split(",")
+    ]
+    a, b, c, d = whole_numbers(*shapes, *shapes)
+    check(lambda x, y: jnp.einsum(spelling, x, y), a + 1j * c, b + 1j * d)
+
+
 @pytest.mark.parametrize("columns", [40, 203])
 def test_weights_packed_once(columns):
     x, weights, transposed = whole_numbers((50, 530), (530, columns), (columns, 530))
     check(lambda x: (x @ weights, x @ jnp.asarray(transposed).T), x)
     check(lambda xs, w: lax.map(lambda x: x @ w, xs), x.reshape(5, 10, 530), weights)
+    check(lambda xs, w: lax.map(lambda x: x @ w.T, xs), x.reshape(10, 5, 530), transposed)
 
 
+@pytest.mark.sample(4)
 @pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
-def test_convolutions(layout):
+@pytest.mark.parametrize(("strides", "features"), [((1, 2), 29), ((1, 1), 29), ((1, 1), 3)])
+def test_convolutions_and_their_gradients(layout, strides, features):
     image = [dict(N=2, H=19, W=21, C=70)[letter] for letter in layout]
 
-    def convolve(x, w):
-        return lax.conv_general_dilated(x, w, (1, 2), "SAME", None, None, (layout, "HWIO", layout))
+    kernel = "HWIO" if layout == "NHWC" else "OIHW"
+    taps = [dict(H=3, W=3, I=70, O=features)[letter] for letter in kernel]
 
-    check(convolve, *whole_numbers(image, (3, 3, 70, 29)))
+    def convolve(x, w):
+        return lax.conv_general_dilated(x, w, strides, "SAME", None, None, (layout, kernel, layout))
+
+    def with_gradients(x, w):
+        y, pull_back = jax.vjp(convolve, x, w)
+        return y, pull_back(abs(y) % 3)
+
+    check(with_gradients, *whole_numbers(image, taps))
+
+
+@pytest.mark.sample(4)
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+@pytest.mark.parametrize(
+    ("taps", "dilation", "padding", "groups"),
+    [
+        ((4, 4), (2, 2), [(2, 2), (1, 0)], 1),
+        ((3, 3), (2, 2), [(2, 1), (1, 2)], 1),
+        ((1, 2), (2, 3), [(0, 1), (4, 5)], 1),
+        ((5, 3), (3, 1), [(-2, 3), (1, -1)], 2),
+    ],
+)
+def test_convolutions_of_dilated_inputs(taps, dilation, padding, groups, layout):
+    """The zeros between the elements are skipped, but still make NaN of an infinite weight."""
+    image = [dict(N=2, H=7, W=9, C=6)[letter] for letter in layout]
+    x, w = whole_numbers(image, (*taps, 6 // groups, 10))
+    x[1, 3, 3, 3] = w[-1, 0, 1, 2] = np.inf
+
+    def convolve(x, w, **options):
+        names = layout, "HWIO", layout
+        return lax.conv_general_dilated(
+            x, w, (1, 1), dimension_numbers=names, feature_group_count=groups, **options
+        )
+
+    def spread_first(x, w):
+        edges = {a: (*pair, d - 1) for a, pair, d in zip("HW", padding, dilation, strict=True)}
+        spread = lax.pad(x, np.float32(0), [edges.get(letter, (0, 0, 0)) for letter in layout])
+        return convolve(spread, w, padding="VALID")
+
+    expected = run(lower(spread_first, x, w), x, w, optimize=False)
+    check_jax(
+        functools.partial(convolve, padding=padding, lhs_dilation=dilation), x, w, expected=expected
+    )
 
 
 @pytest.mark.sample(2)
@@ -92,6 +150,25 @@ def test_convolutions(layout):
 )
 def test_reductions(reduce, shape, axis):
     check(lambda x: reduce(x, axis), *whole_numbers(shape))
+
+
+@pytest.mark.parametrize("shape", [(3, 101, 203), (301, 11, 29)])
+@pytest.mark.parametrize("reduce", [jnp.sum, jnp.max])
+def test_reductions_around_an_axis(reduce, shape):
+    check(lambda x: reduce(x, (0, 2)), *whole_numbers(shape))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: jnp.pad(x, ((1, 0), (2, 3), (0, 0)), constant_values=7),
+        lambda x: jnp.concatenate([x[:, i:] * i for i in range(9)], 1),
+        lambda x: sum(jnp.roll(x[..., 0], shift, axis) for shift in (1, -2) for axis in (0, 1)),
+        lambda x: x[..., 1].at[:, 5].set(9).at[:, 7:].add(x[:, :-7, 2]),
+    ],
+)
+def test_rows_in_pieces(function):
+    check(function, *whole_numbers((1003, 37, 3)))
 
 
 @pytest.mark.parametrize("order", [(0, 2, 1), (2, 1, 0), (1, 0, 2), (2, 0, 1)])

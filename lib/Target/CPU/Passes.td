@@ -54,7 +54,9 @@ def CpuTidy : Pass<"topt-cpu-tidy", "::mlir::ModuleOp"> {
 def CpuOutlineTasks : Pass<"topt-cpu-outline-tasks", "::mlir::ModuleOp"> {
   let summary = "Internal: make the body of each scf.forall a single call";
   let description = [{
-    The body becomes a function whose buffers are `noalias` arguments.
+    The body becomes a function whose buffers are `noalias` arguments. So
+    does that of an `scf.execute_region`, if it and the rest of its function are
+    both long; otherwise it takes the place of its op.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

@@ -39,3 +39,17 @@ func.func private @two_dimensions() {
   }
   return
 }
+
+// -----
+
+// A part that is too short to be worth a function stays where it is.
+// CHECK-LABEL: func.func private @short_part(
+// CHECK-NEXT:    memref.store
+// CHECK-NEXT:    return
+func.func private @short_part(%out: memref<8xf32>, %x: f32, %i: index) {
+  scf.execute_region {
+    memref.store %x, %out[%i] : memref<8xf32>
+    scf.yield
+  }
+  return
+}

@@ -46,3 +46,27 @@ func.func @product(%a: tensor<768x512xf32>, %b: tensor<512x1024xf32>) -> tensor<
   %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<768x512xf32>, tensor<512x1024xf32>) -> tensor<768x1024xf32>
   return %0 : tensor<768x1024xf32>
 }
+
+// -----
+
+// Each piece of a row has a loop of its own, with no test left in it.
+// CHECK-LABEL: @pieces
+// CHECK: topt_kernel.lanes %{{.*}} to %c20
+// CHECK-NOT: scf.if
+// CHECK: topt_kernel.lanes %{{.*}} to %c33
+// CHECK-NOT: scf.if
+func.func @pieces(%a: tensor<9x20xf32>, %b: tensor<9x33xf32>) -> tensor<9x53xf32> {
+  %0 = stablehlo.concatenate %a, %b, dim = 1 : (tensor<9x20xf32>, tensor<9x33xf32>) -> tensor<9x53xf32>
+  return %0 : tensor<9x53xf32>
+}
+
+// -----
+
+// A short row stays whole, so that its pieces are interleaved in registers.
+// CHECK-LABEL: @short_pieces
+// CHECK: topt_kernel.lanes
+// CHECK-NOT: topt_kernel.lanes
+func.func @short_pieces(%a: tensor<1x3xf32>, %b: tensor<1x5xf32>) -> tensor<1x8xf32> {
+  %0 = stablehlo.concatenate %a, %b, dim = 1 : (tensor<1x3xf32>, tensor<1x5xf32>) -> tensor<1x8xf32>
+  return %0 : tensor<1x8xf32>
+}

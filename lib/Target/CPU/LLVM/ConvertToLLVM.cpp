@@ -51,7 +51,8 @@ static DenseSet<StringAttr> chooseInlined(ModuleOp module) {
       if (auto call = dyn_cast<func::CallOp>(op))
         functions[call.getCalleeAttr().getAttr()].calls.push_back(call);
     });
-    functions[function.getSymNameAttr()].size = size;
+    if (!function.getNoInline())
+      functions[function.getSymNameAttr()].size = size;
   }
 
   DenseSet<StringAttr> inlined;
@@ -188,14 +189,19 @@ struct ConvertToLLVM : topt::impl::CpuConvertToLLVMBase<ConvertToLLVM> {
     // Without these, LLVM splits 512-bit vectors on most CPUs that have them.
     Builder b(&getContext());
     std::string bits = std::to_string(target.vectorBits);
-    ArrayAttr widths =
-        b.getArrayAttr({b.getStrArrayAttr({"prefer-vector-width", bits}),
-                        b.getStrArrayAttr({"min-legal-vector-width", bits})});
+    SmallVector<Attribute> attributes{
+        b.getStrArrayAttr({"prefer-vector-width", bits}),
+        b.getStrArrayAttr({"min-legal-vector-width", bits})};
+    // A spilled vector that straddles two lines is slow to read back.
+    constexpr int64_t kAlignedBits = 128;
+    if (target.vectorBits > kAlignedBits)
+      attributes.push_back(b.getStrArrayAttr(
+          {"alignstack", std::to_string(target.vectorBits / 8)}));
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
       function.setNoUnwind(true);
       if (function.isExternal())
         continue;
-      function.setPassthroughAttr(widths);
+      function.setPassthroughAttr(b.getArrayAttr(attributes));
       function.setAlwaysInline(inlined.contains(function.getSymNameAttr()));
       if (function.isPrivate())
         function.setLinkage(LLVM::Linkage::Internal);

@@ -1,7 +1,10 @@
-//===- OutlineTasks.cpp - The body of each scf.forall as a function -------===//
+//===- OutlineTasks.cpp - Tasks, and parts of kernels, as functions -------===//
 //
 // A task gets its buffers through a closure, and LLVM knows nothing of pointers
 // that come from memory. As arguments of a function, they can be `noalias`.
+//
+// LLVM allocates the registers of several short functions faster and better
+// than those of a long one, and can give each to another thread.
 //
 //===----------------------------------------------------------------------===//
 
@@ -57,17 +60,20 @@ static void markDistinctBuffers(func::FuncOp task, func::FuncOp parent,
     task.setArgAttr(position, noAlias, UnitAttr::get(task.getContext()));
 }
 
-static void outline(scf::ForallOp forall, SymbolTable &symbols) {
-  auto parent = forall->getParentOfType<func::FuncOp>();
+/// Leaves a call, and the terminator, in the one block of `op`.
+static func::FuncOp outline(Operation *op, StringRef suffix,
+                            SymbolTable &symbols) {
+  auto parent = op->getParentOfType<func::FuncOp>();
+  Block *source = &op->getRegion(0).front();
   SetVector<Value> used;
-  getUsedValuesDefinedAbove(forall.getRegion(), used);
-  SmallVector<Value> operands = forall.getInductionVars();
+  getUsedValuesDefinedAbove(op->getRegion(0), used);
+  SmallVector<Value> operands(source->getArguments());
   llvm::append_range(
       operands, llvm::make_filter_range(used, std::not_fn(isRematerialized)));
 
-  ImplicitLocOpBuilder builder(forall.getLoc(), forall.getContext());
+  ImplicitLocOpBuilder builder(op->getLoc(), op->getContext());
   auto task = func::FuncOp::create(
-      builder, (parent.getName() + "_task").str(),
+      builder, (parent.getName() + suffix).str(),
       builder.getFunctionType(ValueRange(operands).getTypes(), {}));
   task.setPrivate();
   symbols.insert(task, parent->getIterator());
@@ -79,18 +85,58 @@ static void outline(scf::ForallOp forall, SymbolTable &symbols) {
   inside.map(operands, body->getArguments());
   for (Value value : llvm::make_filter_range(used, isRematerialized))
     builder.clone(*value.getDefiningOp(), inside);
-  Block *source = forall.getBody();
   body->getOperations().splice(body->end(), source->getOperations(),
                                source->begin(), std::prev(source->end()));
   func::ReturnOp::create(builder);
-  task.walk([&](Operation *op) {
-    for (OpOperand &operand : op->getOpOperands())
+  task.walk([&](Operation *inner) {
+    for (OpOperand &operand : inner->getOpOperands())
       if (Value replacement = inside.lookupOrNull(operand.get()))
         operand.set(replacement);
   });
 
   builder.setInsertionPointToStart(source);
   func::CallOp::create(builder, task, operands);
+  return task;
+}
+
+static int64_t countOps(Operation *op) {
+  int64_t count = 0;
+  op->walk([&](Operation *inner) {
+    count += !inner->hasTrait<OpTrait::ConstantLike>();
+  });
+  return count;
+}
+
+/// Dissolves each `scf.execute_region`, into a call if that leaves two
+/// functions that are worth compiling apart.
+static void outlineParts(func::FuncOp function, SymbolTable &symbols) {
+  constexpr int64_t kLeastOps = 80;
+  int64_t rest = countOps(function);
+  SmallVector<Operation *> pending{function};
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    auto part = dyn_cast<scf::ExecuteRegionOp>(op);
+    if (int64_t size = part ? countOps(part) : 0;
+        size >= kLeastOps && rest - size >= kLeastOps) {
+      rest -= size;
+      func::FuncOp outlined = outline(part, "_part", symbols);
+      outlined.setNoInline(true);
+      outlineParts(outlined, symbols);
+    }
+    op->walk<WalkOrder::PreOrder>([&](scf::ExecuteRegionOp inner) {
+      if (inner == op)
+        return WalkResult::advance();
+      pending.push_back(inner);
+      return WalkResult::skip();
+    });
+    if (part) {
+      Block &body = part.getRegion().front();
+      body.getTerminator()->erase();
+      part->getBlock()->getOperations().splice(part->getIterator(),
+                                               body.getOperations());
+      part.erase();
+    }
+  }
 }
 
 namespace {
@@ -108,8 +154,10 @@ struct OutlineTasks : topt::impl::CpuOutlineTasksBase<OutlineTasks> {
                          "results, and not be inside another");
         return signalPassFailure();
       }
-      outline(loop, symbols);
+      outline(loop, "_task", symbols);
     }
+    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      outlineParts(function, symbols);
   }
 };
 

@@ -112,11 +112,15 @@ static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
 
 /// Several registers at once hide latency, but make the code as much longer.
 static int64_t getRegisterCount(const NestBody &body) {
-  constexpr double kShortBody = 8, kLongBody = 64;
+  // Between these lie a math function or two, and a random number.
+  constexpr double kShortBody = 8, kSimpleBody = 20, kFunctionBody = 48,
+                   kLongBody = 256;
   double cost = body.arithmeticCost + static_cast<double>(body.accesses.size());
+  if (cost > kSimpleBody && cost <= kFunctionBody)
+    return 4;
   if (body.isLatencyBound)
     return cost <= kShortBody ? 4 : 2;
-  return cost <= kLongBody ? 2 : 1;
+  return cost <= kSimpleBody ? 2 : cost <= kLongBody ? 3 : 1;
 }
 
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,

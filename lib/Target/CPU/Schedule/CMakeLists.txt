@@ -6,7 +6,10 @@ target_sources(TensorOptCPU PRIVATE
   KernelSchedule.cpp
   Map.cpp
   PackWeights.cpp
+  Packing.cpp
+  Pieces.cpp
   Product.cpp
+  ProductPlan.cpp
   Reduction.cpp
   RegisterTile.cpp
   ScheduleKernels.cpp

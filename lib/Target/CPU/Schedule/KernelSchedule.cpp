@@ -92,8 +92,10 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
-      emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
-                optimize);
+      t.apart(optimize ? stage.getWork() / static_cast<double>(tiles) : 0, [&] {
+        emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
+                  optimize);
+      });
     }
   };
   int64_t perTask = tiling.tilesPerTask;

@@ -1,5 +1,6 @@
 //===- Map.cpp - The schedule of maps and procedures ----------------------===//
 
+#include "Target/CPU/Schedule/Pieces.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {
@@ -10,6 +11,37 @@ static Axes formMapAxes(const StageInfo &stage, const Box &box,
                   stage.getExposedLoops());
 }
 
+/// Gives each piece of the loop in the lanes a body without its tests. In a row
+/// of a few vectors, masks at the borders would take most of the time.
+static LogicalResult emitInPieces(TileEmitter &t, const StageInfo &stage,
+                                  Box box, const NestBody &body,
+                                  const Axis &lanes) {
+  // In a shorter row, interleaving the pieces in registers is better.
+  constexpr int64_t kLeastRow = 12;
+  size_t loop = lanes.firstLoop;
+  int64_t extent = stage.getLoops()[loop];
+  if (box[loop].size != extent || extent < kLeastRow)
+    return failure();
+  SmallVector<Span> pieces = findPieces(stage, loop);
+  if (pieces.empty())
+    return failure();
+  LoopSet outer = loopBit(loop) - 1;
+  LoopSet exposed = stage.getExposedLoops() & ~loopBit(loop);
+  auto instance = [&] { t.emitInstance(stage); };
+  t.forAxes(formAxes(stage, box, outer, body.accesses, exposed), [&] {
+    for (const Span &piece : pieces) {
+      box[loop] = piece;
+      t.point[loop] = piece.begin;
+      Axes axes = formAxes(stage, box, ~outer, body.accesses, exposed);
+      if (axes.empty())
+        instance();
+      else
+        t.forNest(axes, planLanes(axes, body, t.target), instance);
+    }
+  });
+  return success();
+}
+
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box) {
   NestBody body = NestBody::of(stage);
   Axes axes = formMapAxes(stage, box, body);
@@ -17,8 +49,12 @@ void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box) {
   if (axes.empty() || stage.hasDivergentLoops())
     return t.forAxes(axes, instance);
   LanePlan plan = planLanes(axes, body, t.target);
-  if (!stage.hasLoops())
-    return t.forNest(axes, plan, instance);
+  if (!stage.hasLoops()) {
+    if (plan.transposed ||
+        failed(emitInPieces(t, stage, box, body, axes[plan.axis])))
+      t.forNest(axes, plan, instance);
+    return;
+  }
 
   // The loops that matter are those in the body, so nothing goes around them.
   Axis lanes = axes[plan.axis];

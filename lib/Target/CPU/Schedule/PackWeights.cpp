@@ -40,7 +40,7 @@ static std::optional<Weights> findWeights(const StageInfo &info,
                                           const CpuTarget &target) {
   // A smaller operand is used from the first cache as it lies.
   constexpr int64_t kLeastBytes = 4096;
-  const std::optional<Product> &product = info.getProduct();
+  std::optional<Product> product = info.findProduct();
   if (!product || !info.getBounds().empty() ||
       !product->columnOperand.getDefiningOp<ReadOp>())
     return std::nullopt;
@@ -162,7 +162,7 @@ struct PackWeights : topt::impl::PackWeightsBase<PackWeights> {
       else
         return;
       readPacked(stage,
-                 info.getProduct()->columnOperand.getDefiningOp<ReadOp>(),
+                 info.findProduct()->columnOperand.getDefiningOp<ReadOp>(),
                  *weights, packed);
       changed = true;
     });

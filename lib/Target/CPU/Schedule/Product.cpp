@@ -6,14 +6,10 @@
 //       pack the row operand
 //       for each panel: sum a register tile, and add it to the result
 //
-// Packing evaluates whatever was fused into an operand, be it a transpose, a
-// conversion or a convolution's padding. It is skipped where memory already has
-// a layout that will do.
-//
 //===----------------------------------------------------------------------===//
 
 #include "Support/Remarks.h"
-#include "Target/CPU/Schedule/RegisterTile.h"
+#include "Target/CPU/Schedule/Packing.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -25,51 +21,32 @@ using namespace mlir::topt::cpu;
 
 namespace {
 
-struct Operand {
-  Value value;
-  SmallVector<Access> accesses;
-  /// Null while it is read where it lies.
-  Value packed;
-
-  /// The read that it is, if it is nothing more.
-  const Access *getPlainRead() const {
-    const auto *found = llvm::find_if(accesses, [&](const Access &access) {
-      return access.op == value.getDefiningOp();
-    });
-    return found == accesses.end() ? nullptr : found;
-  }
-};
-
 class ProductEmitter {
 public:
   ProductEmitter(TileEmitter &t, const StageInfo &stage, const Box &box,
-                 Scalar init)
-      : t(t), stage(stage), box(box), init(init) {}
+                 const ProductPlan &plan, Scalar init)
+      : t(t), stage(stage), box(box), plan(plan), tile(plan.tile), init(init),
+        block(box), packer(t, stage, plan, block) {}
 
-  LogicalResult plan();
   void emit();
 
 private:
-  void planPacking();
   void forTermBlocks(size_t loop, TileEmitter::Body body);
-  void emitBlock(const Axis &columns);
-  void packColumns(const Axis &columns);
-  void packRows(const Axis &strip);
+  void emitStrips(const Axis &columns);
   Scalars sumTile(const Axis &strip, const Axis &panel, const Span &inBlock);
-  void storeTile(const Axis &strip, const Axis &panel, Scalars sums,
-                 const Scalars &masks);
+  void storeWholeTile(const Axis &strip, const Axis &panel, Scalars sums);
+  void storePartOfTile(const Axis &strip, const Axis &panel,
+                       const Scalars &sums);
 
   Scalar isFirstTermBlock();
-  /// None for a panel that is known to be whole.
-  Scalars getMasks(const Span &panel);
-  Axes getTermAxes(ArrayRef<Access> accesses, LoopSet exposed) const {
-    return formAxes(stage, termBox, ~getParallelLoops(stage), accesses,
-                    exposed);
+  bool hasOneTermBlock() const {
+    return llvm::equal(plan.termSizes, getMaxSizes(ArrayRef(box).take_back(
+                                           plan.termSizes.size())));
   }
+  /// One for each vector of a row. They are null if `panel` needs none.
+  SmallVector<Value> getMasks(const Span &panel);
   /// The terms of the current block that a register tile needs.
   Box getNeededTerms(const Axis &strip, const Axis &panel);
-  /// Where the term at the current point lies in its block.
-  IndexExpr getTermPosition() const;
   /// A row past the end of a strip repeats the last one, so that the last strip
   /// needs no code of its own.
   IndexExpr getRow(const Axis &strip, int64_t row) {
@@ -85,129 +62,44 @@ private:
       columns.push_back(column);
     return columns;
   }
-  Scalar evaluate(const Operand &operand) {
-    return t.evaluateOnly(operand.value, stage.getBody(), t.point)[0];
-  }
-  bool hasOneTermBlock() const {
-    return llvm::equal(termSizes,
-                       getMaxSizes(ArrayRef(box).take_back(termSizes.size())));
-  }
 
   TileEmitter &t;
   const StageInfo &stage;
   const Box &box;
+  const ProductPlan &plan;
+  const RegisterTile &tile;
   Scalar init;
-
-  Operand row, column;
-  Axis rowAxis, columnAxis;
-  /// The loops around everything, and the rows that share a packed block.
-  Axes outerAxes, outerRowAxes;
-  RegisterTile tile{};
-  /// The width of the panels in which the column operand already lies, or 0.
-  int64_t prepackedColumns = 0;
-  bool packsRows = false, packsColumns = false;
-  /// Whether a packed strip has the rows of a term together, as its source has.
-  bool interleavesRows = false;
-  SmallVector<int64_t> termSizes;
-  int64_t termCount = 0, columnBlock = 0;
   /// `box` with the current block of terms.
-  Box termBox;
+  Box block;
+  Packer packer;
 };
 
 } // namespace
 
-LogicalResult ProductEmitter::plan() {
-  const Product &product = *stage.getProduct();
-  row = {product.rowOperand, stage.getAccessesOf(product.rowOperand)};
-  column = {product.columnOperand, stage.getAccessesOf(product.columnOperand)};
-  // Rows are addressed one by one, so any neighbouring loops can be one axis.
-  outerRowAxes = formAxes(stage, box, product.rows, {}, 0);
-  Axes columnAxes = formAxes(stage, box, product.columns, column.accesses,
-                             stage.getExposedLoops());
-  if (outerRowAxes.empty() || columnAxes.empty() ||
-      columnAxes.back().getLastLoop() + 1 != stage.getShape().size())
-    return failure();
-
-  auto *longest =
-      llvm::max_element(outerRowAxes, [](const Axis &lhs, const Axis &rhs) {
-        return lhs.range.maxSize < rhs.range.maxSize;
-      });
-  rowAxis = *longest;
-  outerRowAxes.erase(longest);
-  columnAxis = columnAxes.pop_back_val();
-  outerAxes = formAxes(
-      stage, box, getParallelLoops(stage) & ~(product.rows | product.columns),
-      stage.getAccesses(), stage.getExposedLoops());
-  outerAxes.append(columnAxes);
-  prepackedColumns = getPanelWidth(stage);
-  tile = RegisterTile::choose(stage, rowAxis.range.maxSize,
-                              columnAxis.range.maxSize, t.target);
-  planPacking();
-  return success();
-}
-
-void ProductEmitter::planPacking() {
-  // Up to this stride, the lines that one panel skips serve the next ones.
-  constexpr int64_t kCompactBytes = 512, kCachedBytes = int64_t{64} * 1024;
-  constexpr int64_t kNearBytes = int64_t{24} * 1024;
-  // So many rows of a wide operand are followed well by a prefetcher.
-  constexpr int64_t kStreamedTerms = 16;
-  SmallVector<int64_t> terms =
-      getMaxSizes(ArrayRef(box).drop_front(stage.getShape().size()));
-  auto isCompact = [&](const Access &read) {
-    int64_t stride = std::abs(read.strides.back()) * getElementBytes(stage);
-    return !(read.irregular & ~getParallelLoops(stage)) &&
-           (stride <= kCompactBytes ||
-            stride * ShapedType::getNumElements(terms) <= kCachedBytes);
-  };
-
-  const Access *read = column.getPlainRead();
-  bool isRagged = columnAxis.range.size != columnAxis.range.maxSize ||
-                  columnAxis.range.maxSize % tile.columns != 0;
-  int64_t strips = llvm::divideCeilSigned(rowAxis.range.maxSize, tile.rows);
-  for (const Axis &axis : outerRowAxes)
-    strips *= axis.range.maxSize;
-  // Beyond the first cache, vectors that straddle lines halve the bandwidth.
-  bool isNear = ShapedType::getNumElements(terms) * columnAxis.range.maxSize *
-                    getElementBytes(stage) <=
-                kNearBytes;
-  bool isUsedLittle = strips <= 2 || (read && isCompact(*read) && !isRagged &&
-                                      (isNear || strips <= 6));
-  packsColumns = !prepackedColumns &&
-                 (!read || columnAxis.getStride(*read) != 1 || !isUsedLittle ||
-                  (isRagged && !t.target.hasMaskedAccess));
-  bool streams = !packsColumns && !prepackedColumns && !isCompact(*read);
-  termSizes = fitTile(terms, streams && ShapedType::getNumElements(terms) >
-                                            3 * kStreamedTerms
-                                 ? kStreamedTerms
-                                 : getTermBlock(stage));
-  termCount = ShapedType::getNumElements(termSizes);
-  int64_t panels =
-      llvm::divideCeilSigned(columnAxis.range.maxSize, tile.columns);
-  columnBlock =
-      tile.columns *
-      fitTile(panels, llvm::divideCeilSigned(getColumnBlock(stage, termCount),
-                                             tile.columns))[0];
-
-  read = row.getPlainRead();
-  packsRows = !read || (!isCompact(*read) && panels > 2);
-  interleavesRows = llvm::any_of(row.accesses, [&](const Access &access) {
-    return rowAxis.getStride(access) == 1 && access.strides.back() != 1;
-  });
-}
-
-IndexExpr ProductEmitter::getTermPosition() const {
-  Point inBlock;
+Scalar ProductEmitter::isFirstTermBlock() {
+  IndexExpr termsBefore;
   for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
-    inBlock.push_back(t.point[loop] - termBox[loop].begin);
-  return linearize(inBlock, termSizes);
+    termsBefore += block[loop].begin - box[loop].begin;
+  return eq(t.materialize(termsBefore), 0);
+}
+
+SmallVector<Value> ProductEmitter::getMasks(const Span &panel) {
+  bool isWhole =
+      plan.column.isPacked || plan.isPrepacked || panel.size == tile.columns;
+  return llvm::map_to_vector(getVectorColumns(), [&](int64_t offset) -> Value {
+    if (isWhole)
+      return {};
+    return t.emit<vector::CreateMaskOp>(
+        getVectorType(offset).clone(t.getI1Type()),
+        Value(t.materialize(panel.size - offset)));
+  });
 }
 
 Box ProductEmitter::getNeededTerms(const Axis &strip, const Axis &panel) {
   size_t last = box.size() - 1;
-  if (termSizes.size() != 1 || !(stage.getBoundedLoops() & loopBit(last)))
-    return termBox;
-  Box needed = termBox;
+  if (plan.termSizes.size() != 1 || !(stage.getBoundedLoops() & loopBit(last)))
+    return block;
+  Box needed = block;
   for (const Axis *axis : {&strip, &panel})
     if (axis->shape.size() == 1)
       needed[axis->firstLoop] = {axis->origin + axis->range.begin,
@@ -219,146 +111,49 @@ Box ProductEmitter::getNeededTerms(const Axis &strip, const Axis &panel) {
   return needed;
 }
 
-void ProductEmitter::forTermBlocks(size_t loop, TileEmitter::Body body) {
-  if (loop == box.size())
-    return body();
-  int64_t size = termSizes[loop - stage.getShape().size()];
-  t.forBlocks(box[loop], size, [&](const Span &block) {
-    termBox[loop] = {box[loop].begin + block.begin, block.size, block.maxSize};
-    t.point[loop] = termBox[loop].begin;
-    forTermBlocks(loop + 1, body);
-  });
-}
-
-void ProductEmitter::packColumns(const Axis &columns) {
-  Axes terms = getTermAxes(column.accesses, stage.getExposedLoops());
-  // The hardware does not prefetch from one page to the next.
-  constexpr int64_t kPrefetchedTerms = 8, kDistantBytes = 2048;
-  // A masked operand is one read and a select.
-  const Access *distant =
-      column.accesses.size() == 1 ? column.accesses.data() : nullptr;
-  if (distant &&
-      (distant->isConditional || columns.getStride(*distant) != 1 ||
-       distant->strides.back() * getElementBytes(stage) < kDistantBytes))
-    distant = nullptr;
-  auto forPanels = [&](function_ref<void(TileEmitter::Body)> inLanes) {
-    t.forBlocks(columns.range, tile.columns, [&](const Span &panel) {
-      if (distant) {
-        t.moveTo(columns, panel.begin);
-        t.prefetch(stage, cast<kernel::ReadOp>(distant->op),
-                   kPrefetchedTerms * distant->strides.back());
-      }
-      // An axis of its own gives the lane, which may be past the last column.
-      Axis lanes{
-          columns.getLastLoop(), {tile.columns}, 0, Span::whole(tile.columns)};
-      t.forLanes(lanes,
-                 llvm::isPowerOf2_64(tile.columns)
-                     ? tile.columns
-                     : std::min(tile.columns, tile.lanes),
-                 [&] {
-                   IndexExpr lane = t.point[lanes.firstLoop];
-                   t.moveTo(columns, panel.begin + lane);
-                   inLanes([&] {
-                     Scalar isColumn =
-                         panel.size == tile.columns
-                             ? t.constant(t.getI1Type(), true)
-                             : t.materialize(lane) < t.materialize(panel.size);
-                     Scalar element = t.choose(
-                         isColumn, [&] { return evaluate(column); },
-                         [&] { return t.constant(init.getType(), 0); });
-                     t.write(column.packed,
-                             t.materialize(panel.begin * termCount +
-                                           getTermPosition() * tile.columns +
-                                           lane),
-                             element);
-                   });
-                 });
-    });
-  };
-  // The source is read in the order in which it lies.
-  if (llvm::any_of(column.accesses, [&](const Access &access) {
-        return std::abs(columns.getStride(access).value_or(0)) > 1 &&
-               access.strides.back() == 1;
-      }))
-    return forPanels([&](TileEmitter::Body copy) { t.forAxes(terms, copy); });
-  t.forAxes(terms, [&] { forPanels([](TileEmitter::Body copy) { copy(); }); });
-}
-
-void ProductEmitter::packRows(const Axis &strip) {
-  Axes terms = getTermAxes(row.accesses, stage.getExposedLoops());
-  auto copy = [&] {
-    ArrayRef<IndexExpr> indices =
-        ArrayRef(t.point).slice(strip.firstLoop, strip.shape.size());
-    IndexExpr inStrip = linearize(indices, strip.shape) - strip.range.begin -
-                        strip.origin * ShapedType::getNumElements(
-                                           ArrayRef(strip.shape).drop_front());
-    t.write(row.packed,
-            t.materialize(interleavesRows
-                              ? getTermPosition() * tile.rows + inStrip
-                              : inStrip * termCount + getTermPosition()),
-            evaluate(row));
-  };
-  if (interleavesRows || terms.empty())
-    return t.forAxes(terms, [&] {
-      t.forLanes(strip, std::min(tile.rows, tile.lanes), copy);
-    });
-  NestBody body{row.accesses, 0, stage.getWidestBits()};
-  int64_t width = planLanes(terms.back(), body, t.target).width;
-  t.forAxes(strip, [&] { t.forNest(terms, {terms.size() - 1, width}, copy); });
-}
-
 Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
                                 const Span &inBlock) {
   SmallVector<int64_t> columns = getVectorColumns();
-  Scalars masks =
-      column.packed || prepackedColumns ? Scalars() : getMasks(inBlock);
+  SmallVector<Value> masks = getMasks(inBlock);
   Scalar start = select(isFirstTermBlock(), init, 0);
   Point rows;
   Scalars sums;
   for (int64_t number : llvm::seq(tile.rows)) {
-    rows.push_back(getRow(strip, number));
+    // Rows past the end are in a packed strip, whatever they hold.
+    rows.push_back(plan.row.isPacked && plan.interleavesRows
+                       ? number
+                       : getRow(strip, number));
     for (int64_t offset : columns)
       sums.push_back(t.emit<vector::BroadcastOp>(getVectorType(offset), start));
   }
   SmallVector<Access> direct;
-  for (const Operand *operand : {&row, &column})
-    if (!operand->packed)
+  for (const Operand *operand : {&plan.row, &plan.column})
+    if (!operand->isPacked)
       direct.append(operand->accesses);
 
   // The place in the panel is carried along: no addressing mode scales by so
   // much.
   Box needed = getNeededTerms(strip, panel);
   Axes terms = formAxes(stage, needed, ~getParallelLoops(stage), direct, 0);
-  IndexExpr skipped = needed.back().begin - termBox.back().begin;
-  sums.push_back(
-      t.materialize(inBlock.begin * termCount + skipped * tile.columns));
+  IndexExpr panelStart = inBlock.begin * plan.countTerms();
+  IndexExpr skipped = needed.back().begin - block.back().begin;
+  sums.push_back(t.materialize(panelStart + skipped * tile.columns));
   sums = t.foldAxes(terms, sums, [&](Scalars next) {
-    IndexExpr term = getTermPosition();
-    IndexExpr inPanel = terms.size() == 1
-                            ? t.algebra.of(next.back())
-                            : inBlock.begin * termCount + term * tile.columns;
+    IndexExpr inPanel =
+        terms.size() == 1
+            ? t.algebra.of(next.back())
+            : panelStart + packer.getTermPosition() * tile.columns;
     next.back() = next.back() + tile.columns;
     Scalars vectors;
-    for (auto [number, offset] : llvm::enumerate(columns)) {
+    for (auto [offset, mask] : llvm::zip_equal(columns, masks)) {
       t.moveTo(panel, offset);
       vectors.push_back(
-          column.packed
-              ? t.loadVector(column.packed, t.materialize(inPanel + offset),
-                             getVectorType(offset), {})
-              : t.readVector(stage,
-                             column.value.getDefiningOp<kernel::ReadOp>(),
-                             getVectorType(offset),
-                             masks.empty() ? Value() : Value(masks[number])));
+          packer.readColumns(inPanel + offset, getVectorType(offset), mask));
     }
     Scalar *sum = next.begin();
-    for (const IndexExpr &index : rows) {
-      t.moveTo(strip, index);
-      Scalar scalar =
-          row.packed ? t.read(row.packed,
-                              t.materialize(interleavesRows
-                                                ? term * tile.rows + index
-                                                : index * termCount + term))
-                     : evaluate(row);
+    for (const IndexExpr &row : rows) {
+      t.moveTo(strip, row);
+      Scalar scalar = packer.readRow(row);
       for (Scalar vector : vectors) {
         Scalar repeated = t.emit<vector::BroadcastOp>(vector.getType(), scalar);
         *sum = isa<FloatType>(scalar.getType())
@@ -373,110 +168,138 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Axis &panel,
   return sums;
 }
 
-void ProductEmitter::storeTile(const Axis &strip, const Axis &panel,
-                               Scalars sums, const Scalars &masks) {
-  auto forEachSum =
-      [&](function_ref<void(Scalar &, Value, Scalar, Value)> visit) {
-        Scalar *sum = sums.begin();
-        for (int64_t number : llvm::seq(tile.rows)) {
-          t.moveTo(strip, getRow(strip, number));
-          for (auto [vector, offset] : llvm::enumerate(getVectorColumns())) {
-            t.moveTo(panel, offset);
-            auto [buffer, position] = t.locateResult(stage);
-            visit(*sum++, buffer, position,
-                  masks.empty() ? Value() : Value(masks[vector]));
-          }
-        }
-      };
+void ProductEmitter::storeWholeTile(const Axis &strip, const Axis &panel,
+                                    Scalars sums) {
+  auto forEachSum = [&](function_ref<void(Scalar &, Value, Scalar)> visit) {
+    Scalar *sum = sums.begin();
+    for (int64_t number : llvm::seq(tile.rows)) {
+      t.moveTo(strip, getRow(strip, number));
+      for (int64_t offset : getVectorColumns()) {
+        t.moveTo(panel, offset);
+        auto [buffer, position] = t.locateResult(stage);
+        visit(*sum++, buffer, position);
+      }
+    }
+  };
   // All loads come before any store, since rows may repeat. What the first
   // block loads is cleared bit by bit: a branch would make LLVM spill the sums.
   if (!hasOneTermBlock()) {
     Type bits = t.getIntegerType(init.getType().getIntOrFloatBitWidth());
     Scalar kept = t.emit<arith::ExtSIOp>(bits, ~isFirstTermBlock());
-    forEachSum([&](Scalar &sum, Value buffer, Scalar position, Value mask) {
+    forEachSum([&](Scalar &sum, Value buffer, Scalar position) {
       auto type = cast<VectorType>(sum.getType());
       Scalar earlier = t.emit<arith::BitcastOp>(
-          type.clone(bits), t.loadVector(buffer, position, type, mask));
+          type.clone(bits), t.loadVector(buffer, position, type, {}));
       earlier = earlier & t.emit<vector::BroadcastOp>(type.clone(bits), kept);
       sum = sum + t.emit<arith::BitcastOp>(type, earlier);
     });
   }
-  forEachSum([&](Scalar &sum, Value buffer, Scalar position, Value mask) {
-    if (mask)
-      vector::MaskedStoreOp::create(t, buffer, Value(position), mask, sum);
-    else
-      vector::StoreOp::create(t, sum, buffer, Value(position));
+  // Backwards, so that a row comes after those that stand in for it.
+  SmallVector<std::tuple<Value, Value, Value>> stores;
+  forEachSum([&](Scalar &sum, Value buffer, Scalar position) {
+    stores.emplace_back(sum, buffer, position);
   });
+  for (auto [sum, buffer, position] : llvm::reverse(stores))
+    vector::StoreOp::create(t, sum, buffer, position);
 }
 
-Scalar ProductEmitter::isFirstTermBlock() {
-  IndexExpr termsBefore;
-  for (size_t loop : llvm::seq(stage.getShape().size(), box.size()))
-    termsBefore += termBox[loop].begin - box[loop].begin;
-  return eq(t.materialize(termsBefore), 0);
-}
-
-Scalars ProductEmitter::getMasks(const Span &panel) {
-  Scalars masks;
-  if (panel.size != tile.columns)
+/// Goes through memory, so that a loop can do it in little code.
+void ProductEmitter::storePartOfTile(const Axis &strip, const Axis &panel,
+                                     const Scalars &sums) {
+  Value spilled = t.scratch(tile.rows * tile.columns, init.getType());
+  const Scalar *sum = sums.begin();
+  for (int64_t row : llvm::seq(tile.rows))
     for (int64_t offset : getVectorColumns())
-      masks.push_back(t.emit<vector::CreateMaskOp>(
-          getVectorType(offset).clone(t.getI1Type()),
-          Value(t.materialize(panel.size - offset))));
-  return masks;
-}
+      vector::StoreOp::create(t, *sum++, spilled,
+                              Value(t.index(row * tile.columns + offset)));
 
-void ProductEmitter::emitBlock(const Axis &columns) {
-  if (packsColumns)
-    packColumns(columns);
-  t.forAxes(outerRowAxes, [&] {
-    t.forBlocks(rowAxis.range, tile.rows, [&](const Span &rows) {
-      Axis strip = rowAxis.slice(rows);
-      if (packsRows)
-        packRows(strip);
-      t.forBlocks(columns.range, tile.columns, [&](const Span &inBlock) {
-        Axis panel = columns.slice(inBlock);
-        Scalars sums = sumTile(strip, panel, inBlock);
-        auto store = [&](const Scalars &masks) {
-          storeTile(strip, panel, sums, masks);
-          return Scalars();
-        };
-        t.chooseAll(
-            t.materialize(inBlock.size) < tile.columns,
-            [&] { return store(getMasks(inBlock)); },
-            [&] { return store({}); });
-      });
+  Axis columns{panel.getLastLoop(), {tile.columns}, 0, panel.range};
+  columns.range.begin = 0;
+  if (std::optional<int64_t> all = plan.columnAxis.range.size.getConstant())
+    columns.range = Span::whole(*all % tile.columns);
+  Scalar isFirst = isFirstTermBlock();
+  t.forBlocks(strip.range, 1, [&](const Span &row) {
+    t.moveTo(strip, row.begin);
+    t.forLanes(columns, tile.lanes, [&] {
+      IndexExpr column = t.point[columns.firstLoop];
+      t.moveTo(panel, column);
+      Scalar total =
+          t.read(spilled, t.materialize(row.begin * tile.columns + column));
+      if (!hasOneTermBlock())
+        total = total + select(isFirst, 0, t.loadResults(stage)[0]);
+      t.storeResults(stage, total);
     });
   });
 }
 
+void ProductEmitter::emitStrips(const Axis &columns) {
+  const Span &all = plan.columnAxis.range;
+  bool isRagged = all.size.getConstant().value_or(1) % tile.columns != 0;
+  t.forBlocks(plan.rowAxis.range, tile.rows, [&](const Span &rows) {
+    Axis strip = plan.rowAxis.slice(rows);
+    if (plan.row.isPacked)
+      t.apart(
+          static_cast<double>(plan.countTerms() * tile.rows * plan.columnBlock),
+          [&] { packer.packRows(strip); });
+    t.forBlocks(columns.range, tile.columns, [&](const Span &inBlock) {
+      Axis panel = columns.slice(inBlock);
+      Scalars sums = sumTile(strip, panel, inBlock);
+      auto storeWhole = [&] {
+        storeWholeTile(strip, panel, sums);
+        return Scalars();
+      };
+      auto storePart = [&] {
+        storePartOfTile(strip, panel, sums);
+        return Scalars();
+      };
+      if (isRagged)
+        t.chooseAll(t.materialize(inBlock.size) < tile.columns, storePart,
+                    storeWhole);
+      else
+        storeWhole();
+    });
+  });
+}
+
+void ProductEmitter::forTermBlocks(size_t loop, TileEmitter::Body body) {
+  if (loop == box.size())
+    return body();
+  int64_t size = plan.termSizes[loop - stage.getShape().size()];
+  t.forBlocks(box[loop], size, [&](const Span &terms) {
+    block[loop] = {box[loop].begin + terms.begin, terms.size, terms.maxSize};
+    t.point[loop] = block[loop].begin;
+    forTermBlocks(loop + 1, body);
+  });
+}
+
 void ProductEmitter::emit() {
-  explainKernel(stage.getOp()->getParentOp(),
-                "product: {0}x{1} in registers, {2} terms at a time; rows {3}, "
-                "columns {4}",
-                tile.rows, tile.columns, termCount,
-                packsRows ? "packed" : "in place",
-                packsColumns       ? "packed"
-                : prepackedColumns ? "packed once"
-                                   : "in place");
-  if (packsColumns)
-    column.packed = t.scratch(columnBlock * termCount, init.getType());
-  if (packsRows)
-    row.packed = t.scratch(tile.rows * termCount, init.getType());
-  termBox = box;
-  t.forAxes(outerAxes, [&] {
-    t.forBlocks(columnAxis.range, columnBlock, [&](const Span &columns) {
-      forTermBlocks(stage.getShape().size(),
-                    [&] { emitBlock(columnAxis.slice(columns)); });
+  auto work = static_cast<double>(plan.countStrips() * tile.rows *
+                                  plan.countTerms() * plan.columnBlock);
+  t.forAxes(plan.outerAxes, [&] {
+    t.forBlocks(plan.columnAxis.range, plan.columnBlock, [&](const Span &part) {
+      Axis columns = plan.columnAxis.slice(part);
+      forTermBlocks(stage.getShape().size(), [&] {
+        if (plan.column.isPacked)
+          t.apart(work, [&] { packer.packColumns(columns); });
+        t.forAxes(plan.outerRowAxes, [&] { emitStrips(columns); });
+      });
     });
   });
 }
 
 LogicalResult cpu::emitProduct(TileEmitter &t, const StageInfo &stage,
                                const Box &box, Scalar init) {
-  ProductEmitter emitter(t, stage, box, init);
-  if (failed(emitter.plan()))
+  std::optional<ProductPlan> plan = ProductPlan::make(stage, box, t.target);
+  if (!plan)
     return failure();
-  emitter.emit();
+  explainKernel(stage.getOp()->getParentOp(),
+                "product: {0}x{1} in registers, {2} terms at a time; rows {3}, "
+                "columns {4}",
+                plan->tile.rows, plan->tile.columns, plan->countTerms(),
+                plan->row.isPacked ? "packed" : "in place",
+                plan->column.isPacked ? "packed"
+                : plan->isPrepacked   ? "packed once"
+                                      : "in place");
+  ProductEmitter(t, stage, box, *plan, init).emit();
   return success();
 }

@@ -11,6 +11,9 @@ constexpr int64_t kSumBlock = 1024;
 /// A sum over rows reads this many side by side, which a prefetcher can follow.
 constexpr int64_t kStreamedRows = 8;
 
+/// Combining the lanes takes about as long as this many steps.
+constexpr int64_t kShortSteps = 8;
+
 template <typename T>
 static SmallVector<T, 4> repeat(const SmallVector<T, 4> &items, size_t times) {
   SmallVector<T, 4> all = items;
@@ -72,6 +75,19 @@ private:
     };
     auto combiners =
         repeat(llvm::to_vector<4>(stage.getCombiners()), results.size());
+    // The lanes of a short axis are combined once, not for each outer step.
+    if (axes.size() > 1 && axes.back().range.maxSize <= kShortSteps * width &&
+        (axes.back().range.maxSize <= width ||
+         llvm::all_of(axes.drop_back(), [](const Axis &axis) {
+           return axis.range.maxSize <= kStreamedRows;
+         })))
+      return t.foldLanes(axes.back(), width, initial, combiners, [&] {
+        return t.foldAxes(axes.drop_back(),
+                          repeat(getIdentities(t, stage), results.size()),
+                          [&](const Scalars &partial) {
+                            return combine(stage, partial, contribute());
+                          });
+      });
     return t.foldAxes(axes.drop_back(), initial, [&](const Scalars &partial) {
       return t.foldLanes(axes.back(), width, partial, combiners, contribute);
     });

@@ -7,7 +7,8 @@
 namespace mlir::topt::cpu {
 
 int64_t getElementBytes(const StageInfo &stage) {
-  return stage.getProduct()->rowOperand.getType().getIntOrFloatBitWidth() / 8;
+  Type sum = stage.getCombiners().front().contribution.getType();
+  return sum.getIntOrFloatBitWidth() / 8;
 }
 
 int64_t getPanelWidth(const StageInfo &stage) {
@@ -23,6 +24,13 @@ int64_t getTermBlock(const StageInfo &stage) {
 int64_t getColumnBlock(const StageInfo &stage, int64_t terms) {
   constexpr int64_t kPackedBytes = int64_t{256} * 1024;
   return std::max<int64_t>(1, kPackedBytes / (terms * getElementBytes(stage)));
+}
+
+bool joinsColumns(const StageInfo &stage) {
+  constexpr int64_t kShortRow = 96;
+  return !llvm::has_single_bit(stage.getProduct()->columns) &&
+         stage.getReduced().size() > 1 && stage.getBounds().empty() &&
+         stage.getShape().back() < kShortRow;
 }
 
 RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
@@ -75,13 +83,16 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
   granules[shape.size() - 1] = getPanelWidth(stage)
                                    ? getPanelWidth(stage)
                                    : std::min(tile.columns, 2 * tile.lanes);
+  if (joinsColumns(stage))
+    granules[shape.size() - 1] = shape.back();
 
   // Bounds are applied to blocks of these sizes. A larger block skips less, and
   // a smaller one packs more. A narrow band needs no packing at all.
   constexpr int64_t kBlockRows = 48, kBlockColumns = 256, kNarrowBand = 36;
   constexpr int64_t kLargeSide = 256;
   bool packsMuch = std::min(countIn(product.columns, shape),
-                            stage.getLoops().back()) >= kLargeSide;
+                            stage.getLoops().back()) >= kLargeSide &&
+                   countIn(product.rows, shape) >= 16 * kBlockRows;
   for (size_t loop : llvm::seq(shape.size())) {
     if (!(stage.getBoundedLoops() & loopBit(loop)))
       continue;

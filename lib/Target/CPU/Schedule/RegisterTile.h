@@ -25,6 +25,9 @@ inline constexpr StringLiteral kPanelWidthAttr = "topt.panel_width";
 /// 0 if it does not.
 int64_t getPanelWidth(const StageInfo &stage);
 
+/// Whether a panel runs on from one short row of an image into the next.
+bool joinsColumns(const StageInfo &stage);
+
 /// The bytes of an element of the result.
 int64_t getElementBytes(const StageInfo &stage);
 

@@ -218,6 +218,17 @@ void TileEmitter::forNest(ArrayRef<Axis> axes, const LanePlan &plan,
   });
 }
 
+void TileEmitter::apart(double work, Body body) {
+  constexpr double kCallWork = 300;
+  if (work < 32 * kCallWork)
+    return body();
+  auto region = scf::ExecuteRegionOp::create(*this, TypeRange());
+  InsertionGuard guard(*this);
+  createBlock(&region.getRegion());
+  setInsertionPoint(scf::YieldOp::create(*this));
+  body();
+}
+
 void TileEmitter::forTasks(int64_t count,
                            function_ref<void(const IndexExpr &)> body) {
   if (count == 1)

@@ -73,6 +73,9 @@ public:
   /// Independent points, in the order that `plan` asks for.
   void forNest(ArrayRef<Axis> axes, const LanePlan &plan, Body body);
   void forTasks(int64_t count, function_ref<void(const IndexExpr &)> body);
+  /// Lets `body` become a function of its own, if a call costs nothing beside
+  /// the `work` that goes with it.
+  void apart(double work, Body body);
 
 private:
   bool emitAccess(Operation *op, Frame &frame) override;

@@ -1,0 +1,176 @@
+//===- Packing.cpp - Brings the operands of a product to its registers ----===//
+
+#include "Target/CPU/Schedule/Packing.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace mlir::topt::cpu;
+
+Packer::Packer(TileEmitter &t, const StageInfo &stage, const ProductPlan &plan,
+               const Box &block)
+    : t(t), stage(stage), plan(plan), block(block) {
+  Type element = plan.row.value.getType();
+  if (plan.column.isPacked)
+    packedColumns = t.scratch(plan.columnBlock * plan.countTerms(), element);
+  if (plan.row.isPacked)
+    packedRows = t.scratch(plan.tile.rows * plan.countTerms(), element);
+}
+
+IndexExpr Packer::getTermPosition() const {
+  Point inBlock;
+  for (size_t loop : llvm::seq(stage.getShape().size(), block.size()))
+    inBlock.push_back(t.point[loop] - block[loop].begin);
+  return linearize(inBlock, plan.termSizes);
+}
+
+Scalar Packer::evaluateBelow(const Operand &operand, const IndexExpr &index,
+                             const IndexExpr &size) {
+  if (t.algebra.decide(arith::CmpIPredicate::slt, index, size).value_or(false))
+    return evaluate(operand);
+  return t.choose(
+      t.materialize(index) < t.materialize(size),
+      [&] { return evaluate(operand); },
+      [&] { return t.constant(operand.value.getType(), 0); });
+}
+
+void Packer::forLanes(const Axis &axis, const Span &range, int64_t width,
+                      function_ref<void(const IndexExpr &)> body) {
+  Axis lanes{axis.getLastLoop(), {range.maxSize}, 0, range};
+  t.forLanes(lanes, width, [&] { body(IndexExpr(t.point[lanes.firstLoop])); });
+}
+
+//===----------------------------------------------------------------------===//
+// Columns
+//===----------------------------------------------------------------------===//
+
+/// The one read of `operand`, if its terms are so far apart that the hardware,
+/// which does not prefetch from one page to the next, would not follow them.
+static const Access *getDistantRead(const StageInfo &stage,
+                                    const Operand &operand, const Axis &lanes) {
+  constexpr int64_t kDistantBytes = 2048;
+  // A masked operand is one read and a select.
+  if (operand.accesses.size() != 1)
+    return nullptr;
+  const Access &read = operand.accesses.front();
+  return !read.isConditional && lanes.getStride(read) == 1 &&
+                 read.strides.back() * getElementBytes(stage) >= kDistantBytes
+             ? &read
+             : nullptr;
+}
+
+void Packer::fillPanel(const Span &panel, const IndexExpr &count,
+                       ArrayRef<Axis> terms, const Axis &columns,
+                       function_ref<Scalar(const IndexExpr &)> element) {
+  int64_t width = plan.tile.columns;
+  int64_t step =
+      llvm::isPowerOf2_64(width) ? width : std::min(width, plan.tile.lanes);
+  forLanes(columns, {0, count, width}, step, [&](const IndexExpr &lane) {
+    t.moveTo(columns, panel.begin + lane);
+    t.forAxes(terms, [&] {
+      Scalar value = element(lane);
+      t.write(packedColumns,
+              t.materialize(panel.begin * plan.countTerms() +
+                            getTermPosition() * width + lane),
+              value);
+    });
+  });
+}
+
+/// Lanes in a branch cannot be transposed in registers, so the last panel is
+/// first cleared, and then has only as many lanes as columns.
+void Packer::transposeColumns(const Axis &columns) {
+  int64_t width = plan.tile.columns;
+  Axes terms = getTermAxes(plan.column);
+  t.forBlocks(columns.range, width, [&](const Span &panel) {
+    t.when(t.materialize(panel.size) < width, [&] {
+      fillPanel(panel, width, terms, columns, [&](const IndexExpr &) {
+        return t.constant(plan.column.value.getType(), 0);
+      });
+    });
+    fillPanel(panel, panel.size, terms, columns,
+              [&](const IndexExpr &) { return evaluate(plan.column); });
+  });
+}
+
+void Packer::packColumns(const Axis &columns) {
+  constexpr int64_t kPrefetchedTerms = 8;
+  const Operand &column = plan.column;
+  auto isExposed = [&](const Axis &axis) {
+    return (stage.getExposedLoops() & loopBit(axis.getLastLoop())) != 0;
+  };
+  Axes terms = getTermAxes(column), outer, inner;
+  bool isPadded = isExposed(columns) && llvm::any_of(terms, isExposed) &&
+                  !llvm::all_of(terms, isExposed);
+  // The source is read in the order in which it lies, except that the terms
+  // which share the masks of a convolution's padding go together.
+  if (!isPadded && llvm::any_of(column.accesses, [&](const Access &access) {
+        return std::abs(columns.getStride(access).value_or(0)) > 1 &&
+               access.strides.back() == 1;
+      }))
+    return transposeColumns(columns);
+  for (const Axis &axis : terms)
+    (isPadded && !isExposed(axis) ? inner : outer).push_back(axis);
+
+  const Access *distant = getDistantRead(stage, column, columns);
+  t.forAxes(outer, [&] {
+    t.forBlocks(columns.range, plan.tile.columns, [&](const Span &panel) {
+      if (distant) {
+        t.moveTo(columns, panel.begin);
+        t.prefetch(stage, cast<kernel::ReadOp>(distant->op),
+                   kPrefetchedTerms * distant->strides.back());
+      }
+      fillPanel(panel, plan.tile.columns, inner, columns,
+                [&](const IndexExpr &lane) {
+                  return evaluateBelow(column, lane, panel.size);
+                });
+    });
+  });
+}
+
+Scalar Packer::readColumns(const IndexExpr &position, VectorType type,
+                           Value mask) {
+  if (packedColumns)
+    return t.loadVector(packedColumns, t.materialize(position), type, {});
+  return t.readVector(stage, plan.column.value.getDefiningOp<kernel::ReadOp>(),
+                      type, mask);
+}
+
+//===----------------------------------------------------------------------===//
+// Rows
+//===----------------------------------------------------------------------===//
+
+IndexExpr Packer::locateInStrip(const IndexExpr &row) const {
+  return plan.interleavesRows ? getTermPosition() * plan.tile.rows + row
+                              : row * plan.countTerms() + getTermPosition();
+}
+
+void Packer::packRows(const Axis &strip) {
+  const Operand &row = plan.row;
+  Axes terms = getTermAxes(row);
+  if (plan.interleavesRows || terms.empty()) {
+    // All rows are stored, since a masked store costs as much as many others.
+    auto copy = [&](const IndexExpr &lane) {
+      t.moveTo(strip, lane);
+      Scalar element = evaluateBelow(row, lane, strip.range.size);
+      t.write(packedRows, t.materialize(locateInStrip(lane)), element);
+    };
+    return t.forAxes(terms, [&] {
+      forLanes(strip, Span::whole(plan.tile.rows),
+               std::min(plan.tile.rows, plan.tile.lanes), copy);
+    });
+  }
+  NestBody body{row.accesses, 0, stage.getWidestBits()};
+  int64_t width = planLanes(terms.back(), body, t.target).width;
+  t.forBlocks(strip.range, 1, [&](const Span &one) {
+    t.moveTo(strip, one.begin);
+    t.forNest(terms, {terms.size() - 1, width}, [&] {
+      Scalar element = evaluate(row);
+      t.write(packedRows, t.materialize(locateInStrip(one.begin)), element);
+    });
+  });
+}
+
+Scalar Packer::readRow(const IndexExpr &row) {
+  return packedRows ? t.read(packedRows, t.materialize(locateInStrip(row)))
+                    : evaluate(plan.row);
+}

@@ -1,0 +1,67 @@
+//===- Packing.h - Brings the operands of a product to its registers ------===//
+//
+// Packing evaluates whatever was fused into an operand, be it a transpose, a
+// conversion or a convolution's padding.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSOROPT_TARGET_CPU_SCHEDULE_PACKING_H
+#define TENSOROPT_TARGET_CPU_SCHEDULE_PACKING_H
+
+#include "Target/CPU/Schedule/ProductPlan.h"
+#include "Target/CPU/Schedule/TileEmitter.h"
+
+namespace mlir::topt::cpu {
+
+class Packer {
+public:
+  /// `block` is the product's box, which the caller narrows to each block of
+  /// terms in turn.
+  Packer(TileEmitter &t, const StageInfo &stage, const ProductPlan &plan,
+         const Box &block);
+
+  /// Into panels, each as wide as a register tile.
+  void packColumns(const Axis &columns);
+  void packRows(const Axis &strip);
+
+  /// Where the term at the current point lies in its block.
+  IndexExpr getTermPosition() const;
+  /// The row operand at the current point, which is in the `row`th of a strip.
+  Scalar readRow(const IndexExpr &row);
+  /// The column operand from the current point on, which is at `position` if it
+  /// was packed. Else `mask` applies, unless it is null.
+  Scalar readColumns(const IndexExpr &position, VectorType type, Value mask);
+
+private:
+  Scalar evaluate(const Operand &operand) {
+    return t.evaluateOnly(operand.value, stage.getBody(), t.point)[0];
+  }
+  /// `operand` where `index` is below `size`, and else 0.
+  Scalar evaluateBelow(const Operand &operand, const IndexExpr &index,
+                       const IndexExpr &size);
+  Axes getTermAxes(const Operand &operand) const {
+    return formAxes(stage, block, ~getParallelLoops(stage), operand.accesses,
+                    stage.getExposedLoops());
+  }
+  IndexExpr locateInStrip(const IndexExpr &row) const;
+  /// Gives `body` each lane of `range`, which may reach past the end of `axis`.
+  void forLanes(const Axis &axis, const Span &range, int64_t width,
+                function_ref<void(const IndexExpr &)> body);
+  /// Stores an `element` in each of the first `count` lanes of a panel of
+  /// `columns`, for each of `terms`.
+  void fillPanel(const Span &panel, const IndexExpr &count,
+                 ArrayRef<Axis> terms, const Axis &columns,
+                 function_ref<Scalar(const IndexExpr &)> element);
+  void transposeColumns(const Axis &columns);
+
+  TileEmitter &t;
+  const StageInfo &stage;
+  const ProductPlan &plan;
+  const Box &block;
+  /// Null for an operand that is read where it lies.
+  Value packedRows, packedColumns;
+};
+
+} // namespace mlir::topt::cpu
+
+#endif // TENSOROPT_TARGET_CPU_SCHEDULE_PACKING_H
