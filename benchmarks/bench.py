@@ -7,8 +7,6 @@ is measured.
 
 import argparse
 import os
-import re
-import runpy
 import sys
 from pathlib import Path
 
@@ -19,7 +17,7 @@ os.environ.pop("TOPT_VERIFY", None)
 import page
 from measuring import Case
 from sections import SECTIONS, Run
-from workload import Workload
+from workload import load_workloads
 
 
 def main() -> int:
@@ -35,13 +33,9 @@ def main() -> int:
         parser.error(f"there is no section '{unknown[0]}', only: {', '.join(SECTIONS)}")
     sections = options.sections or list(SECTIONS)
 
-    declared = runpy.run_path(str(options.programs or Path(__file__).with_name("programs.py")))
-    workloads = [
-        w
-        for w in declared.values()
-        if isinstance(w, Workload) and re.search(options.match, f"{w.group}/{w.name}")
-    ]
-    if not workloads and set(sections) - {"products", "compile-time"}:
+    path = options.programs or Path(__file__).with_name("programs.py")
+    workloads = load_workloads(path, options.match)
+    if not workloads and set(sections) - {"more-programs", "products", "compile-time"}:
         parser.error("no program matches")
     if options.export:
         for workload in workloads:

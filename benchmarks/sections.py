@@ -22,10 +22,10 @@ import numpy as np
 import iree_peer
 import tensor_opt
 from long_programs import LONG_PROGRAMS
-from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run, timed
+from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
 from page import Table, digits, draw_chart, duration, speed_up
 from programs import GROWTH, PRODUCTS
-from workload import Data, Workload
+from workload import Data, Workload, load_workloads
 
 COMPILE_SECONDS = 90
 Result = TypeVar("Result")
@@ -113,8 +113,13 @@ def odd_sizes(run: Run) -> list[Table]:
     return _race_all(run, run.seed + 1, with_iree=False)[0]
 
 
-def _measure_peak() -> float:
-    """The f32 operations that all CPUs together can do in a second."""
+def more_programs(run: Run) -> list[Table]:
+    workloads = load_workloads(Path(__file__).with_name("more_programs.py"), run.match)
+    return odd_sizes(dataclasses.replace(run, workloads=workloads))
+
+
+def _load_peak() -> Callable[[], float]:
+    """A function that does nothing but f32 operations on all CPUs, and says how many."""
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("peak.c"), f"{folder}/peak.so"
         flags = ["-O2", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
@@ -124,13 +129,12 @@ def _measure_peak() -> float:
         work = ctypes.CDLL(library).multiply_and_add
     work.argtypes, work.restype = [ctypes.c_long], ctypes.c_double
     threads = len(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(threads) as pool:
-        rounds = [timed(lambda: sum(pool.map(work, [1 << 25] * threads))) for _ in range(7)]
-    return float(max(operations / seconds for operations, seconds in rounds))
+    pool = ThreadPoolExecutor(threads)
+    return lambda: sum(pool.map(work, [1 << 23] * threads))
 
 
 def products(run: Run) -> list[Table]:
-    peak = _measure_peak()
+    run_at_peak = _load_peak()
     table = Table("Product", "GFLOP/s", "numpy's", "Over numpy", "FMA peak", "Of peak")
     for dtype, m, k, n in PRODUCTS:
         name = f"{dtype.__name__} {m}x{k} by {k}x{n}"
@@ -141,10 +145,9 @@ def products(run: Run) -> list[Table]:
         with jax.enable_x64(True):
             function = tensor_opt.compile(jax.jit(jax.numpy.matmul).lower(a, b).as_text())
         check([function(a, b)], [a @ b], [a.astype(float) @ b])
-        ours, theirs = seconds_per_call(
-            functools.partial(function, a, b), functools.partial(np.matmul, a, b), pause=0.1
-        )
-        operations, limit = 2 * m * k * n, peak * 4 / a.itemsize
+        contenders = (functools.partial(multiply, a, b) for multiply in (function, np.matmul))
+        ours, theirs, at_peak = seconds_per_call(*contenders, run_at_peak, pause=0.1)
+        operations, limit = 2 * m * k * n, run_at_peak() / at_peak * 4 / a.itemsize
         table.add(
             *(name, digits(operations / ours / 1e9), digits(operations / theirs / 1e9)),
             *(speed_up(theirs / ours), digits(limit / 1e9), f"{operations / ours / limit:.0%}"),
@@ -211,5 +214,14 @@ def compile_time(run: Run) -> list[Table]:
 
 SECTIONS = {
     section.__name__.replace("_", "-"): section
-    for section in (programs, odd_sizes, products, calls, memory, scale, compile_time)
+    for section in (
+        programs,
+        odd_sizes,
+        more_programs,
+        products,
+        calls,
+        memory,
+        scale,
+        compile_time,
+    )
 }
