@@ -39,6 +39,8 @@ def test_examples_build_and_run(tmp_path):
 
     lowered = execute(build / "host/toy-opt", "--toy-to-linalg", source / "host/swish.mlir")
     assert "linalg.generic" in lowered and "toy." not in lowered and "topt." not in lowered
+    lowered = execute(build / "host/lower")
+    assert "math.floor" in lowered and "topt." not in lowered
     plugin = f"--load-dialect-plugin={prefix}/lib/TensorOptPlugin.so"
     assert "topt" in execute(shutil.which("mlir-opt-22") or "mlir-opt", plugin, "--show-dialects")
 
