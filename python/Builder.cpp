@@ -95,6 +95,17 @@ static Op toOperand(nb::handle other, Op beside) {
   return addConstant(*beside.builder(), other, dtype);
 }
 
+client::Ops python::toOps(std::initializer_list<Operand> operands) {
+  for (Operand operand : operands)
+    if (Op first; nb::try_cast(operand.value, first)) {
+      client::Ops ops;
+      for (Operand each : operands)
+        ops.push_back(toOperand(each.value, first));
+      return ops;
+    }
+  throw nb::type_error("expected at least one Op");
+}
+
 static void defineOperators(nb::class_<Value> &type) {
   using Binary = Op (*)(Op, Op);
   // clang-format off
@@ -111,20 +122,24 @@ static void defineOperators(nb::class_<Value> &type) {
     for (bool reflected : {false, true})
       type.def(
           llvm::formatv("__{0}{1}__", reflected ? "r" : "", name).str().c_str(),
-          [function = function, reflected](Op self, nb::handle other) {
-            Op operand = toOperand(other, self);
+          [function = function, reflected](Op self, Operand other) {
+            Op operand = toOperand(other.value, self);
             return reflected ? function(operand, self)
                              : function(self, operand);
-          });
+          },
+          nb::is_operator());
 
   using enum client::Comparison;
   static constexpr std::pair<const char *, client::Comparison> comparisons[] = {
       {"__eq__", EQ}, {"__ne__", NE}, {"__lt__", LT},
       {"__le__", LE}, {"__gt__", GT}, {"__ge__", GE}};
   for (auto [name, direction] : comparisons)
-    type.def(name, [direction = direction](Op self, nb::handle other) {
-      return client::compare(self, toOperand(other, self), direction);
-    });
+    type.def(
+        name,
+        [direction = direction](Op self, Operand other) {
+          return client::compare(self, toOperand(other.value, self), direction);
+        },
+        nb::is_operator());
 
   type.def("__neg__", client::neg)
       .def("__invert__", client::bitwiseNot)

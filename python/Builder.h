@@ -19,6 +19,15 @@ struct Value {
 using OpenSizes = std::vector<std::optional<int64_t>>;
 client::Dims toDims(const OpenSizes &sizes);
 
+/// An `Op`, or else a number or an array that is to become a constant.
+struct Operand {
+  nanobind::handle value;
+};
+
+/// The constants join the builder of the first op, and a number takes its type.
+/// Throws if there is no op.
+client::Ops toOps(std::initializer_list<Operand> operands);
+
 /// Gives the builder's next ops the line of Python that is running.
 client::Builder *locate(client::Builder *builder);
 
@@ -52,6 +61,17 @@ struct type_caster<tensor_opt::client::Op> {
     return make_caster<Wrapper>::from_cpp(
         Wrapper{op, op.builder() ? find(op.builder()) : none()},
         rv_policy::move, cleanup);
+  }
+};
+
+template <>
+struct type_caster<tensor_opt::python::Operand> {
+  NB_TYPE_CASTER(tensor_opt::python::Operand,
+                 const_name("tensor_opt.Op | numpy.typing.ArrayLike"))
+
+  bool from_python(handle source, uint32_t, cleanup_list *) noexcept {
+    value = {source};
+    return !source.is_none();
   }
 };
 

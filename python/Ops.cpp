@@ -22,7 +22,9 @@ namespace tensor_opt::client {
 
 using namespace nb::literals;
 using python::locate;
+using python::Operand;
 using python::toDims;
+using python::toOps;
 using Name = const std::string &;
 using List = const Dims &;
 using OpenList = const python::OpenSizes &;
@@ -86,8 +88,13 @@ static void defineElementwise(nb::module_ &ops) {
             "operand"_a);
   };
   auto binary = [&](llvm::StringRef name, Op (*function)(Op, Op, List)) {
-    ops.def(llvm::convertToSnakeFromCamelCase(name).c_str(), function, "lhs"_a,
-            "rhs"_a, list("broadcast_dimensions"));
+    ops.def(
+        llvm::convertToSnakeFromCamelCase(name).c_str(),
+        [function](Operand lhs, Operand rhs, List dimensions) {
+          Ops both = toOps({lhs, rhs});
+          return function(both[0], both[1], dimensions);
+        },
+        "lhs"_a, "rhs"_a, list("broadcast_dimensions"));
   };
 #define TOPT_UNARY_OP(function, name) unary(#function, client::function);
 #define TOPT_BINARY_OP(function, name) binary(#function, client::function);
@@ -102,16 +109,30 @@ static void defineElementwise(nb::module_ &ops) {
 
   ops.def(
       "compare",
-      [](Op lhs, Op rhs, Name direction, List dimensions, bool totalOrder) {
+      [](Operand lhs, Operand rhs, Name direction, List dimensions,
+         bool totalOrder) {
+        Ops both = toOps({lhs, rhs});
         return compare(
-            lhs, rhs,
+            both[0], both[1],
             choose<Comparison>(direction, {"eq", "ne", "lt", "le", "gt", "ge"}),
             dimensions, totalOrder);
       },
       "lhs"_a, "rhs"_a, "direction"_a, list("broadcast_dimensions"),
       "total_order"_a = false);
-  ops.def("select", client::select, "predicate"_a, "on_true"_a, "on_false"_a);
-  ops.def("clamp", clamp, "min"_a, "operand"_a, "max"_a);
+  ops.def(
+      "select",
+      [](Op predicate, Operand onTrue, Operand onFalse) {
+        Ops choices = toOps({onTrue, onFalse});
+        return client::select(predicate, choices[0], choices[1]);
+      },
+      "predicate"_a, "on_true"_a, "on_false"_a);
+  ops.def(
+      "clamp",
+      [](Operand min, Operand operand, Operand max) {
+        Ops all = toOps({min, operand, max});
+        return clamp(all[0], all[1], all[2]);
+      },
+      "min"_a, "operand"_a, "max"_a);
   ops.def("convert_element_type", convertElementType, "operand"_a, "dtype"_a);
   ops.def("bitcast_convert_type", bitcastConvertType, "operand"_a, "dtype"_a);
   ops.def("reduce_precision", reducePrecision, "operand"_a, "exponent_bits"_a,

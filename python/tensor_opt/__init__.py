@@ -31,6 +31,10 @@ __all__ = [
     "to_device",
 ]
 
+# So that messages and `help` show their public names.
+for _class in Builder, Computation, DeviceArray, Function, Op:
+    _class.__module__ = __name__
+
 # In the order of the C++ enum.
 _TARGETS = ("cpu", "cuda", "gpu-sim")
 

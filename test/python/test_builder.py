@@ -45,6 +45,10 @@ CASES = {
     "broadcast": (lambda a, _: ops.sub(a, a.builder.constant(A[0]), [0]), A - A[0][:, None]),
     "iota": (lambda a, _: ops.iota(a.builder, "int32", [2, 2], 1), np.int32([[0, 1], [0, 1]])),
     "compare": (lambda a, _: ops.compare(a, ops.one(a.builder, np.float32), "ge"), A >= 1),
+    "numbers": (
+        lambda a, _: ops.select(ops.gt(a, 0), ops.clamp(1, a, 5), 7) + ops.max(A[0], a, [1]),
+        np.where(A > 0, A.clip(1, 5), 7) + np.maximum(A[0], A),
+    ),
     "convert": (lambda a, _: ops.convert_element_type(a, jnp.bfloat16), A.astype(jnp.bfloat16)),
     "concat": (lambda a, _: ops.concat_in_dim([a, -a], 1), np.hstack([A, -A])),
     "slice": (lambda a, _: ops.slice_in_minor_dims(a, [1], [3]), A[:, 1:]),
@@ -274,6 +278,9 @@ def test_wrong_use():
         ops.fft(x, "dft", [2])
     with pytest.raises(ValueError, match="at least one"):
         ops.concat_in_dim([], 0)
+    with pytest.raises(TypeError, match="at least one Op"):
+        ops.add(1, 2)
+    assert x not in [None]
     with pytest.raises(TypeError, match="received int"):
         x.builder.build(3)
     with pytest.raises(tensor_opt.CompileError, match="i32.*f64"):

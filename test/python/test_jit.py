@@ -85,6 +85,13 @@ def test_the_cache_is_by_shape_and_type(array, compilations):
     assert len(compilations) == 4
 
 
+def test_a_cached_call_does_not_drop_a_mask():
+    function = tensor_opt.jit(jnp.sum)
+    function(X)
+    with pytest.raises(ValueError, match="masked arrays"):
+        function(np.ma.masked_less(X, 0))
+
+
 def test_types_follow_the_x64_setting():
     function, x = tensor_opt.jit(lambda x, n: (x + 1, n)), np.ones(2)
     assert [y.dtype for y in function(x, 1)] == [np.float64, np.int64]

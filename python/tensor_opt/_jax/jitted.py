@@ -73,7 +73,7 @@ class Jitted:
         for leaf in leaves:
             kind = type(leaf)
             if kind is np.ndarray or issubclass(kind, _NUMPY):
-                key += leaf.shape, leaf.dtype
+                key += kind, leaf.shape, leaf.dtype  # JAX refuses some kinds, such as masked ones.
             elif kind in _NUMBERS:
                 key.append(kind)
             elif _is_foreign(kind):
