@@ -113,7 +113,7 @@ def compile(
 
 
 def _address_of(name: str, callee: Any) -> int:
-    is_function = isinstance(callee, ctypes._CFuncPtr)
+    is_function = isinstance(callee, ctypes._CFuncPtr)  # type: ignore[attr-defined]
     address = ctypes.cast(callee, ctypes.c_void_p).value if is_function else None
     if not address:
         raise TypeError(f"the custom call {name!r} needs a ctypes function, but is {callee!r}")

@@ -71,7 +71,7 @@ class Jitted:
         leaves, tree = default_registry.flatten(dynamic)
         key = [tree, static]
         for leaf in leaves:
-            kind = type(leaf)
+            kind: Any = type(leaf)
             if kind is np.ndarray or issubclass(kind, _NUMPY):
                 key += kind, leaf.shape, leaf.dtype  # JAX refuses some kinds, such as masked ones.
             elif kind in _NUMBERS:
