@@ -168,6 +168,24 @@ def calls(run: Run) -> list[Table]:
     return [table]
 
 
+def jit(run: Run) -> list[Table]:
+    def measure(workload: Workload) -> list[float]:
+        case = Case(workload, run.seed)
+        on_device = jax.device_put(case.arguments)
+        ours, theirs = tensor_opt.jit(case.function), jax.jit(case.function)
+        return seconds_per_call(
+            lambda: ours(*case.arguments),
+            lambda: jax.block_until_ready(theirs(*case.arguments)),
+            lambda: jax.block_until_ready(ours(*on_device)),
+            lambda: jax.block_until_ready(theirs(*on_device)),
+        )
+
+    table = Table("Program", "numpy arrays", "With `jax.jit`", "JAX arrays", "With `jax.jit`")
+    for workload, times in run.each(table, measure, lambda w: w.group == "latency"):
+        table.add(workload.name, *map(duration, times))
+    return [table]
+
+
 def memory(run: Run) -> list[Table]:
     def measure(workload: Workload) -> list[int]:
         case = Case(workload, run.seed)
@@ -220,6 +238,7 @@ SECTIONS = {
         more_programs,
         products,
         calls,
+        jit,
         memory,
         scale,
         compile_time,
