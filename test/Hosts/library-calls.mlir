@@ -9,7 +9,8 @@
 // RUN: mlir-opt %t.linalg --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" \
 // RUN:     --buffer-deallocation-pipeline --convert-bufferization-to-memref --convert-linalg-to-loops \
 // RUN:     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard \
-// RUN:     --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts -o %t
+// RUN:     --convert-math-to-llvm=approximate-log1p=false --convert-math-to-libm --convert-to-llvm \
+// RUN:     --reconcile-unrealized-casts -o %t
 // RUN: mlir-runner %t --shared-libs=%libdir/libTensorOptRunner.so -e fft | FileCheck %s --check-prefix=FFT
 // RUN: mlir-runner %t --shared-libs=%libdir/libTensorOptRunner.so -e lapack | FileCheck %s --check-prefix=LAPACK
 
@@ -28,7 +29,9 @@ func.func @fft() -> f32 {
 // LAPACK: 3.000000e+00
 func.func @lapack() -> f32 {
   %nines = topt.constant dense<9.0> : tensor<400xf32>
-  %a = topt.diag %nines : (tensor<400xf32>) -> tensor<400x400xf32>
+  %diagonal = topt.diag %nines : (tensor<400xf32>) -> tensor<400x400xf32>
+  // A matrix that is known to be diagonal needs no library.
+  %a = topt.optimization_barrier %diagonal : (tensor<400x400xf32>) -> tensor<400x400xf32>
   %l, %info = topt.cholesky %a lower : (tensor<400x400xf32>) -> (tensor<400x400xf32>, tensor<i32>)
   %last = arith.constant 399 : index
   %result = tensor.extract %l[%last, %last] : tensor<400x400xf32>

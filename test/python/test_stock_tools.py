@@ -1,0 +1,56 @@
+"""Every op, finished by MLIR's and LLVM's own tools with the passes that docs/mlir.md gives."""
+
+import ctypes
+import re
+import shlex
+import shutil
+import subprocess
+
+import numpy as np
+
+from harness import ROOT, assert_close, run_tool
+from test_stored_programs import ARGUMENT
+
+PROGRAM = ROOT / "test/python/Inputs/stored/version1.mlir"
+CALLEE = """#include <stdint.h>
+void first_parameter(void *context, int64_t **buffers, int64_t *parameters) {
+  *buffers[1] = *parameters;
+}"""
+
+
+def pipe(tool, *flags, text):
+    command = [shutil.which(f"{tool}-22") or tool, *flags]
+    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def read_memref(words, like):
+    """Takes a descriptor from an iterator: two pointers, an offset, the sizes and the strides."""
+    _, data, offset = (next(words) for _ in range(3))
+    sizes = [next(words) for _ in like.shape]
+    strides = [next(words) * like.itemsize for _ in like.shape]
+    first = (ctypes.c_char * like.itemsize).from_address(data + offset * like.itemsize)
+    return np.lib.stride_tricks.as_strided(np.frombuffer(first, like.dtype), sizes, strides)
+
+
+def test_stock_tools_finish_every_op(tmp_path):
+    (recipe,) = re.findall(
+        r"-o llvm.mlir (.*?)\nmlir-runner", (ROOT / "docs/mlir.md").read_text(), re.S
+    )
+    passes = shlex.split(recipe.replace("\\\n", ""))
+    text = run_tool("tensor-opt", PROGRAM, "--topt-to-linalg", check=True).stdout
+    text = pipe("mlir-opt", "--llvm-request-c-wrappers", text=text)
+    # The library's functions take no descriptors.
+    text = re.sub(r"(func.func private .*) attributes \{llvm.emit_c_interface\}", r"\1", text)
+    text = pipe("mlir-translate", "--mlir-to-llvmir", text=pipe("mlir-opt", *passes, text=text))
+    code, library = tmp_path / "program.o", tmp_path / "program.so"
+    pipe("llc", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", code, text=text)
+    runtime = f"-L{ROOT}/build/lib", "-lTensorOptRuntime", "-lstdc++", "-lm"
+    pipe("cc", "-shared", "-fPIC", "-o", library, code, "-xc", "-", *runtime, text=CALLEE)
+
+    expected = list(np.load(PROGRAM.with_suffix(".npz")).values())
+    argument = np.int64([ARGUMENT.ctypes.data, ARGUMENT.ctypes.data, 0, len(ARGUMENT), 1])
+    results = np.zeros(sum(3 + 2 * want.ndim for want in expected), np.int64)
+    ctypes.CDLL(library)._mlir_ciface_main(results.ctypes, argument.ctypes)
+    words = iter(results.tolist())
+    for index, want in enumerate(expected):
+        assert_close(read_memref(words, want), want, rtol=1e-5, atol=1e-6, label=f"result {index}")
