@@ -203,7 +203,10 @@ private:
 
   void runOnOperation() override {
     TypeConverter converter;
-    converter.addConversion(toSignless);
+    // A value that is no tensor is a host's.
+    converter.addConversion([](Type type) {
+      return isa<TensorType>(type) ? toSignless(type) : type;
+    });
     // These stay only beside an op that is not ours.
     auto materialize = [](OpBuilder &builder, Type type, ValueRange inputs,
                           Location location) -> Value {

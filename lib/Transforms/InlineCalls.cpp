@@ -38,8 +38,12 @@ private:
     SmallVector<std::pair<func::CallOp, int64_t>> calls;
   };
 
-  /// Null if the call cannot be inlined.
+  /// Null if the call cannot be inlined, or is a host's: ours pass only
+  /// tensors.
   func::FuncOp getCallee(func::CallOp call) const {
+    if (!llvm::all_of(call.getOperandTypes(), llvm::IsaPred<TensorType>) ||
+        !llvm::all_of(call.getResultTypes(), llvm::IsaPred<TensorType>))
+      return nullptr;
     auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     bool isPlain = callee && callee.getBody().hasOneBlock() &&
                    isa<func::ReturnOp>(callee.front().back());

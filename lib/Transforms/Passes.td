@@ -14,7 +14,8 @@ def InlineCallsPass : Pass<"topt-inline", "::mlir::ModuleOp"> {
 
     Recursion is an error. So is a function that would grow by more than
     `max-growth` ops, or nest regions more than 256 deep. Calls to a function
-    that has no body, or several blocks, stay.
+    that has no body or several blocks stay, as do those that pass more than
+    tensors.
   }];
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "2000000",

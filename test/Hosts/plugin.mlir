@@ -23,6 +23,20 @@ func.func @beside_a_host(%x: tensor<?xf32>) -> tensor<?xf32> {
   return %y : tensor<?xf32>
 }
 
+// A function that passes more than tensors is the host's.
+// CHECK-LABEL: func.func private @recursive(%{{.*}}: ui32 {{.*}}) -> tensor<4xf32>
+// CHECK: arith.negf
+// CHECK: call @recursive
+func.func private @recursive(%n: ui32, %x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = topt.neg %x : tensor<4xf32>
+  %z = call @recursive(%n, %y) : (ui32, tensor<4xf32>) -> tensor<4xf32>
+  return %z : tensor<4xf32>
+}
+func.func @caller(%n: ui32, %x: tensor<4xf32>) -> tensor<4xf32> {
+  %y = call @recursive(%n, %x) : (ui32, tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
 // A host may compute sizes as it runs.
 // CHECK-LABEL: @sizes_from_a_host
 // CHECK: tensor.empty(%{{.*}}) : tensor<?x3xf32>
