@@ -70,3 +70,15 @@ func.func @short_pieces(%a: tensor<1x3xf32>, %b: tensor<1x5xf32>) -> tensor<1x8x
   %0 = stablehlo.concatenate %a, %b, dim = 1 : (tensor<1x3xf32>, tensor<1x5xf32>) -> tensor<1x8xf32>
   return %0 : tensor<1x8xf32>
 }
+
+// -----
+
+// What takes almost none of the time gets a single register, for shorter code.
+// CHECK-LABEL: @minor_stage
+// CHECK-DAG: topt_kernel.lanes %{{.*}} to %c100 width 8
+// CHECK-DAG: topt_kernel.lanes %{{.*}} to %c50000 width 16
+func.func @minor_stage(%a: tensor<100xf32>, %b: tensor<50000xf32>) -> (tensor<100xf32>, tensor<50000xf32>) {
+  %0 = stablehlo.negate %a : tensor<100xf32>
+  %1 = stablehlo.negate %b : tensor<50000xf32>
+  return %0, %1 : tensor<100xf32>, tensor<50000xf32>
+}

@@ -111,16 +111,22 @@ static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
 }
 
 /// Several registers at once hide latency, but make the code as much longer.
-static int64_t getRegisterCount(const NestBody &body) {
-  // Between these lie a math function or two, and a random number.
-  constexpr double kShortBody = 8, kSimpleBody = 20, kFunctionBody = 48,
-                   kLongBody = 256;
-  double cost = body.arithmeticCost + static_cast<double>(body.accesses.size());
-  if (cost > kSimpleBody && cost <= kFunctionBody)
+static int64_t getRegisterCount(const NestBody &body, int64_t vectors) {
+  constexpr double kShortBody = 8, kLongBody = 64;
+  // From about one math function, through two, to a random number.
+  constexpr double kChain = 20, kMediumChain = 48, kLongChain = 256;
+  constexpr double kChainPerAccess = 5;
+  constexpr int64_t kManyVectors = 24;
+  auto accesses = static_cast<double>(body.accesses.size());
+  double cost = body.arithmeticCost + accesses;
+  bool isChain = cost > std::max(kChain, kChainPerAccess * accesses);
+  if (isChain && cost <= kMediumChain)
     return 4;
   if (body.isLatencyBound)
     return cost <= kShortBody ? 4 : 2;
-  return cost <= kSimpleBody ? 2 : cost <= kLongBody ? 3 : 1;
+  if (isChain && cost <= kLongChain)
+    return vectors >= kManyVectors ? 3 : 2;
+  return cost <= kLongBody ? 2 : 1;
 }
 
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
@@ -148,9 +154,11 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
 
   // A plain transpose does best with two whole cache lines in each row.
   int64_t size = std::max<int64_t>(chosen.range.maxSize, 1);
-  int64_t registers = std::min<int64_t>(
-      plan.transposed && body.arithmeticCost < 4 ? 4 : getRegisterCount(body),
-      llvm::bit_floor<uint64_t>(size / lanes));
+  int64_t registers =
+      std::min<int64_t>(plan.transposed && body.arithmeticCost < 4
+                            ? 4
+                            : getRegisterCount(body, size / lanes),
+                        llvm::bit_floor<uint64_t>(size / lanes));
   plan.width = registers == 0 ? size : registers * lanes;
   // A second step would wait through the whole chain again.
   if (body.isLatencyBound && plan.axis < firstReduced &&

@@ -70,7 +70,7 @@ static Placement placeTile(Value buffer, const StageInfo &stage,
 }
 
 static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
-                      bool optimize) {
+                      bool optimize, double minorWork) {
   ArrayRef<int64_t> shape =
       stages[0].getShape().take_front(kernel.getSharedLoops());
   if (llvm::is_contained(shape, 0))
@@ -92,6 +92,7 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
+      t.limitLanes(stage, stage.getWork() < minorWork);
       t.apart(optimize ? stage.getWork() / static_cast<double>(tiles) : 0, [&] {
         emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
                   optimize);
@@ -112,7 +113,8 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
 
 /// Each task reduces some of the terms; then their results are combined.
 static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
-                               const DenseMap<Value, Value> &buffers) {
+                               const DenseMap<Value, Value> &buffers,
+                               double minorWork) {
   // Each piece must have many more terms than it has results to combine.
   constexpr int64_t kLeastTerms = 128, kGranule = 64;
   ArrayRef<int64_t> reduced = stage.getReduced();
@@ -140,6 +142,7 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
     for (auto [tensor, partial] : llvm::zip(tensors, partials))
       t.place(tensor, {partial, piece * results});
   };
+  t.limitLanes(stage, stage.getWork() < minorWork);
   t.forTasks(pieces, [&](const IndexExpr &piece) {
     Box box = completeBox(stage);
     llvm::copy(getTile(t, reduced, sizes, piece), box.end() - reduced.size());
@@ -164,12 +167,13 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
       formAxes(stage, completeBox(stage), getParallelLoops(stage), {}, 0);
   if (axes.empty())
     return combinePieces();
-  NestBody body{.widestBits = stage.getWidestBits(), .isLatencyBound = true};
+  NestBody body{.widestBits = stage.getWidestBits()};
+  t.limitLanes(stage, /*toOneRegister=*/true);
   t.forNest(axes, planLanes(axes, body, t.target), combinePieces);
 }
 
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize) {
+                const CpuTarget &target, bool optimize, double minorWork) {
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
@@ -177,8 +181,8 @@ void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});
   if (optimize && stages.size() == 1 && stages[0].isLongReduction())
-    return emitSplitReduction(t, stages[0], buffers);
-  emitTiles(t, kernel, stages, optimize);
+    return emitSplitReduction(t, stages[0], buffers, minorWork);
+  emitTiles(t, kernel, stages, optimize, minorWork);
 }
 
 } // namespace mlir::topt::cpu

@@ -9,9 +9,10 @@
 namespace mlir::topt::cpu {
 
 /// Emits the code of `kernel` before its terminator. `buffers` has the memory
-/// of each tensor that it takes or gives.
+/// of each tensor that it takes or gives. A stage with less than `minorWork`
+/// gets the shortest code, not the fastest.
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize);
+                const CpuTarget &target, bool optimize, double minorWork);
 
 } // namespace mlir::topt::cpu
 

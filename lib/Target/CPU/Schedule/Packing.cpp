@@ -62,8 +62,10 @@ void Packer::fillPanel(const Span &panel, const IndexExpr &count,
                        ArrayRef<Axis> terms, const Axis &columns,
                        function_ref<Scalar(const IndexExpr &)> element) {
   int64_t width = plan.tile.columns;
-  int64_t step =
-      llvm::isPowerOf2_64(width) ? width : std::min(width, plan.tile.lanes);
+  // Steps of one register need no second copy for the last lanes.
+  int64_t step = llvm::isPowerOf2_64(width) && count == width
+                     ? width
+                     : std::min(width, plan.tile.lanes);
   forLanes(columns, {0, count, width}, step, [&](const IndexExpr &lane) {
     t.moveTo(columns, panel.begin + lane);
     t.forAxes(terms, [&] {

@@ -32,8 +32,34 @@ static llvm::BitVector findAliased(ArrayRef<func::CallOp> calls,
   return aliased;
 }
 
+/// How often a kernel is likely to run in a call. At least once.
+static double estimateRuns(ArrayRef<kernel::LaunchOp> launches) {
+  double total = 0;
+  for (kernel::LaunchOp launch : launches) {
+    double runs = 1;
+    for (Operation *op = launch->getParentOp(); op; op = op->getParentOp())
+      runs *= estimateTripCount(op);
+    total += runs;
+  }
+  return std::max(total, 1.0);
+}
+
+/// The stages with less work than this, of all `works`, together take too
+/// little of a call to repay the time that faster code takes to compile.
+static double findMinorWork(SmallVector<double> works) {
+  constexpr double kMinorShare = 0.02;
+  llvm::sort(works);
+  double allowance = kMinorShare * llvm::sum_of(works);
+  for (double work : works) {
+    allowance -= work;
+    if (allowance < 0)
+      return work;
+  }
+  return 0;
+}
+
 static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
-                     const CpuTarget &target, bool optimize) {
+                     const CpuTarget &target, bool optimize, double minorWork) {
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
   unsigned results = kernel.getNumResults();
@@ -67,7 +93,8 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
   }
   for (auto [argument, result] : inPlace)
     buffers[argument] = buffers.lookup(result);
-  cpu::emitKernel(kernel, buffers, target, optimize);
+  cpu::emitKernel(kernel, buffers, target, optimize,
+                  minorWork / estimateRuns(launches));
   body.getTerminator()->setOperands({});
   eraseDeadCode(body);
   body.eraseArguments(0, arguments);
@@ -104,10 +131,19 @@ struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
     getOperation().walk([&](kernel::LaunchOp launch) {
       launches[launch.getKernelAttr().getAttr()].push_back(launch);
     });
-    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
-      if (Kernel::isKernel(function))
-        schedule(Kernel(function), launches[function.getNameAttr()], target,
-                 optimize);
+    auto kernels = llvm::filter_to_vector(getOperation().getOps<func::FuncOp>(),
+                                          Kernel::isKernel);
+    SmallVector<double> works;
+    for (func::FuncOp function : kernels) {
+      double runs = estimateRuns(launches[function.getNameAttr()]);
+      for (Operation *stage : Kernel(function).getStages())
+        works.push_back(runs * StageInfo(stage).getWork());
+    }
+    // A little less, so that rounding does not decide for the stage itself.
+    double minorWork = 0.99 * findMinorWork(std::move(works));
+    for (func::FuncOp function : kernels)
+      schedule(Kernel(function), launches[function.getNameAttr()], target,
+               optimize, minorWork);
   }
 };
 } // namespace

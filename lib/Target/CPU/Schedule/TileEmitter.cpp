@@ -186,9 +186,9 @@ Scalars TileEmitter::foldLanes(const Axis &axis, int64_t width,
         arith::AtomicRMWKindAttr::get(getContext(), *combiner.kind));
   SmallVector<Value> inits = toValues(initial);
   Scalar begin = index(0), end = materialize(axis.range.size);
-  auto lanes =
-      kernel::LanesOp::create(*this, ValueRange(inits).getTypes(), begin, end,
-                              width, inits, getArrayAttr(kinds));
+  auto lanes = kernel::LanesOp::create(*this, ValueRange(inits).getTypes(),
+                                       begin, end, std::min(width, mostLanes),
+                                       inits, getArrayAttr(kinds));
   InsertionGuard guard(*this);
   createBlock(&lanes.getRegion(), {}, getIndexType(), getLoc());
   moveTo(axis, algebra.declare(lanes.getIndex(),

@@ -66,6 +66,11 @@ public:
   void forAxes(ArrayRef<Axis> axes, Body body);
   /// The same with no loop, and so with constant indices, for a short axis.
   void forAxesUnrolled(ArrayRef<Axis> axes, Body body);
+  /// Whether, from here on, a step of lanes fills one register at most.
+  void limitLanes(const StageInfo &stage, bool toOneRegister) {
+    mostLanes =
+        toOneRegister ? target.vectorBits / stage.getWidestBits() : INT64_MAX;
+  }
   /// A `topt_kernel.lanes`. `body` gives what it contributes to each result.
   Scalars foldLanes(const Axis &axis, int64_t width, const Scalars &initial,
                     ArrayRef<Combiner> combiners, function_ref<Scalars()> body);
@@ -82,6 +87,7 @@ private:
   std::pair<Value, Scalar> locate(Value tensor, IndexExpr position);
 
   DenseMap<Value, Placement> placements;
+  int64_t mostLanes = INT64_MAX;
   /// During `readVector`.
   struct {
     Operation *read = nullptr;

@@ -48,6 +48,8 @@ static int64_t getRegisterLanes(const LaneAnalysis &analysis,
 static bool isLarge(const LaneAnalysis &analysis) {
   int64_t size = 0;
   analysis.lanes->walk([&](Operation *op) {
+    if (isa<scf::ForOp>(op))
+      size += kLargeBody;
     if (op->getNumResults() == 0 || !analysis.isVarying(op->getResult(0)))
       return;
     bool isFunction = isa<math::MathDialect>(op->getDialect()) &&
