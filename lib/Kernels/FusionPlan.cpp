@@ -24,6 +24,7 @@ constexpr double kMostMaskCost = 12;
 constexpr double kScalarSlowdown = 8;
 /// How often a product evaluates an operand while packing it.
 constexpr double kPackingRepeats = 3;
+constexpr double kHugePoints = 1e5, kLeastNarrowing = 16;
 /// These bound the size of a body, and so the time to compile it.
 constexpr size_t kMostSites = 16, kMostOps = 1000;
 
@@ -51,6 +52,8 @@ struct Summary {
   size_t opCount = 0;
   /// For one element, with the producers that would come along.
   double cost = 0, loads = 0;
+  /// It reads a small part of a huge map, as a packed band does.
+  bool narrows = false;
 
   /// It only says where another tensor is to be read.
   bool isView() const { return cost < 1 && loads <= 1; }
@@ -146,6 +149,9 @@ void Planner::summarize(Operation *op) {
     const Summary *producer = isMap(source.getDefiningOp())
                                   ? &summaries.at(source.getDefiningOp())
                                   : nullptr;
+    summary.narrows |= producer && !producer->isView() &&
+                       producer->points > kHugePoints &&
+                       producer->points > kLeastNarrowing * summary.points;
     if (producer && (producer->isCheapMask() ||
                      (!needed.contains(source) &&
                       frequency * summary.points <= producer->points + 0.5))) {
@@ -176,6 +182,9 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
   const Summary &summary = summaries.at(map);
   if (summary.isView() || summary.isCheapMask())
     return true;
+  // Many copies may leave no room for the huge map, which would then be stored.
+  if (summary.narrows && at.size() > 1)
+    return false;
   double cost = summary.cost + summary.loads;
   if (needed.contains(map->getResult(0)) ||
       (at.size() > kMostSites && cost > kStoreCost))
