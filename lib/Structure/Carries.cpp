@@ -61,27 +61,21 @@ bool Crossing::admit(KnownElements &known, Value x) {
 /// As `findTainted`. The terms of a product are summed, which the walk does
 /// over their band alone.
 static Value findTaintedLater(BandBuilder &b, Taint taint, int64_t rank) {
-  Sizes terms;
-  for (auto [dimension, place] : llvm::enumerate(taint.places))
-    if (place == Taint::kAnywhere) {
-      terms.push_back(static_cast<int64_t>(dimension));
-      place = Taint::kNowhere;
-      taint.sizes[dimension] = 1;
-    }
-  if (!terms.empty())
+  if (!taint.terms.empty()) {
+    Value zeros = b.make<MulOp>(taint.source, b.splat(taint.source, 0));
     taint.source =
-        b.reduce(b.make<MulOp>(taint.source, b.splat(taint.source, 0)),
-                 Combine::Add, terms);
+        b.reduce(zeros, Combine::Add, std::exchange(taint.terms, {}));
+  }
   return findTainted(b, taint, rank);
 }
 
 SmallVector<Value> Crossing::split(BandBuilder &b, Value x,
                                    bool isRewrittenNext) const {
-  SmallVector<Value> parts{
-      isPacked() ? b.pack(x, *band, makeElement(elementOf(x), 0)) : x};
-  if (!isRewrittenNext && isPacked())
-    if (Value runs = rewritePacking(b, parts[0].getDefiningOp<ShearOp>()))
-      parts[0] = runs;
+  Attribute zero = makeElement(elementOf(x), 0);
+  SmallVector<Value> parts{x};
+  if (isPacked())
+    parts[0] =
+        isRewrittenNext ? b.pack(x, *band, zero) : packBand(b, x, *band, zero);
   if (!isTainted)
     return parts;
   Type flag = b.rewriter.getI1Type();

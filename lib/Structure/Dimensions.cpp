@@ -114,6 +114,39 @@ DotGeneralOp findProduct(Value x, int64_t row, int64_t column) {
   return {};
 }
 
+View View::of(Value x, int64_t row, int64_t column, bool putsRowLast) {
+  View view;
+  for (int64_t d : otherDimensions(rankOf(x), column))
+    if (shapeOf(x)[d] != 1 && !(putsRowLast && d == row))
+      view.dimensions.push_back(d);
+  if (putsRowLast)
+    view.dimensions.push_back(row);
+  view.rowPosition = positionIn(view.dimensions, row);
+  view.dimensions.push_back(column);
+  view.sizes = entriesAt(shapeOf(x), view.dimensions);
+  return view;
+}
+
+std::optional<View> View::ofOperand(Operation *op) const {
+  View inner = *this;
+  bool regroups = false;
+  for (int64_t &dimension : inner.dimensions) {
+    if (dimension < 0)
+      continue;
+    dimension = toOperandDimension(op, dimension).value_or(-1);
+    regroups |= dimension < 0 && isa<ReshapeOp>(op);
+  }
+  if (!regroups)
+    return inner;
+  // The batch keeps the order of its matrices.
+  if (!inner.isOfMatrices() ||
+      *this != of(op->getResult(0), getRow(), getColumn(),
+                  /*putsRowLast=*/true))
+    return std::nullopt;
+  return of(op->getOperand(0), inner.getRow(), inner.getColumn(),
+            /*putsRowLast=*/true);
+}
+
 Operation *getCombiningOp(ReduceOp op) {
   Block &body = op.getCombiner().front();
   Operation *step = &body.front();

@@ -52,6 +52,34 @@ struct Factor {
 /// factors and `column` from the other. Looks at a fixed number of ops.
 DotGeneralOp findProduct(Value x, int64_t row, int64_t column);
 
+/// How matrices lie in a rearranged copy: for each of the copy's dimensions,
+/// its own, or -1 where it is repeated. Those of size 1 are left out, and the
+/// column is last.
+struct View {
+  Sizes dimensions, sizes;
+  size_t rowPosition;
+
+  /// The dimensions of `x` in their order, but for the column.
+  static View of(Value x, int64_t row, int64_t column, bool putsRowLast);
+  /// That of the operand, if this is of the result of the rearrangement `op`.
+  std::optional<View> ofOperand(Operation *op) const;
+
+  int64_t getRow() const { return dimensions[rowPosition]; }
+  int64_t getColumn() const { return dimensions.back(); }
+  bool isOfMatrices() const { return getRow() >= 0 && getColumn() >= 0; }
+  /// How many dimensions a product has as its batch. Rows that are not last but
+  /// one count too, and the other factor is repeated along them.
+  size_t countBatch() const {
+    return sizes.size() - (rowPosition + 2 == sizes.size() ? 2 : 1);
+  }
+  /// Where `dimension` lies in the copy, or -1.
+  int64_t find(int64_t dimension) const {
+    int64_t position = positionIn(dimensions, dimension);
+    return position == std::ssize(dimensions) ? -1 : position;
+  }
+  bool operator==(const View &) const = default;
+};
+
 enum class Combine : uint8_t { Add, Max, Min };
 
 /// What `op` does along the dimensions that it drops, if it is one of these.

@@ -24,8 +24,8 @@ static int64_t countAddends(Value x, int64_t most) {
 bool isWorthUnrolling(Value x, const Band &axes, int64_t diagonals) {
   // Each diagonal takes code of its own. Only a huge matrix repays that, or one
   // that has been written a diagonal at a time.
-  constexpr int64_t kFew = 7, kMost = 33, kHugeElements = int64_t{1} << 26;
-  return diagonals <= kFew ||
+  constexpr int64_t kMost = 33, kHugeElements = int64_t{1} << 26;
+  return diagonals <= kFewDiagonals ||
          (diagonals <= kMost &&
           (shapeOf(x)[axes.row] * shapeOf(x)[axes.column] >= kHugeElements ||
            countAddends(x, 4 * kMost) >= diagonals));
@@ -49,6 +49,15 @@ bool isWorthPacking(Value x, const Band &band) {
   if (auto part = x.getDefiningOp<BandPartOp>())
     x = part.getInput();
   return !isa<BlockArgument>(x);
+}
+
+Value packBand(BandBuilder &b, Value x, const Band &band, Attribute padding) {
+  if (!isNarrow(x, band))
+    return b.pack(x, band, padding);
+  SmallVector<Value> diagonals;
+  for (int64_t offset : band.getOffsets(shapeOf(x)))
+    diagonals.push_back(b.getDiagonal(x, band, offset, padding));
+  return b.make<ConcatenateOp>(diagonals, band.column);
 }
 
 Value reduceLines(BandBuilder &b, Value x, const Band &band, Combine kind) {
@@ -148,21 +157,19 @@ static Value testElements(BandBuilder &b, const Taint &taint, Value x) {
 }
 
 Value findTainted(BandBuilder &b, const Taint &taint, int64_t rank) {
-  Value flags;
-  Sizes sizes = taint.sizes;
-  for (auto [dimension, place] : llvm::enumerate(taint.places)) {
-    if (place != Taint::kAnywhere)
-      continue;
-    flags = flags ? b.reduce(flags, Combine::Max, dimension)
-                  : findNonFiniteLines(b, taint.source, dimension);
-    sizes[dimension] = 1;
-  }
-  flags = flags ? flags : testElements(b, taint, taint.source);
+  ArrayRef<int64_t> terms = taint.terms;
+  Value flags = terms.empty() ? testElements(b, taint, taint.source)
+                              : findNonFiniteLines(b, taint.source, terms[0]);
+  if (terms.size() > 1)
+    flags = b.reduce(flags, Combine::Max, terms.drop_front());
+  flags = b.slice(flags, taint.start, taint.sizes);
+  for (const auto &[places, from, to] : taint.regroupings)
+    flags = b.reshape(b.spread(flags, from, places), to);
   Sizes shape(rank, 1);
-  for (auto [place, size] : llvm::zip(taint.places, sizes))
+  for (auto [place, size] : llvm::zip(taint.places, shapeOf(flags)))
     if (place >= 0)
       shape[place] = size;
-  return b.spread(b.slice(flags, taint.start, sizes), shape, taint.places);
+  return b.spread(flags, shape, taint.places);
 }
 
 Value findTaintedLines(BandBuilder &b, Value x, const KnownBand &band) {

@@ -221,14 +221,21 @@ static MaybeForm roundDown(Value value) {
                    static_cast<int64_t>(std::floor(number))};
 }
 
+static AbsOp matchMagnitude(Value x) {
+  auto convert = x.getDefiningOp<ConvertOp>();
+  if (convert && elementOf(x).isIntOrFloat())
+    x = convert.getOperand();
+  return x.getDefiningOp<AbsOp>();
+}
+
 std::optional<Profile> recognizeComparison(CompareOp op) {
   if (op.getTotalOrder())
     return std::nullopt;
   Value lhs = op.getLhs(), rhs = op.getRhs();
-  int64_t order = rhs.getDefiningOp<AbsOp>() ? -1 : 1;
+  int64_t order = matchMagnitude(rhs) ? -1 : 1;
   if (order < 0)
     std::swap(lhs, rhs);
-  auto magnitude = lhs.getDefiningOp<AbsOp>();
+  AbsOp magnitude = matchMagnitude(lhs);
   MaybeForm left = getForm(magnitude ? magnitude.getOperand() : lhs);
   if (!left)
     return std::nullopt;
@@ -236,7 +243,9 @@ std::optional<Profile> recognizeComparison(CompareOp op) {
   if (!right || (left->clipping && (magnitude || right->clipping)))
     return std::nullopt;
   // The magnitude of the least integer wraps.
-  if (magnitude && !isExactIn(left->times(-1), typeOf(lhs)))
+  if (magnitude && !(isExactIn(left->times(-1), typeOf(magnitude)) &&
+                     isExactIn(left->times(-1), typeOf(lhs)) &&
+                     isExactIn(*left, typeOf(lhs))))
     return std::nullopt;
 
   auto decide = [&](int64_t difference) {

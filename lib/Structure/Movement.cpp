@@ -28,17 +28,39 @@ static Profile forgetTainted(Profile profile) {
   return followTaints(std::move(profile), [](Taint &) { return false; });
 }
 
-static MaybeProfile rearrange(Operation *op, Profile profile) {
+/// Through a reshape that splits or joins the dimensions of a batch.
+static void regroup(Taint &taint, ReshapeOp op, const Profile &input) {
+  Taint::Regrouping step{taint.places, Sizes(shapeOf(op.getOperand())),
+                         Sizes(shapeOf(op))};
+  for (int64_t dimension : {input.row, input.column})
+    if (!taint.variesAlong(dimension))
+      step.from[dimension] = step.to[*toResultDimension(op, dimension)] = 1;
+  taint.places.clear();
+  for (auto [place, size] : llvm::enumerate(step.to))
+    taint.places.push_back(size == 1 ? Taint::kNowhere
+                                     : static_cast<int64_t>(place));
+  taint.regroupings.push_back(step);
+}
+
+static MaybeProfile rearrange(Operation *op, const Profile &input) {
   auto move = [&](int64_t &dimension) {
     if (dimension < 0)
       return true;
     dimension = toResultDimension(op, dimension).value_or(-1);
     return dimension >= 0;
   };
-  if (!move(profile.row) || !move(profile.column))
+  Profile result = input;
+  if (!move(result.row) || !move(result.column))
     return std::nullopt;
-  return followTaints(std::move(profile), [&](Taint &taint) {
-    return llvm::all_of(taint.places, move);
+  return followTaints(std::move(result), [&](Taint &taint) {
+    constexpr size_t kMostRegroupings = 4;
+    if (Sizes places = taint.places; llvm::all_of(places, move))
+      taint.places = places;
+    else if (isa<ReshapeOp>(op) && taint.regroupings.size() < kMostRegroupings)
+      regroup(taint, cast<ReshapeOp>(op), input);
+    else
+      return false;
+    return true;
   });
 }
 
@@ -55,6 +77,8 @@ static MaybeProfile deriveSlice(SliceOp op, const Profile &input) {
   if (stride[input.row] != 1 || stride[input.column] != 1)
     return std::nullopt;
   auto narrow = [&](Taint &taint) {
+    if (!taint.regroupings.empty())
+      return false;
     for (auto [place, first, size] :
          llvm::zip(taint.places, taint.start, taint.sizes)) {
       if (place < 0)

@@ -10,9 +10,11 @@ def UseKnownElementsPass : Pass<"topt-use-known-elements", "::mlir::func::FuncOp
   let description = [{
     Finds the diagonals of each tensor that hold one value. A product or a
     reduction over a narrow band becomes arithmetic on its diagonals, and one
-    over a wide band gets `topt_structure.terms`. Solves and determinants of
-    diagonal, triangular and tridiagonal matrices get their cheap algorithms. A
-    diagonal or a slice of a product is computed without the rest.
+    over a wide band gets `topt_structure.terms`. A slim band is packed by
+    `topt_structure.shear` wherever it may be stored, as in a loop's carry.
+    Solves, determinants and Cholesky factors of diagonal, triangular and
+    tridiagonal matrices get their cheap algorithms. A diagonal or a slice of a
+    product is computed without the rest.
 
     Results get NaN where a value that is not finite would have met a zero that
     was left out.
@@ -27,7 +29,9 @@ def UseKnownElementsPass : Pass<"topt-use-known-elements", "::mlir::func::FuncOp
 def SkipUnreadElementsPass : Pass<"topt-skip-unread-elements", "::mlir::func::FuncOp"> {
   let summary = "Internal: leaves out the work on elements that nothing reads";
   let description = [{
-    Finds the band of each tensor that its users read, and marks it with
+    Gives each reader of masked scores a copy of their computation, with the
+    dimension that it sums over last, so that the two become one kernel. Then
+    finds the band of each tensor that its users read, and marks it with
     `topt_structure.needed`. Of a symmetric product, one triangle is computed and
     the other mirrored.
   }];

@@ -141,8 +141,9 @@ static Value multiplyPacked(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
   int64_t leftLow = *left.getOffsets(shapeOf(lhs.value)).begin();
   int64_t rightLow = *right.getOffsets(shapeOf(rhs.value)).begin();
   Attribute zero = makeElement(elementOf(rhs.value), 0);
-  lhs.value = b.pack(lhs.value, left, makeElement(elementOf(lhs.value), 0));
-  rhs.value = b.pack(rhs.value, right, zero);
+  lhs.value =
+      packBand(b, lhs.value, left, makeElement(elementOf(lhs.value), 0));
+  rhs.value = packBand(b, rhs.value, right, zero);
   int64_t terms = shapeOf(lhs.value)[left.column];
   int64_t width = terms + shapeOf(rhs.value)[right.column] - 1;
 
@@ -240,6 +241,20 @@ static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
   return b.convert(b.reshape(sum, shapeOf(op)), elementOf(op));
 }
 
+/// Whether the result has a slim band, of too many diagonals to unroll.
+static bool areWorthPacking(const BandedFactor &lhs, const BandedFactor &rhs) {
+  int64_t diagonals = -1;
+  for (const BandedFactor *factor : {&lhs, &rhs}) {
+    ArrayRef<int64_t> shape = shapeOf(factor->value);
+    // A single diagonal only scales the other factor.
+    if (!factor->band || !factor->band->isSlim(shape) ||
+        factor->band->getOffsets(shape).size() < 2)
+      return false;
+    diagonals += std::ssize(factor->band->getOffsets(shape));
+  }
+  return diagonals > kFewDiagonals;
+}
+
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op) {
   if (op.getLhsContractingDimensions().size() > 1)
     return sumProducts(b, op);
@@ -252,16 +267,16 @@ Value rewriteProduct(BandBuilder &b, DotGeneralOp op) {
   // Whether the terms outside the band of each factor are left out.
   std::array<bool, 2> skips{isWorthSkipping(lhs), isWorthSkipping(rhs)};
   Value result;
-  if (isNarrow(lhs) || isNarrow(rhs)) {
+  if (areWorthPacking(lhs, rhs)) {
+    skips = {true, true};
+    result = multiplyPacked(b, op, lhs, rhs);
+  } else if (isNarrow(lhs) || isNarrow(rhs)) {
     bool isLeft = isNarrow(lhs);
     skips = {isLeft, !isLeft};
     const BandedFactor &narrow = isLeft ? lhs : rhs;
     result = multiplyDiagonals(
         b, op, narrow, isLeft ? rhs : lhs,
         llvm::to_vector(narrow.band->getOffsets(shapeOf(narrow.value))));
-  } else if (skips[0] && skips[1] && lhs.band->isSlim(shapeOf(lhs.value)) &&
-             rhs.band->isSlim(shapeOf(rhs.value))) {
-    result = multiplyPacked(b, op, lhs, rhs);
   } else if (skips[0] || skips[1]) {
     result = multiplyTiles(b, op, lhs, rhs);
   } else {

@@ -44,11 +44,19 @@ Attribute makeInexact(Type element, double value) {
 }
 
 Taint Taint::at(Kind kind, Value source, Sizes places, Attribute equal) {
-  for (auto [place, size] : llvm::zip_equal(places, shapeOf(source)))
-    if (size == 1)
-      place = kNowhere;
-  return {kind,   source, Sizes(places.size()), Sizes(shapeOf(source)),
-          places, equal};
+  Taint taint{.kind = kind,
+              .source = source,
+              .start = Sizes(places.size()),
+              .sizes = Sizes(shapeOf(source)),
+              .equal = equal};
+  for (auto [dimension, place, size] : llvm::enumerate(places, taint.sizes)) {
+    if (place == kAnywhere) {
+      taint.terms.push_back(static_cast<int64_t>(dimension));
+      size = 1;
+    }
+    taint.places.push_back(size == 1 ? kNowhere : place);
+  }
+  return taint;
 }
 
 Taint Taint::of(Kind kind, Value source, Attribute equal) {

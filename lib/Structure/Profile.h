@@ -11,15 +11,24 @@ namespace mlir::topt::structure {
 /// not finite.
 struct Taint {
   enum class Kind : uint8_t { NotFinite, NanOrEqual, True, False };
-  /// The place of a dimension of size 1, and of one along which any element
-  /// taints, as the terms of a product do.
+  /// The place of a dimension of size 1. For `at`, also that of one along which
+  /// any element taints, as the terms of a product do.
   static constexpr int64_t kNowhere = -1, kAnywhere = -2;
+  /// A broadcast by `places` to `from`, and then a reshape to `to`.
+  struct Regrouping {
+    Sizes places, from, to;
+    bool operator==(const Regrouping &) const = default;
+  };
 
   Kind kind;
   Value source;
-  /// The part of `source` that counts.
+  // Flags of the elements of `source` go through these steps, in this order.
+  /// The dimensions that are reduced to size 1.
+  Sizes terms;
+  /// The slice that counts.
   Sizes start, sizes;
-  /// Where each dimension of `source` lies in the tainted tensor.
+  SmallVector<Regrouping, 0> regroupings;
+  /// Where each dimension then lies in the tainted tensor.
   Sizes places;
   /// For `NanOrEqual`.
   Attribute equal = {};

@@ -9,12 +9,16 @@ namespace mlir::topt::structure {
 
 // Lines: the elements that differ in the index along a band's column alone.
 
+/// So many diagonals are always unrolled.
+constexpr int64_t kFewDiagonals = 7;
 /// Whether so many diagonals of `x` are best held as one vector each.
 bool isWorthUnrolling(Value x, const Band &axes, int64_t diagonals);
 /// The same, for all those of `band`.
 bool isNarrow(Value x, const Band &band);
 /// Whether the band of `x` should be packed, lest all of `x` be stored.
 bool isWorthPacking(Value x, const Band &band);
+/// As `BandBuilder::pack`, but computes a narrow band a diagonal at a time.
+Value packBand(BandBuilder &b, Value x, const Band &band, Attribute padding);
 /// Combines the elements of each line that are in `band`.
 Value reduceLines(BandBuilder &b, Value x, const Band &band, Combine kind);
 

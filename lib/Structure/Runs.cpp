@@ -334,10 +334,7 @@ Value rewritePacking(BandBuilder &b, ShearOp op) {
   if (op.getSlope() != 1 || !isNarrow(x, band) ||
       std::ssize(band.getOffsets(shapeOf(x))) != shapeOf(op)[band.column])
     return {};
-  SmallVector<Value> diagonals;
-  for (int64_t offset : band.getOffsets(shapeOf(x)))
-    diagonals.push_back(b.getDiagonal(x, band, offset, op.getPadding()));
-  return b.make<ConcatenateOp>(diagonals, band.column);
+  return packBand(b, x, band, op.getPadding());
 }
 
 } // namespace mlir::topt::structure

@@ -13,29 +13,6 @@
 namespace mlir::topt::structure {
 
 namespace {
-/// How a tensor lies in a copy: for each of the copy's dimensions, its own, or
-/// -1 where it is repeated. Those of size 1 are left out, and the column is
-/// last.
-struct View {
-  Sizes dimensions, sizes;
-  size_t rowPosition;
-
-  int64_t getRow() const { return dimensions[rowPosition]; }
-  int64_t getColumn() const { return dimensions.back(); }
-  bool isOfMatrices() const { return getRow() >= 0 && getColumn() >= 0; }
-  /// How many dimensions a product has as its batch. Rows that are not last but
-  /// one count too, and the other factor is repeated along them.
-  size_t countBatch() const {
-    return sizes.size() - (rowPosition + 2 == sizes.size() ? 2 : 1);
-  }
-  /// Where `dimension` lies in the copy, or -1.
-  int64_t find(int64_t dimension) const {
-    int64_t position = positionIn(dimensions, dimension);
-    return position == std::ssize(dimensions) ? -1 : position;
-  }
-  bool operator==(const View &) const = default;
-};
-
 /// A product or a reduction, and the band of one operand that it sums over.
 struct Reader {
   Operation *op;
@@ -91,42 +68,6 @@ std::optional<Reader> Reader::of(Operation *op) {
   if (summed != Sizes{int64_t(reader.terms.getColumn())})
     return std::nullopt;
   return reader;
-}
-
-/// The dimensions of `x` in their order, but for the column.
-static View getPlainView(Value x, int64_t row, int64_t column,
-                         bool putsRowLast) {
-  View view;
-  for (int64_t d : otherDimensions(rankOf(x), column))
-    if (shapeOf(x)[d] != 1 && !(putsRowLast && d == row))
-      view.dimensions.push_back(d);
-  if (putsRowLast)
-    view.dimensions.push_back(row);
-  view.rowPosition = positionIn(view.dimensions, row);
-  view.dimensions.push_back(column);
-  view.sizes = entriesAt(shapeOf(x), view.dimensions);
-  return view;
-}
-
-/// That of the operand of a rearrangement.
-static std::optional<View> getOperandView(Operation *op, const View &view) {
-  View inner = view;
-  bool regroups = false;
-  for (int64_t &dimension : inner.dimensions) {
-    if (dimension < 0)
-      continue;
-    dimension = toOperandDimension(op, dimension).value_or(-1);
-    regroups |= dimension < 0 && isa<ReshapeOp>(op);
-  }
-  if (!regroups)
-    return inner;
-  // The batch keeps the order of its matrices.
-  if (!inner.isOfMatrices() ||
-      view != getPlainView(op->getResult(0), view.getRow(), view.getColumn(),
-                           /*putsRowLast=*/true))
-    return std::nullopt;
-  return getPlainView(op->getOperand(0), inner.getRow(), inner.getColumn(),
-                      /*putsRowLast=*/true);
 }
 
 /// Whether `op` is better computed again than stored.
@@ -196,7 +137,7 @@ std::optional<Sizes> Streamer::findOrder(Value x, const View &view,
   }
   Operation *op = x.getDefiningOp();
   if (isRearrangement(op)) {
-    std::optional<View> inner = getOperandView(op, view);
+    std::optional<View> inner = view.ofOperand(op);
     std::optional<Sizes> order =
         inner ? findOrder(op->getOperand(0), *inner, visited) : std::nullopt;
     if (!order || inner->sizes == view.sizes)
@@ -217,7 +158,7 @@ View Streamer::chooseView(const Reader &reader) {
   TermsOp terms = reader.terms;
   Value x = terms.getInput();
   Band axes = getBand(terms);
-  View view = getPlainView(x, axes.row, axes.column, /*putsRowLast=*/true);
+  View view = View::of(x, axes.row, axes.column, /*putsRowLast=*/true);
   DenseSet<Value> visited;
   if (std::optional<Sizes> order = findOrder(x, view, visited))
     return {entriesAt(view.dimensions, *order), entriesAt(view.sizes, *order),
@@ -225,7 +166,7 @@ View Streamer::chooseView(const Reader &reader) {
   endKernel();
   // What follows from a reduction has the order of its result.
   if (isa<ReduceOp>(reader.op))
-    view = getPlainView(x, axes.row, axes.column, /*putsRowLast=*/false);
+    view = View::of(x, axes.row, axes.column, /*putsRowLast=*/false);
   shape = view.sizes;
   return view;
 }
@@ -285,7 +226,7 @@ Value Streamer::copy(BandBuilder &outer, Value x, const View &view) {
                     }));
   } else if (isMade && isa<DotGeneralOp>(op)) {
     made = copyProduct(b, cast<DotGeneralOp>(op), view);
-  } else if (auto inner = isMade ? getOperandView(op, view) : std::nullopt) {
+  } else if (auto inner = isMade ? view.ofOperand(op) : std::nullopt) {
     made = copy(b, op->getOperand(0), *inner);
   } else {
     Sizes places = llvm::map_to_vector(llvm::seq(rankOf(x)),
@@ -369,7 +310,8 @@ void Streamer::run() {
     Value x = reader ? reader->terms.getInput() : Value();
     Band axes = reader ? getBand(reader->terms) : Band{};
     if (!reader || !findProduct(x, axes.row, axes.column) ||
-        !isCopied(x, getPlainView(x, axes.row, axes.column, true))) {
+        !isCopied(x,
+                  View::of(x, axes.row, axes.column, /*putsRowLast=*/true))) {
       follow(&op);
       continue;
     }

@@ -58,3 +58,41 @@ func.func @wrapping_mask(%a: !m, %x: !m) -> !m {
   %y = topt.dot_general %l, %x contracting = [1] x [0] : (!m, !m) -> !m
   return %y : !m
 }
+
+// A computed band of 21 diagonals is packed, so that at most they are stored.
+// CHECK-LABEL: @slim_band
+// CHECK: %[[PACKED:.*]] = topt_structure.shear {{.*}} slope 1 shift -10 {{.*}} to tensor<128x21xf32>
+// CHECK: topt_structure.shear %[[PACKED]] dimensions 0, 1 slope -1 shift 10
+func.func @slim_band(%a: !m, %x: !m) -> !m {
+  %ten = topt.constant dense<10> : tensor<i32>
+  %e = topt.exp %a : !m
+  %band = topt.band_part %e, %ten, %ten : (!m, tensor<i32>, tensor<i32>) -> !m
+  %y = topt.dot_general %band, %x contracting = [1] x [0] : (!m, !m) -> !m
+  return %y : !m
+}
+
+// CHECK-LABEL: @diagonal_carry
+// CHECK: topt.while {{.*}} -> tensor<128x1xf32>
+func.func @diagonal_carry(%v: !v, %more: tensor<i1>) -> !m {
+  %d = topt.diag %v : (!v) -> !m
+  %last = topt.while (%d) : (!m) -> !m cond(%m: !m) {
+    topt.yield %more : tensor<i1>
+  } body(%m: !m) {
+    %next = topt.sin %m : !m
+    topt.yield %next : !m
+  }
+  return %last : !m
+}
+
+// CHECK-LABEL: @carry_that_fills_in
+// CHECK: topt.while {{.*}} -> tensor<128x128xf32>
+func.func @carry_that_fills_in(%v: !v, %more: tensor<i1>) -> !m {
+  %d = topt.diag %v : (!v) -> !m
+  %last = topt.while (%d) : (!m) -> !m cond(%m: !m) {
+    topt.yield %more : tensor<i1>
+  } body(%m: !m) {
+    %next = topt.cos %m : !m
+    topt.yield %next : !m
+  }
+  return %last : !m
+}

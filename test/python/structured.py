@@ -67,6 +67,8 @@ class Expression:
             lambda: jnp.triu(jnp.tril(a, abs(self.offset())), -abs(self.offset())),
             lambda: jnp.where(self.mask(), a, 0),
             lambda: a * jnp.asarray(self.mask(), a.dtype),
+            lambda: jnp.triu(jnp.tril(v[:, None] + v, 3), -self.pick(5, 9)),
+            lambda: sum(jnp.diag(v[abs(far) :], far) for far in (k, self.pick(-15, 17))),
         )
 
         def inner():
@@ -80,16 +82,37 @@ class Expression:
             lambda: -abs(inner()).T,
             lambda: jnp.where(self.mask(), inner() @ a, 0),
             lambda: (a @ a.T) * jnp.asarray(self.mask(), a.dtype),
+            lambda: (a[:, :8] @ a[:8] - v) * inner(),
+            lambda: inner().at[self.pick(0, -1), self.pick(0, 1, -1)].set(v[0]),
+            lambda: jnp.pad(inner()[1:, 2:], ((0, 1), self.pick((2, 0), (1, 1)))),
+            lambda: jnp.flip(inner()),
+            lambda: self.branch(inner(), inner()),
+            lambda: self.loop(inner(), self.structured(0)),
         )
         return self.pick(*leaves, *joins * depth)()
 
-    def attention(self, q, k, v):
-        scores, mask = q[:, :8] @ k[:, :8].T, self.mask()
+    def branch(self, first, second):
+        return jax.lax.cond(self.width > 0, lambda: first, lambda: -second)
+
+    def loop(self, start, other):
+        step = self.pick(lambda m: m @ other, lambda m: m.T + other, lambda m: m * other[0])
+        return jax.lax.fori_loop(0, jnp.clip(self.width, 1, 2), lambda _, m: step(m), start)
+
+    def attention(self):
+        mask = self.mask()
         low = np.float32(self.pick(-np.inf, -1e9, np.finfo(np.float32).min))
-        masked = self.pick(
-            lambda: jnp.where(mask, scores, low), lambda: scores + jnp.where(mask, 0, low)
-        )()
-        return jax.nn.softmax(masked) @ v
+        hide = self.pick(
+            lambda scores: jnp.where(mask, scores, low),
+            lambda scores: scores + jnp.where(mask, 0, low),
+            lambda scores: scores * mask + jnp.where(mask, 0, low),
+        )
+        return lambda q, k, v: jax.nn.softmax(hide(q[..., :8] @ k[:, :8].T / 8)) @ v[:, :5]
+
+    def attention_gradient(self, *matrices):
+        attend = self.attention()
+        return jax.grad(lambda *x: attend(*x).sum(0) @ self.vectors[0][:5], self.pick(0, 1, 2))(
+            *matrices
+        )
 
     def use(self, m):
         a, b, c = self.matrices
@@ -105,6 +128,7 @@ class Expression:
             lambda: (m @ a)[3:11, ::2],
             lambda: jax.vmap(lambda x: (m * x) @ b)(jnp.stack(self.vectors)),
             lambda: jax.grad(lambda x: jnp.trace(jnp.tril(x) @ m))(a),
-            lambda: self.attention(a, b, c),
-            lambda: self.attention(a, b, c),
+            lambda: self.attention()(a, b, c),
+            lambda: self.attention()(jnp.stack([a, c]), b, c),
+            lambda: self.attention_gradient(a, b, c),
         )()

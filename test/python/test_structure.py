@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tensor_opt
-from harness import assert_close, leaves, lower, run, run_tool
+from harness import assert_close, check_jax, count_launches, leaves, lower, run, run_tool
 from structured import Expression
 
 
@@ -85,6 +85,114 @@ def test_factors_that_are_returned_stay_pivoted():
         assert_close(got, want, rtol=1e-6, atol=1e-9)
 
 
+def permute(pivots, steps=None, partner=lambda pivots, i: pivots[i]):
+    """As JAX turns pivots into a permutation."""
+
+    def exchange(i, rows):
+        j = partner(pivots, i)
+        return rows.at[i].set(rows[j]).at[j].set(rows[i])
+
+    rows = jnp.arange(len(pivots), dtype=pivots.dtype)
+    return jax.lax.fori_loop(0, steps or len(pivots), exchange, rows)
+
+
+def substitute(lu, b):
+    y = jax.lax.linalg.triangular_solve(lu, b, left_side=True, lower=True, unit_diagonal=True)
+    return jax.lax.linalg.triangular_solve(lu, y, left_side=True)
+
+
+LOOK_ALIKES = {
+    "a short loop": lambda lu, p, b: substitute(lu, b[permute(p, steps=18)]),
+    "another exchange": lambda lu, p, b: substitute(
+        lu, b[permute(p, partner=lambda p, i: p[len(p) - 1 - i])]
+    ),
+    "the inverse order": lambda lu, p, b: substitute(lu, b[jnp.argsort(permute(p))]),
+    "shifted rows": lambda lu, p, b: substitute(lu, b[(permute(p) + 1) % len(p)]),
+    "ordered columns": lambda lu, p, b: substitute(lu, b[:, permute(p)]),
+    "a transpose between": lambda lu, p, b: substitute(lu, b[permute(p)].T),
+    "each logarithm": lambda lu, p, b: (jnp.log(abs(lu.diagonal())), (p != jnp.arange(24)).sum()),
+}
+
+
+@pytest.mark.parametrize("name", LOOK_ALIKES)
+def test_what_only_looks_like_a_solve_keeps_its_meaning(name):
+    def function(a):
+        return LOOK_ALIKES[name](*jax.scipy.linalg.lu_factor(jnp.tril(a) + 2 * jnp.eye(24)), a)
+
+    check_jax(function, normal(24, 24).astype(np.float64), rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("platform", ["cpu", "cuda"])
+def test_pivots_of_a_batch(platform):
+    def solve(v):
+        return jnp.linalg.solve(tridiagonal(jnp.sin(v[1:]), v, jnp.cos(v[1:])), v**2)
+
+    v = normal(2, 3, 20).astype(np.float64)
+    batched = jax.jit(jax.vmap(jax.vmap(solve)))
+    text = batched.trace(v).lower(lowering_platforms=(platform,)).as_text()
+    said = run_tool("tensor-opt", "--topt-to-linalg", "--remarks-filter=.*", stdin=text)
+    assert "matrix is tridiagonal" in said.stderr
+    assert_close(run(text, v)[0], batched(v), rtol=1e-8)
+
+
+def test_complex_determinant():
+    a = normal(24, 24) + 1j * normal(24, 24, seed=1).astype(np.float64)
+    check(lambda a: jnp.linalg.slogdet(jnp.tril(a)), a, finds="lower triangular", rtol=1e-6)
+
+
+@pytest.mark.parametrize("side", [jnp.tril, jnp.triu])
+def test_the_inverse_of_a_triangle_is_one(side):
+    a = normal(70, 70) / 70 + np.eye(70, dtype=np.float32)
+    check(lambda a: jnp.linalg.inv(side(a)) @ a, a, finds="left factor is", atol=1e-5)
+
+
+def test_a_triangle_of_listed_positions():
+    def product(a):
+        return jnp.zeros_like(a).at[np.tril_indices(70)].set(a[0, 0]) @ a
+
+    check(product, normal(70, 70), finds="left factor is lower triangular")
+
+
+def test_a_band_that_is_not_positive_has_no_cholesky_factor():
+    v = np.full(20, 3, np.float32)
+    v[7] = 0.1
+    check(lambda v: jnp.linalg.cholesky(tridiagonal(v[1:] / 3, v, v[1:] / 3)), v, finds="banded")
+
+
+MASKED_PRODUCTS = {
+    "multiplied": lambda s, mask: s * mask,
+    "added": lambda s, mask: jax.nn.softmax(s + jnp.where(mask, 0, np.float32(-np.inf))),
+    "added finite": lambda s, mask: jax.nn.softmax(s + jnp.where(mask, 0, np.float32(-1e9))),
+}
+
+
+def masked_product(name, n):
+    mask = abs(np.arange(n)[:, None] - np.arange(n)) < 9
+    return lambda q, k, v: MASKED_PRODUCTS[name](q @ k.T, mask) @ v
+
+
+@pytest.mark.parametrize("name", MASKED_PRODUCTS)
+def test_a_masked_score_may_overflow(name):
+    q, k, v = (np.round(normal(80, 8, seed=seed)) for seed in range(3))
+    q[3, 0], k[60, 0] = 2.0**100, 2.0**100
+    check(masked_product(name, 80), q, k, v, finds="that is read")
+
+
+@pytest.mark.parametrize("name", MASKED_PRODUCTS)
+def test_a_special_value_costs_no_more_work(name):
+    def count_loads():
+        return sum(launch["load_bytes"] for launch in count_launches(text, q, k, v))
+
+    q, k, v = (normal(384, 8, seed=seed) for seed in range(3))
+    text = lower(masked_product(name, 384), q, k, v)
+    finite = count_loads()
+    q[5, 1], k[200, 3] = np.nan, np.inf
+    assert count_loads() < 1.05 * finite
+    # This may overflow, so the whole matrix is computed.
+    k[9, 2] = 3e38
+    assert count_loads() > 1.1 * finite
+
+
 @pytest.mark.parametrize("scale", [1, 1e6])
 def test_scores_may_reach_a_finite_mask(scale):
     q, k, v = (np.round(normal(128, 16, seed=seed)) for seed in range(3))
@@ -111,7 +219,8 @@ def test_symmetric_product():
 @pytest.mark.parametrize("dtype", [np.int32, np.uint8, jnp.bfloat16, np.complex64])
 def test_element_types(dtype):
     def products(a):
-        return jnp.tril(a) @ jnp.tril(a), jnp.diag(a[0]) @ a, jnp.trace(a @ a)
+        slim = jnp.triu(jnp.tril(a * a[0], 4), -4)
+        return jnp.tril(a) @ jnp.tril(a), jnp.diag(a[0]) @ a, jnp.trace(a @ a), slim @ slim
 
     check(products, (normal(70, 70) > 1).astype(dtype), finds="factor is diagonal")
 
