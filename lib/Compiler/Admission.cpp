@@ -94,6 +94,10 @@ static LogicalResult admitCustomCall(CustomCallOp call) {
     fits = call.getNumOperands() == 0 && call.getNumResults() == 1 &&
            call.getType(0) == RankedTensorType::get(
                                   {2}, Builder(call).getIntegerType(64, false));
+  // The parameters cannot describe sizes that each call chooses.
+  if (callee.starts_with("topt_") &&
+      countUnknownSizes(call.getOperandTypes()) + call.getSizes().size() > 0)
+    fits = false;
   if (fits)
     return success();
   return emitError(call.getLoc(),

@@ -56,6 +56,11 @@ PROGRAMS = {
     "stands outside any function": main(
         f"%y = stablehlo.abs %x : {T}", f"%c = stablehlo.constant dense<1.0> : {T}"
     ),
+    "call do not fit 'topt_expect'": f"""
+        func.func @main(%x: tensor<?xf32>) {{
+        topt.custom_call "topt_expect"(%x, %x) [0, 0, 0, 0, 4, 1, 1, {-(2**63)}, 0, 0]
+            has_side_effect : (tensor<?xf32>, tensor<?xf32>) -> ()
+        return }}""",
     **{
         f"do not fit '{name}'": main(
             f'%y = topt.custom_call "{name}"(%x) [0, 0, 99] : ({T}) -> {T}'
