@@ -2,7 +2,7 @@
 //
 // Each thread is a fibre that runs until it must meet others: its warp at a
 // shuffle or an mma, or its block at a barrier. A warp runs as far ahead as the
-// barriers allow, and the order of warps and lanes changes from block to block,
+// barriers allow, and the order of warps and lanes changes at each barrier,
 // so that a missing barrier gives wrong results.
 //
 //===----------------------------------------------------------------------===//
@@ -18,6 +18,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <random>
 #include <span>
 
 using namespace tensor_opt::runtime;
@@ -54,7 +55,7 @@ struct Block {
   int getThread() const { return int(running - threads.data()); }
   int getLane() const { return getThread() % kWarpSize; }
   size_t inTurn(size_t i, size_t count) const {
-    return number % 2 ? i : count - 1 - i;
+    return isForward ? i : count - 1 - i;
   }
   void wait(Stop stop) {
     running->stop = stop;
@@ -67,6 +68,9 @@ struct Block {
   void *shared;
   std::vector<Thread> threads;
   int64_t number = 0;
+  /// Seeded by the launch alone, so that a failure repeats.
+  std::minstd_rand orders{uint32_t(launch.kernel + 1)};
+  bool isForward = false;
   Thread *running = nullptr;
   Offers offered{}, exchanged{};
   Fault fault;
@@ -124,6 +128,7 @@ void Block::run(char *stacks, size_t stackBytes) {
 
   size_t warps = (threads.size() + kWarpSize - 1) / kWarpSize;
   do {
+    isForward = orders() & 0x100;
     for (size_t i = 0; i < warps; ++i) {
       auto rest = std::span(threads).subspan(inTurn(i, warps) * kWarpSize);
       runWarp(rest.first(std::min<size_t>(rest.size(), kWarpSize)));
