@@ -7,7 +7,7 @@
 
 namespace mlir::topt {
 
-enum Field : uint8_t { Before, After, FirstConstant };
+enum Field : uint8_t { Before, After, Remainder, FirstConstant };
 
 Scalars Ends::getFields() const {
   return llvm::to_vector<4>(llvm::concat<const Scalar>(before, after));
@@ -26,21 +26,29 @@ Scalars Chunk::getFields() const {
 }
 
 Chunk Chunk::keepIf(Scalar condition) const {
-  return Chunk(llvm::map_to_vector(
-      getFields(), [&](Scalar field) { return select(condition, field, 0); }));
+  auto keep = [&](Dependence unknown) {
+    for (auto [field, value] : llvm::enumerate(unknown))
+      value = select(condition, value, field == Remainder ? 1 : 0);
+    return unknown;
+  };
+  return {keep(first), keep(last), select(condition, risk, 0)};
 }
 
 /// A NaN is no risk: it reaches every unknown, whatever the method.
 Chunk Chunk::of(const Equation &row) {
   auto isNumber = [](Scalar value) { return eq(value, value); };
+  auto isFinite = [](Scalar value) {
+    return pivotSize(value) < std::numeric_limits<double>::infinity();
+  };
   Scalar scale = 1 / row.main;
-  Dependence unknown{-row.lower * scale, -row.upper * scale};
+  Dependence unknown{-row.lower * scale, -row.upper * scale,
+                     (row.main + row.lower + row.upper) * scale};
   Scalar isSafe = isDominant(row);
+  isSafe = isSafe & isFinite(unknown[Remainder]);
   for (Scalar rhs : row.rhs) {
     unknown.push_back(rhs * scale);
-    Scalar isFinite =
-        pivotSize(unknown.back()) < std::numeric_limits<double>::infinity();
-    isSafe = isSafe & (isFinite | ~isNumber(rhs));
+    Scalar fits = isFinite(unknown.back());
+    isSafe = isSafe & (fits | ~isNumber(rhs));
   }
   for (Scalar entry : {row.lower, row.main, row.upper})
     isSafe = isSafe | ~isNumber(entry);
@@ -70,9 +78,13 @@ static Scalars evaluate(const Dependence &unknown, const Ends &ends) {
 
 Chunk JoinTree::join(const Chunk &left, const Chunk &right, Joint &joint) {
   const Dependence &above = left.last, &below = right.first;
-  Scalar pivot = 1 - above[After] * below[Before], scale = 1 / pivot;
+  // This is 1 - above[After] * below[Before], which as such would cancel in a
+  // long Laplacian.
+  Scalar pivot = above[Before] + above[Remainder] +
+                 above[After] * (below[After] + below[Remainder]);
+  Scalar scale = 1 / pivot;
   joint.left = {above[Before] * scale, above[After] * below[After] * scale};
-  for (size_t field : llvm::seq<size_t>(FirstConstant, above.size()))
+  for (size_t field : llvm::seq<size_t>(Remainder, above.size()))
     joint.left.push_back((above[field] + above[After] * below[field]) * scale);
   joint.right = substitute(below, Before, joint.left);
   // Only rounding gives a dominant system a zero pivot.

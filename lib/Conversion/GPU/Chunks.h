@@ -19,8 +19,8 @@ struct Ends {
   Scalars before, after;
 };
 
-/// An unknown as a function of the ends: their two weights, then a constant for
-/// each right-hand side.
+/// An unknown as a function of the ends: their two weights, what those lack of
+/// adding up to 1, then a constant for each right-hand side.
 using Dependence = Scalars;
 
 struct Chunk {
@@ -30,8 +30,9 @@ struct Chunk {
   static Chunk of(const Equation &row);
 
   Scalars getFields() const;
-  static int64_t countFields(int64_t columns) { return 2 * columns + 5; }
-  /// Otherwise, a chunk that is zero and has no effect on any other.
+  static int64_t countFields(int64_t columns) { return 2 * columns + 7; }
+  /// Otherwise, a chunk whose unknowns are zero, and have no effect on any
+  /// other.
   Chunk keepIf(Scalar condition) const;
   /// Whether its unknowns may be wrong.
   Scalar isUnsafe() const { return ne(risk, 0); }

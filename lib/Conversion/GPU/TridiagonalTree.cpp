@@ -49,12 +49,14 @@ private:
   void forEachStaged(
       const Seat &seat, int64_t length,
       function_ref<void(const Scalars &slot, const Scalars &at)> visit) const;
-  Value stage(const Seat &seat, Value tensor, int64_t length) const;
-  SmallVector<Chunk> readRows(const Seat &seat, Value &stagedRhs) const;
-  void writeRows(const Seat &seat, Value stagedRhs, ArrayRef<Ends> ends,
+  Value stage(const Seat &seat, Value tensor) const;
+  /// The four operands of the rows in shared memory, or nothing.
+  Values stageRows(const Seat &seat) const;
+  Equation readRow(const Seat &seat, ValueRange staged, int64_t i) const;
+  void writeRows(const Seat &seat, ValueRange staged, ArrayRef<Ends> ends,
                  Value x) const;
-  SmallVector<Chunk> readLeaves(const Level &level, const Seat &seat,
-                                Value chunks, Value &stagedRhs) const;
+  JoinTree climb(const Level &level, const Seat &seat, Value chunks,
+                 ValueRange staged) const;
 
   Value summarize(const Level &level, Value chunks) const;
   Values solveLevel(const Level &level, Value chunks) const;
@@ -84,7 +86,9 @@ TreeSolver::TreeSolver(const TridiagonalSystems &systems)
 Level TreeSolver::plan(int64_t leaves, int64_t mostPerThread) const {
   using llvm::divideCeilSigned;
   int64_t threads = roundUpToPower(divideCeilSigned(leaves, mostPerThread));
-  int64_t team = std::min(threads, kBlockSize / lanes);
+  // Each level of a team's tree keeps its joint in registers.
+  bool isWide = getScalarBytes(systems.element) > 8;
+  int64_t team = std::min(threads, isWide ? kWarpSize : kBlockSize / lanes);
   int64_t tiles = divideCeilSigned(leaves, team * mostPerThread);
   int64_t perThread = divideCeilSigned(leaves, team * tiles);
   return {leaves, std::max<int64_t>(perThread, 2), team, tiles};
@@ -152,8 +156,9 @@ void TreeSolver::forEachStaged(
   }
 }
 
-Value TreeSolver::stage(const Seat &seat, Value tensor, int64_t length) const {
-  bool isRhs = tensor == systems.rhs;
+Value TreeSolver::stage(const Seat &seat, Value tensor) const {
+  bool hasColumns = getShape(tensor).size() > getShape(systems.main).size();
+  int64_t length = hasColumns ? width : 1;
   // With an odd length, the lines start in different banks.
   Value shared = emitSharedMemory(
       l, {kBlockSize, (lowest.perThread * length) | 1}, systems.element);
@@ -161,42 +166,48 @@ Value TreeSolver::stage(const Seat &seat, Value tensor, int64_t length) const {
     Subarray own =
         systems.getPart(tensor, minimum(at[0], systems.batch.size() - 1));
     Scalar row = minimum(at[1], systems.rows - 1);
-    l.write(shared, slot, isRhs ? own(row, at[2]) : own(row));
+    l.write(shared, slot, hasColumns ? own(row, at[2]) : own(row));
   });
   return shared;
 }
 
-SmallVector<Chunk> TreeSolver::readRows(const Seat &seat,
-                                        Value &stagedRhs) const {
-  Values operands{systems.lower, systems.main, systems.upper, systems.rhs};
-  if (groups == 1) {
-    for (Value &operand : operands)
-      operand = stage(seat, operand, operand == systems.rhs ? width : 1);
-    stagedRhs = operands.back();
-    emitBarrier(l);
-  }
-  SmallVector<Chunk> leaves;
-  for (int64_t i : llvm::seq(lowest.perThread)) {
-    Scalar row = seat.firstLeaf + i;
-    Scalar inRange = minimum(row, systems.rows - 1);
-    auto read = [&](Value diagonal) {
-      return groups == 1 ? Subarray(l, diagonal)(seat.thread, i)
-                         : systems.getPart(diagonal, seat.system)(inRange);
-    };
-    Equation equation{read(operands[0]), read(operands[1]), read(operands[2])};
-    for (int64_t column : llvm::seq(width))
-      equation.rhs.push_back(
-          groups == 1
-              ? Subarray(l, stagedRhs)(seat.thread, i * width + column)
-              : systems.getPart(systems.rhs, seat.system)(inRange, seat.group));
-    equation.lower = select(eq(row, 0), 0, equation.lower);
-    equation.upper = select(eq(row, systems.rows - 1), 0, equation.upper);
-    leaves.push_back(Chunk::of(equation).keepIf(row < systems.rows));
-  }
-  return leaves;
+Values TreeSolver::stageRows(const Seat &seat) const {
+  if (groups != 1)
+    return {};
+  Values staged;
+  for (Value operand :
+       {systems.lower, systems.main, systems.upper, systems.rhs})
+    staged.push_back(stage(seat, operand));
+  emitBarrier(l);
+  return staged;
 }
 
-void TreeSolver::writeRows(const Seat &seat, Value stagedRhs,
+/// One of a thread's rows, with zeros in the corners outside the matrix.
+Equation TreeSolver::readRow(const Seat &seat, ValueRange staged,
+                             int64_t i) const {
+  Scalar number = seat.firstLeaf + i;
+  Equation row;
+  if (staged.empty()) {
+    auto own = [&](Value array) { return systems.getPart(array, seat.system); };
+    Scalar at = minimum(number, systems.rows - 1);
+    row = {own(systems.lower)(at),
+           own(systems.main)(at),
+           own(systems.upper)(at),
+           {own(systems.rhs)(at, seat.group)}};
+  } else {
+    auto own = [&](size_t operand) {
+      return Subarray(l, staged[operand], seat.thread);
+    };
+    row = {own(0)(i), own(1)(i), own(2)(i)};
+    for (int64_t column : llvm::seq(width))
+      row.rhs.push_back(own(3)(i * width + column));
+  }
+  row.lower = select(eq(number, 0), 0, row.lower);
+  row.upper = select(eq(number, systems.rows - 1), 0, row.upper);
+  return row;
+}
+
+void TreeSolver::writeRows(const Seat &seat, ValueRange staged,
                            ArrayRef<Ends> ends, Value x) const {
   auto write = [&](Scalar exists, const Scalars &at, Scalar value) {
     l.when(l.all({exists, at[1] < systems.rows}),
@@ -205,18 +216,19 @@ void TreeSolver::writeRows(const Seat &seat, Value stagedRhs,
   for (int64_t i : llvm::seq(lowest.perThread)) {
     const Scalars &unknowns = i == 0 ? ends[1].before : ends[i - 1].after;
     for (auto [column, value] : llvm::enumerate(unknowns)) {
-      if (stagedRhs)
-        Subarray(l, stagedRhs).set({seat.thread, i * width + column}, value);
+      if (!staged.empty())
+        Subarray(l, staged.back())
+            .set({seat.thread, i * width + column}, value);
       else
         write(seat.hasWork, {seat.system, seat.firstLeaf + i, seat.group},
               value);
     }
   }
-  if (!stagedRhs)
+  if (staged.empty())
     return;
   emitBarrier(l);
   forEachStaged(seat, width, [&](const Scalars &slot, const Scalars &at) {
-    write(at[0] < systems.batch.size(), at, l.read(stagedRhs, slot));
+    write(at[0] < systems.batch.size(), at, l.read(staged.back(), slot));
   });
 }
 
@@ -225,25 +237,23 @@ void TreeSolver::writeRows(const Seat &seat, Value stagedRhs,
 //===----------------------------------------------------------------------===//
 
 /// Without `chunks`, the leaves are the rows.
-SmallVector<Chunk> TreeSolver::readLeaves(const Level &level, const Seat &seat,
-                                          Value chunks,
-                                          Value &stagedRhs) const {
-  if (!chunks)
-    return readRows(seat, stagedRhs);
-  return llvm::map_to_vector(llvm::seq(level.perThread), [&](int64_t i) {
-    Scalar leaf = seat.firstLeaf + i;
-    Scalars fields =
-        readFields(l, chunks, seat, minimum(leaf, level.leaves - 1));
-    return Chunk(fields).keepIf(leaf < level.leaves);
-  });
+JoinTree TreeSolver::climb(const Level &level, const Seat &seat, Value chunks,
+                           ValueRange staged) const {
+  SmallVector<Chunk> leaves;
+  for (int64_t i : llvm::seq(level.perThread)) {
+    Scalar leaf = seat.firstLeaf + i, inRange = minimum(leaf, level.leaves - 1);
+    Chunk chunk = chunks ? Chunk(readFields(l, chunks, seat, inRange))
+                         : Chunk::of(readRow(seat, staged, i));
+    leaves.push_back(chunk.keepIf(leaf < level.leaves));
+  }
+  return {l, leaves, seat.thread, level.team, lanes};
 }
 
 /// The chunk of each tile.
 Value TreeSolver::summarize(const Level &level, Value chunks) const {
   auto body = [&](const Seat &seat, ValueRange outputs) {
-    Value stagedRhs;
-    JoinTree tree(l, readLeaves(level, seat, chunks, stagedRhs), seat.thread,
-                  level.team, lanes);
+    JoinTree tree =
+        climb(level, seat, chunks, chunks ? Values() : stageRows(seat));
     l.when(seat.leadsTeam, [&] {
       writeFields(l, outputs[0], seat, seat.tile, tree.getRoot().getFields());
     });
@@ -259,9 +269,8 @@ Values TreeSolver::solveLevel(const Level &level, Value chunks) const {
     above = solveLevel(plan(level.tiles, /*mostPerThread=*/2),
                        summarize(level, chunks));
   auto body = [&](const Seat &seat, ValueRange outputs) {
-    Value stagedRhs;
-    JoinTree tree(l, readLeaves(level, seat, chunks, stagedRhs), seat.thread,
-                  level.team, lanes);
+    Values staged = chunks ? Values() : stageRows(seat);
+    JoinTree tree = climb(level, seat, chunks, staged);
     Scalars outside(2 * width, l.constant(systems.element, 0));
     if (!above.empty())
       outside = readFields(l, above[0], seat, seat.tile);
@@ -272,7 +281,7 @@ Values TreeSolver::solveLevel(const Level &level, Value chunks) const {
       });
     SmallVector<Ends> ends = tree.descend(Ends(outside));
     if (!chunks)
-      return writeRows(seat, stagedRhs, ends, outputs[0]);
+      return writeRows(seat, staged, ends, outputs[0]);
     for (int64_t i : llvm::seq(level.perThread)) {
       Scalar leaf = seat.firstLeaf + i;
       l.when(l.all({seat.hasWork, leaf < level.leaves}), [&] {
