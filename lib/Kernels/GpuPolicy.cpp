@@ -50,18 +50,18 @@ int64_t countGpuPieces(const StageInfo &stage) {
     return 1;
   // The results that one block takes, the terms that make a piece worth the
   // second launch, and the blocks that are enough.
-  int64_t perBlock = 1, leastTerms = 64 * kBlockSize;
+  int64_t perBlock = 1, leastTerms = 64 * kBlockSize, leastPieces = 9;
   int64_t wanted = 8 * kFillingBlocks;
   if (isTiledProduct(stage)) {
     perBlock = 2048;
     leastTerms = 128;
+    leastPieces = 3;
     wanted = 3 * kFillingBlocks;
   } else if (readsAcrossResults(stage)) {
     perBlock = std::min(results, kWarpSize);
     leastTerms = 16 * kBlockSize / perBlock;
   }
   int64_t blocks = llvm::divideCeilSigned(results, perBlock);
-  constexpr int64_t kLeastPieces = 3;
   int64_t pieces = std::min(wanted / blocks, terms / leastTerms);
   // A tiled product has one accumulator for all the terms of a piece.
   constexpr int64_t kLongestSum = 1 << 16;
@@ -72,7 +72,8 @@ int64_t countGpuPieces(const StageInfo &stage) {
   bool isWorthIt = blocks < kFillingBlocks ||
                    (readsAcrossResults(stage) && !isTiledProduct(stage) &&
                     stage.countPoints() >= kLongRead);
-  return isWorthIt && pieces >= kLeastPieces ? pieces : 1;
+  return isWorthIt && pieces > 2 && terms >= leastPieces * leastTerms ? pieces
+                                                                      : 1;
 }
 
 bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {

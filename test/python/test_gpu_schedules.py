@@ -65,7 +65,14 @@ def test_map_with_several_turns(function):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex128, np.bool_])
 @pytest.mark.parametrize(
-    ("shape", "order"), [((70, 45), (1, 0)), ((33, 3, 65), (2, 1, 0)), ((2, 64, 32), (0, 2, 1))]
+    ("shape", "order"),
+    [
+        ((70, 45), (1, 0)),
+        ((33, 3, 65), (2, 1, 0)),
+        ((2, 64, 32), (0, 2, 1)),
+        ((1001, 3), (1, 0)),
+        ((2, 300, 9), (2, 0, 1)),
+    ],
 )
 def test_transposition(shape, order, dtype):
     x = small_integers(shape, dtype)
@@ -79,8 +86,8 @@ REDUCED = [
     ((300, 20), 1),
     ((1001, 45), 0),
     ((9001, 3), 0),
-    ((70001,), 0),
-    ((2, 65536), 1),
+    ((170_001,), 0),
+    ((2, 163_840), 1),
     ((13, 50, 19), (0, 2)),
     ((13, 50, 19), 1),
 ]
@@ -245,11 +252,23 @@ def test_structured_product(function):
 
 @pytest.mark.sample(2)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int8, np.float16])
-@pytest.mark.parametrize("method", ["add", "max", "set"])
+@pytest.mark.parametrize("method", ["add", "max", "set", "subtract"])
 def test_scatter(method, dtype):
     x, updates = small_integers((50, 7), dtype), small_integers((400, 7), dtype, 1)
     indices = np.random.default_rng(0).integers(0, 55, 400).astype(np.int32)
     check(lambda x, i, u: getattr(x.at[i], method)(u), x, indices, updates, rtol=0, atol=0)
+
+
+def test_scatter_of_complex_sums():
+    x, updates = small_integers(50, np.complex64), small_integers(400, np.complex64, 1)
+    check(lambda x, i, u: x.at[i].add(u), x, np.arange(400) % 53, updates, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_scatter_adds_zeros(zero):
+    x = np.array([0.0, -0.0, 1e-42, 3], np.float32)
+    arguments = x, np.arange(400) % 4, np.full(400, zero, np.float32)
+    check(lambda x, i, u: x.at[i].add(u), *arguments, expected=x + np.float32(zero), rtol=0)
 
 
 def test_scatter_adds_subnormals():
@@ -278,6 +297,8 @@ def test_top_k(length, k):
     ("count", "rows", "columns", "dtype", "dominant"),
     [
         (70, 45, 1, np.float64, False),
+        (170, 49, 2, np.float64, False),
+        (700, 13, 3, np.complex64, True),
         (33, 100, 3, np.float32, True),
         (20, 5, 2, np.complex64, True),
         (2, 40, 70, np.float64, False),
@@ -304,13 +325,28 @@ def test_tridiagonal(count, rows, columns, dtype, dominant):
     check(lax.linalg.tridiagonal_solve, below, main, above, rhs, expected=expected, **tolerances)
 
 
-def test_long_tridiagonal_leaves_a_small_residual():
+def test_laplacian_is_solved_accurately():
+    ones, i = np.ones(10_000, np.float32), np.arange(1, 10_001)[:, None]
+    parabola = (i * (10_001 - i) / 2).astype(np.float32)
+    arguments = -ones, 2 * ones, -ones, ones[:, None]
+    check(lax.linalg.tridiagonal_solve, *arguments, expected=parabola, rtol=1e-4)
+
+
+@pytest.mark.parametrize("huge", [3e38, np.inf])
+def test_tridiagonal_with_a_huge_row(huge):
+    side, main = np.ones(40, np.float32), np.full(40, 3, np.float32)
+    side[7], main[7] = 1e38, huge
+    check(lax.linalg.tridiagonal_solve, side, main, side, random((40, 1)))
+
+
+@pytest.mark.parametrize("sign", [-1.0, 1.0])
+def test_long_tridiagonal_leaves_a_small_residual(sign):
     """A Laplacian is barely dominant, so nothing damps the errors of joining its chunks."""
-    side, main, rhs = np.full(4099, -1.0), np.full(4099, 2.0), random((4099, 1), np.float64)
+    side, main, rhs = np.full(4099, sign), np.full(4099, 2.0), random((4099, 1), np.float64)
     arguments = side, main, side, rhs
     [x] = run(lower(lax.linalg.tridiagonal_solve, *arguments), *arguments, target=GPU)
     padded = np.pad(x, ((1, 1), (0, 0)))
-    residual = 2 * x - padded[2:] - padded[:-2] - rhs
+    residual = 2 * x + sign * padded[2:] + sign * padded[:-2] - rhs
     assert abs(residual).max() < 4 * np.finfo(np.float64).eps * 4 * abs(x).max()
 
 

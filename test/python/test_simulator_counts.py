@@ -8,7 +8,7 @@ from jax import lax
 
 from arrays import random
 from harness import count_launches, lower
-from test_gpu_schedules import layer_norm, recurrence, system_with_a_nan, window_attention
+from test_gpu_schedules import check, layer_norm, recurrence, system_with_a_nan, window_attention
 
 
 def count(function, *arguments):
@@ -22,11 +22,16 @@ def assert_coalesced(launch, request_bytes):
         assert launch[f"{kind}_bytes"] >= 0.9 * request_bytes * launch[f"{kind}_requests"]
 
 
-@pytest.mark.parametrize("shape", [(37, 1001), (500, 64), (6, 20000)])
+@pytest.mark.parametrize("shape", [(37, 1001), (500, 64), (6, 20000), (8, 50257)])
 @pytest.mark.parametrize("function", [jax.nn.softmax, layer_norm])
 def test_rows_are_one_launch(function, shape):
     [launch] = count(function, random(shape))
     assert launch["blocks"] > 1
+
+
+def test_very_long_rows_fill_the_gpu():
+    launches = count(jax.nn.softmax, random((8, 150_001)))
+    assert all(launch["blocks"] >= 8 for launch in launches if launch["load_bytes"] > 1 << 20)
 
 
 def test_rows_of_odd_length_are_coalesced():
@@ -38,6 +43,32 @@ def test_rows_of_odd_length_are_coalesced():
 
 def test_loop_of_small_steps_is_one_launch():
     assert len(count(recurrence, random((40, 40)), random((20, 9, 40)))) == 1
+
+
+def solve_rows(x):
+    return lax.linalg.tridiagonal_solve(x / 8, x * x + 1, x / 8, x[..., None])[..., 0]
+
+
+def solve_columns(x):
+    return lax.linalg.tridiagonal_solve(x[0] / 8, x[1] ** 2 + 1, x[2] / 8, x).T
+
+
+@pytest.mark.parametrize(
+    ("step", "shape"),
+    [
+        (lambda x: x.cumsum(0) / 8, (32, 8)),
+        (lambda x: x - x.argmax(0).astype(x.dtype), (40, 4)),
+        (lambda x: jnp.sort(jnp.sin(x)), (64,)),
+        (solve_rows, (16, 8)),
+        (solve_columns, (32, 32)),
+    ],
+)
+def test_loop_of_small_procedures_is_one_launch(step, shape):
+    def repeat(x):
+        return lax.fori_loop(0, 5, lambda _, x: step(x), x)
+
+    assert len(count(repeat, random(shape))) == 1
+    check(repeat, random(shape), atol=1e-4, rtol=1e-4)
 
 
 def test_solver_loop_is_one_launch():
@@ -61,8 +92,9 @@ def test_elementwise_is_coalesced(dtype):
     assert_coalesced(launch, 32 * 16)
 
 
-def test_transposition_is_coalesced():
-    [launch] = count(jnp.transpose, random((320, 160)))
+@pytest.mark.parametrize("shape", [(320, 160), (4096, 8)])
+def test_transposition_is_coalesced(shape):
+    [launch] = count(jnp.transpose, random(shape))
     assert_coalesced(launch, 32 * 4)
 
 

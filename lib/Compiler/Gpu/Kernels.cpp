@@ -4,6 +4,7 @@
 
 #include "Compiler/CodeGen.h"
 #include "Compiler/Failure.h"
+#include "Runtime/Gpu/Device.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
@@ -19,8 +20,7 @@
 using namespace mlir;
 using namespace mlir::topt;
 using tensor_opt::fail;
-
-static constexpr unsigned kOldestArchitecture = 80;
+using tensor_opt::runtime::kOldestArchitecture;
 
 void topt::registerNVVMTranslation(DialectRegistry &registry) {
   registerNVVMDialectTranslation(registry);
@@ -43,7 +43,7 @@ topt::createGpuMachine(StringRef architecture) {
   std::unique_ptr<llvm::MCSubtargetInfo> known(
       target->createMCSubtargetInfo(triple, "", ""));
   StringRef digits = architecture;
-  unsigned number = 0;
+  int number = 0;
   if (!known->isCPUStringValid(architecture) || !digits.consume_front("sm_") ||
       digits.consumeInteger(10, number) || number < kOldestArchitecture)
     return fail("the GPU architecture must be sm_80 or a later one, such as "

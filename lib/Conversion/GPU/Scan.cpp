@@ -49,7 +49,8 @@ private:
     return selectAll(prefix.exists, combine(prefix.values, later), later);
   }
   int64_t countThreads(int64_t span) const {
-    return span * lanes > 2 * kBlockSize ? kBlockSize : kWarpSize;
+    // Only whole blocks may use barriers inside a sequence.
+    return lanes > 1 || span > 2 * kBlockSize ? kBlockSize : kWarpSize;
   }
   Prefix scanTeam(Scalar thread, int64_t threads, Scalars own, Prefix &carry);
   void scanSegment(const Sequence &sequence, const Seat &seat, int64_t span,
@@ -81,7 +82,7 @@ Prefix Scanner::scanTeam(Scalar thread, int64_t threads, Scalars own,
 
   int64_t warps = threads / kWarpSize;
   SmallVector<Scalars> totals;
-  if (warps == 1 && lanes == 1) {
+  if (warps == 1) {
     totals.push_back(shuffleAll(shuffleFrom, kWarpSize - 1));
   } else {
     Values shared;

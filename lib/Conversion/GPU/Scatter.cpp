@@ -5,6 +5,7 @@
 #include "Support/Threads.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::topt {
@@ -96,6 +97,51 @@ static void compareAndSwap(Lowering &l, ScatterOp op, Value output,
       l, recast(l.call(op.getCombiner(), {old, update})[0], atomic.getType()));
 }
 
+/// Whether the updates of an element may be applied in any order.
+static bool commutes(ScatterOp op) {
+  Operation *plain = getPlainOp(op.getCombiner());
+  if (op.getNumResults() != 1 || !plain)
+    return false;
+  if (isa<SubOp>(plain))
+    return plain->getOperand(0) == op.getCombiner().getArgument(0);
+  if (isa<ComplexType>(getElementTypeOrSelf(op.getInputs()[0])))
+    return isa<AddOp>(plain);
+  return isa<AddOp, MulOp, MaxOp, MinOp, AndOp, OrOp, XorOp>(plain);
+}
+
+static void addAtomically(Lowering &l, ScatterOp op, Value output,
+                          Scalar target, Scalar update) {
+  using enum arith::AtomicRMWKind;
+  if (isa<SubOp>(getPlainOp(op.getCombiner())))
+    update = -update;
+  memref::AtomicRMWOp::create(l, isa<FloatType>(update.getType()) ? addf : addi,
+                              update, output, Value(target));
+}
+
+/// Each part of a complex sum is a real one.
+static Value addParts(Lowering &l, ScatterOp op) {
+  Value input = flatten(l, op.getInputs()[0]);
+  auto element = cast<ComplexType>(getElementTypeOrSelf(input));
+  auto getParts = [&](Scalar value) {
+    return Scalars{l.emit<complex::ReOp>(value), l.emit<complex::ImOp>(value)};
+  };
+  Values parts;
+  for (size_t part : {0, 1})
+    parts.push_back(l.mapElements(
+        getTensorType(input).clone(element.getElementType()), input,
+        [&](const Scalars &elements) { return getParts(elements[0])[part]; }));
+  parts = forEachUpdate(
+      l, op, parts,
+      [&](ValueRange outputs, Scalar target, const Scalars &point) {
+        for (auto [output, update] : llvm::zip_equal(
+                 outputs, getParts(l.at(op.getUpdates()[0], point))))
+          addAtomically(l, op, output, target, update);
+      });
+  return l.mapElements(input.getType(), parts, [&](const Scalars &elements) {
+    return l.emit<complex::CreateOp>(element, elements[0], elements[1]);
+  });
+}
+
 static Value combineAll(Lowering &l, ScatterOp op) {
   Value result = flatten(l, op.getInputs()[0]);
   auto recastAll = [&](Type type) {
@@ -107,16 +153,14 @@ static Value combineAll(Lowering &l, ScatterOp op) {
   Type element = getElementTypeOrSelf(result);
   unsigned bits = element.getIntOrFloatBitWidth();
   // All but a sum of whole words is a compare-and-swap of integer words.
-  bool isInstruction = isa<AddOp>(getPlainOp(op.getCombiner())) && bits >= 32;
+  bool isInstruction =
+      isa<AddOp, SubOp>(getPlainOp(op.getCombiner())) && bits >= 32;
   if (!isInstruction)
     recastAll(l.getIntegerType(std::max(bits, 32U)));
   auto combine = [&](ValueRange outputs, Scalar target, const Scalars &point) {
     Scalar update = l.at(op.getUpdates()[0], point);
-    if (!isInstruction)
-      return compareAndSwap(l, op, outputs[0], target, update);
-    using enum arith::AtomicRMWKind;
-    memref::AtomicRMWOp::create(l, isa<FloatType>(element) ? addf : addi,
-                                update, outputs[0], Value(target));
+    (isInstruction ? addAtomically : compareAndSwap)(l, op, outputs[0], target,
+                                                     update);
   };
   result = forEachUpdate(l, op, result, combine)[0];
   recastAll(element);
@@ -130,11 +174,10 @@ Values lowerScatterForGpu(Lowering &l, ScatterOp op) {
   Values results;
   if (onlyReplaces(op))
     results = replaceByLast(l, op);
-  else if (op.getNumResults() == 1 &&
-           isa_and_present<AddOp, MulOp, MaxOp, MinOp, AndOp, OrOp, XorOp>(
-               getPlainOp(op.getCombiner())) &&
-           getElementTypeOrSelf(op.getInputs()[0]).isIntOrFloat())
-    results = {combineAll(l, op)};
+  else if (commutes(op))
+    results = {isa<ComplexType>(getElementTypeOrSelf(op.getInputs()[0]))
+                   ? addParts(l, op)
+                   : combineAll(l, op)};
   for (Value &result : results)
     result = l.reshape(result, getShape(op.getInputs()[0]));
   return results;

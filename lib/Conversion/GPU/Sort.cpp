@@ -120,18 +120,20 @@ Values Sorter::sortRuns(ValueRange entries, int64_t run, int64_t kept,
     emitBarrier(l);
     // The first step of each level compares a run with its mirror image, so
     // every exchange is in ascending order.
-    l.loop(0, llvm::Log2_64(run), [&](Scalar level) {
-      l.loop(0, level + 1, [&](Scalar step) {
-        Scalar distance = l.index(1) << (level - step);
-        Scalar mask = select(eq(step, 0), distance * 2 - 1, distance);
-        l.loop(0, slots / 2 / kBlockSize, [&](Scalar turn) {
-          Scalar pair = turn * kBlockSize + thread;
-          Scalar low = pair * 2 - (pair & (distance - 1));
-          exchange(shared, low, low ^ mask);
-        });
-        emitBarrier(l);
+    auto takeStep = [&](Scalar, const Scalars &carried) {
+      Scalar sorted = carried[0], distance = carried[1];
+      Scalar mask = select(eq(distance, sorted), distance * 2 - 1, distance);
+      l.loop(0, slots / 2 / kBlockSize, [&](Scalar turn) {
+        Scalar pair = turn * kBlockSize + thread;
+        Scalar low = pair * 2 - (pair & (distance - 1));
+        exchange(shared, low, low ^ mask);
       });
-    });
+      emitBarrier(l);
+      return selectAll(eq(distance, 1), Scalars(2, sorted * 2),
+                       {sorted, distance >> 1});
+    };
+    int64_t levels = llvm::Log2_64(run);
+    l.foldAll(0, levels * (levels + 1) / 2, Scalars(2, l.index(1)), takeStep);
     forEachSlot([&](Scalar slot, Scalar row, Scalar position) {
       Scalar rank = l.mod(position, run);
       l.when(l.all({row < rowCount, position < count, rank < kept}), [&] {

@@ -187,7 +187,11 @@ Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
   if (systems.rows < 2 || systems.columns == 0)
     return {};
   Values tried = systems.rows < kFewRows ? Values() : solveByTree(systems);
-  if (systems.columns <= kMostColumns && systems.batch.size() >= kFewSystems)
+  // Fewer rows than these stay in the cache, and may be a step of a sequence.
+  constexpr int64_t kManyRows = 1 << 13;
+  int64_t count = systems.batch.size();
+  if (systems.columns <= kMostColumns && count >= kFewSystems &&
+      count * systems.rows >= kManyRows)
     return systems.batch.restore(op, solveThroughTiles(systems, tried));
   if (tried.empty())
     return {};

@@ -12,6 +12,8 @@
 
 namespace tensor_opt::runtime {
 
+inline constexpr int kOldestArchitecture = 80;
+
 struct DeviceError {
   std::string message;
   bool isOutOfMemory = false;

@@ -13,9 +13,10 @@ gpu.module @kernels {
   }
 
   // CHECK-LABEL: llvm.func @wide({{.*}}, %arg1: i64, %arg2: f32)
-  // CHECK:         llvm.fcmp "olt"
+  // CHECK:         llvm.fcmp "ole"
   // CHECK:         llvm.atomicrmw fadd {{.*}} syncscope("device") monotonic
   // CHECK:         llvm.atomicrmw fsub {{.*}} syncscope("device") monotonic
+  // CHECK:         llvm.cmpxchg {{.*}} syncscope("device") monotonic monotonic
   gpu.func @wide(%x: memref<8xf32>, %i: index, %value: f32) kernel {
     %0 = memref.atomic_rmw addf %value, %x[%i] : (f32, memref<8xf32>) -> f32
     gpu.return

@@ -10,7 +10,6 @@
 using namespace tensor_opt::runtime;
 using namespace tensor_opt::runtime::cuda;
 
-static constexpr int kOldestArchitecture = 80;
 /// Sizes are rounded up to this, so that more released buffers fit again.
 static constexpr size_t kGranule = 512;
 /// Released buffers are kept while they fill no more than this share of the

@@ -8,6 +8,7 @@
 #include "Kernels/Storage.h"
 #include "Target/CPU/Math/Passes.h"
 #include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Schedule/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -38,8 +39,6 @@ namespace generated {
 
 using namespace mlir;
 using namespace mlir::topt;
-
-static constexpr StringLiteral kNarrowAttrName = "topt.narrow_indices";
 
 /// An addend of this size rounds any subnormal away, and leaves none.
 static constexpr float kLeastSafeAddend = 0x1p-100F;
@@ -90,29 +89,43 @@ static LogicalResult convert(ArrayRef<Operation *> kernels,
 
 /// The atomic addition of f32 in global memory flushes subnormals. So a tiny
 /// addend is subtracted instead, for which LLVM makes a compare-and-swap loop.
+/// Zeros are common and need no loop: they change nothing but a -0. The sum's
+/// old value is never used.
 static void keepSubnormals(LLVM::AtomicRMWOp add) {
   ImplicitLocOpBuilder b(add.getLoc(), add);
   Block *before = add->getBlock();
   Block *usual = before->splitBlock(add);
   Block *after = usual->splitBlock(add->getNextNode());
-  add.replaceAllUsesWith(after->addArgument(add.getType(), add.getLoc()));
   b.setInsertionPointToEnd(usual);
-  LLVM::BrOp::create(b, add.getResult(), after);
+  LLVM::BrOp::create(b, after);
 
   Block *tiny = b.createBlock(after);
   Value negated = LLVM::FNegOp::create(b, add.getVal());
   auto subtract = cast<LLVM::AtomicRMWOp>(b.clone(*add));
   subtract.setBinOp(LLVM::AtomicBinOp::fsub);
   subtract.getValMutable().assign(negated);
-  LLVM::BrOp::create(b, subtract.getResult(), after);
+  LLVM::BrOp::create(b, after);
 
-  b.setInsertionPointToEnd(before);
-  Value size = LLVM::FAbsOp::create(b, add.getVal());
-  Value least =
-      LLVM::ConstantOp::create(b, b.getF32FloatAttr(kLeastSafeAddend));
-  LLVM::CondBrOp::create(
-      b, LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::olt, size, least), tiny,
-      usual);
+  Block *zero = b.createBlock(after);
+  Value negativeZero =
+      LLVM::ConstantOp::create(b, b.getI32IntegerAttr(INT32_MIN));
+  Value bits = LLVM::BitcastOp::create(b, b.getI32Type(), add.getVal());
+  LLVM::AtomicCmpXchgOp::create(b, add.getPtr(), negativeZero, bits,
+                                add.getOrdering(), add.getOrdering(),
+                                *add.getSyncscope());
+  LLVM::BrOp::create(b, after);
+
+  auto branch = [&](Block *from, float limit, Block *within, Block *beyond) {
+    b.setInsertionPointToEnd(from);
+    Value size = LLVM::FAbsOp::create(b, add.getVal());
+    Value most = LLVM::ConstantOp::create(b, b.getF32FloatAttr(limit));
+    LLVM::CondBrOp::create(
+        b, LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::ole, size, most),
+        within, beyond);
+  };
+  Block *unusual = b.createBlock(after);
+  branch(unusual, 0, zero, tiny);
+  branch(before, kLeastSafeAddend, unusual, usual);
 }
 
 /// Barriers and launches order all that needs it. Upstream's atomics would

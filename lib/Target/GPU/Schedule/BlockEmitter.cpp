@@ -151,15 +151,17 @@ static MemRefType pad(MemRefType type) {
 Placement BlockEmitter::borrow(MemRefType type, bool mayBeShared) {
   type = pad(type);
   if (mayBeShared) {
-    // Of the free buffers, the one that has to grow least.
+    // The smallest free buffer that is large enough, or else the largest.
+    auto rank = [](int64_t lacking) {
+      return std::pair(lacking > 0, std::abs(lacking));
+    };
     Value best;
     int64_t growth = getByteSize(type);
     for (Value buffer : sharedBuffers) {
       int64_t lacking = getByteSize(type) - getByteSize(buffer.getType());
       if (getElementTypeOrSelf(buffer) == type.getElementType() &&
           !llvm::is_contained(borrowed, buffer) &&
-          (!best || (growth > 0 ? lacking < growth
-                                : lacking <= 0 && lacking > growth))) {
+          (!best || rank(lacking) < rank(growth))) {
         best = buffer;
         growth = lacking;
       }

@@ -77,13 +77,18 @@ static SmallVector<int64_t> getGranules(ArrayRef<StageInfo> stages,
       wanted = divideUp(wanted, sizes[loop]);
     }
   };
+  double mostPoints = 0;
+  for (const StageInfo &stage : stages)
+    mostPoints = std::max(mostPoints, stage.countPoints());
   for (const StageInfo &stage : stages) {
     if (isTiledProduct(stage)) {
       widen(stage.getProduct()->rows, kWarpSize);
       widen(stage.getProduct()->columns, 2 * kWarpSize);
       continue;
     }
-    // Neighbouring threads should read neighbouring memory.
+    // Neighbouring threads should read neighbouring memory, if there is much.
+    if (stage.countPoints() * kWarpSize < mostPoints)
+      continue;
     for (const Access &access : stage.getAccesses())
       for (size_t loop : llvm::seq(shape.size()))
         if (isa<BlockArgument>(access.source) && access.strides[loop] == 1 &&

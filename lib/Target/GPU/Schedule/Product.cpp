@@ -96,6 +96,12 @@ void ProductEmitter::chooseTile() {
     tile[side] =
         std::clamp<int64_t>(roundUpToPower(sides[side].lines.size()),
                             usesTensorCores ? 32 : 16, hasRoom ? 128 : 64);
+  // Under a condition, such as padding, each element takes a register.
+  for (size_t side : {0, 1})
+    if (usesTensorCores &&
+        llvm::any_of(stage.getAccessesOf(sides[side].operand),
+                     std::mem_fn(&Access::isConditional)))
+      tile[side] = std::min<int64_t>(tile[side], 64);
   auto countBlocks = [&] {
     return batch.size() * divideUp(sides[0].lines.size(), tile[0]) *
            divideUp(sides[1].lines.size(), tile[1]);

@@ -128,7 +128,7 @@ static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
   function.setKnownBlockSize(
       ArrayRef<int32_t>{static_cast<int32_t>(shape.threads), 1, 1});
   if (shape.hasNarrowIndices)
-    function->setAttr("topt.narrow_indices", builder.getUnitAttr());
+    function->setAttr(kNarrowAttrName, builder.getUnitAttr());
   return device;
 }
 

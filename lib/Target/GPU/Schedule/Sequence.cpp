@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Passes.h"
 #include "Kernels/Storage.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
@@ -105,7 +106,7 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
 
 void SequenceEmitter::run(ValueRange arguments) {
   sequence = copyOf(sequence);
-  sequence.walk([](Operation *op) { op->removeAttr("topt.interruptible"); });
+  sequence.walk([](Operation *op) { op->removeAttr(interruptibleAttrName); });
   if (threads > 1 && !ownsGrid())
     placeBarriers(sequence.front());
   for (auto [formal, actual] : llvm::zip(sequence.getArguments(), arguments))

@@ -1,8 +1,9 @@
 //===- Transposition.cpp - Maps that read across their rows ---------------===//
 //
 // A square of each such input is read along its own rows into shared memory,
-// and from there along the rows of the result. Its rows there are one element
-// longer, so that a column lies in all the banks.
+// and from there along the rows of the result. Its rows there are a little
+// longer, so that a column lies in all the banks. If the result has only a few
+// rows, the square is flattened to as many.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,11 +18,17 @@ constexpr int64_t kSide = kWarpSize;
 static std::optional<unsigned>
 findCrossLoop(const StageInfo &stage, const Box &box, const Access &access) {
   const Span &last = box.spans.back();
-  if (access.op->getBlock() != &stage.getBody() || last.size < kSide / 2 ||
-      std::abs(access.strides[last.loop]) < kSide / 4)
+  if (access.op->getBlock() != &stage.getBody() || last.size < kSide / 2)
     return std::nullopt;
+  int64_t stride = std::abs(access.strides[last.loop]);
+  auto isWorthTiles = [&](const Span &span) {
+    if (span.size >= kSide / 2)
+      return stride >= kSide / 4;
+    return span.size > 2 && span.size == span.extent && stride >= span.size &&
+           last.size >= kBlockSize;
+  };
   for (const Span &span : box.spans)
-    if (std::abs(access.strides[span.loop]) == 1 && span.size >= kSide / 2 &&
+    if (std::abs(access.strides[span.loop]) == 1 && isWorthTiles(span) &&
         !(access.irregular & loopBit(span.loop)))
       return span.loop;
   return std::nullopt;
@@ -55,25 +62,28 @@ LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
                  chain.getOpCount() <= kShortChain &&
                  std::min(rows.size(), columns.size()) >= 8 * kSide &&
                  box.size() >= 16 * kFillingBlocks * kSide * kSide;
-  int64_t side = isLarge ? 2 * kSide : kSide, pitch = side + 1;
-  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), side),
-                              divideUp(columns.size(), side)};
+  int64_t side = isLarge ? 2 * kSide : kSide;
+  int64_t height = std::min(side, roundUpToPower(rows.size()));
+  int64_t width = side * side / height, pitch = width + divideUp(kSide, height);
+  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), height),
+                              divideUp(columns.size(), width)};
   b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
     Point tile = b.split(piece, counts);
     SmallVector<Placement> squares;
     for (Operation *read : reads)
-      squares.push_back(b.borrow(side * pitch, read->getResult(0).getType()));
+      squares.push_back(b.borrow(height * pitch, read->getResult(0).getType()));
 
-    Point place = b.split(b.thread, {b.threads / side, side});
     auto forSquare = [&](bool isAcross, auto visit) {
-      for (int64_t line = 0; line < side; line += b.threads / side) {
-        IndexExpr row = place[0] + line, column = place[1];
+      int64_t length = isAcross ? height : width, lines = b.threads / length;
+      Point place = b.split(b.thread, {lines, length});
+      for (int64_t turn : llvm::seq(height * width / b.threads)) {
+        IndexExpr row = place[0] + turn * lines, column = place[1];
         if (isAcross)
           std::swap(row, column);
         std::pair<const Box &, IndexExpr> parts[] = {
             {others, tile[0]},
-            {rows, tile[1] * side + row},
-            {columns, tile[2] * side + column}};
+            {rows, tile[1] * height + row},
+            {columns, tile[2] * width + column}};
         Scalar exists = b.constant(b.getI1Type(), 1);
         for (auto &[part, number] : parts) {
           b.moveTo(part, number);
@@ -98,16 +108,16 @@ LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
     for (auto &[square, position, element] : fetched)
       b.store(square, position, element);
     b.barrier();
-    forSquare(/*isAcross=*/false,
-              [&](Scalar exists, const IndexExpr &position) {
-                auto lead = [&](int64_t) {
-                  for (auto [read, square] : llvm::zip(reads, squares))
-                    b.forwarded[read] =
-                        b.load(square, position, read->getResult(0).getType());
-                  return b.evaluate(stage.getBody(), b.point);
-                };
-                b.when(exists, [&] { chain.complete(b, 1, lead); });
-              });
+    auto compute = [&](Scalar exists, const IndexExpr &position) {
+      auto lead = [&](int64_t) {
+        for (auto [read, square] : llvm::zip(reads, squares))
+          b.forwarded[read] =
+              b.load(square, position, read->getResult(0).getType());
+        return b.evaluate(stage.getBody(), b.point);
+      };
+      b.when(exists, [&] { chain.complete(b, 1, lead); });
+    };
+    forSquare(/*isAcross=*/false, compute);
   });
   return success();
 }

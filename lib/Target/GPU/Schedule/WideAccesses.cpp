@@ -9,7 +9,8 @@
 
 namespace mlir::topt::simt {
 
-static int64_t getElementBytes(Value buffer) {
+/// Zero for an index, whose width is not yet known.
+static int64_t getLaneBytes(Value buffer) {
   Type element = getElementTypeOrSelf(buffer);
   return element.isIndex() ? 0 : element.getIntOrFloatBitWidth() / 8;
 }
@@ -17,7 +18,7 @@ static int64_t getElementBytes(Value buffer) {
 void WideAccesses::add(Operation *op, Value buffer, const IndexExpr &position) {
   if (std::exchange(isStoring, isa<memref::StoreOp>(op)) != isStoring)
     fence();
-  int64_t bytes = getElementBytes(buffer);
+  int64_t bytes = getLaneBytes(buffer);
   int64_t width = bytes == 0 ? 1 : kWidestAccess / bytes;
   for (IndexExpr::Term term : position.getTerms())
     width = std::gcd(width, term.factor);
@@ -65,7 +66,7 @@ void WideAccesses::join(const Group &group, int64_t first, int64_t width) {
   Value buffer = anchor->getOperand(isLoad ? 0 : 1);
   Value start = e.wrap(anchor->getOperands().back()) - anchorLane;
   auto type = VectorType::get(width, getElementTypeOrSelf(buffer));
-  llvm::Align alignment(width * getElementBytes(buffer));
+  llvm::Align alignment(width * getLaneBytes(buffer));
   if (isLoad) {
     Value vector = vector::LoadOp::create(e, type, buffer, start,
                                           /*nontemporal=*/false, alignment);
