@@ -97,6 +97,10 @@ bool Streamer::isOnlyStreamed(Operation *op) const {
     return llvm::all_of(op->getUsers(), [&](Operation *user) {
       return user->getBlock() == &block && Reader::of(user);
     });
+  // A copy would rearrange its factors, which skipped terms do not allow.
+  if (llvm::any_of(op->getOperands(),
+                   [](Value x) { return x.getDefiningOp<TermsOp>(); }))
+    return false;
   return (isElementwise(op) || isRearrangement(op) || isa<DotGeneralOp>(op)) &&
          llvm::all_of(op->getUsers(),
                       [&](Operation *user) {

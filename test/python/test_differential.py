@@ -9,15 +9,7 @@ from differential.generate import generate
 from differential.program import walk
 from differential.shrink import shrink
 from differential.worker import Worker
-from harness import lower
-
-# Settled by the specification, on the shrunk programs.
-XLA_IS_WRONG = {
-    40: "a maximum over two dimensions drops a NaN",
-    160: "maximum(clamp(low, x, high), low) is below low where low > high",
-    196: "a loop from 0 by 2 while below 1 leaves its counter at 0",
-    516: "a maximum over two dimensions drops a NaN",
-}
+from harness import check_jax, lower
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +24,6 @@ def worker():
 def test_random_program(worker, seed):
     program = generate(seed)
     runners = ["cpu"] + ["gpu-sim"] * (seed % 3 == 0) + ["xla"] * (seed % 4 == 0)
-    if seed in XLA_IS_WRONG:
-        runners.remove("xla")
     assert find_fault(worker, program, runners) is None
 
 
@@ -53,6 +43,15 @@ def test_the_sign_of_a_bf16_that_is_used_as_a_number_and_as_bits(worker, runner)
     arguments = [np.zeros(3, jnp.bfloat16), np.array([-1.5, 2, -0.0], jnp.bfloat16)]
     (result,) = worker.run(runner, lower(jnp.nextafter, *arguments), arguments)
     assert result.view(np.uint16).tolist() == [0x8001, 1, 0x8000]
+
+
+def test_scores_whose_own_factor_is_a_triangle():
+    def function(x, y):
+        return jnp.tril(x @ jnp.tril(y)) @ jnp.tril(x)
+
+    random = np.random.default_rng(0)
+    x, y = (random.integers(-3, 4, shape, np.int32) for shape in [(513, 64), (64, 513)])
+    check_jax(function, x, y, expected=np.tril(x @ np.tril(y)) @ np.tril(x))
 
 
 def test_the_comparison_sees_the_sign_of_zero_but_not_of_nan():
