@@ -89,8 +89,8 @@ void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
 
 namespace {
 
-/// Leaves out passes that take a quarter of the time to generate our code and,
-/// on x86, make it only 1% faster: its addressing modes scale an index for
+/// Leaves out passes that take over a quarter of the time to generate our code
+/// and, on x86, make it only 1% faster: its addressing modes scale an index for
 /// free, and its cores reorder instructions. LLVM's own switches for them are
 /// global.
 struct CodeGenPasses : llvm::legacy::PassManager {
@@ -98,9 +98,17 @@ struct CodeGenPasses : llvm::legacy::PassManager {
       : isX86(machine.getTargetTriple().isX86()) {}
 
   void add(llvm::Pass *pass) override {
-    static constexpr std::array<StringRef, 3> skipped{
-        "Loop Strength Reduction", "Canonicalize Freeze Instructions in Loops",
-        "Post RA top-down list latency scheduler"};
+    static constexpr StringLiteral skipped[] = {
+        "Canonicalize Freeze Instructions in Loops",
+        "Constant Hoisting",
+        "Live Range Shrink",
+        "Loop Strength Reduction",
+        "Machine Copy Propagation Pass",
+        "Machine InstCombiner",
+        "Machine Late Instructions Cleanup Pass",
+        "Post RA top-down list latency scheduler",
+        "X86 LEA Fixup",
+        "X86 LEA Optimize"};
     if (isX86 && llvm::is_contained(skipped, pass->getPassName()))
       delete pass;
     else

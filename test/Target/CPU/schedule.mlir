@@ -73,12 +73,32 @@ func.func @short_pieces(%a: tensor<1x3xf32>, %b: tensor<1x5xf32>) -> tensor<1x8x
 
 // -----
 
-// What takes almost none of the time gets a single register, for shorter code.
-// CHECK-LABEL: @minor_stage
-// CHECK-DAG: topt_kernel.lanes %{{.*}} to %c100 width 8
+// What takes little of the time gets one register or none, for shorter code.
+// CHECK-LABEL: @minor_stages
+// CHECK-DAG: topt_kernel.lanes %{{.*}} to %c50 width 1{{ }}
+// CHECK-DAG: topt_kernel.lanes %{{.*}} to %c500 width 8
 // CHECK-DAG: topt_kernel.lanes %{{.*}} to %c50000 width 16
-func.func @minor_stage(%a: tensor<100xf32>, %b: tensor<50000xf32>) -> (tensor<100xf32>, tensor<50000xf32>) {
-  %0 = stablehlo.negate %a : tensor<100xf32>
-  %1 = stablehlo.negate %b : tensor<50000xf32>
-  return %0, %1 : tensor<100xf32>, tensor<50000xf32>
+func.func @minor_stages(%a: tensor<50xf32>, %b: tensor<500xf32>, %c: tensor<50000xf32>)
+    -> (tensor<50xf32>, tensor<500xf32>, tensor<50000xf32>) {
+  %0 = stablehlo.negate %a : tensor<50xf32>
+  %1 = stablehlo.negate %b : tensor<500xf32>
+  %2 = stablehlo.negate %c : tensor<50000xf32>
+  return %0, %1, %2 : tensor<50xf32>, tensor<500xf32>, tensor<50000xf32>
+}
+
+// -----
+
+// Work in a branch may never be done, so nothing is minor beside it.
+// CHECK-LABEL: @beside_a_branch
+// CHECK: topt_kernel.lanes %{{.*}} to %c50 width 16
+func.func @beside_a_branch(%a: tensor<50xf32>, %c: tensor<50000xf32>, %which: tensor<i32>)
+    -> (tensor<50xf32>, tensor<50000xf32>) {
+  %0 = stablehlo.negate %a : tensor<50xf32>
+  %1 = "stablehlo.case"(%which) ({
+    %2 = stablehlo.negate %c : tensor<50000xf32>
+    stablehlo.return %2 : tensor<50000xf32>
+  }, {
+    stablehlo.return %c : tensor<50000xf32>
+  }) : (tensor<i32>) -> tensor<50000xf32>
+  return %0, %1 : tensor<50xf32>, tensor<50000xf32>
 }

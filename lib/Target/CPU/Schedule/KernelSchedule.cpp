@@ -19,6 +19,15 @@ static Scalars getInits(Emitter &e, const StageInfo &stage) {
   return reduction ? e.wrapAll(reduction.getInits()) : Scalars();
 }
 
+static int64_t getMostLanes(const StageInfo &stage, const MinorWork &minor,
+                            const CpuTarget &target) {
+  double work = stage.getWork();
+  return work < minor.forScalars ? 1
+         : work < minor.forOneRegister
+             ? target.vectorBits / stage.getWidestBits()
+             : INT64_MAX;
+}
+
 static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
                       const Scalars &inits, bool optimize = true) {
   if (llvm::is_contained(stage.getShape(), 0))
@@ -70,7 +79,7 @@ static Placement placeTile(Value buffer, const StageInfo &stage,
 }
 
 static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
-                      bool optimize, double minorWork) {
+                      bool optimize, const MinorWork &minor) {
   ArrayRef<int64_t> shape =
       stages[0].getShape().take_front(kernel.getSharedLoops());
   if (llvm::is_contained(shape, 0))
@@ -92,7 +101,7 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
-      t.limitLanes(stage, stage.getWork() < minorWork);
+      t.mostLanes = getMostLanes(stage, minor, t.target);
       t.apart(optimize ? stage.getWork() / static_cast<double>(tiles) : 0, [&] {
         emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
                   optimize);
@@ -114,7 +123,7 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
 /// Each task reduces some of the terms; then their results are combined.
 static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
                                const DenseMap<Value, Value> &buffers,
-                               double minorWork) {
+                               const MinorWork &minor) {
   // Each piece must have many more terms than it has results to combine.
   constexpr int64_t kLeastTerms = 128, kGranule = 64;
   ArrayRef<int64_t> reduced = stage.getReduced();
@@ -142,7 +151,7 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
     for (auto [tensor, partial] : llvm::zip(tensors, partials))
       t.place(tensor, {partial, piece * results});
   };
-  t.limitLanes(stage, stage.getWork() < minorWork);
+  t.mostLanes = getMostLanes(stage, minor, t.target);
   t.forTasks(pieces, [&](const IndexExpr &piece) {
     Box box = completeBox(stage);
     llvm::copy(getTile(t, reduced, sizes, piece), box.end() - reduced.size());
@@ -168,12 +177,13 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
   if (axes.empty())
     return combinePieces();
   NestBody body{.widestBits = stage.getWidestBits()};
-  t.limitLanes(stage, /*toOneRegister=*/true);
+  t.mostLanes = std::min(t.mostLanes, t.target.vectorBits / body.widestBits);
   t.forNest(axes, planLanes(axes, body, t.target), combinePieces);
 }
 
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize, double minorWork) {
+                const CpuTarget &target, bool optimize,
+                const MinorWork &minor) {
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
@@ -181,8 +191,8 @@ void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});
   if (optimize && stages.size() == 1 && stages[0].isLongReduction())
-    return emitSplitReduction(t, stages[0], buffers, minorWork);
-  emitTiles(t, kernel, stages, optimize, minorWork);
+    return emitSplitReduction(t, stages[0], buffers, minor);
+  emitTiles(t, kernel, stages, optimize, minor);
 }
 
 } // namespace mlir::topt::cpu

@@ -8,11 +8,15 @@
 
 namespace mlir::topt::cpu {
 
+/// A stage with less work than these gets shorter code, which runs slower.
+struct MinorWork {
+  double forScalars, forOneRegister;
+};
+
 /// Emits the code of `kernel` before its terminator. `buffers` has the memory
-/// of each tensor that it takes or gives. A stage with less than `minorWork`
-/// gets the shortest code, not the fastest.
+/// of each tensor that it takes or gives.
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize, double minorWork);
+                const CpuTarget &target, bool optimize, const MinorWork &minor);
 
 } // namespace mlir::topt::cpu
 

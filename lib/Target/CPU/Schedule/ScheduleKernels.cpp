@@ -32,34 +32,71 @@ static llvm::BitVector findAliased(ArrayRef<func::CallOp> calls,
   return aliased;
 }
 
-/// How often a kernel is likely to run in a call. At least once.
-static double estimateRuns(ArrayRef<kernel::LaunchOp> launches) {
-  double total = 0;
+namespace {
+/// How often a kernel runs in a call.
+struct Runs {
+  double least = 0, most = 0;
+};
+} // namespace
+
+static Runs countRuns(ArrayRef<kernel::LaunchOp> launches) {
+  // As good as endless, for a loop whose length is not known.
+  constexpr double kEndless = 1e9;
+  Runs total;
   for (kernel::LaunchOp launch : launches) {
-    double runs = 1;
-    for (Operation *op = launch->getParentOp(); op; op = op->getParentOp())
-      runs *= estimateTripCount(op);
-    total += runs;
+    Runs runs{1, 1};
+    for (Operation *op = launch->getParentOp(); !isa<func::FuncOp>(op);
+         op = op->getParentOp()) {
+      if (auto loop = dyn_cast<scf::ForOp>(op);
+          loop && loop.getStaticTripCount())
+        runs = {runs.least * estimateTripCount(op),
+                runs.most * estimateTripCount(op)};
+      else if (isa<LoopLikeOpInterface>(op))
+        runs.most *= kEndless;
+      else
+        runs.least = 0;
+    }
+    total = {total.least + runs.least, total.most + runs.most};
   }
-  return std::max(total, 1.0);
+  total.most = std::max(total.most, 1.0);
+  return total;
 }
 
-/// The stages with less work than this, of all `works`, together take too
-/// little of a call to repay the time that faster code takes to compile.
-static double findMinorWork(SmallVector<double> works) {
-  constexpr double kMinorShare = 0.02;
-  llvm::sort(works);
-  double allowance = kMinorShare * llvm::sum_of(works);
-  for (double work : works) {
-    allowance -= work;
-    if (allowance < 0)
-      return work;
+using Launches = DenseMap<StringAttr, SmallVector<kernel::LaunchOp>>;
+
+/// For all the runs of a stage together. The smallest stages take too little of
+/// a call to repay the time that faster code takes to compile.
+static cpu::MinorWork findMinorWork(ArrayRef<func::FuncOp> kernels,
+                                    Launches &launches) {
+  constexpr double kScalarShare = 0.002, kOneRegisterShare = 0.02;
+  SmallVector<double> works;
+  double certain = 0;
+  for (func::FuncOp function : kernels) {
+    Runs runs = countRuns(launches[function.getNameAttr()]);
+    for (Operation *op : Kernel(function).getStages()) {
+      StageInfo stage(op);
+      works.push_back(runs.most * stage.getWork());
+      // The work of a sort, say, may be far less than it seems.
+      certain += stage.hasLoops() ? 0 : runs.least * stage.getWork();
+    }
   }
-  return 0;
+  llvm::sort(works);
+  auto findLimit = [&](double allowance) {
+    for (double work : works) {
+      allowance -= work;
+      // A little less, so that rounding does not decide for this stage itself.
+      if (allowance < 0)
+        return 0.99 * work;
+    }
+    return 0.0;
+  };
+  return {findLimit(kScalarShare * certain),
+          findLimit(kOneRegisterShare * certain)};
 }
 
 static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
-                     const CpuTarget &target, bool optimize, double minorWork) {
+                     const CpuTarget &target, bool optimize,
+                     cpu::MinorWork minor) {
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
   unsigned results = kernel.getNumResults();
@@ -93,8 +130,9 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
   }
   for (auto [argument, result] : inPlace)
     buffers[argument] = buffers.lookup(result);
+  double runs = countRuns(launches).most;
   cpu::emitKernel(kernel, buffers, target, optimize,
-                  minorWork / estimateRuns(launches));
+                  {minor.forScalars / runs, minor.forOneRegister / runs});
   body.getTerminator()->setOperands({});
   eraseDeadCode(body);
   body.eraseArguments(0, arguments);
@@ -127,23 +165,16 @@ struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
     CpuTarget target{.vectorBits = vectorBits,
                      .vectorRegisters = vectorRegisters,
                      .hasMaskedAccess = hasMaskedAccess};
-    DenseMap<StringAttr, SmallVector<kernel::LaunchOp>> launches;
+    Launches launches;
     getOperation().walk([&](kernel::LaunchOp launch) {
       launches[launch.getKernelAttr().getAttr()].push_back(launch);
     });
     auto kernels = llvm::filter_to_vector(getOperation().getOps<func::FuncOp>(),
                                           Kernel::isKernel);
-    SmallVector<double> works;
-    for (func::FuncOp function : kernels) {
-      double runs = estimateRuns(launches[function.getNameAttr()]);
-      for (Operation *stage : Kernel(function).getStages())
-        works.push_back(runs * StageInfo(stage).getWork());
-    }
-    // A little less, so that rounding does not decide for the stage itself.
-    double minorWork = 0.99 * findMinorWork(std::move(works));
+    cpu::MinorWork minor = findMinorWork(kernels, launches);
     for (func::FuncOp function : kernels)
       schedule(Kernel(function), launches[function.getNameAttr()], target,
-               optimize, minorWork);
+               optimize, minor);
   }
 };
 } // namespace

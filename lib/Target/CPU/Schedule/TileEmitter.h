@@ -26,6 +26,8 @@ public:
   const CpuTarget &target;
   /// The indices of the loops of the stage being emitted.
   Point point;
+  /// No step of its lanes is wider than this.
+  int64_t mostLanes = INT64_MAX;
 
   // Memory.
 
@@ -66,11 +68,6 @@ public:
   void forAxes(ArrayRef<Axis> axes, Body body);
   /// The same with no loop, and so with constant indices, for a short axis.
   void forAxesUnrolled(ArrayRef<Axis> axes, Body body);
-  /// Whether, from here on, a step of lanes fills one register at most.
-  void limitLanes(const StageInfo &stage, bool toOneRegister) {
-    mostLanes =
-        toOneRegister ? target.vectorBits / stage.getWidestBits() : INT64_MAX;
-  }
   /// A `topt_kernel.lanes`. `body` gives what it contributes to each result.
   Scalars foldLanes(const Axis &axis, int64_t width, const Scalars &initial,
                     ArrayRef<Combiner> combiners, function_ref<Scalars()> body);
@@ -87,7 +84,6 @@ private:
   std::pair<Value, Scalar> locate(Value tensor, IndexExpr position);
 
   DenseMap<Value, Placement> placements;
-  int64_t mostLanes = INT64_MAX;
   /// During `readVector`.
   struct {
     Operation *read = nullptr;

@@ -48,8 +48,6 @@ static int64_t getRegisterLanes(const LaneAnalysis &analysis,
 static bool isLarge(const LaneAnalysis &analysis) {
   int64_t size = 0;
   analysis.lanes->walk([&](Operation *op) {
-    if (isa<scf::ForOp>(op))
-      size += kLargeBody;
     if (op->getNumResults() == 0 || !analysis.isVarying(op->getResult(0)))
       return;
     bool isFunction = isa<math::MathDialect>(op->getDialect()) &&
@@ -193,9 +191,11 @@ Scalars LoopEmitter::emitLoops(const Scalars &state) {
     return e.foldAll(0, total, state, body, width);
   }
 
+  // Steps of one register are asked for where short code counts for more.
   bool isOneStep = trips && whole == 0;
+  bool hasWideElements = layout.partLanes * 32 <= e.target.vectorBits;
   if (!isOneStep && layout.parts == 1 && e.target.hasMaskedAccess &&
-      isLarge(analysis))
+      ((!trips && hasWideElements) || isLarge(analysis)))
     return emitMaskedSteps(begin, total, state);
 
   Scalar count = roundDown(total);

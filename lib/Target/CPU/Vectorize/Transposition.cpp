@@ -194,7 +194,7 @@ bool Step::emitTransposed(scf::ForOp loop) {
                             stream.getElementType());
     int64_t ahead =
         kLinesAhead * kLineBytes * 8 / getBitWidth(stream.getElementType());
-    if (!trips || *trips * stream.getFields() > ahead)
+    if (!trips || *trips * stream.getFields() > 2 * ahead)
       stream.prefetchOffset = stream.pace > 0 ? ahead : -ahead;
     stream.originIndex = e.index(stream.origin.constant);
     for (auto [term, factor] : stream.origin.terms)
