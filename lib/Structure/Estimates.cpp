@@ -14,6 +14,16 @@ static bool isFromInteger(Value x) {
   return convert && isa<IntegerType>(elementOf(convert.getOperand()));
 }
 
+/// Whether `op` is a product whose factors may overflow on the way to its type.
+static bool narrowsFactors(Operation *op) {
+  Type result = elementOf(op->getResult(0));
+  return isa<DotGeneralOp>(op) && llvm::any_of(op->getOperands(), [&](Value x) {
+           return elementOf(x) != result &&
+                  elementOf(x).getIntOrFloatBitWidth() >=
+                      result.getIntOrFloatBitWidth();
+         });
+}
+
 /// The op that gives `x`, if it is looked through. A divisor and the factors of
 /// a product are read as they are.
 static Operation *lookThrough(Value x, int depth) {
@@ -26,7 +36,8 @@ static Operation *lookThrough(Value x, int depth) {
     return isa<FloatType>(elementOf(y)) && !y.getDefiningOp<TermsOp>();
   };
   return isArithmetic && depth < kMostDepth && hasPlainShapes(op) &&
-                 llvm::all_of(op->getOperands(), isPlainFloat)
+                 llvm::all_of(op->getOperands(), isPlainFloat) &&
+                 !narrowsFactors(op)
              ? op
              : nullptr;
 }

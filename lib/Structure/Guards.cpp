@@ -213,6 +213,8 @@ void guardSoftmax(BandBuilder &b, ReduceOp op) {
     if (lost)
       isLow = b.make<AndOp>(isLow, b.make<NotOp>(lost));
     guard = b.make<NotOp>(b.reduceAll(isLow, Combine::Max));
+    // A masked NaN is not low either, and only the ceiling shows it.
+    guard = b.make<AndOp>(guard, b.isFinite(ceiling));
   }
   explain(op.getLoc(),
           "the mask of this softmax is {0}: scores outside it are skipped "

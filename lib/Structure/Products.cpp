@@ -226,6 +226,11 @@ static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
   if (!kept || elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
       elementOf(op).isInteger(1))
     return {};
+  // The products are stored, so must not outgrow their factors.
+  int64_t products = factors[0].countTerms() /
+                     shapeOf(op.getLhs())[factors[0].contracting[*kept]];
+  if (countOf(op) > (countOf(op.getLhs()) + countOf(op.getRhs())) / products)
+    return {};
   int64_t batch = std::ssize(factors[0].batching);
   for (Factor &factor : factors) {
     int64_t terms = factor.contracting[*kept];

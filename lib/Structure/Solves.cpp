@@ -194,6 +194,10 @@ Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op) {
     return rewriteFactoredSolve(b, op, lu);
   std::optional<System> system =
       System::ofTriangle(b, op.getA(), op.getLower());
+  // The taints of an empty band reach the diagonal, which is then not read.
+  if (system && op.getUnitDiagonal() && system->band.isTainted() &&
+      system->band.low > system->band.high)
+    return {};
   if (system && system->isTridiagonal() && !conjugates(op)) {
     system->explain(op.getLoc());
     // x a = b is a' x' = b'.

@@ -200,6 +200,46 @@ def test_scores_may_reach_a_finite_mask(scale):
     check(lambda *x: attend(*x, mask, -1e4), q * scale, k, v, finds="mask of this softmax")
 
 
+def test_a_masked_nan_in_every_row():
+    def weights(x, first):
+        i, j = jnp.arange(70)[:, None], jnp.arange(70)
+        return jax.nn.softmax(x * x + jnp.where(j >= i + first, np.float32(0), -1e9))
+
+    x = normal(70, 70)
+    np.fill_diagonal(x, np.nan)
+    assert np.isnan(run(lower(weights, x, np.int32(1)), x, np.int32(1))[0]).all()
+
+
+def test_a_factor_may_overflow_the_type_of_its_product():
+    def masked(q, k):
+        return jax.lax.dot(q, k, preferred_element_type=np.float16) * np.tri(70, dtype=np.float16)
+
+    q, k = np.ones((70, 8), np.float32), np.full((8, 70), 2.0**-10, np.float32)
+    q[3, 0] = 1e5
+    text = lower(masked, q, k)
+    (got,) = run(text, q, k)
+    assert np.isnan(got[3, 4:]).all()
+    assert_close(got, run(text, q, k, optimize=False)[0])
+
+
+def test_a_unit_diagonal_is_not_read():
+    def solve(v, b):
+        a = jnp.eye(20, k=1, dtype=v.dtype) * v[:, None]
+        return jax.lax.linalg.triangular_solve(a, b, left_side=True, lower=True, unit_diagonal=True)
+
+    v, b = normal(20), normal(20, 3)
+    v[0] = np.inf
+    assert_close(run(lower(solve, v, b), v, b)[0], b)
+
+
+@pytest.mark.parametrize(("columns", "splits"), [(32, True), (512, False)])
+def test_partial_products_are_no_larger_than_their_factors(columns, splits):
+    a, b = normal(3, 256, 64), normal(3, 64, columns)
+    text = lower(lambda a, b: jnp.einsum("bij,bjk->ik", jnp.triu(a, -100), b), a, b)
+    said = run_tool("tensor-opt", "--topt-to-linalg", "--remarks-filter=.*", stdin=text)
+    assert ("factor is banded" in said.stderr) == splits
+
+
 @pytest.mark.parametrize("groups", [1, 2])
 def test_dot_product_attention(groups):
     def attention(q, k, v):
