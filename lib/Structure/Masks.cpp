@@ -340,6 +340,9 @@ static Sizes readIndices(Value list) {
         !isWideSigned(elementOf(list)) ||
         countOf(op->getOperand(0)) != countOf(list))
       break;
+    if (auto broadcast = dyn_cast<BroadcastOp>(op);
+        broadcast && !llvm::is_sorted(broadcast.getDimensions()))
+      break;
     list = op->getOperand(0);
   }
   DenseElementsAttr constant = getDenseConstant(list);
