@@ -1,14 +1,14 @@
 // RUN: tensor-opt %s --topt-split-reductions | FileCheck %s
 
 // CHECK-LABEL: func.func @even(
-// CHECK:         %[[PIECES:.*]] = topt_kernel.stage [8] reduce [16384]
+// CHECK:         %[[PIECES:.*]] = topt_kernel.stage [16] reduce [16384]
 // CHECK-NOT:       scf.if
-// CHECK:         topt_kernel.stage [] reduce [8] inits(%arg1 : f32)
+// CHECK:         topt_kernel.stage [] reduce [16] inits(%arg1 : f32)
 // CHECK:           topt_kernel.read %[[PIECES]]
-func.func @even(%x: tensor<131072xf32>, %init: f32) -> tensor<f32> {
-  %total = topt_kernel.stage [] reduce [131072] inits(%init : f32) -> tensor<f32> {
+func.func @even(%x: tensor<262144xf32>, %init: f32) -> tensor<f32> {
+  %total = topt_kernel.stage [] reduce [262144] inits(%init : f32) -> tensor<f32> {
   ^bb0(%i: index, %sum: f32):
-    %term = topt_kernel.read %x[%i] : tensor<131072xf32>
+    %term = topt_kernel.read %x[%i] : tensor<262144xf32>
     %next = arith.addf %sum, %term : f32
     topt_kernel.yield %next : f32
   }
@@ -16,15 +16,15 @@ func.func @even(%x: tensor<131072xf32>, %init: f32) -> tensor<f32> {
 }
 
 // CHECK-LABEL: func.func @ragged(
-// CHECK:         topt_kernel.stage [6] reduce [16672]
+// CHECK:         topt_kernel.stage [12] reduce [16672]
 // CHECK:           scf.if
 // CHECK:             topt_kernel.read
 // CHECK:           else
 // CHECK:             arith.constant -2147483648
-func.func @ragged(%x: tensor<100003xi32>, %init: i32) -> tensor<i32> {
-  %total = topt_kernel.stage [] reduce [100003] inits(%init : i32) -> tensor<i32> {
+func.func @ragged(%x: tensor<200003xi32>, %init: i32) -> tensor<i32> {
+  %total = topt_kernel.stage [] reduce [200003] inits(%init : i32) -> tensor<i32> {
   ^bb0(%i: index, %most: i32):
-    %term = topt_kernel.read %x[%i] : tensor<100003xi32>
+    %term = topt_kernel.read %x[%i] : tensor<200003xi32>
     %next = arith.maxsi %most, %term : i32
     topt_kernel.yield %next : i32
   }
@@ -33,11 +33,11 @@ func.func @ragged(%x: tensor<100003xi32>, %init: i32) -> tensor<i32> {
 
 // These terms cannot go in any order.
 // CHECK-LABEL: func.func @ordered(
-// CHECK-NEXT:    topt_kernel.stage [] reduce [131072]
-func.func @ordered(%x: tensor<131072xf32>, %init: f32) -> tensor<f32> {
-  %total = topt_kernel.stage [] reduce [131072] inits(%init : f32) -> tensor<f32> {
+// CHECK-NEXT:    topt_kernel.stage [] reduce [262144]
+func.func @ordered(%x: tensor<262144xf32>, %init: f32) -> tensor<f32> {
+  %total = topt_kernel.stage [] reduce [262144] inits(%init : f32) -> tensor<f32> {
   ^bb0(%i: index, %sum: f32):
-    %term = topt_kernel.read %x[%i] : tensor<131072xf32>
+    %term = topt_kernel.read %x[%i] : tensor<262144xf32>
     %next = arith.subf %term, %sum : f32
     topt_kernel.yield %next : f32
   }
