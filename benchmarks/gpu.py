@@ -18,6 +18,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 import cusparse
@@ -39,7 +40,7 @@ class Race:
     def __init__(self, workload: Workload, target: str, seed: int, scale: float) -> None:
         function, *arguments = workload.build(Data(workload.dtype, seed, scale))
         arguments = [np.asarray(argument) for argument in arguments]
-        wide = [a.astype(float) if a.dtype.kind == "f" else a for a in arguments]
+        wide = [a.astype(float) if jnp.issubdtype(a.dtype, jnp.floating) else a for a in arguments]
         with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
             exact = leaves(jax.jit(function)(*wide))
         with jax.enable_x64(workload.dtype is np.float64), jax.default_matmul_precision("highest"):

@@ -48,36 +48,36 @@ TRIDIAGONAL = [
 ]
 
 
-def in_bf16(function):
-    return lambda *xs: function(*(x.astype(jnp.bfloat16) for x in xs)).astype(jnp.float32)
-
-
-@workload("tensor-cores")
+@workload("tensor-cores", jnp.bfloat16)
 def bf16_matmul(data):
     m, k, n = (data.n(4096) for _ in "mkn")
-    return in_bf16(jnp.matmul), data.normal(m, k), data.normal(k, n)
+    return jnp.matmul, data.normal(m, k), data.normal(k, n)
 
 
-@workload("tensor-cores")
+@workload("tensor-cores", jnp.bfloat16)
 def bf16_layer(data):
-    layer = in_bf16(lambda x, w, bias: jax.nn.relu(x @ w + bias))
+    def layer(x, w, bias):
+        return jax.nn.relu(x @ w + bias)
+
     k, n = data.n(128), data.n(512)
     return layer, data.normal(data.n(16384), k), data.normal(k, n), data.normal(n)
 
 
-@workload("tensor-cores")
+@workload("tensor-cores", jnp.bfloat16)
 def bf16_convolution(data):
     def convolve(x, w):
         return lax.conv_general_dilated(x, w, (1, 1), "SAME", None, None, ("NHWC", "HWIO", "NHWC"))
 
     n = data.n(56)
-    return in_bf16(convolve), data.normal(16, n, n, 64), data.normal(3, 3, 64, 128)
+    return convolve, data.normal(16, n, n, 64), data.normal(3, 3, 64, 128)
 
 
-@workload("tensor-cores")
+@workload("tensor-cores", jnp.bfloat16)
 def bf16_attention(data):
+    def causal(q, k, v):
+        return attend(q, k, v, jnp.tri(n, dtype=bool))
+
     n = data.n(2048)
-    causal = in_bf16(lambda q, k, v: attend(q, k, v, jnp.tri(n, dtype=bool)))
     return causal, *(data.normal(16, n, 64) for _ in "qkv")
 
 
