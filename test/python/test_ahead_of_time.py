@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import platform
 import re
+import shutil
 import subprocess
 
 import jax
@@ -130,6 +132,99 @@ def test_aarch64_under_qemu(tmp_path, function):
     expected = prepare(tmp_path, function, PROGRAMS[function], "--target-triple=aarch64-linux-gnu")
     options = {"compiler": "aarch64-linux-gnu-gcc", "under": ["qemu-aarch64"]}
     run_from_c(tmp_path, PROGRAMS[function], expected, ["-static", "-lm"], **options)
+
+
+def run_negation(folder, flags, under=(), compiler=("cc",)):
+    """What a C program prints that calls the model twice: its message, or else its results."""
+    kind = "shared" if "--threads=2" in flags else "object"
+    output = emit(folder, NEGATE, *flags, kind=kind)
+    (folder / "main.c").write_text("""#include "model.h"
+#include <stdio.h>
+static _Alignas(MODEL_WORKSPACE_ALIGNMENT) char workspace[MODEL_WORKSPACE_BYTES];
+int main(void) {
+  for (int i = 0; i < 2; ++i) {
+    float x[] = {1, 2}, y[] = {7, 7};
+    const char *error = model(x, y, workspace);
+    printf("%g %g %s\\n", y[0], y[1], error ? error : "done");
+  }
+}""")
+    execute(*compiler, "main.c", output, f"-Wl,-rpath,{folder}", "-o", "main", cwd=folder)
+    first, second = execute(*under, folder / "main", text=True).splitlines()
+    assert first == second
+    return first
+
+
+def lacks(feature):
+    return f"7 7 model: this CPU or its operating system lacks {feature}, "
+
+
+ON_X86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it runs x86 code")
+
+
+@ON_X86
+def test_a_cpu_that_lacks_an_extension_gets_a_message(tmp_path):
+    # No CPU has the extensions of both.
+    printed = [
+        run_negation(tmp_path, [f"--target-cpu={cpu}"]) for cpu in ("bdver4", "diamondrapids")
+    ]
+    refusals = [line for line in printed if line != "-1 -2 done"]
+    assert refusals and all(re.match(lacks(r"\S+"), line) for line in refusals)
+
+
+@ON_X86
+def test_the_check_of_the_cpu_uses_no_extension(tmp_path):
+    many = ", ".join(f"%x{i}: tensor<2xf32>" for i in range(20))
+    text = NEGATE.replace("%x: tensor<2xf32>", f"%x: tensor<2xf32>, {many}")
+    output = emit(tmp_path, text, "--target-cpu=diamondrapids")
+    used = set()
+    for function in "model", "model.check_cpu":
+        code = execute("objdump", f"--disassemble={function}", "--no-show-raw-insn", output)
+        used |= set(re.findall(r":\t(\S+)", code.decode()))
+        assert not re.search(r"%[yz]mm|%k\d|%r(1[6-9]|[23]\d)", code.decode())
+    assert {"cpuid", "xgetbv"} <= used
+    assert not [name for name in used if re.match(r"v|\(bad|andn|bextr|bls|s..x|rorx", name)]
+
+
+@ON_X86
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="it needs qemu-user")
+@pytest.mark.parametrize(
+    "target, cpu, missing",
+    [
+        ("x86-64", "qemu64", None),
+        ("x86-64-v2", "core2duo", "sse4.1"),
+        ("x86-64-v2", "Nehalem", None),
+        ("x86-64-v3", "Nehalem", "avx"),
+        ("x86-64-v3", "SandyBridge", "avx2"),
+        ("x86-64-v3", "Haswell", None),
+        ("x86-64-v3", "Haswell,-xsave", "avx"),
+        ("x86-64-v3", "Haswell,level=6", "avx2"),
+        ("x86-64-v4", "Haswell", "avx512f"),
+        ("znver3", "Haswell", "sse4a"),
+    ],
+)
+@pytest.mark.parametrize("threads", [1, pytest.param(2, marks=pytest.mark.full)])
+def test_older_x86_under_qemu(tmp_path, target, cpu, missing, threads):
+    flags = [f"--target-cpu={target}", f"--threads={threads}"]
+    printed = run_negation(tmp_path, flags, under=["qemu-x86_64", "-cpu", cpu])
+    assert printed.startswith(lacks(missing) if missing else "-1 -2 done")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "target, cpu, missing",
+    [
+        ("generic", "cortex-a53", None),
+        ("neoverse-n1", "cortex-a53", "lse"),
+        ("neoverse-n1", "neoverse-n1", None),
+        ("neoverse-v1", "neoverse-n1", "sve"),
+        ("neoverse-n2", "max", None),
+    ],
+)
+def test_older_aarch64_under_qemu(tmp_path, target, cpu, missing):
+    flags = ["--target-triple=aarch64-linux-gnu", f"--target-cpu={target}"]
+    compiler = ["aarch64-linux-gnu-gcc", "-static"]
+    printed = run_negation(tmp_path, flags, ["qemu-aarch64", "-cpu", cpu], compiler)
+    assert printed.startswith(lacks(missing) if missing else "-1 -2 done")
 
 
 def call_shared(path, x, result, misalignment=0):

@@ -2,6 +2,7 @@
 
 #include "CFunction.h"
 
+#include "CpuCheck.h"
 #include "Runtime/Symbols.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -101,7 +102,8 @@ static Constant *defineConstant(Module &module, Constant *value) {
                             GlobalValue::PrivateLinkage, value);
 }
 
-void CFunction::define(Module &module, Function &entry) const {
+void CFunction::define(Module &module, Function &entry,
+                       const TargetMachine &machine) const {
   if (Function *loop = module.getFunction("topt_parallel_for");
       loop && !needsRuntime())
     defineSerialLoop(*loop);
@@ -121,6 +123,7 @@ void CFunction::define(Module &module, Function &entry) const {
                         false),
       GlobalValue::ExternalLinkage, name, module);
   function->setDoesNotThrow();
+  compileForAnyCpu(*function, machine);
   auto *start = BasicBlock::Create(b.getContext(), "", function);
   auto *refuse = BasicBlock::Create(b.getContext(), "", function);
   auto *run = BasicBlock::Create(b.getContext(), "", function);
@@ -141,6 +144,15 @@ void CFunction::define(Module &module, Function &entry) const {
           .str()));
 
   b.SetInsertPoint(run);
+  if (Function *checkCpu = defineCpuCheck(module, machine, name)) {
+    auto *unfit = BasicBlock::Create(b.getContext(), "", function);
+    auto *fit = BasicBlock::Create(b.getContext(), "", function);
+    Value *message = b.CreateCall(checkCpu);
+    b.CreateCondBr(b.CreateIsNull(message), fit, unfit);
+    b.SetInsertPoint(unfit);
+    b.CreateRet(message);
+    b.SetInsertPoint(fit);
+  }
   for (size_t i : seq(count))
     b.CreateStore(function->getArg(i),
                   b.CreateConstGEP1_64(pointer, buffers, i));

@@ -18,8 +18,9 @@ struct CFunction {
   bool needsRuntime() const { return threads > 1 || !callees.empty(); }
 
   /// Adds the function to `module`, where it calls the `ToptEntry` `entry`, and
-  /// hides all else.
-  void define(llvm::Module &module, llvm::Function &entry) const;
+  /// hides all else. On a CPU that cannot run code for `machine`, it fails.
+  void define(llvm::Module &module, llvm::Function &entry,
+              const llvm::TargetMachine &machine) const;
 
   void writeHeader(llvm::raw_ostream &os,
                    const llvm::TargetMachine &machine) const;
