@@ -5,6 +5,9 @@
 #include "Compiler/Failure.h"
 #include "Import/Source.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 #include <csignal>
@@ -13,6 +16,7 @@
 
 using namespace tensor_opt;
 namespace cl = llvm::cl;
+namespace fs = llvm::sys::fs;
 
 static void exitForLackOfMemory(void *, const char *, bool) {
   constexpr llvm::StringLiteral message = "error: not enough memory\n";
@@ -95,4 +99,61 @@ tensor_opt::readFile(llvm::StringRef path) {
   if (!file)
     return fail("cannot read {0}: {1}", path, file.getError().message());
   return std::move(*file);
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+tensor_opt::readProgramFile(llvm::StringRef path) {
+  auto file = readFile(path);
+  if (!file || !mlir::isBytecode(**file) ||
+      mlir::topt::hasChecksum((*file)->getBuffer()))
+    return file;
+  // What cannot be read at all gets only its error, later.
+  if (!llvm::errorToBool(
+          mlir::topt::prepareSource(llvm::MemoryBuffer::getMemBuffer(**file))
+              .takeError()))
+    llvm::errs() << (*file)->getBufferIdentifier()
+                 << ": warning: this bytecode has no checksum, so damage to it "
+                    "may go unnoticed and change the results; `tensor-opt "
+                    "--emit-bytecode` adds one\n";
+  return file;
+}
+
+/// "-" stands for `descriptor`.
+static fs::file_status getStatus(llvm::StringRef path, int descriptor) {
+  fs::file_status status;
+  std::ignore =
+      path == "-" ? fs::status(descriptor, status) : fs::status(path, status);
+  return status;
+}
+
+/// A device or a pipe loses nothing by being written.
+static bool isSameRegularFile(const fs::file_status &first,
+                              const fs::file_status &second) {
+  return fs::is_regular_file(first) && fs::is_regular_file(second) &&
+         fs::equivalent(first, second);
+}
+
+bool tensor_opt::isSameOutput(llvm::StringRef first, llvm::StringRef second) {
+  namespace path = llvm::sys::path;
+  fs::file_status one = getStatus(first, STDOUT_FILENO);
+  fs::file_status other = getStatus(second, STDOUT_FILENO);
+  if (fs::exists(one) || fs::exists(other))
+    return isSameRegularFile(one, other);
+  auto getFolder = [](llvm::StringRef file) {
+    return path::has_parent_path(file) ? path::parent_path(file) : ".";
+  };
+  return path::filename(first) == path::filename(second) &&
+         fs::equivalent(getFolder(first), getFolder(second));
+}
+
+llvm::Error tensor_opt::checkSparesProgram(llvm::StringRef program,
+                                           llvm::StringRef flag,
+                                           llvm::StringRef output) {
+  if (!isSameRegularFile(getStatus(program, STDIN_FILENO),
+                         getStatus(output, STDOUT_FILENO)))
+    return llvm::Error::success();
+  if (output == "-")
+    return fail("standard output goes to the file that holds the program");
+  return fail("{0} would write over the program, {1}; name another file", flag,
+              output);
 }

@@ -42,6 +42,19 @@ llvm::StringRef takeOverFlag(llvm::StringRef name);
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path);
 
+/// The same for a program. Warns if it is bytecode whose damage would not show.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readProgramFile(llvm::StringRef path);
+
+/// Whether to write at one path would replace what was written at the other,
+/// however each is spelt or linked. "-" is standard output.
+bool isSameOutput(llvm::StringRef first, llvm::StringRef second);
+
+/// Fails if `output`, which `flag` names, is the file that holds the program.
+/// A "-" is standard input for the one, and standard output for the other.
+llvm::Error checkSparesProgram(llvm::StringRef program, llvm::StringRef flag,
+                               llvm::StringRef output);
+
 } // namespace tensor_opt
 
 #endif // TENSOROPT_TOOLS_TOOL_H

@@ -142,6 +142,9 @@ static llvm::Expected<std::vector<NamedArray>> readNpz(StringRef archive) {
     return members.takeError();
   std::vector<NamedArray> arrays;
   for (const Member &member : *members) {
+    // `zip -r` lists each folder too.
+    if (StringRef(member.name).ends_with("/"))
+      continue;
     llvm::Expected<Literal> value = readMember(archive, member);
     if (!value)
       return about(member.name, value.takeError());
@@ -156,7 +159,7 @@ llvm::Expected<Literal> tensor_opt::readArchived(StringRef archive,
   if (!members)
     return members.takeError();
   for (const Member &member : *members)
-    if (member.getKey() == name)
+    if (member.getKey() == name || member.name == name)
       return readMember(archive, member);
   auto keys = llvm::map_range(*members, std::mem_fn(&Member::getKey));
   return fail("it has no array '{0}', only: {1}", name, llvm::join(keys, ", "));

@@ -38,6 +38,10 @@ void topt::writeWithChecksum(StringRef bytecode, llvm::raw_ostream &os) {
   os << before << makeSeal(before, after) << after;
 }
 
+bool topt::hasChecksum(StringRef bytecode) {
+  return bytecode.take_front(sealLength).contains(sealWords[0]);
+}
+
 /// What MLIR alone wrote has no seal. Either word shows that there was one, so
 /// that damage to the seal does not pass for that.
 static bool hasBrokenSeal(StringRef bytecode) {

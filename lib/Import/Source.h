@@ -36,6 +36,9 @@ prepareSource(std::unique_ptr<llvm::MemoryBuffer> source);
 /// MLIR's reader trusts its input, and damage can make it crash or hang.
 void writeWithChecksum(llvm::StringRef bytecode, llvm::raw_ostream &os);
 
+/// Whether that wrote `bytecode`, so that damage to it can be noticed.
+bool hasChecksum(llvm::StringRef bytecode);
+
 } // namespace mlir::topt
 
 #endif // TENSOROPT_IMPORT_SOURCE_H

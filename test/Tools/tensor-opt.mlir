@@ -35,6 +35,10 @@
 // RUN: tensor-opt --topt-import --emit-bytecode %s -o %t.mlirbc
 // RUN: tensor-run %t.mlirbc --input=3 --expected-output=9
 
+// An export that failed may leave an empty file.
+// RUN: not tensor-opt --emit=asm /dev/null 2>&1 | FileCheck %s --check-prefix=NO-FUNCTION
+// NO-FUNCTION: error: the input defines no function
+
 // A failure leaves an existing output as it was.
 // RUN: echo kept > %t && echo nonsense | not tensor-opt -o %t && grep kept %t
 

@@ -94,7 +94,7 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
       translateToLLVM(module, context, machine, /*verify=*/true);
   if (!code)
     return fail("internal error: the program is not all in the LLVM dialect");
-  function.define(*code, *code->getFunction(symbol));
+  function.define(*code, *code->getFunction(symbol), machine);
   optimizeLLVM(*code, machine);
   SmallString<0> object;
   llvm::raw_svector_ostream os(object);
@@ -183,7 +183,9 @@ static llvm::Error checkOptions(const llvm::Triple &triple,
                 triple.str());
   if (options.outputPath == "-" && llvm::outs().is_displayed())
     return fail("machine code is not for a terminal; name a file with -o");
-  if (options.outputPath == options.headerPath)
+  if (options.outputPath == options.headerPath ||
+      (!options.headerPath.empty() &&
+       isSameOutput(options.outputPath, options.headerPath)))
     return fail("-o and --header both name {0}", options.headerPath);
   return options.entryName.empty() ? llvm::Error::success()
                                    : checkEntryName(options.entryName);

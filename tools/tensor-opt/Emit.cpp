@@ -44,6 +44,10 @@ public:
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (module.getBody()->empty()) {
+      emitError(module.getLoc(), "the input defines no function");
+      return signalPassFailure();
+    }
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> code =
         isForGpu() ? compileKernels(context) : compileForCpu(context);

@@ -103,10 +103,31 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
   return llvm::Error::success();
 }
 
+/// Of our flags and of mlir-opt's.
+static llvm::Error checkOutputs(StringRef inputPath, StringRef outputPath,
+                                const MlirOptMainConfig &config) {
+  // This one is in no configuration.
+  auto *crashReproducer = static_cast<cl::opt<std::string> *>(
+      cl::getRegisteredOptions().lookup("mlir-pass-pipeline-crash-reproducer"));
+  std::string remarks = config.getRemarksOutputFile();
+  const std::pair<StringRef, StringRef> outputs[] = {
+      {"-o", outputPath},
+      {"--header", header},
+      {"--log-actions-to", config.getDebugConfig().getLogActionsTo()},
+      {"--profile-actions-to", config.getDebugConfig().getProfileActionsTo()},
+      {"--mlir-generate-reproducer", config.getReproducerFilename()},
+      {"--mlir-pass-pipeline-crash-reproducer", *crashReproducer},
+      {"--remarks-output-file", remarks}};
+  for (auto [flag, path] : outputs)
+    if (llvm::Error error = checkSparesProgram(inputPath, flag, path))
+      return error;
+  return llvm::Error::success();
+}
+
 static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
                                 const PipelineOptions &options,
                                 llvm::TargetMachine &machine) {
-  auto input = readFile(inputPath);
+  auto input = readProgramFile(inputPath);
   if (!input)
     return input.takeError();
   return compileAheadOfTime(**input, machine,
@@ -126,7 +147,7 @@ readProgram(StringRef path, const MlirOptMainConfig &config,
     return llvm::MemoryBuffer::getMemBuffer("");
   if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading the program from standard input)\n";
-  auto file = readFile(path);
+  auto file = readProgramFile(path);
   if (!file)
     return file;
   std::string name = (*file)->getBufferIdentifier().str();
@@ -154,6 +175,8 @@ int main(int argc, char **argv) {
       parseCLIOptions(argc, argv, "TensorOpt's optimiser\n");
   const MlirOptMainConfig flags = MlirOptMainConfig::createFromCLOptions();
 
+  if (llvm::Error error = checkOutputs(inputPath, outputPath, flags))
+    return tool.finish(std::move(error));
   auto machine = createMachine();
   if (!machine)
     return tool.finish(machine.takeError());

@@ -134,7 +134,10 @@ static Error compareAll(llvm::ArrayRef<Literal> results,
 static Error compileAndRun(llvm::raw_ostream &os) {
   if (Error error = checkFlags())
     return error;
-  auto source = readFile(programPath.empty() ? modulePath : programPath);
+  const std::string &path = programPath.empty() ? modulePath : programPath;
+  if (Error error = checkOutputs(outputs, path))
+    return error;
+  auto source = readProgramFile(path);
   if (!source)
     return source.takeError();
 
@@ -173,7 +176,7 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   }
 
   const Signature &signature = (*code)->getSignature();
-  if (Error error = checkOutputs(outputs, signature.results.size()))
+  if (Error error = checkOutputCount(outputs, signature.results.size()))
     return error;
   auto expected = getExpected(signature);
   if (!expected)

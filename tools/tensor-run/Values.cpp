@@ -8,6 +8,8 @@
 #include "Compiler/Failure.h"
 #include "Tool.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace tensor_opt;
 using llvm::ArrayRef;
 using llvm::StringRef;
@@ -15,7 +17,7 @@ using llvm::StringRef;
 static llvm::Error appendFromFile(StringRef path,
                                   std::vector<Literal> &values) {
   std::optional<StringRef> key;
-  if (size_t at = path.rfind(".npz:");
+  if (size_t at = path.rfind_insensitive(".npz:");
       at != StringRef::npos && !llvm::sys::fs::exists(path)) {
     key = path.substr(at + StringRef(".npz:").size());
     path = path.drop_back(key->size() + 1);
@@ -41,7 +43,7 @@ static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
                                 std::vector<Literal> &values) {
   if (flag.consume_front("@") || flag.consume_front("*"))
     return appendFromFile(flag, values);
-  if (flag.ends_with(".npy") || flag.ends_with(".npz"))
+  if (flag.ends_with_insensitive(".npy") || flag.ends_with_insensitive(".npz"))
     return fail("write @ before the name of a file, and nothing else");
   llvm::Expected<Literal> value = parseLiteral(
       flag, values.size() < shapes.size() ? &shapes[values.size()] : nullptr);
@@ -66,24 +68,47 @@ tensor_opt::readValues(StringRef name, ArrayRef<std::string> flags,
   return values;
 }
 
+/// A name with no extension, or that of a device or a pipe, misleads nobody.
+static bool suitsNpy(StringRef path) {
+  StringRef extension = llvm::sys::path::extension(path);
+  bool isDevice = false;
+  std::ignore = llvm::sys::fs::is_other(path, isDevice);
+  return extension.empty() || extension.equals_insensitive(".npy") || isDevice;
+}
+
 llvm::Error tensor_opt::checkOutputs(ArrayRef<std::string> flags,
-                                     size_t resultCount) {
-  if (!flags.empty() && flags.size() != resultCount)
-    return fail("expected --output once for each of {0}, but received {1}",
-                countOf(resultCount, "result"), flags.size());
-  for (auto [index, value] : llvm::enumerate(flags)) {
-    StringRef flag = value;
+                                     StringRef program) {
+  llvm::SmallVector<StringRef> earlier;
+  for (StringRef flag : flags) {
     if (flag.empty() || flag == "-")
       continue;
-    if (!flag.starts_with("@") || flag.ends_with(".npz"))
+    StringRef path = flag;
+    if (!path.consume_front("@") || path.empty())
       return fail("--output={0}: expected @file.npy, - to print the result, or "
                   "nothing to drop it",
                   flag);
-    if (llvm::is_contained(flags.take_front(index), flag) &&
-        flag != "@/dev/null")
+    if (llvm::Error error = checkSparesProgram(program, "--output", path))
+      return error;
+    if (!suitsNpy(path))
+      return fail("--output={0}: expected @file.npy, since a result is saved "
+                  "only in numpy's .npy format; - prints it as text",
+                  flag);
+    if (llvm::any_of(earlier, [&](StringRef other) {
+          return (other == path && path != "/dev/null") ||
+                 isSameOutput(other, path);
+        }))
       return fail("--output={0} is given for two results", flag);
+    earlier.push_back(path);
   }
-  return llvm::Error::success();
+  return checkSparesProgram(program, "--output", "-");
+}
+
+llvm::Error tensor_opt::checkOutputCount(ArrayRef<std::string> flags,
+                                         size_t resultCount) {
+  if (flags.empty() || flags.size() == resultCount)
+    return llvm::Error::success();
+  return fail("expected --output once for each of {0}, but received {1}",
+              countOf(resultCount, "result"), flags.size());
 }
 
 llvm::Error tensor_opt::writeOutputs(ArrayRef<std::string> flags,

@@ -17,8 +17,13 @@ readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
            llvm::ArrayRef<Shape> shapes);
 
 /// Each of the values of `--output` is "@file.npy", "-" to print, or empty to
-/// drop the result. There are none, or one for each result.
-llvm::Error checkOutputs(llvm::ArrayRef<std::string> flags, size_t resultCount);
+/// drop the result. No two name one file, and none that of the `program`.
+llvm::Error checkOutputs(llvm::ArrayRef<std::string> flags,
+                         llvm::StringRef program);
+
+/// There are none, or one for each result.
+llvm::Error checkOutputCount(llvm::ArrayRef<std::string> flags,
+                             size_t resultCount);
 
 /// No file changes unless all can be written.
 llvm::Error writeOutputs(llvm::ArrayRef<std::string> flags,
