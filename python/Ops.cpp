@@ -133,6 +133,13 @@ static void defineElementwise(nb::module_ &ops) {
         return clamp(all[0], all[1], all[2]);
       },
       "min"_a, "operand"_a, "max"_a);
+  ops.def(
+      "fma",
+      [](Operand lhs, Operand rhs, Operand addend) {
+        Ops all = toOps({lhs, rhs, addend});
+        return client::fma(all[0], all[1], all[2]);
+      },
+      "lhs"_a, "rhs"_a, "addend"_a);
   ops.def("convert_element_type", convertElementType, "operand"_a, "dtype"_a);
   ops.def("bitcast_convert_type", bitcastConvertType, "operand"_a, "dtype"_a);
   ops.def("reduce_precision", reducePrecision, "operand"_a, "exponent_bits"_a,

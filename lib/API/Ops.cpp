@@ -93,6 +93,8 @@ Op clamp(Op min, Op operand, Op max) {
   return make({"clamp", {min, operand, max}});
 }
 
+Op fma(Op lhs, Op rhs, Op addend) { return make({"fma", {lhs, rhs, addend}}); }
+
 Op convertElementType(Op operand, ElementType type) {
   return make(
       {.name = "convert", .operands = {operand}, .resultElementType = type});

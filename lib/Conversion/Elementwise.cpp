@@ -2,6 +2,7 @@
 
 #include "Conversion/Elementwise.h"
 
+#include "Conversion/Math/BaseTwo.h"
 #include "Conversion/Math/Complex.h"
 #include "Conversion/Math/Integer.h"
 #include "Conversion/Math/Real.h"
@@ -197,8 +198,10 @@ static const Row &getRow(StringRef mnemonic) {
     {"rsqrt",      {}, unary<math::RsqrtOp>, scalar::rsqrt},
     {"cbrt",       {}, unary<math::CbrtOp>,  scalar::cbrt},
     {"exp",        {}, unary<math::ExpOp>,   scalar::exp},
+    {"exp2",       {}, unary<math::Exp2Op>,  scalar::exp2},
     {"expm1",      {}, unary<math::ExpM1Op>, scalar::expm1},
     {"log",        {}, unary<math::LogOp>,   scalar::log},
+    {"log2",       {}, unary<math::Log2Op>,  scalar::log2},
     {"log1p",      {}, unary<math::Log1pOp>, scalar::log1p},
     {"logistic",   {}, logistic,             logistic},
     {"sin",        {}, unary<math::SinOp>,   scalar::sin},
@@ -313,6 +316,7 @@ Scalar emitElementwise(Emitter &e, Operation *op, ArrayRef<Scalar> operands) {
       .Case([&](ConvertOp) { return emitConvert(x[0], element, result); })
       .Case([&](BitcastOp) { return emitBitcast(x[0], result); })
       .Case([&](SelectOp) { return select(x[0], x[1], x[2]); })
+      .Case([&](FmaOp) { return fusedMultiplyAdd(x[0], x[1], x[2]); })
       .Case([&](NextAfterOp) { return nextAfter(x[0], x[1]); })
       .Case([&](ClampOp) {
         Scalar raised = apply("max", element, {x[1], x[0]});

@@ -185,16 +185,25 @@ void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
   WindowMap windows = getWindowMap(op);
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   Type type = getElementTypeOrSelf(windows.indices);
+  Scalars corner(shape.size());
   auto toStart = [&](Scalar start, int64_t dimension) {
-    return type.isUnsignedInteger()
-               ? l.clampToIndex(start, type, shape[dimension])
-               : l.toIndex(start);
+    return corner[dimension] =
+               type.isUnsignedInteger()
+                   ? l.clampToIndex(start, type, shape[dimension])
+                   : l.toIndex(start);
   };
   Scalars target = windows.locate(l, std::ssize(shape), point, toStart);
+
+  // What has to fit is the whole window, or else this element alone.
+  SmallVector<int64_t> extents(shape.size(), 1);
+  if (op.getWholeWindows())
+    for (auto [to, from] :
+         llvm::zip_equal(windows.windowedDimensions, windows.windowDimensions))
+      extents[to] = getShape(op.getUpdates()[0])[from];
+  const Scalars &first = op.getWholeWindows() ? corner : target;
   Scalars conditions;
-  for (int64_t dimension : windows.indexedDimensions)
-    conditions.append(
-        {target[dimension] >= 0, target[dimension] < shape[dimension]});
+  for (int64_t d : windows.indexedDimensions)
+    conditions.append({first[d] >= 0, first[d] < shape[d] - extents[d] + 1});
   l.when(l.all(conditions), [&] { update(target); });
 }
 

@@ -12,7 +12,7 @@ namespace mlir::topt {
 int64_t countMeetingUpdates(ScatterOp op);
 
 /// Emits `update` for the indices that the updates at `point` go to, unless
-/// those fall outside.
+/// the op drops them.
 void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
                       function_ref<void(const Scalars &)> update);
 

@@ -1,8 +1,8 @@
 //===- Dialect.cpp - The topt dialect -------------------------------------===//
 
+#include "Dialect/Version.h"
 #include "TensorOpt/Dialect/Ops.h"
 
-#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
 
 #include "TensorOpt/Dialect/Dialect.cpp.inc"
@@ -21,16 +21,6 @@ struct Inlining : DialectInlinerInterface {
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
     return true;
   }
-};
-
-/// Rises whenever the encoding or the meaning of an op changes. Every older
-/// version stays readable: docs/compatibility.md says how.
-constexpr uint64_t BytecodeVersion = 1;
-
-/// What `upgradeFromVersion` and an op's own `readProperties` are told.
-struct StoredVersion : DialectVersion {
-  explicit StoredVersion(uint64_t number) : number(number) {}
-  uint64_t number;
 };
 
 struct Bytecode : BytecodeDialectInterface {
@@ -54,6 +44,14 @@ struct Bytecode : BytecodeDialectInterface {
 };
 
 } // namespace
+
+uint64_t getStoredVersion(DialectBytecodeReader &reader) {
+  FailureOr<const DialectVersion *> version =
+      reader.getDialectVersion<ToptDialect>();
+  return succeeded(version)
+             ? static_cast<const StoredVersion *>(*version)->number
+             : 0;
+}
 
 void ToptDialect::initialize() {
   registerElementwiseOps();

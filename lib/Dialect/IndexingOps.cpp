@@ -2,6 +2,7 @@
 
 #include "Dialect/Checker.h"
 #include "Dialect/Syntax.h"
+#include "Dialect/Version.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 using namespace mlir;
@@ -181,6 +182,35 @@ LogicalResult ScatterOp::infer(const Checker &check, Adaptor op,
 LogicalResult ScatterOp::verifyRegions() {
   return success(
       Checker(*this).combiner("combiner", getCombiner(), getInputs()));
+}
+
+LogicalResult ScatterOp::readProperties(DialectBytecodeReader &reader,
+                                        OperationState &state) {
+  auto &p = state.getOrAddProperties<Properties>();
+  return failure(
+      failed(reader.readAttribute(p.index_vector_dim)) ||
+      failed(reader.readOptionalAttribute(p.indices_are_sorted)) ||
+      failed(reader.readOptionalAttribute(p.input_batching_dims)) ||
+      failed(reader.readOptionalAttribute(p.inserted_window_dims)) ||
+      failed(reader.readAttribute(p.scatter_dims_to_operand_dims)) ||
+      failed(reader.readOptionalAttribute(p.scatter_indices_batching_dims)) ||
+      failed(reader.readOptionalAttribute(p.unique_indices)) ||
+      failed(reader.readOptionalAttribute(p.update_window_dims)) ||
+      (getStoredVersion(reader) >= 2 &&
+       failed(reader.readOptionalAttribute(p.whole_windows))));
+}
+
+void ScatterOp::writeProperties(DialectBytecodeWriter &writer) {
+  const Properties &p = getProperties();
+  writer.writeAttribute(p.index_vector_dim);
+  writer.writeOptionalAttribute(p.indices_are_sorted);
+  writer.writeOptionalAttribute(p.input_batching_dims);
+  writer.writeOptionalAttribute(p.inserted_window_dims);
+  writer.writeAttribute(p.scatter_dims_to_operand_dims);
+  writer.writeOptionalAttribute(p.scatter_indices_batching_dims);
+  writer.writeOptionalAttribute(p.unique_indices);
+  writer.writeOptionalAttribute(p.update_window_dims);
+  writer.writeOptionalAttribute(p.whole_windows);
 }
 
 #define GET_OP_CLASSES

@@ -48,8 +48,8 @@ static IntRange getEntryRange(Value indices, int64_t entry) {
 }
 
 /// A scatter of one window is a dynamic update. That clamps where a scatter
-/// drops, so a window that may lie outside is guarded, and one that may lie
-/// partly outside is left alone.
+/// drops, so a window that may lie outside is guarded, and one that may be
+/// partly written is left alone.
 static SmallVector<Value> scatterOneWindow(GraphBuilder &b, ScatterOp op) {
   Value indices = op.getScatterIndices();
   ArrayRef<int64_t> indexMap = op.getScatterDimsToOperandDims();
@@ -68,7 +68,7 @@ static SmallVector<Value> scatterOneWindow(GraphBuilder &b, ScatterOp op) {
   for (auto [entry, d] : llvm::enumerate(indexMap)) {
     if (getEntryRange(indices, entry).isWithin({0, whole[d] - sizes[d]}))
       continue;
-    if (sizes[d] != 1)
+    if (sizes[d] != 1 && !op.getWholeWindows())
       return {};
     guarded.push_back(d);
   }
@@ -85,9 +85,9 @@ static SmallVector<Value> scatterOneWindow(GraphBuilder &b, ScatterOp op) {
     // As a ui64, a negative index is above every size.
     Value index = b.make<ConvertOp>(
         corner[d], b.rewriter.getIntegerType(64, /*isSigned=*/false));
-    Value isInside = b.broadcast(
-        b.make<CompareOp>(Comparison::LT, index, b.splat(index, whole[d])),
-        sizes);
+    Value limit = b.splat(index, whole[d] - sizes[d] + 1);
+    Value isInside =
+        b.broadcast(b.make<CompareOp>(Comparison::LT, index, limit), sizes);
     for (auto [window, old] : llvm::zip(windows, arguments))
       window = b.make<SelectOp>(isInside, window, old);
   }

@@ -120,6 +120,18 @@ func.func @scatter_may_drop_a_part(%x: tensor<8xf32>, %i: tensor<1xi32>, %u: ten
   return %0 : tensor<8xf32>
 }
 
+// CHECK-LABEL: @scatter_may_drop_it_whole
+//       CHECK: topt.constant dense<6> : tensor<ui64>
+//       CHECK: topt.select
+//       CHECK: topt.dynamic_update_slice
+func.func @scatter_may_drop_it_whole(%x: tensor<8xf32>, %i: tensor<1xi32>, %u: tensor<3xf32>) -> tensor<8xf32> {
+  %0 = topt.scatter %x[%i], %u update_window_dims = [0] scatter_dims_to_operand_dims = [0] index_vector_dim = 0 whole_windows
+      : (tensor<8xf32>, tensor<1xi32>, tensor<3xf32>) -> tensor<8xf32> combiner(%old: tensor<f32>, %new: tensor<f32>) {
+    topt.yield %new : tensor<f32>
+  }
+  return %0 : tensor<8xf32>
+}
+
 // CHECK-LABEL: @failed_solve
 //       CHECK: %[[X:[^,]*]], %{{.*}} = topt.tridiagonal_solve
 //       CHECK: %[[ZEROED:.*]] = topt.select

@@ -37,6 +37,11 @@ TEST_P(FreeFunctions, Operators) {
   expect(clamp(zero(&builder, S32), x, y), s32({0, 3}));
 }
 
+TEST_P(FreeFunctions, FmaRoundsOnce) {
+  Op x = argument(f32({1 + 0x1p-12F, 2}));
+  expect(fma(x, x, scalarLike(x, -1 - 0x1p-11)), f32({0x1p-24F, 3 - 0x1p-11F}));
+}
+
 TEST_P(FreeFunctions, Broadcasting) {
   Op matrix = argument(f32({{1, 2}, {3, 4}})), row = argument(f32({10, 20}));
   expect(add(matrix, row, {1}), f32({{11, 22}, {13, 24}}));

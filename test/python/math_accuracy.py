@@ -62,6 +62,12 @@ def complex_unary(dtype, count):
     return (complex_sample(dtype, count),)
 
 
+def complex_short_angle(dtype, count):
+    """Where a long double still holds the product of the imaginary part and ln(2)."""
+    z = complex_sample(dtype, count)
+    return (z[abs(z.imag) < (2**20 if dtype == np.complex64 else 2**8)],)
+
+
 def complex_binary(dtype, count):
     z = complex_sample(dtype, count)
     return z, np.random.default_rng(0).permutation(z)
@@ -84,6 +90,11 @@ class Function:
     # Whether it keeps crossing 0 at negative x, where terms of the size of log(e - x) cancel.
     # Errors there count in ULP of that, if the result is smaller.
     oscillates: bool = False
+
+
+def complex_exp2(z):
+    length, angle = np.exp2(z.real), z.imag * np.log(np.longdouble(2))
+    return assemble(length * np.cos(angle), length * np.sin(angle))
 
 
 def complex_expm1(z):
@@ -155,6 +166,7 @@ POLYGAMMA_ARGUMENTS = order_and_point(lambda rng, count: rng.integers(1, 20, cou
 REAL_FUNCTIONS = [
     *(Function(op, getattr(np, op)) for op in [*SAME_IN_NUMPY, "cbrt", "expm1", "log1p"]),
     *(Function(op, getattr(np, op)) for op in INVERSES),
+    *(Function(op, getattr(np, op)) for op in ["exp2", "log2"]),
     Function("rsqrt", lambda x: 1 / np.sqrt(x)),
     Function("logistic", lambda x: 1 / (1 + np.exp(-x))),
     Function("pow", np.power, arguments=binary),
@@ -176,6 +188,8 @@ COMPLEX_FUNCTIONS = [
     Function("rsqrt", lambda z: 1 / np.sqrt(z), 8, complex_unary),
     Function("cbrt", lambda z: np.cbrt(abs(z)) * np.exp(1j * np.angle(z) / 3), 8, complex_unary),
     Function("expm1", complex_expm1, 8, complex_unary),
+    Function("exp2", complex_exp2, 8, complex_short_angle),
+    Function("log2", np.log2, 8, complex_unary),
     Function("log1p", complex_log1p, 8, complex_unary),
     Function("logistic", complex_logistic, 8, complex_unary),
     Function("div", np.divide, 4, complex_binary),

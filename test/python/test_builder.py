@@ -49,6 +49,7 @@ CASES = {
         lambda a, _: ops.select(ops.gt(a, 0), ops.clamp(1, a, 5), 7) + ops.max(A[0], a, [1]),
         np.where(A > 0, A.clip(1, 5), 7) + np.maximum(A[0], A),
     ),
+    "fma": (lambda a, _: ops.fma(a, 2, a), 3 * A),
     "convert": (lambda a, _: ops.convert_element_type(a, jnp.bfloat16), A.astype(jnp.bfloat16)),
     "concat": (lambda a, _: ops.concat_in_dim([a, -a], 1), np.hstack([A, -A])),
     "slice": (lambda a, _: ops.slice_in_minor_dims(a, [1], [3]), A[:, 1:]),

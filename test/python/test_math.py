@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import ml_dtypes
 import numpy as np
 import pytest
 from scipy import special
@@ -66,7 +67,9 @@ def test_constant_exponents(dtype):
     ("op", "x", "want"),
     [
         ("exp", [0, -inf, -1e30, -800, 800], [1, 0, 0, 0, inf]),
+        ("exp2", [-inf, -1e30, -1080, 1024, inf], [0, 0, 0, inf, inf]),
         ("log", [1], [0]),
+        ("log2", [0, -0.0, -1, inf], [-inf, -inf, nan, inf]),
         ("cos", [0, np.pi], [1, -1]),
         ("tanh", [30, -30], [1, -1]),
         ("logistic", [0, 50, -inf], [0.5, 1, 0]),
@@ -78,6 +81,15 @@ def test_constant_exponents(dtype):
 def test_exact_points(op, x, want, dtype, optimize):
     x, want = (np.resize(np.array(values, dtype), 67) for values in (x, want))
     assert_same(apply(op, x, optimize=optimize), want, x)
+
+
+@pytest.mark.parametrize("dtype", [*floats.FLOATS, *accuracy.COMPLEX], ids=type_name)
+def test_base_two_is_exact_at_every_power(dtype, optimize):
+    info = ml_dtypes.finfo(dtype)
+    exponents = np.arange(info.minexp - info.nmant, info.maxexp)
+    powers, exponents = np.ldexp(1.0, exponents).astype(dtype), exponents.astype(dtype)
+    assert_same(apply("exp2", exponents, optimize=optimize), powers, exponents)
+    assert_same(apply("log2", powers, optimize=optimize), exponents, powers)
 
 
 @pytest.mark.parametrize("op", ["pow", "asin", "acos", "asinh", "acosh"])

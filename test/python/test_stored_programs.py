@@ -89,11 +89,11 @@ def test_a_newer_version_is_refused(tmp_path):
     assert "topt.iota" in run_tool("tensor-opt", path).stdout
 
     # A section of kind 7 holds a version. Its length and the version are 2n + 1.
-    version_1, version_2 = b"\x07\x03\x03", b"\x07\x03\x05"
-    path.write_bytes(unsealed(path.read_bytes()).replace(version_1, version_2, 1))
+    version_2, version_3 = b"\x07\x03\x05", b"\x07\x03\x07"
+    path.write_bytes(unsealed(path.read_bytes()).replace(version_2, version_3, 1))
     done = run_tool("tensor-opt", path)
     assert done.returncode == 1
-    assert "has version 2 of the topt dialect, but this release reads only up to 1" in done.stderr
+    assert "has version 3 of the topt dialect, but this release reads only up to 2" in done.stderr
 
 
 def store(path):

@@ -83,6 +83,8 @@ Op ge(Op lhs, Op rhs, const Dims &broadcastDimensions = {});
 
 Op select(Op predicate, Op onTrue, Op onFalse);
 Op clamp(Op min, Op operand, Op max);
+/// `lhs * rhs + addend`, rounded once.
+Op fma(Op lhs, Op rhs, Op addend);
 Op convertElementType(Op operand, ElementType type);
 Op bitcastConvertType(Op operand, ElementType type);
 Op reducePrecision(Op operand, int64_t exponentBits, int64_t mantissaBits);

@@ -122,8 +122,12 @@ def Topt_SqrtOp : Topt_UnaryOp<"sqrt", Topt_InexactTensor, "Square root">;
 def Topt_RsqrtOp : Topt_UnaryOp<"rsqrt", Topt_InexactTensor, "Reciprocal of the square root">;
 def Topt_CbrtOp : Topt_UnaryOp<"cbrt", Topt_InexactTensor, "Cube root">;
 def Topt_ExpOp : Topt_UnaryOp<"exp", Topt_InexactTensor, "Exponential">;
+def Topt_Exp2Op : Topt_UnaryOp<"exp2", Topt_InexactTensor, "2 to the power `x`",
+    "It is exact at integers.">;
 def Topt_Expm1Op : Topt_UnaryOp<"expm1", Topt_InexactTensor, "`exp(x) - 1`, accurate near 0">;
 def Topt_LogOp : Topt_UnaryOp<"log", Topt_InexactTensor, "Natural logarithm">;
+def Topt_Log2Op : Topt_UnaryOp<"log2", Topt_InexactTensor, "Logarithm in base 2",
+    "It is exact at powers of two.">;
 def Topt_Log1pOp : Topt_UnaryOp<"log1p", Topt_InexactTensor, "`log(1 + x)`, accurate near 0">;
 def Topt_LogisticOp : Topt_UnaryOp<"logistic", Topt_InexactTensor, "`1 / (1 + exp(-x))`">;
 def Topt_SinOp : Topt_UnaryOp<"sin", Topt_InexactTensor, "Sine">;
@@ -313,6 +317,25 @@ def Topt_ClampOp : Topt_ElementwiseOp<"clamp"> {
   let assemblyFormat = [{
     $min `,` $operand `,` $max attr-dict `:`
     custom<Signature>(type($result), type($min), type($operand), type($max))
+  }];
+}
+
+def Topt_FmaOp : Topt_ElementwiseOp<"fma"> {
+  let summary = "`lhs * rhs + addend`, rounded once";
+  let description = [{
+    All three operands have one type. There is one rounding on every target,
+    for `f16` and `bf16` too.
+
+    ```mlir
+    %y = topt.fma %a, %b, %c : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins Topt_FloatTensor:$lhs, Topt_FloatTensor:$rhs,
+                       Topt_FloatTensor:$addend);
+  let results = (outs Topt_FloatTensor:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $addend attr-dict `:`
+    custom<Signature>(type($result), type($lhs), type($rhs), type($addend))
   }];
 }
 

@@ -95,7 +95,8 @@ def Topt_ScatterOp : Topt_Op<"scatter", [
     The inverse of `gather`: `update_window_dims`, `inserted_window_dims`,
     `input_batching_dims`, `scatter_indices_batching_dims` and
     `scatter_dims_to_operand_dims` match its lists, in order. Nothing is clamped:
-    an element of an update that falls outside the input is dropped.
+    an element of an update that falls outside the input is dropped. With
+    `whole_windows`, the rest of its window is dropped too, as in XLA.
 
     The inputs have one shape, and so have the updates, one for each input and of
     its element type. The combiner takes a scalar of each input, then of each
@@ -120,7 +121,8 @@ def Topt_ScatterOp : Topt_Op<"scatter", [
                        Topt_OptionalList:$scatter_indices_batching_dims,
                        DenseI64ArrayAttr:$scatter_dims_to_operand_dims,
                        Topt_IntAttr:$index_vector_dim,
-                       UnitAttr:$indices_are_sorted, UnitAttr:$unique_indices);
+                       UnitAttr:$indices_are_sorted, UnitAttr:$unique_indices,
+                       UnitAttr:$whole_windows);
   let results = (outs Variadic<Topt_Tensor>:$results);
   let regions = (region SizedRegion<1>:$combiner);
   let assemblyFormat = [{
@@ -131,8 +133,10 @@ def Topt_ScatterOp : Topt_Op<"scatter", [
     `scatter_dims_to_operand_dims` `=` $scatter_dims_to_operand_dims
     `index_vector_dim` `=` $index_vector_dim
     (`indices_are_sorted` $indices_are_sorted^)? (`unique_indices` $unique_indices^)?
+    (`whole_windows` $whole_windows^)?
   }] # signature # " `combiner` `` custom<Body>($combiner)";
   let hasRegionVerifier = 1;
+  let useCustomPropertiesEncoding = 1;
 }
 
 #endif // TENSOROPT_DIALECT_INDEXINGOPS_TD

@@ -1,4 +1,5 @@
 topt_add_library(TensorOptScalarMath
+  BaseTwo.cpp
   Complex.cpp
   Integer.cpp
   Real.cpp

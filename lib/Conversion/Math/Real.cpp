@@ -77,6 +77,30 @@ Scalar totalOrderKey(Scalar x) {
   return select(bits < 0, bits ^ llvm::maxIntN(getWidth(x)), bits);
 }
 
+/// x + y, with its last bit set if anything was lost. A second rounding, to
+/// fewer bits, then gives what a direct one would.
+static Scalar addRoundingToOdd(Scalar x, Scalar y) {
+  // Knuth's two-sum. What is lost is NaN if the sum is not finite.
+  Scalar sum = x + y, partOfY = sum - x;
+  Scalar lostOfX = x - (sum - partOfY);
+  Scalar lost = lostOfX + (y - partOfY);
+  Scalar bits = toBits(sum);
+  Scalar truncated = select((bits ^ toBits(lost)) < 0, bits - 1, bits);
+  return fromBits(select(abs(lost) > 0, truncated | 1, bits), sum.getType());
+}
+
+Scalar fusedMultiplyAdd(Scalar a, Scalar b, Scalar c) {
+  if (getWidth(a) >= 32)
+    return fma(a, b, c);
+  // The narrowest type in which every product is exact.
+  Type narrow = getElementTypeOrSelf(a);
+  Type wide =
+      narrow.isF16() ? a.emitter().getF32Type() : a.emitter().getF64Type();
+  a = resize(a, wide);
+  Scalar product = a * resize(b, wide);
+  return resize(addRoundingToOdd(product, resize(c, wide)), narrow);
+}
+
 Scalar nextAfter(Scalar from, Scalar toward) {
   Type compared = isDouble(from) ? from.emitter().getF64Type()
                                  : from.emitter().getF32Type();
@@ -116,8 +140,10 @@ Scalar reducePrecision(Scalar x, int64_t exponentBits, int64_t mantissaBits) {
 Scalar sqrt(Scalar x) { return x.emitter().emit<math::SqrtOp>(x); }
 Scalar cbrt(Scalar x) { return x.emitter().emit<math::CbrtOp>(x); }
 Scalar exp(Scalar x) { return x.emitter().emit<math::ExpOp>(x); }
+Scalar exp2(Scalar x) { return x.emitter().emit<math::Exp2Op>(x); }
 Scalar expm1(Scalar x) { return x.emitter().emit<math::ExpM1Op>(x); }
 Scalar log(Scalar x) { return x.emitter().emit<math::LogOp>(x); }
+Scalar log2(Scalar x) { return x.emitter().emit<math::Log2Op>(x); }
 Scalar log1p(Scalar x) { return x.emitter().emit<math::Log1pOp>(x); }
 Scalar sin(Scalar x) { return x.emitter().emit<math::SinOp>(x); }
 Scalar cos(Scalar x) { return x.emitter().emit<math::CosOp>(x); }

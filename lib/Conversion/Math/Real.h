@@ -55,6 +55,8 @@ Scalar fromBits(Scalar bits, Type floatType);
 Scalar resize(Scalar x, Type element);
 /// An integer whose signed order is IEEE 754's totalOrder.
 Scalar totalOrderKey(Scalar x);
+/// a * b + c, rounded once.
+Scalar fusedMultiplyAdd(Scalar a, Scalar b, Scalar c);
 Scalar nextAfter(Scalar from, Scalar toward);
 Scalar reducePrecision(Scalar x, int64_t exponentBits, int64_t mantissaBits);
 
@@ -63,8 +65,10 @@ Scalar reducePrecision(Scalar x, int64_t exponentBits, int64_t mantissaBits);
 Scalar sqrt(Scalar x);
 Scalar cbrt(Scalar x);
 Scalar exp(Scalar x);
+Scalar exp2(Scalar x);
 Scalar expm1(Scalar x);
 Scalar log(Scalar x);
+Scalar log2(Scalar x);
 Scalar log1p(Scalar x);
 Scalar pow(Scalar base, Scalar exponent);
 Scalar sin(Scalar x);

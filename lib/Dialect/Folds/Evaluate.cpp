@@ -226,6 +226,12 @@ Attribute evaluateElement(Operation *op, ArrayRef<Attribute> operands) {
     return nullptr;
   if (isa<BitcastOp>(op))
     return reinterpret(x, result);
+  if (isa<FmaOp>(op)) {
+    APFloat fused = cast<FloatAttr>(x).getValue();
+    fused.fusedMultiplyAdd(cast<FloatAttr>(operands[1]).getValue(),
+                           cast<FloatAttr>(y).getValue(), Nearest);
+    return FloatAttr::get(result, fused);
+  }
   if (auto real = dyn_cast<FloatAttr>(x))
     return evaluateOnFloats(op, real.getValue(), cast<FloatAttr>(y).getValue(),
                             result);

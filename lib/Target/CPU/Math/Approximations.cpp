@@ -58,10 +58,13 @@ static constexpr double halfPiF64[] = {
     0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
 static constexpr SplitConstant halfPi = {halfPiF32, halfPiF64};
 
+/// A sum of this size has no fraction, so adding it to `x` rounds.
+static double getShifter(Scalar x, int bias) {
+  return std::ldexp(1.5, FloatFormat(x.getType()).mantissaBits) + bias;
+}
+
 static Reduced reduce(Scalar x, const SplitConstant &period, int bias = 0) {
-  // A sum of this size has no fraction, so adding it rounds.
-  double shifter =
-      std::ldexp(1.5, FloatFormat(x.getType()).mantissaBits) + bias;
+  double shifter = getShifter(x, bias);
   Scalar shifted = fma(x, 1 / period.f64.front(), shifter);
   Scalar n = shifted - shifter;
   for (double part : isDouble(x) ? period.f64 : period.f32)
@@ -84,22 +87,37 @@ static Scalar expm1OfReduced(Scalar r) {
   return fma(r * r, evaluateFused(polynomials::expRest, r), r);
 }
 
+/// 2^n exp(rest), or 0 where `vanishes` holds. The count is biased twice.
+static Scalar expOfReduced(Reduced x, Scalar vanishes) {
+  // 2^n goes in two factors, each normal even where the result is not.
+  Scalar half = x.count >> 1;
+  Scalar first = fromExponent(half, x.rest);
+  // A product that underflows is slow on some CPUs, and one with zero is not.
+  Scalar second = select(vanishes, 0, fromExponent(x.count - half, x.rest));
+  return fma(expm1OfReduced(x.rest), first, first) * second;
+}
+
 /// exp(x + correction), for an x that is at most a little past overflow.
 static Scalar expOfBounded(Scalar x, Scalar correction = {}) {
   double lowest = isDouble(x) ? -745.2 : -104.0;
-  auto [count, rest] = reduce(select(x < lowest, lowest, x), ln2,
-                              2 * FloatFormat(x.getType()).maxExponent);
+  Reduced reduced = reduce(select(x < lowest, lowest, x), ln2,
+                           2 * FloatFormat(x.getType()).maxExponent);
   if (correction)
-    rest = rest + correction;
-  // 2^n goes in two factors, each normal even where the result is not.
-  Scalar half = count >> 1;
-  Scalar first = fromExponent(half, x);
-  // A product that underflows is slow on some CPUs, and one with zero is not.
-  Scalar second = select(x <= lowest, 0, fromExponent(count - half, x));
-  return fma(expm1OfReduced(rest), first, first) * second;
+    reduced.rest = reduced.rest + correction;
+  return expOfReduced(reduced, x <= lowest);
 }
 
 Scalar exp(Scalar x) { return expOfBounded(atMost(x, isDouble(x) ? 710 : 89)); }
+
+Scalar exp2(Scalar x) {
+  FloatFormat format(x.getType());
+  double lowest = -format.maxExponent - format.mantissaBits;
+  x = atMost(select(x < lowest, lowest, x), format.maxExponent + 1);
+  double shifter = getShifter(x, 2 * format.maxExponent);
+  Scalar shifted = x + shifter;
+  Scalar rest = (x - (shifted - shifter)) * std::numbers::ln2;
+  return expOfReduced({toBits(shifted), rest}, x <= lowest);
+}
 
 Scalar tanh(Scalar x) {
   Scalar a = atMost(abs(x), isDouble(x) ? 20 : 10);
@@ -118,8 +136,12 @@ static int64_t getBits(double number, Scalar like) {
                         : std::bit_cast<int32_t>(static_cast<float>(number));
 }
 
-/// log(x / 2^mantissaBits) where `isScaled` holds, for a positive normal x.
-static Scalar logOfNormal(Scalar x, Scalar isScaled = {}) {
+namespace {
+enum class Base : uint8_t { E, Two };
+} // namespace
+
+/// Of a positive normal x, or of x / 2^mantissaBits where `isScaled` holds.
+static Scalar logOfNormal(Scalar x, Base base, Scalar isScaled = {}) {
   // x = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
   Type type = x.getType();
   FloatFormat format(type);
@@ -140,7 +162,9 @@ static Scalar logOfNormal(Scalar x, Scalar isScaled = {}) {
   // log(1 + f) = 2 atanh(s), and 2 s = f - s f.
   Scalar s = f / (f + 2), square = s * s;
   Scalar bend = fma(square, evaluateFused(polynomials::logRest, square), -f);
-  return fma(n, std::numbers::ln2, fma(s, bend, f));
+  Scalar rest = fma(s, bend, f);
+  return base == Base::E ? fma(n, std::numbers::ln2, rest)
+                         : fma(rest, std::numbers::log2e, n);
 }
 
 /// `logarithm`, unless its argument `x` is zero or negative.
@@ -149,19 +173,22 @@ static Scalar ifPositive(Scalar x, Scalar logarithm) {
   return select(x <= 0, select(x < 0, scalar::notANumber, pole), logarithm);
 }
 
-Scalar log(Scalar x) {
+static Scalar logIn(Base base, Scalar x) {
   FloatFormat format(x.getType());
   Scalar isSubnormal = x < std::ldexp(1, 1 - format.maxExponent);
   Scalar normal =
       select(isSubnormal, x * std::ldexp(1, format.mantissaBits), x);
-  return ifPositive(x,
-                    select(x < infinity, logOfNormal(normal, isSubnormal), x));
+  return ifPositive(
+      x, select(x < infinity, logOfNormal(normal, base, isSubnormal), x));
 }
+
+Scalar log(Scalar x) { return logIn(Base::E, x); }
+Scalar log2(Scalar x) { return logIn(Base::Two, x); }
 
 Scalar log1p(Scalar x) {
   Scalar sum = 1 + x;
   Scalar lost = x - (sum - 1);
-  Scalar logarithm = logOfNormal(sum) + lost / sum;
+  Scalar logarithm = logOfNormal(sum, Base::E) + lost / sum;
   return ifPositive(sum, select((x < infinity) & ne(x, 0), logarithm, x));
 }
 

@@ -14,7 +14,11 @@
 namespace mlir::topt::approximate {
 
 Scalar exp(Scalar x);
+/// Exact at integers.
+Scalar exp2(Scalar x);
 Scalar log(Scalar x);
+/// Exact at powers of two.
+Scalar log2(Scalar x);
 Scalar log1p(Scalar x);
 Scalar tanh(Scalar x);
 Scalar erf(Scalar x);
