@@ -2,6 +2,9 @@
 
 #include "Compiler/Diagnostics.h"
 
+#include "Import/OpNames.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
@@ -66,27 +69,46 @@ void DiagnosticCollector::collect(Diagnostic &diagnostic) {
 void DiagnosticCollector::print(const Diagnostic &diagnostic,
                                 StringRef severity) {
   auto location = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+  std::string message = diagnostic.str();
+  if (StringRef name = location ? getForeignOpAt(location) : ""; !name.empty())
+    message = nameSourceOp(message, name);
   text += llvm::formatv("{0}{1}: {2}\n", location ? describe(location) : "",
-                        severity, abridge(diagnostic.str(), kMaxMessageLength));
+                        severity, abridge(message, kMaxMessageLength));
   if (location)
     printSourceLine(location);
 }
 
-void DiagnosticCollector::printSourceLine(FileLineColLoc location) {
+StringRef
+DiagnosticCollector::getTextFromLineOf(FileLineColLoc location) const {
   const llvm::MemoryBuffer *buffer = sources.getMemoryBuffer(1);
   if (buffer->getBufferIdentifier() != location.getFilename().getValue() ||
-      location.getLine() == 0)
-    return;
+      location.getLine() == 0 || location.getColumn() == 0)
+    return {};
   SMLoc start = sources.FindLocForLineAndColumn(1, location.getLine(), 1);
   if (!start.isValid())
+    return {};
+  return buffer->getBuffer().drop_front(start.getPointer() -
+                                        buffer->getBufferStart());
+}
+
+/// The place of an op is that of its name. Empty for any other place.
+StringRef DiagnosticCollector::getForeignOpAt(FileLineColLoc location) const {
+  StringRef name = getTextFromLineOf(location).substr(location.getColumn() - 1);
+  name.consume_front("\"");
+  name = name.take_while(
+      [](char c) { return llvm::isAlnum(c) || c == '_' || c == '.'; });
+  return isForeignDialect(name.split('.').first) ? name : "";
+}
+
+void DiagnosticCollector::printSourceLine(FileLineColLoc location) {
+  StringRef line = getTextFromLineOf(location);
+  if (!line.data())
     return;
-  StringRef line(start.getPointer(),
-                 buffer->getBufferEnd() - start.getPointer());
   line = line.take_front(kMaxLineLength + 1).take_until([](unsigned char c) {
     return c < ' ' && c != '\t';
   });
   size_t column = location.getColumn();
-  if (column == 0 || column > line.size() + 1)
+  if (column > line.size() + 1)
     return;
   text += abridge(line, kMaxLineLength) + "\n";
   for (char c : line.take_front(column - 1))

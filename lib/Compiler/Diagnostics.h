@@ -23,6 +23,9 @@ public:
 private:
   void collect(Diagnostic &diagnostic);
   void print(const Diagnostic &diagnostic, StringRef severity);
+  /// Empty unless `location` is in the program's own text.
+  StringRef getTextFromLineOf(FileLineColLoc location) const;
+  StringRef getForeignOpAt(FileLineColLoc location) const;
   void printSourceLine(FileLineColLoc location);
 
   llvm::SourceMgr &sources;

@@ -13,6 +13,10 @@ namespace mlir::topt {
 /// The functions that ops in `root` name.
 SmallVector<func::FuncOp> getCallees(Operation *root, SymbolTable &symbols);
 
+/// Nothing has verified the ops that our stand-in dialects have parsed. Checks
+/// what the importer relies on, and what it would erase before a handler runs.
+LogicalResult checkStructure(ModuleOp module);
+
 /// Replaces each tuple with its leaves, and drops each token. Does nothing if
 /// the op of a host uses one.
 LogicalResult flattenTuples(ModuleOp module);

@@ -35,31 +35,6 @@ SmallVector<func::FuncOp> topt::getCallees(Operation *root,
   return callees;
 }
 
-/// Nothing has verified the ops that our stand-in dialects have parsed. Checks
-/// what the importer relies on.
-static LogicalResult checkStructure(ModuleOp module) {
-  DenseSet<Operation *> seen;
-  auto check = [&](Operation *op) -> WalkResult {
-    auto error = [&] { return emitError(op->getLoc(), "'") << op->getName(); };
-    for (Value operand : op->getOperands())
-      if (Operation *source = operand.getDefiningOp();
-          source && isForeign(source->getParentOp()) && !seen.contains(source))
-        return error() << "' uses a value before it is defined";
-    if (isForeign(op->getParentOp()))
-      seen.insert(op);
-    if (!isForeign(op) || op->getName().getDialectNamespace() == "tf")
-      return WalkResult::advance();
-    for (Region &region : op->getRegions())
-      if (!region.hasOneBlock() || region.front().empty() ||
-          !isForeign(&region.front().back()) ||
-          region.front().back().getName().stripDialect() != "return" ||
-          region.front().back().getNumResults() != 0)
-        return error() << "' needs regions of one block that ends in a return";
-    return WalkResult::advance();
-  };
-  return failure(module.getBody()->walk(check).wasInterrupted());
-}
-
 /// JAX leaves the comparators and combiners of its custom calls public.
 static void hideCalledComputations(ModuleOp module, SymbolTable &symbols) {
   module.walk([&](Operation *op) {

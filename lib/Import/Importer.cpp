@@ -1,6 +1,7 @@
 //===- Importer.cpp - Handing each op to its handler ----------------------===//
 
 #include "Import/Importer.h"
+#include "Import/OpNames.h"
 #include "Import/Source.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -12,9 +13,7 @@ using namespace mlir;
 using namespace mlir::topt;
 
 bool topt::isForeign(Operation *op) {
-  return llvm::is_contained<StringRef>(
-      {"stablehlo", "chlo", "mhlo", "sdy", "check", "tf"},
-      op->getName().getDialectNamespace());
+  return isForeignDialect(op->getName().getDialectNamespace());
 }
 
 bool topt::hasUnknownSize(Type type) {
@@ -77,6 +76,9 @@ static LogicalResult checkTypes(Operation *op, StringRef name) {
 static bool isKnown(Operation *op, Needs needs) {
   if (needs == Needs::Constants || op->getAttr("indices_of_shape_operands"))
     return false;
+  // Its further operands describe blocks, whose sizes follow from the shapes.
+  if (op->getNumOperands() > 2 && isHlo(op, "dot_general"))
+    needs = Needs::Sizes;
   return llvm::all_of(getTypes(op), [&](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && (tensor.hasStaticShape() ||
@@ -232,6 +234,17 @@ LogicalResult Importer::import(Operation *op, StringRef name, Handler handler) {
   Block::iterator end = std::next(op->getIterator());
   SmallVector<Type> declared(op->getResultTypes());
 
+  // Failing passes the diagnostic on to the next handler.
+  ScopedDiagnosticHandler renaming(loc.getContext(), [&](Diagnostic &error) {
+    if (error.getLocation() != loc)
+      return failure();
+    std::string message = error.str(), renamed = nameSourceOp(message, name);
+    if (renamed != message) {
+      error = Diagnostic(loc, error.getSeverity());
+      error << renamed;
+    }
+    return failure();
+  });
   Outcome outcome(op);
   IRRewriter observed(op, &outcome);
   if (failed(importTerminators(op)) ||

@@ -131,3 +131,108 @@ func.func @unranked_narrow_product(%a: tensor<3xf32>) {
   %0 = stablehlo.dot_general %a, %a, contracting_dims = [0] x [0] : (tensor<3xf32>, tensor<3xf32>) -> tensor<*xf16>
   return
 }
+
+// -----
+
+func.func @narrow_combiner(%x: tensor<4xf64>, %init: tensor<f64>) {
+  // expected-error @+1 {{'stablehlo.reduce' has a combiner of f32, which is narrower than its operand of f64}}
+  %0 = "stablehlo.reduce"(%x, %init) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) {dimensions = array<i64: 0>} : (tensor<4xf64>, tensor<f64>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @names_the_op_as_written(%x: tensor<4xi32>) {
+  // expected-error @+1 {{'stablehlo.exponential' op operand #0 must be ranked tensor of float or complex values}}
+  %0 = stablehlo.exponential %x : tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @unknown_field(%x: tensor<4xf32>) {
+  // expected-error @+1 {{has the unknown field 'lhs_contracted_dimensions'}}
+  %0 = "stablehlo.dot_general"(%x, %x) {dot_dimension_numbers = #stablehlo.dot<lhs_contracted_dimensions = [0]>} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4x4xf32>
+  return
+}
+
+// -----
+
+func.func @unknown_precision(%x: tensor<4xi8>) {
+  // expected-error @+1 {{needs the attribute 'precision' to be one of DEFAULT, HIGH, HIGHEST}}
+  %0 = stablehlo.dot %x, %x, precision = [PACKED_NIBBLE, DEFAULT] : (tensor<4xi8>, tensor<4xi8>) -> tensor<i32>
+  return
+}
+
+// -----
+
+func.func @tolerance_without_its_mode(%x: tensor<4xf32>) {
+  // expected-error @+1 {{needs a tolerance with the mode TOLERANCE, and none with any other}}
+  %0 = stablehlo.tanh %x {result_accuracy = #stablehlo.result_accuracy<ulps = 4, mode = #stablehlo.result_accuracy_mode<HIGHEST>>} : tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @too_few_scales(%x: tensor<8xf32>, %scales: tensor<3xf32>) {
+  // expected-error @+1 {{has blocks that do not cover dimension 0 of its lhs}}
+  %0 = stablehlo.dot_general %x, %x, [%scales], contracting_dims = [0] x [0] {block_scaling_config = #stablehlo.block_scaling_config<lhs = <scale_idx = 2>>} : (tensor<8xf32>, tensor<8xf32>, tensor<3xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @order_of_another_type(%x: tensor<4xi32>) {
+  // expected-error @+1 {{has a 'compare_type' that does not fit its operands}}
+  %0 = stablehlo.compare LT, %x, %x, UNSIGNED : (tensor<4xi32>, tensor<4xi32>) -> tensor<4xi1>
+  return
+}
+
+// -----
+
+func.func @mixed_indices(%x: tensor<4x4xf32>, %i: tensor<i32>, %j: tensor<i64>) {
+  // expected-error @+1 {{needs start indices of one type}}
+  %0 = stablehlo.dynamic_slice %x, %i, %j, sizes = [1, 1] : (tensor<4x4xf32>, tensor<i32>, tensor<i64>) -> tensor<1x1xf32>
+  return
+}
+
+// -----
+
+func.func @flat_padding(%x: tensor<4xf32>, %init: tensor<f32>) {
+  // expected-error @+1 {{needs a 'padding' of shape [n, 2]}}
+  %0 = "stablehlo.reduce_window"(%x, %init) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) {window_dimensions = array<i64: 1>, padding = dense<0> : tensor<2xi64>} : (tensor<4xf32>, tensor<f32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @map_of_two_shapes(%x: tensor<2x3xf32>, %y: tensor<3x2xf32>) {
+  // expected-error @+1 {{needs inputs of one shape}}
+  %0 = "stablehlo.map"(%x, %y) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) {dimensions = array<i64: 0, 1>} : (tensor<2x3xf32>, tensor<3x2xf32>) -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @applies_a_difference(%x: tensor<4xf32>, %init: tensor<f32>) {
+  // expected-error @+1 {{takes only a commutative op}}
+  %0 = stablehlo.reduce(%x init: %init) applies stablehlo.subtract across dimensions = [0] : (tensor<4xf32>, tensor<f32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @shape_of_unknown_length(%x: tensor<4xf32>, %shape: tensor<?xi64>) {
+  // expected-error @+1 {{needs its shape as a vector of known length}}
+  %0 = stablehlo.dynamic_reshape %x, %shape : (tensor<4xf32>, tensor<?xi64>) -> tensor<2x2xf32>
+  return
+}

@@ -7,7 +7,7 @@ import pytest
 from jax import lax
 
 from arrays import ALL_TYPES, one_op, random, small_integers
-from harness import check_jax, check_text
+from harness import GPU, check_jax, check_text, lower, run_tool
 
 
 @pytest.mark.parametrize("dtype", ALL_TYPES, ids=str)
@@ -93,21 +93,57 @@ def test_scatter_to_unique_places():
     check_jax(lambda x, i, u: x.at[i].set(u, unique_indices=True), x, places, updates, rtol=0)
 
 
+def add_windows(x, starts, updates, *, whole):
+    x = x.copy()
+    for start, window in zip(map(int, starts), updates, strict=True):
+        places = [(i, start + i) for i in range(len(window)) if 0 <= start + i < len(x)]
+        for i, place in places if len(places) == len(window) or not whole else []:
+            x[place] += window[i]
+    return x
+
+
+@pytest.mark.parametrize("target", ["cpu", GPU])
 @pytest.mark.parametrize(
-    "starts", [np.array([-2, 3, 4, 18, -(2**63), 2**63 - 1]), np.array([2**64 - 1, 1], np.uint64)]
+    "starts",
+    [
+        np.array([-2, 3, 11, 12, 18, -(2**63), 2**63 - 1]),
+        np.array([2**64 - 1, 1, 12], np.uint64),
+        np.arange(-30, 30, dtype=np.int8),
+        *(np.array([start], np.int32) for start in (-1, 11, 12)),
+    ],
 )
-def test_scatter_drops_the_part_of_a_window_that_is_outside(starts):
+def test_a_window_that_is_partly_outside(starts, target):
+    """StableHLO's scatter drops it whole, as XLA's does, and ours only if it says so."""
     numbers = lax.ScatterDimensionNumbers((1,), (), (0,))
-    x, updates = small_integers(20), small_integers((len(starts), 9), seed=1)
-    expected = x.copy()
-    for (window, offset), update in np.ndenumerate(updates):
-        if 0 <= int(starts[window]) + offset < 20:
-            expected[int(starts[window]) + offset] += update
+    arguments = small_integers(20), starts, small_integers((len(starts), 9), seed=1)
 
     def scatter(x, starts, updates):
         return lax.scatter_add(x, starts[:, None], updates, numbers, mode="promise_in_bounds")
 
-    check_jax(scatter, x, starts, updates, expected=expected)
+    text = lower(scatter, *arguments)
+    check_text(text, arguments, add_windows(*arguments, whole=True), target)
+    text = run_tool("tensor-opt", "--topt-import", stdin=text, check=True).stdout
+    text = text.replace(" whole_windows", "")
+    check_text(text, arguments, add_windows(*arguments, whole=False), target)
+
+
+@pytest.mark.parametrize("target", ["cpu", GPU])
+@pytest.mark.parametrize("scatter", [lax.scatter, lax.scatter_max, lax.scatter_mul])
+def test_a_window_must_fit_along_every_dimension(scatter, target):
+    numbers = lax.ScatterDimensionNumbers((1, 2), (), (1, 0))
+    corners = np.mgrid[-2:8, -2:7].reshape(2, -1).T.astype(np.int32)
+    x, updates = small_integers((6, 7), np.int32), small_integers((90, 2, 3), np.int32, seed=1)
+    check_jax(lambda *a: scatter(*a, numbers, mode="drop"), x, corners, updates, target=target)
+
+
+def test_the_gradient_of_a_filling_gather():
+    numbers = lax.GatherDimensionNumbers((1,), (), (0,))
+
+    def total(x, starts):
+        return lax.gather(x, starts, numbers, (2,), mode="fill", fill_value=0).sum()
+
+    starts, expected = np.int32([[0], [4], [-1]]), np.float32([1, 1, 0, 0, 0])
+    check_jax(jax.grad(total), np.ones(5, np.float32), starts, expected=expected)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, np.int64, np.bool_])

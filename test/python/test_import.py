@@ -49,6 +49,24 @@ def integers(*values):
     return np.array(values, np.int32)
 
 
+@pytest.mark.parametrize("platform", ["cpu", "cu"])
+@pytest.mark.parametrize("name", ["lgamma", "digamma"])
+def test_the_calls_for_gamma_functions(name, platform):
+    x = normal(2, 5)
+    attributes = f'call_target_name = "{platform}_{name}_ffi"'
+    check_op("stablehlo.custom_call", [x], np.asarray(getattr(lax, name)(x)), attributes)
+
+
+def test_an_error_at_the_call_names_the_op_as_it_was_written():
+    program = tensor_opt.compile("""
+    func.func @main(%x: tensor<?xf64>, %y: tensor<?xf64>) -> tensor<?xf64> {
+      %z = stablehlo.multiply %x, %y : tensor<?xf64>
+      return %z : tensor<?xf64>
+    }""")
+    with pytest.raises(tensor_opt.CompileError, match=r"3:12: error: 'stablehlo\.multiply' op operands"):
+        program(normal(2), normal(3))
+
+
 def test_tensorflow_elementwise():
     x = normal(5)
     check_op("tf.Floor", [x], np.floor(x))

@@ -19,6 +19,7 @@ Builtins::Builtins() {
   addCustomCalls();
   addChecks();
   addTensorFlow();
+  addConstraints();
   addLapackCalls(registry);
 }
 

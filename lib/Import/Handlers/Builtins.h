@@ -48,6 +48,8 @@ private:
   void addCustomCalls();
   void addChecks();
   void addTensorFlow();
+  /// Wraps handlers that are there already.
+  void addConstraints();
 };
 
 /// Replaces `op` with its operands.
@@ -55,9 +57,18 @@ inline LogicalResult importIdentity(ForeignOp &op) {
   return op.replace(op.operands);
 }
 
+/// Makes the op the elementwise op `opName`, as accurate as its
+/// `result_accuracy` asks, or refuses it.
+LogicalResult becomeAccurate(ForeignOp &op, StringRef opName);
+
+/// Applies a product's scales and sparsity to its first two operands, and
+/// removes the others. False after an error.
+bool expandScaledOperands(ForeignOp &op);
+
 /// As `op.create`, for a product with one result. Those convert their operands
 /// to the result's type. Where that would round floats, this multiplies in a
-/// type that holds them, and rounds the result.
+/// type that holds them, and rounds the result. An `algorithm` names the types
+/// instead.
 Value createProduct(ForeignOp &op, StringRef opName);
 
 /// Sets `padding_low` and `padding_high` from the pairs of `padding`.

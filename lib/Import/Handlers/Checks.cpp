@@ -108,10 +108,13 @@ void Builtins::addChecks() {
                      }};
     table["check.expect_close"] = {
         Needs::Sizes, [=](ForeignOp &op) {
-          return expect(
-              op, "check.expect_close", Expectation::Ulps,
-              static_cast<double>(op.integer("min_ulp_difference", 0)),
-              static_cast<double>(op.integer("max_ulp_difference", ulps)));
+          auto bound = [&](StringRef name, int64_t otherwise) {
+            return static_cast<double>(
+                static_cast<uint64_t>(op.integer(name, otherwise)));
+          };
+          double low = bound("min_ulp_difference", 0);
+          return expect(op, "check.expect_close", Expectation::Ulps, low,
+                        bound("max_ulp_difference", ulps));
         }};
   };
   addExpectations(ops, 1e-4, 1);

@@ -119,6 +119,13 @@ void Builtins::addCustomCalls() {
                              return op.importAs(target);
                            }};
 
+  for (StringRef platform : {"cpu", "cu", "hip"})
+    for (StringRef function : {"lgamma", "digamma"})
+      customCalls[(platform + "_" + function + "_ffi").str()] = {
+          Needs::Ranks, [function](ForeignOp &op) {
+            return op.importAs("chlo." + function);
+          }};
+
   customCalls["AllocateBuffer"] = {Needs::Sizes, importAllocation};
   customCalls["ApproxTopK"] = {Needs::Sizes, importApproxTopK};
   customCalls["stablehlo.dynamic_approx_top_k"] = {

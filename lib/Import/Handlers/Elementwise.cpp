@@ -19,9 +19,10 @@ struct Spelling {
 static constexpr Spelling stablehloOps[] = {
     {"abs"}, {"add"}, {"and"}, {"atan2"}, {"cbrt"}, {"ceil"}, {"complex"},
     {"cosine", "cos"}, {"count_leading_zeros", "clz"},
-    {"divide", "div"}, {"exponential", "exp"},
-    {"exponential_minus_one", "expm1"}, {"floor"}, {"imag"}, {"is_finite"},
-    {"log"}, {"log_plus_one", "log1p"}, {"logistic"}, {"maximum", "max"},
+    {"divide", "div"}, {"exp2"}, {"exponential", "exp"},
+    {"exponential_minus_one", "expm1"}, {"floor"}, {"fma"}, {"imag"},
+    {"is_finite"}, {"log"}, {"log2"}, {"log_plus_one", "log1p"}, {"logistic"},
+    {"maximum", "max"},
     {"minimum", "min"}, {"multiply", "mul"}, {"negate", "neg"}, {"not"}, {"or"},
     {"popcnt"}, {"power", "pow"}, {"real"}, {"remainder", "rem"},
     {"round_nearest_afz", "round"}, {"round_nearest_even", "round_even"},
@@ -178,8 +179,10 @@ void Builtins::addElementwise() {
   auto addSpellings = [&](StringRef dialect, ArrayRef<Spelling> spellings) {
     for (const Spelling &spelling : spellings)
       ops[(dialect + "." + spelling.foreign).str()] = {
-          Needs::Ranks, [name = ("topt." + spelling.ours).str()](
-                            ForeignOp &op) { return op.become(name); }};
+          Needs::Ranks,
+          [name = ("topt." + spelling.ours).str()](ForeignOp &op) {
+            return becomeAccurate(op, name);
+          }};
   };
   addSpellings("stablehlo", stablehloOps);
   addSpellings("chlo", chloOps);

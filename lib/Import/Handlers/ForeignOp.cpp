@@ -23,7 +23,8 @@ ForeignOp::ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name)
     regions.push_back(&region);
 }
 
-Attribute ForeignOp::find(StringRef attribute) const {
+Attribute ForeignOp::find(StringRef attribute) {
+  llvm::erase(unreadFields, attribute);
   Attribute value = shadows.get(attribute);
   return value ? value : op->getAttr(attribute);
 }
@@ -43,37 +44,59 @@ static bool consumeInteger(StringRef &text, int64_t &value) {
   return !text.consumeInteger(10, value);
 }
 
-/// Reads `1` or `[1, 2]`.
-static Attribute consumeField(StringRef &text, Builder &b) {
-  int64_t value = 0;
-  if (consumeInteger(text, value))
-    return b.getI64IntegerAttr(value);
-  if (!consume(text, "["))
-    return {};
-  Integers values;
-  for (; consumeInteger(text, value); consume(text, ","))
-    values.push_back(value);
-  return consume(text, "]") ? b.getDenseI64ArrayAttr(values) : Attribute();
+/// The text up to the next comma or closing bracket outside any brackets.
+static StringRef consumeValue(StringRef &text) {
+  size_t end = 0;
+  for (int depth = 0; end < text.size(); ++end) {
+    char c = text[end];
+    depth += (c == '<' || c == '[') - (c == '>' || c == ']');
+    if (depth < 0 || (depth == 0 && c == ','))
+      break;
+  }
+  StringRef value = text.take_front(end);
+  text = text.drop_front(end);
+  return value.trim();
 }
 
-void ForeignOp::unpack(StringRef attribute) {
+/// Reads `1`, `[1, 2]` or `0.5`. Anything else stays text.
+static Attribute parseValue(StringRef text, Builder &b) {
+  int64_t integer = 0;
+  if (!text.getAsInteger(10, integer))
+    return b.getI64IntegerAttr(integer);
+  if (StringRef rest = text; consume(rest, "[")) {
+    Integers values;
+    for (; consumeInteger(rest, integer); consume(rest, ","))
+      values.push_back(integer);
+    if (rest.trim() == "]")
+      return b.getDenseI64ArrayAttr(values);
+  }
+  if (double real = 0; !text.getAsDouble(real))
+    return b.getF64FloatAttr(real);
+  return b.getStringAttr(text);
+}
+
+void ForeignOp::unpack(StringRef attribute, StringRef prefix) {
   Attribute whole = find(attribute);
   if (auto dictionary = dyn_cast_if_present<DictionaryAttr>(whole)) {
     for (NamedAttribute field : dictionary)
-      shadow(field.getName(), field.getValue());
+      shadow((prefix + field.getName().getValue()).str(), field.getValue());
     return;
   }
   std::string storage = whole ? getText(whole) : "";
   StringRef text = StringRef(storage).split('<').second;
-  consume(text, "raw ");
+  if (StringRef rest = text; consume(rest, "raw") && rest != rest.ltrim())
+    text = rest;
   for (; !consume(text, ">"); consume(text, ",")) {
     auto [key, rest] = text.split('=');
-    Attribute value = consumeField(text = rest, b);
-    if (!value || key.trim().empty()) {
-      lacks(attribute, "a list of fields");
+    StringRef value = consumeValue(text = rest);
+    StringAttr field = b.getStringAttr(prefix + key.trim());
+    if (value.empty() || key.trim().empty() ||
+        llvm::is_contained(unreadFields, field)) {
+      lacks(attribute, "a list of different fields");
       return;
     }
-    shadow(key.trim(), value);
+    shadow(field, parseValue(value, b));
+    unreadFields.push_back(field);
   }
 }
 
@@ -181,6 +204,8 @@ Operation *ForeignOp::create(StringRef opName) {
 }
 
 LogicalResult ForeignOp::replace(ValueRange values) {
+  for (StringAttr field : unreadFields)
+    require(false, "has the unknown field '" + field.getValue() + "'");
   if (!require(values.size() == op->getNumResults(),
                "needs " + Twine(values.size()) + " results, but has " +
                    Twine(op->getNumResults())))

@@ -22,16 +22,17 @@ class ForeignOp : public TensorBuilder {
 public:
   ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name);
 
-  Attribute find(StringRef attribute) const;
+  Attribute find(StringRef attribute);
   void shadow(StringRef attribute, Attribute value) {
     shadows.set(attribute, value);
   }
   void shadow(StringRef attribute, ArrayRef<int64_t> values) {
     shadow(attribute, b.getDenseI64ArrayAttr(values));
   }
-  /// Makes an attribute of each field of a dictionary or of `name<a = [1],
-  /// ...>`.
-  void unpack(StringRef attribute);
+  /// Makes an attribute, with `prefix` before its name, of each field of a
+  /// dictionary or of `name<a = [1], ...>`. The handler must read every field
+  /// of the latter, or the op is refused.
+  void unpack(StringRef attribute, StringRef prefix = "");
 
   Integers list(StringRef attribute);
   Integers list(StringRef attribute, size_t defaultSize, int64_t defaultValue);
@@ -95,6 +96,7 @@ private:
 
   StringRef name;
   NamedAttrList shadows, attributes;
+  SmallVector<StringAttr> unreadFields;
   bool hasFailed = false;
 };
 

@@ -1,35 +1,14 @@
 //===- Products.cpp - Convolutions, ragged products and solves ------------===//
 
 #include "Import/Handlers/Builtins.h"
-#include "Support/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 
-Value topt::createProduct(ForeignOp &op, StringRef opName) {
-  auto declared = cast<TensorType>(op.types[0]);
-  Type element = declared.getElementType(), result = getRealPart(element);
-  bool rounds = false, isDouble = false;
-  for (Value operand : op.operands) {
-    auto part = dyn_cast<FloatType>(getRealPart(elementOf(operand)));
-    rounds |= part && part != result &&
-              (result.isInteger() ||
-               part.getWidth() >= result.getIntOrFloatBitWidth());
-    isDouble |= part && part.isF64();
-  }
-  // The op refuses a result without a rank.
-  if (!rounds || !declared.hasRank())
-    return op.create(opName)->getResult(0);
-  Type wide = isDouble ? op.b.getF64Type() : op.b.getF32Type();
-  op.types[0] =
-      declared.clone(element == result ? wide : ComplexType::get(wide));
-  return op.convert(op.create(opName)->getResult(0), element);
-}
-
 static LogicalResult importDotGeneral(ForeignOp &op) {
-  if (!op.hasArity(2, 1))
+  if (!expandScaledOperands(op) || !op.hasArity(2, 1))
     return failure();
   op.unpack("dot_dimension_numbers");
   for (StringRef name :
@@ -125,6 +104,8 @@ static LogicalResult importRaggedDot(ForeignOp &op) {
   Integers batch = op.list("lhs_batching_dimensions", 0, 0);
   Integers contracting = op.list("lhs_contracting_dimensions", 0, 0);
   Integers rhsContracting = op.list("rhs_contracting_dimensions", 0, 0);
+  Integers rhsGroups = op.list("rhs_group_dimensions", 0, 0);
+  op.set("rhs_batching_dimensions", op.list("rhs_batching_dimensions", 0, 0));
   Integers raggedList = op.list("lhs_ragged_dimensions");
   if (!op.hasArity(3, 1) ||
       !op.require(raggedList.size() == 1, "needs one ragged dimension") ||
@@ -145,14 +126,21 @@ static LogicalResult importRaggedDot(ForeignOp &op) {
                        llvm::make_filter_range(llvm::seq(ragged), isFree));
     lhs = spreadOverGroups(op, lhs, sizes, ragged, outer);
     contracting.push_back(rank);
-    rhsContracting.append(op.list("rhs_group_dimensions"));
+    rhsContracting.append(rhsGroups);
   } else if (!llvm::is_contained(batch, ragged)) {
     // Each group of terms has its own result.
     outer.append(contracting.begin(), llvm::find(contracting, ragged));
     lhs = spreadOverGroups(op, lhs, sizes, ragged, outer);
+  } else if (rankOf(sizes) > 1) {
+    // Groups of batches change nothing, but must still fit.
+    outer.erase(llvm::find(outer, ragged), outer.end());
+    auto fits = [&](int64_t dimension, int64_t size) {
+      return op.hasDimension(lhs, dimension) && shapeOf(lhs)[dimension] == size;
+    };
+    op.require(llvm::equal(outer, shapeOf(sizes).drop_back(), fits),
+               "needs group sizes for each batch before the ragged one");
   }
   op.set("lhs_batching_dimensions", batch);
-  op.set("rhs_batching_dimensions", op.list("rhs_batching_dimensions", 0, 0));
   op.set("lhs_contracting_dimensions", contracting);
   op.set("rhs_contracting_dimensions", rhsContracting);
   if (!llvm::is_contained(contracting, ragged))

@@ -2,6 +2,8 @@
 
 #include "Import/Handlers/Builtins.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -17,7 +19,13 @@ static Value promote(ForeignOp &op, Value operand, Type argument) {
   Type from = elementOf(operand), to = getElementTypeOrSelf(argument);
   bool isOneKind = from.getTypeID() == to.getTypeID() ||
                    (isa<FloatType>(from) && isa<FloatType>(to));
-  return isOneKind ? op.convert(operand, to) : operand;
+  if (!isOneKind || !isTensorOf(argument, AnyKind))
+    return operand;
+  if (widthOf(to) < widthOf(from))
+    op.require(false, llvm::formatv("has a combiner of {0}, which is narrower "
+                                    "than its operand of {1}",
+                                    to, from));
+  return op.convert(operand, to);
 }
 
 /// Converts the operands from `begin` to `end` to the element types of the
@@ -97,6 +105,9 @@ void Builtins::addReductions() {
     size_t numInputs = op.types.size();
     promoteToCombiner(op, 0, numInputs);
     promoteToCombiner(op, numInputs + 1, 2 * numInputs + 1);
+    // The specification drops only the elements that fall outside, but JAX
+    // relies on XLA's rule.
+    op.setFlag("whole_windows", true);
     return rename(op);
   };
 }

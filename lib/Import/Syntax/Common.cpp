@@ -28,11 +28,11 @@ static constexpr OpParser::Clause clauses[] = {
     {"convolution", "lhs_dilate", "lhs_dilation", Kind::Integers},
     {"convolution", "rhs_dilate", "rhs_dilation", Kind::Integers},
     {"convolution", "reverse", "window_reversal", Kind::Integers},
-    {"dot", "precision", "", Kind::Ignored},
+    {"dot", "precision", "precision_config", Kind::Enums},
     {"dot_general", "batching_dims", "batching", Kind::DotAxes},
     {"dot_general", "contracting_dims", "contracting", Kind::DotAxes},
-    {"dot_general", "precision", "", Kind::Ignored},
-    {"dot_general", "algorithm", "", Kind::Ignored},
+    {"dot_general", "precision", "precision_config", Kind::Enums},
+    {"dot_general", "algorithm", "algorithm", Kind::Algorithm},
     {"dynamic_broadcast_in_dim", "dims", "broadcast_dimensions",
      Kind::Integers},
     {"dynamic_iota", "dim", "iota_dimension", Kind::Attribute},
@@ -50,6 +50,7 @@ static constexpr OpParser::Clause clauses[] = {
     {"rng", "distribution", "rng_distribution", Kind::Enum},
     {"rng_bit_generator", "algorithm", "rng_algorithm", Kind::Enum},
     {"set_dimension_size", "dim", "dimension", Kind::Attribute},
+    {"top_k", "is_stable", "is_stable", Kind::Attribute},
     {"top_k", "k", "k", Kind::Attribute},
     {"transpose", "dims", "permutation", Kind::Integers},
     {"unary_einsum", "config", "einsum_config", Kind::Attribute},
@@ -110,6 +111,9 @@ ParseResult OpParser::parseOperandsAndClauses() {
       if (failed(*parsed))
         return failure();
       operands.push_back(operand);
+    } else if (name == "dot_general" && *here() == '[') {
+      if (p.parseOperandList(operands, Delimiter::Square))
+        return failure();
     } else if (llvm::isAlpha(*here()) && parseClause()) {
       return failure();
     }
@@ -160,6 +164,19 @@ ParseResult OpParser::parseValue(const Clause &clause) {
   }
   case Kind::Enum:
     return parseEnum(clause.attribute, clause.attribute);
+  case Kind::Enums: {
+    SmallVector<Attribute> cases;
+    if (p.parseCommaSeparatedList(Delimiter::Square, [&]() -> ParseResult {
+          StringRef word;
+          if (p.parseKeyword(&word))
+            return failure();
+          cases.push_back(getOpaque(clause.keyword + " " + word));
+          return success();
+        }))
+      return failure();
+    set(clause.attribute, b.getArrayAttr(cases));
+    return success();
+  }
   case Kind::Format: {
     StringRef format;
     int32_t exponent = 0, mantissa = 0;
@@ -194,8 +211,13 @@ ParseResult OpParser::parseValue(const Clause &clause) {
   case Kind::Window:
     return p.parseCommaSeparatedList(Delimiter::Braces,
                                      [&] { return parseClause(); });
-  case Kind::Ignored:
-    return skipBrackets();
+  case Kind::Algorithm:
+    if (*begin != '<')
+      return refuse();
+    if (skipBrackets())
+      return failure();
+    setOpaque(clause.attribute, "dot_algorithm" + textSince(begin));
+    return success();
   }
   llvm_unreachable("every kind returns");
 }

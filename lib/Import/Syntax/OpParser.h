@@ -16,11 +16,12 @@ public:
     Integers,  // [1, 2] or [true, false]
     Padding,   // [[1, 2], [0, 0]]
     Enum,      // NAME, of the enum that is called as the attribute is.
+    Enums,     // [NAME, NAME], of the enum that is called as the keyword is.
     Format,    // e8m23
     DotAxes,   // [1] x [0]
     ConvAxes,  // [b, 0, f]x[0, i, o]->[b, 0, f]
     Window,    // { clauses }
-    Ignored,   // Anything in brackets.
+    Algorithm, // <name = value, ...>
   };
 
   struct Clause {
@@ -74,9 +75,12 @@ private:
   void set(StringRef attribute, Attribute value) {
     state.attributes.set(attribute, value);
   }
+  Attribute getOpaque(const Twine &text) {
+    return OpaqueAttr::get(b.getStringAttr("stablehlo"), text.str(),
+                           b.getNoneType());
+  }
   void setOpaque(StringRef attribute, const Twine &text) {
-    set(attribute, OpaqueAttr::get(b.getStringAttr("stablehlo"), text.str(),
-                                   b.getNoneType()));
+    set(attribute, getOpaque(text));
   }
   const char *here() { return p.getCurrentLocation().getPointer(); }
   StringRef textSince(const char *begin) {

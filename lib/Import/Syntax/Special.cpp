@@ -84,6 +84,11 @@ ParseResult OpParser::parseReduce() {
   if (!combiner.empty()) {
     if (inits.size() != 1)
       return p.emitError(p.getNameLoc(), "with 'applies' takes one input");
+    if (!llvm::is_contained<StringRef>(
+            {"add", "multiply", "maximum", "minimum", "and", "or", "xor"},
+            combiner.split('.').second))
+      return p.emitError(p.getNameLoc(), "with 'applies' takes only a "
+                                         "commutative op of two operands");
     Type type = state.operands.back().getType();
     Location loc = state.location;
     OpBuilder builder(b.getContext());

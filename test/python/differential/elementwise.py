@@ -128,6 +128,15 @@ def function(b):
 
 
 @step(1)
+def base_two(b):
+    if b.portable:  # JAX 0.10 has none of these ops.
+        return None
+    x = b.small(b.pick(FLOATS))
+    y = b.op(b.choice(["exp2", "log2"]), [x], bound=WILD)
+    return hide_last_bits(b, b.op("fma", [y, b.small(partner(b, x)), x], bound=WILD))
+
+
+@step(1)
 def complex_function(b):
     if b.portable or b.depth:  # XLA has its own values on the branch cuts.
         return

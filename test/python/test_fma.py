@@ -1,0 +1,77 @@
+"""`fma` rounds once: in every type, on every target, and when it is folded."""
+
+import math
+from fractions import Fraction
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import floats
+import harness
+from floats import assert_same, type_name
+
+
+def round_once(a, b, c, dtype):
+    if not all(map(math.isfinite, (a, b, c))):
+        return c if math.isfinite(a) and math.isfinite(b) else a * b + c
+    exact = Fraction(a) * Fraction(b) + Fraction(c)
+    if exact == 0:
+        return a * b + c
+    info, size = ml_dtypes.finfo(dtype), abs(exact)
+    exponent = size.numerator.bit_length() - size.denominator.bit_length()
+    exponent -= size < Fraction(2) ** exponent
+    ulp = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
+    rounded = round(size / ulp) * ulp
+    return (math.inf if rounded >= 2**info.maxexp else float(rounded)) * (1 if exact > 0 else -1)
+
+
+def make_cases(dtype):
+    """The three operands, and the result."""
+    rng, info = np.random.default_rng(0), ml_dtypes.finfo(dtype)
+    special = floats.special_values(dtype)
+    anything = [rng.choice(floats.sample(dtype, 800), 200) for _ in range(3)]
+    x, y = rng.uniform(-2, 2, (2, 200)).astype(dtype)
+    # These products lie halfway between two floats, so the least addend decides.
+    odd = (1 + float(info.eps) * rng.choice([1, 3, 5, 7], 200)) * 1024
+    least = rng.choice([-1, 1], 200) * float(info.smallest_subnormal)
+    groups = [
+        rng.choice(special, (3, 600)),
+        anything,
+        (x, y, -(x * y)),
+        (odd, odd * 0 + 1.5, least),
+    ]
+    operands = [np.concatenate([floats.cast(g[i], dtype) for g in groups]) for i in range(3)]
+    rows = zip(*(floats.cast(operand, float).tolist() for operand in operands), strict=True)
+    return operands, floats.cast([round_once(*row, dtype) for row in rows], dtype)
+
+
+@pytest.mark.parametrize("target", ["cpu", harness.GPU])
+@pytest.mark.parametrize("dtype", floats.FLOATS, ids=type_name)
+def test_one_rounding(dtype, target, optimize):
+    operands, want = make_cases(dtype)
+    kind = f"tensor<{want.size}x{type_name(dtype)}>"
+    text = f"""func.func @main(%a: {kind}, %b: {kind}, %c: {kind}) -> {kind} {{
+      %y = stablehlo.fma %a, %b, %c : {kind}
+      return %y : {kind}
+    }}"""
+    (got,) = harness.run(text, *operands, target=target, optimize=optimize)
+    assert_same(got, want, *operands)
+
+
+@pytest.mark.parametrize("dtype", floats.FLOATS, ids=type_name)
+def test_folding_rounds_once(dtype):
+    operands, want = make_cases(dtype)
+    operands, want = [operand[::20] for operand in operands], want[::20]
+    kind = f"tensor<{want.size}x{type_name(dtype)}>"
+    a, b, c = (f'topt.constant dense<"0x{x.tobytes().hex()}"> : {kind}' for x in operands)
+    text = f"""func.func @main() -> {kind} {{
+      %a = {a}
+      %b = {b}
+      %c = {c}
+      %y = topt.fma %a, %b, %c : {kind}
+      return %y : {kind}
+    }}"""
+    folded = harness.run_tool("tensor-opt", "--canonicalize", stdin=text, check=True).stdout
+    assert "topt.fma" not in folded
+    assert_same(harness.run(folded)[0], want, *operands)
