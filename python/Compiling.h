@@ -5,12 +5,16 @@
 
 #include <nanobind/nanobind.h>
 
+#include "Compiler/Stop.h"
+#include "Interrupt.h"
+
 #include <shared_mutex>
 
 namespace tensor_opt::python {
 
 /// Releases the GIL while it lives. `os.fork` waits for it to end, since the
-/// child would find the compiler's locks held for ever.
+/// child would find the compiler's locks held for ever. Ctrl-C stops the
+/// compiler meanwhile.
 class CompilingScope {
 public:
   /// Call it once, with the GIL.
@@ -19,9 +23,25 @@ public:
   CompilingScope();
 
 private:
+  InterruptScope interrupt;
+  mlir::topt::StopScope stop{interrupt.getFlag()};
   nanobind::gil_scoped_release released;
   std::shared_lock<std::shared_mutex> forkHeldOff;
 };
+
+/// The value of the `Expected` that `work` gives in a `CompilingScope`.
+template <typename Work>
+auto runCompiler(const Work &work) {
+  while (true) {
+    auto result = [&] {
+      CompilingScope compiling;
+      return work();
+    }();
+    if (result)
+      return std::move(*result);
+    raiseOrStartAgain(result.takeError());
+  }
+}
 
 } // namespace tensor_opt::python
 

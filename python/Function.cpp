@@ -31,10 +31,7 @@ std::shared_ptr<const Specialization>
 Function::specialize(llvm::ArrayRef<Shape> arguments) const {
   if (auto code = executable->findCompiled(arguments))
     return code;
-  return unwrap([&] {
-    CompilingScope compiling;
-    return executable->specialize(arguments);
-  }());
+  return runCompiler([&] { return executable->specialize(arguments); });
 }
 
 llvm::Error Function::run(const Specialization &code, void *const *buffers,
@@ -63,14 +60,8 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers,
 
 void Function::runToEnd(const Specialization &code, void *const *buffers,
                         bool areOnDevice) {
-  // If a signal's handler raises nothing, the call starts again.
-  while (llvm::Error error = run(code, buffers, areOnDevice)) {
-    Failure failure = Failure::from(std::move(error));
-    if (failure.kind != Failure::Kind::Stopped)
-      raise(llvm::make_error<Failure>(std::move(failure)));
-    if (PyErr_CheckSignals() < 0)
-      throw nb::python_error();
-  }
+  while (llvm::Error error = run(code, buffers, areOnDevice))
+    raiseOrStartAgain(std::move(error));
 }
 
 nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
@@ -142,6 +133,6 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   if (!tuple)
     throw nb::python_error();
   for (size_t i = 0; i < results.size(); ++i)
-    PyTuple_SET_ITEM(tuple.ptr(), i, results[i].object.release().ptr());
+    PyTuple_SetItem(tuple.ptr(), i, results[i].object.release().ptr());
   return tuple;
 }

@@ -1,11 +1,15 @@
-//===- Interrupt.cpp - Ctrl-C during a call -------------------------------===//
+//===- Interrupt.cpp - Ctrl-C during a call or a compilation --------------===//
 
 #include <nanobind/nanobind.h>
 
 #include "Interrupt.h"
 
+#include "Compiler/Failure.h"
+#include "Errors.h"
+
 #include <pthread.h>
 
+using namespace tensor_opt;
 using namespace tensor_opt::python;
 namespace nb = nanobind;
 
@@ -46,4 +50,12 @@ InterruptScope::InterruptScope() {
 InterruptScope::~InterruptScope() {
   if (flag)
     sigaction(SIGINT, &previous, nullptr);
+}
+
+void python::raiseOrStartAgain(llvm::Error error) {
+  Failure failure = Failure::from(std::move(error));
+  if (failure.kind != Failure::Kind::Stopped)
+    raise(llvm::make_error<Failure>(std::move(failure)));
+  if (PyErr_CheckSignals() < 0)
+    throw nb::python_error();
 }

@@ -1,7 +1,9 @@
-//===- Interrupt.h - Ctrl-C during a call ---------------------------------===//
+//===- Interrupt.h - Ctrl-C during a call or a compilation ----------------===//
 
 #ifndef TENSOROPT_PYTHON_INTERRUPT_H
 #define TENSOROPT_PYTHON_INTERRUPT_H
+
+#include "llvm/Support/Error.h"
 
 #include <csignal>
 #include <cstdint>
@@ -9,7 +11,8 @@
 namespace tensor_opt::python {
 
 /// Python handles a signal only between its own instructions. While this lives
-/// on the main thread, SIGINT also sets a flag that compiled loops watch.
+/// on the main thread, SIGINT also sets a flag that compiled loops and the
+/// compiler watch.
 class InterruptScope {
 public:
   /// Call it once, with the GIL.
@@ -26,6 +29,10 @@ public:
 private:
   const volatile int32_t *flag = nullptr;
 };
+
+/// Throws the exception that suits `error`. Returns only if Ctrl-C stopped the
+/// work, and Python's handler for it raised nothing.
+void raiseOrStartAgain(llvm::Error error);
 
 } // namespace tensor_opt::python
 

@@ -29,8 +29,9 @@ static bool hasTracer(llvm::ArrayRef<PyObject *> values) {
 /// A tracer has no elements, so a call with one always fails. Looking for them
 /// only then costs other calls nothing.
 static nb::object callOrStage(nb::handle self, nb::handle arguments) {
-  llvm::ArrayRef<PyObject *> values(PySequence_Fast_ITEMS(arguments.ptr()),
-                                    PyTuple_GET_SIZE(arguments.ptr()));
+  llvm::SmallVector<PyObject *, 16> values;
+  for (nb::handle value : nb::borrow<nb::tuple>(arguments))
+    values.push_back(value.ptr());
   try {
     return nb::inst_ptr<Function>(self)->call(values);
   } catch (const nb::python_error &) {
@@ -47,7 +48,7 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
                               PyObject *keywords) {
   if (!nb::inst_ready(self))
     return PyErr_Format(PyExc_TypeError, "tensor_opt.compile makes a Function");
-  if (keywords && PyDict_GET_SIZE(keywords) > 0)
+  if (keywords && PyDict_Size(keywords) > 0)
     return PyErr_Format(PyExc_TypeError,
                         "a compiled function takes no keyword arguments");
   try {
@@ -73,11 +74,10 @@ static Function compile(const nb::bytes &source, const char *function,
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =
         reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));
-  return Function(unwrap([&] {
-    CompilingScope compiling;
+  return Function(runCompiler([&] {
     return mlir::topt::survive(
         [&] { return Executable::compile(buffer, options); });
-  }()));
+  }));
 }
 
 NB_MODULE(_native, module) {

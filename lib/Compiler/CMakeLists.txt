@@ -23,6 +23,7 @@ topt_add_library(TensorOptCompiler
   ObjectCode.cpp
   Report.cpp
   SourceOps.cpp
+  Stop.cpp
   Pipelines.cpp)
 target_link_libraries(TensorOptCompiler PUBLIC
   TensorOptCPU

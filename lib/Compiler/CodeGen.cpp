@@ -5,6 +5,7 @@
 #include "Compiler/Failure.h"
 #include "Compiler/LongBlocks.h"
 #include "Compiler/OpaqueMasks.h"
+#include "Compiler/Stop.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -41,11 +42,14 @@ topt::translateToLLVM(ModuleOp module, llvm::LLVMContext &context,
 
 void topt::runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
                          StringRef pipeline) {
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef, const llvm::Any &) { return !isStopping(); });
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
+  llvm::PassBuilder builder(&machine, {}, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -65,8 +69,13 @@ void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
                 "simplifycfg,loop-mssa(loop-rotate,licm))");
 }
 
+static StringRef getName(const llvm::Pass &pass) {
+  const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass.getPassID());
+  return info ? info->getPassArgument() : "";
+}
+
 /// Whether x86 does without `pass`. LLVM's own switches for that are global.
-static bool isLeftOut(const llvm::Pass &pass) {
+static bool isLeftOut(StringRef pass) {
   // These take over a quarter of the time to generate our code, and make it
   // only 1% faster: addressing modes scale an index for free, and cores reorder
   // instructions.
@@ -99,9 +108,8 @@ static bool isLeftOut(const llvm::Pass &pass) {
                                            "tilepreconfig",
                                            "x86-lvi-load",
                                            "x86-tile-config"};
-  const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass.getPassID());
-  return info && (llvm::is_contained(unprofitable, info->getPassArgument()) ||
-                  llvm::is_contained(idle, info->getPassArgument()));
+  return llvm::is_contained(unprofitable, pass) ||
+         llvm::is_contained(idle, pass);
 }
 
 llvm::Expected<std::unique_ptr<CodeGenerator>>
@@ -115,7 +123,12 @@ CodeGenerator::create(llvm::TargetMachine &machine, llvm::CodeGenFileType type,
 }
 
 void CodeGenerator::add(llvm::Pass *pass) {
-  if (machine.getTargetTriple().isX86() && isLeftOut(*pass))
+  StringRef name = getName(*pass);
+  // From here, each function goes through all the passes before the next
+  // starts.
+  if (name == "codegenprepare")
+    PassManager::add(createEmptyOnStopPass());
+  if (machine.getTargetTriple().isX86() && isLeftOut(name))
     delete pass;
   else
     PassManager::add(pass);

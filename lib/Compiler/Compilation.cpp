@@ -9,6 +9,7 @@
 #include "Compiler/HostCode.h"
 #include "Compiler/Machines.h"
 #include "Compiler/Pipelines.h"
+#include "Compiler/Stop.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Import/Passes.h"
@@ -63,11 +64,12 @@ Compilation::runPasses(function_ref<void(OpPassManager &)> addPasses) {
   pm.enableTiming(timer);
   addPasses(pm);
   headroom.watch(pm);
+  watchForStop(pm);
   if (succeeded(pm.run(*module)))
     return llvm::Error::success();
   if (llvm::Error error = headroom.takeError())
     return error;
-  return diagnostics.takeError();
+  return orStopped(diagnostics.takeError());
 }
 
 static std::string listNames(ArrayRef<func::FuncOp> functions) {
@@ -201,7 +203,7 @@ llvm::Error Compilation::lowerForGpu(const PipelineOptions &pipeline,
     return error;
   TimingScope step = timer.nest("Compile and load the kernels");
   if (llvm::Error error =
-          GpuProgram::load(*module, options).moveInto(result.gpu))
+          orStopped(GpuProgram::load(*module, options).moveInto(result.gpu)))
     return error;
   charge(result.gpu->constantBytes);
   step.stop();
@@ -290,7 +292,9 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
     return error;
   if (failed(compileForHost(*module, *threads, options.verifyPasses,
                             code.objects)))
-    return diagnostics.takeError();
+    return orStopped(diagnostics.takeError());
+  if (llvm::Error error = orStopped())
+    return error;
   return code;
 }
 

@@ -11,6 +11,7 @@
 #include "Compiler/FatalErrors.h"
 #include "Compiler/Loan.h"
 #include "Compiler/Machines.h"
+#include "Compiler/Stop.h"
 #include "Target/CPU/LLVM/ConvertToLLVM.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -216,10 +217,11 @@ LogicalResult topt::compileForHost(ModuleOp program, int threads, bool verify,
   std::vector<Part> parts = shareOut(findUnits(program, conversion), threads);
   takeFunctions(program, parts);
 
-  auto compilePart = [&](Part &part) {
+  auto compilePart = [&, flag = StopScope::getFlag()](Part &part) {
+    StopScope stop(flag);
     part.fatalError = catchFatalError([&] {
       copyDeclarations(program, part);
-      if (failed(conversion.convert(*part.module)) ||
+      if (failed(conversion.convert(*part.module)) || isStopping() ||
           (verify && failed(mlir::verify(*part.module))))
         return;
       llvm::LLVMContext context;
@@ -227,7 +229,7 @@ LogicalResult topt::compileForHost(ModuleOp program, int threads, bool verify,
       std::unique_ptr<llvm::Module> code =
           translateToLLVM(*part.module, context, host, verify);
       part.module = nullptr;
-      if (code)
+      if (code && !isStopping())
         part.object = compile(*code, parts.size() > 1);
     });
   };

@@ -15,7 +15,8 @@ using Objects = std::vector<std::unique_ptr<llvm::MemoryBuffer>>;
 std::unique_ptr<llvm::MemoryBuffer> compileForHost(llvm::Module &module);
 
 /// Uses up `program`, which is code on pointers, to make an object file on each
-/// of up to `threads` threads. A failure comes with a diagnostic.
+/// of up to `threads` threads. A failure comes with a diagnostic, unless the
+/// compilation is stopping.
 LogicalResult compileForHost(ModuleOp program, int threads, bool verify,
                              Objects &objects);
 

@@ -13,6 +13,7 @@ import pytest
 
 import tensor_opt
 from harness import ROOT, check_jax, lower, run_python, run_tool
+from long_programs import elementwise_chain
 from programs_for_tools import (
     CHECK_EQUAL,
     ELEMENT_TYPES,
@@ -228,6 +229,35 @@ except KeyboardInterrupt:
     print("interrupted", endless(-1))
 """
     assert run_python("-c", script) == "carrying on\ninterrupted -1.0\n"
+
+
+@pytest.mark.parametrize("sizes, target", [("4096x", "cpu"), ("?x", "cpu"), ("4096x", "gpu-sim")])
+def test_ctrl_c_ends_a_compilation(sizes, target, tmp_path):
+    """Nothing of the stopped work may reach a cache. With `?`, the first call compiles."""
+    (tmp_path / "long.mlir").write_text(elementwise_chain(3000).replace("4096x", sizes))
+    script = f"""
+import os, signal, threading, time, numpy as np, tensor_opt
+signal.signal(signal.SIGINT, signal.default_int_handler)
+text, x = open({str(tmp_path / "long.mlir")!r}).read(), np.full(4096, 0.01, np.float32)
+def attempt(**options):
+    return tensor_opt.compile(text, target={target!r}, **options)(x, x)
+def interrupt_in(seconds):
+    threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT)).start()
+start = time.process_time(), time.monotonic()
+expected = attempt()
+work, seconds = time.process_time() - start[0], time.monotonic() - start[1]
+start = time.process_time()
+try:
+    interrupt_in(seconds / 20)
+    attempt()
+except KeyboardInterrupt:
+    print("early", time.process_time() - start < work / 2)
+signal.signal(signal.SIGINT, lambda *_: None)
+interrupt_in(seconds / 2)
+for _ in range(2):
+    np.testing.assert_array_equal(attempt(cache_dir={str(tmp_path)!r}), expected)
+"""
+    assert run_python("-c", script) == "early True\n"
 
 
 def test_a_forked_child_runs_and_compiles():

@@ -6,6 +6,7 @@
 #include "Compiler/Failure.h"
 #include "Compiler/Gpu/Kernels.h"
 #include "Compiler/Gpu/Simulation.h"
+#include "Compiler/Stop.h"
 #include "Target/GPU/LLVM/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -30,7 +31,7 @@ static llvm::Error compileToPtx(llvm::Module &kernels,
   llvm::Error error =
       emitCode(kernels, machine, llvm::CodeGenFileType::AssemblyFile, os);
   image.ptx = ptx.str();
-  return error;
+  return orStopped(std::move(error));
 }
 
 static llvm::Error loadKernels(ModuleOp module, const CompileOptions &options,

@@ -10,6 +10,7 @@
 #include "Compiler/Gpu/Kernels.h"
 #include "Compiler/HostCode.h"
 #include "Compiler/Machines.h"
+#include "Compiler/Stop.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 
 #include "llvm/Analysis/MemoryBuiltins.h"
@@ -361,6 +362,8 @@ mlir::topt::compileForSimulator(llvm::Module &module,
   module.setDataLayout(getHostMachine().createDataLayout());
   Objects objects;
   objects.push_back(compileForHost(module));
+  if (Error error = orStopped())
+    return error;
   BoundConstants symbols;
   bindSymbols(hooks::getSymbols(), symbols);
   auto code =
