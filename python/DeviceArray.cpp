@@ -136,11 +136,31 @@ static nb::object lend(const DeviceArray &array, const nb::kwargs &request) {
                   nb::rv_policy::reference);
 }
 
+/// Python's defaults would call every array true, and equal only to itself.
+static void defineAsForNumpy(nb::class_<DeviceArray> &type) {
+  auto fetch = [](const DeviceArray &array) {
+    return download(array, nb::none(), nb::none());
+  };
+  for (const char *name :
+       {"__bool__", "__int__", "__float__", "__complex__", "__index__"})
+    type.def(name, [=](const DeviceArray &a) { return fetch(a).attr(name)(); });
+  for (const char *name :
+       {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"})
+    type.def(
+        name,
+        [=](const DeviceArray &a, nb::handle other) {
+          return fetch(a).attr(name)(other);
+        },
+        nb::arg().none());
+  type.attr("__hash__") = nb::none();
+}
+
 void python::defineDeviceArray(nb::module_ &module) {
   using Self = const DeviceArray &;
-  nb::class_<DeviceArray>(module, "DeviceArray", nb::is_final(),
-                          "An array in a GPU's memory.")
-      .def_prop_ro("shape",
+  nb::class_<DeviceArray> type(module, "DeviceArray", nb::is_final(),
+                               "An array in a GPU's memory.");
+  defineAsForNumpy(type);
+  type.def_prop_ro("shape",
                    [](Self a) -> nb::object { return describe(a.shape)[0]; })
       .def_prop_ro("dtype",
                    [](Self a) -> nb::object { return describe(a.shape)[1]; })

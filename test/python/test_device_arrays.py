@@ -1,5 +1,7 @@
 """Arrays that stay on the GPU under test between calls."""
 
+import operator
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -18,6 +20,28 @@ def test_round_trip(shape, dtype):
     there = tensor_opt.to_device(x, target=GPU)
     assert (there.shape, there.dtype) == (x.shape, x.dtype)
     np.testing.assert_array_equal(np.asarray(there), x)
+
+
+def test_truth_and_numbers_are_those_of_the_elements():
+    def there(value):
+        return tensor_opt.to_device(np.asarray(value), target=GPU)
+
+    assert [bool(there(x)) for x in (0.0, 2.5, False, [0])] == [False, True, False, False]
+    assert (int(there(2.5)), float(there(2.5)), complex(there(1j))) == (2, 2.5, 1j)
+    assert "abc"[there(1)] == "b"
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(there([1, 2]))
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(there(1))
+
+
+@pytest.mark.parametrize("name", ["eq", "ne", "lt", "le", "gt", "ge"])
+def test_comparisons_are_by_element(name):
+    compare, x, y = getattr(operator, name), np.float32([1, 2, 3, np.nan]), np.float32([2] * 4)
+    a, b = (tensor_opt.to_device(array, target=GPU) for array in (x, y))
+    for got in compare(a, b), compare(a, y), compare(x, b), compare(a, 2):
+        assert got.tolist() == compare(x, y).tolist()
+    assert compare(a, a).tolist() == compare(x, x).tolist()
 
 
 def test_results_are_where_the_arguments_are():
