@@ -103,9 +103,28 @@ const Piece &Profile::at(int64_t offset) const {
   return std::prev(after)->piece;
 }
 
+/// Whether `limit` is `inner` under further guards, each of which leaves it as
+/// it is or else lifts it. Then all that is beyond it is beyond `inner`.
+static bool guardsAgain(Limit limit, const Limit &inner) {
+  if (limit.sign == 0)
+    return false;
+  int64_t open = limit.sign * (limit.isUpper ? kFar : -kFar);
+  while (auto choice = limit.scalar.getDefiningOp<SelectOp>()) {
+    if (limit.shift != 0 || getSplatInteger(choice.getOnFalse()) != open)
+      break;
+    limit.scalar = choice.getOnTrue();
+    if (limit == inner)
+      return true;
+  }
+  return false;
+}
+
 Piece Profile::beyond(const Limit &limit) const {
   for (const Tail &tail : tails)
     if (tail.limit == limit)
+      return tail.piece;
+  for (const Tail &tail : tails)
+    if (guardsAgain(limit, tail.limit))
       return tail.piece;
   if (segments.size() == 1)
     return segments[0].piece;
