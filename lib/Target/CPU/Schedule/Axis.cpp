@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Schedule/Axis.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -67,10 +68,24 @@ Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
   return axes;
 }
 
+/// Whether long polynomials are much of the work. In Horner's scheme, each
+/// multiply-add waits for the last.
+static bool evaluatesPolynomials(const StageInfo &stage) {
+  constexpr double kLeastShare = 0.125;
+  double steps = 0;
+  stage.getOp()->walk([&](math::FmaOp step) {
+    steps += llvm::any_of(step->getOperands().take_front(2), [](Value factor) {
+      return factor.getDefiningOp<math::FmaOp>();
+    });
+  });
+  return steps > kLeastShare * stage.getArithmeticCost();
+}
+
 NestBody NestBody::of(const StageInfo &stage) {
   NestBody body{SmallVector<Access>(stage.getAccesses()),
                 stage.getArithmeticCost(), stage.getWidestBits(),
                 stage.hasLoops() || !stage.getReduced().empty()};
+  body.hasPolynomials = evaluatesPolynomials(stage);
   if (isa<kernel::StageOp>(stage.getOp())) {
     SmallVector<int64_t> strides = computeSuffixProduct(stage.getShape());
     strides.resize(stage.getLoops().size());
@@ -112,7 +127,7 @@ static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
 
 /// Several registers at once hide latency, but make the code as much longer.
 static int64_t getRegisterCount(const NestBody &body, int64_t vectors) {
-  constexpr double kShortBody = 8, kLongBody = 64;
+  constexpr double kShortBody = 8, kLongBody = 64, kLongPolynomials = 1024;
   // From about one math function, through two, to a random number.
   constexpr double kChain = 20, kMediumChain = 48, kLongChain = 256;
   constexpr double kChainPerAccess = 5;
@@ -126,7 +141,7 @@ static int64_t getRegisterCount(const NestBody &body, int64_t vectors) {
     return cost <= kShortBody ? 4 : 2;
   if (isChain && cost <= kLongChain)
     return vectors >= kManyVectors ? 3 : 2;
-  return cost <= kLongBody ? 2 : 1;
+  return cost <= (body.hasPolynomials ? kLongPolynomials : kLongBody) ? 2 : 1;
 }
 
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,

@@ -57,6 +57,7 @@ struct NestBody {
   unsigned widestBits = 32;
   /// Whether each step waits for the last, as in a sum.
   bool isLatencyBound = false;
+  bool hasPolynomials = false;
 
   static NestBody of(const StageInfo &stage);
   void addStore(ArrayRef<int64_t> strides, double repeats = 1);
