@@ -8,8 +8,8 @@
 namespace mlir::topt {
 
 /// Checks a module that was just parsed. The ops of the later phases parse too,
-/// but nothing checks their accesses, so they are refused. So is a program that
-/// is past the limits on size and rank.
+/// but some can trap or never be stopped, so they are refused. So is a program
+/// that is past the limits on size and rank.
 LogicalResult admitProgram(ModuleOp module);
 
 /// For a module that is all `topt`. The later phases and LLVM believe

@@ -69,7 +69,7 @@ Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
   auto materialize = [&](TypedAttr value) {
     return e.wrap(arith::ConstantOp::create(e, value));
   };
-  if (isa<IntegerType>(type))
+  if (type.isIntOrIndex())
     return materialize(
         e.getIntegerAttr(type, elements.getValues<APInt>()[position]));
   if (isa<FloatType>(type))

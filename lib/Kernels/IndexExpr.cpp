@@ -49,6 +49,9 @@ IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<int64_t> shape) {
 
 /// Sees through the clamps that keep run-time indices in their buffers.
 static Interval guessRange(Value value, int depth = 4) {
+  if (auto type = dyn_cast<IntegerType>(value.getType());
+      type && type.getWidth() > 64)
+    return {};
   Operation *op = value.getDefiningOp();
   if (std::optional<int64_t> known = getConstantIntValue(value)) {
     Interval exact{*known, *known};

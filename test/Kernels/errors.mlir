@@ -43,6 +43,50 @@ func.func @stage_yield() -> tensor<8xf32> {
 
 // -----
 
+func.func @empty_loop(%x: f32) -> tensor<f32> {
+  // expected-error @+1 {{loops [4, 0] must each run at least once}}
+  %0 = topt_kernel.stage [] reduce [4, 0] inits(%x : f32) -> tensor<f32> {
+  ^bb0(%i: index, %j: index, %sum: f32):
+    topt_kernel.yield %sum : f32
+  }
+  return %0 : tensor<f32>
+}
+
+// -----
+
+func.func @tensor_in_a_stage(%x: f32) -> tensor<f32> {
+  %0 = topt_kernel.stage [] -> tensor<f32> {
+    // expected-error @+1 {{must give scalars in the body of a stage}}
+    %1 = tensor.empty() : tensor<4xf32>
+    topt_kernel.yield %x : f32
+  }
+  return %0 : tensor<f32>
+}
+
+// -----
+
+func.func @buffer_in_a_stage(%x: memref<f32>) -> tensor<f32> {
+  %0 = topt_kernel.stage [] -> tensor<f32> {
+    // expected-error @+1 {{must take scalars in the body of a stage}}
+    %1 = memref.load %x[] : memref<f32>
+    topt_kernel.yield %1 : f32
+  }
+  return %0 : tensor<f32>
+}
+
+// -----
+
+func.func @effect_in_a_stage(%x: f32) -> tensor<f32> {
+  %0 = topt_kernel.stage [] -> tensor<f32> {
+    // expected-error @+1 {{must have no effects in the body of a stage}}
+    vector.print %x : f32
+    topt_kernel.yield %x : f32
+  }
+  return %0 : tensor<f32>
+}
+
+// -----
+
 func.func @negative_domain(%x: tensor<8xf32>) {
   // expected-error @+1 {{domain must not be negative, but is [-1]}}
   %0 = topt_kernel.procedure [-1] inits(%x : tensor<8xf32>) {

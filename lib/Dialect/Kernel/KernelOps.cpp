@@ -2,6 +2,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 
@@ -36,7 +37,25 @@ void StageOp::build(OpBuilder &builder, OperationState &state,
     body.addArgument(type, state.location);
 }
 
+/// Fusion repeats the ops of a body or leaves them out, and finds the tensors
+/// that it reads by its reads alone.
+static LogicalResult verifyIsScalarCode(Operation *op) {
+  if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>))
+    return op->emitOpError("must give scalars in the body of a stage");
+  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
+      !isa<ReadOp, tensor::ExtractOp>(op))
+    return op->emitOpError("must take scalars in the body of a stage, which "
+                           "reads tensors only by element");
+  if (op->getNumRegions() == 0 && !isa<NeededIfOp, CallOpInterface>(op) &&
+      !isMemoryEffectFree(op))
+    return op->emitOpError("must have no effects in the body of a stage");
+  return success();
+}
+
 LogicalResult StageOp::verifyRegions() {
+  for (ArrayRef<int64_t> loops : {getShape(), getReduced()})
+    if (llvm::any_of(loops, [](int64_t extent) { return extent < 1; }))
+      return emitOpError("loops [") << loops << "] must each run at least once";
   SmallVector<Type> elements;
   for (Type type : getResultTypes()) {
     auto tensor = cast<RankedTensorType>(type);
@@ -55,7 +74,10 @@ LogicalResult StageOp::verifyRegions() {
   auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
   if (!yield || !llvm::equal(yield.getOperandTypes(), elements))
     return emitOpError("body must yield (") << elements << ")";
-  return success();
+  auto verify = [](Operation *op) {
+    return WalkResult(verifyIsScalarCode(op));
+  };
+  return failure(getBody()->walk(verify).wasInterrupted());
 }
 
 static SmallVector<Type> getProcedureArgumentTypes(MLIRContext *context,

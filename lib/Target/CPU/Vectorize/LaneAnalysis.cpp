@@ -128,7 +128,7 @@ Stride LaneAnalysis::inferLinear(Operation *op) const {
   if (isa<arith::CmpIOp>(op) && ranges.get(result).getConstantValue())
     return 0;
   unsigned bits = ConstantIntRanges::getStorageBitwidth(result.getType());
-  if (bits < 32)
+  if (bits < 32 || bits > 64)
     return std::nullopt;
 
   if (isa<arith::AddIOp>(op))

@@ -240,6 +240,8 @@ void BlockEmitter::noteAccess(Operation *op, Value buffer,
                               const IndexExpr &position) {
   noteIndex(position);
   noteIndex(getByteSize(buffer.getType()));
+  // In memory, an index has 64 bits.
+  hasNarrowIndices &= !getElementTypeOrSelf(buffer).isIndex();
   // A thread's own scratch should end up in registers.
   if (!buffer.getDefiningOp<memref::AllocaOp>() || isSharedMemory(buffer))
     accesses.add(op, buffer, position);
