@@ -32,6 +32,25 @@ def read_memref(words, like):
     return np.lib.stride_tricks.as_strided(np.frombuffer(first, like.dtype), sizes, strides)
 
 
+UPDATE = """func.func @main() -> f32 {
+  %x = topt.iota dimension = 1 : tensor<6x8xf32>
+  %part = topt.iota dimension = 0 : tensor<2x3xf32>
+  %y = tensor.insert_slice %part into %x[2, 2] [2, 3] [1, 1] : tensor<2x3xf32> into tensor<6x8xf32>
+  %three = arith.constant 3 : index
+  %element = tensor.extract %y[%three, %three] : tensor<6x8xf32>
+  return %element : f32
+}"""
+
+
+def test_the_recipe_runs_a_program_that_copies_a_slice(tmp_path):
+    page = (ROOT / "docs/mlir.md").read_text()
+    (recipe,) = re.findall(r"```sh\n(mlir-opt-22 linalg.mlir.*?)```", page, re.S)
+    run_tool("tensor-opt", "--topt-to-linalg", "-o", tmp_path / "linalg.mlir", stdin=UPDATE)
+    command = ["bash", "-ec", f"lib={shlex.quote(str(ROOT))}/build/lib\n{recipe}"]
+    assert float(subprocess.check_output(command, cwd=tmp_path)) == 1
+    assert "memrefCopy" in (tmp_path / "llvm.mlir").read_text()
+
+
 def test_stock_tools_finish_every_op(tmp_path):
     (recipe,) = re.findall(
         r"-o llvm.mlir (.*?)\nmlir-runner", (ROOT / "docs/mlir.md").read_text(), re.S
