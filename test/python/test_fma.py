@@ -1,6 +1,8 @@
 """`fma` rounds once: in every type, on every target, and when it is folded."""
 
+import ctypes
 import math
+import platform
 from fractions import Fraction
 
 import ml_dtypes
@@ -46,16 +48,34 @@ def make_cases(dtype):
     return operands, floats.cast([round_once(*row, dtype) for row in rows], dtype)
 
 
+def make_program(result):
+    kind = f"tensor<{result.size}x{type_name(result.dtype)}>"
+    return f"""func.func @main(%a: {kind}, %b: {kind}, %c: {kind}) -> {kind} {{
+      %y = stablehlo.fma %a, %b, %c : {kind}
+      return %y : {kind}
+    }}"""
+
+
 @pytest.mark.parametrize("target", ["cpu", harness.GPU])
 @pytest.mark.parametrize("dtype", floats.FLOATS, ids=type_name)
 def test_one_rounding(dtype, target, optimize):
     operands, want = make_cases(dtype)
-    kind = f"tensor<{want.size}x{type_name(dtype)}>"
-    text = f"""func.func @main(%a: {kind}, %b: {kind}, %c: {kind}) -> {kind} {{
-      %y = stablehlo.fma %a, %b, %c : {kind}
-      return %y : {kind}
-    }}"""
-    (got,) = harness.run(text, *operands, target=target, optimize=optimize)
+    (got,) = harness.run(make_program(want), *operands, target=target, optimize=optimize)
+    assert_same(got, want, *operands)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other CPUs all have the instruction")
+@pytest.mark.parametrize("dtype", floats.FLOATS, ids=type_name)
+def test_one_rounding_without_the_instruction(dtype, tmp_path):
+    operands, want = make_cases(dtype)
+    library = tmp_path / "libmodel.so"
+    flags = "--emit=shared", "--target-cpu=x86-64", "-o", library
+    harness.run_tool("tensor-opt", *flags, stdin=make_program(want), check=True)
+    model = ctypes.CDLL(library).model
+    model.restype = ctypes.c_char_p
+    got, workspace = np.empty_like(want), np.empty(1 << 16, np.uint8)
+    workspace = workspace[-workspace.ctypes.data % 4096 :]
+    assert model(*(ctypes.c_void_p(a.ctypes.data) for a in (*operands, got, workspace))) is None
     assert_same(got, want, *operands)
 
 
