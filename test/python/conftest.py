@@ -17,6 +17,10 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    import jax  # It reads the environment, so not before that is set.
+
+    # JAX 0.12 would leave large constants out of the text. Other processes keep its default.
+    jax.config.update("jax_embedded_constants_max_bytes", -1)
     config.addinivalue_line("markers", "full: runs only under --full")
     config.addinivalue_line("markers", "gpu: runs on the GPU under test, and in the GPU bundle")
     config.addinivalue_line("markers", "sample(n): without --full, every nth case runs")

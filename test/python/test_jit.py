@@ -4,15 +4,19 @@ import collections
 import functools
 import gc
 import pickle
+import weakref
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax import lax
+from jax.experimental import checkify
 
 import tensor_opt
 from harness import assert_close, lower
 from programs_for_tools import CHECK_EQUAL, add
+from tensor_opt._jax import ffi
 
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
 W = np.linspace(0.5, 2, 3, dtype=np.float32)
@@ -40,6 +44,15 @@ def array(request):
     return request.param
 
 
+@pytest.fixture(autouse=True)
+def constants_as_jax_has_them():
+    """With the limit that JAX 0.12 has by default, and conftest.py lifts."""
+    lifted = jax.config.jax_embedded_constants_max_bytes
+    jax.config.update("jax_embedded_constants_max_bytes", 1024)
+    yield
+    jax.config.update("jax_embedded_constants_max_bytes", lifted)
+
+
 @pytest.fixture
 def compilations(monkeypatch):
     """The programs that are compiled during a test."""
@@ -64,6 +77,16 @@ def test_pytrees_and_keywords(array):
     assert type(got["sum"]) is type(array(X))
     assert tensor_opt.jit(lambda x: None)(array(X)) is None
     assert_same(tensor_opt.jit(lambda x: (x,))(array(X)), (X,))
+
+
+def test_what_is_never_used_need_not_be_supported(array):
+    @tensor_opt.jit
+    def function(unused, x):
+        jax.pure_callback(np.sort, unused, unused)
+        return x + 1
+
+    assert_same(function(array(X), W), W + 1)
+    assert_same(jax.jit(function, keep_unused=True)(X, W), W + 1)
 
 
 def test_static_arguments(array):
@@ -121,6 +144,170 @@ def test_it_composes(name):
     inside_xla = jax.jit(transform(tensor_opt.jit(loss)))
     assert_same(inside_xla(W, X), want)
     assert "tanh" not in inside_xla.lower(W, X).as_text()
+
+
+def loss_and_norm(w):
+    return ((w - 1) ** 2).sum(), jnp.linalg.norm(w)
+
+
+def loss_and_halved(x):
+    return (x * x).sum(), lax.while_loop(lambda c: c > 0.1, lambda c: c / 2, x.sum() + 9)
+
+
+@jax.custom_jvp
+def counts_zeros(x, y):
+    return x * y
+
+
+@functools.partial(counts_zeros.defjvp, symbolic_zeros=True)
+def _(primals, tangents):
+    known = [t for t in tangents if not isinstance(t, jax.custom_derivatives.SymbolicZero)]
+    return counts_zeros(*primals), len(known) * known[0]
+
+
+def accumulate(total, x):
+    total[...] += x * x
+
+
+def through_a_reference(jit):
+    total = jax.new_ref(jnp.ones(3, np.float32))
+    jit(accumulate)(total, W)
+    jit(lambda x: accumulate(total, x))(W)
+    return total[...]
+
+
+def with_x64_inside(jit):
+    def outer(x):
+        with jax.enable_x64(True):
+            return jit(lambda y: (y + 1e-10) - y)(x.astype(np.float64)).astype(np.float32)
+
+    with jax.enable_x64(False):
+        return jax.jit(outer)(W)
+
+
+def named_axis(x):
+    return x * lax.psum(x, "i") + lax.axis_index("i")
+
+
+ZEROS = np.zeros(3, np.float32)
+TABLE = np.linspace(0, 1, 3000, dtype=np.float32).reshape(1000, 3)
+SAVE_DOTS = jax.checkpoint_policies.dots_saveable
+
+USES = {
+    "auxiliary-at-zero": lambda jit: jax.grad(jit(loss_and_norm), has_aux=True)(ZEROS),
+    "unused-result": lambda jit: jax.grad(lambda x: jit(lambda x: (2 * x, jnp.log(x)))(x)[0].sum())(
+        ZEROS
+    ),
+    "constant-result": lambda jit: jax.jacfwd(
+        lambda x: x + jnp.sqrt(jit(lambda x: (2 * x, jnp.zeros(3)))(x)[1])
+    )(W),
+    "beside-a-while": lambda jit: jax.grad(jit(loss_and_halved), has_aux=True)(W),
+    "jvp-of-a-while": lambda jit: jax.jvp(jit(loss_and_halved), (W,), (W,)),
+    "symbolic-zeros": lambda jit: jax.grad(lambda x: jit(counts_zeros)(x, W).sum())(W),
+    "linearize": lambda jit: jax.linearize(jit(loss), W, X)[1](W, X),
+    "linear-transpose": lambda jit: jax.linear_transpose(jit(jnp.cumsum), W)(W),
+    "float0": lambda jit: jax.grad(jit(lambda x, i: x[i] ** 2), (0, 1), allow_int=True)(W, 1)[0],
+    "checkpoint-policy": lambda jit: jax.grad(
+        jax.checkpoint(jit(lambda w: jnp.sin(X @ w).sum()), policy=SAVE_DOTS)
+    )(W),
+    "unmapped-result": lambda jit: jax.vmap(jit(lambda x, w: (x * w, w + 1)), (0, None), (0, None))(
+        X, W
+    ),
+    "named-axis": lambda jit: jax.vmap(jit(named_axis), axis_name="i")(X),
+    "reference": through_a_reference,
+    "x64-inside": with_x64_inside,
+    "large-constant": lambda jit: jit(lambda w: TABLE * w)(W),
+    "gradient-with-a-large-constant": lambda jit: jax.grad(jit(lambda w: loss(w, TABLE) / 99))(W),
+}
+
+
+@pytest.mark.parametrize("name", USES)
+def test_jax_transforms_it_as_its_own_jit(name, compilations):
+    assert_same(USES[name](tensor_opt.jit), USES[name](jax.jit))
+    assert compilations
+
+
+def test_the_transformed_function_keeps_its_options(monkeypatch):
+    seen, compile = [], tensor_opt.compile
+    monkeypatch.setattr(tensor_opt, "compile", lambda x, **kw: seen.append(kw) or compile(x, **kw))
+    jax.vmap(jax.grad(tensor_opt.jit(loss, optimize=False)), (None, 0))(W, X)
+    assert seen == [{"optimize": False}] * 2
+
+
+def test_other_jits_stay_with_xla(compilations):
+    tensor_opt.jit(loss)
+    assert "tanh" in jax.jit(jax.jit(loss)).lower(W, X).as_text()
+    assert not compilations
+    with pytest.raises(NotImplementedError, match="lowered for cuda"):
+        jax.jit(tensor_opt.jit(loss)).trace(W, X).lower(lowering_platforms=("cuda",))
+
+
+def test_checkify_sees_inside(compilations):
+    @tensor_opt.jit
+    def function(x, at):
+        checkify.check(x[0] < 9, "{} is too large", x[0])
+        return jnp.log(x)[at]
+
+    checked = checkify.checkify(function, checkify.all_checks)
+    assert checked(W, 1)[0].get() is None
+    for x, at, message in (-W, 1, "nan"), (W, 5, "out-of-bounds"), (20 * W, 1, "10.0 is too large"):
+        assert message in checked(x, at)[0].get()
+    assert len(compilations) == 1
+
+
+@pytest.mark.parametrize("setting, bad", [(jax.debug_nans, -W), (jax.debug_infs, ZEROS)])
+def test_debugging_finds_the_op(array, setting, bad):
+    function = tensor_opt.jit(lambda x: jnp.log(x) + 1)
+    function(array(bad))
+    with setting(True):
+        assert type(function(array(W))) is type(array(W))
+        with pytest.raises(FloatingPointError, match="encountered in log"):
+            function(array(bad))
+
+
+def test_debugging_finds_a_nan_in_a_gradient():
+    with jax.debug_nans(True), pytest.raises(FloatingPointError):
+        jax.grad(tensor_opt.jit(jnp.linalg.norm))(ZEROS)
+
+
+def test_clearing_jax_caches_traces_again(array):
+    scale = [2]
+    function = tensor_opt.jit(lambda x: x * scale[0])
+    function(array(W))
+    scale[0] = 3
+    assert_same(function(array(W)), 2 * W)
+    jax.clear_caches()
+    assert_same(function(array(W)), 3 * W)
+
+
+def test_a_cached_call_follows_the_settings(array):
+    function = tensor_opt.jit(jnp.add)
+    function(array(X), W)
+    with jax.numpy_rank_promotion("raise"), pytest.raises(ValueError, match="rank_promotion"):
+        function(array(X), W)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [lambda f: f(W), lambda f: f(jnp.asarray(W)), lambda f: jax.vmap(jax.grad(f))(X)],
+    ids=["numpy", "jax", "transformed"],
+)
+def test_a_dropped_function_frees_its_constants_and_code(use, monkeypatch):
+    held, compile = [], tensor_opt.compile
+
+    def watch(value):
+        held.append(weakref.ref(value))
+        return value
+
+    def use_once(table):
+        jax.block_until_ready(use(tensor_opt.jit(lambda w: loss(w, table))))
+
+    monkeypatch.setattr(tensor_opt, "compile", lambda text: watch(compile(text)))
+    use_once(watch(TABLE.copy()))
+    # Each of JAX's caches lets go of the next one's key.
+    while gc.collect():
+        pass
+    assert len(held) > 1 and not any(reference() is not None for reference in held)
 
 
 def test_an_eager_gradient_compiles_once(compilations):
@@ -199,10 +386,19 @@ def test_wrong_use(array):
         tensor_opt.jit(lambda x: jax.debug.print("{}", x))(array(X))
 
 
+def test_a_map_over_devices_is_refused():
+    mesh, rows = jax.sharding.Mesh(jax.devices("cpu")[:1], "i"), jax.sharding.PartitionSpec("i")
+    mapped = jax.shard_map(tensor_opt.jit(jnp.sin), mesh=mesh, in_specs=rows, out_specs=rows)
+    with pytest.raises(NotImplementedError, match="inside shard_map"):
+        jax.jit(mapped)(W)
+
+
 def test_a_compiled_function_inside_jax():
     total = tensor_opt.compile(add("?xf32"))
     assert_same(jax.jit(lambda w: total(w, W) * 2)(W), 4 * W)
     assert_same(jax.vmap(total, (1, None))(X, W[:2]), X.T + W[:2])
+    with jax.disable_jit():
+        assert_same(jax.vmap(total)(X, X), 2 * X)
     both = tensor_opt.compile(lower(lambda w, s: (w * s, w > s), W, np.float32(0)))
     assert_same(jax.jit(lambda w, s: both(w, s))(W, 1), (W, W > 1))
 
@@ -214,6 +410,29 @@ def test_a_compiled_function_inside_jax():
         jax.grad(lambda w: total(w, w).sum())(W)
     with pytest.raises(tensor_opt.CompileError, match="inside tensor_opt.jit"):
         tensor_opt.jit(lambda w: total(w, w))(W)
+
+
+def test_a_dropped_compiled_function_leaves_nothing_in_jax():
+    def count_calls():
+        while gc.collect():
+            pass
+        return sum(type(value) is ffi._Call for value in gc.get_objects())
+
+    def use_once(total):
+        jax.jit(lambda w: total(w, w))(W).block_until_ready()
+        jax.vmap(total)(X, X).block_until_ready()
+
+    before = count_calls()
+    use_once(tensor_opt.compile(add("3xf32")))
+    assert count_calls() <= before
+
+
+def test_a_constant_that_is_not_in_the_text_is_explained():
+    text = add("3xf32").replace("tensor<3xf32>", "tensor<3xf32> {jax.const = true}", 1)
+    with pytest.raises(TypeError, match="JAX left 1 large constant out of the text"):
+        tensor_opt.compile(text)(W)
+    exported = jax.export.export(jax.jit(lambda w: TABLE * w))(W)
+    assert_same(tensor_opt.compile(exported.mlir_module())(W), TABLE * W)
 
 
 def test_xla_keeps_the_code_alive():

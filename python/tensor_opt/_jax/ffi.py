@@ -8,11 +8,13 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.custom_batching import sequential_vmap
 from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, mlir
 
 from .. import _native
 from .._errors import CompileError
+from . import private
 
 _TARGET = "tensor_opt"
 
@@ -39,30 +41,36 @@ def emit_call(context: mlir.LoweringRuleContext, *operands: Any, offer: _native.
     return jax.ffi.ffi_lowering(_TARGET)(context, *operands, offer=np.int64(offer.number))
 
 
-def _describe_results(*_: Any, offer: _native.Offer) -> list[jax.core.ShapedArray]:
-    return [jax.core.ShapedArray(sizes, dtype) for sizes, dtype in offer.results]
+@private.weak_in_caches
+class _Call:
+    """The primitive's parameter. The code lives for as long as a jaxpr has it."""
+
+    def __init__(self, offer: _native.Offer) -> None:
+        self.offer = offer
+
+    def bind(self, *arguments: Any) -> Any:
+        return function_p.bind(*arguments, call=self)
+
+    @functools.cached_property
+    def jitted(self) -> Any:
+        # Another call, or this one would keep its own entry in JAX's caches alive.
+        return jax.jit(_Call(self.offer).bind)
 
 
-def _run(*arguments: Any, offer: _native.Offer) -> Any:
+def _describe_results(*_: Any, call: _Call) -> list[jax.core.ShapedArray]:
+    return [jax.core.ShapedArray(sizes, dtype) for sizes, dtype in call.offer.results]
+
+
+def _run(*arguments: Any, call: _Call) -> Any:
     with jax.disable_jit(False):
-        return _run_jitted(*arguments, offer=offer)
+        return call.jitted(*arguments)
 
 
-def _map_in_turn(
-    arguments: Sequence[Any], axes: Sequence[int | None], *, offer: _native.Offer
-) -> tuple[Any, list[int]]:
-    mapped = {
-        i: jnp.moveaxis(arguments[i], axis, 0) for i, axis in enumerate(axes) if axis is not None
-    }
-
-    def call(slices: dict[int, Any]) -> Any:
-        return function_p.bind(*(slices.get(i, x) for i, x in enumerate(arguments)), offer=offer)
-
-    results = jax.lax.map(call, mapped)
-    return results, [0] * len(results)
+def _lower(context: mlir.LoweringRuleContext, *operands: Any, call: _Call) -> Any:
+    return emit_call(context, *operands, offer=call.offer)
 
 
-def _refuse_derivative(*_: Any, offer: _native.Offer) -> Any:
+def _refuse_derivative(*_: Any, call: _Call) -> Any:
     raise TypeError(
         "a compiled Function cannot be differentiated; use tensor_opt.jit, or jax.custom_vjp"
     )
@@ -72,9 +80,7 @@ function_p = Primitive("tensor_opt_function")
 function_p.multiple_results = True
 function_p.def_abstract_eval(_describe_results)
 function_p.def_impl(_run)
-_run_jitted = jax.jit(function_p.bind, static_argnames="offer")
-mlir.register_lowering(function_p, emit_call, platform="cpu")
-batching.primitive_batchers[function_p] = _map_in_turn
+mlir.register_lowering(function_p, _lower, platform="cpu")
 ad.primitive_jvps[function_p] = _refuse_derivative
 
 
@@ -92,5 +98,7 @@ def stage(function: _native.Function, values: Sequence[Any]) -> Any:
     dtypes = (dtype for _, dtype in function._arguments)
     # Offer has the message for a wrong number of arguments.
     arguments = [_as_argument(x, next(dtypes, np.dtype(np.float32))) for x in values]
-    results = function_p.bind(*arguments, offer=_native.Offer(function, arguments))
+    call = sequential_vmap(_Call(_native.Offer(function, arguments)).bind)
+    # JAX would cache the loop of an eager vmap, but drops that of a jit along with the lambda.
+    results = jax.jit(lambda *xs: call(*xs))(*arguments)
     return results[0] if len(results) == 1 else tuple(results)

@@ -12,13 +12,13 @@ from typing import Any
 
 import jax
 import numpy as np
-
-# The settings that tracing depends on, such as x64. JAX has no public name for them.
-from jax._src.config import trace_context
+from jax.extend.backend import register_backend_cache
+from jax.extend.core import jaxpr_as_fun
 from jax.tree_util import default_registry
 
 from .. import _native
-from .program import Program, close, program_p
+from . import lowering
+from .private import debug_infs, debug_nans, trace_context
 from .statics import Statics
 
 _NUMPY = np.ndarray, np.generic
@@ -26,6 +26,26 @@ _NUMBERS = frozenset((bool, int, float, complex))
 # Those of `compile` that mean something for a JAX function.
 _OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir"}
 _MAX_CACHED_CALLS = 4096
+
+_Direct = Callable[[list[Any]], Any]
+
+
+class _DirectCalls:
+    """For each kind of arguments, the call under each of JAX's settings. None leaves it to JAX."""
+
+    def __init__(self) -> None:
+        # Comparing the settings is quicker than hashing them.
+        self.entries: dict[Hashable, list[tuple[object, _Direct | None]]] = {}
+        register_backend_cache(self, "tensor_opt.jit")
+
+    def add(self, key: Hashable, settings: object, direct: _Direct | None) -> None:
+        if len(self.entries) >= _MAX_CACHED_CALLS:
+            self.entries.pop(next(iter(self.entries.copy())), None)
+        self.entries.setdefault(key, []).append((settings, direct))
+
+    def cache_clear(self) -> None:
+        """What `jax.clear_caches` calls."""
+        self.entries.clear()
 
 
 class Jitted:
@@ -47,19 +67,19 @@ class Jitted:
         self._options = options
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
-        self._direct: dict[Hashable, Callable[[list[Any]], Any] | None] = {}
+        self._direct = _DirectCalls()
 
-        @functools.wraps(function, updated=())
-        def bind(*args: Any, **kwargs: Any) -> Any:
-            if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
-                return function(*args, **kwargs)
-            program, captured, result_tree = self._trace(args, kwargs)
-            leaves = jax.tree.leaves(statics.split(args, kwargs)[1])
-            return result_tree.unflatten(program_p.bind(*captured, *leaves, program=program))
+        def jit(callee: Callable[..., Any], name: str | None = None) -> Any:
+            # JAX keys its caches by the function, so they end with this one.
+            @functools.wraps(function, updated=())
+            def call(*args: Any, **kwargs: Any) -> Any:
+                return callee(*args, **kwargs)
 
-        self._through_jax = jax.jit(
-            bind, static_argnums=statics.positions, static_argnames=statics.names
-        )
+            call.__name__ = name or call.__name__
+            return jax.jit(call, static_argnums=statics.positions, static_argnames=statics.names)
+
+        # XLA compiles the outermost jit itself, so ours lies inside another.
+        self._through_jax = jit(jit(function, lowering.name_for(options)))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         # A small call takes JAX a few microseconds, so what decides for it comes first.
@@ -80,15 +100,25 @@ class Jitted:
                 return self._call_converted(args, kwargs)
             else:
                 return self._call_through_jax(args, kwargs)
-        key.append(trace_context())
 
         try:
-            direct = self._direct[tuple(key)]
-        except KeyError:
-            direct = self._prepare(tuple(key), args, kwargs, leaves)
+            entries = self._direct.entries.get(tuple(key), ())
         except TypeError:
-            direct = None  # JAX names the static argument that has no hash.
-        return direct(leaves) if direct else self._through_jax(*args, **kwargs)
+            # JAX names the static argument that has no hash.
+            return self._through_jax(*args, **kwargs)
+        settings = trace_context()
+        for known, direct in entries:  # noqa: B007
+            if known == settings:
+                break
+        else:
+            direct = self._prepare(args, kwargs, leaves)
+            self._direct.add(tuple(key), settings, direct)
+        if direct is None:
+            return self._through_jax(*args, **kwargs)
+        results = direct(leaves)
+        if (debug_nans.value or debug_infs.value) and not _are_finite(results):
+            self._through_jax(*args, **kwargs)  # JAX finds the op at fault, and raises.
+        return results
 
     def _call_through_jax(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -115,36 +145,24 @@ class Jitted:
             **{name: convert(name, x) for name, x in kwargs.items()},
         )
 
-    def _trace(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[Program, list[Any], Any]:
-        """The program, the tracers that it takes before the arguments, and its results' tree."""
-        fixed = {name: x for name, x in kwargs.items() if name in self._statics.names}
-        jaxpr, results = jax.make_jaxpr(
-            functools.partial(self._function, **fixed) if fixed else self._function,
-            static_argnums=self._statics.positions_among(len(args)),
-            return_shape=True,
-        )(*args, **{name: x for name, x in kwargs.items() if name not in fixed})
-        jaxpr, captured = close(jaxpr)
-        return Program(jaxpr, self._options), captured, jax.tree.structure(results)
-
     def _prepare(
-        self, key: Hashable, args: tuple[Any, ...], kwargs: dict[str, Any], leaves: list[Any]
-    ) -> Callable[[list[Any]], Any] | None:
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], leaves: list[Any]
+    ) -> _Direct | None:
         """A function of the leaves, unless the call needs what only JAX has."""
         if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
             return None
-        program, captured, result_tree = self._trace(args, kwargs)
+        traced = self._through_jax.trace(*args, **kwargs)
+        jaxpr = traced.jaxpr
         # Random keys and float0 have no numpy form.
         is_plain = all(
             isinstance(value.dtype, np.dtype) and value.dtype != jax.float0
-            for value in (*program.jaxpr.in_avals, *program.jaxpr.out_avals)
+            for value in (*jaxpr.in_avals, *jaxpr.out_avals)
         )
-        direct = _call_directly(program, leaves, result_tree) if is_plain and not captured else None
-        if len(self._direct) >= _MAX_CACHED_CALLS:
-            self._direct.pop(next(iter(self._direct.copy())), None)
-        self._direct[key] = direct
-        return direct
+        # A tracer that the function closes over is another argument.
+        if not is_plain or jaxpr.effects or len(jaxpr.in_avals) != len(leaves):
+            return None
+        compiled = lowering.compile_function(jaxpr_as_fun(jaxpr), jaxpr.in_avals, self._options)
+        return _call_directly(compiled, leaves, jaxpr.in_avals, traced.out_tree)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else types.MethodType(self, instance)
@@ -167,22 +185,27 @@ def _is_foreign(kind: Any) -> bool:
     return hasattr(kind, "__dlpack__") and not issubclass(kind, known)
 
 
+def _are_finite(results: Any) -> bool:
+    return all(np.isfinite(x).all() for x in jax.tree.leaves(results))
+
+
 def _call_directly(
-    program: Program, leaves: list[Any], result_tree: Any
-) -> Callable[[list[Any]], Any]:
-    compiled = program.compiled
+    compiled: lowering.Compiled, leaves: list[Any], types: list[Any], result_tree: Any
+) -> _Direct:
+    function, used = compiled
+    uses_all = len(used) == len(leaves)
     is_single = result_tree.num_leaves == 1
     # Unless x64 is on, JAX narrows 64-bit arguments.
     narrowed = [
         (i, expected.dtype)
-        for i, (leaf, expected) in enumerate(zip(leaves, program.jaxpr.in_avals, strict=True))
+        for i, (leaf, expected) in enumerate(zip(leaves, types, strict=True))
         if getattr(leaf, "dtype", expected.dtype) != expected.dtype
     ]
 
     def call(leaves: list[Any]) -> Any:
         for i, dtype in narrowed:
             leaves[i] = leaves[i].astype(dtype)
-        results = compiled(*leaves)
+        results = function(*(leaves if uses_all else map(leaves.__getitem__, used)))
         return result_tree.unflatten((results,) if is_single else results)
 
     return call
