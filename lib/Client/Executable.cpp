@@ -95,6 +95,8 @@ llvm::Error tensor_opt::readSignature(Compilation &compilation,
                                       Signature &signature) {
   mlir::func::FuncOp function = compilation.getFunction();
   signature.name = function.getName();
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    signature.hoistedConstants += bool(function.getArgAttr(i, "jax.const"));
   if (llvm::Error error = readShapes(compilation, function.getArgumentTypes(),
                                      "argument", signature.arguments))
     return error;
@@ -138,7 +140,7 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   if (llvm::Error error =
           result->finish(compilation, arguments).moveInto(result->fixed))
     return error;
-  result->signature = result->fixed->signature;
+  result->signature.results = result->fixed->signature.results;
   return result;
 }
 

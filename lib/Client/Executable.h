@@ -40,6 +40,9 @@ struct Signature {
   std::string name;
   std::vector<Shape> arguments;
   std::vector<Shape> results;
+  /// How many of the first arguments are constants that JAX left out of the
+  /// text.
+  size_t hoistedConstants = 0;
 };
 
 /// Appends what the function of `compilation` takes and gives.

@@ -21,9 +21,15 @@ std::string Signature::str() const {
 llvm::Error Signature::checkArgumentCount(size_t count) const {
   if (count == arguments.size())
     return llvm::Error::success();
-  return fail(Kind::ArgumentType, "@{0}({1}) expects {2}, but received {3}",
+  std::string advice;
+  if (count + hoistedConstants == arguments.size())
+    advice = llvm::formatv(
+        "; JAX left {0} out of the text, to be passed first. It keeps them in "
+        "jax.export.export(jax.jit(f))(*arguments).mlir_module()",
+        countOf(hoistedConstants, "large constant"));
+  return fail(Kind::ArgumentType, "@{0}({1}) expects {2}, but received {3}{4}",
               name, listShapes(arguments),
-              countOf(arguments.size(), "argument"), count);
+              countOf(arguments.size(), "argument"), count, advice);
 }
 
 llvm::Error Signature::checkArgument(size_t index, const Shape &given) const {
