@@ -4,12 +4,13 @@ import gc
 import pickle
 import weakref
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import tensor_opt
-from harness import ROOT, run_python
+from harness import ROOT, lower, run_python
 from programs_for_tools import ELEMENT_TYPES, add, identity
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -141,3 +142,19 @@ def test_the_dask_example_runs():
     summary, residual = run_python(ROOT / "examples" / "dask_solver.py").splitlines()
     assert summary == "2 workers solved 10000 systems in 7 blocks."
     assert float(residual.split()[-1]) < 1e-9
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": False}, {"target": "gpu-sim"}], ids=str)
+def test_any_byte_but_zero_is_true(options):
+    """Pillow's masks hold 255. JAX prints `view` as it does `astype`, so both give 1."""
+
+    def read(a, b):
+        numbers = a.astype(np.uint8), a.view(np.int8), a.sum(), a.cumsum(), a.argmax(), a * 2.5
+        truths = a & b, a ^ b, a == b, ~a, a.all(), a[::-1], jnp.sort(a), jnp.where(a, b, True)
+        return *numbers, *truths, jax.lax.cond(a[1], lambda: 1, lambda: 2)
+
+    raw = np.resize(np.uint8([1, 24, 0, 255, 128, 2, 0]), 70)
+    odd, plain = (raw.view(bool), raw[::-1].copy().view(bool)), (raw != 0, raw[::-1] != 0)
+    results = tensor_opt.compile(lower(read, *plain), **options)(*odd)
+    for got, want in zip(results, jax.jit(read)(*plain), strict=True):
+        assert got.tolist() == want.tolist()
