@@ -50,7 +50,7 @@ static PyArray_Descr *getDescriptor(const ElementType &type) {
 /// For the functions of numpy that take over a reference.
 static PyArray_Descr *newDescriptor(const ElementType &type) {
   PyArray_Descr *descriptor = getDescriptor(type);
-  Py_INCREF(descriptor);
+  Py_INCREF(reinterpret_cast<PyObject *>(descriptor));
   return descriptor;
 }
 

@@ -30,13 +30,14 @@ Builder *python::locate(Builder *builder) {
   PyFrameObject *frame = PyEval_GetFrame();
   if (!builder || !frame)
     return builder;
-  PyCodeObject *code = PyFrame_GetCode(frame);
+  nb::object code =
+      nb::steal(reinterpret_cast<PyObject *>(PyFrame_GetCode(frame)));
+  nb::object name = code.attr("co_filename");
   // A name that is not UTF-8 gives no place, rather than an error.
-  if (const char *file = PyUnicode_AsUTF8(code->co_filename))
+  if (const char *file = PyUnicode_AsUTF8AndSize(name.ptr(), nullptr))
     builder->setLocation(file, PyFrame_GetLineNumber(frame), 1);
   else
     PyErr_Clear();
-  Py_DECREF(code);
   return builder;
 }
 

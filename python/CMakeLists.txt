@@ -3,7 +3,8 @@
 if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
   set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 endif()
-find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy
+             ${SKBUILD_SABI_COMPONENT})
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -19,18 +20,49 @@ if(NOT nanobind_FOUND OR NOT jaxlib)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
-nanobind_add_module(_native NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
-  Arrays.cpp Errors.cpp Function.cpp Interrupt.cpp Module.cpp)
-target_sources(_native PRIVATE Builder.cpp Compiling.cpp DeviceArray.cpp DLPack.cpp Ffi.cpp Ops.cpp)
+set(module_sources Arrays.cpp Builder.cpp Compiling.cpp DeviceArray.cpp DLPack.cpp Errors.cpp
+                   Ffi.cpp Function.cpp Interrupt.cpp Module.cpp Ops.cpp)
 set_source_files_properties(Ffi.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
 # Long to optimise, and never where the time goes.
 set_source_files_properties(Builder.cpp Ops.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(_native PRIVATE
-  TensorOptAPI TensorOptMLIR TensorOptOptions Python::NumPy)
-target_compile_definitions(_native PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
-# Another copy of LLVM, such as jaxlib's, may share the process.
-target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# The stable ABI applies when pip builds it for Python 3.12 or later.
+nanobind_add_module(_native STABLE_ABI NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${module_sources})
+set(modules _native)
+
+# A second module lets one tree serve two Pythons: each loads the file that suits it. nanobind's
+# own functions know only the Python that CMake found.
+set(TOPT_ABI3_PYTHON "" CACHE FILEPATH "Python 3.12 or later, to build _native.abi3.so for as well")
+if(TOPT_ABI3_PYTHON)
+  execute_process(
+    COMMAND ${TOPT_ABI3_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'))"
+    OUTPUT_VARIABLE abi3_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind)
+  add_library(nanobind-abi3 STATIC EXCLUDE_FROM_ALL ${nanobind}/src/nb_combined.cpp)
+  target_include_directories(nanobind-abi3 SYSTEM
+    PUBLIC ${abi3_headers} ${nanobind}/include PRIVATE ${nanobind}/ext/robin_map/include)
+  target_compile_definitions(nanobind-abi3
+    PUBLIC Py_LIMITED_API=0x030C0000 PRIVATE NB_BUILD NB_COMPACT_ASSERTIONS)
+  target_compile_options(nanobind-abi3 PUBLIC -fvisibility=hidden PRIVATE -fno-strict-aliasing)
+
+  add_library(_native-abi3 MODULE ${module_sources})
+  target_link_libraries(_native-abi3 PRIVATE nanobind-abi3)
+  target_link_options(_native-abi3 PRIVATE LINKER:--gc-sections)
+  # Without compile commands, clang-tidy reads each source once.
+  set_target_properties(_native-abi3 PROPERTIES
+    PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(_native _native-abi3)
+  list(APPEND modules _native-abi3)
+endif()
+
+foreach(module IN LISTS modules)
+  target_link_libraries(${module} PRIVATE TensorOptAPI TensorOptMLIR TensorOptOptions)
+  target_include_directories(${module} SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+  target_compile_definitions(${module} PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
+  # Another copy of LLVM, such as jaxlib's, may share the process.
+  target_link_options(${module} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+endforeach()
 
 set(sources ${CMAKE_CURRENT_SOURCE_DIR}/tensor_opt)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${sources}
@@ -43,21 +75,4 @@ endforeach()
 
 if(TOPT_STATIC_MLIR)
   add_subdirectory(wheel)
-endif()
-
-# The same module for the GPU bundle, whose Python is not the one that builds it.
-set(TOPT_BUNDLE_PYTHON_HEADERS "" CACHE PATH "The folder of the GPU bundle's Python.h")
-if(TOPT_BUNDLE_PYTHON_HEADERS)
-  get_target_property(module_sources _native SOURCES)
-  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind)
-  add_library(bundle-native MODULE EXCLUDE_FROM_ALL
-    ${module_sources} ${nanobind}/src/nb_combined.cpp)
-  target_include_directories(bundle-native SYSTEM PRIVATE ${TOPT_BUNDLE_PYTHON_HEADERS}
-    ${Python_NumPy_INCLUDE_DIRS} ${nanobind}/include ${nanobind}/ext/robin_map/include)
-  target_compile_definitions(bundle-native PRIVATE NDEBUG TOPT_VERSION="${PROJECT_VERSION}")
-  target_compile_options(bundle-native PRIVATE -fno-strict-aliasing -fvisibility=hidden)
-  target_link_libraries(bundle-native PRIVATE TensorOptAPI TensorOptMLIR TensorOptOptions)
-  target_link_options(bundle-native PRIVATE LINKER:--exclude-libs,ALL)
-  set_target_properties(bundle-native PROPERTIES
-    PREFIX "" OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bundle)
 endif()

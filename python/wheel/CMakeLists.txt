@@ -4,15 +4,17 @@
 set(root ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
-add_library(wheel-_native MODULE $<TARGET_OBJECTS:_native>)
-get_target_property(suffix _native SUFFIX)
-set_target_properties(wheel-_native PROPERTIES
-  PREFIX "" SUFFIX ${suffix} LIBRARY_OUTPUT_DIRECTORY ${root} INSTALL_RPATH $ORIGIN/lib)
-target_link_options(wheel-_native PRIVATE LINKER:--exclude-libs,ALL)
+foreach(module IN LISTS modules)
+  add_library(wheel-${module} MODULE $<TARGET_OBJECTS:${module}>)
+  get_target_property(suffix ${module} SUFFIX)
+  set_target_properties(wheel-${module} PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX ${suffix}
+    LIBRARY_OUTPUT_DIRECTORY ${root} INSTALL_RPATH $ORIGIN/lib)
+  target_link_options(wheel-${module} PRIVATE LINKER:--exclude-libs,ALL)
+endforeach()
 foreach(tool tensor-opt tensor-run)
   add_executable(wheel-${tool} $<TARGET_OBJECTS:${tool}>)
   set_target_properties(wheel-${tool} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${root}/bin INSTALL_RPATH $ORIGIN/../lib)
+    OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${root}/bin INSTALL_RPATH $ORIGIN/../lib)
 endforeach()
 
 # One upstream pass of tensor-opt initialises every back end of LLVM. Empty initialisers keep those
@@ -43,7 +45,7 @@ foreach(flag --undefined-version -z,pack-relative-relocs)
   endif()
 endforeach()
 
-set(parts _native tensor-opt tensor-run)
+set(parts ${modules} tensor-opt tensor-run)
 foreach(part IN LISTS parts)
   get_target_property(ours ${part} LINK_LIBRARIES)
   set(others ${ours})
@@ -52,7 +54,7 @@ foreach(part IN LISTS parts)
   target_link_libraries(wheel-library PRIVATE ${ours})
   target_link_libraries(wheel-${part} PRIVATE wheel-library ${others})
   target_link_options(wheel-${part} PRIVATE LINKER:--gc-sections)
-  set_target_properties(wheel-${part} PROPERTIES OUTPUT_NAME ${part} LINKER_LANGUAGE CXX)
+  set_target_properties(wheel-${part} PROPERTIES LINKER_LANGUAGE CXX)
   list(APPEND objects $<TARGET_OBJECTS:${part}>)
 endforeach()
 
@@ -68,6 +70,9 @@ add_dependencies(wheel wheel-_native wheel-tensor-opt wheel-tensor-run)
 
 set(component COMPONENT Wheel EXCLUDE_FROM_ALL)
 install(TARGETS wheel-_native DESTINATION tensor_opt ${component})
+if(TARGET wheel-_native-abi3)
+  install(TARGETS wheel-_native-abi3 DESTINATION tensor_opt COMPONENT WheelAbi3 EXCLUDE_FROM_ALL)
+endif()
 install(TARGETS wheel-tensor-opt wheel-tensor-run DESTINATION tensor_opt/bin ${component})
 # `tensor-opt --emit=shared` links the runtime.
 install(TARGETS wheel-library TensorOptRuntime DESTINATION tensor_opt/lib ${component})

@@ -107,6 +107,10 @@ def check_installed(directory):
 def test_a_wheel_of_this_build(tmp_path):
     staged = tmp_path / "staged"
     run("cmake", "--install", BUILD, "--component=Wheel", "--strip", f"--prefix={staged}")
+    is_abi3 = sys.version_info >= (3, 12)
+    if is_abi3 and CACHE["TOPT_ABI3_PYTHON"]:
+        next(staged.glob("tensor_opt/_native.*.so")).unlink()
+        run("cmake", "--install", BUILD, "--component=WheelAbi3", "--strip", f"--prefix={staged}")
     settings = ["wheel.cmake=false", "wheel.platlib=true"]
     settings += [f"wheel.force-include.{path}={path.name}" for path in staged.iterdir()]
     run(
@@ -116,6 +120,7 @@ def test_a_wheel_of_this_build(tmp_path):
     )
 
     (wheel,) = tmp_path.glob("*.whl")
+    assert ("-cp312-abi3-" if is_abi3 else "-cp311-cp311-") in wheel.name
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         metadata = archive.read(next(n for n in names if n.endswith("/METADATA"))).decode()
@@ -141,4 +146,6 @@ def test_a_git_url(tmp_path, monkeypatch):
     flags["CMAKE_CXX_COMPILER_LAUNCHER"] = launcher
     monkeypatch.setenv("CMAKE_ARGS", shlex.join(f"-D{name}={x}" for name, x in flags.items()))
     install(tmp_path / "venv", f"git+{ROOT.as_uri()}")
+    (module,) = tmp_path.glob("venv/lib/python*/site-packages/tensor_opt/_native.*.so")
+    assert (module.name == "_native.abi3.so") == (sys.version_info >= (3, 12))
     check_installed(tmp_path / "venv")
