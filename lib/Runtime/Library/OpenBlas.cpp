@@ -2,9 +2,14 @@
 
 #include "Runtime/Library/OpenBlas.h"
 
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
 #include <map>
+#include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdexcept>
 #include <string>
 
@@ -38,6 +43,41 @@ private:
 
 } // namespace
 
+/// A call holds one buffer of a table whose size, NUM_BUFFERS in OpenBLAS's
+/// common.h, is fixed when it is built. One caller too many gets a warning on
+/// stderr, and more can crash.
+static int getMostCallers(void *library) {
+  auto *describe = reinterpret_cast<const char *(*)()>(
+      dlsym(library, "openblas_get_config"));
+  const char *build = describe ? describe() : "";
+  const char *field = std::strstr(build, "MAX_THREADS=");
+  // A build without threads guards the table only if it says so.
+  if (!field && !std::strstr(build, "USE_LOCKING"))
+    return 1;
+  int threads = field ? std::atoi(std::strchr(field, '=') + 1) : 1;
+  // Its own threads, which the process may have started, hold one each too.
+  return std::max(50, 2 * threads) - threads;
+}
+
+/// One for the process, as OpenBLAS is.
+static sem_t turns;
+
+static void limitCallers(void *library) {
+  static const int mostCallers = getMostCallers(library);
+  auto reset = [] { sem_init(&turns, /*pshared=*/0, mostCallers); };
+  reset();
+  // The threads that hold turns do not survive a fork.
+  pthread_atfork(nullptr, nullptr, reset);
+}
+
+Routine::Turn::Turn() {
+  // A signal ends the wait early.
+  while (sem_wait(&turns) != 0)
+    continue;
+}
+
+Routine::Turn::~Turn() { sem_post(&turns); }
+
 static void *loadOpenBlas() {
   // As it loads, OpenBLAS starts a thread for each CPU that it may use. They
   // would compete with ours, and make the rounding depend on the machine. Its
@@ -50,6 +90,7 @@ static void *loadOpenBlas() {
         std::string("this program calls LAPACK, but OpenBLAS cannot be loaded "
                     "(on Debian, install libopenblas0): ") +
         dlerror());
+  limitCallers(library);
   return library;
 }
 

@@ -23,10 +23,19 @@ public:
     // follow all the others.
     using Function =
         void (*)(decltype(addressOf(args))..., size_t, size_t, size_t, size_t);
+    Turn turn;
     reinterpret_cast<Function>(symbol)(addressOf(args)..., 1, 1, 1, 1);
   }
 
 private:
+  /// Waits until OpenBLAS has room for one more caller, and holds that room.
+  struct Turn {
+    Turn();
+    Turn(const Turn &) = delete;
+    Turn &operator=(const Turn &) = delete;
+    ~Turn();
+  };
+
   static const void *addressOf(const Matrix &matrix) { return matrix.data(); }
   static const void *addressOf(const void *pointer) { return pointer; }
   template <typename T>
