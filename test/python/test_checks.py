@@ -59,6 +59,17 @@ def test_the_ops_of_the_check_dialect(value, status):
     assert run_tool("tensor-run", "-", f"--input=f32={value}", stdin=text).returncode == status
 
 
+@pytest.mark.parametrize(("value", "status"), [("-inf", 0), ("nan", 0), ("1", 0), ("inf", 1)])
+def test_what_is_not_finite_is_the_most_ulps_away(value, status):
+    text = f"""func.func @main(%x: tensor<f32>) {{
+      %inf = stablehlo.constant dense<0x7F800000> : tensor<f32>
+      check.expect_close %x, %inf, max_ulp_difference = {2**64 - 1},
+          min_ulp_difference = {2**64 - 1} : tensor<f32>, tensor<f32>
+      return
+    }}"""
+    assert run_tool("tensor-run", "-", f"--input=f32={value}", stdin=text).returncode == status
+
+
 def test_an_assertion_on_a_value():
     text = """func.func @main(%n: tensor<i32>) {
       %zero = stablehlo.constant dense<0> : tensor<i32>

@@ -227,3 +227,9 @@ def test_reduce_precision(dtype):
         want = np.asarray(jax.lax.reduce_precision(x, exponent_bits, mantissa_bits))
         suffix = f"exponent_bits = {exponent_bits} mantissa_bits = {mantissa_bits}"
         check("reduce_precision", (x,), want, suffix)
+
+
+@pytest.mark.parametrize("mantissa_bits, want", [(0, np.inf), (1, np.nan)])
+def test_stablehlo_has_no_nan_without_a_mantissa(mantissa_bits, want):
+    x, want = np.float32([np.nan, -np.nan, -4]), np.float32([want, want, -4])
+    harness.check_jax(lambda x: jax.lax.reduce_precision(x, 5, mantissa_bits), x, expected=want)

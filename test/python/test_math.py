@@ -49,6 +49,17 @@ def test_complex_zeros_and_infinities_follow_c(op, optimize):
         assert_same(got_part, want_part, z)
 
 
+@pytest.mark.parametrize("dtype", accuracy.COMPLEX, ids=type_name)
+def test_complex_expm1_at_infinities(dtype, optimize):
+    z = accuracy.assemble(
+        np.array([-inf, -inf, inf, inf, inf, 1, -inf, inf, inf]),
+        np.array([inf, -inf, inf, -inf, nan, inf, 1, 0, 2]),
+    ).astype(dtype)
+    got = apply("expm1", z, optimize=optimize)
+    np.testing.assert_array_equal(got.real, [*[nan] * 6, -1, inf, -inf])
+    np.testing.assert_array_equal(got.imag, [*[nan] * 6, 0, 0, inf])
+
+
 @pytest.mark.parametrize("dtype", WIDE)
 def test_constant_exponents(dtype):
     exponents = [-3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5]

@@ -244,7 +244,10 @@ Complex expm1(Complex z) {
   Complex whole = exp(z);
   Scalar halfSine = sin(z.im * 0.5);
   Scalar near = expm1(z.re) * cos(z.im) - 2 * halfSine * halfSine;
-  return {select(abs(z.re) < 1, near, whole.re - 1), whole.im};
+  // C defines exp where the angle is not finite, but has no expm1. JAX has NaN.
+  return choose(isInfinite(z.re) & ~isFinite(z.im),
+                constantLike(z, notANumber, notANumber),
+                {select(abs(z.re) < 1, near, whole.re - 1), whole.im});
 }
 
 static Scalar logModulus(Complex z) {

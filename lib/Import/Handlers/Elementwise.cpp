@@ -96,6 +96,24 @@ static LogicalResult importConvert(ForeignOp &op) {
   return op.become<ConvertOp>();
 }
 
+static LogicalResult importReducePrecision(ForeignOp &op) {
+  op.setInteger("exponent_bits", op.integer("exponent_bits"));
+  int64_t mantissaBits = op.integer("mantissa_bits");
+  op.setInteger("mantissa_bits", mantissaBits);
+  if (!op.hasArity(1, 1))
+    return failure();
+  // The specification cuts off a NaN's mantissa too, which leaves an infinity.
+  if (Value x = op.operands[0];
+      mantissaBits == 0 && isa<FloatType>(elementOf(x))) {
+    Value isNan = op.compare(Comparison::NE, x, x);
+    // A constant would need the sizes, so it is made as 1 / 0.
+    Value one = op.convert(isNan, elementOf(x));
+    Value infinity = op.apply<DivOp>(one, op.apply<SubOp>(one, one));
+    op.operands[0] = op.select(isNan, infinity, x);
+  }
+  return op.become<ReducePrecisionOp>();
+}
+
 /// Select and clamp take scalars beside their second operand.
 template <typename Op>
 static LogicalResult importWithScalars(ForeignOp &op) {
@@ -199,6 +217,7 @@ void Builtins::addElementwise() {
     ops[name] = {Needs::Sizes, importConstant};
   ops["stablehlo.compare"] = {Needs::Ranks, importCompare};
   ops["stablehlo.convert"] = {Needs::Ranks, importConvert};
+  ops["stablehlo.reduce_precision"] = {Needs::Ranks, importReducePrecision};
   ops["stablehlo.select"] = {Needs::Sizes, importWithScalars<SelectOp>};
   ops["stablehlo.clamp"] = {Needs::Sizes, importWithScalars<ClampOp>};
   ops["chlo.constant_like"] = {Needs::Sizes, importConstantLike};

@@ -74,8 +74,6 @@ static std::vector<Row> getRows() {
        {{List, "edge_padding_low", "low"},
         {List, "edge_padding_high", "high"},
         {List, "interior_padding", "interior"}}},
-      {"stablehlo.reduce_precision", "topt.reduce_precision",
-       {{Integer, "exponent_bits"}, {Integer, "mantissa_bits"}}},
       {"stablehlo.reshape", "topt.reshape"},
       {"stablehlo.reverse", "topt.reverse", {{List, "dimensions"}}},
       {"stablehlo.scatter", "topt.scatter",

@@ -28,8 +28,9 @@ public:
     double a = toDouble(), b = other.toDouble();
     if (a == b || (std::isnan(a) && std::isnan(b)))
       return 0;
+    // StableHLO counts this as the most ULPs that a bound can be.
     if (!std::isfinite(a) || !std::isfinite(b))
-      return INFINITY;
+      return expectation == Expectation::Ulps ? 0x1p64 : INFINITY;
     if (expectation == Expectation::Difference)
       return std::abs(a - b);
     uint64_t low = std::min(getMagnitude(), other.getMagnitude());
