@@ -71,31 +71,105 @@ static std::optional<Band> findSolutionBand(BandBuilder &b, Value rhs,
   return band.isWorthSkipping(rhs) ? std::optional(band) : std::nullopt;
 }
 
-static Value solveTridiagonal(BandBuilder &b, const System &system, Value rhs,
-                              bool hasUnitDiagonal) {
+/// `x`, with the zeros that follow from those of `rhs` made known.
+static Value keepSolutionBand(BandBuilder &b, Value x, Value rhs, bool lower) {
+  std::optional<Band> band = findSolutionBand(b, rhs, lower);
+  return band ? b.keepBand(x, *band, makeElement(elementOf(x), 0)) : x;
+}
+
+/// In place of solves with L and with U. Between them, those carry an element
+/// that is not finite to every row, as a tridiagonal solve does.
+static Value solve(BandBuilder &b, const System &system, Value rhs,
+                   bool transposed) {
+  Value x, spoiled = system.findTainted(b);
+  bool lower = system.isLower() != transposed;
+  if (system.isTridiagonal() && !system.isDiagonal()) {
+    System rows = transposed ? system.transposed() : system;
+    Value main = rows.getDiagonal(b, 0), below = rows.getDiagonal(b, -1);
+    Value above = rows.getDiagonal(b, 1);
+    x = b.make<TridiagonalSolveOp>(below, main, above, rhs).getX();
+  } else if (system.isDiagonal()) {
+    x = b.make<DivOp>(rhs, b.stretch(system.getDiagonal(b, 0), shapeOf(rhs)));
+  } else {
+    x = b.make<TriangularSolveOp>(system.matrix, rhs, /*left_side=*/true,
+                                  system.isLower(), /*unit_diagonal=*/false,
+                                  transposed ? Transposition::Transpose
+                                             : Transposition::None);
+  }
+  if (!system.isTriangular())
+    return b.spoil(x, spoiled);
+  Value columns = b.known.assumeFinite
+                      ? Value()
+                      : findNonFiniteLines(b, x, system.band.row);
+  if (!system.isDiagonal())
+    x = keepSolutionBand(b, x, rhs, lower);
+  return b.spoil(b.spoil(x, columns), spoiled);
+}
+
+/// `x`, with NaN in the rows that substitution reaches after the first that is
+/// not finite.
+static Value spoilLaterRows(BandBuilder &b, Value x, bool lower) {
+  if (b.known.assumeFinite)
+    return x;
+  int64_t row = rankOf(x) - 2;
+  Span span = findSpan(b, b.make<NotOp>(b.isFinite(x)), row,
+                       lower ? Band{.low = 0} : Band{.high = 0});
+  Value first = b.stretch(lower ? span.first : span.last, shapeOf(x));
+  Value rows = b.iota(shapeOf(x), row);
+  return b.spoil(
+      x, b.compare(lower ? Comparison::GT : Comparison::LT, rows, first));
+}
+
+/// In place of a triangular solve with one or two diagonals. That carries an
+/// element that is not finite to all later rows, and to no earlier one.
+static Value substitute(BandBuilder &b, const System &system, Value rhs,
+                        bool lower, bool hasUnitDiagonal) {
   Value main = system.getDiagonal(b, 0);
   if (hasUnitDiagonal)
     main = b.splat(main, 1);
+  if (Value tainted = findTaintedLines(b, system.matrix, system.band)) {
+    Sizes lines = withSize(shapeOf(system.matrix), system.band.column, 1);
+    main = b.spoil(main, b.reshape(b.stretch(tainted, lines), shapeOf(main)));
+  }
   if (system.isDiagonal())
-    return b.make<DivOp>(rhs, b.stretch(main, shapeOf(rhs)));
-  Value lower = system.getDiagonal(b, -1), upper = system.getDiagonal(b, 1);
-  return b.make<TridiagonalSolveOp>(lower, main, upper, rhs).getX();
+    return spoilLaterRows(b, b.make<DivOp>(rhs, b.stretch(main, shapeOf(rhs))),
+                          lower);
+
+  Value beside = system.getDiagonal(b, lower ? -1 : 1), zero = b.splat(main, 0);
+  Value harmless = rhs, fails;
+  if (!b.known.assumeFinite) {
+    // A tridiagonal solve would carry these to the earlier rows as well.
+    Value isBroken = b.compare(Comparison::NE, main, main);
+    isBroken = b.either(isBroken, b.compare(Comparison::EQ, main, zero));
+    isBroken = b.either(isBroken, b.make<NotOp>(b.isFinite(beside)));
+    main = b.make<SelectOp>(isBroken, b.splat(main, 1), main);
+    beside = b.make<SelectOp>(isBroken, zero, beside);
+    fails = b.make<NotOp>(b.isFinite(rhs));
+    fails = b.either(fails, b.stretch(isBroken, shapeOf(rhs)));
+    harmless = b.make<SelectOp>(fails, b.splat(rhs, 0), rhs);
+  }
+  Value x = b.make<TridiagonalSolveOp>(lower ? beside : zero, main,
+                                       lower ? zero : beside, harmless)
+                .getX();
+  x = b.spoil(keepSolutionBand(b, x, rhs, lower), fails);
+  return spoilLaterRows(b, x, lower);
 }
 
-static Value solve(BandBuilder &b, const System &system, Value rhs,
-                   bool transposed, bool hasUnitDiagonal = false) {
-  Value x =
-      system.isTridiagonal()
-          ? solveTridiagonal(b, transposed ? system.transposed() : system, rhs,
-                             hasUnitDiagonal)
-          : b.make<TriangularSolveOp>(system.matrix, rhs, /*left_side=*/true,
-                                      system.isLower(), hasUnitDiagonal,
-                                      transposed ? Transposition::Transpose
-                                                 : Transposition::None);
-  if (system.isTriangular() && !system.isDiagonal())
-    if (auto band = findSolutionBand(b, rhs, system.isLower() != transposed))
-      x = b.keepBand(x, *band, makeElement(elementOf(x), 0));
-  return b.spoil(x, system.findTainted(b));
+/// `x` solves a triangular system, and is zero outside `band` but for the rows
+/// that the matrix makes NaN. The column with most zeros shows which those are.
+static Value markSolutionBand(BandBuilder &b, Value x, const Band &band,
+                              bool lower) {
+  Value kept = b.keepBand(x, band, makeElement(elementOf(x), 0));
+  if (b.known.assumeFinite)
+    return kept;
+  int64_t column = lower ? shapeOf(x).back() - 1 : 0;
+  Value zeros = b.sliceAlong(x, band.column, column, 1);
+  Value rows = b.iota(shapeOf(zeros), band.row);
+  Value isOutside =
+      b.compare(lower ? Comparison::LT : Comparison::GT, rows,
+                b.splat(rows, column - (lower ? band.high : band.low)));
+  Value isNan = b.compare(Comparison::NE, zeros, zeros);
+  return b.spoil(kept, b.make<AndOp>(isOutside, isNan));
 }
 
 static bool conjugates(TriangularSolveOp op) {
@@ -204,18 +278,18 @@ Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op) {
     Sizes order = llvm::to_vector(llvm::seq(rankOf(op)));
     if (!op.getLeftSide())
       std::swap(order.end()[-2], order.back());
-    Value x = solve(b, *system, b.transpose(op.getB(), order),
-                    transposes(op) == op.getLeftSide(), op.getUnitDiagonal());
+    bool transposed = transposes(op) == op.getLeftSide();
+    Value x = substitute(b, transposed ? system->transposed() : *system,
+                         b.transpose(op.getB(), order),
+                         op.getLower() != transposed, op.getUnitDiagonal());
     return b.transpose(x, order);
   }
+  bool lower = op.getLower() != transposes(op);
   std::optional<Band> band =
-      op.getLeftSide()
-          ? findSolutionBand(b, op.getB(), op.getLower() != transposes(op))
-          : std::nullopt;
+      op.getLeftSide() ? findSolutionBand(b, op.getB(), lower) : std::nullopt;
   if (!band)
     return {};
-  return b.keepBand(b.rewriter.clone(*op)->getResult(0), *band,
-                    makeElement(elementOf(op), 0));
+  return markSolutionBand(b, b.rewriter.clone(*op)->getResult(0), *band, lower);
 }
 
 } // namespace mlir::topt::structure

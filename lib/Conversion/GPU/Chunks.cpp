@@ -37,17 +37,15 @@ Chunk Chunk::keepIf(Scalar condition) const {
 /// A NaN is no risk: it reaches every unknown, whatever the method.
 Chunk Chunk::of(const Equation &row) {
   auto isNumber = [](Scalar value) { return eq(value, value); };
-  auto isFinite = [](Scalar value) {
-    return pivotSize(value) < std::numeric_limits<double>::infinity();
-  };
   Scalar scale = 1 / row.main;
   Dependence unknown{-row.lower * scale, -row.upper * scale,
                      (row.main + row.lower + row.upper) * scale};
   Scalar isSafe = isDominant(row);
-  isSafe = isSafe & isFinite(unknown[Remainder]);
+  isSafe = isSafe & hasFiniteSize(unknown[Remainder]);
   for (Scalar rhs : row.rhs) {
     unknown.push_back(rhs * scale);
-    Scalar fits = isFinite(unknown.back());
+    Scalar size = pivotSize(unknown.back());
+    Scalar fits = size < getLargestSafeUnknown(size);
     isSafe = isSafe & (fits | ~isNumber(rhs));
   }
   for (Scalar entry : {row.lower, row.main, row.upper})

@@ -78,6 +78,10 @@ Scalar pivotSize(Scalar value) {
   return size + abs(value.emitter().emit<complex::ImOp>(value));
 }
 
+Scalar hasFiniteSize(Scalar value) {
+  return pivotSize(value) < std::numeric_limits<double>::infinity();
+}
+
 Scalar notANumber(Emitter &e, Type type) {
   auto complexType = dyn_cast<ComplexType>(type);
   if (!complexType)

@@ -68,6 +68,8 @@ Scalar realPart(Scalar value);
 Scalar conjugate(Scalar value);
 /// |re| + |im|, by which LAPACK chooses pivots.
 Scalar pivotSize(Scalar value);
+/// Whether `pivotSize(value)` is finite.
+Scalar hasFiniteSize(Scalar value);
 /// NaN in every part.
 Scalar notANumber(Emitter &e, Type type);
 

@@ -155,31 +155,38 @@ Elimination getElimination(const TridiagonalSystems &systems) {
           systems.pivoting};
 }
 
-Value makeFactorStore(const TridiagonalSystems &systems) {
-  return systems.batch.empty({systems.rows, 2}, systems.element);
+Values makeFactorStores(const TridiagonalSystems &systems) {
+  return {systems.batch.empty({systems.rows, 2}, systems.element),
+          systems.batch.empty({systems.rows}, systems.element)};
 }
 
-/// Each row of U is divided by its diagonal, and its right-hand sides wait in
-/// `x`, which leaves two numbers to keep.
-Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
-                    Value factorStore, Value x) {
+/// The right-hand sides of U wait in `x`. If each row `isDivided` by its
+/// diagonal, two numbers are left to keep, and the sweep up has no division.
+static Scalar sweepInPlace(const TridiagonalSystems &systems,
+                           ArrayRef<Scalar> system, ValueRange factorStores,
+                           Value x, bool isDivided) {
   Lowering &l = systems.l;
-  Subarray factors(l, factorStore, system), unknowns(l, x, system);
+  Subarray factors(l, factorStores[0], system), unknowns(l, x, system);
+  Subarray diagonal(l, factorStores[1], system);
   auto write = [&](Scalar i, const Scalars &values) {
     for (auto [column, value] : llvm::enumerate(values))
       unknowns.set({i, column}, value);
   };
   auto keep = [&](Scalar i, Scalars row, std::optional<Step>) {
-    for (Scalar &entry : llvm::drop_begin(row))
-      entry = entry / row[Diagonal];
     // Row 0 replaces the imagined row.
     i = maximum(i - 1, 0);
+    if (isDivided)
+      for (Scalar &entry : llvm::drop_begin(row))
+        entry = entry / row[Diagonal];
+    else
+      diagonal.set({i}, row[Diagonal]);
     factors.set({i, 0}, row[Upper]);
     factors.set({i, 1}, row[Fill]);
     write(i, Scalars(llvm::drop_begin(row, FirstRhs)));
   };
   auto factorRow = [&](Scalar i) {
-    Scalars row{l.constant(systems.element, 1), factors(i, 0), factors(i, 1)};
+    Scalars row{isDivided ? l.constant(systems.element, 1) : diagonal(i),
+                factors(i, 0), factors(i, 1)};
     for (int64_t column : llvm::seq(systems.columns))
       row.push_back(unknowns(i, column));
     return row;
@@ -189,6 +196,23 @@ Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
       elimination,
       [&](Scalar i) { return systems.read(system, i, systems.columns); }, keep);
   sweepUp(elimination, factorRow, write);
+  return info;
+}
+
+Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
+                    ValueRange factorStores, Value x) {
+  Lowering &l = systems.l;
+  Scalar info =
+      sweepInPlace(systems, system, factorStores, x, /*isDivided=*/true);
+  // Dividing a row by a tiny diagonal can overflow where the solution does not.
+  // The sweep up carries that to the first row.
+  Scalar mayHaveOverflowed = l.constant(l.getI1Type(), 0);
+  for (int64_t column : llvm::seq(systems.columns))
+    mayHaveOverflowed =
+        mayHaveOverflowed | ~hasFiniteSize(Subarray(l, x, system)(0, column));
+  l.when(mayHaveOverflowed & eq(info, 0), [&] {
+    sweepInPlace(systems, system, factorStores, x, /*isDivided=*/false);
+  });
   return info;
 }
 
@@ -214,10 +238,11 @@ static Values solveEachSystem(const TridiagonalSystems &systems) {
   Values inits{l.empty(systems.rhs.getType()), batch.empty({}, l.getI32Type())};
   bool isLong = systems.rows > kMostRowsInScratch;
   if (isLong)
-    inits.push_back(makeFactorStore(systems));
+    inits.append(makeFactorStores(systems));
   auto body = [&](const Scalars &system, ValueRange outputs) {
     l.write(outputs[1], system,
-            isLong ? solveInPlace(systems, system, outputs[2], outputs[0])
+            isLong ? solveInPlace(systems, system, outputs.drop_front(2),
+                                  outputs[0])
                    : solveInScratch(systems, system, outputs[0]));
   };
   return l.procedure(batch.shape(), inits, body);

@@ -16,6 +16,10 @@ struct Equation {
 /// A matrix whose rows all are is not singular, and needs no pivoting.
 Scalar isDominant(const Equation &row);
 
+/// A method that cuts a system up loses the weights of distant rows, when they
+/// come near to underflow. That is harmless beside unknowns below this size.
+double getLargestSafeUnknown(Scalar size);
+
 /// The operands of a `topt.tridiagonal_solve`, with a flat batch.
 struct TridiagonalSystems {
   TridiagonalSystems(Lowering &l, TridiagonalSolveOp op);
@@ -64,10 +68,10 @@ struct Elimination {
 Elimination getElimination(const TridiagonalSystems &systems);
 
 /// What `solveInPlace` keeps of all the systems between its two sweeps.
-Value makeFactorStore(const TridiagonalSystems &systems);
+Values makeFactorStores(const TridiagonalSystems &systems);
 /// Solves a long `system` into the memref `x`, and gives `info`.
 Scalar solveInPlace(const TridiagonalSystems &systems, ArrayRef<Scalar> system,
-                    Value factorStore, Value x);
+                    ValueRange factorStores, Value x);
 
 /// Whether the systems are too few to fill the machine, and long enough to cut.
 bool shouldPartition(const TridiagonalSystems &systems);

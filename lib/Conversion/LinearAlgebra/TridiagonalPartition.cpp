@@ -10,9 +10,9 @@
 // 4. If that was not safe, the system is solved again, sequentially.
 //
 // No rows are exchanged, which is safe when they are diagonally dominant. A row
-// that is not puts a NaN in phase 1, and any NaN or infinity reaches z[0].
-// Phase 1 also notes the right-hand sides whose input is not finite, for which
-// phase 4 could do no better.
+// that is not, or whose unknown is huge, puts a NaN in phase 1, and any NaN or
+// infinity reaches z[0]. Phase 1 also notes the right-hand sides whose input
+// has a NaN, for which phase 4 could do no better.
 //
 //===----------------------------------------------------------------------===//
 
@@ -118,6 +118,10 @@ Scalar isDominant(const Equation &row) {
   return isStrict | (isWeak & (lower > 0));
 }
 
+double getLargestSafeUnknown(Scalar size) {
+  return size.getType().isF32() ? 0x1p50 : 0x1p480;
+}
+
 /// The influence of a chunk's end dies away, and would linger among the
 /// subnormals, on which some CPUs are a hundred times slower.
 static Scalar dropNegligible(Scalar weight) {
@@ -145,19 +149,10 @@ static Relation substitute(Relation relation, const Relation &next) {
   return relation;
 }
 
-static Scalar isFinite(Scalar value) {
-  return pivotSize(value) < std::numeric_limits<double>::infinity();
-}
-
-/// Zero, or NaN if the entries of `row` allow no finite solution. An infinity
-/// on the main diagonal only makes its unknown zero.
-static Scalar probeMatrix(const Equation &row) {
-  Scalar main = pivotSize(row.main);
-  return select(eq(main, main), 0 * row.lower + 0 * row.upper, row.main);
-}
+static Scalar isNan(Scalar value) { return ne(value, value); }
 
 /// Relates a chunk's last row to the next row, and then its first to its last.
-/// Then comes a probe for each right-hand side: NaN if its input is not finite.
+/// Then comes a probe for each right-hand side: NaN if its input has one.
 Scalars Partition::summarize(ArrayRef<Scalar> system,
                              const Chunk &chunk) const {
   // x[-1] = z[p - 1], and x[0] = x[0].
@@ -170,10 +165,16 @@ Scalars Partition::summarize(ArrayRef<Scalar> system,
     Relation first(ArrayRef(carried).slice(relationSize, relationSize));
     Scalars probes(ArrayRef(carried).take_back(systems.columns));
     Equation row = read(system, chunk, i);
-    Scalar isSafe = isDominant(row), matrixProbe = probeMatrix(row);
+    Scalar isSafe = isDominant(row), main = pivotSize(row.main);
+    Scalar limit = main * getLargestSafeUnknown(main);
+    // A sum of magnitudes is NaN only if one of them is.
+    Scalar total = pivotSize(row.lower) + pivotSize(row.upper);
+    total = total + main;
+    Scalar failure = notANumber(l, systems.element);
     for (auto [rhs, probe] : llvm::zip_equal(row.rhs, probes)) {
-      probe = probe + (matrixProbe + 0 * rhs);
-      rhs = select(isSafe, rhs, notANumber(l, systems.element));
+      Scalar size = pivotSize(rhs);
+      probe = select(isNan(total + size), failure, probe);
+      rhs = select(isSafe & (size < limit), rhs, failure);
     }
     Scalars next;
     eliminate(above, row).appendTo(next);
@@ -304,13 +305,13 @@ Scalar Partition::needsSolvingAgain(Value summaries, Value ends,
   Subarray summary(l, summaries, system);
   Scalar any = l.constant(l.getI1Type(), 0);
   for (int64_t column : llvm::seq(systems.columns)) {
-    Scalar failed = ~isFinite(Subarray(l, ends, system)(column, 1));
+    Scalar failed = ~hasFiniteSize(Subarray(l, ends, system)(column, 1));
     Scalar probe =
         l.fold(0, select(failed, l.index(total), 0),
                l.constant(systems.element, 0), [&](Scalar chunk, Scalar sum) {
                  return sum + summary(2 * relationSize + column, chunk);
                });
-    any = any | (failed & isFinite(probe));
+    any = any | (failed & ~isNan(probe));
   }
   return any;
 }
@@ -328,14 +329,15 @@ Values Partition::finish(Value summaries, Value ends, Value x) const {
       return l.constant(l.getI32Type(), 0);
     };
     auto solveAgain = [&] {
-      return solveInPlace(systems, system, outputs[2], outputs[0]);
+      return solveInPlace(systems, system, outputs.drop_front(2), outputs[0]);
     };
     l.write(outputs[1], system,
             l.choose(needsSolvingAgain(summaries, ends, system), solveAgain,
                      copyRowsLeftOver));
   };
   const Batch &batch = systems.batch;
-  Values inits{x, batch.empty({}, l.getI32Type()), makeFactorStore(systems)};
+  Values inits{x, batch.empty({}, l.getI32Type())};
+  inits.append(makeFactorStores(systems));
   return l.procedure(batch.shape(), inits, body);
 }
 

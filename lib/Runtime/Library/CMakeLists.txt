@@ -1,17 +1,19 @@
 # What library calls name. Each function also has a line in Functions.def.
 target_sources(TensorOptRuntime PRIVATE
   Checks.cpp
+  Cholesky.cpp
   Fft.cpp
   FftLanes.cpp
   FftLines.cpp
   FftMoves.cpp
   Householder.cpp
   Lapack.cpp
+  Lu.cpp
   Matrix.cpp
   OpenBlas.cpp
   Seed.cpp
+  Solves.cpp
   Spectral.cpp
-  Triangular.cpp
 )
 # A butterfly is no place for C's recovery of infinite complex products.
 set_source_files_properties(Fft.cpp FftLines.cpp TARGET_DIRECTORY TensorOptRuntime

@@ -45,15 +45,59 @@ void View::set(int64_t row, int64_t column, std::complex<double> value) const {
   });
 }
 
-bool View::isFinite() const {
-  return withParts(element, data, bytes(), [](auto parts) {
-    return std::ranges::all_of(parts, [](auto x) { return std::isfinite(x); });
+bool View::isBelow(double limit) const {
+  return withParts(element, data, bytes(), [&]<typename T>(std::span<T> parts) {
+    // With no early exit, and a flag as wide as a part, this is vectorised.
+    std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t> outside = 0;
+    for (T x : parts)
+      outside |= std::abs(x) < static_cast<T>(limit) ? 0 : -1;
+    return outside == 0;
   });
 }
 
+bool View::hasSafeReciprocals() const {
+  return withParts(element, data, bytes(), [&]<typename T>(std::span<T> parts) {
+    constexpr T least = 4 * std::numeric_limits<T>::min();
+    int64_t width = isComplex(element) ? 2 : 1;
+    for (int64_t i = 0; i < std::min(rows, columns); ++i) {
+      const T *entry = &parts[i * (columns + 1) * width];
+      T size = std::abs(entry[0]) + std::abs(entry[width - 1]);
+      if (!(size >= least && size <= 1 / least))
+        return false;
+    }
+    return true;
+  });
+}
+
+void View::scale(double factor) const {
+  withParts(element, data, bytes(), [&](auto parts) {
+    for (auto &x : parts)
+      x *= factor;
+  });
+}
+
+void View::divide(std::complex<double> divisor) const {
+  withParts(element, data, bytes(), [&]<typename T>(std::span<T> parts) {
+    if (divisor.imag() == 0) {
+      for (T &x : parts)
+        x /= static_cast<T>(divisor.real());
+      return;
+    }
+    // Its range holds the product of any two doubles.
+    using Wide = std::complex<long double>;
+    for (size_t i = 0; i < parts.size(); i += 2) {
+      Wide quotient = Wide(parts[i], parts[i + 1]) / Wide(divisor);
+      parts[i] = quotient.real();
+      parts[i + 1] = quotient.imag();
+    }
+  });
+}
+
+void View::clear() const { std::fill_n(data, bytes(), std::byte{0}); }
+
 void View::invalidate() const {
   if (element == Element::I32)
-    std::fill_n(data, bytes(), std::byte{0});
+    clear();
   else
     withParts(element, data, bytes(),
               [](auto parts) { std::ranges::fill(parts, NAN); });

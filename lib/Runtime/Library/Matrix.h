@@ -5,6 +5,7 @@
 
 #include "Runtime/Library/Library.h"
 
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <vector>
@@ -38,7 +39,21 @@ struct View {
   std::complex<double> get(int64_t row, int64_t column = 0) const;
   /// A real matrix takes the real part.
   void set(int64_t row, int64_t column, std::complex<double> value) const;
-  bool isFinite() const;
+  /// `count` neighbouring elements, as a vector.
+  View run(int64_t row, int64_t column, int count) const {
+    return {element, count, 1, at(row, column)};
+  }
+
+  /// Whether every part has a magnitude below `limit`, as a NaN has not.
+  bool isBelow(double limit) const;
+  bool isFinite() const { return isBelow(INFINITY); }
+  /// Whether multiplying by the reciprocals of the diagonal's elements is as
+  /// good as dividing by them.
+  bool hasSafeReciprocals() const;
+
+  void scale(double factor) const;
+  void divide(std::complex<double> divisor) const;
+  void clear() const;
   /// Fills with NaN, or with 0 if the elements are integers.
   void invalidate() const;
   /// Zeroes what is strictly above the diagonal, or strictly below.
@@ -66,6 +81,9 @@ public:
   const std::byte *data() const { return storage.data(); }
   std::byte *at(int64_t row, int64_t column) {
     return transposed().at(column, row);
+  }
+  View column(int64_t j, int firstRow = 0) {
+    return transposed().run(j, firstRow, rows - firstRow);
   }
   /// LAPACK's leading dimension, which must be positive.
   int stride() const { return rows > 0 ? rows : 1; }

@@ -36,9 +36,9 @@ public:
     return all;
   }
 
-  /// The iterative routines may print errors or never end on a NaN. So if
-  /// `input` is not finite, this fills the results, the last of which is buffer
-  /// `info`, as for a failure.
+  /// On a NaN, a routine may print errors, never end, or lose it. So if `input`
+  /// is not finite, this fills the results, the last of which is buffer `info`,
+  /// as for a failure.
   bool rejects(Matrix &input, size_t info) const;
 
   /// How many rows or columns a task takes.
