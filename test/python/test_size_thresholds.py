@@ -397,13 +397,15 @@ def test_tridiagonal_solve(batch, rows, columns, dtype, target):
 @REAL_TYPES
 @TARGETS
 def test_a_huge_unknown_reaches_distant_rows(dtype, target):
-    n, ratio = 1 << 15, 2.0 ** -(np.finfo(dtype).maxexp // 16)
+    n, ratio = 2048, dtype(2.0 ** (-0.95 * np.finfo(dtype).maxexp / 64))
     system = [np.full(n, x, dtype) for x in (-ratio, 1, 0)]
     b = np.zeros((n, 1), dtype)
-    b[::67] = huge(dtype) / 4
-    (x,) = compiled(lax.linalg.tridiagonal_solve, *system, b, target=target)(*system, b)
-    want = np.ldexp(dtype(b[0]), (np.arange(n) % 67 * np.log2(ratio)).astype(int))
-    assert_agree(x[:, 0], want, ratio, scale=1)
+    solve = compiled(lax.linalg.tridiagonal_solve, *system, b, target=target)
+    for row in range(15, 256, 16):
+        want = np.zeros(n, dtype)
+        want[row:] = huge(dtype) / 4 * np.longdouble(ratio) ** np.arange(n - row)
+        (x,) = solve(*system, planted(b, (row, 0), want[row]))
+        assert_agree(x[:, 0], want, row, scale=1)
 
 
 # Fourier transforms: in lanes, folded, and by convolution.

@@ -44,8 +44,7 @@ Chunk Chunk::of(const Equation &row) {
   isSafe = isSafe & hasFiniteSize(unknown[Remainder]);
   for (Scalar rhs : row.rhs) {
     unknown.push_back(rhs * scale);
-    Scalar size = pivotSize(unknown.back());
-    Scalar fits = size < getLargestSafeUnknown(size);
+    Scalar fits = hasFiniteSize(unknown.back());
     isSafe = isSafe & (fits | ~isNumber(rhs));
   }
   for (Scalar entry : {row.lower, row.main, row.upper})

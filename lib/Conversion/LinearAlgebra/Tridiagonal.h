@@ -16,10 +16,6 @@ struct Equation {
 /// A matrix whose rows all are is not singular, and needs no pivoting.
 Scalar isDominant(const Equation &row);
 
-/// A method that cuts a system up loses the weights of distant rows, when they
-/// come near to underflow. That is harmless beside unknowns below this size.
-double getLargestSafeUnknown(Scalar size);
-
 /// The operands of a `topt.tridiagonal_solve`, with a flat batch.
 struct TridiagonalSystems {
   TridiagonalSystems(Lowering &l, TridiagonalSolveOp op);

@@ -118,16 +118,17 @@ Scalar isDominant(const Equation &row) {
   return isStrict | (isWeak & (lower > 0));
 }
 
-double getLargestSafeUnknown(Scalar size) {
-  return size.getType().isF32() ? 0x1p50 : 0x1p480;
-}
-
 /// The influence of a chunk's end dies away, and would linger among the
 /// subnormals, on which some CPUs are a hundred times slower.
 static Scalar dropNegligible(Scalar weight) {
   Scalar size = pivotSize(weight);
   double negligible = size.getType().isF32() ? 0x1p-100 : 0x1p-960;
   return select(size < negligible, 0, weight);
+}
+
+/// Beside unknowns below this size, a weight that is dropped does not matter.
+static double getLargestSafeUnknown(Scalar size) {
+  return size.getType().isF32() ? 0x1p50 : 0x1p480;
 }
 
 /// Thomas's step: from the relation of the row above, that of `row`.
