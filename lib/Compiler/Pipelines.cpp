@@ -33,12 +33,21 @@
 
 using namespace mlir;
 
-void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
+static void addToptOptimization(OpPassManager &pm,
+                                const topt::PipelineOptions &options) {
+  using namespace topt;
   addGraphOptimization(pm, options.optimize);
   if (options.optimize && options.structure)
     addStructureRewrites(pm, {options.assumeFinite});
+  if (options.optimize)
+    pm.addNestedPass<func::FuncOp>(createUnmarkCopiesPass());
   if (options.hasCublas && options.optimize)
     pm.addPass(createOffloadProducts(options.hasCublas));
+}
+
+void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
+  addToptOptimization(pm, options);
+  pm.addPass(createAdmitUpstream({.externalCalls = !options.forGpu}));
   addConversionToLinalg(pm, options.forGpu && options.optimize);
 }
 
@@ -63,7 +72,8 @@ void topt::addGpuHostLowering(OpPassManager &pm) {
 void topt::buildLinalgPipeline(OpPassManager &pm,
                                const PipelineOptions &options) {
   addImport(pm);
-  addToptToLinalg(pm, options);
+  addToptOptimization(pm, options);
+  addConversionToLinalg(pm);
   addLoweringToUpstream(pm);
 }
 

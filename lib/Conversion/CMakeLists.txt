@@ -5,6 +5,7 @@ topt_tablegen(Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion
 
 topt_add_library(TensorOptConversion WITH_OPS
   ApplyBands.cpp
+  BlockedReduction.cpp
   Combiner.cpp
   ControlFlow.cpp
   ConvertToLinalg.cpp

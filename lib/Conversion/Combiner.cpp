@@ -3,7 +3,11 @@
 #include "Conversion/Combiner.h"
 
 #include "Conversion/Elementwise.h"
+#include "Dialect/Roundings.h"
 #include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 
 namespace mlir::topt {
 
@@ -19,6 +23,15 @@ Operation *getPlainOp(Region &combiner, unsigned result) {
   return takes(result) && takes(yielded.size() + result) ? op : nullptr;
 }
 
+Scalar keepOrder(Operation *sum, Scalar addition) {
+  Operation *op = addition.getDefiningOp();
+  if (isa_and_present<arith::AddFOp, complex::AddOp>(op))
+    for (StringRef name : {inOrderAttrName, comparedAttrName})
+      if (Attribute mark = sum->getDiscardableAttr(name))
+        op->setDiscardableAttr(name, mark);
+  return addition;
+}
+
 CombinerRegion::CombinerRegion(Lowering &l, Region &region)
     : l(l), region(region),
       elementType(getElementTypeOrSelf(region.getArgument(0))) {
@@ -30,6 +43,38 @@ CombinerRegion::CombinerRegion(Lowering &l, Region &region)
 }
 
 bool CombinerRegion::isSum() const { return isa_and_present<AddOp>(plain); }
+
+bool CombinerRegion::takesAnyOrder() const {
+  unsigned count = region.getNumArguments() / 2;
+  return llvm::all_of(llvm::seq(count), [&](unsigned result) {
+    Operation *op = getPlainOp(region, result);
+    Type element = getElementTypeOrSelf(region.getArgument(result));
+    // Only a lone result of narrow floats is widened.
+    if (count > 1 && getArithmeticType(element) != element)
+      return false;
+    return isa_and_present<AddOp>(op) ||
+           (isa_and_present<MulOp, MaxOp, MinOp, AndOp, OrOp>(op) &&
+            !isa<ComplexType>(element));
+  });
+}
+
+std::optional<int64_t> CombinerRegion::getBlockLength() const {
+  // The error of a block is at worst 2^-17 of its total in f32, and 2^-6 in
+  // bf16.
+  constexpr int64_t kWideBlock = 128, kNarrowBlock = 8;
+  std::optional<int64_t> length;
+  region.walk([&](Operation *op) {
+    if (isa<AbsOp, ConstantOp, MaxOp, MinOp, NegOp, SelectOp>(op))
+      return;
+    for (Type type : op->getResultTypes())
+      if (Type element = getElementTypeOrSelf(type);
+          isa<FloatType, ComplexType>(element))
+        length = !widens && getArithmeticType(element) != element
+                     ? kNarrowBlock
+                     : length.value_or(kWideBlock);
+  });
+  return length;
+}
 
 Scalars CombinerRegion::operator()(const Scalars &lhs,
                                    const Scalars &rhs) const {

@@ -11,6 +11,10 @@ namespace mlir::topt {
 /// arguments that belong to it.
 Operation *getPlainOp(Region &combiner, unsigned result = 0);
 
+/// Gives `addition`, with the marks by which `sum` fixes the order of its
+/// terms.
+Scalar keepOrder(Operation *sum, Scalar addition);
+
 /// Combines accumulators. They have the types of the elements, except that a
 /// plain sum, product, maximum or minimum of narrow floats accumulates in f32.
 class CombinerRegion {
@@ -27,6 +31,10 @@ public:
                                       ArrayRef<int64_t> shape) const;
 
   bool isSum() const;
+  /// Whether the schedules know it, and can share out its terms themselves.
+  bool takesAnyOrder() const;
+  /// How many terms one accumulator can take and stay accurate, if it rounds.
+  std::optional<int64_t> getBlockLength() const;
 
 private:
   Lowering &l;

@@ -5,6 +5,7 @@
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Roundings.h"
 #include "Structure/StructureOps.h"
 #include "Support/DeadCode.h"
 #include "Support/Threads.h"
@@ -34,10 +35,15 @@ namespace generated {
 } // namespace generated
 
 static Values lowerElementwise(Lowering &l, Operation *op) {
-  return {l.mapElements(op->getResult(0).getType(), op->getOperands(),
-                        [&](const Scalars &operands) {
-                          return emitElementwise(l, op, operands);
-                        })};
+  auto compute = [&](const Scalars &operands) {
+    Scalar element = emitElementwise(l, op, operands);
+    if (auto product = element.getDefiningOp<arith::MulFOp>();
+        product && op->getDiscardableAttr(contractibleAttrName))
+      product.setFastmath(arith::FastMathFlags::contract);
+    return element;
+  };
+  return {
+      l.mapElements(op->getResult(0).getType(), op->getOperands(), compute)};
 }
 
 static Scalar elementwiseElement(Lowering &l, Operation *op,

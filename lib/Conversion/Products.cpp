@@ -1,5 +1,6 @@
 //===- Products.cpp - dot_general and convolution -------------------------===//
 
+#include "Conversion/Combiner.h"
 #include "Conversion/Elementwise.h"
 #include "Conversion/Lowering.h"
 #include "Conversion/Padding.h"
@@ -38,7 +39,8 @@ static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
                   [&](int64_t loop) { return l.loopSize(inputs, loop); });
     auto add = [&](const Scalars &read, const Scalars &sum) {
       Scalar product = multiply(read);
-      return Scalars{isBoolean ? sum[0] | product : sum[0] + product};
+      return Scalars{isBoolean ? sum[0] | product
+                               : keepOrder(op, sum[0] + product)};
     };
     if (!llvm::is_contained(reducedShape, 0))
       sums = l.reduce(sums, reducedShape, inputs, add)[0];
@@ -92,7 +94,8 @@ static Value multiplyParts(Lowering &l, DotGeneralOp op,
     Scalar takesReal = eq(l.loopIndices(1, type.getRank() + 1)[0], 0);
     Scalar left = select(takesReal, select(givesReal, re(0), im(0)),
                          select(givesReal, -im(0), re(0)));
-    return Scalars{sum[0] + left * select(takesReal, re(1), im(1))};
+    return Scalars{
+        keepOrder(op, sum[0] + left * select(takesReal, re(1), im(1)))};
   };
   Value zeros =
       l.fill(type.clone(twice(type.getShape()), real), l.constant(real, 0));

@@ -1,5 +1,6 @@
 //===- Reductions.cpp - reduce, reduce_window and select_and_scatter ------===//
 
+#include "Conversion/BlockedReduction.h"
 #include "Conversion/Combiner.h"
 #include "Conversion/Lowering.h"
 #include "Conversion/Padding.h"
@@ -32,11 +33,13 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
     }
   }
   if (!reducedShape.empty() && !llvm::is_contained(reducedShape, 0))
-    accumulators =
-        l.reduce(accumulators, reducedShape, inputs,
-                 [&](const Scalars &read, const Scalars &sofar) {
-                   return combine(sofar, combine.widen(toElements(read)));
-                 });
+    accumulators = l.reduce(accumulators, reducedShape, inputs,
+                            [&](const Scalars &read, const Scalars &sofar) {
+                              Scalars next = combine(
+                                  sofar, combine.widen(toElements(read)));
+                              next[0] = keepOrder(op, next[0]);
+                              return next;
+                            });
   Type type = op->getResult(0).getType();
   if (accumulators[0].getType() == toSignless(type))
     return accumulators;
@@ -45,59 +48,26 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
   })};
 }
 
-/// Whether `op` reduces several inputs together, as argmax does, along too few
-/// rows to fill the lanes. No later phase can split such a combiner's loop.
-static bool needsBlocks(ReduceOp op) {
-  auto isStatic = [](Type type) {
-    return cast<ShapedType>(type).hasStaticShape();
-  };
-  return op.getInputs().size() > 1 && op.getDimensions().size() == 1 &&
-         llvm::all_of(op.getOperandTypes(), isStatic) &&
-         getShape(op.getInputs()[0])[op.getDimensions()[0]] >= 1024 &&
-         ShapedType::getNumElements(getShape(op.getResult(0))) < 8;
-}
-
-/// Shortens each input by combining runs of neighbours, which keeps their
-/// order.
-static Values reduceBlocks(Lowering &l, ReduceOp op) {
-  constexpr int64_t maxBlocks = 64;
-  CombinerRegion combine(l, op.getCombiner());
-  int64_t dimension = op.getDimensions()[0];
-  SmallVector<int64_t> shape(getShape(op.getInputs()[0]));
-  int64_t length = shape[dimension];
-  // Odd, so that blocks read side by side do not share a set of the cache.
-  int64_t blockLength = llvm::divideCeilSigned(length, maxBlocks) | 1;
-  shape[dimension] = llvm::divideCeilSigned(length, blockLength);
-  Values totals;
-  for (size_t i : llvm::seq(op.getInputs().size()))
-    totals.push_back(l.empty(combine.getAccumulatorType(i, shape)));
-  return l.procedure(
-      shape, totals, [&](const Scalars &block, ValueRange outputs) {
-        Scalar start = block[dimension] * blockLength;
-        auto read = [&](Scalar position) {
-          Scalars source = block;
-          source[dimension] = position;
-          return l.atAll(op.getInputs(), source);
-        };
-        auto extend = [&](Scalar offset, const Scalars &sofar) {
-          Scalar position = start + offset;
-          return l.chooseAll(
-              position < length, [&] { return combine(sofar, read(position)); },
-              [&] { return sofar; });
-        };
-        for (auto [output, total] : llvm::zip_equal(
-                 outputs, l.foldAll(1, blockLength, read(start), extend)))
-          l.write(output, block, total);
-      });
-}
-
 static Values lowerReduce(Lowering &l, ReduceOp op) {
-  Values operands =
-      needsBlocks(op) ? reduceBlocks(l, op) : Values(op.getInputs());
+  ValueRange operands = op.getInputs();
   ArrayRef<int64_t> shape = getShape(operands[0]);
   SmallVector<int64_t> kept =
       getOtherDimensions(std::ssize(shape), op.getDimensions());
   SmallVector<int64_t> reduced = getOtherDimensions(std::ssize(shape), kept);
+  auto points = pick(shape, kept), terms = pick(shape, reduced);
+  auto readTerm = [&](Scalars indices, Scalar position) {
+    for (auto [d, i] : llvm::zip_equal(reduced, l.delinearize(position, terms)))
+      indices = insertAt(indices, d, i);
+    return l.atAll(operands, indices);
+  };
+  if (ShapedType::isStaticShape(shape))
+    if (Values results = reduceInBlocks(
+            l, CombinerRegion(l, op.getCombiner()), op.getInits(),
+            {points, ShapedType::getNumElements(terms), readTerm,
+             llvm::is_contained(kept, std::ssize(shape) - 1)});
+        !results.empty())
+      return results;
+
   SmallVector<int64_t> loops(shape.size());
   for (auto [loop, dimension] :
        llvm::enumerate(llvm::concat<int64_t>(kept, reduced)))
@@ -105,7 +75,7 @@ static Values lowerReduce(Lowering &l, ReduceOp op) {
   SmallVector<Input, 2> inputs;
   for (Value input : operands)
     inputs.push_back({input, loops});
-  return accumulate(l, op, op.getInits(), pick(shape, reduced), inputs,
+  return accumulate(l, op, op.getInits(), terms, inputs,
                     [](const Scalars &read) { return read; });
 }
 
@@ -131,22 +101,32 @@ static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
       llvm::filter_to_vector(llvm::seq(rank), [&](int64_t dimension) {
         return window[dimension] > 1;
       });
-  auto readWindow = [&](const Scalars &) {
-    Scalars positions = l.loopIndices(rank);
+  auto terms = pick(window, reduced);
+  auto readWindow = [&](Scalars positions, const Scalars &offsets) {
     SmallVector<Padding> paddings;
     for (int64_t d : llvm::seq(rank)) {
       positions[d] = positions[d] * op.getWindowStrides()[d];
       paddings.push_back({op.getPaddingLow()[d], op.getPaddingHigh()[d],
                           op.getBaseDilations()[d] - 1});
     }
-    for (auto [d, offset] :
-         llvm::zip_equal(reduced, l.loopIndices(std::ssize(reduced), rank)))
+    for (auto [d, offset] : llvm::zip_equal(reduced, offsets))
       positions[d] = positions[d] + offset * op.getWindowDilations()[d];
     return readPadded(l, op.getInputs(), positions, paddings,
                       [&] { return l.atAll(op.getInits()); });
   };
-  return accumulate(l, op, op.getInits(), pick(window, reduced), {},
-                    readWindow);
+  auto readTerm = [&](const Scalars &point, Scalar position) {
+    return readWindow(point, l.delinearize(position, terms));
+  };
+  if (Values results =
+          reduceInBlocks(l, CombinerRegion(l, op.getCombiner()), op.getInits(),
+                         {getShape(op.getResult(0)),
+                          ShapedType::getNumElements(terms), readTerm});
+      !results.empty())
+    return results;
+  return accumulate(l, op, op.getInits(), terms, {}, [&](const Scalars &) {
+    Scalars point = l.loopIndices(rank);
+    return readWindow(point, l.loopIndices(std::ssize(reduced), rank));
+  });
 }
 
 //===----------------------------------------------------------------------===//

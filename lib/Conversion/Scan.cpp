@@ -12,11 +12,6 @@
 
 namespace mlir::topt {
 
-constexpr int64_t longestWholeRow = 8192;
-/// Whole cache lines, but no power of two: neighbouring blocks are read side by
-/// side, and must not compete for one set of the cache.
-constexpr int64_t blockLength = 1008;
-
 namespace {
 
 class Scanner {
@@ -25,6 +20,13 @@ public:
       : l(l), op(op), combine(l, op.getCombiner()),
         dimension(op.getDimension()), rows(getShape(op.getInputs()[0])) {
     rows.erase(rows.begin() + dimension);
+    // An accumulator of 16 bits would stall within such a block.
+    if (std::optional<int64_t> most = combine.getBlockLength();
+        most &&
+        getArithmeticType(getAccumulatorElement()) != getAccumulatorElement()) {
+      blockLength = *most;
+      longestWholeRow = 2 * *most;
+    }
   }
 
   Values lower() {
@@ -47,6 +49,10 @@ public:
   }
 
 private:
+  Type getAccumulatorElement() const {
+    return combine.getAccumulatorType(0, {}).getElementType();
+  }
+
   SmallVector<int64_t> getRowsOf(int64_t length) const {
     return insertAt(rows, dimension, length);
   }
@@ -169,6 +175,10 @@ private:
   CombinerRegion combine;
   int64_t dimension;
   SmallVector<int64_t> rows;
+  int64_t longestWholeRow = 8192;
+  /// Whole cache lines, but no power of two: neighbouring blocks are read side
+  /// by side, and must not compete for one set of the cache.
+  int64_t blockLength = 1008;
 };
 
 } // namespace

@@ -1,8 +1,11 @@
 topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormation)
 
 topt_add_library(TensorOptKernels
+  AffineRange.cpp
   BufferAssignment.cpp
   Combiners.cpp
+  Contraction.cpp
+  FixRoundings.cpp
   FormStages.cpp
   FuseProducers.cpp
   FusionPlan.cpp
@@ -23,4 +26,8 @@ topt_add_library(TensorOptKernels
   Storage.cpp
   Temporaries.cpp
   UnrollSmallStages.cpp
-  LINK TensorOptKernelDialect TensorOptSupport)
+  Upstream/Admit.cpp
+  Upstream/Indices.cpp
+  Upstream/ScalarOps.cpp
+  Upstream/TensorOps.cpp
+  LINK TensorOptDialect TensorOptKernelDialect TensorOptSupport)

@@ -10,8 +10,10 @@ static bool isRoundedSum(const Combiner &combiner) {
   return isa<arith::AddFOp, complex::AddOp>(combiner.op);
 }
 
-bool hasRoundedSum(const StageInfo &stage) {
-  return llvm::any_of(stage.getCombiners(), isRoundedSum);
+bool roundsTotals(const StageInfo &stage) {
+  return llvm::any_of(stage.getCombiners(), [](const Combiner &combiner) {
+    return isRoundedSum(combiner) || isa<arith::MulFOp>(combiner.op);
+  });
 }
 
 Scalars getIdentities(Emitter &e, const StageInfo &stage) {

@@ -8,8 +8,8 @@
 
 namespace mlir::topt {
 
-/// Whether a long run of terms must be summed in blocks to stay accurate.
-bool hasRoundedSum(const StageInfo &stage);
+/// Whether a long run of terms must be taken in blocks to stay accurate.
+bool roundsTotals(const StageInfo &stage);
 Scalars getIdentities(Emitter &e, const StageInfo &stage);
 /// Applies the combiners of `stage`, to one point's results or to several in a
 /// row.

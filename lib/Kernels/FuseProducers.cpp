@@ -160,7 +160,7 @@ struct FuseProducers : topt::impl::FuseProducersBase<FuseProducers> {
     eraseDeadCode(function.front());
     SmallVector<Operation *> ops;
     walkOutsideStages(function, [&](Operation *op) { ops.push_back(op); });
-    FusionPlan plan = fuse ? planFusion(ops) : FusionPlan();
+    FusionPlan none, plan = fuse ? planFusion(ops) : none;
 
     // The old bodies are still to be copied from, so they are replaced last.
     SmallVector<std::pair<Operation *, Operation *>> replacements;
@@ -173,7 +173,8 @@ struct FuseProducers : topt::impl::FuseProducersBase<FuseProducers> {
             Value(fuser.getElement(extract.getTensor(), point)));
       } else if (isa<StageOp, ProcedureOp>(op) &&
                  (!fuse || plan.stored.contains(op))) {
-        replacements.emplace_back(op, rebuild(op, plan));
+        replacements.emplace_back(
+            op, rebuild(op, plan.alone.contains(op) ? none : plan));
       }
     }
     for (auto [from, to] : replacements)

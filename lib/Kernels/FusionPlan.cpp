@@ -138,6 +138,13 @@ void Planner::summarize(Operation *op) {
   Summary summary{.points = info.countPoints(),
                   .density = info.getDensity(),
                   .opCount = info.getOpCount()};
+  if (info.isCompared()) {
+    plan.alone.insert(op);
+    for (const Access &access : info.getAccesses())
+      needed.insert(stripReshapes(access.source));
+    summaries[op] = std::move(summary);
+    return;
+  }
   double loads = 0, producerCost = 0;
   for (const Access &access : info.getAccesses()) {
     auto extract = dyn_cast<tensor::ExtractOp>(access.op);

@@ -13,6 +13,8 @@ struct FusionPlan {
   /// The stages and procedures whose results are stored. A map that costs
   /// nothing may be in both sets, and one that nothing reads is in neither.
   DenseSet<Operation *> stored;
+  /// The stages that take in none of those, and read only from memory.
+  DenseSet<Operation *> alone;
 };
 
 /// `ops` are those of one function outside its stages, in order.

@@ -71,8 +71,8 @@ static Cutting getCutting(const StageInfo &stage, int64_t results) {
 int64_t countGpuPieces(const StageInfo &stage) {
   int64_t results = ShapedType::getNumElements(stage.getShape());
   int64_t terms = ShapedType::getNumElements(stage.getReduced());
-  if (stage.getCombiners().empty() || !stage.getBounds().empty() ||
-      results == 0)
+  if (stage.getCombiners().empty() || stage.sumsInOrder() ||
+      !stage.getBounds().empty() || results == 0)
     return 1;
   Cutting cutting = getCutting(stage, results);
   int64_t blocks = llvm::divideCeilSigned(results, cutting.resultsPerBlock);

@@ -131,7 +131,7 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
         groups.emplace_back(Group{{&info},
                                   info.getShape().size(),
                                   forGpu ? getGpuWork(info) : info.getWork(),
-                                  bool(stage)});
+                                  stage && !info.isCompared()});
     llvm::MapVector<Group *, Link> links;
     for (const Access &access : info.getAccesses()) {
       Group *producer = getOpenGroup(access.source);
@@ -155,7 +155,8 @@ std::vector<StageGroup> topt::groupStages(Block &block, bool merge,
       return rank(lhs) < rank(rhs);
     });
     for (auto [producer, link] : ranked) {
-      tryToMerge(group, *producer, link.sharedLoops, forGpu);
+      if (!info.isCompared())
+        tryToMerge(group, *producer, link.sharedLoops, forGpu);
       producer->isOpen = false;
     }
     for (const StageInfo *member : group.stages)

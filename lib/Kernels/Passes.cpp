@@ -13,8 +13,9 @@ namespace mlir::topt {
 void addKernelFormation(OpPassManager &pm, const KernelOptions &options) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createFormStages());
+  functions.addPass(createFixRoundings({.hasFma = options.hasFma}));
   if (options.optimize)
-    functions.addPass(createUnrollSmallStages());
+    functions.addPass(createUnrollSmallStages({.hasFma = options.hasFma}));
   functions.addPass(createFuseProducers({.fuse = options.optimize}));
   if (options.optimize && options.forGpu)
     functions.addPass(createSplitReductions());

@@ -18,6 +18,7 @@ struct KernelOptions {
   bool optimize = true;
   /// Forms kernels for many blocks of threads, rather than for a few cores.
   bool forGpu = false;
+  bool hasFma = true;
   /// Adds a target's own function passes on fused stages.
   std::function<void(OpPassManager &)> addStagePasses;
 };

@@ -5,17 +5,53 @@
 
 include "mlir/Pass/PassBase.td"
 
+def AdmitUpstream : Pass<"topt-admit-upstream", "::mlir::ModuleOp"> {
+  let summary = "Internal: normalises a host's upstream ops, or refuses them";
+  let description = [{
+    Runs before `topt` is lowered, so it sees only the ops of others. What it
+    leaves is on a list of ops and types that every target can compile, and no
+    `tensor.extract` or slice leaves its tensor.
+  }];
+  let options = [
+    Option<"externalCalls", "external-calls", "bool", "true",
+           "Whether the target can call a function that has no body">
+  ];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"];
+}
+
 def FormStages : Pass<"topt-form-stages", "::mlir::func::FuncOp"> {
   let summary = "Internal: turns linalg's maps and reductions into stages";
   let description = [{
     Every read becomes a `tensor.extract` in the body of a `topt_kernel.stage`.
+    Its loops are those of the results, in their order, and then the others.
     A `tensor.insert_slice` becomes a procedure that writes in place or, when it
     replaces most of its destination, a map, which can be fused.
   }];
   let dependentDialects = [
+    "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect", "::mlir::topt::kernel::KernelDialect"];
+}
+
+def FixRoundings : Pass<"topt-fix-roundings", "::mlir::func::FuncOp"> {
+  let summary = "Internal: settles how each value is rounded, before fusion copies it";
+  let description = [{
+    A sum and a product that only it reads become one `math.fma`. The product
+    is in the same body, or is a map that `topt-mark-contractions` has marked.
+    A reduction is never copied, so its sum and product just get the flag
+    `contract`. A `math.powf` of a constant exponent gets `afn`, without which
+    a target may not multiply it out.
+  }];
+  let options = [
+    Option<"hasFma", "fma", "bool", "true",
+           "Whether the target multiplies and adds in one instruction">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect"];
 }
 
 def UnrollSmallStages : Pass<"topt-unroll-small-stages", "::mlir::func::FuncOp"> {
@@ -26,9 +62,12 @@ def UnrollSmallStages : Pass<"topt-unroll-small-stages", "::mlir::func::FuncOp">
   }];
   let options = [
     Option<"scalarize", "scalarize", "bool", "true",
-           "Turn tiny tensors into scalars">
+           "Turn tiny tensors into scalars">,
+    Option<"hasFma", "fma", "bool", "true",
+           "Whether the target multiplies and adds in one instruction">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect",
                            "::mlir::tensor::TensorDialect"];
 }
 

@@ -4,6 +4,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -183,6 +184,16 @@ bool Rebuilder::emitSettled(Operation *op, Frame &frame) {
   return true;
 }
 
+/// A fold would use the compiler's own library for a math function, and so give
+/// this copy other bits than the rest.
+static bool isWorthFolding(Operation *op) {
+  if (isa<math::MathDialect>(op->getDialect()) &&
+      isa<FloatType>(op->getResult(0).getType()))
+    return false;
+  return llvm::any_of(op->getOperands(),
+                      [](Value v) { return matchPattern(v, m_Constant()); });
+}
+
 void Rebuilder::copy(Operation *op, Frame &frame) {
   SmallVector<Value, 4> operands =
       llvm::map_to_vector<4>(op->getOperands(), [&](Value value) -> Value {
@@ -193,8 +204,7 @@ void Rebuilder::copy(Operation *op, Frame &frame) {
   SmallVector<Value> results;
   if (op->getNumRegions() != 0)
     copyRegions(op, copied, frame);
-  else if (llvm::any_of(operands,
-                        [](Value v) { return matchPattern(v, m_Constant()); }))
+  else if (isWorthFolding(copied))
     (void)tryFold(copied, results);
   if (results.empty())
     llvm::append_range(results, copied->getResults());
@@ -213,7 +223,8 @@ void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
         frame.scalars[argument] =
             target->addArgument(argument.getType(), argument.getLoc());
       if (auto loop = dyn_cast<scf::ForOp>(op);
-          loop && loop.getInductionVar().getType().isIndex())
+          loop && loop.getInductionVar().getType().isIndex() &&
+          !loop.getUnsignedCmp())
         algebra.declare(
             target->getArgument(0),
             {algebra.getRange(getIndex(loop.getLowerBound(), frame)).low,

@@ -1,6 +1,7 @@
 //===- SplitReductions.cpp - Long reductions in two stages ----------------===//
 
 #include "Kernels/Combiners.h"
+#include "Kernels/Contraction.h"
 #include "Kernels/GpuPolicy.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Rebuilder.h"
@@ -49,7 +50,10 @@ static Scalars getTerm(Rebuilder &r, const StageInfo &stage, const Point &point,
                      : element;
   };
   Scalar row = getFactor(product->rowOperand);
-  return {row * getFactor(product->columnOperand)};
+  Scalar term = row * getFactor(product->columnOperand);
+  if (auto multiply = term.getDefiningOp<arith::MulFOp>())
+    setMayContract(multiply, product->contracts);
+  return {term};
 }
 
 /// A stage whose first loop counts the pieces.

@@ -110,7 +110,7 @@ bool StageInfo::runsBetterAlongTerms(const Product &found) const {
 }
 
 bool StageInfo::isLongReduction() const {
-  if (combiners.empty() || getWork() < 4 * kTaskWork)
+  if (combiners.empty() || sumsInOrder() || getWork() < 4 * kTaskWork)
     return false;
   int64_t results = ShapedType::getNumElements(getShape());
   int64_t terms = ShapedType::getNumElements(getReduced());

@@ -2,6 +2,8 @@
 
 #include "Kernels/StageInfo.h"
 
+#include "Kernels/Contraction.h"
+
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -54,7 +56,7 @@ StageInfo::StageInfo(Operation *op) : op(op) {
   if (stage && stage.isReduction()) {
     findCombiners(stage);
     product = findProduct();
-    if (product && runsBetterAlongTerms(*product))
+    if (product && !sumsInOrder() && runsBetterAlongTerms(*product))
       product.reset();
   }
 }
@@ -108,7 +110,8 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
           dependences[argument] = ~LoopSet{0};
         if (auto loop = dyn_cast<scf::ForOp>(inner)) {
           LoopSet bounds = getLoopsOf(loop.getLowerBound()) |
-                           getLoopsOf(loop.getUpperBound());
+                           getLoopsOf(loop.getUpperBound()) |
+                           getLoopsOf(loop.getStep());
           dependences[loop.getInductionVar()] = bounds;
           hasDivergence |= bounds != 0;
         }
@@ -288,6 +291,12 @@ void StageInfo::findCombiners(kernel::StageOp stage) {
   }
 }
 
+bool StageInfo::hasMark(StringRef name) const {
+  return llvm::any_of(combiners, [&](const Combiner &combiner) {
+    return bool(combiner.op->getDiscardableAttr(name));
+  });
+}
+
 std::optional<Product> StageInfo::findProduct() const {
   if (combiners.size() != 1 || widestBits == 8 || countPoints() == 0 ||
       ShapedType::getNumElements(getReduced()) == 1 ||
@@ -313,5 +322,5 @@ std::optional<Product> StageInfo::findProduct() const {
   if (!rows || !(columns & last) ||
       (countPoints(columns) < kLeastColumns && !row.getDefiningOp<scf::IfOp>()))
     return std::nullopt;
-  return Product{row, column, rows, columns};
+  return Product{row, column, rows, columns, mayContract(multiply)};
 }

@@ -4,6 +4,7 @@
 #define TENSOROPT_KERNELS_STAGEINFO_H
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Roundings.h"
 #include "Kernels/IndexExpr.h"
 
 namespace mlir::topt {
@@ -40,6 +41,8 @@ struct Product {
   Value rowOperand, columnOperand;
   /// The parallel loops that only the one operand depends on.
   LoopSet rows, columns;
+  /// Whether each term joins the sum unrounded.
+  bool contracts;
 };
 
 /// A `topt_kernel.needed_if`.
@@ -102,6 +105,10 @@ public:
 
   /// One for each result, or none.
   ArrayRef<Combiner> getCombiners() const { return combiners; }
+  /// Whether each result must add its terms one by one, in order.
+  bool sumsInOrder() const { return hasMark(inOrderAttrName); }
+  /// Whether it must add as another sum does, and so take in nothing else.
+  bool isCompared() const { return hasMark(comparedAttrName); }
   const std::optional<Product> &getProduct() const { return product; }
   /// The product that it would be, if its column operand lay in any order.
   std::optional<Product> findProduct() const;
@@ -120,6 +127,7 @@ private:
   IndexExpr getIndex(Value value);
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
+  bool hasMark(StringRef name) const;
   bool runsBetterAlongTerms(const Product &found) const;
 
   Operation *op;

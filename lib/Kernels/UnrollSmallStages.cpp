@@ -1,10 +1,12 @@
 //===- UnrollSmallStages.cpp - Short reductions and tiny tensors ----------===//
 
+#include "Kernels/Contraction.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Rebuilder.h"
 #include "Kernels/StageInfo.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -111,7 +113,7 @@ static SmallVector<Value> toOneInstance(ProcedureOp procedure) {
 }
 
 /// What replaces the results of `op`, or nothing.
-static SmallVector<Value> unroll(Operation *op, bool scalarize) {
+static SmallVector<Value> unroll(Operation *op, bool scalarize, bool hasFma) {
   auto stage = dyn_cast<StageOp>(op);
   auto procedure = dyn_cast<ProcedureOp>(op);
   if (!stage && !procedure)
@@ -122,14 +124,17 @@ static SmallVector<Value> unroll(Operation *op, bool scalarize) {
   if (elements > kCheapElements && !isReduction)
     return {};
   StageInfo info(op);
-  if (scalarize && isTiny(info)) {
-    if (stage)
-      return toScalars(stage);
-    if (elements > 1 && procedure.getOps<scf::ForOp>().empty())
-      return toOneInstance(procedure);
-  }
-  return isReduction && isShortReduction(info) ? toMap(stage)
-                                               : SmallVector<Value>();
+  bool isScalarized = scalarize && isTiny(info);
+  if (procedure)
+    return isScalarized && elements > 1 &&
+                   procedure.getOps<scf::ForOp>().empty()
+               ? toOneInstance(procedure)
+               : SmallVector<Value>();
+  if (!isScalarized && !(isReduction && isShortReduction(info)))
+    return {};
+  // Unlike the reduction, what it becomes may be copied.
+  stage.walk([&](Operation *sum) { settleContraction(sum, hasFma); });
+  return isScalarized ? toScalars(stage) : toMap(stage);
 }
 
 namespace {
@@ -230,7 +235,7 @@ struct UnrollSmallStages
       (isa<scf::ForOp, scf::WhileOp>(op) ? loops : ops).push_back(op);
     });
     for (Operation *op : ops) {
-      if (SmallVector<Value> results = unroll(op, scalarize);
+      if (SmallVector<Value> results = unroll(op, scalarize, hasFma);
           !results.empty()) {
         op->replaceAllUsesWith(results);
         op->erase();

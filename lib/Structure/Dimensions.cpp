@@ -2,6 +2,8 @@
 
 #include "Structure/Dimensions.h"
 
+#include "Dialect/Roundings.h"
+
 namespace mlir::topt::structure {
 
 bool hasPlainShapes(Operation *op) {
@@ -145,6 +147,19 @@ std::optional<View> View::ofOperand(Operation *op) const {
     return std::nullopt;
   return of(op->getOperand(0), inner.getRow(), inner.getColumn(),
             /*putsRowLast=*/true);
+}
+
+bool canSumInOrder(DotGeneralOp op) {
+  // A GPU takes all the terms in one accumulator.
+  constexpr int64_t kMostTerms = 1 << 16;
+  int64_t terms = Factor::of(op)[0].countTerms();
+  if (isa<IntegerType>(elementOf(op)))
+    return true;
+  // Blocks are alike only along one loop, and a complex product has two.
+  if (isa<ComplexType>(elementOf(op)))
+    return 2 * terms <= kSumBlock;
+  return terms <= (op.getLhsContractingDimensions().size() == 1 ? kMostTerms
+                                                                : kSumBlock);
 }
 
 Operation *getCombiningOp(ReduceOp op) {

@@ -48,6 +48,9 @@ struct Factor {
   int64_t countTerms() const;
 };
 
+/// Whether copies of `op` give the same bits, if they are marked to.
+bool canSumInOrder(DotGeneralOp op);
+
 /// A product that goes into `x` element by element, with `row` from one of its
 /// factors and `column` from the other. Looks at a fixed number of ops.
 DotGeneralOp findProduct(Value x, int64_t row, int64_t column);

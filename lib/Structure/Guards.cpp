@@ -158,7 +158,11 @@ static Value findLowRows(BandBuilder &b, Value x, const MaskedScores &mask,
   // An infinite key takes one score of a row down with it.
   bool needsTwo = !mask.addends.empty();
   Band witnesses{mask.band.row, mask.band.column, offset - needsTwo, offset};
-  Value least = reduceLines(b, x, witnesses, Combine::Max);
+  // Its last bits do not matter, so it never has to be read from the scores.
+  Derivatives apart;
+  BandBuilder rough(b.rewriter, &*b.rewriter.getInsertionPoint(), b.known,
+                    apart);
+  Value least = reduceLines(rough, x, witnesses, Combine::Max);
   ceiling = b.broadcast(b.convert(ceiling, elementOf(x)), shapeOf(least));
   return b.compare(Comparison::LE, least, ceiling);
 }

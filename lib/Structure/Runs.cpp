@@ -3,6 +3,7 @@
 #include "Structure/Rewrites.h"
 #include "Support/Remarks.h"
 
+#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt::structure {
@@ -291,14 +292,51 @@ static Value computeRun(BandBuilder &b, Value x, const Run &run, int depth) {
       .Default(Value());
 }
 
+static bool isRoundedSum(Value x) {
+  return isa<DotGeneralOp, ReduceOp>(x.getDefiningOp()) &&
+         isInexact(elementOf(x));
+}
+
 Value BandBuilder::getRun(Value x, const Run &run, int depth) {
   if (Value elements = made.runs[x][run])
     return elements;
   OpBuilder::InsertionGuard guard(rewriter);
   rewriter.setInsertionPointAfterValue(x);
   Value elements = computeRun(*this, x, run, depth);
-  elements = elements ? elements : readRun(*this, x, run);
+  if (!elements)
+    elements = readRun(*this, x, run);
+  else if (isRoundedSum(x) && !getSplatElement(elements))
+    made.resummed.emplace_back(x, run);
   return made.runs[x][run] = elements;
+}
+
+/// The ops that some result or effect of `root` depends on.
+static DenseSet<Operation *> findLiveOps(Operation *root) {
+  DenseSet<Operation *> live;
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (wouldOpBeTriviallyDead(op) &&
+        llvm::none_of(op->getUsers(),
+                      [&](Operation *user) { return live.contains(user); }))
+      return WalkResult::skip();
+    live.insert(op);
+    return WalkResult::advance();
+  });
+  return live;
+}
+
+void readRunsOfLiveSums(Operation *root, RewriterBase &rewriter,
+                        KnownElements &known, Derivatives &made) {
+  if (made.resummed.empty())
+    return;
+  DenseSet<Operation *> live = findLiveOps(root);
+  for (auto [x, run] : made.resummed) {
+    Operation *sum = x.getDefiningOp();
+    if (!live.contains(sum))
+      continue;
+    BandBuilder b(rewriter, sum, known, made);
+    rewriter.setInsertionPointAfter(sum);
+    made.runs[x][run].replaceAllUsesWith(readRun(b, x, run));
+  }
 }
 
 Value rewriteDiagPart(BandBuilder &b, DiagPartOp op) {

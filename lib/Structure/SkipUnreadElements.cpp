@@ -105,6 +105,12 @@ private:
     Demand demand = found == demands.end() ? Demand() : found->second;
     if (auto terms = dyn_cast<TermsOp>(user))
       return getBand(terms);
+    if (auto diagonal = dyn_cast<DiagPartOp>(user);
+        diagonal && rankOf(use.get()) == rankOf(result) + 1) {
+      int64_t row = rankOf(result) - 1, offset = diagonal.getOffset();
+      return use.get().hasOneUse() ? Demand()
+                                   : Band{row, row + 1, offset, offset};
+    }
     if (isa<BandPartOp>(user))
       return restrictTo(demand, getBand(cast<BandPartOp>(user)));
     if (isa<SelectOp>(user) && use.getOperandNumber() != 0) {

@@ -1,5 +1,6 @@
 //===- Slices.cpp - A slice of a product, without the rest ----------------===//
 
+#include "Dialect/Roundings.h"
 #include "Structure/Rewrites.h"
 #include "Support/Remarks.h"
 
@@ -71,6 +72,30 @@ static bool isOnlyWayToProduct(Value x, Block *block, int depth) {
          leadsToProduct(x.getDefiningOp(), block, depth);
 }
 
+/// Whether two windows of `op` can be made to agree on an element that they
+/// share, by summing its terms in order.
+static bool canAgree(Operation *op) {
+  if (auto product = dyn_cast<DotGeneralOp>(op);
+      product && !canSumInOrder(product))
+    return false;
+  if (auto reduce = dyn_cast<ReduceOp>(op);
+      reduce && isInexact(elementOf(op->getResult(0))) &&
+      getCombine(reduce).value_or(Combine::Add) == Combine::Add)
+    return false;
+  return llvm::all_of(op->getOperands(), [&](Value x) {
+    return !isOnlyWayToProduct(x, op->getBlock()) ||
+           canAgree(x.getDefiningOp());
+  });
+}
+
+static void markInOrder(Operation *op) {
+  if (isa<DotGeneralOp>(op))
+    op->setDiscardableAttr(inOrderAttrName, UnitAttr::get(op->getContext()));
+  for (Value x : op->getOperands())
+    if (isOnlyWayToProduct(x, op->getBlock()))
+      markInOrder(x.getDefiningOp());
+}
+
 static Value computeWindow(BandBuilder &b, Operation *op, const Window &window);
 
 static Value getOperandWindow(BandBuilder &b, Value x, const Window &window) {
@@ -99,7 +124,10 @@ static Value computeWindow(BandBuilder &b, Operation *op,
     std::array<Factor, 2> factors = Factor::of(product);
     for (Factor &factor : factors)
       factor.value = getOperand(factor.value, factor.places);
-    return b.multiply(elementOf(product), factors[0], factors[1]);
+    Value part = b.multiply(elementOf(product), factors[0], factors[1]);
+    part.getDefiningOp()->setDiscardableAttrs(
+        op->getDiscardableAttrDictionary());
+    return part;
   }
 
   Value x = op->getOperand(0);
@@ -112,6 +140,26 @@ static Value computeWindow(BandBuilder &b, Operation *op,
   x = getOperand(x, places);
   return reduce ? b.reduceLike(reduce, x, reduce.getDimensions())
                 : b.transpose(x, sources);
+}
+
+static bool areApart(const Window &first, const Window &second) {
+  auto precedes = [](Cut a, Cut b) {
+    return !a.late && !b.late && a.start + (a.size - 1) * a.stride < b.start;
+  };
+  return llvm::any_of(llvm::zip_equal(first, second), [&](auto cuts) {
+    auto [a, b] = cuts;
+    return precedes(a, b) || precedes(b, a);
+  });
+}
+
+static bool haveOverlap(Value::user_range slices) {
+  SmallVector<Window> windows = llvm::map_to_vector(slices, getWindow);
+  for (ArrayRef<Window> rest = windows; !rest.empty();) {
+    const Window &first = rest.consume_front();
+    if (!llvm::all_of(rest, std::bind_front(areApart, first)))
+      return true;
+  }
+  return false;
 }
 
 /// Whether slices are all that read `x`, and are cheaper than it is.
@@ -134,6 +182,11 @@ Value rewriteSlice(BandBuilder &b, Operation *op) {
   if (!leadsToProduct(x.getDefiningOp(), op->getBlock()) ||
       !isReadOnlyInSlices(x))
     return {};
+  if (haveOverlap(x.getUsers())) {
+    if (!canAgree(x.getDefiningOp()))
+      return {};
+    markInOrder(x.getDefiningOp());
+  }
   return computeWindow(b, x.getDefiningOp(), getWindow(op));
 }
 

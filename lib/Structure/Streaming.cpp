@@ -4,10 +4,12 @@
 // reduction over a band of scores gets a copy of what computes them, with the
 // dimension that it sums over last. Readers that follow each other along the
 // same rows, as those of a softmax do, share a copy. The gradient of attention
-// thus has one that goes by queries, and others that go by keys.
+// thus has one that goes by queries, and others that go by keys. All copies sum
+// their terms in one order, so that they agree to the last bit.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Roundings.h"
 #include "Structure/Rewrites.h"
 
 namespace mlir::topt::structure {
@@ -72,8 +74,9 @@ std::optional<Reader> Reader::of(Operation *op) {
 
 /// Whether `op` is better computed again than stored.
 static bool isThin(DotGeneralOp op, const View &view) {
-  return 2 * Factor::of(op)[0].countTerms() <=
-         std::min(view.sizes[view.rowPosition], view.sizes.back());
+  return canSumInOrder(op) &&
+         2 * Factor::of(op)[0].countTerms() <=
+             std::min(view.sizes[view.rowPosition], view.sizes.back());
 }
 
 /// Whether few ops make `x`, as they do a mask.
@@ -210,7 +213,10 @@ Value Streamer::copyProduct(BandBuilder &b, DotGeneralOp op, const View &view) {
               llvm::to_vector(llvm::seq(
                   rankOf(x) - std::ssize(factor.contracting), rankOf(x)))};
   }
-  return b.multiply(elementOf(op), factors[0], factors[1]);
+  Value copy = b.multiply(elementOf(op), factors[0], factors[1]);
+  for (Operation *each : {op.getOperation(), copy.getDefiningOp()})
+    each->setDiscardableAttr(inOrderAttrName, b.rewriter.getUnitAttr());
+  return copy;
 }
 
 Value Streamer::copy(BandBuilder &outer, Value x, const View &view) {

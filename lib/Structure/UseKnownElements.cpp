@@ -1,5 +1,6 @@
 //===- UseKnownElements.cpp - Applies the forward analysis ----------------===//
 
+#include "Dialect/Roundings.h"
 #include "Structure/Passes.h"
 #include "Structure/Rewrites.h"
 #include "Transforms/Passes.h"
@@ -51,15 +52,18 @@ public:
         for (Region &region : op->getRegions())
           for (Block &inner : region)
             rewrite(inner);
+      // A known product has been rounded, so every reader must see it so.
       for (Value result : op->getResults())
-        known.lookup(result);
+        if (known.lookup(result))
+          op->removeDiscardableAttr(contractibleAttrName);
     }
   }
 
   /// Ends the walk, and gives whether it changed anything.
-  bool finish() {
+  bool finish(func::FuncOp function) {
     for (Operation *op : emptied)
       op->erase();
+    readRunsOfLiveSums(function, rewriter, known, made);
     return changed;
   }
 
@@ -130,7 +134,7 @@ struct UseKnownElements
   using Base::Base;
 
   LogicalResult cleanUp(Walk &walk) {
-    if (!walk.finish())
+    if (!walk.finish(getOperation()))
       return success();
     OpPassManager pm(func::FuncOp::getOperationName());
     pm.addPass(createSimplifyPass());

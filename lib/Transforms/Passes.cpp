@@ -20,6 +20,8 @@ void addGraphOptimization(OpPassManager &pm, bool optimize) {
   functions.addPass(createHoistInvariantsPass());
   functions.addPass(createUnrollLoopsPass());
   functions.addPass(createSimplifyPass());
+  functions.addPass(createMarkContractionsPass());
+  functions.addPass(createMarkComparedSumsPass());
   functions.addPass(createSinkCheapOpsPass());
 }
 

@@ -82,6 +82,38 @@ def UnrollLoopsPass : Pass<"topt-unroll-loops", "::mlir::func::FuncOp"> {
   ];
 }
 
+def MarkContractionsPass : Pass<"topt-mark-contractions", "::mlir::func::FuncOp"> {
+  let summary = "Internal: marks the products that a sum may take unrounded";
+  let description = [{
+    Such a product is an f32 or f64 `mul` that has one reader: an `add`, a
+    `reduce`, or a `sub` that takes it from something other than a product. The
+    pass runs before anything is copied, while the count of readers is the
+    program's own.
+
+    ```mlir
+    %p = topt.mul %a, %b {topt.contractible = 0} : tensor<8xf32>
+    %s = topt.add %p, %c : tensor<8xf32>
+    ```
+  }];
+}
+
+def UnmarkCopiesPass : Pass<"topt-unmark-copies", "::mlir::func::FuncOp"> {
+  let summary = "Internal: lets no product fuse that has been copied";
+  let description = [{
+    A rewrite may part one copy from its sum and not another. So products that
+    share the mark of `topt-mark-contractions` lose it, and all are rounded.
+  }];
+}
+
+def MarkComparedSumsPass : Pass<"topt-mark-compared-sums", "::mlir::func::FuncOp"> {
+  let summary = "Internal: marks the sums that are set against each other";
+  let description = [{
+    Two float sums of one size are marked `topt.compared` if a `sub` or a
+    `compare` has one on each side, as in `0.5 * sum(a * a) - 0.5 * sum(b * b)`.
+    Nothing is then fused into either, so equal terms give equal sums.
+  }];
+}
+
 def SinkCheapOpsPass : Pass<"topt-sink-cheap-ops", "::mlir::func::FuncOp"> {
   let summary = "Internal: copies generated tensors into the regions that use them";
   let description = [{

@@ -223,12 +223,13 @@ Values Scanner::getCarries(const Sequence &sequence, int64_t count,
 
 Values Scanner::scan(const Sequence &sequence, ValueRange results,
                      bool onlyLast) {
-  // Many rows fill the GPU by themselves, and are read just once.
+  // Many rows fill the GPU by themselves, and are read just once. But the carry
+  // of so long a segment would stall, unless it is exact or a wide sum.
   constexpr int64_t kManyRows = 128;
-  int64_t span = std::min<int64_t>(
-      sequence.length, ShapedType::getNumElements(rows) >= kManyRows * lanes
-                           ? 1 << 18
-                           : (1 << 13) / lanes);
+  bool isWhole = ShapedType::getNumElements(rows) >= kManyRows * lanes &&
+                 (combine.takesAnyOrder() || !combine.getBlockLength());
+  int64_t span =
+      std::min<int64_t>(sequence.length, isWhole ? 1 << 18 : (1 << 13) / lanes);
   int64_t last = (sequence.length - 1) / span;
   Values carries = last > 0 ? getCarries(sequence, last, span) : Values();
 
@@ -288,20 +289,8 @@ Values lowerScanForGpu(Lowering &l, ScanOp op) {
                       /*onlyLast=*/false);
 }
 
-/// Whether the schedules can share out the terms of a result themselves.
-static bool combinesInAnyOrder(ReduceOp op, OpResult result) {
-  Operation *plain = getPlainOp(op.getCombiner(), result.getResultNumber());
-  Type element = getElementTypeOrSelf(result);
-  // Only a lone result of narrow floats is widened.
-  if (op.getNumResults() > 1 && getArithmeticType(element) != element)
-    return false;
-  return isa_and_present<AddOp>(plain) ||
-         (isa_and_present<MulOp, MaxOp, MinOp, AndOp, OrOp>(plain) &&
-          !isa<ComplexType>(element));
-}
-
 Values lowerReduceForGpu(Lowering &l, ReduceOp op) {
-  if (llvm::all_of(op->getResults(), std::bind_front(combinesInAnyOrder, op)))
+  if (CombinerRegion(l, op.getCombiner()).takesAnyOrder())
     return {};
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   int64_t rank = std::ssize(shape);

@@ -10,7 +10,8 @@
 using namespace mlir;
 
 topt::KernelOptions topt::getKernelOptions(const CpuOptions &options) {
-  KernelOptions kernels{.optimize = options.optimize};
+  KernelOptions kernels{.optimize = options.optimize,
+                        .hasFma = options.target.hasFma};
   if (options.optimize)
     kernels.addStagePasses = [target = options.target](OpPassManager &pm) {
       pm.addPass(

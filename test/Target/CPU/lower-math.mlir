@@ -52,8 +52,8 @@ func.func @only_huge_angles_call(%x: vector<8xf32>) -> vector<8xf32> {
 func.func @constant_exponents(%x: f32) -> (f32, f32) {
   %simple = arith.constant -1.5 : f32
   %large = arith.constant 9.0 : f32
-  %a = math.powf %x, %simple : f32
-  %b = math.powf %x, %large : f32
+  %a = math.powf %x, %simple fastmath<afn> : f32
+  %b = math.powf %x, %large fastmath<afn> : f32
   return %a, %b : f32, f32
 }
 
@@ -97,24 +97,21 @@ func.func @bf16_moves_as_integers(%p: i1, %mask: vector<8xi1>, %x: vector<8xbf16
   return %result : vector<8xbf16>
 }
 
-// CHECK-LABEL: func @a_product_fuses_into_its_only_user
-// CHECK-NEXT: arith.mulf {{.*}} fastmath<contract>
-// CHECK-NEXT: arith.addf {{.*}} fastmath<contract>
-func.func @a_product_fuses_into_its_only_user(%a: f32, %b: f32) -> f32 {
-  %product = arith.mulf %a, %b : f32
-  %sum = arith.addf %product, %b : f32
-  return %sum : f32
+// Another copy may read its exponent from memory.
+// CHECK-LABEL: func @an_exponent_that_only_became_constant
+// CHECK: llvm.call @powf
+func.func @an_exponent_that_only_became_constant(%x: f32) -> f32 {
+  %three = arith.constant 3.0 : f32
+  %y = math.powf %x, %three : f32
+  return %y : f32
 }
 
-// CHECK-LABEL: func @products_that_must_round
-// CHECK-NOT: contract
-func.func @products_that_must_round(%a: f32, %b: f32, %max: f32) -> (f32, f32, f32) {
-  %shared = arith.mulf %a, %a : f32
-  %sum = arith.addf %shared, %b : f32
-  %score = arith.mulf %a, %b : f32
-  %shifted = arith.subf %score, %max : f32
-  %weight = math.exp %shifted : f32
-  return %shared, %sum, %weight : f32, f32, f32
+// CHECK-LABEL: func @a_scalar_gets_the_code_of_vectors
+// CHECK-COUNT-2: llvm.call @_ZGVdN8v_acoshf
+func.func @a_scalar_gets_the_code_of_vectors(%x: f32, %y: vector<8xf32>) -> (f32, vector<8xf32>) {
+  %a = math.acosh %x : f32
+  %b = math.acosh %y : vector<8xf32>
+  return %a, %b : f32, vector<8xf32>
 }
 
 // CHECK-LABEL: func @independent_functions_take_turns

@@ -17,7 +17,8 @@ namespace mlir::topt {
 
 using namespace scalar;
 
-std::optional<double> getUniformConstant(Value value) {
+/// The number in every lane of `value`, if that is a known float.
+static std::optional<double> getUniformConstant(Value value) {
   if (auto broadcast = value.getDefiningOp<vector::BroadcastOp>())
     value = broadcast.getSource();
   APFloat number(0.0);
@@ -61,21 +62,12 @@ static Scalar convertThroughF32(Scalar x, Type element) {
   return element.isBF16() ? roundToBF16(x) : resize(x, element);
 }
 
-void allowContraction(arith::MulFOp product) {
-  if (!product->hasOneUse())
-    return;
-  Operation *sum = *product->user_begin();
-  if (!isa<arith::AddFOp, arith::SubFOp>(sum))
-    return;
-  // A softmax computes its products again for exp(a * b - max(a * b)). Were
-  // they now more exact than their maximum, large ones would overflow.
-  if (isa<arith::SubFOp>(sum) && sum->getOperand(0) == product &&
-      llvm::any_of(sum->getUsers(), llvm::IsaPred<math::ExpOp>))
-    return;
-  auto contract = arith::FastMathFlags::contract;
-  product.setFastmath(product.getFastmath() | contract);
-  llvm::TypeSwitch<Operation *>(sum).Case<arith::AddFOp, arith::SubFOp>(
-      [&](auto op) { op.setFastmath(op.getFastmath() | contract); });
+std::optional<double> getFixedExponent(Operation *op) {
+  auto power = dyn_cast<math::PowFOp>(op);
+  return power && bitEnumContainsAll(power.getFastmath(),
+                                     arith::FastMathFlags::afn)
+             ? getUniformConstant(power.getRhs())
+             : std::nullopt;
 }
 
 bool isSlowConversion(Operation *op) {

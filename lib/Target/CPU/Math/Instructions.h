@@ -9,16 +9,10 @@
 
 #include "Support/Emitter.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-
 namespace mlir::topt {
 
-/// The number in every lane of `value`, if that is a known float.
-std::optional<double> getUniformConstant(Value value);
-
-/// Lets a product fuse into the sum that alone uses it. One that is also used
-/// elsewhere must be the same number in both places.
-void allowContraction(arith::MulFOp product);
+/// The exponent, if `op` is a power that has that constant in all its copies.
+std::optional<double> getFixedExponent(Operation *op);
 
 /// Whether `op` converts between a 16-bit float and a type that LLVM would
 /// reach by a call for each lane.

@@ -1,4 +1,9 @@
 //===- LowerMath.cpp - Chooses the code for each math op ------------------===//
+//
+// Fusion may put copies of one op into several kernels, as scalars or vectors.
+// So a function has the same code, and gives the same bits, in a whole module.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Conversion/Math/Real.h"
 #include "Target/CPU/Math/Approximations.h"
@@ -23,9 +28,9 @@ namespace mlir::topt {
 using namespace mlir;
 using namespace mlir::topt;
 
-/// A function with more math ops than this calls the library for all of them:
-/// inline code is some twenty times as much for LLVM to compile.
-static constexpr int64_t kMaxInlinedPerFunction = 96;
+/// The math ops of a function that has more than this call the library: inline
+/// code is some twenty times as much for LLVM to compile.
+static constexpr size_t kMaxInlinedPerFunction = 96;
 
 namespace {
 
@@ -35,6 +40,8 @@ public:
       : e(module.getLoc(), module.getContext()), library(module, target),
         target(target) {}
 
+  /// Must see every function before any is lowered.
+  void survey(Operation *function);
   void lowerFunction(Operation *function);
 
 private:
@@ -48,7 +55,8 @@ private:
   Emitter e;
   MathLibrary library;
   CpuTarget target;
-  bool inlines = false;
+  /// The functions that are never inlined.
+  llvm::StringSet<> called;
 };
 
 } // namespace
@@ -69,24 +77,28 @@ static size_t countParts(ArrayRef<Operation *> ops) {
   return count;
 }
 
+void MathLowering::survey(Operation *function) {
+  SmallVector<StringRef> names;
+  function->walk([&](Operation *op) {
+    StringRef name = MathLibrary::getFunctionName(op);
+    if (name.empty())
+      return;
+    names.push_back(name);
+    if (isa<VectorType>(op->getResult(0).getType()))
+      library.expectVectors(name);
+  });
+  if (!target.hasFma || names.size() > kMaxInlinedPerFunction)
+    called.insert_range(names);
+}
+
 void MathLowering::lowerFunction(Operation *function) {
   SmallVector<Operation *> ops;
-  int64_t mathFunctions = 0;
   function->walk([&](Operation *op) {
-    if (auto product = dyn_cast<arith::MulFOp>(op)) {
-      allowContraction(product);
-    } else if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)) {
-      if (target.family == CpuTarget::Family::X86)
-        ops.push_back(op);
-    } else if (isSlowConversion(op)) {
+    if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)
+            ? target.family == CpuTarget::Family::X86
+            : isSlowConversion(op) || !MathLibrary::getFunctionName(op).empty())
       ops.push_back(op);
-    } else if (!MathLibrary::getFunctionName(op).empty()) {
-      ops.push_back(op);
-      ++mathFunctions;
-    }
   });
-
-  inlines = target.hasFma && mathFunctions <= kMaxInlinedPerFunction;
   for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
     size_t count = countParts(rest);
     lowerSideBySide(rest.take_front(count));
@@ -128,13 +140,12 @@ Scalar MathLowering::lower(Operation *op) {
     return emitX86Extreme(Extreme::Minimum, x[0], x[1]);
   if (isSlowConversion(op))
     return lowerConversion(op, x[0]);
-  if (isa<math::PowFOp>(op))
-    if (std::optional<double> exponent = getUniformConstant(x[1]))
-      if (Scalar power = approximate::pow(x[0], *exponent))
-        return power;
-  if (Scalar result = inlines ? approximate(op, x) : Scalar())
-    return result;
-  return library.call(MathLibrary::getFunctionName(op), x);
+  if (std::optional<double> exponent = getFixedExponent(op))
+    if (Scalar power = approximate::pow(x[0], *exponent))
+      return power;
+  StringRef name = MathLibrary::getFunctionName(op);
+  Scalar result = called.contains(name) ? Scalar() : approximate(op, x);
+  return result ? result : library.call(name, x);
 }
 
 Scalar MathLowering::approximate(Operation *op, const Scalars &x) {
@@ -147,7 +158,9 @@ Scalar MathLowering::approximate(Operation *op, const Scalars &x) {
   namespace a = approximate;
   return llvm::TypeSwitch<Operation *, Scalar>(op)
       .Case([&](math::ExpOp) { return a::exp(x[0]); })
+      .Case([&](math::Exp2Op) { return a::exp2(x[0]); })
       .Case([&](math::LogOp) { return a::log(x[0]); })
+      .Case([&](math::Log2Op) { return a::log2(x[0]); })
       .Case([&](math::Log1pOp) { return a::log1p(x[0]); })
       .Case([&](math::TanhOp) { return a::tanh(x[0]); })
       .Case([&](math::ErfOp) { return a::erf(x[0]); })
@@ -191,6 +204,8 @@ struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
     target.vectorBits = vectorBits;
     target.hasFma = hasFma;
     MathLowering lowering(getOperation(), target);
+    for (Operation &function : getOperation())
+      lowering.survey(&function);
     for (Operation &function : getOperation())
       lowering.lowerFunction(&function);
   }

@@ -34,13 +34,19 @@ static std::string getScalarSymbol(StringRef name, Scalar argument) {
 
 Scalar MathLibrary::call(StringRef name, ArrayRef<Scalar> arguments,
                          Frequency frequency) {
-  auto type = dyn_cast<VectorType>(arguments[0].getType());
-  if (!type)
-    return callSymbol(getScalarSymbol(name, arguments[0]), arguments,
-                      frequency);
-  return isVectorized() && name != "fmod" && type.getNumElements() > 1
-             ? callByRegister(name, arguments, frequency)
-             : callByLane(name, arguments, frequency);
+  Type type = arguments[0].getType();
+  if (!isVectorized() || name == "fmod" || !vectorized.contains(name))
+    return isa<VectorType>(type)
+               ? callByLane(name, arguments, frequency)
+               : callSymbol(getScalarSymbol(name, arguments[0]), arguments,
+                            frequency);
+  if (isa<VectorType>(type))
+    return callByRegister(name, arguments, frequency);
+  Emitter &e = arguments[0].emitter();
+  Scalars vectors = llvm::map_to_vector<4>(arguments, [&](Scalar argument) {
+    return e.emit<vector::BroadcastOp>(VectorType::get(2, type), argument);
+  });
+  return e.emit<vector::ExtractOp>(callByRegister(name, vectors, frequency), 0);
 }
 
 Scalar MathLibrary::callSymbol(StringRef symbol, ArrayRef<Scalar> arguments,
@@ -59,8 +65,11 @@ Scalar MathLibrary::callSymbol(StringRef symbol, ArrayRef<Scalar> arguments,
         SmallVector<LLVM::ModRefInfo>(6, LLVM::ModRefInfo::NoModRef)));
     function.setNoUnwind(true);
     function.setWillReturn(true);
+    // LLVM would fold or rewrite a function that it knows, in one copy alone.
+    SmallVector<StringRef> attributes{"nobuiltin"};
     if (frequency == Frequency::Rare)
-      function.setPassthroughAttr(e.getStrArrayAttr({"cold"}));
+      attributes.push_back("cold");
+    function.setPassthroughAttr(e.getStrArrayAttr(attributes));
   }
   return e.wrap(LLVM::CallOp::create(e, signature, symbol, toValues(arguments))
                     .getResult());

@@ -28,6 +28,10 @@ public:
   /// alone.
   bool isVectorized() const { return target.family == CpuTarget::Family::X86; }
 
+  /// Says that `name` is called on vectors somewhere. Scalars then get the same
+  /// code, since libm and libmvec differ in their last bits.
+  void expectVectors(StringRef name) { vectorized.insert(name); }
+
   /// `arguments` have one type: f32, f64, or a 1-D vector of any length.
   Scalar call(StringRef name, ArrayRef<Scalar> arguments,
               Frequency frequency = Frequency::Common);
@@ -42,7 +46,7 @@ private:
 
   ModuleOp module;
   CpuTarget target;
-  llvm::StringSet<> declared;
+  llvm::StringSet<> declared, vectorized;
 };
 
 } // namespace mlir::topt

@@ -166,7 +166,7 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
       Scalar scalar = packer.readRow(inRows, row);
       for (Scalar vector : vectors) {
         Scalar repeated = t.emit<vector::BroadcastOp>(vector.getType(), scalar);
-        *sum = isa<FloatType>(scalar.getType())
+        *sum = stage.getProduct()->contracts
                    ? t.emit<vector::FMAOp>(repeated, vector, *sum)
                    : repeated * vector + *sum;
         ++sum;

@@ -89,8 +89,9 @@ static int64_t limitTerms(const ProductPlan &plan, const StageInfo &stage,
   // Few strips spend much of their time packing, which is fastest along rows.
   constexpr int64_t kTermsPerStrip = 48;
   const Access *read = plan.column.getPlainRead();
-  if (!read || plan.isPrepacked || plan.columnAxis.getStride(*read) != 1 ||
-      isCompact(stage, *read, terms) || terms <= 3 * kStreamedTerms)
+  if (!read || plan.isPrepacked || stage.sumsInOrder() ||
+      plan.columnAxis.getStride(*read) != 1 || isCompact(stage, *read, terms) ||
+      terms <= 3 * kStreamedTerms)
     return getTermBlock(stage);
   return plan.column.isPacked ? std::min(kTermsPerStrip * plan.countStrips(),
                                          getTermBlock(stage))
@@ -115,6 +116,8 @@ static void planBlocks(ProductPlan &plan, const StageInfo &stage,
       });
 
   plan.termSizes = fitTile(shape, limitTerms(plan, stage, terms));
+  if (stage.sumsInOrder())
+    plan.termSizes.back() = std::min(shape.back(), kSumBlock);
   int64_t panels = llvm::divideCeilSigned(
       getColumnBlock(stage, plan.countTerms()), plan.tile.columns);
   plan.columnBlock = plan.tile.columns * fitTile(countPanels(plan), panels)[0];

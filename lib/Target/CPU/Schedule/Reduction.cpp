@@ -2,13 +2,12 @@
 
 #include "Target/CPU/Schedule/Schedules.h"
 
+#include "Dialect/Roundings.h"
 #include "Kernels/Combiners.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 namespace mlir::topt::cpu {
 
-/// No accumulator of a floating-point sum takes more terms than this.
-constexpr int64_t kSumBlock = 1024;
 /// A sum over rows reads this many side by side, which a prefetcher can follow.
 constexpr int64_t kStreamedRows = 8;
 
@@ -38,7 +37,7 @@ public:
     int64_t inner = 1;
     for (const Axis &axis : axes.drop_front(!axes.empty()))
       inner *= axis.range.maxSize;
-    if (axes.empty() || !hasRoundedSum(stage) ||
+    if (axes.empty() || !roundsTotals(stage) ||
         axes[0].range.maxSize * inner <= kSumBlock * width)
       return foldDirectly(axes, initial);
     if (axes[0].range.maxSize == 1) {
@@ -119,7 +118,7 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
   ReductionPlan plan{form(getParallelLoops(stage)),
                      form(~getParallelLoops(stage))};
   Axes candidates = plan.parallel;
-  if (!stage.getCombiners().empty() &&
+  if (!stage.getCombiners().empty() && !stage.sumsInOrder() &&
       llvm::all_of(stage.getCombiners(),
                    [](const Combiner &c) { return c.kind.has_value(); }))
     candidates.append(plan.reduced);
@@ -133,7 +132,8 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
   int64_t cachedElements =
       stage.getArithmeticCost() <= kShortBody ? 8192 : 65536;
   plan.runsOverRows =
-      plan.lanes->axis < plan.parallel.size() && !plan.reduced.empty() &&
+      !stage.sumsInOrder() && plan.lanes->axis < plan.parallel.size() &&
+      !plan.reduced.empty() &&
       plan.reduced[0].range.maxSize > 2 * kStreamedRows &&
       lanes.range.maxSize > plan.lanes->width &&
       lanes.range.maxSize * plan.reduced[0].range.maxSize > cachedElements &&
@@ -160,7 +160,7 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
           total = select(isFirst, init, total);
         TermFolder folder(t, stage);
         t.storeResults(
-            stage, hasRoundedSum(stage)
+            stage, roundsTotals(stage)
                        ? combine(stage, totals,
                                  folder.fold(terms, getIdentities(t, stage)))
                        : folder.fold(terms, totals));

@@ -2,6 +2,8 @@
 
 #include "Target/CPU/Schedule/RegisterTile.h"
 
+#include "Dialect/Roundings.h"
+
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {
@@ -18,7 +20,7 @@ int64_t getPanelWidth(const StageInfo &stage) {
 
 int64_t getTermBlock(const StageInfo &stage) {
   constexpr int64_t kRowBytes = 2048;
-  return kRowBytes / getElementBytes(stage);
+  return stage.sumsInOrder() ? kSumBlock : kRowBytes / getElementBytes(stage);
 }
 
 int64_t getColumnBlock(const StageInfo &stage, int64_t terms) {

@@ -92,7 +92,11 @@ Scalars Accumulators::update(Scalars state, Step &step) {
       if (mask.bits || mask.count < layout.partLanes)
         value = select(e.getBits(mask, layout.partLanes), value,
                        getIdentity(result));
-      if (!tracksSign(result))
+      // The flag tells only together with that of a product.
+      if (kind == Kind::addf)
+        own[part] = e.emit<arith::AddFOp>(own[part], value,
+                                          arith::FastMathFlags::contract);
+      else if (!tracksSign(result))
         own[part] = e.wrap(
             arith::getReductionOp(kind, e, e.getLoc(), own[part], value));
     }

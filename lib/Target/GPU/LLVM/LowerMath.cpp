@@ -44,10 +44,9 @@ static Scalar lower(gpu::GPUModuleOp module, Operation *op) {
   if (isSlowConversion(op) && !x[0].getType().isF32() &&
       !(isa<arith::ExtFOp>(op) && op->getResult(0).getType().isF32()))
     return lowerConversion(op, x[0]);
-  if (isa<math::PowFOp>(op))
-    if (std::optional<double> exponent = getUniformConstant(x[1]))
-      if (Scalar power = approximate::pow(x[0], *exponent))
-        return power;
+  if (std::optional<double> exponent = getFixedExponent(op))
+    if (Scalar power = approximate::pow(x[0], *exponent))
+      return power;
   StringRef name = MathLibrary::getFunctionName(op);
   return name.empty() ? Scalar() : callLibdevice(module, name, x);
 }
@@ -56,8 +55,6 @@ namespace {
 
 struct LowerGpuMath : topt::impl::LowerGpuMathBase<LowerGpuMath> {
   void runOnOperation() final {
-    // First, since it looks at the math ops that use a sum.
-    getOperation().walk(allowContraction);
     getOperation().walk([&](Operation *op) {
       if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
         return;

@@ -13,8 +13,8 @@ namespace {
 class CoreMultiplier : public Multiplier {
 public:
   CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
-                 int64_t terms)
-      : b(b), lines(lines), element(element),
+                 int64_t terms, bool contracts)
+      : b(b), lines(lines), element(element), contracts(contracts),
         widest(kWidestAccess / std::max<int64_t>(getElementBytes(element), 4)) {
     // The squarer a thread's sums, the fewer loads feed them.
     while (countOwn(1) >= 4 * countOwn(0))
@@ -60,9 +60,8 @@ public:
       auto *sum = next.begin();
       for (Scalar row : factors[0]) {
         for (Scalar column : factors[1]) {
-          *sum = isa<FloatType>(element)
-                     ? b.emit<math::FmaOp>(row, column, *sum)
-                     : *sum + row * column;
+          *sum = contracts ? b.emit<math::FmaOp>(row, column, *sum)
+                           : *sum + row * column;
           ++sum;
         }
       }
@@ -92,6 +91,7 @@ private:
   BlockEmitter &b;
   Sides<int64_t> lines;
   Type element;
+  bool contracts;
   int64_t widest, depth;
   Sides<int64_t> threads{16, 16};
   Point place;
@@ -187,8 +187,9 @@ private:
 
 std::unique_ptr<Multiplier> Multiplier::onCores(BlockEmitter &b,
                                                 Sides<int64_t> lines,
-                                                Type element, int64_t terms) {
-  return std::make_unique<CoreMultiplier>(b, lines, element, terms);
+                                                Type element, int64_t terms,
+                                                bool contracts) {
+  return std::make_unique<CoreMultiplier>(b, lines, element, terms, contracts);
 }
 
 std::unique_ptr<Multiplier> Multiplier::onTensorCores(BlockEmitter &b,

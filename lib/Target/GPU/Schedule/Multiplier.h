@@ -18,8 +18,9 @@ public:
 
   /// Ordinary arithmetic on a square of registers. A side has at least 16
   /// lines.
-  static std::unique_ptr<Multiplier>
-  onCores(BlockEmitter &b, Sides<int64_t> lines, Type element, int64_t terms);
+  static std::unique_ptr<Multiplier> onCores(BlockEmitter &b,
+                                             Sides<int64_t> lines, Type element,
+                                             int64_t terms, bool contracts);
   /// For f16 and bf16, with sums in f32. A side has at least 32 lines. One that
   /// is not fetched `alongTerms` should be staged two terms at a time.
   static std::unique_ptr<Multiplier> onTensorCores(BlockEmitter &b,

@@ -272,7 +272,8 @@ void ProductEmitter::emit() {
                      ? Multiplier::onTensorCores(
                            b, tile, element,
                            {sides[0].runsAlongTerms, sides[1].runsAlongTerms})
-                     : Multiplier::onCores(b, tile, element, terms.size());
+                     : Multiplier::onCores(b, tile, element, terms.size(),
+                                           stage.getProduct()->contracts);
     planFetch(0);
     planFetch(1);
     Point place = b.split(piece, counts);

@@ -6,14 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Roundings.h"
 #include "Kernels/Combiners.h"
 #include "Kernels/GpuPolicy.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 namespace mlir::topt::simt {
-
-/// No accumulator of a floating-point sum takes more turns than this.
-constexpr int64_t kSumBlock = 1024;
 
 namespace {
 
@@ -58,6 +56,8 @@ private:
 
 Plan Reducer::makePlan() const {
   Plan chosen;
+  if (stage.sumsInOrder())
+    return chosen;
   int64_t wantedThreads = b.threads * (b.ownsGrid() ? 4 * kFillingBlocks : 1);
   auto addLanes = [&](int64_t most, int64_t leastSteps) {
     // Short blocks share a grid evenly among the multiprocessors.
@@ -137,7 +137,7 @@ Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
 Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
                           int64_t count, const Scalars &sums) {
   int64_t length = kSumBlock / plan.turns;
-  if (count <= length || !hasRoundedSum(stage))
+  if (count <= length || !roundsTotals(stage) || stage.sumsInOrder())
     return b.foldIndex(b.getMaximum(steps.begin, first),
                        b.getMinimum(steps.end, first + count), steps.count,
                        sums, [&](const IndexExpr &step, const Scalars &sofar) {

@@ -1,0 +1,106 @@
+//===- ComparedSums.cpp - Sums that must agree on equal terms -------------===//
+//
+// A solver stops once `f(new) - f(old)` is 0. The order of a sum follows from
+// what is fused into it, so two sums of the same terms might never be equal.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Roundings.h"
+#include "Dialect/Shapes.h"
+#include "Transforms/Passes.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_MARKCOMPAREDSUMSPASS
+#include "Transforms/Passes.h.inc"
+
+/// The sums that a value follows from, element by element.
+using Sums = SmallVector<Operation *, 2>;
+
+static bool hasKnownSizes(Operation *op) {
+  auto isStatic = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape();
+  };
+  return llvm::all_of(op->getOperandTypes(), isStatic) &&
+         llvm::all_of(op->getResultTypes(), isStatic);
+}
+
+/// A product counts only if it is one of vectors.
+static bool isRoundedSum(Operation *op) {
+  if (!isa<FloatType, ComplexType>(elementOf(op->getResult(0))))
+    return false;
+  if (auto product = dyn_cast<DotGeneralOp>(op))
+    return rankOf(product) == std::ssize(product.getLhsBatchingDimensions());
+  auto reduce = dyn_cast<ReduceOp>(op);
+  return reduce && isa<AddOp>(reduce.getCombiner().front().front());
+}
+
+static SmallVector<Value, 2> getFactors(Operation *sum) {
+  Operation *product = sum->getOperand(0).getDefiningOp<MulOp>();
+  if (isa<DotGeneralOp>(sum) || product)
+    return (isa<DotGeneralOp>(sum) ? sum : product)->getOperands();
+  return {sum->getOperand(0)};
+}
+
+/// Whether the terms of `sum`, and so those of a like one, can be stored at no
+/// great cost. Other large sums are fused alike if they are written alike.
+static bool fitsInMemory(Operation *sum) {
+  constexpr int64_t kFewTerms = 1 << 18;
+  return countOf(sum->getOperand(0)) <= kFewTerms ||
+         llvm::any_of(getFactors(sum), [](Value x) {
+           while (isa_and_present<ReshapeOp, SelectOp>(x.getDefiningOp()))
+             x = x.getDefiningOp()->getOperands().back();
+           return isa<BlockArgument>(x) ||
+                  isa<CaseOp, WhileOp>(x.getDefiningOp());
+         });
+}
+
+static bool areAlike(Operation *first, Operation *second) {
+  return first != second &&
+         countOf(first->getOperand(0)) == countOf(second->getOperand(0)) &&
+         elementOf(first->getResult(0)) == elementOf(second->getResult(0)) &&
+         getFactors(first).size() == getFactors(second).size() &&
+         (fitsInMemory(first) || fitsInMemory(second));
+}
+
+/// Whether `op` takes equal sums to equal values, as a norm or a mean does.
+static bool passesOn(Operation *op) {
+  if (isa<DivOp, MulOp>(op))
+    return op->getOperand(0) != op->getOperand(1);
+  return isa<AbsOp, AddOp, BroadcastOp, ConvertOp, LogOp, NegOp, RealOp,
+             ReshapeOp, SelectOp, SqrtOp, SubOp>(op) &&
+         countOf(op->getOperands().back()) == countOf(op->getResult(0));
+}
+
+namespace {
+struct MarkComparedSums : impl::MarkComparedSumsPassBase<MarkComparedSums> {
+  void runOnOperation() override {
+    // Keeps the time linear.
+    constexpr size_t kMostSums = 16;
+    DenseMap<Value, Sums> sources;
+    getOperation().walk([&](Operation *op) {
+      if (op->getNumResults() != 1 || !hasKnownSizes(op))
+        return;
+      if (isa<CompareOp, SubOp>(op))
+        for (Operation *first : sources.lookup(op->getOperand(0)))
+          for (Operation *second : sources.lookup(op->getOperand(1)))
+            if (areAlike(first, second))
+              for (Operation *sum : {first, second})
+                sum->setDiscardableAttr(comparedAttrName,
+                                        UnitAttr::get(&getContext()));
+      Sums sums;
+      if (isRoundedSum(op))
+        sums.push_back(op);
+      else if (passesOn(op))
+        for (Value operand : op->getOperands())
+          for (Operation *sum : sources.lookup(operand))
+            if (sums.size() < kMostSums && !llvm::is_contained(sums, sum))
+              sums.push_back(sum);
+      if (!sums.empty())
+        sources[op->getResult(0)] = std::move(sums);
+    });
+  }
+};
+} // namespace
+
+} // namespace mlir::topt
