@@ -54,10 +54,22 @@ def count_launches(text, *arguments, **options):
     return [json.loads(line) for line in lines.splitlines()]
 
 
+def find_scales(values):
+    """For each element, the largest magnitude that is reached from its own by no great leap.
+
+    A mask of -1e9 thus widens only its own tolerance.
+    """
+    leap = 1e4
+    sizes = np.where(np.isfinite(values), np.abs(values), 0)
+    ordered = np.unique(np.append(sizes, 0))
+    tops = ordered[np.append(ordered[1:] / leap > np.maximum(ordered[:-1], 1), True)]
+    return tops[np.searchsorted(tops, sizes)]
+
+
 def assert_close(got, want, *, rtol=None, atol=None, label="result"):
     """The same shape and type, and the same values, with NaN equal to NaN.
 
-    By default a float may be off by 32 roundings (4 for 16 bits) of the largest finite element. A
+    By default a float may be off by 32 roundings (4 for 16 bits) of what `find_scales` gives. A
     tolerance that is given replaces that; with rtol=0 and no atol, zeros must agree in sign too.
     """
     got, want = np.asarray(got), np.asarray(want)
@@ -70,7 +82,11 @@ def assert_close(got, want, *, rtol=None, atol=None, label="result"):
     with np.errstate(invalid="ignore"):  # A signalling NaN.
         got, want = got.astype(wide), want.astype(wide)
     if rtol is None and atol is None:
-        atol = roundings * np.abs(want[np.isfinite(want)]).max(initial=0)
+        scales = find_scales(want)
+        for scale in np.unique(scales):
+            at = scales == scale
+            np.testing.assert_allclose(got[at], want[at], 0, roundings * scale, err_msg=label)
+        return
     np.testing.assert_allclose(got, want, rtol=rtol or 0, atol=atol or 0, err_msg=label)
     if not rtol and atol is None and wide is np.float64:
         zeros = want == 0

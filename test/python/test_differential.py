@@ -13,7 +13,9 @@ from differential.generate import generate
 from differential.identities import identities
 from differential.movement import dynamic_slice, take_slice
 from differential.program import walk
+from differential.roundings import cancellation, same_bits
 from differential.shrink import shrink
+from differential.solves import lu
 from differential.spellings import respelt
 from differential.worker import Worker
 from harness import ROOT, check_jax, lower, run_tool
@@ -34,16 +36,24 @@ def test_random_program(worker, seed):
     assert find_fault(worker, program, runners) is None
 
 
-@pytest.mark.parametrize("step", [identities, loop, take_slice, dynamic_slice])
+@pytest.mark.parametrize(
+    "step", [identities, loop, take_slice, dynamic_slice, same_bits, cancellation]
+)
 def test_programs_of_one_step(worker, step):
     """A wrong rewrite of these shows in one of some hundred mixed programs, but one of ten here."""
     for seed in range(1, 60, 2):
         assert find_fault(worker, generate(seed, [(step, 1)]), ["cpu"]) is None, seed
 
 
+def test_roundings_on_a_gpu(worker):
+    for seed in range(1, 24, 2):
+        assert find_fault(worker, generate(seed, [(same_bits, 1)]), ["gpu-sim"]) is None, seed
+
+
 def test_every_op_and_type_is_generated():
     sample = [generate(seed) for seed in range(400)]
     sample += [generate(seed, [(math_function, 1)]) for seed in range(80)]
+    sample += [generate(1, [(lu, 1)])]
     programs = "// -----\n".join(respelt(program).text() for program in sample)
     flags = "--split-input-file", "--topt-import", "--mlir-print-op-generic"
     imported = run_tool("tensor-opt", *flags, stdin=programs, check=True).stdout

@@ -1,6 +1,6 @@
 """From a seed to a program."""
 
-from . import control, identities, solves  # noqa: F401 (these import the other steps)
+from . import control, identities, roundings, solves  # noqa: F401 (these import the other steps)
 from .builder import STEPS, Builder
 from .program import Program, walk
 from .shrink import without_dead_code

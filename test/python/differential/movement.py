@@ -223,9 +223,6 @@ def scatter(b):
     if not x.size or x.rank > 4:
         return None
     windows = Windows(b, x)
-    # XLA drops a whole window that lies partly outside, and the specification only that part.
-    if b.portable and any(windows.sizes[d] > 1 for d in windows.indexed):
-        return None
     x = b.summable(x, windows.count + 1)
     updates = b.summable(b.get(windows.shape, x.element), windows.count + 1)
     name, body = combiner(b, x.element)
