@@ -121,6 +121,19 @@ func.func private @by_sorting(%x: tensor<4xf32>) -> (tensor<2xf32>, tensor<2xi32
 
 // -----
 
+// CHECK-LABEL: @composite_with_a_region
+// CHECK: call @by_a_loop
+func.func @composite_with_a_region(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %0 = stablehlo.composite "chlo.scan" %x ({
+  ^bb0(%a: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) {decomposition = @by_a_loop} : (tensor<3xf32>) -> tensor<3xf32>
+  return %0 : tensor<3xf32>
+}
+func.func private @by_a_loop(%x: tensor<3xf32>) -> tensor<3xf32>
+
+// -----
+
 // The branches for other platforms may hold anything.
 // CHECK-LABEL: @platforms(%arg0: tensor<2x2xf32>)
 // CHECK-NOT: topt.case

@@ -16,12 +16,16 @@ ParseResult OpParser::parseCompare() {
   return parseSignature();
 }
 
-/// "name" %a, %b
+/// "name" %a, %b, and then ({...}, {...}) if the op that it wraps has regions
 ParseResult OpParser::parseComposite() {
   std::string composite;
   if (p.parseString(&composite) || p.parseOperandList(operands))
     return failure();
   set("name", b.getStringAttr(composite));
+  if (p.parseCommaSeparatedList(Delimiter::OptionalParen, [&] {
+        return p.parseRegion(*state.addRegion());
+      }))
+    return failure();
   return parseSignature();
 }
 
