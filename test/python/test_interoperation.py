@@ -130,7 +130,7 @@ def test_a_jitted_function_works_in_a_pool():
 import multiprocessing, numpy as np, tensor_opt
 @tensor_opt.jit
 def total(x):
-    return x.sum()
+    return x.cumsum()[-1]
 total(np.ones(3))
 with multiprocessing.get_context("fork").Pool(1) as pool:
     print(*pool.map(total, [np.ones(3), np.ones(4)]))
