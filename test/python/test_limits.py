@@ -201,7 +201,8 @@ def test_deep_bytecode(tmp_path, tool):
             attribute = ir.ArrayAttr.get([attribute])
         module.operation.attributes["test.deep"] = attribute
         with open(tmp_path / "deep.mlirbc", "wb") as file:
-            module.operation.write_bytecode(file)
+            # The first version cannot hold the versions that a later MLIR gives its dialects.
+            module.operation.write_bytecode(file, desired_version=0)
     done = run_tool(tool, tmp_path / "deep.mlirbc")
     assert done.returncode == 1
     assert "nest more than 1000 deep" in done.stderr

@@ -78,7 +78,9 @@ def test_solver_loop_is_one_launch():
 
         return jax.scipy.sparse.linalg.cg(operator, b, maxiter=5)[0]
 
-    assert len(count(solve, random((60, 60), np.float64))) == 1
+    # JAX 0.12 first rescales the system, which is a reduction and a map of its own.
+    before = 2 if jax.__version_info__ >= (0, 12) else 0
+    assert len(count(solve, random((60, 60), np.float64))) == before + 1
 
 
 def test_scalars_of_a_kernel_need_no_launch():

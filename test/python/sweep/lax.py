@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from sweep.table import NO_PROGRAM, Table
+from sweep.table import NEWEST, NO_PROGRAM, OLDEST, Table
 from sweep.values import (
     CUBE,
     INDICES,
@@ -29,17 +29,27 @@ from sweep.values import (
 
 table = Table(lax)
 add = table.add
+table.only_in(OLDEST, "precv psend")
+table.only_in(
+    NEWEST,
+    "acospi asinpi atan2pi atanpi block_slice block_update cospi dot_general_ext exp2m1 fma fmuladd "
+    "log2 log2p1 nd_loop one_minus_square polynomial psum_scatter_start sinpi tanpi",
+)
 
 # Elementwise.
 add("abs asinh atan bessel_i0e bessel_i1e cbrt ceil cos cosh erf erfc exp exp2 expm1 floor", X)
 add("logistic neg reciprocal round sign sin sinh square tan tanh", X)
-add("acos asin atanh erf_inv", SIGNED_UNIT)
+add("atanpi cospi exp2m1 one_minus_square sinpi", X)
+add("tanpi", UNIT * 0.45)
+add("acos acospi asin asinpi atanh erf_inv", SIGNED_UNIT)
 add("acosh", POSITIVE + 1)
-add("digamma lgamma log log1p rsqrt sqrt", POSITIVE)
+add("digamma lgamma log log1p log2 log2p1 rsqrt sqrt", POSITIVE)
 add("is_finite", SPECIAL)
 add("conj imag real", Z)
-add("add atan2 complex div max min mul rem sub", X, Y)
-add("nextafter", X, Y, without="grad")
+add("add atan2 atan2pi complex div max min mul rem sub", X, Y)
+add("fma fmuladd", X, Y, UNIT)
+add("polynomial", X, list(V[:4]))
+add("nextafter", X, Y, gained="grad")
 add("eq ge gt le lt ne", X.round(), Y.round())
 add("pow", POSITIVE, Y)
 add("integer_pow", X, -3)
@@ -86,6 +96,8 @@ add("dynamic_slice_in_dim", X, np.int32(1), 2)
 add("dynamic_update_slice", X, Y[:2, :4], i32(1, 9))
 add("dynamic_update_slice", V[0], V[1], ())
 add("dynamic_update_index_in_dim dynamic_update_slice_in_dim", X, Y[:1], np.int32(2), 0)
+add("block_slice", X, (2, 3), list(i32(1, 2)))
+add("block_update", X, Y[:2, :3], list(i32(1, 2)))
 add("index_take", X, [INDICES], (1,))
 add("gather", X, INDICES[:, None], lax.GatherDimensionNumbers((1,), (0,), (0,)), (1, 5))
 ROWS = lax.ScatterDimensionNumbers((1,), (0,), (0,))
@@ -138,6 +150,7 @@ add("fft", Z, lax.FftType.FFT, (11,))
 add("cond", np.True_, jnp.sin, jnp.exp, X)
 add("switch", np.int32(1), [jnp.sin, jnp.exp, jnp.tanh], X)
 add("fori_loop", 0, 20, lambda i, x: jnp.sin(x) + i, X)
+add("nd_loop", (3, 4), lambda i, j, x: jnp.sin(x) * i + j, X, without="grad")
 add("while_loop", lambda x: x.sum() < 900, lambda x: x * 1.03, POSITIVE, without="grad")
 add("scan", lambda carry, x: (jnp.tanh(carry + x), carry * x), X[:, 0], Y.T)
 add("map", jnp.cumsum, X)
@@ -187,11 +200,13 @@ add("axis_index axis_size", X, via=lambda f, x: over_vmap_axis(lambda row, i: ro
 
 table.leave_out(
     "Need a mesh of devices, whose collectives are refused",
-    "pbroadcast pcast precv psend ragged_all_to_all",
+    "pbroadcast pcast precv psend psum_scatter_start ragged_all_to_all",
+)
+table.leave_out(
+    "Supported, but tested against numpy, since XLA:CPU cannot run it", "dot_general_ext"
 )
 table.leave_out(
     NO_PROGRAM,
-    "ConvGeneralDilatedDimensionNumbers DotDimensionNumbers PrecisionLike broadcast_shapes "
-    "conv_dimension_numbers conv_general_permutations conv_general_shape_tuple conv_shape_tuple "
-    "conv_transpose_shape_tuple dtype padtype_to_pads reduce_window_shape_tuple",
+    "broadcast_shapes conv_dimension_numbers conv_general_permutations conv_general_shape_tuple "
+    "conv_shape_tuple conv_transpose_shape_tuple dtype padtype_to_pads reduce_window_shape_tuple",
 )

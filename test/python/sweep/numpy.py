@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 import numpy as np
 
-from sweep.table import NO_PROGRAM, NOT_UNDER_JIT, Table
+from sweep.table import NEWEST, NO_PROGRAM, NOT_UNDER_JIT, Table
 from sweep.values import (
     CUBE,
     INDICES,
@@ -29,12 +29,13 @@ from sweep.values import (
 
 table = Table(jnp)
 add = table.add
+table.only_in(NEWEST, "minmax top_k")
 
 # Elementwise.
 add("abs absolute arcsinh arctan asinh atan cbrt ceil cos cosh deg2rad degrees exp exp2 expm1", X)
 add("fabs floor frexp i0 modf negative positive rad2deg radians reciprocal rint sign sin sinc", X)
 add("sinh square tan tanh trunc", X)
-add("spacing", X, without="grad")
+add("spacing", X, gained="grad")
 add("around round", X, 1)
 add("acos arccos arcsin arctanh asin atanh", SIGNED_UNIT)
 add("acosh arccosh", POSITIVE + 1)
@@ -43,7 +44,7 @@ add("isfinite isinf isnan isneginf isposinf nan_to_num signbit", SPECIAL)
 add("angle conj conjugate imag iscomplex isreal real", Z)
 add("add arctan2 atan2 copysign divide divmod floor_divide fmod heaviside hypot logaddexp", X, Y)
 add("logaddexp2 maximum minimum mod multiply remainder subtract true_divide", X, Y)
-add("nextafter", X, Y, without="grad")
+add("nextafter", X, Y, gained="grad")
 add("fmax fmin", WITH_NAN, Y)
 add("float_power pow power", POSITIVE, Y)
 add("equal greater greater_equal less less_equal not_equal", X.round(), Y.round())
@@ -64,6 +65,7 @@ add("piecewise", X, [MASK], [jnp.sin, jnp.exp])
 # Reductions and scans.
 add("amax amin argmax argmin average cumprod cumsum cumulative_prod cumulative_sum", X, axis=1)
 add("diff gradient max mean median min prod ptp std sum trapezoid unwrap var", X, axis=1)
+add("minmax", X, axis=1)
 add("nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin", WITH_NAN, axis=1)
 add("nanprod nanstd nansum nanvar", WITH_NAN, axis=1)
 add("all any count_nonzero", X > -2, axis=0)
@@ -94,7 +96,7 @@ add("interp", X, SORTED, W)
 # Sorting, searching and sets.
 add("argsort sort", X)
 add("sort_complex", Z)
-add("argpartition partition", X, 3)
+add("argpartition partition top_k", X, 3)
 add("lexsort", [REPEATED, N[0]])
 add("searchsorted", SORTED, X)
 add("digitize", X, SORTED)

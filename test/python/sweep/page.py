@@ -3,9 +3,8 @@
 import textwrap
 from pathlib import Path
 
-import jax
-
 from sweep import TABLES
+from sweep.table import NEWEST, OLDEST
 
 PATH = Path(__file__).resolve().parents[3] / "docs" / "jax-support.md"
 
@@ -14,9 +13,9 @@ INTRODUCTION = """\
 
 # JAX support
 
-Every public function of these modules of JAX {version}, and what TensorOpt does with it. A supported
-function is tested against XLA:CPU: plain, under `vmap` and, if it takes floats, under `grad`. The tests
-use small arrays of 32-bit types. `./dev test` runs a sample, and `./dev test --full` all of them.
+Every public function of these modules of JAX {oldest} and {newest}, and what TensorOpt does with it. A
+supported function is tested against XLA:CPU: plain, under `vmap` and, if it takes floats, under `grad`. The
+tests use small arrays of 32-bit types. `./dev test` runs a sample, and `./dev test --full` all of them.
 
 | Module | Supported | Refused | Other |
 | --- | ---: | ---: | ---: |
@@ -57,10 +56,15 @@ def section(table):
     for mode in "vmap", "grad":
         names = names_where(table, lambda call, mode=mode: mode in call.without)
         parts += paragraph(f"Of those, JAX itself refuses `{mode}` of the call tested", names)
+        names = names_where(table, lambda call, mode=mode: mode in call.gained)
+        parts += paragraph(f"Only JAX {OLDEST} refuses `{mode}` of", names)
     for name in sorted(refused(table)):
         parts += paragraph(f"Refused for its use of `{table.calls[name][0].refusal}`", [name])
     for reason in dict.fromkeys(table.reasons.values()):
         parts += paragraph(reason, [name for name, why in table.reasons.items() if why == reason])
+    for release in OLDEST, NEWEST:
+        names = [name for name, only in table.releases.items() if only == release]
+        parts += paragraph(f"Of all these, only in JAX {release}", names)
     return "\n\n".join(parts)
 
 
@@ -72,7 +76,7 @@ def summary_row(table):
 
 def render():
     summary = "\n".join(map(summary_row, TABLES))
-    introduction = INTRODUCTION.format(version=jax.__version__, summary=summary)
+    introduction = INTRODUCTION.format(oldest=OLDEST, newest=NEWEST, summary=summary)
     return introduction + "\n" + "\n\n".join(map(section, TABLES)) + "\n"
 
 

@@ -8,6 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+#: The releases of JAX that the tables describe, and which of them is installed.
+OLDEST, NEWEST = "0.10.2", "0.12.2"
+RELEASE = NEWEST if jax.__version_info__ >= (0, 12) else OLDEST
+
 
 def is_traced(leaf):
     return isinstance(leaf, np.ndarray | np.generic)
@@ -38,8 +42,14 @@ class Call:
     roundings: int
     #: The transformations, of "vmap" and "grad", that JAX itself refuses for this call.
     without: tuple[str, ...]
+    #: Those that only the oldest release refuses.
+    gained: tuple[str, ...]
     #: A part of the error, if TensorOpt refuses the program.
     refusal: str | None
+
+    @property
+    def refused_modes(self):
+        return self.without + (self.gained if RELEASE == OLDEST else ())
 
     @property
     def arrays(self):
@@ -84,13 +94,25 @@ class Table:
         self.module = module
         self.calls: dict[str, list[Call]] = {}
         self.reasons: dict[str, str] = {}
+        #: The release of each function that the other lacks or deprecates.
+        self.releases: dict[str, str] = {}
 
-    def add(self, names, *args, via=None, roundings=64, without="", refusal=None, **kwargs):
+    def only_in(self, release, names):
+        """Comes before the calls of these functions."""
+        self.releases |= dict.fromkeys(names.split(), release)
+
+    def is_installed(self, name):
+        return self.releases.get(name, RELEASE) == RELEASE
+
+    def add(
+        self, names, *args, via=None, roundings=64, without="", gained="", refusal=None, **kwargs
+    ):
         """Calls each function `f` as `f(*args, **kwargs)`, or as `via(f, *args, **kwargs)`."""
         for name in names.split():
-            function = getattr(self.module, name)
+            function = getattr(self.module, name) if self.is_installed(name) else None
             function = functools.partial(via, function) if via else function
-            call = Call(function, (args, kwargs), roundings, tuple(without.split()), refusal)
+            modes = tuple(without.split()), tuple(gained.split())
+            call = Call(function, (args, kwargs), roundings, *modes, refusal)
             self.calls.setdefault(name, []).append(call)
 
     def leave_out(self, reason, names):
@@ -100,7 +122,11 @@ class Table:
         return {
             name
             for name, value in vars(self.module).items()
-            if callable(value) and not isinstance(value, type) and not name.startswith("_")
+            if callable(value)
+            and not isinstance(value, type)
+            and not name.startswith("_")
+            # An alias of a type can be called too.
+            and type(value).__module__ not in ("types", "typing")
         }
 
 
