@@ -59,9 +59,6 @@ bool CombinerRegion::takesAnyOrder() const {
 }
 
 std::optional<int64_t> CombinerRegion::getBlockLength() const {
-  // The error of a block is at worst 2^-17 of its total in f32, and 2^-6 in
-  // bf16.
-  constexpr int64_t kWideBlock = 128, kNarrowBlock = 8;
   std::optional<int64_t> length;
   region.walk([&](Operation *op) {
     if (isa<AbsOp, ConstantOp, MaxOp, MinOp, NegOp, SelectOp>(op))

@@ -33,6 +33,9 @@ public:
   bool isSum() const;
   /// Whether the schedules know it, and can share out its terms themselves.
   bool takesAnyOrder() const;
+  /// The error of a block is at worst 2^-17 of its total in f32, and 2^-6 in
+  /// bf16.
+  static constexpr int64_t kWideBlock = 128, kNarrowBlock = 8;
   /// How many terms one accumulator can take and stay accurate, if it rounds.
   std::optional<int64_t> getBlockLength() const;
 

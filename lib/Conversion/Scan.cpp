@@ -21,11 +21,9 @@ public:
         dimension(op.getDimension()), rows(getShape(op.getInputs()[0])) {
     rows.erase(rows.begin() + dimension);
     // An accumulator of 16 bits would stall within such a block.
-    if (std::optional<int64_t> most = combine.getBlockLength();
-        most &&
-        getArithmeticType(getAccumulatorElement()) != getAccumulatorElement()) {
-      blockLength = *most;
-      longestWholeRow = 2 * *most;
+    if (combine.getBlockLength() == CombinerRegion::kNarrowBlock) {
+      blockLength = CombinerRegion::kNarrowBlock;
+      longestWholeRow = 2 * blockLength;
     }
   }
 
@@ -49,10 +47,6 @@ public:
   }
 
 private:
-  Type getAccumulatorElement() const {
-    return combine.getAccumulatorType(0, {}).getElementType();
-  }
-
   SmallVector<int64_t> getRowsOf(int64_t length) const {
     return insertAt(rows, dimension, length);
   }

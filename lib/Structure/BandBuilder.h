@@ -30,8 +30,8 @@ struct Derivatives {
   /// They stand right after it, where they serve every user and stay out of
   /// loops.
   DenseMap<Value, std::map<Run, Value>> runs;
-  /// Those that sum rounded terms again, and what they are runs of.
-  SmallVector<std::pair<Value, Run>> resummed;
+  /// Those that may round apart from the tensor that they are runs of.
+  SmallVector<std::pair<Value, Run>> recomputed;
   /// By the dimension along which the lines run.
   DenseMap<std::pair<Value, int64_t>, Value> nonFiniteLines;
   /// What stands for the diagonal and the pivots of an `lu` in a determinant.

@@ -50,10 +50,10 @@ Value respellUpdate(BandBuilder &b, DynamicUpdateSliceOp op);
 Value respellGather(BandBuilder &b, GatherOp op);
 Value respellOuterProduct(BandBuilder &b, DotGeneralOp op);
 
-/// A run that was summed on its own is read from the whole instead, if that is
-/// computed after all. The two would differ in their last bits.
-void readRunsOfLiveSums(Operation *root, RewriterBase &rewriter,
-                        KnownElements &known, Derivatives &made);
+/// A run that was computed on its own is read from the whole instead, if that
+/// is computed after all. The two might differ in their last bits.
+void readRunsOfLiveOps(Operation *root, RewriterBase &rewriter,
+                       KnownElements &known, Derivatives &made);
 Value rewriteDiagPart(BandBuilder &b, DiagPartOp op);
 /// `op` may step along a diagonal of a flattened matrix.
 Value rewriteFlatDiagonal(BandBuilder &b, SliceOp op);

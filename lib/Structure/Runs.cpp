@@ -292,9 +292,36 @@ static Value computeRun(BandBuilder &b, Value x, const Run &run, int depth) {
       .Default(Value());
 }
 
-static bool isRoundedSum(Value x) {
-  return isa<DotGeneralOp, ReduceOp>(x.getDefiningOp()) &&
-         isInexact(elementOf(x));
+/// Whether a copy of the op that gives `x` might not give the same bits: a sum
+/// may take another order, and a math function of constants other code.
+static bool mayRoundApart(Value x) {
+  Operation *op = x.getDefiningOp();
+  if (!op || !isInexact(elementOf(x)))
+    return false;
+  return isa<DotGeneralOp, ReduceOp>(op) ||
+         (isElementwise(op) &&
+          !isa<AbsOp, AddOp, ClampOp, ConvertOp, DivOp, MaxOp, MinOp, MulOp,
+               NegOp, SelectOp, SqrtOp, SubOp>(op));
+}
+
+/// Runs that overlap then share their bits.
+static Value cutFromWholeDiagonal(BandBuilder &b, Value x, const Run &run,
+                                  int depth) {
+  bool isFlipped = run.row > run.column;
+  Band axes{std::min(run.row, run.column), std::max(run.row, run.column)};
+  int64_t first = isFlipped ? run.firstColumn : run.firstRow;
+  int64_t offset = (isFlipped ? run.firstRow : run.firstColumn) - first;
+  Run whole = Run::of(axes, shapeOf(x), offset);
+  if (whole == run)
+    return {};
+  Value diagonal = b.getRun(x, whole, depth);
+  b.rewriter.setInsertionPointAfterValue(diagonal);
+  Sizes order = llvm::to_vector(llvm::seq(rankOf(x)));
+  if (isFlipped)
+    std::swap(order[axes.row], order[axes.column]);
+  return b.transpose(
+      b.sliceAlong(diagonal, axes.row, first - whole.firstRow, run.length),
+      order);
 }
 
 Value BandBuilder::getRun(Value x, const Run &run, int depth) {
@@ -302,11 +329,14 @@ Value BandBuilder::getRun(Value x, const Run &run, int depth) {
     return elements;
   OpBuilder::InsertionGuard guard(rewriter);
   rewriter.setInsertionPointAfterValue(x);
+  if (mayRoundApart(x) && !isElementwise(x.getDefiningOp()))
+    if (Value part = cutFromWholeDiagonal(*this, x, run, depth))
+      return made.runs[x][run] = part;
   Value elements = computeRun(*this, x, run, depth);
   if (!elements)
     elements = readRun(*this, x, run);
-  else if (isRoundedSum(x) && !getSplatElement(elements))
-    made.resummed.emplace_back(x, run);
+  else if (mayRoundApart(x) && !getSplatElement(elements))
+    made.recomputed.emplace_back(x, run);
   return made.runs[x][run] = elements;
 }
 
@@ -324,17 +354,17 @@ static DenseSet<Operation *> findLiveOps(Operation *root) {
   return live;
 }
 
-void readRunsOfLiveSums(Operation *root, RewriterBase &rewriter,
-                        KnownElements &known, Derivatives &made) {
-  if (made.resummed.empty())
+void readRunsOfLiveOps(Operation *root, RewriterBase &rewriter,
+                       KnownElements &known, Derivatives &made) {
+  if (made.recomputed.empty())
     return;
   DenseSet<Operation *> live = findLiveOps(root);
-  for (auto [x, run] : made.resummed) {
-    Operation *sum = x.getDefiningOp();
-    if (!live.contains(sum))
+  for (auto [x, run] : made.recomputed) {
+    Operation *whole = x.getDefiningOp();
+    if (!live.contains(whole))
       continue;
-    BandBuilder b(rewriter, sum, known, made);
-    rewriter.setInsertionPointAfter(sum);
+    BandBuilder b(rewriter, whole, known, made);
+    rewriter.setInsertionPointAfter(whole);
     made.runs[x][run].replaceAllUsesWith(readRun(b, x, run));
   }
 }

@@ -63,7 +63,7 @@ public:
   bool finish(func::FuncOp function) {
     for (Operation *op : emptied)
       op->erase();
-    readRunsOfLiveSums(function, rewriter, known, made);
+    readRunsOfLiveOps(function, rewriter, known, made);
     return changed;
   }
 

@@ -48,7 +48,8 @@ static bool fitsInMemory(Operation *sum) {
   constexpr int64_t kFewTerms = 1 << 18;
   return countOf(sum->getOperand(0)) <= kFewTerms ||
          llvm::any_of(getFactors(sum), [](Value x) {
-           while (isa_and_present<ReshapeOp, SelectOp>(x.getDefiningOp()))
+           while (isa_and_present<AbsOp, ConvertOp, ReshapeOp, SelectOp>(
+               x.getDefiningOp()))
              x = x.getDefiningOp()->getOperands().back();
            return isa<BlockArgument>(x) ||
                   isa<CaseOp, WhileOp>(x.getDefiningOp());
@@ -57,26 +58,29 @@ static bool fitsInMemory(Operation *sum) {
 
 static bool areAlike(Operation *first, Operation *second) {
   return first != second &&
+         countOf(first->getResult(0)) == countOf(second->getResult(0)) &&
          countOf(first->getOperand(0)) == countOf(second->getOperand(0)) &&
          elementOf(first->getResult(0)) == elementOf(second->getResult(0)) &&
          getFactors(first).size() == getFactors(second).size() &&
          (fitsInMemory(first) || fitsInMemory(second));
 }
 
-/// Whether `op` takes equal sums to equal values, as a norm or a mean does.
+/// Whether `op` does the same to each sum, as the rest of a norm does. The
+/// square of a mean is left out, since a variance must stay fused.
 static bool passesOn(Operation *op) {
-  if (isa<DivOp, MulOp>(op))
+  if (isa<MulOp>(op))
     return op->getOperand(0) != op->getOperand(1);
-  return isa<AbsOp, AddOp, BroadcastOp, ConvertOp, LogOp, NegOp, RealOp,
-             ReshapeOp, SelectOp, SqrtOp, SubOp>(op) &&
-         countOf(op->getOperands().back()) == countOf(op->getResult(0));
+  if (isa<BroadcastOp>(op))
+    return countOf(op->getOperand(0)) == countOf(op->getResult(0));
+  return isElementwise(op) ||
+         isa<ConcatenateOp, ReduceOp, ReshapeOp, SliceOp, TransposeOp>(op);
 }
 
 namespace {
 struct MarkComparedSums : impl::MarkComparedSumsPassBase<MarkComparedSums> {
   void runOnOperation() override {
     // Keeps the time linear.
-    constexpr size_t kMostSums = 16;
+    constexpr size_t kMostSums = 64;
     DenseMap<Value, Sums> sources;
     getOperation().walk([&](Operation *op) {
       if (op->getNumResults() != 1 || !hasKnownSizes(op))
@@ -91,7 +95,7 @@ struct MarkComparedSums : impl::MarkComparedSumsPassBase<MarkComparedSums> {
       Sums sums;
       if (isRoundedSum(op))
         sums.push_back(op);
-      else if (passesOn(op))
+      if (passesOn(op))
         for (Value operand : op->getOperands())
           for (Operation *sum : sources.lookup(operand))
             if (sums.size() < kMostSums && !llvm::is_contained(sums, sum))

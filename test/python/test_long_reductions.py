@@ -67,6 +67,19 @@ def test_a_scan_in_16_bits():
     np.testing.assert_allclose(run(text, x)[0].astype(float), want.astype(float), rtol=0.03)
 
 
+def test_a_scan_whose_second_result_has_16_bits():
+    def function(*inputs):
+        def add(a, b):
+            return a[0] + b[0], a[1] + b[1]
+
+        inits = np.int32(0), jnp.bfloat16(0)
+        return lax.reduce_window(inputs, inits, add, [3000], [1], [(2999, 0)])
+
+    inputs = np.ones(3000, np.int32), np.ones(3000, jnp.bfloat16)
+    counts, sums = run(lower(function, *inputs), *inputs)
+    np.testing.assert_allclose(sums.astype(float), counts, rtol=0.02)
+
+
 def test_a_long_product():
     x = np.full(2**23, 1 + 2**-23, np.float32)
     check_jax(jnp.prod, x, expected=np.float32(np.e), rtol=1e-3)

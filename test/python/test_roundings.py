@@ -119,6 +119,35 @@ def test_the_distance_from_a_point_to_itself(target, depth):
 
 
 @everywhere
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        lambda x, distance: jnp.exp(0.28 - distance * 0.013),
+        lambda x, distance: jnp.sin(jnp.where(distance > 0, x, 0.7123)),
+        lambda x, distance: x ** (jnp.eye(96, dtype=x.dtype) * 2 + 1),
+    ],
+)
+def test_the_diagonal_of_a_math_function(target, matrix):
+    def function(x):
+        i = jnp.arange(96)
+        whole = matrix(x, jnp.abs(i[:, None] - i).astype(x.dtype))
+        return whole, whole.diagonal()
+
+    whole, diagonal = call(function, normal(96, 96), target=target)
+    assert (whole.diagonal() == diagonal).all()
+
+
+@everywhere
+def test_diagonals_of_a_product_that_overlap(target):
+    def function(a, b):
+        z = a @ b
+        return z.diagonal()[1:], z[1:, 1:].diagonal(), z.T[1:, 1:].diagonal()
+
+    first, *others = call(function, normal(128, 128), normal(128, 128), target=target)
+    assert all((first == other).all() for other in others)
+
+
+@everywhere
 @pytest.mark.parametrize("depth", [700, 2500])
 def test_slices_of_a_product_that_overlap(target, depth):
     def function(a, b):
@@ -154,7 +183,15 @@ def test_the_gradient_of_attention_with_huge_scores():
 
 @everywhere
 @pytest.mark.parametrize("shape", [(50,), (5001,), (300_000,), (700, 50), (3, 333), (40, 13)])
-@pytest.mark.parametrize("total", [lambda r: (r * r).sum(-1), lambda r: jnp.vecdot(r, r), jnp.sum])
+@pytest.mark.parametrize(
+    "total",
+    [
+        jnp.sum,
+        lambda r: jnp.vecdot(r, r),
+        lambda r: jnp.log1p(jnp.maximum((r * r).sum(-1), 1e-9)),
+        lambda r: jnp.abs(r).sum(0).max(),
+    ],
+)
 def test_sums_of_equal_terms_are_equal(target, shape, total):
     """A trust region accepts its last step only if no step gives no change."""
 
