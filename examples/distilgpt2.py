@@ -141,9 +141,9 @@ def main() -> None:
     function = functools.partial(generate, config, options.tokens)
     lowered = jax.jit(function, keep_unused=True).lower(weights, prompt)
     if options.weights == "constants":
-        # JAX 0.12 leaves large constants out of the text of `lower`.
-        exported = jax.export.export(jax.jit(functools.partial(function, weights)))(prompt)
-        text = exported.mlir_module()
+        # Or JAX 0.12 would leave them out of the text.
+        jax.config.update("jax_embedded_constants_max_bytes", -1)
+        text = jax.jit(functools.partial(function, weights)).lower(prompt).as_text()
         arguments = [prompt]
     else:
         text, arguments = lowered.as_text(), jax.tree.leaves((weights, prompt))
