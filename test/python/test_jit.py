@@ -14,7 +14,7 @@ from jax import lax
 from jax.experimental import checkify
 
 import tensor_opt
-from harness import assert_close, lower
+from harness import assert_close, lower, run_python
 from programs_for_tools import CHECK_EQUAL, add
 from tensor_opt._jax import ffi
 
@@ -384,6 +384,18 @@ def test_wrong_use(array):
         tensor_opt.jit(lambda flag: 1 if flag else 2)(array(True))
     with pytest.raises(tensor_opt.CompileError, match="callback"):
         tensor_opt.jit(lambda x: jax.debug.print("{}", x))(array(X))
+
+
+def test_a_jax_that_lacks_a_private_name_is_named():
+    script = """
+import jax, tensor_opt
+del jax._src.util.weakref_cache_key_types
+try:
+    tensor_opt.jit(abs)
+except ImportError as error:
+    print(error)
+"""
+    assert f"cannot serve JAX {jax.__version__}" in run_python("-c", script)
 
 
 def test_a_map_over_devices_is_refused():

@@ -83,7 +83,7 @@ class Jitted:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         # A small call takes JAX a few microseconds, so what decides for it comes first.
-        if args and isinstance(args[0], jax.Array):
+        if args and type(args[0]) is not np.ndarray and isinstance(args[0], jax.Array):
             return self._call_through_jax(args, kwargs)
         static, dynamic = (
             self._statics.split(args, kwargs) if self._has_statics else ((), (args, kwargs))
