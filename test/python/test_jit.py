@@ -458,3 +458,12 @@ def test_a_failure_inside_xla_raises():
     check = tensor_opt.compile(CHECK_EQUAL)
     with pytest.raises(jax.errors.JaxRuntimeError, match="expect_eq"):
         jax.jit(lambda x: check(x, 2))(1).block_until_ready()
+
+
+def test_numpy_arguments_stay_inside_a_transformation():
+    data = -np.ones(3, np.float32)
+    checked = checkify.checkify(lambda: tensor_opt.jit(jnp.log)(data), checkify.float_checks)
+    assert "nan" in checked()[0].get()
+    double = tensor_opt.jit(lambda a: a * 2)
+    assert jax.jit(lambda x: double(2.0) * x)(jnp.ones(2, jnp.bfloat16)).dtype == jnp.bfloat16
+    assert jax.jit(lambda i: double(data)[i])(1) == -2

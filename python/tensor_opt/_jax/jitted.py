@@ -1,7 +1,7 @@
 """What `tensor_opt.jit` makes of a function.
 
-A call with a JAX array or tracer goes through `jax.jit`, as a program of one custom call. Any
-other goes straight to the compiled code.
+A call with a JAX array, or inside a transformation, goes through `jax.jit`, as a program of one
+custom call. Any other goes straight to the compiled code.
 """
 
 import functools
@@ -18,7 +18,7 @@ from jax.tree_util import default_registry
 
 from .. import _native
 from . import lowering
-from .private import debug_infs, debug_nans, trace_context
+from .private import debug_infs, debug_nans, trace_context, trace_state_clean
 from .statics import Statics
 
 _NUMPY = np.ndarray, np.generic
@@ -101,6 +101,8 @@ class Jitted:
             else:
                 return self._call_through_jax(args, kwargs)
 
+        if not trace_state_clean():
+            return self._through_jax(*args, **kwargs)
         try:
             entries = self._direct.entries.get(tuple(key), ())
         except TypeError:

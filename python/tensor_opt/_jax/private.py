@@ -15,6 +15,7 @@ __all__ = [
     "find_used_arguments",
     "lower_with_constants",
     "trace_context",
+    "trace_state_clean",
     "weak_in_caches",
     "weakref_lru_cache",
     "wrap_jit_lowering",
@@ -26,6 +27,7 @@ try:
     # The context holds the settings that tracing depends on, such as x64. The two flags are not
     # among them, and their public names take twice as long to read.
     from jax._src.config import debug_infs, debug_nans, trace_context
+    from jax._src.core import trace_state_clean
     from jax._src.interpreters import mlir as lowering
 
     # The cache's entries end with their first argument, or at `jax.clear_caches()`.
