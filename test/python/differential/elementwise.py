@@ -69,16 +69,10 @@ def multiply(b):
     return b.op("multiply", [x, y], bound=x.bound * y.bound * (1 + (x.element in COMPLEX)))
 
 
-def keep_portable(b, name, x, y):
-    """The XLA of JAX 0.12 takes an integer x / x for 1, even where x is 0."""
-    return "remainder" if b.portable and name == "divide" and x is y else name
-
-
 @step(3)
 def divide(b):
     x = b.pick(INTEGERS if b.portable else REALS)  # XLA multiplies by a rounded reciprocal.
-    name, y = b.choice(["divide", "remainder"]), partner(b, x)
-    result = b.op(keep_portable(b, name, x, y), [x, y], bound=WILD)
+    result = b.op(b.choice(["divide", "remainder"]), [x, partner(b, x)], bound=WILD)
     return b.op("abs", [result]) if x.element in FLOATS else result
 
 

@@ -6,7 +6,7 @@ import ml_dtypes
 import numpy as np
 
 from .builder import step
-from .elementwise import BITS, DIRECTIONS, REALS, binary_names, keep_portable, unary_names
+from .elementwise import BITS, DIRECTIONS, REALS, binary_names, unary_names
 from .program import DTYPES, FLOATS, INTEGERS, WILD
 
 WRONG_IN_XLA = {"count_leading_zeros", "power", "chlo.mulhi"}
@@ -58,8 +58,7 @@ def tempt(b, x, allowed, may_add):
         holds = b.compare(b.choice(DIRECTIONS), *b.shuffled([x, y]))
         return b.select(holds, *b.shuffled([x, y])) if b.chance(0.5) else holds
     names = [name for name in binary_names(x.element) if may_add or name not in ("add", "subtract")]
-    name = keep_portable(b, any_name(b, names, x.element), x, y)
-    return b.op(name, [x, y] if b.chance(0.75) else [y, x])
+    return b.op(any_name(b, names, x.element), [x, y] if b.chance(0.75) else [y, x])
 
 
 @step(12)

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, replace
 
 from .builder import array
-from .program import Block, Op, tensor_type
+from .program import INTEGERS, Block, Op, tensor_type
 
 TWINS = {"broadcast_in_dim": "dynamic_broadcast_in_dim", "reshape": "dynamic_reshape"}
 TWINS |= {"iota": "dynamic_iota"}
@@ -14,7 +14,7 @@ STATIC = {"constant", "rng_bit_generator"}
 
 @dataclass(eq=False)
 class Spelt:
-    number: int
+    number: int | str
     type: str
 
     def __str__(self):
@@ -156,6 +156,19 @@ def respelt(program):
     return replace(program, body=speller.spell_block(body, *nestings))
 
 
+def spell_division_by_zero(op):
+    """The XLA of JAX 0.12 folds the integers x / x and 0 / x, even where x is 0."""
+    (result,), divisor = op.results, op.operands[1]
+    quotient, ones = (Spelt(f"{result.number}_{name}", result.type) for name in ("q", "ones"))
+    nonzero = Spelt(f"{result.number}_nonzero", tensor_type(result.shape, "i1"))
+    return [
+        replace(op, results=[quotient]),
+        Op("convert", [divisor], [nonzero]),
+        Op("not", [divisor], [ones]),
+        Op("select", [nonzero, quotient, ones], [result]),
+    ]
+
+
 def with_barriers(program):
     """XLA joins two dynamic slices without clamping the second, unless a barrier parts them."""
 
@@ -163,7 +176,9 @@ def with_barriers(program):
         ops = []
         for op in block.ops:
             ops.append(replace(op, regions=[part(region) for region in op.regions]))
-            if op.name in ("dynamic_slice", "gather"):
+            if op.name == "divide" and op.results[0].element in INTEGERS:
+                ops[-1:] = spell_division_by_zero(op)
+            elif op.name in ("dynamic_slice", "gather"):
                 ops[-1].results = [Spelt(op.results[0].number, op.results[0].type)]
                 ops.append(Op("optimization_barrier", ops[-1].results, op.results))
         return replace(block, ops=ops)
