@@ -65,8 +65,11 @@ static bool pairWithProduct(Operation *sum) {
   return bool(chosen);
 }
 
-/// Whether the schedules must still see `sum` as the combiner of its stage.
-static bool accumulates(Operation *sum) {
+/// Whether LLVM may be left to fuse `sum`, which it does with fewer negations.
+/// Nothing copies a procedure, and the schedules look for a stage's combiner.
+static bool isLeftToLLVM(Operation *sum) {
+  if (sum->getParentOfType<kernel::ProcedureOp>())
+    return true;
   auto stage = dyn_cast<StageOp>(sum->getParentOp());
   return stage && llvm::any_of(sum->getOperands(), [&](Value term) {
            return llvm::is_contained(stage.getAccumulators(), term);
@@ -92,7 +95,7 @@ struct FixRoundings : topt::impl::FixRoundingsBase<FixRoundings> {
       } else if (auto power = dyn_cast<math::PowFOp>(op)) {
         if (matchPattern(power.getRhs(), m_Constant()))
           power.setFastmath(power.getFastmath() | FastMathFlags::afn);
-      } else if (isSum(op) && pairWithProduct(op) && !accumulates(op)) {
+      } else if (isSum(op) && pairWithProduct(op) && !isLeftToLLVM(op)) {
         settleContraction(op, hasFma);
       }
     });

@@ -42,9 +42,9 @@ def FixRoundings : Pass<"topt-fix-roundings", "::mlir::func::FuncOp"> {
   let description = [{
     A sum and a product that only it reads become one `math.fma`. The product
     is in the same body, or is a map that `topt-mark-contractions` has marked.
-    A reduction is never copied, so its sum and product just get the flag
-    `contract`. A `math.powf` of a constant exponent gets `afn`, without which
-    a target may not multiply it out.
+    In a procedure or a reduction's combiner, which are never copied, the two
+    just get the flag `contract`. A `math.powf` of a constant exponent gets
+    `afn`, without which a target may not multiply it out.
   }];
   let options = [
     Option<"hasFma", "fma", "bool", "true",
