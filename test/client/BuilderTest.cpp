@@ -127,6 +127,7 @@ TEST(Builder, EveryOpHasAFreeFunction) {
                              "dynamic_slice",
                              "dynamic_update_slice",
                              "fft",
+                             "fma",
                              "gather",
                              "iota",
                              "lu",
