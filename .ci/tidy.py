@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+DATABASE = BUILD / "tidy" / "compile_commands.json"
 
 
 def git(*arguments: str) -> set[Path]:
@@ -17,8 +19,23 @@ def git(*arguments: str) -> set[Path]:
     return {ROOT / name for name in names.splitlines()}
 
 
+def write_database() -> None:
+    """Gives each file of a batch its own command, which also shows that it compiles alone."""
+    commands = []
+    for command in json.loads((BUILD / DATABASE.name).read_text()):
+        batch = command["file"]
+        files = [batch]
+        if Path(batch).parent.name == "Unity":
+            files = re.findall(r'#include "(.+)"', Path(batch).read_text())
+        for file in files:
+            line = command["command"].replace(f"-c {batch}", f"-c {file}")
+            commands.append(command | {"file": file, "command": line})
+    DATABASE.parent.mkdir(exist_ok=True)
+    DATABASE.write_text(json.dumps(commands))
+
+
 def find_sources(base: str | None) -> list[Path]:
-    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    commands = json.loads(DATABASE.read_text())
     untracked = git("ls-files", "--others", "--exclude-standard")
     sources = {Path(command["file"]) for command in commands} & (git("ls-files") | untracked)
     if base is None:
@@ -35,7 +52,7 @@ def find_sources(base: str | None) -> list[Path]:
 
 
 def is_clean(source: Path) -> bool:
-    command = ["clang-tidy-22", "--quiet", "-p", str(BUILD), str(source)]
+    command = ["clang-tidy-22", "--quiet", "-p", str(DATABASE.parent), str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout or done.stderr, end="", flush=True)
@@ -45,7 +62,9 @@ def is_clean(source: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base", nargs="?", help="a commit")
-    sources = find_sources(parser.parse_args().base)
+    base = parser.parse_args().base
+    write_database()
+    sources = find_sources(base)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = sum(pool.map(is_clean, sources))
     print(f"clang-tidy: {clean} of {len(sources)} files are clean")

@@ -72,12 +72,17 @@ function(topt_use_mlir target precompiled)
   add_dependencies(${target} TensorOptGenerated)
 endfunction()
 
-# topt_add_library(<name> [WITH_OPS] <sources>... [LINK <libraries>...]), built on MLIR.
-# WITH_OPS says that most of the sources include the topt ops.
+# topt_add_library(<name> [WITH_OPS] <sources>... [ALONE <sources>...] [LINK <libraries>...]),
+# built on MLIR. WITH_OPS says that most of the sources include the topt ops. Those that are ALONE
+# use a namespace whose names would clash with those of the next file in a batch.
 function(topt_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg WITH_OPS "" LINK)
-  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITH_OPS "" "ALONE;LINK")
+  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS} ${arg_ALONE})
+  set_property(SOURCE ${arg_ALONE} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(${name} PUBLIC ${arg_LINK})
+  # Files that are compiled together instantiate MLIR's templates once. A larger batch would make
+  # an edit wait longer.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
   if(arg_WITH_OPS)
     topt_use_mlir(${name} TensorOptPCHWithOps)
   else()

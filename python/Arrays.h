@@ -10,7 +10,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include "Client/Executable.h"
+#include "Execution/Executable.h"
 
 namespace tensor_opt::python {
 

@@ -2,10 +2,10 @@
 
 #include "Builder.h"
 
-#include "API/Internals.h"
 #include "Arrays.h"
-#include "Compiler/Failure.h"
+#include "Client/Internals.h"
 #include "Errors.h"
+#include "Support/Failure.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

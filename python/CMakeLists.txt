@@ -56,7 +56,7 @@ if(TOPT_ABI3_PYTHON)
 endif()
 
 foreach(module IN LISTS modules)
-  target_link_libraries(${module} PRIVATE TensorOptAPI TensorOptMLIR TensorOptOptions)
+  target_link_libraries(${module} PRIVATE TensorOptClient TensorOptMLIR TensorOptOptions)
   target_include_directories(${module} SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
   target_compile_definitions(${module} PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
   # Another copy of LLVM, such as jaxlib's, may share the process.

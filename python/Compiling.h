@@ -5,8 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include "Compiler/Stop.h"
 #include "Interrupt.h"
+#include "Support/Stop.h"
 
 #include <shared_mutex>
 

@@ -2,8 +2,8 @@
 
 #include "DLPack.h"
 
-#include "Compiler/Failure.h"
 #include "Errors.h"
+#include "Support/Failure.h"
 
 using namespace tensor_opt;
 using namespace tensor_opt::python;

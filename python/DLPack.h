@@ -6,7 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include "Client/Shape.h"
+#include "Execution/Shape.h"
 
 #include <optional>
 

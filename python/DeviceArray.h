@@ -5,8 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include "Client/Shape.h"
-#include "Compiler/Gpu/Memory.h"
+#include "Execution/Shape.h"
+#include "Target/GPU/Loader/Memory.h"
 
 namespace tensor_opt::python {
 

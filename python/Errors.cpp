@@ -4,7 +4,7 @@
 
 #include "Errors.h"
 
-#include "Compiler/Failure.h"
+#include "Support/Failure.h"
 
 using namespace tensor_opt;
 namespace nb = nanobind;

@@ -5,7 +5,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include "Client/Executable.h"
+#include "Execution/Executable.h"
 
 #include <chrono>
 

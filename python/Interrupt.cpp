@@ -4,8 +4,8 @@
 
 #include "Interrupt.h"
 
-#include "Compiler/Failure.h"
 #include "Errors.h"
+#include "Support/Failure.h"
 
 #include <pthread.h>
 

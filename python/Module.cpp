@@ -2,7 +2,6 @@
 
 #include "Arrays.h"
 #include "Builder.h"
-#include "Compiler/FatalErrors.h"
 #include "Compiling.h"
 #include "DeviceArray.h"
 #include "Errors.h"
@@ -11,6 +10,7 @@
 #include "Interrupt.h"
 #include "Runtime/Context.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
+#include "Support/FatalErrors.h"
 
 using namespace tensor_opt;
 using namespace tensor_opt::python;
@@ -65,11 +65,12 @@ static Function compile(const nb::bytes &source, const char *function,
                         bool optimize, bool structure, bool assumeFinite,
                         int threads, int target,
                         const nb::bytes &cacheDirectory,
-                        const nb::dict &customCalls) {
+                        const nb::dict &customCalls, const char *cpu) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{function, optimize, threads, structure, assumeFinite};
   options.target = Target(target);
+  options.cpu = cpu;
   options.cacheDirectory = cacheDirectory.c_str();
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =

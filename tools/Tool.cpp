@@ -2,8 +2,8 @@
 
 #include "Tool.h"
 
-#include "Compiler/Failure.h"
 #include "Import/Source.h"
+#include "Support/Failure.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/FileSystem.h"

@@ -81,6 +81,7 @@ typedef struct ToptCompileOptions {
   const char *cache_dir;
   const ToptCustomCall *custom_calls;
   size_t custom_call_count;
+  const char *cpu;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

@@ -1,14 +1,13 @@
-find_package(ZLIB REQUIRED)
+# What include/TensorOpt/Client and include/TensorOpt-c/Client.h declare.
 
 topt_add_library(TensorOptClient
-  Compare.cpp
-  DeviceRun.cpp
-  Executable.cpp
+  Builder.cpp
+  C.cpp
+  Client.cpp
+  LinearAlgebraOps.cpp
   Literal.cpp
-  Npy.cpp
-  Npz.cpp
-  OutputFile.cpp
-  Shape.cpp
-  Signature.cpp
-  Text.cpp
-  LINK TensorOptCompiler ZLIB::ZLIB)
+  MovingOps.cpp
+  OpMaker.cpp
+  Ops.cpp
+  RegionOps.cpp
+  LINK TensorOptFormats)

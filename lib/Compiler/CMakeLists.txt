@@ -1,40 +1,12 @@
 topt_add_library(TensorOptCompiler
-  Admission.cpp
-  Bytecode.cpp
-  CodeGen.cpp
+  Cache/DiskCache.cpp
+  Cache/ObjectCode.cpp
   Compilation.cpp
-  Constants.cpp
-  Diagnostics.cpp
-  DiskCache.cpp
-  Explainer.cpp
-  Failure.cpp
-  FatalErrors.cpp
-  Gpu/Kernels.cpp
-  Gpu/Memory.cpp
-  Gpu/Program.cpp
-  Gpu/Simulation.cpp
+  Emit.cpp
+  Explain/Explainer.cpp
+  Explain/Report.cpp
+  Explain/SourceOps.cpp
   Headroom.cpp
-  HostCode.cpp
   Hosts.cpp
-  Jit.cpp
-  LongBlocks.cpp
-  Machines.cpp
-  OpaqueMasks.cpp
-  ObjectCode.cpp
-  Report.cpp
-  SourceOps.cpp
-  Stop.cpp
-  Pipelines.cpp)
-target_link_libraries(TensorOptCompiler PUBLIC
-  TensorOptCPU
-  TensorOptConversion
-  TensorOptDialect
-  TensorOptGPULLVM
-  TensorOptGPUSchedule
-  TensorOptGpuRuntime
-  TensorOptImport
-  TensorOptKernelDialect
-  TensorOptRuntime
-  TensorOptStructure
-  TensorOptTransforms
-)
+  Pipelines.cpp
+  LINK TensorOptGPU TensorOptImport TensorOptStructure)

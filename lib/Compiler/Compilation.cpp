@@ -2,20 +2,19 @@
 
 #include "Compiler/Compilation.h"
 
-#include "Compiler/Admission.h"
-#include "Compiler/Bytecode.h"
-#include "Compiler/CodeGen.h"
-#include "Compiler/Gpu/Kernels.h"
-#include "Compiler/HostCode.h"
-#include "Compiler/Machines.h"
+#include "CodeGen/CodeGen.h"
+#include "CodeGen/Machines.h"
 #include "Compiler/Pipelines.h"
-#include "Compiler/Stop.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Import/Admission.h"
+#include "Import/Bytecode/Bytecode.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
-#include "Runtime/Gpu/Call.h"
-#include "Target/GPU/LLVM/Passes.h"
+#include "Support/Stop.h"
+#include "Target/CPU/Backend.h"
+#include "Target/CPU/HostCode.h"
+#include "Target/GPU/Backend.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -191,33 +190,44 @@ static bool hasUnboundedLoop(ModuleOp module) {
   return result.wasInterrupted();
 }
 
-llvm::Error Compilation::lowerForGpu(const PipelineOptions &pipeline,
-                                     NativeFunction &result) {
-  DialectRegistry registry;
-  registerNVVMTranslation(registry);
-  context->appendDialectRegistry(registry);
-  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
-        addLinalgToGpu(pm, pipeline);
-        addGpuLowering(pm);
-      }))
+llvm::Error Compilation::chooseTarget() {
+  if (llvm::Error error = getRunnableMachine(options.cpu).moveInto(host))
     return error;
-  TimingScope step = timer.nest("Compile and load the kernels");
-  if (llvm::Error error =
-          orStopped(GpuProgram::load(*module, options).moveInto(result.gpu)))
-    return error;
-  charge(result.gpu->constantBytes);
-  step.stop();
-  return runPasses(addGpuHostLowering);
+  if (options.target != tensor_opt::Target::Cpu)
+    return openGpuBackend(options.target).moveInto(backend);
+  backend = createCpuBackend(CpuModel::of(*host));
+  return llvm::Error::success();
 }
 
-/// The library functions that a program may call beside the runtime's own.
-static BoundConstants getFunctions(const tensor_opt::CompileOptions &options) {
+llvm::Error Compilation::lowerKernels(NativeFunction &result) {
+  DialectRegistry registry;
+  backend->registerTranslations(registry);
+  context->appendDialectRegistry(registry);
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
+        backend->addKernelFormation(pm, options.optimize);
+        if (explainer)
+          pm.addPass(explainer->createPass(options.profile));
+        backend->addSchedules(pm, options.optimize);
+        backend->addDeviceLowering(pm);
+      }))
+    return error;
+  TimingScope step = timer.nest("Load the device");
+  if (llvm::Error error =
+          backend->load(*module, options.verifyPasses).moveInto(result.gpu))
+    return error;
+  if (!result.gpu)
+    return llvm::Error::success();
+  charge(result.gpu->constantBytes);
+  step.stop();
+  return runPasses([&](OpPassManager &pm) { backend->addHostLowering(pm); });
+}
+
+BoundConstants Compilation::getFunctions() const {
   BoundConstants functions;
   for (const auto &[name, callee] : options.customCalls)
     functions[name] = {std::shared_ptr<void>(),
                        reinterpret_cast<void *>(callee)};
-  if (options.target != tensor_opt::Target::Cpu)
-    bindSymbols(tensor_opt::runtime::gpu_calls::getSymbols(), functions);
+  backend->bindFunctions(functions);
   return functions;
 }
 
@@ -226,7 +236,7 @@ llvm::Error Compilation::checkCallees() {
 #define TOPT_LIBRARY_FUNCTION(name) #name,
 #include "Runtime/Library/Functions.def"
   };
-  BoundConstants provided = getFunctions(options);
+  BoundConstants provided = getFunctions();
   WalkResult result = module->walk([&](kernel::LibraryCallOp call) {
     if (provided.contains(call.getCallee()) ||
         llvm::is_contained(builtIn, call.getCallee()))
@@ -242,30 +252,15 @@ llvm::Error Compilation::checkCallees() {
 
 llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
                                                 NativeFunction &result) {
-  PipelineOptions pipeline{options.optimize, CpuTarget::of(getHostMachine()),
-                           options.target != tensor_opt::Target::Cpu,
-                           options.structure, options.assumeFinite};
-  if (explainer)
-    pipeline.addKernelPasses = [&](OpPassManager &pm) {
-      pm.addPass(explainer->createPass(options.profile));
-    };
-  if (pipeline.forGpu) {
-    auto device = tensor_opt::openDevice(options.target);
-    if (!device)
-      return device.takeError();
-    pipeline.hasCublas = [gpu = &*device] { return gpu->canMultiply(); };
-  }
   ObjectCode code;
-  if (llvm::Error error =
-          runPasses([&](OpPassManager &pm) { addToptToLinalg(pm, pipeline); }))
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
+        addToptToLinalg(pm, *backend, options.getOptimization());
+      }))
     return error;
   if (llvm::Error error = checkCallees())
     return error;
   code.hasUnboundedLoop = hasUnboundedLoop(*module);
-  if (llvm::Error error = pipeline.forGpu ? lowerForGpu(pipeline, result)
-                                          : runPasses([&](OpPassManager &pm) {
-                                              addLinalgToCpu(pm, pipeline);
-                                            }))
+  if (llvm::Error error = lowerKernels(result))
     return error;
 
   auto entry = llvm::find_if(*module->getBody(), [](Operation &op) {
@@ -290,7 +285,7 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
       charge(value.getRawData().size());
   if (llvm::Error error = pool.extract(*module).moveInto(code.constants))
     return error;
-  if (failed(compileForHost(*module, *threads, options.verifyPasses,
+  if (failed(compileForHost(*module, *host, *threads, options.verifyPasses,
                             code.objects)))
     return orStopped(diagnostics.takeError());
   if (llvm::Error error = orStopped())
@@ -308,14 +303,13 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
   // chosen function, the sizes and the registered handlers. The code does not
   // depend on the number of threads.
   TimingScope step = timer.nest("Read the cache");
-  const llvm::TargetMachine &host = getHostMachine();
-  llvm::Expected<CacheEntry> entry =
-      CacheEntry::find(options.cacheDirectory, *module,
-                       {options.optimize ? "optimize" : "plain",
-                        options.structure ? "structure" : "dense",
-                        options.assumeFinite ? "finite" : "checked",
-                        host.getTargetTriple().str(), host.getTargetCPU().str(),
-                        host.getTargetFeatureString().str()});
+  llvm::Expected<CacheEntry> entry = CacheEntry::find(
+      options.cacheDirectory, *module,
+      {options.optimize ? "optimize" : "plain",
+       options.structure ? "structure" : "dense",
+       options.assumeFinite ? "finite" : "checked",
+       host->getTargetTriple().str(), host->getTargetCPU().str(),
+       host->getTargetFeatureString().str()});
   if (!entry)
     return entry.takeError();
   if (std::optional<ObjectCode> found = ObjectCode::read(*entry, pool))
@@ -329,6 +323,8 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
 }
 
 llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
+  if (llvm::Error error = chooseTarget())
+    return error;
   NativeFunction result;
   llvm::Expected<ObjectCode> code = findOrCompile(pool, result);
   if (!code)
@@ -341,7 +337,7 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
         explainer->takeReport(code->arenaBytes, code->scratchBytes));
 
   TimingScope step = timer.nest("Link");
-  for (const auto &[name, address] : getFunctions(options))
+  for (const auto &[name, address] : getFunctions())
     code->constants.try_emplace(name, address);
   if (llvm::Error error =
           LoadedCode::load(std::move(code->objects), std::move(code->constants),

@@ -3,22 +3,20 @@
 #ifndef TENSOROPT_COMPILER_COMPILATION_H
 #define TENSOROPT_COMPILER_COMPILATION_H
 
-#include "Compiler/Diagnostics.h"
-#include "Compiler/Explainer.h"
-#include "Compiler/Gpu/Program.h"
+#include "CodeGen/Jit.h"
+#include "Compiler/Cache/ObjectCode.h"
+#include "Compiler/Explain/Explainer.h"
 #include "Compiler/Headroom.h"
-#include "Compiler/Jit.h"
-#include "Compiler/Loan.h"
-#include "Compiler/ObjectCode.h"
 #include "Compiler/Options.h"
+#include "Import/Diagnostics.h"
+#include "Support/Loan.h"
+#include "Target/Backend.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 
 namespace mlir::topt {
-
-struct PipelineOptions;
 
 /// A function that is ready to call, as ABI.h describes.
 struct NativeFunction {
@@ -29,7 +27,7 @@ struct NativeFunction {
   bool hasUnboundedLoop = false;
   /// Null on a CPU. Otherwise `code` is the host's side, and takes a
   /// `GpuContext`.
-  std::unique_ptr<GpuProgram> gpu;
+  std::unique_ptr<DeviceProgram> gpu;
   /// Null unless the options ask for it.
   std::shared_ptr<const tensor_opt::Report> report;
 };
@@ -70,9 +68,9 @@ private:
 
   void charge(size_t bytes);
   llvm::Error chooseFunction();
-  /// Loads the kernels on their device, and leaves the host's code to generate.
-  llvm::Error lowerForGpu(const PipelineOptions &pipeline,
-                          NativeFunction &result);
+  llvm::Error chooseTarget();
+  /// From linalg to the host's code. Kernels for a device are loaded there.
+  llvm::Error lowerKernels(NativeFunction &result);
   /// For a GPU, it also sets `result.gpu`.
   llvm::Expected<ObjectCode> compile(ConstantPool &pool,
                                      NativeFunction &result);
@@ -81,8 +79,12 @@ private:
                                            NativeFunction &result);
   /// That each function which the program calls can be linked.
   llvm::Error checkCallees();
+  /// What it may call beside the runtime's own functions.
+  BoundConstants getFunctions() const;
 
   const tensor_opt::CompileOptions &options;
+  std::shared_ptr<const llvm::TargetMachine> host;
+  std::unique_ptr<TargetBackend> backend;
   DefaultTimingManager timing;
   TimingScope timer;
   Headroom headroom;

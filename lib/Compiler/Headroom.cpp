@@ -2,8 +2,8 @@
 
 #include "Compiler/Headroom.h"
 
-#include "Compiler/Bytecode.h"
-#include "Compiler/Failure.h"
+#include "Import/Bytecode/Bytecode.h"
+#include "Support/Failure.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Pass/PassInstrumentation.h"

@@ -3,24 +3,21 @@
 #ifndef TENSOROPT_COMPILER_OPTIONS_H
 #define TENSOROPT_COMPILER_OPTIONS_H
 
+#include "Target/Kind.h"
+#include "TensorOpt/Pipelines.h"
 #include "TensorOpt/Runtime/ABI.h"
 
-#include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <string>
 
 namespace tensor_opt {
 
-enum class Target : uint8_t {
-  Cpu,
-  /// The first device of the CUDA driver.
-  Cuda,
-  /// The same kernels and launches, on a GPU that the host simulates.
-  GpuSimulator,
-};
-
 struct CompileOptions {
+  mlir::topt::OptimizationOptions getOptimization() const {
+    return {optimize, structure, assumeFinite};
+  }
+
   /// If empty: `main`, or else the only public function.
   std::string function;
   /// Without it there is no fusion, and loops are scalar and on one thread.
@@ -44,6 +41,9 @@ struct CompileOptions {
   bool profile = false;
   /// If not empty, where a CPU's code is kept from one process to the next.
   std::string cacheDirectory;
+  /// LLVM's name for the CPU to compile for, which this one must be able to
+  /// stand in for. If empty, this very CPU.
+  std::string cpu;
 };
 
 } // namespace tensor_opt

@@ -4,18 +4,15 @@
 
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Structure/StructureOps.h"
 #include "Import/Passes.h"
-#include "Import/Reader.h"
+#include "Import/Text/Reader.h"
 #include "Kernels/Passes.h"
 #include "Structure/Passes.h"
-#include "Structure/StructureOps.h"
-#include "Target/CPU/LLVM/Passes.h"
-#include "Target/CPU/Passes.h"
-#include "Target/GPU/LLVM/Passes.h"
-#include "Target/GPU/Schedule/Passes.h"
+#include "Target/CPU/Backend.h"
+#include "Target/GPU/Backend.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "TensorOpt/Dialect/Reification.h"
-#include "TensorOpt/Pipelines.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -34,86 +31,80 @@
 using namespace mlir;
 
 static void addToptOptimization(OpPassManager &pm,
-                                const topt::PipelineOptions &options) {
-  using namespace topt;
-  addGraphOptimization(pm, options.optimize);
-  if (options.optimize && options.structure)
-    addStructureRewrites(pm, {options.assumeFinite});
-  if (options.optimize)
-    pm.addNestedPass<func::FuncOp>(createUnmarkCopiesPass());
-  if (options.hasCublas && options.optimize)
-    pm.addPass(createOffloadProducts(options.hasCublas));
+                                const topt::OptimizationOptions &options) {
+  topt::addGraphOptimization(pm, options.optimize);
+  if (!options.optimize)
+    return;
+  if (options.structure)
+    topt::addStructureRewrites(pm, {options.assumeFinite});
+  pm.addNestedPass<func::FuncOp>(topt::createUnmarkCopiesPass());
 }
 
-void topt::addToptToLinalg(OpPassManager &pm, const PipelineOptions &options) {
+void topt::addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
+                           const OptimizationOptions &options) {
   addToptOptimization(pm, options);
-  pm.addPass(createAdmitUpstream({.externalCalls = !options.forGpu}));
-  addConversionToLinalg(pm, options.forGpu && options.optimize);
+  backend.addConversion(pm, options.optimize);
 }
 
-void topt::addLinalgToCpu(OpPassManager &pm, const PipelineOptions &options) {
-  CpuOptions cpu{options.optimize, options.target};
-  addKernelFormation(pm, getKernelOptions(cpu));
-  options.addKernelPasses(pm);
-  addCpuCodegen(pm, cpu);
+void topt::addLinalgToTarget(OpPassManager &pm, const TargetBackend &backend,
+                             const OptimizationOptions &options) {
+  backend.addKernelFormation(pm, options.optimize);
+  backend.addSchedules(pm, options.optimize);
+  backend.addPipelineEnd(pm);
 }
 
-void topt::addLinalgToGpu(OpPassManager &pm, const PipelineOptions &options) {
-  addKernelFormation(pm, {.optimize = options.optimize, .forGpu = true});
-  options.addKernelPasses(pm);
-  addGpuSchedules(pm, options.optimize);
+void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
+                             const OptimizationOptions &options) {
+  addImport(pm);
+  addToptToLinalg(pm, backend, options);
+  addLinalgToTarget(pm, backend, options);
 }
 
-void topt::addGpuHostLowering(OpPassManager &pm) {
-  pm.addPass(createNameEntriesPass());
-  addLoweringToPointers(pm);
-}
+void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
 
-void topt::buildLinalgPipeline(OpPassManager &pm,
-                               const PipelineOptions &options) {
+void topt::addLinalgPipeline(OpPassManager &pm,
+                             const OptimizationOptions &options) {
   addImport(pm);
   addToptOptimization(pm, options);
   addConversionToLinalg(pm);
   addLoweringToUpstream(pm);
 }
 
-void topt::buildCpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  addImport(pm);
-  addToptToLinalg(pm, options);
-  addLinalgToCpu(pm, options);
-  pm.addPass(createConvertToLLVMPass(options.target));
+void topt::addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
+                          const OptimizationOptions &options) {
+  addTargetPipeline(pm, *createCpuBackend(CpuModel::of(machine)), options);
 }
 
-void topt::buildGpuPipeline(OpPassManager &pm, PipelineOptions options) {
-  options.forGpu = true;
-  addImport(pm);
-  addToptToLinalg(pm, options);
-  addLinalgToGpu(pm, options);
+void topt::addGpuPipeline(OpPassManager &pm,
+                          const OptimizationOptions &options) {
+  addTargetPipeline(pm, *createGpuBackend(), options);
 }
 
-void topt::registerPassesAndPipelines(const PipelineOptions &options) {
+void topt::registerPassesAndPipelines(const OptimizationOptions &options,
+                                      const CpuModel &cpu) {
   registerImportPasses();
   registerTransformsPasses();
   registerStructurePasses();
   registerConversionPasses();
   registerKernelPasses();
   registerCpuPasses();
-  registerGpuSchedulePasses();
-  registerGpuLoweringPasses();
+  registerGpuPasses();
 
   PassPipelineRegistration<>(
       "topt-to-linalg",
       "Import, simplify, and lower to linalg and other upstream dialects",
-      [&](OpPassManager &pm) { buildLinalgPipeline(pm, options); });
+      [&](OpPassManager &pm) { addLinalgPipeline(pm, options); });
   PassPipelineRegistration<>(
       "topt-cpu-pipeline",
       "Import, simplify, fuse, tile, vectorise, and lower to the LLVM dialect",
-      [&](OpPassManager &pm) { buildCpuPipeline(pm, options); });
+      [&](OpPassManager &pm) {
+        addTargetPipeline(pm, *createCpuBackend(cpu), options);
+      });
   PassPipelineRegistration<>(
       "topt-gpu-pipeline",
       "Import, simplify, fuse, and tile onto the gpu dialect's blocks and "
       "threads",
-      [&](OpPassManager &pm) { buildGpuPipeline(pm, options); });
+      [&](OpPassManager &pm) { addGpuPipeline(pm, options); });
 }
 
 void topt::registerDialects(DialectRegistry &registry) {

@@ -1,6 +1,3 @@
-add_subdirectory(Math)
-topt_add_library(TensorOptElementwise Elementwise.cpp
-  LINK TensorOptDialect TensorOptScalarMath)
 topt_tablegen(Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
 
 topt_add_library(TensorOptConversion WITH_OPS
@@ -11,12 +8,6 @@ topt_add_library(TensorOptConversion WITH_OPS
   ConvertToLinalg.cpp
   DataMovement.cpp
   Diagonals.cpp
-  GPU/Chunks.cpp
-  GPU/Scan.cpp
-  GPU/Scatter.cpp
-  GPU/Sort.cpp
-  GPU/Tridiagonal.cpp
-  GPU/TridiagonalTree.cpp
   Indexing.cpp
   LinearAlgebra/Dense.cpp
   LinearAlgebra/LinearAlgebra.cpp
@@ -34,4 +25,5 @@ topt_add_library(TensorOptConversion WITH_OPS
   Sort/Keys.cpp
   Sort/Sort.cpp
   Tensors.cpp
-  LINK TensorOptDialect TensorOptElementwise TensorOptKernelDialect TensorOptStructure TensorOptSupport)
+  ALONE Elementwise.cpp
+  LINK TensorOptDialect TensorOptKernelDialect TensorOptMath TensorOptStructureDialect)

@@ -1,14 +1,12 @@
 //===- ConvertToLinalg.cpp - Applies the table of lowerings ---------------===//
 
 #include "Conversion/Elementwise.h"
-#include "Conversion/GPU/Lowerings.h"
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Roundings.h"
-#include "Structure/StructureOps.h"
+#include "Dialect/Structure/StructureOps.h"
 #include "Support/DeadCode.h"
-#include "Support/Threads.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -22,7 +20,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt {
 
@@ -107,21 +104,8 @@ static Type findUnknownSize(Operation *op) {
   return {};
 }
 
-static Values lowerForGpu(Lowering &l, Operation *op) {
-  return TypeSwitch<Operation *, Values>(op)
-      .Case([&](ReduceOp op) { return lowerReduceForGpu(l, op); })
-      .Case([&](ScanOp op) { return lowerScanForGpu(l, op); })
-      .Case([&](ScatterOp op) { return lowerScatterForGpu(l, op); })
-      .Case([&](SortOp op) { return lowerSortForGpu(l, op); })
-      .Case([&](TopKOp op) { return lowerTopKForGpu(l, op); })
-      .Case([&](TridiagonalSolveOp op) {
-        return lowerTridiagonalSolveForGpu(l, op);
-      })
-      .Default(Values());
-}
-
 static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
-                    bool forGpu) {
+                    const TargetLowerings *own) {
   if (givesOnlyEmptyTensors(op))
     return llvm::map_to_vector(op->getResultTypes(),
                                [&](Type type) { return l.empty(type); });
@@ -136,8 +120,8 @@ static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
                << "; specialise the shapes first";
     return {};
   }
-  if (forGpu && !findUnknownSize(op))
-    if (Values results = lowerForGpu(l, op); !results.empty())
+  if (own && !findUnknownSize(op))
+    if (Values results = own->lower(l, op); !results.empty())
       return results;
   return entry->lower(l, op);
 }
@@ -162,10 +146,11 @@ namespace {
 class LowerByTable : public ConversionPattern {
 public:
   LowerByTable(const TypeConverter &converter, MLIRContext *context,
-               const LoweringTable &table, bool forGpu, bool &anyFailed)
+               const LoweringTable &table, const TargetLowerings *own,
+               bool &anyFailed)
       : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/1,
                           context),
-        table(table), forGpu(forGpu), anyFailed(anyFailed) {}
+        table(table), own(own), anyFailed(anyFailed) {}
 
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<Value>,
@@ -173,7 +158,7 @@ public:
     if (!isa_and_present<ToptDialect>(op->getDialect()) && !table.lookup(op))
       return failure();
     Lowering l(op, table, rewriter);
-    Values results = lower(l, table, op, forGpu);
+    Values results = lower(l, table, op, own);
     SmallVector<Type> types =
         llvm::map_to_vector(op->getResultTypes(), toSignless);
     // With a stand-in, the driver adds no vaguer error to the lowering's own.
@@ -191,20 +176,21 @@ public:
 
 private:
   const LoweringTable &table;
-  bool forGpu;
+  const TargetLowerings *own;
   bool &anyFailed;
 };
 
 class ConvertToLinalgPass
     : public impl::ConvertToLinalgBase<ConvertToLinalgPass> {
 public:
-  using Base::Base;
+  explicit ConvertToLinalgPass(const TargetLowerings *own = nullptr)
+      : own(own) {}
 
 private:
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
-    if (forGpu)
-      registerThreadDialects(registry);
+    if (own)
+      own->registerDialects(registry);
   }
 
   void runOnOperation() override {
@@ -234,8 +220,7 @@ private:
 
     bool anyFailed = false;
     RewritePatternSet patterns(&getContext());
-    patterns.add<LowerByTable>(converter, &getContext(), table, forGpu,
-                               anyFailed);
+    patterns.add<LowerByTable>(converter, &getContext(), table, own, anyFailed);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
     populateCallOpTypeConversionPattern(patterns, converter);
@@ -258,12 +243,13 @@ private:
   }
 
   LoweringTable table;
+  const TargetLowerings *own;
 };
 
 } // namespace
 
-void addConversionToLinalg(OpPassManager &pm, bool forGpu) {
-  pm.addPass(createConvertToLinalg({forGpu}));
+void addConversionToLinalg(OpPassManager &pm, const TargetLowerings *own) {
+  pm.addPass(std::make_unique<ConvertToLinalgPass>(own));
   pm.addPass(createApplyBands());
 }
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Lowering.h"
-#include "Structure/StructureOps.h"
+#include "Dialect/Structure/StructureOps.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {

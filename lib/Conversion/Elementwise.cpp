@@ -2,10 +2,10 @@
 
 #include "Conversion/Elementwise.h"
 
-#include "Conversion/Math/BaseTwo.h"
-#include "Conversion/Math/Complex.h"
-#include "Conversion/Math/Integer.h"
-#include "Conversion/Math/Real.h"
+#include "Math/BaseTwo.h"
+#include "Math/Complex.h"
+#include "Math/Integer.h"
+#include "Math/Real.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -13,9 +13,19 @@ namespace mlir::topt {
 /// Marks each loop that comes from a `topt.while`, which a caller may stop.
 constexpr llvm::StringLiteral interruptibleAttrName = "topt.interruptible";
 
-/// From topt to upstream dialects, procedures and library calls. Only the GPU
-/// schedules can run the procedures that `forGpu` allows.
-void addConversionToLinalg(OpPassManager &pm, bool forGpu = false);
+class Lowering;
+
+/// A target's own algorithms, for ops whose sizes are known.
+struct TargetLowerings {
+  /// Gives nothing where the ordinary lowering is as good.
+  SmallVector<Value> (*lower)(Lowering &l, Operation *op);
+  void (*registerDialects)(DialectRegistry &registry);
+};
+
+/// From topt to upstream dialects, procedures and library calls. `own` must
+/// outlive the passes.
+void addConversionToLinalg(OpPassManager &pm,
+                           const TargetLowerings *own = nullptr);
 
 /// From there to upstream dialects alone, for another compiler to go on with.
 void addLoweringToUpstream(OpPassManager &pm);

@@ -43,10 +43,6 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
     } -> tensor<8xf32>
     ```
   }];
-  let options = [
-    Option<"forGpu", "for-gpu", "bool", "false",
-           "Scan, sort, scatter and solve with threads that cooperate">
-  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",

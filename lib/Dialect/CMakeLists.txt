@@ -1,35 +1,3 @@
+add_subdirectory(Topt)
 add_subdirectory(Kernel)
-
-set(ods ${PROJECT_SOURCE_DIR}/include/TensorOpt/Dialect)
-topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Dialect.h.inc -gen-dialect-decls)
-topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Dialect.cpp.inc -gen-dialect-defs)
-topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Enums.h.inc -gen-enum-decls)
-topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Enums.cpp.inc -gen-enum-defs)
-foreach(family ControlFlow Elementwise Indexing LinearAlgebra Reduction Shape)
-  topt_tablegen(${ods}/${family}Ops.td TensorOpt/Dialect/${family}Ops.h.inc -gen-op-decls)
-  topt_tablegen(${ods}/${family}Ops.td TensorOpt/Dialect/${family}Ops.cpp.inc -gen-op-defs)
-endforeach()
-
-topt_add_library(TensorOptDialect WITH_OPS
-  Canonical/Case.cpp
-  Canonical/Elementwise.cpp
-  Canonical/Reductions.cpp
-  Canonical/Rules.cpp
-  Canonical/Shapes.cpp
-  Canonical/Slices.cpp
-  Canonical/Solves.cpp
-  Checker.cpp
-  Constants.cpp
-  ControlFlowOps.cpp
-  Dialect.cpp
-  ElementwiseOps.cpp
-  Folds/DataMovement.cpp
-  Folds/Elementwise.cpp
-  Folds/Evaluate.cpp
-  IndexingOps.cpp
-  LinearAlgebraOps.cpp
-  ReductionOps.cpp
-  Reification.cpp
-  ShapeOps.cpp
-  Syntax.cpp
-  Traits.cpp)
+add_subdirectory(Structure)

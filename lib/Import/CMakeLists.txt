@@ -1,7 +1,10 @@
 topt_tablegen(Passes.td Import/Passes.h.inc -gen-pass-decls -name ImportPhase)
 
 topt_add_library(TensorOptImport WITH_OPS
+  Admission.cpp
+  Bytecode/Bytecode.cpp
   CheckStructure.cpp
+  Diagnostics.cpp
   FlattenTuples.cpp
   Handlers/Accuracy.cpp
   Handlers/BatchNorm.cpp
@@ -14,6 +17,10 @@ topt_add_library(TensorOptImport WITH_OPS
   Handlers/Dynamic.cpp
   Handlers/Elementwise.cpp
   Handlers/ForeignOp.cpp
+  Handlers/Lapack/CallSite.cpp
+  Handlers/Lapack/Lapack.cpp
+  Handlers/Lapack/Orthogonal.cpp
+  Handlers/Lapack/Solves.cpp
   Handlers/Precision.cpp
   Handlers/Products.cpp
   Handlers/Random.cpp
@@ -24,16 +31,12 @@ topt_add_library(TensorOptImport WITH_OPS
   Handlers/TensorFlow.cpp
   Import.cpp
   Importer.cpp
-  Lapack.cpp
-  LapackCallSite.cpp
-  LapackOrthogonal.cpp
-  LapackSolves.cpp
   OpNames.cpp
   Platform.cpp
-  Reader.cpp
-  Scanner.cpp
   Source.cpp
   SpecializeShapes.cpp
-  Syntax/Common.cpp
-  Syntax/Special.cpp
-  LINK TensorOptDialect TensorOptRuntime TensorOptSupport)
+  Text/Reader.cpp
+  Text/Scanner.cpp
+  Text/Syntax/Common.cpp
+  Text/Syntax/Special.cpp
+  LINK TensorOptDialect TensorOptKernelDialect TensorOptRuntime TensorOptSupport)

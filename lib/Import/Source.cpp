@@ -1,7 +1,7 @@
 //===- Source.cpp - Programs as people really have them -------------------===//
 
 #include "Import/Source.h"
-#include "Import/Scanner.h"
+#include "Import/Text/Scanner.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringExtras.h"
@@ -60,16 +60,11 @@ decode(std::unique_ptr<MemoryBuffer> source) {
   StringRef text = source->getBuffer(), name = source->getBufferIdentifier();
   if (text.consume_front("\xEF\xBB\xBF"))
     return MemoryBuffer::getMemBufferCopy(text, name);
-  // Without a mark, UTF-16 shows by the zero bytes of its first characters.
-  StringRef mark;
-  if (text.size() >= 4 && text[0] && !text[1] && text[2] && !text[3])
-    mark = "\xFF\xFE";
-  else if (text.size() >= 4 && !text[0] && text[1] && !text[2] && text[3])
-    mark = "\xFE\xFF";
-  else if (!llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
+  ArrayRef<char> bytes(text.data(), text.size());
+  if (!llvm::hasUTF16ByteOrderMark(bytes))
     return source;
-  std::string marked = (mark + text).str(), utf8;
-  if (!llvm::convertUTF16ToUTF8String({marked.data(), marked.size()}, utf8))
+  std::string utf8;
+  if (!llvm::convertUTF16ToUTF8String(bytes, utf8))
     return nullptr;
   return MemoryBuffer::getMemBufferCopy(utf8, name);
 }

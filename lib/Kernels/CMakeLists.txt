@@ -1,31 +1,29 @@
 topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormation)
 
 topt_add_library(TensorOptKernels
-  AffineRange.cpp
-  BufferAssignment.cpp
+  Analysis/AffineRange.cpp
+  Analysis/IndexExpr.cpp
+  Analysis/KernelCost.cpp
+  Analysis/StageCost.cpp
+  Analysis/StageInfo.cpp
+  Buffers/BufferAssignment.cpp
+  Buffers/Lifetimes.cpp
+  Buffers/PlanBuffers.cpp
+  Buffers/Storage.cpp
+  Buffers/Temporaries.cpp
   Combiners.cpp
   Contraction.cpp
-  FixRoundings.cpp
-  FormStages.cpp
-  FuseProducers.cpp
-  FusionPlan.cpp
-  GpuPolicy.cpp
-  Grouping.cpp
-  IndexExpr.cpp
+  Fusion/FixRoundings.cpp
+  Fusion/FormStages.cpp
+  Fusion/FuseProducers.cpp
+  Fusion/FusionPlan.cpp
+  Fusion/Grouping.cpp
+  Fusion/OutlineKernels.cpp
+  Fusion/SplitLoops.cpp
+  Fusion/UnrollSmallStages.cpp
   Kernel.cpp
-  KernelCost.cpp
-  Lifetimes.cpp
-  OutlineKernels.cpp
   Passes.cpp
-  PlanBuffers.cpp
   Rebuilder.cpp
-  SplitLoops.cpp
-  SplitReductions.cpp
-  StageCost.cpp
-  StageInfo.cpp
-  Storage.cpp
-  Temporaries.cpp
-  UnrollSmallStages.cpp
   Upstream/Admit.cpp
   Upstream/Indices.cpp
   Upstream/ScalarOps.cpp

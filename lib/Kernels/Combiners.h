@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_KERNELS_COMBINERS_H
 #define TENSOROPT_KERNELS_COMBINERS_H
 
-#include "Kernels/StageInfo.h"
+#include "Kernels/Analysis/StageInfo.h"
 #include "Support/Emitter.h"
 
 namespace mlir::topt {

@@ -2,7 +2,7 @@
 
 #include "Kernels/Kernel.h"
 
-#include "Kernels/StageInfo.h"
+#include "Kernels/Analysis/StageInfo.h"
 
 using namespace mlir;
 using namespace mlir::topt;

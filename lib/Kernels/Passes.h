@@ -13,18 +13,12 @@ namespace mlir::topt {
 /// On a library call on buffers: how many of them it reads. It writes the rest.
 constexpr llvm::StringLiteral inputCountAttrName = "topt.input_count";
 
-struct KernelOptions {
-  /// Without it, each map and reduction is a kernel of its own.
-  bool optimize = true;
-  /// Forms kernels for many blocks of threads, rather than for a few cores.
-  bool forGpu = false;
-  bool hasFma = true;
-  /// Adds a target's own function passes on fused stages.
-  std::function<void(OpPassManager &)> addStagePasses;
-};
+struct GroupingPolicy;
+/// Without a `policy`, which must outlive the pass, each stage is a kernel.
+std::unique_ptr<Pass> createOutlineKernels(const GroupingPolicy *policy);
 
-/// From linalg on tensors to launches of kernels on planned buffers.
-void addKernelFormation(OpPassManager &pm, const KernelOptions &options);
+/// From linalg on tensors to stages, which are fused if it may `optimize`.
+void addFusion(OpPassManager &functions, bool optimize, bool hasFma);
 
 void registerKernelPasses();
 

@@ -87,16 +87,6 @@ def FuseProducers : Pass<"topt-fuse-producers", "::mlir::func::FuncOp"> {
                            "::mlir::topt::kernel::KernelDialect"];
 }
 
-def SplitReductions : Pass<"topt-split-reductions", "::mlir::func::FuncOp"> {
-  let summary = "Internal: cuts reductions that cannot fill a GPU into pieces";
-  let description = [{
-    A reduction with many terms and few results becomes two stages. The first
-    reduces each piece of the terms, and the second combines the pieces.
-  }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::scf::SCFDialect"];
-}
-
 def SplitLoops : Pass<"topt-split-loops", "::mlir::func::FuncOp"> {
   let summary = "Internal: splits the loops whose index a stage divides";
   let description = [{
@@ -110,14 +100,8 @@ def OutlineKernels : Pass<"topt-outline-kernels", "::mlir::ModuleOp"> {
   let description = [{
     Stages that share their outer loops form one kernel, in which what they
     pass each other needs only the memory of a tile. Equal kernels are one
-    function.
+    function. A target says which stages may share; under this name none do.
   }];
-  let options = [
-    Option<"group", "group", "bool", "true",
-           "Without it, each stage is a kernel">,
-    Option<"forGpu", "for-gpu", "bool", "false",
-           "Leave each kernel enough tiles to fill a GPU">
-  ];
 }
 
 def PlanBuffers : Pass<"topt-plan-buffers", "::mlir::ModuleOp"> {

@@ -9,7 +9,7 @@
 #ifndef TENSOROPT_KERNELS_REBUILDER_H
 #define TENSOROPT_KERNELS_REBUILDER_H
 
-#include "Kernels/IndexExpr.h"
+#include "Kernels/Analysis/IndexExpr.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
 

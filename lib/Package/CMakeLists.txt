@@ -23,8 +23,8 @@ add_library(TensorOptPasses STATIC ${phases})
 
 # The client hides its MLIR, so a program needs no other and may have its own.
 configure_file(Exports.map.in Exports.map @ONLY)
-add_library(TensorOptSharedClient SHARED $<TARGET_OBJECTS:TensorOptAPI>)
-target_link_libraries(TensorOptSharedClient PRIVATE TensorOptClient TensorOptMLIR)
+add_library(TensorOptSharedClient SHARED $<TARGET_OBJECTS:TensorOptClient>)
+target_link_libraries(TensorOptSharedClient PRIVATE TensorOptFormats TensorOptMLIR)
 target_include_directories(TensorOptSharedClient INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_options(TensorOptSharedClient PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/Exports.map LINKER:-z,nodelete)

@@ -2,7 +2,7 @@
 
 #include "Dialect/Roundings.h"
 #include "Structure/Passes.h"
-#include "Structure/Rewrites.h"
+#include "Structure/Rewrites/Rewrites.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"

@@ -1,1 +1,6 @@
-topt_add_library(TensorOptSupport Emitter.cpp LapackCall.cpp Scalar.cpp Threads.cpp)
+topt_add_library(TensorOptSupport
+  Emitter.cpp
+  Failure.cpp
+  FatalErrors.cpp
+  Scalar.cpp
+  Stop.cpp)

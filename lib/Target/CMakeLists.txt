@@ -1,3 +1,3 @@
+# The host's side of a GPU program is code for a CPU.
 add_subdirectory(CPU)
-add_subdirectory(GPU/Schedule)
-add_subdirectory(GPU/LLVM)
+add_subdirectory(GPU)

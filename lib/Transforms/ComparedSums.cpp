@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Roundings.h"
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Shapes.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::topt {

@@ -1,7 +1,7 @@
 //===- Contractions.cpp - Which products a sum may take unrounded ---------===//
 
 #include "Dialect/Roundings.h"
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Shapes.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::topt {

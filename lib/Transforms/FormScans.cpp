@@ -1,6 +1,6 @@
 //===- FormScans.cpp - Cumulative window reductions as scans --------------===//
 
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Shapes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 

@@ -1,7 +1,7 @@
 //===- PlaceInvariants.cpp - Where values that a loop keeps are made ------===//
 
-#include "Dialect/Constants.h"
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Shapes.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 

@@ -2,8 +2,8 @@
 
 #include "Transforms/Ranges.h"
 
-#include "Dialect/Constants.h"
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Shapes.h"
 
 namespace mlir::topt {
 

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TRANSFORMS_SIMPLIFY_H
 #define TENSOROPT_TRANSFORMS_SIMPLIFY_H
 
-#include "Dialect/Canonical/Rules.h"
+#include "Dialect/Topt/Canonical/Rules.h"
 
 namespace mlir::topt {
 

@@ -1,6 +1,6 @@
 //===- UnrollLoops.cpp - Unrolls short loops of elementwise ops -----------===//
 
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Shapes.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Ranges.h"
 

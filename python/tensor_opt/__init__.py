@@ -54,6 +54,7 @@ def compile(
     threads: int | None = None,
     cache_dir: str | os.PathLike[str] | None = None,
     custom_calls: Mapping[str, Any] | None = None,
+    cpu: str | None = None,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -67,6 +68,7 @@ def compile(
         threads: The most threads to use. The default is one for each CPU.
         cache_dir: A directory that keeps the CPU's compiled code for later processes.
         custom_calls: The ctypes function behind each `topt.custom_call`, by name.
+        cpu: An older CPU to compile for, such as "x86-64-v3". The default is this one.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -97,6 +99,7 @@ def compile(
         _TARGETS.index(target),
         cache,
         {name: _address_of(name, callee) for name, callee in callees},
+        cpu or "",
     )
     options = {
         "function": function,
@@ -107,6 +110,7 @@ def compile(
         "threads": threads,
         "cache_dir": cache_dir,
         "custom_calls": callees,
+        "cpu": cpu,
     }
     compiled._recipe = _compile_again, (program, tuple(options.items()))
     return compiled

@@ -104,6 +104,7 @@ def compile(
     target: int,
     cache_dir: bytes,
     custom_calls: dict[str, int],
+    cpu: str,
     /,
 ) -> Function: ...
 def count_launches(work: Callable[[], object], /) -> str:

@@ -5,14 +5,14 @@ set(root ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 foreach(module IN LISTS modules)
-  add_library(wheel-${module} MODULE $<TARGET_OBJECTS:${module}>)
+  add_library(wheel-${module} MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${module}>)
   get_target_property(suffix ${module} SUFFIX)
   set_target_properties(wheel-${module} PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX ${suffix}
     LIBRARY_OUTPUT_DIRECTORY ${root} INSTALL_RPATH $ORIGIN/lib)
   target_link_options(wheel-${module} PRIVATE LINKER:--exclude-libs,ALL)
 endforeach()
 foreach(tool tensor-opt tensor-run)
-  add_executable(wheel-${tool} $<TARGET_OBJECTS:${tool}>)
+  add_executable(wheel-${tool} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${tool}>)
   set_target_properties(wheel-${tool} PROPERTIES
     OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${root}/bin INSTALL_RPATH $ORIGIN/../lib)
 endforeach()
@@ -29,7 +29,8 @@ endforeach()
 file(CONFIGURE OUTPUT OtherTargets.c CONTENT "${initializers}")
 
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/Exports.ld)
-add_library(wheel-library SHARED ${exports} ${CMAKE_CURRENT_BINARY_DIR}/OtherTargets.c)
+add_library(wheel-library SHARED EXCLUDE_FROM_ALL
+  ${exports} ${CMAKE_CURRENT_BINARY_DIR}/OtherTargets.c)
 set_target_properties(wheel-library PROPERTIES
   OUTPUT_NAME TensorOptWheel LIBRARY_OUTPUT_DIRECTORY ${root}/lib
   LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
@@ -66,7 +67,8 @@ add_custom_command(OUTPUT ${exports}
   COMMENT "Listing what the wheel's library exports")
 
 add_custom_target(wheel)
-add_dependencies(wheel wheel-_native wheel-tensor-opt wheel-tensor-run)
+list(TRANSFORM parts PREPEND wheel-)
+add_dependencies(wheel ${parts})
 
 set(component COMPONENT Wheel EXCLUDE_FROM_ALL)
 install(TARGETS wheel-_native DESTINATION tensor_opt ${component})

@@ -152,6 +152,13 @@ TEST(CApi, ReturnsErrorsAndThrowsNothing) {
   options = {sizeof(options), "tpu"};
   EXPECT_EQ(compileFromC(text, &options, &executable).code(),
             Status::Code(TOPT_INVALID_ARGUMENT));
+  options = {sizeof(options)};
+  options.cpu = "abacus";
+  EXPECT_TRUE(mentions(compileFromC(text, &options, &executable), "abacus"));
+  // A program built before there was that field leaves junk in its place.
+  options.struct_size = offsetof(ToptCompileOptions, cpu);
+  ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
+  topt_executable_destroy(executable);
   options = {sizeof(options), "cpu", "f", 1};
   ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
   EXPECT_TRUE(mentions(statusOf(topt_run(executable, nullptr, 0, &array, 1)),

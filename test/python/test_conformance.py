@@ -1,6 +1,7 @@
 """StableHLO's public test vectors, if they are at hand, and our own edge cases."""
 
 import os
+import platform
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,16 @@ def test_vector(path):
     for optimize in True, False:
         problem = conformance.judge(case, run(case.program, *case.inputs, optimize=optimize))
         assert problem is None, f"optimize={optimize}: {problem}"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="these are x86 CPUs")
+@pytest.mark.sample(11)
+@for_each_case(VECTORS)
+def test_vector_on_older_cpus(path):
+    case = conformance.load_case(path)
+    for cpu in "x86-64-v2", "x86-64-v3":
+        problem = conformance.judge(case, run(case.program, *case.inputs, cpu=cpu))
+        assert problem is None, f"{cpu}: {problem}"
 
 
 @pytest.mark.sample(4)

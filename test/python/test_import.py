@@ -63,7 +63,9 @@ def test_an_error_at_the_call_names_the_op_as_it_was_written():
       %z = stablehlo.multiply %x, %y : tensor<?xf64>
       return %z : tensor<?xf64>
     }""")
-    with pytest.raises(tensor_opt.CompileError, match=r"3:12: error: 'stablehlo\.multiply' op operands"):
+    with pytest.raises(
+        tensor_opt.CompileError, match=r"3:12: error: 'stablehlo\.multiply' op operands"
+    ):
         program(normal(2), normal(3))
 
 

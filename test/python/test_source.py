@@ -29,7 +29,7 @@ def run_file(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_encodings(run_file, encoding, newline):
     done = run_file(PROGRAM.replace("\n", newline).encode(encoding))

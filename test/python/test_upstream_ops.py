@@ -1,6 +1,6 @@
 """What the CPU and GPU pipelines make of linalg and other upstream ops that a host wrote.
 
-What they refuse is in test/Kernels/upstream-errors.mlir.
+What they refuse is in test/Kernels/Upstream/errors.mlir.
 """
 
 import ctypes

@@ -18,7 +18,7 @@ endfunction()
 
 function(topt_instrument name sanitizers)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
-  target_link_libraries(${name} PUBLIC TensorOptClient TensorOptOptions TensorOptMLIR)
+  target_link_libraries(${name} PUBLIC TensorOptFormats TensorOptOptions TensorOptMLIR)
   target_compile_options(${name} PUBLIC
     -fsanitize=${sanitizers} -fno-sanitize-recover=all -gline-tables-only -O0)
   target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
@@ -26,12 +26,13 @@ function(topt_instrument name sanitizers)
 endfunction()
 
 topt_get_sources(client TensorOptRuntime "^[A-Z]") # Not the numerical library.
-topt_get_sources(client TensorOptClient .)
-topt_get_sources(api TensorOptAPI .)
-topt_get_sources(reader TensorOptImport "^(Reader|Scanner|Source|Syntax/|Handlers/(ForeignOp|Products))")
+topt_get_sources(client TensorOptExecution .)
+topt_get_sources(client TensorOptFormats .)
+topt_get_sources(api TensorOptClient .)
+topt_get_sources(reader TensorOptImport "^(Source|Text/|Handlers/(ForeignOp|Products))")
 # These call generated code, which lacks the signature that this check reads before a function.
 set_source_files_properties(
-  ${PROJECT_SOURCE_DIR}/lib/Client/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Execution/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 topt_instrument(client-address address,undefined,fuzzer-no-link ${client} Options.cpp)
 topt_instrument(client-thread thread ${client} Options.cpp)

@@ -1,6 +1,6 @@
 //===- FuzzNpy.cpp - Any bytes as an .npy or .npz file --------------------===//
 
-#include "Client/Npy.h"
+#include "Formats/Npy.h"
 
 using namespace tensor_opt;
 

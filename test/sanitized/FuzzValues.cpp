@@ -1,6 +1,6 @@
 //===- FuzzValues.cpp - Any bytes as an inline value ----------------------===//
 
-#include "Client/Text.h"
+#include "Formats/Text.h"
 
 using namespace tensor_opt;
 

@@ -6,8 +6,8 @@
 
 #include "Testing.h"
 
-#include "Client/Compare.h"
-#include "Client/Npy.h"
+#include "Formats/Compare.h"
+#include "Formats/Npy.h"
 
 using namespace tensor_opt;
 using namespace tensor_opt::testing;

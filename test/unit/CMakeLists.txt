@@ -12,4 +12,4 @@ topt_add_tool(unit-tests
   PipelinesTest.cpp
   RuntimeTest.cpp
   SimulatorTest.cpp
-  LINK TensorOptClient GTest::gmock_main)
+  LINK TensorOptFormats GTest::gmock_main)

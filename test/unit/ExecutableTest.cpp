@@ -2,7 +2,7 @@
 
 #include "Testing.h"
 
-#include "Client/Executable.h"
+#include "Execution/Executable.h"
 
 #include <thread>
 

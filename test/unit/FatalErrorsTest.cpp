@@ -1,9 +1,10 @@
 //===- FatalErrorsTest.cpp - Surviving what LLVM holds to be fatal --------===//
 
-#include "Compiler/FatalErrors.h"
+#include "Support/FatalErrors.h"
 
-#include "Compiler/CodeGen.h"
-#include "Compiler/HostCode.h"
+#include "CodeGen/CodeGen.h"
+#include "CodeGen/Machines.h"
+#include "Target/CPU/HostCode.h"
 #include "Testing.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -37,8 +38,8 @@ static std::string compile(StringRef onThisThread, StringRef onAnother) {
     context.loadAllAvailableDialects();
     auto program = parseSourceString<ModuleOp>(text, &context);
     Objects objects;
-    EXPECT_TRUE(succeeded(
-        compileForHost(*program, /*threads=*/2, /*verify=*/true, objects)));
+    EXPECT_TRUE(succeeded(compileForHost(
+        *program, getHostMachine(), /*threads=*/2, /*verify=*/true, objects)));
     EXPECT_EQ(objects.size(), 2U);
     return objects;
   }));

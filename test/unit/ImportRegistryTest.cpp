@@ -1,7 +1,7 @@
 //===- ImportRegistryTest.cpp - A host's own handlers ---------------------===//
 
 #include "Import/Passes.h"
-#include "Import/Reader.h"
+#include "Import/Text/Reader.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "TensorOpt/Import/Registry.h"
 

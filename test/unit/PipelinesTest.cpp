@@ -1,7 +1,7 @@
 //===- PipelinesTest.cpp - The pipelines, as a host adds them -------------===//
 
 #include "TensorOpt/Pipelines.h"
-#include "Compiler/Machines.h"
+#include "CodeGen/Machines.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"

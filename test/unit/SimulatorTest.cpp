@@ -1,12 +1,13 @@
 //===- SimulatorTest.cpp - What the simulator catches and counts ----------===//
 
-#include "Compiler/Gpu/Kernels.h"
-#include "Compiler/Gpu/Program.h"
+#include "Target/GPU/Loader/Kernels.h"
+#include "Target/GPU/Loader/Program.h"
 
-#include "Compiler/CodeGen.h"
+#include "CodeGen/CodeGen.h"
 #include "Compiler/Pipelines.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Loader/Memory.h"
 #include "Testing.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -52,8 +53,9 @@ struct Simulator : ::testing::Test {
     auto module = parseSourceString<ModuleOp>(text, &context);
     if (!module || failed(pm.run(*module)))
       return "the test's kernel is wrong";
-    auto program = valueOf(GpuProgram::load(
-        *module, {.threads = 1, .target = tensor_opt::Target::GpuSimulator}));
+    auto program =
+        valueOf(loadProgram(*module, tensor_opt::runtime::getSimulator(),
+                            /*isSimulated=*/true, /*verify=*/true));
     void *buffer = x.data(), *argument = static_cast<void *>(&buffer);
     return messageOf(tensor_opt::toError(
         program->kernels->launch({0, blocks, threads, &argument})));

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TEST_UNIT_TESTING_H
 #define TENSOROPT_TEST_UNIT_TESTING_H
 
-#include "Client/Text.h"
+#include "Formats/Text.h"
 
 #include <gmock/gmock.h>
 

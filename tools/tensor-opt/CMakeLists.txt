@@ -1,2 +1,1 @@
-topt_add_tool(tensor-opt AheadOfTime.cpp CFunction.cpp CpuCheck.cpp Emit.cpp TensorOpt.cpp
-  LINK TensorOptToolSupport)
+topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptAheadOfTime TensorOptToolSupport)

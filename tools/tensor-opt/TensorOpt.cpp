@@ -1,15 +1,17 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
-#include "AheadOfTime.h"
-#include "Client/OutputFile.h"
-#include "Compiler/Bytecode.h"
-#include "Compiler/Diagnostics.h"
-#include "Compiler/Failure.h"
-#include "Compiler/Gpu/Kernels.h"
-#include "Compiler/Machines.h"
+#include "AheadOfTime/AheadOfTime.h"
+#include "CodeGen/Machines.h"
+#include "Compiler/Emit.h"
 #include "Compiler/Options.h"
-#include "Emit.h"
+#include "Formats/OutputFile.h"
+#include "Import/Bytecode/Bytecode.h"
+#include "Import/Diagnostics.h"
 #include "Import/Source.h"
+#include "Support/Failure.h"
+#include "Target/CPU/Backend.h"
+#include "Target/GPU/Backend.h"
+#include "Target/GPU/Loader/Kernels.h"
 #include "Tool.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -19,12 +21,15 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 using namespace tensor_opt;
 namespace cl = llvm::cl;
+
+enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx, Object, Shared };
 
 static cl::OptionCategory category("TensorOpt options");
 static cl::opt<EmitKind> emit(
@@ -124,20 +129,38 @@ static llvm::Error checkOutputs(StringRef inputPath, StringRef outputPath,
   return llvm::Error::success();
 }
 
+/// lib/ is beside bin/, both in the build tree and when installed.
+static std::string getRuntimePath() {
+  namespace path = llvm::sys::path;
+  static int anchor;
+  std::string tool = llvm::sys::fs::getMainExecutable("tensor-opt", &anchor);
+  SmallString<128> archive = path::parent_path(path::parent_path(tool));
+  path::append(archive, "lib", "libTensorOptRuntime.a");
+  return archive.str().str();
+}
+
 static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
-                                const PipelineOptions &options,
+                                const OptimizationOptions &options,
                                 llvm::TargetMachine &machine) {
+  if (outputPath == "-" && llvm::outs().is_displayed())
+    return fail("machine code is not for a terminal; name a file with -o");
+  if (outputPath == header ||
+      (!header.empty() && isSameOutput(outputPath, header)))
+    return fail("-o and --header both name {0}", header.getValue());
   auto input = readProgramFile(inputPath);
   if (!input)
     return input.takeError();
   return compileAheadOfTime(**input, machine,
-                            {.pipeline = options,
-                             .function = functionName,
+                            {.compile = {.function = functionName,
+                                         .optimize = options.optimize,
+                                         .threads = threads,
+                                         .structure = options.structure,
+                                         .assumeFinite = options.assumeFinite},
                              .entryName = entryName,
-                             .threads = threads,
                              .shared = emit == EmitKind::Shared,
                              .outputPath = outputPath.str(),
-                             .headerPath = header});
+                             .headerPath = header,
+                             .runtimePath = getRuntimePath()});
 }
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
@@ -165,9 +188,10 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerInputDialects(registry);
-  PipelineOptions options;
+  OptimizationOptions options;
+  CpuModel cpu;
   registerAllPasses();
-  registerPassesAndPipelines(options);
+  registerPassesAndPipelines(options, cpu);
   registerCLIOptions("tensor-opt", registry);
 
   Tool tool("tensor-opt", argc, argv);
@@ -184,7 +208,7 @@ int main(int argc, char **argv) {
   options.structure = !optimization.noStructure;
   options.assumeFinite = optimization.assumeFinite;
   if (target == Target::Cpu)
-    options.target = CpuTarget::of(**machine);
+    cpu = CpuModel::of(**machine);
   if (llvm::Error error = checkFlags(flags))
     return tool.finish(std::move(error));
   if (isAheadOfTime())
@@ -197,11 +221,14 @@ int main(int argc, char **argv) {
     return tool.finish(output.takeError());
 
   llvm::raw_ostream &os = (*output)->getStream();
+  auto backend =
+      target == Target::Cpu ? createCpuBackend(cpu) : createGpuBackend();
+  CodeForm form = emit == EmitKind::LLVM ? CodeForm::LLVM : CodeForm::Assembly;
   MlirOptMainConfig config = flags;
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     LogicalResult result = flags.setupPassPipeline(pm);
     if (emit != EmitKind::MLIR)
-      pm.addPass(createEmitPass(emit, options, **machine, os));
+      pm.addPass(createEmitPass(form, *backend, options, **machine, os));
     else if (flags.shouldEmitBytecode())
       pm.addPass(createLimitBlobAlignmentPass());
     return result;

@@ -2,7 +2,7 @@
 
 #include "Benchmark.h"
 
-#include "Compiler/Gpu/Memory.h"
+#include "Target/GPU/Loader/Memory.h"
 
 using namespace tensor_opt;
 using namespace std::chrono_literals;

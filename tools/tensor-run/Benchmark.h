@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_TOOLS_TENSOR_RUN_BENCHMARK_H
 #define TENSOROPT_TOOLS_TENSOR_RUN_BENCHMARK_H
 
-#include "Client/Executable.h"
-#include "Compiler/Report.h"
+#include "Compiler/Explain/Report.h"
+#include "Execution/Executable.h"
 
 namespace tensor_opt {
 

@@ -1,8 +1,8 @@
 //===- TensorRun.cpp - The tensor-run tool --------------------------------===//
 
 #include "Benchmark.h"
-#include "Client/Compare.h"
-#include "Client/OutputFile.h"
+#include "Formats/Compare.h"
+#include "Formats/OutputFile.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Tool.h"
 #include "Values.h"
@@ -53,6 +53,9 @@ static cl::opt<Target>
                       clEnumValN(Target::Cuda, "cuda", "An NVIDIA GPU"),
                       clEnumValN(Target::GpuSimulator, "gpu-sim",
                                  "The GPU's kernels, simulated and checked")));
+static cl::opt<std::string>
+    targetCpu("target-cpu", cl::cat(category), cl::value_desc("name"),
+              cl::desc("An older CPU to compile for, such as x86-64-v3"));
 static cl::opt<bool> countLaunches(
     "count-launches", cl::cat(category),
     cl::desc("With gpu-sim, prints a line of JSON for each launch"));
@@ -152,7 +155,8 @@ static Error compileAndRun(llvm::raw_ostream &os) {
                                      .target = target,
                                      .explain = explain,
                                      .profile = profile,
-                                     .cacheDirectory = cacheDirectory});
+                                     .cacheDirectory = cacheDirectory,
+                                     .cpu = targetCpu});
   Seconds compileTime = Clock::now() - start;
   if (!executable)
     return executable.takeError();

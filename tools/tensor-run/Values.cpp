@@ -2,10 +2,10 @@
 
 #include "Values.h"
 
-#include "Client/Npy.h"
-#include "Client/OutputFile.h"
-#include "Client/Text.h"
-#include "Compiler/Failure.h"
+#include "Formats/Npy.h"
+#include "Formats/OutputFile.h"
+#include "Formats/Text.h"
+#include "Support/Failure.h"
 #include "Tool.h"
 
 #include "llvm/Support/Path.h"

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
 #define TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
 
-#include "Client/Literal.h"
+#include "Execution/Literal.h"
 
 #include <vector>
 

@@ -82,6 +82,8 @@ struct CompileOptions {
   std::string cacheDir = {};
   /// The functions behind the program's custom calls, by name.
   std::map<std::string, ToptLibraryFunction> customCalls = {};
+  /// An older CPU to compile for, such as "x86-64-v3". If empty, this one.
+  std::string cpu = {};
 };
 
 class Client {

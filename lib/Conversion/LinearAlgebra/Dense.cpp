@@ -7,7 +7,7 @@
 
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
 #include "Dialect/Kernel/KernelOps.h"
-#include "Support/LapackCall.h"
+#include "Dialect/Kernel/LapackCall.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"

@@ -2,7 +2,7 @@
 
 #include "Conversion/Sort/Keys.h"
 
-#include "Conversion/Math/Real.h"
+#include "Math/Real.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {

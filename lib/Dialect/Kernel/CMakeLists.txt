@@ -3,4 +3,6 @@ topt_tablegen(KernelOps.td Dialect/Kernel/KernelDialect.cpp.inc -gen-dialect-def
 topt_tablegen(KernelOps.td Dialect/Kernel/KernelOps.h.inc -gen-op-decls)
 topt_tablegen(KernelOps.td Dialect/Kernel/KernelOps.cpp.inc -gen-op-defs)
 
-topt_add_library(TensorOptKernelDialect KernelOps.cpp)
+topt_add_library(TensorOptKernelDialect
+  KernelOps.cpp
+  LapackCall.cpp)

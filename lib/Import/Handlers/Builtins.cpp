@@ -1,7 +1,7 @@
 //===- Builtins.cpp - The handlers that the importer starts with ----------===//
 
 #include "Import/Handlers/Builtins.h"
-#include "Import/Lapack.h"
+#include "Import/Handlers/Lapack/Lapack.h"
 
 using namespace mlir;
 using namespace mlir::topt;

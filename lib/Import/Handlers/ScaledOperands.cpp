@@ -2,7 +2,7 @@
 
 #include "Import/Handlers/Builtins.h"
 
-#include "Dialect/Checker.h"
+#include "Dialect/Topt/Checker.h"
 
 using namespace mlir;
 using namespace mlir::topt;

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_IMPORT_HANDLERS_TENSORBUILDER_H
 #define TENSOROPT_IMPORT_HANDLERS_TENSORBUILDER_H
 
-#include "Dialect/Shapes.h"
+#include "Dialect/Topt/Shapes.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Checker.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Topt/Checker.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"

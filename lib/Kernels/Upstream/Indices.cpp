@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/AffineRange.h"
+#include "Kernels/Analysis/AffineRange.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"

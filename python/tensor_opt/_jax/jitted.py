@@ -24,7 +24,7 @@ from .statics import Statics
 _NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
 # Those of `compile` that mean something for a JAX function.
-_OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir"}
+_OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir", "cpu"}
 _MAX_CACHED_CALLS = 4096
 
 _Direct = Callable[[list[Any]], Any]

@@ -1,5 +1,5 @@
 // DEFINE: %{kernels} = tensor-opt %s --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
-// DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-outline-kernels --topt-plan-buffers --split-input-file
+// DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-cpu-outline-kernels --topt-plan-buffers --split-input-file
 // RUN: %{kernels} --topt-cpu-schedule | FileCheck %s
 // RUN: %{kernels} --topt-cpu-schedule="vector-bits=512 vector-registers=32" | FileCheck %s --check-prefix=WIDE
 // RUN: %{kernels} --topt-cpu-schedule=optimize=false | FileCheck %s --check-prefix=PLAIN

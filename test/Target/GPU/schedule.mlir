@@ -1,5 +1,5 @@
 // DEFINE: %{form} = --split-input-file --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
-// DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-outline-kernels=for-gpu --topt-plan-buffers
+// DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-gpu-outline-kernels --topt-plan-buffers
 // RUN: tensor-opt %s %{form} --topt-gpu-schedule | FileCheck %s
 
 // CHECK-LABEL: func.func @map(

@@ -207,7 +207,7 @@ static LogicalResult applyUpstreamPatterns(ModuleOp module,
   return applyFullConversion(module, target, std::move(patterns), config);
 }
 
-LLVMConversion::LLVMConversion(ModuleOp program, const CpuTarget &target)
+LLVMConversion::LLVMConversion(ModuleOp program, const CpuModel &target)
     : target(target), inlined(chooseInlined(program)),
       onlyMovesBFloats(::onlyMovesBFloats(program)) {
   // No dialect can be loaded while threads share the context.
@@ -251,18 +251,18 @@ LogicalResult LLVMConversion::convert(ModuleOp part) const {
 namespace {
 
 struct ConvertToLLVM : topt::impl::CpuConvertToLLVMBase<ConvertToLLVM> {
-  explicit ConvertToLLVM(const CpuTarget &target = {}) : target(target) {}
+  explicit ConvertToLLVM(const CpuModel &target = {}) : target(target) {}
 
   void runOnOperation() final {
     if (failed(LLVMConversion(getOperation(), target).convert(getOperation())))
       signalPassFailure();
   }
 
-  CpuTarget target;
+  CpuModel target;
 };
 
 } // namespace
 
-std::unique_ptr<Pass> topt::createConvertToLLVMPass(const CpuTarget &target) {
+std::unique_ptr<Pass> topt::createConvertToLLVMPass(const CpuModel &target) {
   return std::make_unique<ConvertToLLVM>(target);
 }

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_CPU_LLVM_CONVERTTOLLVM_H
 #define TENSOROPT_TARGET_CPU_LLVM_CONVERTTOLLVM_H
 
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -13,7 +13,7 @@ namespace mlir::topt {
 /// program, so that the parts of that can be converted on several threads.
 class LLVMConversion {
 public:
-  LLVMConversion(ModuleOp program, const CpuTarget &target);
+  LLVMConversion(ModuleOp program, const CpuModel &target);
 
   /// Whether `function` is to disappear into its callers.
   bool isInlined(StringAttr function) const {
@@ -24,7 +24,7 @@ public:
   LogicalResult convert(ModuleOp part) const;
 
 private:
-  CpuTarget target;
+  CpuModel target;
   DenseSet<StringAttr> inlined;
   bool onlyMovesBFloats;
 };

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_CPU_LLVM_PASSES_H
 #define TENSOROPT_TARGET_CPU_LLVM_PASSES_H
 
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -25,7 +25,7 @@ std::unique_ptr<Pass> createBindRuntimePass();
 /// The five passes above, in that order.
 void addLoweringToPointers(OpPassManager &pm);
 
-std::unique_ptr<Pass> createConvertToLLVMPass(const CpuTarget &target = {});
+std::unique_ptr<Pass> createConvertToLLVMPass(const CpuModel &target = {});
 
 void registerLoweringToLLVMPasses();
 

@@ -1,7 +1,7 @@
 //===- ExpandComplex.cpp - Complex values become pairs of reals -----------===//
 
-#include "Conversion/Math/Complex.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Math/Complex.h"
 #include "Target/CPU/Math/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -2,8 +2,8 @@
 
 #include "Target/CPU/Math/Instructions.h"
 
-#include "Conversion/Math/Integer.h"
-#include "Conversion/Math/Real.h"
+#include "Math/Integer.h"
+#include "Math/Real.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Math/Real.h"
-#include "Target/CPU/Math/Approximations.h"
+#include "Math/Approximations.h"
+#include "Math/Real.h"
 #include "Target/CPU/Math/BF16Moves.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
@@ -36,7 +36,7 @@ namespace {
 
 class MathLowering {
 public:
-  MathLowering(ModuleOp module, const CpuTarget &target)
+  MathLowering(ModuleOp module, const CpuModel &target)
       : e(module.getLoc(), module.getContext()), library(module, target),
         target(target) {}
 
@@ -54,7 +54,7 @@ private:
 
   Emitter e;
   MathLibrary library;
-  CpuTarget target;
+  CpuModel target;
   /// The functions that are never inlined.
   llvm::StringSet<> called;
 };
@@ -95,7 +95,7 @@ void MathLowering::lowerFunction(Operation *function) {
   SmallVector<Operation *> ops;
   function->walk([&](Operation *op) {
     if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)
-            ? target.family == CpuTarget::Family::X86
+            ? target.family == CpuModel::Family::X86
             : isSlowConversion(op) || !MathLibrary::getFunctionName(op).empty())
       ops.push_back(op);
   });
@@ -192,15 +192,15 @@ namespace {
 struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
   LowerMath() = default;
   LowerMath(const LowerMath &other) : Base(other) {}
-  explicit LowerMath(const CpuTarget &target) {
-    isX86 = target.family == CpuTarget::Family::X86;
+  explicit LowerMath(const CpuModel &target) {
+    isX86 = target.family == CpuModel::Family::X86;
     vectorBits = target.vectorBits;
     hasFma = target.hasFma;
   }
 
   void runOnOperation() final {
-    CpuTarget target;
-    target.family = isX86 ? CpuTarget::Family::X86 : CpuTarget::Family::Other;
+    CpuModel target;
+    target.family = isX86 ? CpuModel::Family::X86 : CpuModel::Family::Other;
     target.vectorBits = vectorBits;
     target.hasFma = hasFma;
     MathLowering lowering(getOperation(), target);
@@ -222,7 +222,7 @@ struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
 
 } // namespace
 
-void topt::addMathLowering(OpPassManager &pm, const CpuTarget &target) {
+void topt::addMathLowering(OpPassManager &pm, const CpuModel &target) {
   pm.addPass(std::make_unique<LowerMath>(target));
 }
 

@@ -4,7 +4,7 @@
 #define TENSOROPT_TARGET_CPU_MATH_MATHLIBRARY_H
 
 #include "Support/Emitter.h"
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -18,7 +18,7 @@ public:
   /// LLVM keeps spills out of the way of a path that makes a rare call.
   enum class Frequency : uint8_t { Common, Rare };
 
-  MathLibrary(ModuleOp module, const CpuTarget &target)
+  MathLibrary(ModuleOp module, const CpuModel &target)
       : module(module), target(target) {}
 
   /// C's name for the f64 function that does what `op` does, or empty.
@@ -26,7 +26,7 @@ public:
 
   /// Whether one call serves a whole register. glibc 2.36 has libmvec on x86
   /// alone.
-  bool isVectorized() const { return target.family == CpuTarget::Family::X86; }
+  bool isVectorized() const { return target.family == CpuModel::Family::X86; }
 
   /// Says that `name` is called on vectors somewhere. Scalars then get the same
   /// code, since libm and libmvec differ in their last bits.
@@ -45,7 +45,7 @@ private:
                         Frequency frequency);
 
   ModuleOp module;
-  CpuTarget target;
+  CpuModel target;
   llvm::StringSet<> declared, vectorized;
 };
 

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_CPU_MATH_PASSES_H
 #define TENSOROPT_TARGET_CPU_MATH_PASSES_H
 
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -14,7 +14,7 @@ void addComplexExpansion(OpPassManager &pm);
 
 /// Leaves no op on scalars or 1-D vectors that LLVM would do wrongly or slowly,
 /// and lets products fuse into sums.
-void addMathLowering(OpPassManager &pm, const CpuTarget &target);
+void addMathLowering(OpPassManager &pm, const CpuModel &target);
 
 void registerComplexExpansionPass();
 void registerMathLoweringPass();

@@ -145,7 +145,7 @@ static int64_t getRegisterCount(const NestBody &body, int64_t vectors) {
 }
 
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
-                   const CpuTarget &target, size_t firstReduced) {
+                   const CpuModel &target, size_t firstReduced) {
   int64_t lanes = std::max<int64_t>(target.vectorBits / body.widestBits, 1);
   LanePlan plan{};
   double least = std::numeric_limits<double>::infinity();

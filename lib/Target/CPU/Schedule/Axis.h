@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_TARGET_CPU_SCHEDULE_AXIS_H
 #define TENSOROPT_TARGET_CPU_SCHEDULE_AXIS_H
 
-#include "Kernels/StageInfo.h"
-#include "Target/CPU/Target.h"
+#include "Kernels/Analysis/StageInfo.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::cpu {
 
@@ -74,7 +74,7 @@ struct LanePlan {
 /// The cheapest of `axes` to put in vector lanes. Those from `firstReduced` on
 /// need their lanes combined afterwards.
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
-                   const CpuTarget &target, size_t firstReduced = SIZE_MAX);
+                   const CpuModel &target, size_t firstReduced = SIZE_MAX);
 
 } // namespace mlir::topt::cpu
 

@@ -2,10 +2,11 @@
 
 #include "Target/CPU/Schedule/KernelSchedule.h"
 
+#include "Kernels/Buffers/Storage.h"
+#include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Combiners.h"
-#include "Kernels/Storage.h"
-#include "Kernels/Temporaries.h"
 #include "Support/Remarks.h"
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -20,8 +21,8 @@ static Scalars getInits(Emitter &e, const StageInfo &stage) {
 }
 
 static int64_t getMostLanes(const StageInfo &stage, const MinorWork &minor,
-                            const CpuTarget &target) {
-  double work = stage.getWork();
+                            const CpuModel &target) {
+  double work = getWork(stage);
   return work < minor.forScalars ? 1
          : work < minor.forOneRegister
              ? target.vectorBits / stage.getWidestBits()
@@ -115,7 +116,7 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
       t.mostLanes = getMostLanes(stage, minor, t.target);
-      t.apart(optimize ? stage.getWork() / static_cast<double>(tiles) : 0, [&] {
+      t.apart(optimize ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
         emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
                   optimize);
       });
@@ -143,7 +144,7 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
   int64_t terms = ShapedType::getNumElements(reduced);
   int64_t results = ShapedType::getNumElements(stage.getShape());
   int64_t wanted =
-      std::min<int64_t>(countTasks(stage.getWork()),
+      std::min<int64_t>(countTasks(getWork(stage)),
                         llvm::bit_floor<uint64_t>(terms / kLeastTerms));
   if (stage.getProduct())
     wanted = std::min<int64_t>(wanted, 8);
@@ -196,15 +197,14 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
 }
 
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize,
-                const MinorWork &minor) {
+                const CpuModel &target, bool optimize, const MinorWork &minor) {
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
   TileEmitter t(kernel.front().getTerminator(), target);
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});
-  if (optimize && stages.size() == 1 && stages[0].isLongReduction())
+  if (optimize && stages.size() == 1 && isLongReduction(stages[0]))
     return emitSplitReduction(t, stages[0], buffers, minor);
   emitTiles(t, kernel, stages, optimize, minor);
 }

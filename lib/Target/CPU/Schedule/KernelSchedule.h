@@ -4,7 +4,7 @@
 #define TENSOROPT_TARGET_CPU_SCHEDULE_KERNELSCHEDULE_H
 
 #include "Kernels/Kernel.h"
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::cpu {
 
@@ -16,7 +16,7 @@ struct MinorWork {
 /// Emits the code of `kernel` before its terminator. `buffers` has the memory
 /// of each tensor that it takes or gives.
 void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuTarget &target, bool optimize, const MinorWork &minor);
+                const CpuModel &target, bool optimize, const MinorWork &minor);
 
 } // namespace mlir::topt::cpu
 

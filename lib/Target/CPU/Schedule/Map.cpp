@@ -68,7 +68,7 @@ void emitPlainMap(TileEmitter &t, const StageInfo &stage) {
 }
 
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
-                                    const CpuTarget &target) {
+                                    const CpuModel &target) {
   // A few cache lines in each direction.
   constexpr int64_t kTransposedRun = 64;
   SmallVector<int64_t> granules(stage.getLoops().size(), 1);

@@ -37,7 +37,7 @@ struct Weights {
 } // namespace
 
 static std::optional<Weights> findWeights(const StageInfo &info,
-                                          const CpuTarget &target) {
+                                          const CpuModel &target) {
   // A smaller operand is used from the first cache as it lies.
   constexpr int64_t kLeastBytes = 4096;
   std::optional<Product> product = info.findProduct();
@@ -143,8 +143,8 @@ struct PackWeights : topt::impl::PackWeightsBase<PackWeights> {
   using Base::Base;
 
   void runOnOperation() override {
-    CpuTarget target{.vectorBits = vectorBits,
-                     .vectorRegisters = vectorRegisters};
+    CpuModel target{.vectorBits = vectorBits,
+                    .vectorRegisters = vectorRegisters};
     bool changed = false;
     getOperation().walk([&](StageOp stage) {
       if (!stage.isReduction())

@@ -46,7 +46,7 @@ static bool needsPadding(const RegisterTile &tile, int64_t terms) {
 }
 
 static bool shouldPackColumns(const ProductPlan &plan, const StageInfo &stage,
-                              int64_t terms, const CpuTarget &target) {
+                              int64_t terms, const CpuModel &target) {
   constexpr int64_t kNearBytes = int64_t{24} * 1024;
   const Access *read = plan.column.getPlainRead();
   if (plan.isPrepacked)
@@ -99,7 +99,7 @@ static int64_t limitTerms(const ProductPlan &plan, const StageInfo &stage,
 }
 
 static void planBlocks(ProductPlan &plan, const StageInfo &stage,
-                       const Box &box, const CpuTarget &target) {
+                       const Box &box, const CpuModel &target) {
   SmallVector<int64_t> shape =
       getMaxSizes(ArrayRef(box).drop_front(stage.getShape().size()));
   int64_t terms = ShapedType::getNumElements(shape);
@@ -134,7 +134,7 @@ static void planBlocks(ProductPlan &plan, const StageInfo &stage,
 
 std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
                                              const Box &box,
-                                             const CpuTarget &target) {
+                                             const CpuModel &target) {
   const Product &product = *stage.getProduct();
   ProductPlan plan{
       {product.rowOperand, stage.getAccessesOf(product.rowOperand)},

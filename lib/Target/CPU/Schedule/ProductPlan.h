@@ -20,7 +20,7 @@ struct Operand {
 struct ProductPlan {
   /// None if `box` has a single row or column.
   static std::optional<ProductPlan> make(const StageInfo &stage, const Box &box,
-                                         const CpuTarget &target);
+                                         const CpuModel &target);
 
   /// The register tiles down the rows that share a block of columns.
   int64_t countStrips() const;

@@ -4,6 +4,7 @@
 
 #include "Dialect/Roundings.h"
 #include "Kernels/Combiners.h"
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 namespace mlir::topt::cpu {
@@ -110,7 +111,7 @@ struct ReductionPlan {
 } // namespace
 
 static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
-                                   const CpuTarget &target) {
+                                   const CpuModel &target) {
   NestBody body = NestBody::of(stage);
   auto form = [&](LoopSet loops) {
     return formAxes(stage, box, loops, body.accesses, stage.getExposedLoops());
@@ -178,7 +179,7 @@ static SmallVector<int64_t> chooseJam(const StageInfo &stage,
   SmallVector<int64_t> jam(plan.parallel.size(), 1);
   const Axis &lanes = plan.reduced.back();
   if (stage.getOpCount() > kMostOps || lanes.range.maxSize < kLeastTerms ||
-      stage.getWork() < kTaskWork / 8)
+      getWork(stage) < kTaskWork / 8)
     return jam;
   auto room = kMostSums / std::ssize(stage.getCombiners());
   // A short axis chooses first, since it loses the most to a ragged end.
@@ -280,7 +281,7 @@ void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
 }
 
 SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
-                                          const CpuTarget &target) {
+                                          const CpuModel &target) {
   constexpr int64_t kStreamedColumns = 512;
   SmallVector<int64_t> granules(stage.getLoops().size(), 1);
   ReductionPlan plan = planReduction(stage, completeBox(stage), target);

@@ -36,7 +36,7 @@ bool joinsColumns(const StageInfo &stage) {
 }
 
 RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
-                                  int64_t columns, const CpuTarget &target) {
+                                  int64_t columns, const CpuModel &target) {
   // Two units with a latency of four need as many independent sums.
   constexpr int64_t kLeastSums = 8;
   constexpr double kLoopCost = 1.5;
@@ -75,7 +75,7 @@ static int64_t countIn(LoopSet loops, ArrayRef<int64_t> sizes) {
 }
 
 SmallVector<int64_t> getProductGranules(const StageInfo &stage,
-                                        const CpuTarget &target) {
+                                        const CpuModel &target) {
   const Product &product = *stage.getProduct();
   ArrayRef<int64_t> shape = stage.getShape();
   RegisterTile tile =
@@ -120,7 +120,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
 }
 
 double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
-                          const CpuTarget &target) {
+                          const CpuModel &target) {
   // Packing an element, and fetching one for a broadcast from beyond the cache.
   constexpr double kPackWork = 16, kFetchWork = 6;
   const Product &product = *stage.getProduct();

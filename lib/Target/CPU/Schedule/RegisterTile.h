@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_TARGET_CPU_SCHEDULE_REGISTERTILE_H
 #define TENSOROPT_TARGET_CPU_SCHEDULE_REGISTERTILE_H
 
-#include "Kernels/StageInfo.h"
-#include "Target/CPU/Target.h"
+#include "Kernels/Analysis/StageInfo.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::cpu {
 
@@ -17,7 +17,7 @@ struct RegisterTile {
 
   /// The cheapest way to cover a block of `rows` by `columns` results.
   static RegisterTile choose(const StageInfo &stage, int64_t rows,
-                             int64_t columns, const CpuTarget &target);
+                             int64_t columns, const CpuModel &target);
 };
 
 /// Says of a product that its column operand lies in padded panels this wide.

@@ -1,8 +1,8 @@
 //===- ScheduleKernels.cpp - Kernels become functions of loops on buffers -===//
 
+#include "Kernels/Analysis/StageInfo.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Kernels/Rebuilder.h"
-#include "Kernels/StageInfo.h"
-#include "Kernels/Storage.h"
 #include "Target/CPU/Schedule/KernelSchedule.h"
 #include "Target/CPU/Schedule/Passes.h"
 
@@ -14,6 +14,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_SCHEDULEKERNELS
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/Passes.h.inc"
 } // namespace mlir::topt
 
@@ -75,9 +76,9 @@ static cpu::MinorWork findMinorWork(ArrayRef<func::FuncOp> kernels,
     Runs runs = countRuns(launches[function.getNameAttr()]);
     for (Operation *op : Kernel(function).getStages()) {
       StageInfo stage(op);
-      works.push_back(runs.most * stage.getWork());
+      works.push_back(runs.most * cpu::getWork(stage));
       // The work of a sort, say, may be far less than it seems.
-      certain += stage.hasLoops() ? 0 : runs.least * stage.getWork();
+      certain += stage.hasLoops() ? 0 : runs.least * cpu::getWork(stage);
     }
   }
   llvm::sort(works);
@@ -95,7 +96,7 @@ static cpu::MinorWork findMinorWork(ArrayRef<func::FuncOp> kernels,
 }
 
 static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
-                     const CpuTarget &target, bool optimize,
+                     const CpuModel &target, bool optimize,
                      cpu::MinorWork minor) {
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
@@ -162,9 +163,9 @@ struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
   using Base::Base;
 
   void runOnOperation() override {
-    CpuTarget target{.vectorBits = vectorBits,
-                     .vectorRegisters = vectorRegisters,
-                     .hasMaskedAccess = hasMaskedAccess};
+    CpuModel target{.vectorBits = vectorBits,
+                    .vectorRegisters = vectorRegisters,
+                    .hasMaskedAccess = hasMaskedAccess};
     Launches launches;
     getOperation().walk([&](kernel::LaunchOp launch) {
       launches[launch.getKernelAttr().getAttr()].push_back(launch);

@@ -9,7 +9,7 @@ namespace mlir::topt::cpu {
 
 /// For each loop, the multiple of which a tile of `stage` should span.
 SmallVector<int64_t> getGranules(const StageInfo &stage,
-                                 const CpuTarget &target);
+                                 const CpuModel &target);
 
 /// Gives `emit` boxes that cover the points of `box` which `stage` needs.
 void forNeededBoxes(TileEmitter &t, const StageInfo &stage, const Box &box,
@@ -25,7 +25,7 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box);
 void emitPlainMap(TileEmitter &t, const StageInfo &stage);
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
-                                    const CpuTarget &target);
+                                    const CpuModel &target);
 
 // Reductions.
 
@@ -34,7 +34,7 @@ void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
 void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
                         const Scalars &inits);
 SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
-                                          const CpuTarget &target);
+                                          const CpuModel &target);
 
 // Products.
 
@@ -42,10 +42,10 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
 LogicalResult emitProduct(TileEmitter &t, const StageInfo &stage,
                           const Box &box, Scalar init);
 SmallVector<int64_t> getProductGranules(const StageInfo &stage,
-                                        const CpuTarget &target);
+                                        const CpuModel &target);
 /// The work for a tile of these sizes, with its padding and packing.
 double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
-                          const CpuTarget &target);
+                          const CpuModel &target);
 
 } // namespace mlir::topt::cpu
 

@@ -2,7 +2,7 @@
 
 #include "Target/CPU/Schedule/TileEmitter.h"
 
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

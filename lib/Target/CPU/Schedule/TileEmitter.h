@@ -20,10 +20,10 @@ struct Placement {
 /// What every schedule is written with.
 class TileEmitter : public Rebuilder {
 public:
-  TileEmitter(Operation *before, const CpuTarget &target)
+  TileEmitter(Operation *before, const CpuModel &target)
       : Rebuilder(before), target(target) {}
 
-  const CpuTarget &target;
+  const CpuModel &target;
   /// The indices of the loops of the stage being emitted.
   Point point;
   /// No step of its lanes is wider than this.

@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Schedule/Tiling.h"
 
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
@@ -51,7 +52,7 @@ SmallVector<int64_t> fitTile(ArrayRef<int64_t> shape, int64_t points,
 }
 
 SmallVector<int64_t> getGranules(const StageInfo &stage,
-                                 const CpuTarget &target) {
+                                 const CpuModel &target) {
   if (stage.getProduct())
     return getProductGranules(stage, target);
   return stage.getReduced().empty() ? getMapGranules(stage, target)
@@ -60,7 +61,7 @@ SmallVector<int64_t> getGranules(const StageInfo &stage,
 
 /// The work for all tiles, counting what a thread may wait for an uneven share.
 static double getTiledWork(ArrayRef<StageInfo> stages, const Tiling &tiling,
-                           const CpuTarget &target) {
+                           const CpuModel &target) {
   // As so many of the largest tile.
   double tiles = 1;
   for (const Cut &cut : tiling.cuts) {
@@ -79,7 +80,7 @@ static double getTiledWork(ArrayRef<StageInfo> stages, const Tiling &tiling,
     work += product && !(product->rows & stage.getBoundedLoops())
                 ? tiles * stage.getDensity() *
                       getProductTileWork(stage, sizes, target)
-                : stage.getWork();
+                : getWork(stage);
   }
   return work;
 }
@@ -88,7 +89,7 @@ static double getTiledWork(ArrayRef<StageInfo> stages, const Tiling &tiling,
 /// the gain in balance or in locality is worth it.
 static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
                            ArrayRef<int64_t> granules, int64_t temporaryBytes,
-                           int64_t tasks, const CpuTarget &target) {
+                           int64_t tasks, const CpuModel &target) {
   Tiling tiling;
   for (auto [extent, granule] : llvm::zip_equal(shape, granules))
     tiling.cuts.push_back({extent, granule, 1});
@@ -122,10 +123,10 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
 }
 
 Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
-                    int64_t temporaryBytes, const CpuTarget &target) {
+                    int64_t temporaryBytes, const CpuModel &target) {
   double work = 0;
   for (const StageInfo &stage : stages)
-    work += stage.getWork();
+    work += getWork(stage);
   int64_t tasks = countTasks(work);
   // A second thread pays sooner if it has little to hand back.
   constexpr int64_t kLittleBytes = 4096;
@@ -140,7 +141,7 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
   SmallVector<int64_t> granules(shape.size(), 1);
   bool hasProduct = false;
   for (const StageInfo &stage : stages) {
-    if (stage.getWork() < work / (2 * static_cast<double>(stages.size())) &&
+    if (getWork(stage) < work / (2 * static_cast<double>(stages.size())) &&
         !getPanelWidth(stage))
       continue;
     hasProduct |= stage.getProduct().has_value();

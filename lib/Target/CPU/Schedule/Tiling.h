@@ -44,7 +44,7 @@ struct Tiling {
 /// `temporaryBytes` is what the stages pass each other for one point of
 /// `shape`.
 Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
-                    int64_t temporaryBytes, const CpuTarget &target);
+                    int64_t temporaryBytes, const CpuModel &target);
 
 /// How many tasks `work` is worth: a power of two.
 int64_t countTasks(double work);

@@ -29,7 +29,7 @@ Type Accumulators::getElementType(unsigned result) {
 
 bool Accumulators::tracksSign(unsigned result) {
   Kind kind = lanes.getKind(result);
-  return e.target.family == CpuTarget::Family::X86 &&
+  return e.target.family == CpuModel::Family::X86 &&
          (kind == Kind::maximumf || kind == Kind::minimumf);
 }
 

@@ -26,7 +26,7 @@ static constexpr int64_t kVectorsPerRun = 8;
 /// The lanes in a register: 32-bit ones if there are any, since wider elements
 /// can take two registers, and otherwise those of the widest elements.
 static int64_t getRegisterLanes(const LaneAnalysis &analysis,
-                                const CpuTarget &target) {
+                                const CpuModel &target) {
   int64_t widest = 8;
   bool has32Bits = false;
   auto note = [&](Type type) {
@@ -257,7 +257,7 @@ static SmallVector<Value> emitLoops(VectorEmitter &e, kernel::LanesOp lanes,
   return loops.emit(runsPay ? &withinRun : nullptr);
 }
 
-void replaceWithLoops(kernel::LanesOp lanes, const CpuTarget &target) {
+void replaceWithLoops(kernel::LanesOp lanes, const CpuModel &target) {
   VectorEmitter e(lanes, target);
   lanes.replaceAllUsesWith(emitLoops(e, lanes));
   lanes.erase();

@@ -4,11 +4,11 @@
 #define TENSOROPT_TARGET_CPU_VECTORIZE_LOOPS_H
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::vectorize {
 
-void replaceWithLoops(kernel::LanesOp lanes, const CpuTarget &target);
+void replaceWithLoops(kernel::LanesOp lanes, const CpuModel &target);
 
 } // namespace mlir::topt::vectorize
 

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_CPU_VECTORIZE_PASSES_H
 #define TENSOROPT_TARGET_CPU_VECTORIZE_PASSES_H
 
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -11,7 +11,7 @@ namespace mlir::topt {
 
 /// Replaces each `topt_kernel.lanes` with loops over vectors, or over scalars
 /// where its body allows nothing better.
-void addVectorization(OpPassManager &pm, const CpuTarget &target);
+void addVectorization(OpPassManager &pm, const CpuModel &target);
 
 void registerVectorizationPasses();
 

@@ -43,7 +43,7 @@ struct Windows {
 class RecordLoop {
 public:
   RecordLoop(scf::ForOp loop, kernel::LanesOp lanes, int64_t fields,
-             const CpuTarget &target)
+             const CpuModel &target)
       : e(loop, target), loop(loop), lanes(lanes), fields(fields) {}
 
   /// Whether the body is only accesses in patterns and arithmetic on what they
@@ -222,7 +222,7 @@ void RecordLoop::emitStep(Scalar first) {
   }
 }
 
-bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuTarget &target) {
+bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuModel &target) {
   auto loop = dyn_cast<scf::ForOp>(lanes->getParentOp());
   int64_t fields = getConstantIntValue(lanes.getEnd()).value_or(0);
   if (!loop || loop.getNumResults() != 0 || loop.getConstantStep() != 1 ||

@@ -4,14 +4,14 @@
 #define TENSOROPT_TARGET_CPU_VECTORIZE_RECORDS_H
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::vectorize {
 
 /// If `lanes` are too few for a vector, fills vectors from the loop around them
 /// as well. Returns whether that loop is gone, and `lanes` with it. Otherwise
 /// it still runs whatever records are left.
-bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuTarget &target);
+bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuModel &target);
 
 } // namespace mlir::topt::vectorize
 

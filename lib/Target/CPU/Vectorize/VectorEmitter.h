@@ -4,7 +4,7 @@
 #define TENSOROPT_TARGET_CPU_VECTORIZE_VECTOREMITTER_H
 
 #include "Support/Emitter.h"
-#include "Target/CPU/Target.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::vectorize {
 
@@ -20,12 +20,12 @@ struct Mask {
 
 class VectorEmitter : public Emitter {
 public:
-  VectorEmitter(Operation *before, const CpuTarget &target)
+  VectorEmitter(Operation *before, const CpuModel &target)
       : Emitter(before->getLoc(), before), target(target) {}
 
   /// Whether the target can gather, scatter and mask at full speed.
   bool hasMaskRegisters() const {
-    return target.family == CpuTarget::Family::X86 && target.vectorBits >= 512;
+    return target.family == CpuModel::Family::X86 && target.vectorBits >= 512;
   }
 
   Scalar splat(Value scalar, int64_t lanes);
@@ -58,7 +58,7 @@ public:
   void storeColumns(Value buffer, ArrayRef<Scalar> rows,
                     const Scalars &columns);
 
-  const CpuTarget target;
+  const CpuModel target;
 };
 
 inline int64_t getLaneCount(Value vector) {

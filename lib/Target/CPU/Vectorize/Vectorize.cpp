@@ -73,7 +73,7 @@ static void hoistInvariants(kernel::LanesOp lanes) {
 namespace {
 
 struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
-  explicit Vectorize(const CpuTarget &target = {}) : target(target) {
+  explicit Vectorize(const CpuModel &target = {}) : target(target) {
     family = target.family;
     vectorBits = target.vectorBits;
     hasMaskedAccess = target.hasMaskedAccess;
@@ -99,25 +99,25 @@ struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
     }
   }
 
-  Option<CpuTarget::Family> family{
+  Option<CpuModel::Family> family{
       *this, "family", llvm::cl::desc("The instruction set"),
-      llvm::cl::values(clEnumValN(CpuTarget::Family::X86, "x86", ""),
-                       clEnumValN(CpuTarget::Family::AArch64, "aarch64", ""),
-                       clEnumValN(CpuTarget::Family::Other, "other", ""))};
+      llvm::cl::values(clEnumValN(CpuModel::Family::X86, "x86", ""),
+                       clEnumValN(CpuModel::Family::AArch64, "aarch64", ""),
+                       clEnumValN(CpuModel::Family::Other, "other", ""))};
   Option<int64_t> vectorBits{*this, "vector-bits",
                              llvm::cl::desc("The size of a vector register")};
   Option<bool> hasMaskedAccess{
       *this, "masked-access",
       llvm::cl::desc("Whether masked loads and stores are instructions")};
-  CpuTarget target;
+  CpuModel target;
 };
 
 } // namespace
 
-void topt::addVectorization(OpPassManager &pm, const CpuTarget &target) {
+void topt::addVectorization(OpPassManager &pm, const CpuModel &target) {
   pm.addPass(std::make_unique<Vectorize>(target));
 }
 
 void topt::registerVectorizationPasses() {
-  registerPass([] { return std::make_unique<Vectorize>(CpuTarget()); });
+  registerPass([] { return std::make_unique<Vectorize>(CpuModel()); });
 }

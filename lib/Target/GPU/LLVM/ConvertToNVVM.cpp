@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Target/CPU/Math/Passes.h"
 #include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Schedule/Passes.h"

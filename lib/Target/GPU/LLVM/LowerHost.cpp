@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Kernels/Passes.h"
-#include "Kernels/Storage.h"
 #include "Runtime/Gpu/Call.h"
 #include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"

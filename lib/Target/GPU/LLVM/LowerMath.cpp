@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/Math/Approximations.h"
+#include "Math/Approximations.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
 #include "Target/GPU/LLVM/Passes.h"

@@ -2,8 +2,8 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Roundings.h"
+#include "Dialect/Structure/StructureOps.h"
 #include "Runtime/Gpu/Call.h"
-#include "Structure/StructureOps.h"
 #include "Support/Remarks.h"
 #include "Target/GPU/LLVM/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -15,7 +15,7 @@ namespace mlir::topt {
 
 using namespace mlir;
 using namespace mlir::topt;
-using tensor_opt::runtime::Product;
+using DeviceProduct = tensor_opt::runtime::Product;
 
 /// Below these, what fusion saves is taken to outweigh a faster product.
 static constexpr int64_t kMinLength = 256;
@@ -58,15 +58,15 @@ static std::optional<Matrices> viewAsMatrices(Value operand,
   return matrices;
 }
 
-static std::optional<Product::Element> getElement(DotGeneralOp op) {
+static std::optional<DeviceProduct::Element> getElement(DotGeneralOp op) {
   Type type = op.getType().getElementType();
   if (getElementTypeOrSelf(op.getLhs()) != type ||
       getElementTypeOrSelf(op.getRhs()) != type || !isa<FloatType>(type))
     return std::nullopt;
-  return type.isF16()    ? Product::F16
-         : type.isBF16() ? Product::BF16
-         : type.isF32()  ? Product::F32
-                         : Product::F64;
+  return type.isF16()    ? DeviceProduct::F16
+         : type.isBF16() ? DeviceProduct::BF16
+         : type.isF32()  ? DeviceProduct::F32
+                         : DeviceProduct::F64;
 }
 
 /// Whether `op` keeps to a band, of which cuBLAS knows nothing.
@@ -93,7 +93,7 @@ struct OffloadProducts : topt::impl::OffloadProductsBase<OffloadProducts> {
   }
 
   void offload(DotGeneralOp op) {
-    std::optional<Product::Element> element = getElement(op);
+    std::optional<DeviceProduct::Element> element = getElement(op);
     auto lhs = viewAsMatrices(op.getLhs(), op.getLhsBatchingDimensions(),
                               op.getLhsContractingDimensions());
     auto rhs = viewAsMatrices(op.getRhs(), op.getRhsBatchingDimensions(),

@@ -2,7 +2,7 @@
 
 #include "Target/GPU/Schedule/Arena.h"
 
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -4,9 +4,9 @@
 #define TENSOROPT_TARGET_GPU_SCHEDULE_BLOCKEMITTER_H
 
 #include "Kernels/Rebuilder.h"
-#include "Support/Threads.h"
 #include "Target/GPU/Schedule/Box.h"
 #include "Target/GPU/Schedule/WideAccesses.h"
+#include "Target/GPU/Threads.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -3,9 +3,9 @@
 #ifndef TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H
 #define TENSOROPT_TARGET_GPU_SCHEDULE_BOX_H
 
-#include "Kernels/StageInfo.h"
-#include "Support/Threads.h"
+#include "Kernels/Analysis/StageInfo.h"
 #include "Support/Types.h"
+#include "Target/GPU/Threads.h"
 
 namespace mlir::topt::simt {
 

@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_TARGET_GPU_SCHEDULE_CHAIN_H
 #define TENSOROPT_TARGET_GPU_SCHEDULE_CHAIN_H
 
+#include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Kernel.h"
-#include "Kernels/Temporaries.h"
 #include "Target/GPU/Schedule/BlockEmitter.h"
 
 namespace mlir::topt::simt {

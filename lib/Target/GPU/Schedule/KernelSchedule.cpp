@@ -1,7 +1,7 @@
 //===- KernelSchedule.cpp - One kernel as a block for each tile -----------===//
 
-#include "Kernels/GpuPolicy.h"
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Schedules.h"
 

@@ -1,7 +1,7 @@
 //===- Map.cpp - The schedules of maps and procedures ---------------------===//
 
-#include "Kernels/GpuPolicy.h"
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -5,6 +5,16 @@
 
 include "mlir/Pass/PassBase.td"
 
+def SplitReductions : Pass<"topt-gpu-split-reductions", "::mlir::func::FuncOp"> {
+  let summary = "Internal: cuts reductions that cannot fill a GPU into pieces";
+  let description = [{
+    A reduction with many terms and few results becomes two stages. The first
+    reduces each piece of the terms, and the second combines the pieces.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def FormGpuSequences : Pass<"topt-gpu-form-sequences", "::mlir::ModuleOp"> {
   let summary = "Internal: moves scalar code and small steps to the device";
   let description = [{

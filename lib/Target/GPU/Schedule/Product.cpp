@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/GpuPolicy.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Multiplier.h"
 #include "Target/GPU/Schedule/Schedules.h"
 

@@ -8,7 +8,7 @@
 
 #include "Dialect/Roundings.h"
 #include "Kernels/Combiners.h"
-#include "Kernels/GpuPolicy.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 namespace mlir::topt::simt {

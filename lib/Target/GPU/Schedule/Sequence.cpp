@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Passes.h"
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -2,8 +2,8 @@
 
 #include "Target/GPU/Schedule/SequencePolicy.h"
 
-#include "Kernels/GpuPolicy.h"
-#include "Kernels/Storage.h"
+#include "Kernels/Buffers/Storage.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Schedules.h"
 

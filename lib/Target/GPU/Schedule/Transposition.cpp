@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/GpuPolicy.h"
+#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 namespace mlir::topt::simt {

@@ -1,0 +1,33 @@
+//===- AheadOfTime.h - A program as a C function in a file ----------------===//
+
+#ifndef TENSOROPT_AHEADOFTIME_AHEADOFTIME_H
+#define TENSOROPT_AHEADOFTIME_AHEADOFTIME_H
+
+#include "Compiler/Options.h"
+
+#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace tensor_opt {
+
+struct AheadOfTimeOptions {
+  /// Its `threads` are those of a call.
+  CompileOptions compile;
+  /// If empty, it is made of the name of the source.
+  std::string entryName;
+  bool shared = false;
+  std::string outputPath;
+  /// Empty for no header.
+  std::string headerPath;
+  /// libTensorOptRuntime.a, which a shared library may have to link.
+  std::string runtimePath;
+};
+
+/// Writes every file, or none.
+llvm::Error compileAheadOfTime(llvm::MemoryBufferRef source,
+                               llvm::TargetMachine &machine,
+                               const AheadOfTimeOptions &options);
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_AHEADOFTIME_AHEADOFTIME_H

@@ -1,0 +1,154 @@
+//===- C.cpp - The client, for C ------------------------------------------===//
+
+#include "TensorOpt-c/Client.h"
+#include "TensorOpt/Client/Client.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cstring>
+
+using namespace tensor_opt::client;
+
+struct ToptError {
+  Status status;
+};
+struct ToptArray {
+  Literal literal;
+};
+struct ToptExecutable {
+  Executable executable;
+};
+
+static_assert(int(TOPT_C128) == int(C128));
+static_assert(int(TOPT_EXECUTION_FAILED) == int(Status::Code::ExecutionFailed));
+
+/// No exception may pass into C.
+template <typename Body>
+static ToptError *guard(const Body &body) {
+  try {
+    body();
+    return nullptr;
+  } catch (const Error &error) {
+    return new ToptError{error.status()};
+  } catch (const std::bad_alloc &error) {
+    return new ToptError{{Status::Code::OutOfMemory, error.what()}};
+  } catch (const std::exception &error) {
+    return new ToptError{{Status::Code::InvalidArgument, error.what()}};
+  }
+}
+
+template <typename... Args>
+static void require(bool condition, const char *format, const Args &...args) {
+  if (!condition)
+    throw std::invalid_argument(llvm::formatv(format, args...));
+}
+
+static ToptShape view(const Shape &shape) {
+  return {ToptElementType(shape.elementType), shape.sizes.size(),
+          shape.sizes.data()};
+}
+
+ToptErrorCode topt_error_code(const ToptError *error) {
+  return ToptErrorCode(error->status.code());
+}
+
+const char *topt_error_message(const ToptError *error) {
+  return error->status.message().c_str();
+}
+
+void topt_error_destroy(ToptError *error) { delete error; }
+
+ToptError *topt_array_create(ToptShape shape, const void *elements,
+                             ToptArray **array) {
+  *array = nullptr;
+  return guard([&] {
+    require(unsigned(shape.element_type) <= TOPT_C128,
+            "{0} is not an element type", int(shape.element_type));
+    require(shape.sizes || shape.rank == 0, "a shape of rank {0} needs sizes",
+            shape.rank);
+    Literal literal({ElementType(shape.element_type),
+                     Dims(shape.sizes, shape.sizes + shape.rank)});
+    if (elements)
+      std::memcpy(literal.data(), elements, literal.byteSize());
+    *array = new ToptArray{std::move(literal)};
+  });
+}
+
+ToptShape topt_array_shape(const ToptArray *array) {
+  return view(array->literal.shape());
+}
+
+void *topt_array_data(ToptArray *array) { return array->literal.data(); }
+void topt_array_destroy(ToptArray *array) { delete array; }
+
+static CompileOptions convert(const ToptCompileOptions &given) {
+  CompileOptions options{.function = given.function ? given.function : "",
+                         .optimize = !given.no_optimize,
+                         .threads = given.threads,
+                         .structure = !given.no_structure,
+                         .assumeFinite = given.assume_finite,
+                         .cacheDir = given.cache_dir ? given.cache_dir : "",
+                         .cpu = given.cpu ? given.cpu : ""};
+  for (size_t i = 0; i < given.custom_call_count; ++i) {
+    auto [name, function] = given.custom_calls[i];
+    require(name && function, "custom call {0} needs a name and a function", i);
+    options.customCalls[name] = function;
+  }
+  return options;
+}
+
+ToptError *topt_compile(const char *program, size_t size,
+                        const ToptCompileOptions *options,
+                        ToptExecutable **executable) {
+  *executable = nullptr;
+  return guard([&] {
+    ToptCompileOptions given{};
+    if (options) {
+      // Each size that the structure has had.
+      require(options->struct_size == sizeof(given) ||
+                  options->struct_size == offsetof(ToptCompileOptions, cpu),
+              "the options' struct_size must be {0}, but is {1}", sizeof(given),
+              options->struct_size);
+      std::memcpy(&given, options, options->struct_size);
+    }
+    Client client = *Client::create(given.target ? given.target : "cpu");
+    *executable = new ToptExecutable{
+        *client.compileText({program, size}, convert(given))};
+  });
+}
+
+void topt_executable_destroy(ToptExecutable *executable) { delete executable; }
+
+size_t topt_parameter_count(const ToptExecutable *executable) {
+  return executable->executable.parameterShapes().size();
+}
+
+size_t topt_result_count(const ToptExecutable *executable) {
+  return executable->executable.resultShapes().size();
+}
+
+ToptShape topt_parameter_shape(const ToptExecutable *executable, size_t index) {
+  return view(executable->executable.parameterShapes()[index]);
+}
+
+ToptShape topt_result_shape(const ToptExecutable *executable, size_t index) {
+  return view(executable->executable.resultShapes()[index]);
+}
+
+ToptError *topt_run(const ToptExecutable *executable,
+                    ToptArray *const *arguments, size_t argumentCount,
+                    ToptArray **results, size_t resultCount) {
+  return guard([&] {
+    size_t count = topt_result_count(executable);
+    require(count == resultCount,
+            "the number of results is {0}, but there is room for {1}", count,
+            resultCount);
+    std::vector<Argument> literals;
+    for (size_t i = 0; i < argumentCount; ++i) {
+      require(arguments[i], "argument {0} is null", i);
+      literals.emplace_back(arguments[i]->literal);
+    }
+    for (Literal &result : *executable->executable.run(literals))
+      *results++ = new ToptArray{std::move(result)};
+  });
+}

@@ -1,0 +1,7 @@
+topt_add_library(TensorOptCodeGen
+  CodeGen.cpp
+  Constants.cpp
+  Jit.cpp
+  OpaqueMasks.cpp
+  ALONE LongBlocks.cpp Machines.cpp
+  LINK TensorOptRuntime TensorOptSupport)

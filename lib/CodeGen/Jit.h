@@ -1,0 +1,41 @@
+//===- Jit.h - Machine code in this process -------------------------------===//
+
+#ifndef TENSOROPT_CODEGEN_JIT_H
+#define TENSOROPT_CODEGEN_JIT_H
+
+#include "CodeGen/Constants.h"
+#include "TensorOpt/Runtime/ABI.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace llvm::orc {
+class JITDylib;
+} // namespace llvm::orc
+
+namespace mlir::topt {
+
+/// Linked object files and their constants, which are freed with it. Any
+/// number of threads may load and free code at once.
+class LoadedCode {
+public:
+  static llvm::Expected<std::unique_ptr<LoadedCode>>
+  load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
+       BoundConstants constants, StringRef entrySymbol);
+
+  LoadedCode(const LoadedCode &) = delete;
+  LoadedCode &operator=(const LoadedCode &) = delete;
+  ~LoadedCode();
+
+  ToptEntry getEntry() const { return entry; }
+
+private:
+  explicit LoadedCode(BoundConstants constants);
+
+  BoundConstants constants;
+  llvm::orc::JITDylib &library;
+  ToptEntry entry = nullptr;
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_CODEGEN_JIT_H

@@ -1,0 +1,48 @@
+//===- StructureOps.cpp - The internal topt_structure dialect -------------===//
+
+#include "Dialect/Structure/StructureOps.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::topt::structure;
+
+void StructureDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/Structure/StructureOps.cpp.inc"
+      >();
+}
+
+static LogicalResult verifyDimensions(Operation *op, uint64_t row,
+                                      uint64_t column) {
+  auto type = cast<ShapedType>(op->getOperand(0).getType());
+  if (row != column && std::max(row, column) < type.getShape().size())
+    return success();
+  return op->emitOpError("needs two different dimensions of ") << type;
+}
+
+LogicalResult NeededOp::verify() {
+  return verifyDimensions(*this, getRow(), getColumn());
+}
+
+LogicalResult TermsOp::verify() {
+  return verifyDimensions(*this, getRow(), getColumn());
+}
+
+LogicalResult ShearOp::verify() {
+  if (failed(verifyDimensions(*this, getRow(), getColumn())))
+    return failure();
+  SmallVector<int64_t> shape(getInput().getType().getShape());
+  if (std::ssize(shape) == getType().getRank())
+    shape[getColumn()] = getType().getDimSize(getColumn());
+  if (ArrayRef(shape) != getType().getShape())
+    return emitOpError("may change only the number of columns");
+  return success();
+}
+
+#include "Dialect/Structure/StructureDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/Structure/StructureOps.cpp.inc"

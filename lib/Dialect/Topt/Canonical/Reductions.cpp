@@ -1,0 +1,133 @@
+//===- Reductions.cpp - Canonical products, reductions and sorts ----------===//
+
+#include "Dialect/Topt/Canonical/Rules.h"
+
+namespace mlir::topt {
+namespace {
+/// An operand of a dot_general.
+struct Factor {
+  Value value;
+  Sizes batching, contracting;
+
+  Sizes getFreeDimensions() const {
+    return otherDimensions(rankOf(value), batching, contracting);
+  }
+};
+} // namespace
+
+static Factor getLhs(DotGeneralOp op) {
+  return {op.getLhs(), Sizes(op.getLhsBatchingDimensions()),
+          Sizes(op.getLhsContractingDimensions())};
+}
+
+static Factor getRhs(DotGeneralOp op) {
+  return {op.getRhs(), Sizes(op.getRhsBatchingDimensions()),
+          Sizes(op.getRhsContractingDimensions())};
+}
+
+static Value multiply(GraphBuilder &b, Type type, const Factor &lhs,
+                      const Factor &rhs) {
+  return b.make<DotGeneralOp>(type, lhs.value, rhs.value, lhs.batching,
+                              rhs.batching, lhs.contracting, rhs.contracting);
+}
+
+/// Looks through a transpose, unless it reorders dimensions of the product.
+static bool skipTranspose(Factor &factor) {
+  auto transpose = factor.value.getDefiningOp<TransposeOp>();
+  if (!transpose)
+    return false;
+  ArrayRef<int64_t> from = transpose.getPermutation();
+  if (!llvm::is_sorted(entriesAt(from, factor.getFreeDimensions())))
+    return false;
+  factor = {transpose.getOperand(), entriesAt(from, factor.batching),
+            entriesAt(from, factor.contracting)};
+  return true;
+}
+
+/// transpose(a) @ b reads `a` in place.
+static Value absorbTransposes(GraphBuilder &b, DotGeneralOp op) {
+  Factor lhs = getLhs(op), rhs = getRhs(op);
+  if (!skipTranspose(lhs) && !skipTranspose(rhs))
+    return nullptr;
+  return multiply(b, op.getType(), lhs, rhs);
+}
+
+/// transpose(a @ b) -> b @ a, with the same dimensions contracted.
+static Value swapFactors(GraphBuilder &b, TransposeOp op) {
+  auto product = op.getOperand().getDefiningOp<DotGeneralOp>();
+  if (!product || !product->hasOneUse())
+    return nullptr;
+  Factor lhs = getLhs(product), rhs = getRhs(product);
+  Sizes swapped = llvm::to_vector(llvm::seq(rankOf(op)));
+  auto *firstFree = swapped.begin() + lhs.batching.size();
+  std::rotate(firstFree, firstFree + lhs.getFreeDimensions().size(),
+              swapped.end());
+  if (op.getPermutation() != ArrayRef(swapped))
+    return nullptr;
+  return multiply(b, op.getType(), rhs, lhs);
+}
+
+/// flatten(a) . flatten(b) contracts all dimensions of `a` and `b`, and so can
+/// share the loops that compute them.
+static Value skipFlattening(GraphBuilder &b, DotGeneralOp op) {
+  auto lhs = op.getLhs().getDefiningOp<ReshapeOp>();
+  auto rhs = op.getRhs().getDefiningOp<ReshapeOp>();
+  if (!lhs || !rhs || rankOf(op) != 0 || rankOf(lhs) != 1 ||
+      shapeOf(lhs.getOperand()) != shapeOf(rhs.getOperand()))
+    return nullptr;
+  Sizes all = llvm::to_vector(llvm::seq(rankOf(lhs.getOperand())));
+  return multiply(b, op.getType(), {lhs.getOperand(), {}, all},
+                  {rhs.getOperand(), {}, all});
+}
+
+/// Reducing one element is combining it with the init.
+static SmallVector<Value> combineOnce(GraphBuilder &b, ReduceOp op) {
+  ArrayRef<int64_t> shape = shapeOf(op.getResult(0));
+  if (countOf(op.getInputs()[0]) != countOf(op.getResult(0)) ||
+      !isElementwise(op.getCombiner()))
+    return {};
+  SmallVector<Value> arguments;
+  for (Value init : op.getInits())
+    arguments.push_back(b.broadcast(init, shape));
+  for (Value input : op.getInputs())
+    arguments.push_back(b.reshape(input, shape));
+  return b.apply(op.getCombiner(), arguments);
+}
+
+/// Leaves out of a sort the inputs that are neither compared nor used after.
+static SmallVector<Value> dropUnusedInputs(GraphBuilder &b, SortOp op) {
+  Block &comparator = op.getComparator().front();
+  BitVector unusedArguments(comparator.getNumArguments());
+  SmallVector<Value> results(op.getInputs()), inputs;
+  for (auto [i, input] : llvm::enumerate(op.getInputs())) {
+    if (op.getResult(i).use_empty() &&
+        comparator.getArgument(2 * i).use_empty() &&
+        comparator.getArgument(2 * i + 1).use_empty())
+      unusedArguments.set(2 * i, 2 * i + 2);
+    else
+      inputs.push_back(input);
+  }
+  if (unusedArguments.none() || inputs.empty())
+    return {};
+
+  auto sort = b.make<SortOp>(ValueRange(inputs).getTypes(), inputs,
+                             op.getDimension(), op.getIsStable());
+  Region &region = sort.getComparator();
+  b.rewriter.inlineRegionBefore(op.getComparator(), region, region.end());
+  comparator.eraseArguments(unusedArguments);
+  auto sorted = sort.result_begin();
+  for (auto [i, result] : llvm::enumerate(results))
+    if (!unusedArguments[2 * i])
+      result = *sorted++;
+  return results;
+}
+
+void addReductionForms(Rules &rules) {
+  rules.add(absorbTransposes);
+  rules.add(swapFactors);
+  rules.add(skipFlattening);
+  rules.add(combineOnce);
+  rules.add(dropUnusedInputs);
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,161 @@
+//===- Rules.cpp - What rewrites of topt ops are written with -------------===//
+
+#include "Dialect/Topt/Canonical/Rules.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::topt {
+
+//===----------------------------------------------------------------------===//
+// GraphBuilder
+//===----------------------------------------------------------------------===//
+
+Value GraphBuilder::splat(Value like, Attribute element) {
+  return make<ConstantOp>(DenseElementsAttr::get(typeOf(like), element));
+}
+
+Value GraphBuilder::splat(Value like, int64_t value) {
+  return splat(like, makeElement(elementOf(like), value));
+}
+
+Value GraphBuilder::reshape(Value x, ArrayRef<int64_t> shape) {
+  return shapeOf(x) == shape ? x : make<ReshapeOp>(x, shape);
+}
+
+Value GraphBuilder::broadcast(Value x, ArrayRef<int64_t> shape,
+                              ArrayRef<int64_t> dimensions) {
+  if (shapeOf(x) == shape && countsFromZero(dimensions))
+    return x;
+  return make<BroadcastOp>(x, shape, dimensions);
+}
+
+Value GraphBuilder::transpose(Value x, ArrayRef<int64_t> permutation) {
+  return countsFromZero(permutation) ? x : make<TransposeOp>(x, permutation);
+}
+
+Value GraphBuilder::slice(Value x, ArrayRef<int64_t> start,
+                          ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides) {
+  if (shapeOf(x) == sizes)
+    return x;
+  Sizes limit, stride;
+  for (auto [d, size] : llvm::enumerate(sizes)) {
+    stride.push_back(strides.empty() || size == 1 ? 1 : strides[d]);
+    limit.push_back(start[d] + (size - 1) * stride[d] + 1);
+  }
+  return make<SliceOp>(x, start, limit, stride);
+}
+
+Value GraphBuilder::repeat(Operation *op, ValueRange operands) {
+  Operation *copy = op->clone();
+  copy->setOperands(operands);
+  Value result = copy->getResult(0);
+  result.setType(typeOf(operands[0]).clone(elementOf(result)));
+  rewriter.insert(copy);
+  return result;
+}
+
+bool isElementwise(Region &region) {
+  return llvm::all_of(region.front().without_terminator(), [](Operation &op) {
+    return (isa<ConstantOp>(op) || isElementwise(&op)) &&
+           rankOf(op.getResult(0)) == 0;
+  });
+}
+
+SmallVector<Value> GraphBuilder::apply(Region &region, ValueRange arguments) {
+  IRMapping tensors;
+  tensors.map(region.getArguments(), arguments);
+  ArrayRef<int64_t> shape = shapeOf(arguments[0]);
+  auto getTensor = [&](Value scalar) {
+    Value tensor = tensors.lookupOrNull(scalar);
+    return tensor ? tensor : broadcast(scalar, shape);
+  };
+  for (Operation &op : region.front().without_terminator()) {
+    Value tensor =
+        isa<ConstantOp>(op)
+            ? broadcast(rewriter.clone(op)->getResult(0), shape)
+            : repeat(&op, llvm::map_to_vector(op.getOperands(), getTensor));
+    tensors.map(op.getResult(0), tensor);
+  }
+  return llvm::map_to_vector(region.front().back().getOperands(), getTensor);
+}
+
+//===----------------------------------------------------------------------===//
+// Rules
+//===----------------------------------------------------------------------===//
+
+static bool isFilled(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor &&
+         llvm::all_of(tensor.getShape(), [](int64_t size) { return size > 0; });
+}
+
+static bool touchesFilledTensors(Operation *op) {
+  return llvm::all_of(op->getOperandTypes(), isFilled) &&
+         llvm::all_of(op->getResultTypes(), isFilled);
+}
+
+/// Stops at three operands: were all of a long concatenation checked for each
+/// of its users, the time would be quadratic.
+static bool hasFilledSource(Value value) {
+  Operation *producer = value.getDefiningOp();
+  return !producer || producer->getNumOperands() == 0 ||
+         !producer->hasTrait<BoundedSizes>() ||
+         llvm::all_of(producer->getOperands().take_front(3).getTypes(),
+                      isFilled);
+}
+
+namespace {
+/// One class for all rules, as a class for each is slow to build.
+struct RulePattern : RewritePattern {
+  RulePattern(MLIRContext *context, Rules::Rule rule, StringRef opName)
+      : RewritePattern(opName, /*benefit=*/1, context), rule(std::move(rule)) {}
+  RulePattern(MLIRContext *context, Rules::Rule rule, TypeID trait)
+      : RewritePattern(MatchTraitOpTypeTag(), trait, /*benefit=*/1, context),
+        rule(std::move(rule)) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (!touchesFilledTensors(op) ||
+        !llvm::all_of(op->getOperands(), hasFilledSource))
+      return failure();
+
+    GraphBuilder builder(rewriter, op->getLoc());
+    SmallVector<Value> values = rule(builder, op);
+    if (values.empty())
+      return failure();
+    rewriter.replaceOp(op, values);
+    return success();
+  }
+
+  Rules::Rule rule;
+};
+} // namespace
+
+SmallVector<Value> Rules::toValues(Value value) {
+  return SmallVector<Value>(value ? 1 : 0, value);
+}
+
+void Rules::addFor(StringRef opName, Rule rule) {
+  patterns.add<RulePattern>(patterns.getContext(), std::move(rule), opName);
+}
+
+void Rules::addForElementwise(Value (*rule)(GraphBuilder &, Operation *)) {
+  Rule erased = [rule](GraphBuilder &b, Operation *op) {
+    return toValues(rule(b, op));
+  };
+  patterns.add<RulePattern>(patterns.getContext(), erased,
+                            TypeID::get<Elementwise>());
+}
+
+void ToptDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  Rules rules(patterns);
+  addElementwiseForms(rules);
+  addShapeForms(rules);
+  addSliceForms(rules);
+  addReductionForms(rules);
+  addSolveForms(rules);
+  addCaseForms(patterns);
+}
+
+} // namespace mlir::topt

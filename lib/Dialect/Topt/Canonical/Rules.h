@@ -1,0 +1,96 @@
+//===- Rules.h - What rewrites of topt ops are written with ---------------===//
+
+#ifndef TENSOROPT_DIALECT_TOPT_CANONICAL_RULES_H
+#define TENSOROPT_DIALECT_TOPT_CANONICAL_RULES_H
+
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Shapes.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::topt {
+
+/// Makes topt ops at one location.
+class GraphBuilder {
+public:
+  GraphBuilder(RewriterBase &rewriter, Location location)
+      : rewriter(rewriter), location(location) {}
+
+  template <typename Op, typename... Args>
+  Op make(Args &&...args) {
+    return Op::create(rewriter, location, std::forward<Args>(args)...);
+  }
+
+  /// A constant of the type of `like`.
+  Value splat(Value like, Attribute element);
+  Value splat(Value like, int64_t value);
+
+  Value reshape(Value x, ArrayRef<int64_t> shape);
+  Value broadcast(Value x, ArrayRef<int64_t> shape,
+                  ArrayRef<int64_t> dimensions = {});
+  Value transpose(Value x, ArrayRef<int64_t> permutation);
+  /// `sizes` elements from `start`, which are neighbours without `strides`.
+  Value slice(Value x, ArrayRef<int64_t> start, ArrayRef<int64_t> sizes,
+              ArrayRef<int64_t> strides = {});
+
+  /// The elementwise `op`, on operands of another shape.
+  Value repeat(Operation *op, ValueRange operands);
+  /// Applies a region for which `isElementwise` holds to whole tensors.
+  SmallVector<Value> apply(Region &region, ValueRange arguments);
+
+  RewriterBase &rewriter;
+
+private:
+  Location location;
+};
+
+/// Whether a function of scalars has only constants and elementwise ops.
+bool isElementwise(Region &region);
+
+/// A *rule* is a function that gives the value, or the values, that replace an
+/// op. To decline it gives none, and must have made nothing. All sizes are
+/// known and above 0 in the tensors of the op, and in the first three operands
+/// of the topt ops that feed it.
+class Rules {
+public:
+  explicit Rules(RewritePatternSet &patterns) : patterns(patterns) {}
+
+  using Rule = std::function<SmallVector<Value>(GraphBuilder &, Operation *)>;
+
+  /// Adds `rule` for the op that it takes, or else for each of `Roots`.
+  template <typename... Roots, typename Result, typename Op>
+  void add(Result (*rule)(GraphBuilder &, Op)) {
+    Rule erased = [rule](GraphBuilder &b, Operation *op) {
+      if constexpr (sizeof...(Roots) == 0)
+        return toValues(rule(b, cast<Op>(op)));
+      else
+        return toValues(rule(b, op));
+    };
+    if constexpr (sizeof...(Roots) == 0)
+      addFor(Op::getOperationName(), erased);
+    (addFor(Roots::getOperationName(), erased), ...);
+  }
+  void addForElementwise(Value (*rule)(GraphBuilder &, Operation *));
+
+private:
+  static SmallVector<Value> toValues(Value value);
+  static SmallVector<Value> toValues(SmallVector<Value> values) {
+    return values;
+  }
+  void addFor(StringRef opName, Rule rule);
+
+  RewritePatternSet &patterns;
+};
+
+// The dialect's canonical forms, by family.
+void addElementwiseForms(Rules &rules);
+void addShapeForms(Rules &rules);
+void addSliceForms(Rules &rules);
+void addReductionForms(Rules &rules);
+void addSolveForms(Rules &rules);
+void addCaseForms(RewritePatternSet &patterns);
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_DIALECT_TOPT_CANONICAL_RULES_H

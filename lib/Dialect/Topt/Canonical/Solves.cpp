@@ -1,0 +1,36 @@
+//===- Solves.cpp - Canonical forms around solves -------------------------===//
+
+#include "Dialect/Topt/Canonical/Rules.h"
+
+namespace mlir::topt {
+
+static bool isNan(Attribute element) {
+  if (auto parts = dyn_cast_if_present<ArrayAttr>(element))
+    return llvm::all_of(parts, isNan);
+  auto number = dyn_cast_if_present<FloatAttr>(element);
+  return number && number.getValue().isNaN();
+}
+
+/// select(info == 0, x, NaN) -> x. JAX guards every tridiagonal solve so, at
+/// the cost of a pass over `x`, which is NaN in those systems already.
+static Value dropSingularityGuard(GraphBuilder &, SelectOp op) {
+  auto solve = op.getOnTrue().getDefiningOp<TridiagonalSolveOp>();
+  if (!solve || !isNan(getSplatElement(op.getOnFalse())))
+    return {};
+  Value succeeded = op.getPredicate();
+  if (auto spread = succeeded.getDefiningOp<BroadcastOp>()) {
+    ArrayRef<int64_t> dimensions = spread.getDimensions();
+    if (!llvm::equal(dimensions, llvm::seq<int64_t>(dimensions.size())))
+      return {};
+    succeeded = spread.getOperand();
+  }
+  auto test = succeeded.getDefiningOp<CompareOp>();
+  bool isGuard = test && test.getDirection() == Comparison::EQ &&
+                 test.getLhs() == solve.getInfo() &&
+                 getSplatInteger(test.getRhs()) == 0;
+  return isGuard ? op.getOnTrue() : Value();
+}
+
+void addSolveForms(Rules &rules) { rules.add(dropSingularityGuard); }
+
+} // namespace mlir::topt

@@ -1,0 +1,42 @@
+//===- Constants.cpp - Reading and making constants -----------------------===//
+
+#include "Dialect/Topt/Constants.h"
+
+#include "Dialect/Topt/Shapes.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+namespace mlir::topt {
+
+DenseElementsAttr getDenseConstant(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  return constant ? dyn_cast<DenseElementsAttr>(constant.getValue()) : nullptr;
+}
+
+Attribute getSplatElement(Attribute constant) {
+  auto dense = dyn_cast_if_present<DenseElementsAttr>(constant);
+  if (!dense || dense.empty() || !dense.isSplat())
+    return nullptr;
+  return dense.getSplatValue<Attribute>();
+}
+
+std::optional<int64_t> toInteger(Attribute element) {
+  auto integer = dyn_cast_if_present<IntegerAttr>(element);
+  if (!integer)
+    return std::nullopt;
+  if (hasSign(integer.getType()))
+    return integer.getValue().getSExtValue();
+  return integer.getValue().getLimitedValue(INT64_MAX);
+}
+
+Attribute makeElement(Type type, int64_t value) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return ArrayAttr::get(type.getContext(),
+                          {makeElement(complex.getElementType(), value),
+                           makeElement(complex.getElementType(), 0)});
+  if (isa<FloatType>(type))
+    return FloatAttr::get(type, double(value));
+  return IntegerAttr::get(type,
+                          APInt(64, value).trunc(type.getIntOrFloatBitWidth()));
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,316 @@
+//===- Reification.cpp - The sizes of results, as values ------------------===//
+
+#include "TensorOpt/Dialect/Reification.h"
+
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Shapes.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace mlir::topt {
+namespace {
+
+/// Computes the sizes of the results of `root`, from values that precede it.
+/// What it gives after it has given up means nothing.
+class SizeRules {
+public:
+  SizeRules(OpBuilder &builder, Operation *root)
+      : b(root->getLoc(), builder), root(root) {}
+
+  /// An attribute where the type has the size, as the interface asks.
+  OpFoldResult mixedSizeOf(Value tensor, int64_t d) {
+    if (int64_t size = shapeOf(tensor)[d]; ShapedType::isStatic(size))
+      return b.getIndexAttr(size);
+    return sizeOf(tensor, d);
+  }
+  SmallVector<OpFoldResult> sizesOf(Value tensor) {
+    return llvm::map_to_vector(llvm::seq(rankOf(tensor)), [&](int64_t d) {
+      return mixedSizeOf(tensor, d);
+    });
+  }
+  bool hasGivenUp() const { return givenUp; }
+
+private:
+  /// Bounds the recursion through the ops of a branch.
+  static constexpr unsigned MaxDepth = 1000;
+
+  Value giveUp() {
+    givenUp = true;
+    return index(0);
+  }
+  bool isInside(Value value) const {
+    Operation *source = value.getDefiningOp();
+    return source && root->isAncestor(source);
+  }
+
+  Value index(int64_t value) {
+    return arith::ConstantIndexOp::create(b, value);
+  }
+  template <typename Op>
+  Value apply(Value lhs, Value rhs) {
+    return b.createOrFold<Op>(lhs, rhs);
+  }
+  template <typename Op>
+  Value apply(Value lhs, int64_t rhs) {
+    return apply<Op>(lhs, index(rhs));
+  }
+  Value choose(arith::CmpIPredicate predicate, Value lhs, int64_t rhs,
+               Value onTrue, Value onFalse) {
+    Value holds = b.createOrFold<arith::CmpIOp>(predicate, lhs, index(rhs));
+    return b.createOrFold<arith::SelectOp>(holds, onTrue, onFalse);
+  }
+  Value minusOrZero(Value size, int64_t amount) {
+    return apply<arith::MaxSIOp>(apply<arith::SubIOp>(size, amount), 0);
+  }
+  Value padded(Value size, int64_t interior, int64_t edges = 0) {
+    Value between = apply<arith::MulIOp>(minusOrZero(size, 1), interior);
+    return apply<arith::AddIOp>(apply<arith::AddIOp>(size, between), edges);
+  }
+  /// As `Checker::slide`, for sizes that are dilated and padded already.
+  Value slide(Value size, Value window, int64_t stride) {
+    Value room = apply<arith::SubIOp>(size, window);
+    Value positions = apply<arith::CeilDivSIOp>(minusOrZero(room, -1), stride);
+    return choose(arith::CmpIPredicate::sgt, size, 0, positions, index(0));
+  }
+
+  Value sizeOf(Value tensor, int64_t d);
+  Value valueOf(Value scalar);
+  Value given(OpResult result, ValueRange sizes, int64_t d);
+  Value derive(OpResult result, int64_t d);
+  Value follow(OpResult result, int64_t d);
+  Value of(CaseOp branching, unsigned result, int64_t d);
+  Value of(ConcatenateOp concatenate, int64_t d);
+  Value of(ConvolutionOp convolution, int64_t d);
+  Value of(DotGeneralOp dot, int64_t d);
+  Value of(GatherOp gather, int64_t d);
+  Value of(ReduceWindowOp reduce, int64_t d);
+
+  ImplicitLocOpBuilder b;
+  Operation *root;
+  DenseMap<std::pair<Value, int64_t>, Value> computed;
+  unsigned depth = 0;
+  bool givenUp = false;
+};
+
+Value SizeRules::sizeOf(Value tensor, int64_t d) {
+  if (Value size = computed.lookup({tensor, d}))
+    return size;
+  Value size = isInside(tensor) ? derive(cast<OpResult>(tensor), d)
+                                : b.createOrFold<tensor::DimOp>(tensor, d);
+  return computed[{tensor, d}] = size;
+}
+
+Value SizeRules::derive(OpResult result, int64_t d) {
+  if (int64_t size = shapeOf(result)[d]; ShapedType::isStatic(size))
+    return index(size);
+  Operation *op = result.getOwner();
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  if (givenUp || depth > MaxDepth || op->getDialect() != root->getDialect())
+    return giveUp();
+  // A type may leave open what the op's attributes say. Not so for a case: one
+  // branch says nothing of the others.
+  int64_t size = ShapedType::kDynamic;
+  if (!isa<CaseOp>(op))
+    if (auto types = refineResultTypes(op); succeeded(types))
+      size = cast<ShapedType>((*types)[result.getResultNumber()]).getDimSize(d);
+  return ShapedType::isStatic(size) ? index(size) : follow(result, d);
+}
+
+/// An integer scalar, as an index.
+Value SizeRules::valueOf(Value scalar) {
+  if (std::optional<int64_t> constant = getSplatInteger(scalar))
+    return index(*constant);
+  if (auto size = scalar.getDefiningOp<DimensionSizeOp>())
+    return sizeOf(size.getOperand(), size.getDimension());
+  if (!isInside(scalar))
+    return arith::IndexCastOp::create(
+        b, b.getIndexType(),
+        tensor::ExtractOp::create(b, scalar, ValueRange()));
+  return giveUp();
+}
+
+/// For an op whose `sizes` has a scalar for each `?` of its results.
+Value SizeRules::given(OpResult result, ValueRange sizes, int64_t d) {
+  ValueRange earlier =
+      result.getOwner()->getResults().take_front(result.getResultNumber());
+  return valueOf(sizes[countUnknownSizes(earlier.getTypes()) +
+                       typeOf(result).getDynamicDimIndex(d)]);
+}
+
+Value SizeRules::of(CaseOp branching, unsigned result, int64_t d) {
+  auto yielded = [&](Region &branch) {
+    return sizeOf(branch.front().getTerminator()->getOperand(result), d);
+  };
+  Value size = yielded(branching.getBranches().back());
+  for (Region &branch : branching.getBranches().drop_back())
+    if (Value own = yielded(branch); own != size)
+      size = choose(arith::CmpIPredicate::eq, valueOf(branching.getIndex()),
+                    branch.getRegionNumber(), own, size);
+  return size;
+}
+
+Value SizeRules::of(ConcatenateOp concatenate, int64_t d) {
+  Value size = sizeOf(concatenate.getInputs().front(), d);
+  if (d == concatenate.getDimension())
+    for (Value input : concatenate.getInputs().drop_front())
+      size = apply<arith::AddIOp>(size, sizeOf(input, d));
+  return size;
+}
+
+Value SizeRules::of(ConvolutionOp convolution, int64_t d) {
+  int64_t role = positionIn(convolution.getOutputDimensions(), d);
+  auto input = [&](int64_t i) {
+    return sizeOf(convolution.getLhs(), convolution.getInputDimensions()[i]);
+  };
+  auto kernel = [&](int64_t i) {
+    return sizeOf(convolution.getRhs(), convolution.getKernelDimensions()[i]);
+  };
+  if (role == 0)
+    return apply<arith::DivSIOp>(input(0), convolution.getBatchGroupCount());
+  if (role == 1)
+    return kernel(0);
+  int64_t i = role - 2;
+  Value size =
+      padded(input(role), convolution.getLhsDilation()[i] - 1,
+             convolution.getPaddingLow()[i] + convolution.getPaddingHigh()[i]);
+  Value window = padded(kernel(role), convolution.getRhsDilation()[i] - 1);
+  return slide(size, window, convolution.getWindowStrides()[i]);
+}
+
+Value SizeRules::of(DotGeneralOp dot, int64_t d) {
+  Sizes left(dot.getLhsBatchingDimensions());
+  left.append(otherDimensions(rankOf(dot.getLhs()), left,
+                              dot.getLhsContractingDimensions()));
+  if (d < std::ssize(left))
+    return sizeOf(dot.getLhs(), left[d]);
+  Sizes right =
+      otherDimensions(rankOf(dot.getRhs()), dot.getRhsBatchingDimensions(),
+                      dot.getRhsContractingDimensions());
+  return sizeOf(dot.getRhs(), right[d - left.size()]);
+}
+
+/// Only a batch dimension can be unknown.
+Value SizeRules::of(GatherOp gather, int64_t d) {
+  int64_t batch =
+      positionIn(otherDimensions(rankOf(gather), gather.getOffsetDims()), d);
+  return sizeOf(gather.getStartIndices(),
+                batch + (batch >= gather.getIndexVectorDim()));
+}
+
+Value SizeRules::of(ReduceWindowOp reduce, int64_t d) {
+  Value size = padded(sizeOf(reduce.getInputs().front(), d),
+                      reduce.getBaseDilations()[d] - 1,
+                      reduce.getPaddingLow()[d] + reduce.getPaddingHigh()[d]);
+  Value window = padded(index(reduce.getWindowDimensions()[d]),
+                        reduce.getWindowDilations()[d] - 1);
+  return slide(size, window, reduce.getWindowStrides()[d]);
+}
+
+/// For a size that depends on the operands.
+Value SizeRules::follow(OpResult result, int64_t d) {
+  Operation *op = result.getOwner();
+  unsigned number = result.getResultNumber();
+  Value first = op->getOperand(0);
+  if (op->hasTrait<Elementwise>())
+    return sizeOf(first, d);
+
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<ConcatenateOp, ConvolutionOp, DotGeneralOp, GatherOp,
+            ReduceWindowOp>([&](auto typed) { return of(typed, d); })
+      .Case([&](CaseOp branching) { return of(branching, number, d); })
+      .Case<CustomCallOp, DynamicBroadcastOp, DynamicReshapeOp>(
+          [&](auto typed) { return given(result, typed.getSizes(), d); })
+      .Case<BandPartOp, BitcastOp, CholeskyOp, DynamicUpdateSliceOp, FftOp,
+            ReverseOp, RngBitGeneratorOp, ScanOp, ScatterOp, SelectAndScatterOp,
+            SortOp, TopKOp>([&](Operation *) { return sizeOf(first, d); })
+      .Case<OptimizationBarrierOp, WhileOp>(
+          [&](Operation *) { return sizeOf(op->getOperand(number), d); })
+      .Case<TriangularSolveOp, TridiagonalSolveOp>(
+          [&](Operation *) { return sizeOf(op->getOperands().back(), d); })
+      .Case([&](LuOp lu) {
+        Value size = sizeOf(first, d);
+        if (result == lu.getPivots() && d == rankOf(result) - 1)
+          return apply<arith::MinSIOp>(size, sizeOf(first, d + 1));
+        return size;
+      })
+      .Case([&](TransposeOp transpose) {
+        return sizeOf(first, transpose.getPermutation()[d]);
+      })
+      .Case([&](PadOp pad) {
+        return padded(sizeOf(first, d), pad.getInterior()[d],
+                      pad.getLow()[d] + pad.getHigh()[d]);
+      })
+      .Case([&](ReduceOp reduce) {
+        return sizeOf(
+            first, otherDimensions(rankOf(first), reduce.getDimensions())[d]);
+      })
+      .Case([&](DiagOp diag) {
+        int64_t batch = diag.getBatchDims();
+        if (d < batch)
+          return sizeOf(first, d);
+        return apply<arith::AddIOp>(
+            sizeOf(first, batch + (d - batch) % (rankOf(first) - batch)),
+            std::abs(diag.getOffset()));
+      })
+      .Case([&](DiagPartOp part) {
+        return minusOrZero(sizeOf(first, d), d < part.getBatchDims()
+                                                 ? 0
+                                                 : std::abs(part.getOffset()));
+      })
+      .Default([&](Operation *) { return giveUp(); });
+}
+
+/// By a trial in a block of its own, since a failure must leave no op behind.
+bool isComputable(OpResult result) {
+  Block scratch;
+  OpBuilder builder(result.getContext());
+  builder.setInsertionPointToEnd(&scratch);
+  SizeRules trial(builder, result.getOwner());
+  trial.sizesOf(result);
+  return !trial.hasGivenUp();
+}
+
+/// One model serves every op, so that none needs a template of its own.
+struct Reification
+    : ReifyRankedShapedTypeOpInterface::FallbackModel<Reification> {
+  FailureOr<OpFoldResult> reifyDimOfResult(Operation *op, OpBuilder &builder,
+                                           int result, int d) const {
+    if (!isComputable(op->getResult(result)))
+      return failure();
+    return SizeRules(builder, op).mixedSizeOf(op->getResult(result), d);
+  }
+
+  FailureOr<SmallVector<OpFoldResult>>
+  reifyShapeOfResult(Operation *op, OpBuilder &builder, int result) const {
+    if (!isComputable(op->getResult(result)))
+      return failure();
+    return SizeRules(builder, op).sizesOf(op->getResult(result));
+  }
+
+  LogicalResult reifyResultShapes(Operation *op, OpBuilder &builder,
+                                  ReifiedRankedShapedTypeDims &shapes) const {
+    if (!llvm::all_of(op->getResults(), isComputable))
+      return failure();
+    SizeRules rules(builder, op);
+    for (Value result : op->getResults())
+      shapes.push_back(rules.sizesOf(result));
+    return success();
+  }
+};
+
+} // namespace
+
+void registerShapeReification(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, ToptDialect *dialect) {
+    context->loadDialect<arith::ArithDialect, tensor::TensorDialect>();
+    for (RegisteredOperationName name : context->getRegisteredOperations())
+      if (&name.getDialect() == dialect)
+        name.attachInterface<Reification>();
+  });
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,7 @@
+topt_add_library(TensorOptExecution
+  DeviceRun.cpp
+  Executable.cpp
+  Literal.cpp
+  Shape.cpp
+  Signature.cpp
+  LINK TensorOptCompiler)

@@ -1,0 +1,217 @@
+//===- Orthogonal.cpp - Calls for QR, eigenvalues and the SVD -------------===//
+
+#include "Import/Handlers/Lapack/CallSite.h"
+#include "TensorOpt/Dialect/Ops.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using namespace LapackFlags;
+
+using Site = LapackCallSite;
+
+//===----------------------------------------------------------------------===//
+// Reflections
+//===----------------------------------------------------------------------===//
+
+static LogicalResult importGeqrf(Site &s) {
+  Type a = s.tensor({s.rows, s.columns});
+  if (!s.takes({a}))
+    return failure();
+  Type tau = s.tensor({std::min(s.rows, s.columns)});
+  return s.replace(s.call(LapackRoutine::Geqrf, 0, {a, tau}));
+}
+
+static LogicalResult importGeqp3(Site &s) {
+  Type a = s.tensor({s.rows, s.columns}), order = s.integers({s.columns});
+  if (!s.takes({a, order}))
+    return failure();
+  Type tau = s.tensor({std::min(s.rows, s.columns)});
+  return s.replace(s.call(LapackRoutine::Geqp3, 0, {a, order, tau}));
+}
+
+/// The type of the second operand, with no more reflections than `a` can hold.
+static Type getTau(Site &s) {
+  return s.tensor({std::min({s.operandSize(1, 0), s.rows, s.columns})});
+}
+
+static LogicalResult importOrgqr(Site &s) {
+  Type a = s.tensor({s.rows, s.columns});
+  if (s.columns > s.rows)
+    return s.fail(
+        llvm::formatv("needs no more columns than rows, but has {0}", a));
+  if (!s.takes({a, getTau(s)}))
+    return failure();
+  return s.replace(s.call(LapackRoutine::Orgqr, 0, {a}));
+}
+
+static LogicalResult importOrmqr(Site &s) {
+  bool left = s.number("left") != 0, transpose = s.number("transpose") != 0;
+  Type c = left ? s.tensor({s.rows, s.operandSize(2, 1)})
+                : s.tensor({s.operandSize(2, 0), s.rows});
+  if (!s.takes({s.tensor({s.rows, s.columns}), getTau(s), c}))
+    return failure();
+  int64_t flags = (left ? Left : 0) | (transpose ? Transpose : 0);
+  return s.replace(s.call(LapackRoutine::Ormqr, flags, {c}));
+}
+
+static LogicalResult importGehrd(Site &s) {
+  if (s.number("low") != 1 || s.number("high") != s.rows)
+    return s.fail("is supported for whole matrices only: 'low' must be 1, and "
+                  "'high' the number of rows");
+  if (!s.takes({s.square()}))
+    return failure();
+  Type tau = s.tensor({std::max<int64_t>(s.rows - 1, 0)});
+  return s.replace(
+      s.call(LapackRoutine::Gehrd, 0, {s.square(), tau, s.integers()}));
+}
+
+static LogicalResult importSytrd(Site &s) {
+  int64_t flags = s.isLower() ? Lower : 0;
+  int64_t steps = std::max<int64_t>(s.rows - 1, 0);
+  if (!s.takes({s.square()}))
+    return failure();
+  return s.replace(s.call(LapackRoutine::Sytrd, flags,
+                          {s.square(), s.tensor({s.rows}, s.realElement()),
+                           s.tensor({steps}, s.realElement()),
+                           s.tensor({steps}), s.integers()}));
+}
+
+//===----------------------------------------------------------------------===//
+// Eigenvalues and singular values
+//===----------------------------------------------------------------------===//
+
+static LogicalResult importSyevd(Site &s) {
+  bool wantsVectors = s.isForCuda() || s.letter("mode", "VN") == 'V';
+  int64_t flags = (s.isLower() ? Lower : 0) | (wantsVectors ? Right : 0);
+  if (!s.takes({s.square()}))
+    return failure();
+  Type values = s.tensor({s.rows}, s.realElement());
+  return s.replace(
+      s.call(LapackRoutine::Syevd, flags, {s.square(), values, s.integers()}));
+}
+
+/// For a real matrix, LAPACK gives the two parts of the eigenvalues apart.
+static void splitEigenvalues(Site &s, SmallVector<Value> &results,
+                             size_t position) {
+  if (s.isComplex())
+    return;
+  Value values = results[position];
+  results[position] = RealOp::create(s, values);
+  results.insert(results.begin() + position + 1, ImagOp::create(s, values));
+}
+
+/// With real `vectors`, a conjugate pair is packed into two columns.
+static FailureOr<SmallVector<Value>> callGeev(Site &s, Type vectorElement) {
+  int64_t flags = s.flag("compute_left", "VN", "left") ? Left : 0;
+  flags |= s.flag("compute_right", "VN", "right") ? Right : 0;
+  if (!s.takes({s.square()}))
+    return failure();
+  Type vectors = s.tensor({s.rows, s.rows}, vectorElement);
+  return s.call(
+      LapackRoutine::Geev, flags,
+      {s.tensor({s.rows}, s.complexElement()), vectors, vectors, s.integers()});
+}
+
+static LogicalResult importGeev(Site &s) {
+  FailureOr<SmallVector<Value>> results = callGeev(s, s.complexElement());
+  if (failed(results))
+    return failure();
+  splitEigenvalues(s, *results, 0);
+  return s.replace(*results);
+}
+
+static LogicalResult importPackedGeev(Site &s) {
+  FailureOr<SmallVector<Value>> results = callGeev(s, s.element);
+  if (failed(results))
+    return failure();
+  results->insert(results->begin(), kWorkspace);
+  return s.replace(*results);
+}
+
+static LogicalResult importGees(Site &s) {
+  int64_t flags = s.letter("mode", "VN") == 'V' ? Right : 0;
+  s.letter("sort", "N");
+  if (!s.takes({s.square()}))
+    return failure();
+  SmallVector<Value> results =
+      s.call(LapackRoutine::Gees, flags,
+             {s.square(), s.square(), s.tensor({s.rows}, s.complexElement()),
+              s.integers()});
+  // How many eigenvalues the sort has selected.
+  results.insert(results.end() - 1, s.splat(s.integers(), 0));
+  splitEigenvalues(s, results, 2);
+  return s.replace(results);
+}
+
+/// Gives the workspace, the values, u, the adjoint of v, and `info`.
+static FailureOr<SmallVector<Value>> callSvd(Site &s, LapackRoutine routine) {
+  char mode = !s.isForCuda()                   ? s.letter("mode", "ASN")
+              : s.number("compute_uv") == 0    ? 'N'
+              : s.number("full_matrices") != 0 ? 'A'
+                                               : 'S';
+  if (!s.takes({s.tensor({s.rows, s.columns})}))
+    return failure();
+  int64_t rank = std::min(s.rows, s.columns), kept = mode == 'N' ? 0 : rank;
+  SmallVector<Value> results = s.call(
+      routine, 0,
+      {s.tensor({rank}, s.realElement()),
+       s.tensor({s.rows, mode == 'A' ? s.rows : kept}),
+       s.tensor({mode == 'A' ? s.columns : kept, s.columns}), s.integers()});
+  if (mode == 'N')
+    results[1] = results[2] = kWorkspace;
+  results.insert(results.begin(), kWorkspace);
+  return results;
+}
+
+template <LapackRoutine Routine>
+static LogicalResult importSvd(Site &s) {
+  bool swapsVectors = s.isForCuda() && s.number("transposed") != 0;
+  FailureOr<SmallVector<Value>> results = callSvd(s, Routine);
+  if (failed(results))
+    return failure();
+  if (swapsVectors)
+    std::swap((*results)[2], (*results)[3]);
+  return s.replace(*results);
+}
+
+static Value adjoint(Site &s, Value matrices) {
+  auto order = llvm::to_vector(llvm::seq<int64_t>(s.batch.size() + 2));
+  std::swap(order.rbegin()[0], order.rbegin()[1]);
+  Value transposed = TransposeOp::create(s, matrices, order);
+  if (!s.isComplex())
+    return transposed;
+  Value real = RealOp::create(s, transposed);
+  Value imaginary = NegOp::create(s, ImagOp::create(s, transposed).getResult());
+  return ComplexOp::create(s, real, imaginary);
+}
+
+/// cuSOLVER's Jacobi and polar routines give v, not its adjoint.
+static LogicalResult importSvdWithV(Site &s) {
+  FailureOr<SmallVector<Value>> results = callSvd(s, LapackRoutine::Gesdd);
+  if (failed(results))
+    return failure();
+  if (Value &v = (*results)[3])
+    v = adjoint(s, v);
+  return s.replace(*results);
+}
+
+ArrayRef<LapackTarget> topt::getOrthogonalTargets() {
+  static constexpr LapackTarget targets[] = {
+      {importGees, "gees"},
+      {importGeev, "geev", "", {"cuhybrid_eig_real", "cuhybrid_eig_comp"}},
+      {importGehrd, "gehrd"},
+      {importGeqp3, "geqp3", "", {"cuhybrid_geqp3"}},
+      {importGeqrf, "geqrf", "", {"cusolver_geqrf_ffi"}},
+      {importOrgqr, "orgqr", "ungqr", {"cusolver_orgqr_ffi"}},
+      {importOrmqr, "ormqr", "unmqr", {"cusolver_ormqr_ffi"}},
+      {importPackedGeev, "", "", {"cusolver_geev_ffi"}},
+      {importSvd<LapackRoutine::Gesdd>, "gesdd"},
+      {importSvd<LapackRoutine::Gesvd>, "gesvd", "", {"cusolver_gesvd_ffi"}},
+      {importSvdWithV, "", "", {"cusolver_gesvdj_ffi", "cusolver_gesvdp_ffi"}},
+      {importSyevd, "syevd", "heevd", {"cusolver_syevd_ffi"}},
+      {importSytrd, "sytrd", "hetrd", {"cusolver_sytrd_ffi"}},
+  };
+  return targets;
+}

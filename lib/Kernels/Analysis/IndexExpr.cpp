@@ -1,0 +1,290 @@
+//===- IndexExpr.cpp - Index arithmetic that knows its ranges -------------===//
+
+#include "Kernels/Analysis/IndexExpr.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace mlir::topt {
+
+// Constants may come from data, so they wrap as the program's would.
+static int64_t wrappingAdd(uint64_t lhs, uint64_t rhs) {
+  return static_cast<int64_t>(lhs + rhs);
+}
+static int64_t wrappingMultiply(uint64_t lhs, uint64_t rhs) {
+  return static_cast<int64_t>(lhs * rhs);
+}
+
+IndexExpr operator+(const IndexExpr &lhs, const IndexExpr &rhs) {
+  IndexExpr sum(wrappingAdd(lhs.constant, rhs.constant));
+  ArrayRef<IndexExpr::Term> left = lhs.terms, right = rhs.terms;
+  while (!left.empty() || !right.empty()) {
+    if (left.empty() || (!right.empty() && right[0].atom < left[0].atom))
+      std::swap(left, right);
+    IndexExpr::Term term = left.consume_front();
+    if (!right.empty() && right[0].atom == term.atom)
+      term.factor = wrappingAdd(term.factor, right.consume_front().factor);
+    if (term.factor != 0)
+      sum.terms.push_back(term);
+  }
+  return sum;
+}
+
+IndexExpr operator*(IndexExpr expr, int64_t factor) {
+  if (factor == 0)
+    return 0;
+  expr.constant = wrappingMultiply(expr.constant, factor);
+  for (IndexExpr::Term &term : expr.terms)
+    term.factor = wrappingMultiply(term.factor, factor);
+  return expr;
+}
+
+IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<int64_t> shape) {
+  IndexExpr position;
+  for (auto [index, extent] : llvm::zip_equal(point, shape))
+    position = extent == 1 ? position : position * extent + index;
+  return position;
+}
+
+/// Sees through the clamps that keep run-time indices in their buffers.
+static Interval guessRange(Value value, int depth = 4) {
+  if (auto type = dyn_cast<IntegerType>(value.getType());
+      type && type.getWidth() > 64)
+    return {};
+  Operation *op = value.getDefiningOp();
+  if (std::optional<int64_t> known = getConstantIntValue(value)) {
+    Interval exact{*known, *known};
+    return exact.isBounded() ? exact : Interval();
+  }
+  if (depth == 0 ||
+      !isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::MinUIOp,
+                       arith::MinSIOp, arith::MaxSIOp>(op))
+    return {};
+  Interval first = guessRange(op->getOperand(0), depth - 1);
+  if (op->getNumOperands() == 1)
+    return first.low >= 0 && value.getType().isIndex() ? first : Interval();
+  Interval second = guessRange(op->getOperand(1), depth - 1);
+  if (isa<arith::MinUIOp>(op))
+    return second.low >= 0 ? Interval{0, second.high} : Interval();
+  if (isa<arith::MinSIOp>(op))
+    return {std::min(first.low, second.low), std::min(first.high, second.high)};
+  return {std::max(first.low, second.low), std::max(first.high, second.high)};
+}
+
+IndexExpr IndexAlgebra::add(Atom atom) {
+  atoms.push_back(std::move(atom));
+  return IndexExpr({static_cast<unsigned>(atoms.size() - 1), 1});
+}
+
+IndexExpr IndexAlgebra::of(Value value) {
+  auto found = variables.find(value);
+  return found != variables.end() ? found->second
+                                  : declare(value, guessRange(value));
+}
+
+IndexExpr IndexAlgebra::declare(Value value, Interval range) {
+  if (std::optional<int64_t> known = getConstantIntValue(value))
+    return *known;
+  return variables[value] = range.low == range.high
+                                ? IndexExpr(range.low)
+                                : add({.value = value, .range = range});
+}
+
+SmallVector<unsigned> IndexAlgebra::findParts(const IndexExpr &expr) const {
+  llvm::SmallSetVector<unsigned, 8> parts;
+  auto include = [&](const IndexExpr &sum) {
+    for (IndexExpr::Term term : sum.getTerms())
+      parts.insert(term.atom);
+  };
+  include(expr);
+  for (size_t i = 0; i < parts.size(); ++i)
+    include(atoms[parts[i]].dividend);
+  return {parts.begin(), parts.end()};
+}
+
+Interval IndexAlgebra::getRange(const IndexExpr &expr) const {
+  __int128 low = expr.getOffset(), high = low;
+  for (auto [atom, factor] : expr.getTerms()) {
+    Interval range = atoms[atom].range;
+    if (!range.isBounded())
+      return {};
+    low += __int128{factor} * (factor > 0 ? range.low : range.high);
+    high += __int128{factor} * (factor > 0 ? range.high : range.low);
+  }
+  if (low <= -Interval::kFar / 2 || high >= Interval::kFar / 2)
+    return {};
+  return {static_cast<int64_t>(low), static_cast<int64_t>(high)};
+}
+
+/// `expr` as whole * divisor + rest, where no term of the rest is a multiple.
+static std::pair<IndexExpr, IndexExpr> splitMultiples(const IndexExpr &expr,
+                                                      int64_t divisor) {
+  IndexExpr whole = llvm::divideFloorSigned(expr.getOffset(), divisor);
+  for (auto [atom, factor] : expr.getTerms())
+    if (factor % divisor == 0)
+      whole += IndexExpr({atom, factor / divisor});
+  return {whole, expr - whole * divisor};
+}
+
+IndexExpr IndexAlgebra::getQuotientAtom(const IndexExpr &dividend,
+                                        int64_t divisor) {
+  auto [entry, isNew] = quotients.try_emplace({dividend, divisor});
+  if (isNew) {
+    Interval range = getRange(dividend);
+    if (range.isBounded())
+      range = {range.low / divisor, range.high / divisor};
+    entry->second = add({Value(), dividend, divisor, range});
+  }
+  return entry->second;
+}
+
+IndexExpr IndexAlgebra::floorDiv(const IndexExpr &dividend, int64_t divisor) {
+  // An empty shape has no positions to take apart.
+  if (divisor <= 1)
+    return dividend;
+  auto [whole, rest] = splitMultiples(dividend, divisor);
+  if (Interval range = getRange(rest); range.isBounded()) {
+    // A dividend that is never negative divides faster.
+    int64_t least = llvm::divideFloorSigned(range.low, divisor);
+    if (least == llvm::divideFloorSigned(range.high, divisor))
+      return whole + least;
+    if (least < 0) {
+      whole += least;
+      rest += -least * divisor;
+    }
+  }
+
+  // (g * a + b) / (g * n) is a / n when b lies in [0, g).
+  for (IndexExpr::Term term : rest.getTerms()) {
+    int64_t common = std::gcd(term.factor, divisor);
+    auto [coarse, fine] = splitMultiples(rest, common);
+    if (Interval range = getRange(fine);
+        common > 1 && range.low >= 0 && range.high < common)
+      return whole + floorDiv(coarse, divisor / common);
+  }
+  // (a / m) / n is a / (m * n).
+  if (rest.getTerms().size() == 1 && rest.getTerms()[0].factor == 1) {
+    Atom inner = atoms[rest.getTerms()[0].atom];
+    if (!inner.value)
+      return whole + floorDiv(inner.dividend + rest.getOffset() * inner.divisor,
+                              inner.divisor * divisor);
+  }
+  return whole + getQuotientAtom(rest, divisor);
+}
+
+Point IndexAlgebra::delinearize(const IndexExpr &position,
+                                ArrayRef<int64_t> shape) {
+  Point point(shape.size());
+  IndexExpr rest = position;
+  // The first index needs no remainder, since the position is in range.
+  size_t first = llvm::find_if(shape, [](int64_t size) { return size != 1; }) -
+                 shape.begin();
+  for (size_t dimension : llvm::reverse(llvm::seq(first, shape.size()))) {
+    IndexExpr outer = dimension == first ? 0 : floorDiv(rest, shape[dimension]);
+    point[dimension] = rest - outer * shape[dimension];
+    rest = outer;
+  }
+  return point;
+}
+
+std::optional<IndexExpr> IndexAlgebra::interpret(AffineExpr expr,
+                                                 unsigned dimensions,
+                                                 ArrayRef<IndexExpr> operands) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return constant.getValue();
+  if (auto dimension = dyn_cast<AffineDimExpr>(expr))
+    return operands[dimension.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return operands[dimensions + symbol.getPosition()];
+
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  auto lhs = interpret(binary.getLHS(), dimensions, operands);
+  auto rhs = interpret(binary.getRHS(), dimensions, operands);
+  if (!lhs || !rhs)
+    return std::nullopt;
+  if (expr.getKind() == AffineExprKind::Add)
+    return *lhs + *rhs;
+  std::optional<int64_t> number = rhs->getConstant();
+  if (!number)
+    return std::nullopt;
+  if (expr.getKind() == AffineExprKind::Mul)
+    return *lhs * *number;
+  if (expr.getKind() == AffineExprKind::Mod)
+    return mod(*lhs, *number);
+  bool roundsUp = expr.getKind() == AffineExprKind::CeilDiv;
+  return floorDiv(*lhs + (roundsUp ? *number - 1 : 0), *number);
+}
+
+std::optional<IndexExpr>
+IndexAlgebra::interpret(Operation *op, function_ref<IndexExpr(Value)> operand) {
+  if (op->getNumResults() != 1 || !op->getResult(0).getType().isIndex())
+    return std::nullopt;
+  if (auto constant = dyn_cast<arith::ConstantIndexOp>(op))
+    return constant.value();
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
+    return interpret(apply.getMap().getResult(0), apply.getMap().getNumDims(),
+                     llvm::map_to_vector(op->getOperands(), operand));
+  if (op->getNumOperands() != 2 || !isa<arith::ArithDialect>(op->getDialect()))
+    return std::nullopt;
+
+  IndexExpr lhs = operand(op->getOperand(0)), rhs = operand(op->getOperand(1));
+  if (isa<arith::AddIOp>(op))
+    return lhs + rhs;
+  if (isa<arith::SubIOp>(op))
+    return lhs - rhs;
+  if (isa<arith::MinSIOp, arith::MaxSIOp>(op)) {
+    bool isMinimum = isa<arith::MinSIOp>(op);
+    if (decide(arith::CmpIPredicate::sle, lhs, rhs).value_or(false))
+      return isMinimum ? lhs : rhs;
+    if (decide(arith::CmpIPredicate::sge, lhs, rhs).value_or(false))
+      return isMinimum ? rhs : lhs;
+  }
+  if (isa<arith::MulIOp>(op) && lhs.getConstant())
+    std::swap(lhs, rhs);
+  std::optional<int64_t> number = rhs.getConstant();
+  if (number && isa<arith::MulIOp>(op))
+    return lhs * *number;
+  if (!number || *number <= 0)
+    return std::nullopt;
+  if (isa<arith::FloorDivSIOp>(op))
+    return floorDiv(lhs, *number);
+  if (getRange(lhs).low < 0)
+    return std::nullopt;
+  if (isa<arith::DivUIOp, arith::DivSIOp>(op))
+    return floorDiv(lhs, *number);
+  if (isa<arith::RemUIOp, arith::RemSIOp>(op))
+    return mod(lhs, *number);
+  return std::nullopt;
+}
+
+std::optional<bool> IndexAlgebra::decide(arith::CmpIPredicate predicate,
+                                         const IndexExpr &lhs,
+                                         const IndexExpr &rhs) const {
+  using enum arith::CmpIPredicate;
+  Interval left = getRange(lhs), right = getRange(rhs);
+  bool isUnsigned = llvm::is_contained({ult, ule, ugt, uge}, predicate);
+  if (!left.isBounded() || !right.isBounded() || (isUnsigned && right.low < 0))
+    return std::nullopt;
+  Interval difference = getRange(lhs - rhs);
+  bool isNegativeHuge = isUnsigned && left.low < 0;
+  bool isSome = !isUnsigned || left.high >= 0;
+
+  bool mayBeLess = isSome && difference.low < 0;
+  bool mayBeEqual = isSome && difference.low <= 0 && difference.high >= 0;
+  bool mayBeGreater = isNegativeHuge || difference.high > 0;
+  std::optional<bool> outcome;
+  for (auto [isPossible, sample] :
+       {std::pair(mayBeLess, 0), {mayBeEqual, 1}, {mayBeGreater, 2}}) {
+    if (!isPossible)
+      continue;
+    bool holds =
+        arith::applyCmpPredicate(predicate, APInt(8, sample), APInt(8, 1));
+    if (outcome && *outcome != holds)
+      return std::nullopt;
+    outcome = holds;
+  }
+  return outcome;
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,75 @@
+//===- StageCost.cpp - What a stage or a procedure costs ------------------===//
+
+#include "Kernels/Analysis/StageInfo.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+
+double topt::estimateTripCount(Operation *op) {
+  constexpr double kGuess = 64;
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    std::optional<APInt> count = loop.getStaticTripCount();
+    return count ? count->roundToDouble() : kGuess;
+  }
+  return isa<scf::WhileOp>(op) ? kGuess : 1;
+}
+
+double topt::estimateCost(Operation *op) {
+  if (op->hasTrait<OpTrait::ConstantLike>() ||
+      op->hasTrait<OpTrait::IsTerminator>() ||
+      isa<arith::BitcastOp, complex::CreateOp, complex::ReOp, complex::ImOp>(
+          op))
+    return 0;
+  if (isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, complex::MulOp>(op))
+    return 6;
+  if (isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FloorOp,
+          math::CeilOp, math::RoundEvenOp, math::FmaOp, complex::AddOp,
+          complex::SubOp, complex::NegOp>(op))
+    return 1;
+  if (isa<math::MathDialect, complex::ComplexDialect>(op->getDialect()) ||
+      isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::RemFOp>(op))
+    return 24;
+  return 1;
+}
+
+double StageInfo::getDensity() const {
+  double density = 1;
+  if (bounds.empty() || countPoints() == 0)
+    return density;
+  for (size_t second : llvm::seq(loops.size())) {
+    for (size_t first : llvm::seq(second)) {
+      auto rows = static_cast<double>(loops[first]);
+      auto columns = static_cast<double>(loops[second]);
+      // A triangle, less the corners that stick out of the rectangle.
+      auto countUpTo = [&](int64_t difference) {
+        auto triangle = [](double n) { return n > 0 ? n * (n + 1) / 2 : 0; };
+        double side = static_cast<double>(difference) + columns;
+        return triangle(side) - triangle(side - rows) -
+               triangle(side - columns);
+      };
+      Interval band = getBand(first, second);
+      density *= std::max(countUpTo(band.high) - countUpTo(band.low - 1), 1.0) /
+                 (rows * columns);
+    }
+  }
+  // A bound that is known only at run time is taken to halve the work.
+  for (const Bound &bound : bounds)
+    density /= bound.offset ? 1 : 2;
+  return density;
+}
+
+/// Whether it has too few rows to repay transposing its other operand.
+bool StageInfo::runsBetterAlongTerms(const Product &found) const {
+  constexpr double kLeastRowsToTranspose = 9;
+  constexpr int64_t kLongTerms = 64;
+  return countPoints(found.rows) < kLeastRowsToTranspose &&
+         loops.back() >= kLongTerms &&
+         llvm::all_of(
+             accesses,
+             [](const Access &access) { return access.strides.back() == 1; });
+}

@@ -1,0 +1,29 @@
+//===- Temporaries.h - What the stages of a kernel pass each other --------===//
+
+#ifndef TENSOROPT_KERNELS_BUFFERS_TEMPORARIES_H
+#define TENSOROPT_KERNELS_BUFFERS_TEMPORARIES_H
+
+#include "Kernels/Analysis/StageInfo.h"
+#include "Kernels/Kernel.h"
+
+namespace mlir::topt {
+
+/// Gives a slot to each result that stays inside a kernel. Results share a slot
+/// when one is dead before the next is written, or is replaced in place by it.
+class Temporaries {
+public:
+  Temporaries(Kernel kernel, ArrayRef<StageInfo> stages);
+
+  /// The buffer of each slot, for one point of the shared loops.
+  ArrayRef<MemRefType> getSlots() const { return slots; }
+  int64_t getBytes() const;
+  std::optional<unsigned> getSlotOf(Value result) const;
+
+private:
+  SmallVector<MemRefType> slots;
+  DenseMap<Value, unsigned> slotOf;
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_KERNELS_BUFFERS_TEMPORARIES_H

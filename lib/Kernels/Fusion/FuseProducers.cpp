@@ -1,0 +1,185 @@
+//===- FuseProducers.cpp - Computes maps where they are read --------------===//
+
+#include "Kernels/Analysis/StageInfo.h"
+#include "Kernels/Buffers/Storage.h"
+#include "Kernels/Fusion/FusionPlan.h"
+#include "Kernels/Passes.h"
+#include "Kernels/Rebuilder.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_FUSEPRODUCERS
+#include "Kernels/Passes.h.inc"
+} // namespace mlir::topt
+
+using namespace mlir;
+using namespace mlir::topt;
+using kernel::ProcedureOp;
+using kernel::StageOp;
+
+static ArrayRef<int64_t> getShape(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getShape();
+}
+
+namespace {
+
+class Fuser : public Rebuilder {
+public:
+  Fuser(Operation *root, const FusionPlan &plan)
+      : Rebuilder(root), plan(plan) {}
+
+  Scalar getElement(Value tensor, const Point &point) {
+    Value &known = elements[{tensor.getAsOpaquePointer(),
+                             linearize(point, getShape(tensor))}];
+    if (!isInScope(known))
+      known = emitElement(tensor, point);
+    return wrap(known);
+  }
+
+  /// Emits the body of `from` into that of `to`, which lacks its unit loops.
+  void fill(Operation *to, Operation *from, ArrayRef<int64_t> loops) {
+    Block &body = to->getRegion(0).front();
+    setInsertionPointToStart(&body);
+    ArrayRef<BlockArgument> arguments = body.getArguments();
+    Point point;
+    for (int64_t extent : loops)
+      point.push_back(extent == 1 ? 0
+                                  : algebra.declare(arguments.consume_front(),
+                                                    Interval::below(extent)));
+    copyBounds(from->getRegion(0).front(), point);
+    Scalars results =
+        evaluate(from->getRegion(0).front(), point, wrapAll(arguments));
+    if (isa<StageOp>(to))
+      kernel::YieldOp::create(*this, toValues(results));
+  }
+
+private:
+  bool emitAccess(Operation *op, Frame &frame) override {
+    auto extract = dyn_cast<tensor::ExtractOp>(op);
+    if (!extract)
+      return false;
+    Value element =
+        getElement(extract.getTensor(), getPoint(extract.getIndices(), frame));
+    frame.scalars[extract] = element;
+    return true;
+  }
+
+  Scalar emitElement(Value tensor, const Point &point) {
+    Operation *producer = tensor.getDefiningOp();
+    if (plan.fused.contains(producer)) {
+      Point inRange = point;
+      for (auto [index, extent] : llvm::zip(inRange, getShape(tensor)))
+        if (extent == 1)
+          index = 0;
+      return evaluate(*cast<StageOp>(producer).getBody(), inRange)[0];
+    }
+    if (auto collapse = dyn_cast_if_present<tensor::CollapseShapeOp>(producer))
+      return getElement(collapse.getSrc(), getSourcePoint(collapse, point));
+    if (auto expand = dyn_cast_if_present<tensor::ExpandShapeOp>(producer))
+      return getElement(expand.getSrc(), getSourcePoint(expand, point));
+
+    IndexExpr position = linearize(point, getShape(tensor));
+    std::optional<int64_t> known = position.getConstant();
+    // A read in a branch that is never taken may be out of range.
+    if (known && *known >= 0 &&
+        *known < ShapedType::getNumElements(getShape(tensor))) {
+      if (auto scalars = dyn_cast_if_present<tensor::FromElementsOp>(producer))
+        return wrap(scalars.getElements()[*known]);
+      if (DenseElementsAttr values; matchPattern(tensor, m_Constant(&values)))
+        return getConstantElement(*this, values, *known);
+    }
+    if (auto scalars = dyn_cast_if_present<tensor::FromElementsOp>(producer);
+        scalars && scalars.getNumOperands() != 0 &&
+        llvm::all_equal(scalars.getElements()))
+      return wrap(scalars.getElements()[0]);
+    return wrap(kernel::ReadOp::create(*this, getElementTypeOrSelf(tensor),
+                                       tensor, materialize(position)));
+  }
+
+  Point getSourcePoint(tensor::CollapseShapeOp op, const Point &point) {
+    ArrayRef<int64_t> shape = op.getSrcType().getShape();
+    Point source;
+    for (auto [index, group] : llvm::zip(point, op.getReassociationIndices()))
+      source.append(
+          algebra.delinearize(index, shape.slice(group[0], group.size())));
+    source.resize(shape.size());
+    return source;
+  }
+
+  static Point getSourcePoint(tensor::ExpandShapeOp op, const Point &point) {
+    ArrayRef<int64_t> shape = op.getResultType().getShape();
+    Point source;
+    for (const ReassociationIndices &group : op.getReassociationIndices())
+      source.push_back(linearize(ArrayRef(point).slice(group[0], group.size()),
+                                 shape.slice(group[0], group.size())));
+    return source;
+  }
+
+  const FusionPlan &plan;
+  std::map<std::pair<const void *, IndexExpr>, Value> elements;
+};
+
+} // namespace
+
+static SmallVector<int64_t> dropUnits(ArrayRef<int64_t> shape) {
+  return llvm::filter_to_vector(shape, [](int64_t size) { return size != 1; });
+}
+
+/// A copy of the stage or procedure `op`, with its producers fused in.
+static Operation *rebuild(Operation *op, const FusionPlan &plan) {
+  Fuser fuser(op, plan);
+  if (auto procedure = dyn_cast<ProcedureOp>(op)) {
+    auto fused = ProcedureOp::create(fuser, dropUnits(procedure.getDomain()),
+                                     procedure.getInits());
+    fuser.fill(fused, op, procedure.getDomain());
+    return fused;
+  }
+  auto stage = cast<StageOp>(op);
+  auto fused = StageOp::create(fuser, stage.getResultTypes(),
+                               dropUnits(stage.getShape()),
+                               dropUnits(stage.getReduced()), stage.getInits());
+  fused->setDiscardableAttrs(stage->getDiscardableAttrDictionary());
+  SmallVector<int64_t> loops(stage.getShape());
+  llvm::append_range(loops, stage.getReduced());
+  fuser.fill(fused, op, loops);
+  return fused;
+}
+
+namespace {
+struct FuseProducers : topt::impl::FuseProducersBase<FuseProducers> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    eraseDeadCode(function.front());
+    SmallVector<Operation *> ops;
+    walkOutsideStages(function, [&](Operation *op) { ops.push_back(op); });
+    FusionPlan none, plan = fuse ? planFusion(ops) : none;
+
+    // The old bodies are still to be copied from, so they are replaced last.
+    SmallVector<std::pair<Operation *, Operation *>> replacements;
+    for (Operation *op : ops) {
+      if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+        Fuser fuser(op, plan);
+        Point point = llvm::map_to_vector<4>(
+            extract.getIndices(), [&](Value i) { return fuser.algebra.of(i); });
+        extract.replaceAllUsesWith(
+            Value(fuser.getElement(extract.getTensor(), point)));
+      } else if (isa<StageOp, ProcedureOp>(op) &&
+                 (!fuse || plan.stored.contains(op))) {
+        replacements.emplace_back(
+            op, rebuild(op, plan.alone.contains(op) ? none : plan));
+      }
+    }
+    for (auto [from, to] : replacements)
+      from->replaceAllUsesWith(to);
+    eraseDeadCode(function.front());
+  }
+};
+} // namespace

@@ -1,0 +1,308 @@
+//===- FusionPlan.cpp - Which maps are computed where they are read -------===//
+//
+// One pass forwards prices each map together with what would be fused into it.
+// One pass backwards finds the sites at which it would be emitted, and weighs
+// the work that those repeat against a store and a load.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/Fusion/FusionPlan.h"
+
+#include "Kernels/Analysis/StageInfo.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::topt;
+using kernel::ProcedureOp;
+using kernel::StageOp;
+
+/// What it costs to store an element, in simple operations.
+constexpr double kStoreCost = 8;
+constexpr double kMostMaskCost = 12;
+/// An operation outside vector lanes costs this many inside.
+constexpr double kScalarSlowdown = 8;
+/// How often a product evaluates an operand while packing it.
+constexpr double kPackingRepeats = 3;
+constexpr double kHugePoints = 1e5, kLeastNarrowing = 16;
+/// These bound the size of a body, and so the time to compile it.
+constexpr size_t kMostSites = 16, kMostOps = 1000;
+/// Each may divide an index again, and LLVM is slow on long chains of those.
+constexpr size_t kMostReshapes = 32;
+
+namespace {
+
+/// A place in a stored stage, or a lone extract, where a tensor is read.
+struct Site {
+  Operation *root;
+  /// Equal for reads at the same indices, which are emitted once.
+  size_t path;
+  double evaluations;
+  /// How many lie between the root and the tensor.
+  size_t reshapes = 0;
+};
+
+struct Read {
+  Value source;
+  /// 0 for a read at the reader's own indices.
+  size_t path;
+  /// How often it runs for each evaluation of the reader.
+  double frequency;
+};
+
+struct Summary {
+  SmallVector<Read, 2> reads;
+  double points = 1, density = 1;
+  size_t opCount = 0;
+  /// For one element, with the producers that would come along.
+  double cost = 0, loads = 0;
+  /// It reads a small part of a huge map, as a packed band does.
+  bool narrows = false;
+
+  /// It only says where another tensor is to be read.
+  bool isView() const { return cost < 1 && loads <= 1; }
+  /// It is made of indices, and as fast to compute as to load.
+  bool isCheapMask() const { return loads == 0 && cost <= kMostMaskCost; }
+};
+
+class Planner {
+public:
+  FusionPlan run(ArrayRef<Operation *> ops);
+
+private:
+  void summarize(Operation *op);
+  void visit(Operation *op);
+  SmallVector<Site> takeSites(Value tensor);
+  bool isWorthFusing(Operation *map, ArrayRef<Site> at) const;
+  bool wouldOutliveInput(Operation *map, ArrayRef<Site> at) const;
+  bool reserveRoom(Operation *map, ArrayRef<Site> at);
+
+  FusionPlan plan;
+  DenseMap<Operation *, Summary> summaries;
+  DenseMap<Operation *, size_t> order, rootSizes;
+  /// Tensors that some op needs in memory.
+  DenseSet<Value> needed;
+  /// The last procedure that would update each tensor in place.
+  DenseMap<Value, Operation *> updaters;
+  DenseMap<Value, SmallVector<Site, 2>> sites;
+};
+
+} // namespace
+
+static bool isMap(Operation *op) {
+  auto stage = dyn_cast_if_present<StageOp>(op);
+  return stage && !stage.isReduction() && stage.getNumResults() == 1;
+}
+
+static bool isReshape(Operation *op) {
+  return isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
+}
+
+static double countElements(Value tensor) {
+  return static_cast<double>(
+      cast<ShapedType>(tensor.getType()).getNumElements());
+}
+
+static size_t getPath(const StageInfo &info, const Access &access) {
+  auto extract = cast<tensor::ExtractOp>(access.op);
+  if (extract->getBlock() != &info.getBody())
+    return llvm::hash_value(access.op);
+  if (llvm::equal(
+          extract.getIndices(),
+          info.getBody().getArguments().take_front(info.getLoops().size())))
+    return 0;
+  llvm::hash_code path(1);
+  for (Value index : extract.getIndices()) {
+    auto loop = dyn_cast<BlockArgument>(index);
+    path = loop ? llvm::hash_combine(path, loop.getArgNumber())
+                : llvm::hash_combine(path, index);
+  }
+  return path;
+}
+
+/// How often `access` runs for each point, if its source were computed there.
+static double getFrequency(const StageInfo &info, const Access &access) {
+  double points = std::max(info.countPoints(), 1.0);
+  double share = countElements(access.source) / points;
+  if (info.getProduct())
+    return std::min(access.repeats, kPackingRepeats * share);
+  if (access.isConditional && isMap(info.getOp()))
+    return std::min(access.repeats, share);
+  bool isScalar = isa<ProcedureOp>(info.getOp()) &&
+                  (points < 4 || info.hasDivergentLoops());
+  return access.repeats * (isScalar ? kScalarSlowdown : 1);
+}
+
+void Planner::summarize(Operation *op) {
+  StageInfo info(op);
+  Summary summary{.points = info.countPoints(),
+                  .density = info.getDensity(),
+                  .opCount = info.getOpCount()};
+  if (info.isCompared()) {
+    plan.alone.insert(op);
+    for (const Access &access : info.getAccesses())
+      needed.insert(stripReshapes(access.source));
+    summaries[op] = std::move(summary);
+    return;
+  }
+  double loads = 0, producerCost = 0;
+  for (const Access &access : info.getAccesses()) {
+    auto extract = dyn_cast<tensor::ExtractOp>(access.op);
+    if (!extract)
+      continue;
+    double frequency = getFrequency(info, access);
+    summary.reads.push_back({access.source, getPath(info, access), frequency});
+    if (summary.points > 1 && info.getLoopsOf(extract) == 0)
+      continue;
+
+    // A smaller producer is repeated anyway, and so stored if it is costly.
+    Value source = stripReshapes(access.source);
+    const Summary *producer = isMap(source.getDefiningOp())
+                                  ? &summaries.at(source.getDefiningOp())
+                                  : nullptr;
+    summary.narrows |= producer && !producer->isView() &&
+                       producer->points > kHugePoints &&
+                       producer->points > kLeastNarrowing * summary.points;
+    if (producer && (producer->isCheapMask() ||
+                     (!needed.contains(source) &&
+                      frequency * summary.points <= producer->points + 0.5))) {
+      producerCost += producer->cost * frequency;
+      loads += producer->loads * frequency;
+    } else {
+      loads += frequency;
+    }
+  }
+  // Both may double with each op of a chain.
+  constexpr double kPlenty = 1e6;
+  summary.cost = std::min(info.getArithmeticCost() + producerCost, kPlenty);
+  summary.loads = std::min(loads, kPlenty);
+  summaries[op] = std::move(summary);
+}
+
+SmallVector<Site> Planner::takeSites(Value tensor) {
+  SmallVector<Site> distinct;
+  DenseSet<std::pair<Operation *, size_t>> seen;
+  for (const Site &site : sites.lookup(tensor))
+    if (seen.insert({site.root, site.path}).second)
+      distinct.push_back(site);
+  sites.erase(tensor);
+  return distinct;
+}
+
+bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
+  const Summary &summary = summaries.at(map);
+  if (summary.isView() || summary.isCheapMask())
+    return true;
+  // Many copies may leave no room for the huge map, which would then be stored.
+  if (summary.narrows && at.size() > 1)
+    return false;
+  double cost = summary.cost + summary.loads;
+  if (needed.contains(map->getResult(0)) ||
+      (at.size() > kMostSites && cost > kStoreCost))
+    return false;
+  double evaluations = 0;
+  for (const Site &site : at) {
+    double count = site.evaluations;
+    for (Operation *op = site.root->getParentOp(); op != map->getParentOp();
+         op = op->getParentOp())
+      count *= estimateTripCount(op);
+    evaluations += count;
+  }
+  double once = summary.points * summary.density;
+  return (evaluations - once) * cost <= once * kStoreCost;
+}
+
+/// A read that moved past an update would force a copy of the whole tensor.
+bool Planner::wouldOutliveInput(Operation *map, ArrayRef<Site> at) const {
+  return llvm::any_of(summaries.at(map).reads, [&](const Read &read) {
+    Operation *updater = updaters.lookup(stripReshapes(read.source));
+    return updater && order.at(updater) > order.at(map) &&
+           llvm::any_of(at, [&](const Site &site) {
+             return order.at(site.root) >= order.at(updater);
+           });
+  });
+}
+
+bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
+  const Summary &summary = summaries.at(map);
+  if (summary.reads.empty() && summary.isCheapMask())
+    return true;
+  if (llvm::any_of(
+          at, [](const Site &site) { return site.reshapes > kMostReshapes; }))
+    return false;
+  bool fits = true;
+  for (const Site &site : at)
+    fits &= (rootSizes[site.root] += summary.opCount) <= kMostOps;
+  if (!fits)
+    for (const Site &site : at)
+      rootSizes[site.root] -= summary.opCount;
+  return fits;
+}
+
+void Planner::visit(Operation *op) {
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
+    sites[extract.getTensor()].push_back({op, 0, kScalarSlowdown});
+    return;
+  }
+  if (isReshape(op)) {
+    Value source = op->getOperand(0);
+    for (Site site : takeSites(op->getResult(0))) {
+      site.path = llvm::hash_combine(site.path, op->getResult(0).getType());
+      ++site.reshapes;
+      sites[source].push_back(site);
+    }
+    return;
+  }
+  auto found = summaries.find(op);
+  if (found == summaries.end())
+    return;
+
+  SmallVector<Site> at;
+  bool isStored = true;
+  if (isMap(op)) {
+    at = takeSites(op->getResult(0));
+    if (at.empty() || (isWorthFusing(op, at) && !wouldOutliveInput(op, at) &&
+                       reserveRoom(op, at))) {
+      plan.fused.insert(op);
+      isStored = needed.contains(op->getResult(0));
+    } else {
+      at.clear();
+    }
+  }
+  if (isStored) {
+    plan.stored.insert(op);
+    at.push_back({op, 0, found->second.points * found->second.density});
+  }
+  for (const Read &read : found->second.reads)
+    for (const Site &site : at)
+      sites[read.source].push_back(
+          {site.root,
+           read.path ? size_t(llvm::hash_combine(site.path, read.path))
+                     : site.path,
+           site.evaluations * read.frequency, site.reshapes});
+}
+
+FusionPlan Planner::run(ArrayRef<Operation *> ops) {
+  for (auto [position, op] : llvm::enumerate(ops)) {
+    order[op] = position;
+    if (isa<tensor::ExtractOp>(op) || isReshape(op))
+      continue;
+    for (Value operand : op->getOperands()) {
+      if (!isa<TensorType>(operand.getType()))
+        continue;
+      needed.insert(stripReshapes(operand));
+      if (isa<ProcedureOp>(op))
+        updaters[stripReshapes(operand)] = op;
+    }
+  }
+  for (Operation *op : ops)
+    if (isa<StageOp, ProcedureOp>(op))
+      summarize(op);
+  for (Operation *op : llvm::reverse(ops))
+    visit(op);
+  return std::move(plan);
+}
+
+FusionPlan topt::planFusion(ArrayRef<Operation *> ops) {
+  return Planner().run(ops);
+}

@@ -1,0 +1,72 @@
+//===- Backend.h - What the driver asks of a target -----------------------===//
+
+#ifndef TENSOROPT_TARGET_BACKEND_H
+#define TENSOROPT_TARGET_BACKEND_H
+
+#include "CodeGen/Jit.h"
+#include "Runtime/Gpu/Device.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::topt {
+
+/// What a compiled function keeps on a device.
+struct DeviceProgram {
+  tensor_opt::runtime::Device &device;
+  /// The code of the kernels, if the device is the simulator.
+  std::unique_ptr<LoadedCode> simulated;
+  std::unique_ptr<tensor_opt::runtime::Module> kernels;
+
+  /// The host's code takes such an arena after the results, and then these.
+  int64_t arenaBytes = 0;
+  std::vector<std::shared_ptr<void>> constants;
+  size_t constantBytes = 0;
+};
+
+/// The defaults suit a target whose kernels are part of the host's code.
+class TargetBackend {
+public:
+  virtual ~TargetBackend() = default;
+
+  // The phases, in order. Without `optimize` each takes its plain path.
+
+  /// From `topt`, and a host's ops beside it, to linalg and procedures.
+  virtual void addConversion(OpPassManager &pm, bool optimize) const = 0;
+  /// To launches of kernels on planned buffers.
+  virtual void addKernelFormation(OpPassManager &pm, bool optimize) const = 0;
+  /// To the loops of the kernels.
+  virtual void addSchedules(OpPassManager &pm, bool optimize) const = 0;
+  /// Ends the target's named pipeline. The JIT does that work on threads.
+  virtual void addPipelineEnd(OpPassManager &pm) const {}
+
+  // From the end of the pipeline to code in a file.
+
+  /// Whether `module` has been through the pipeline.
+  virtual bool isScheduled(ModuleOp module) const = 0;
+  /// Takes a device's kernels to LLVM's dialects.
+  virtual void addDeviceLowering(OpPassManager &pm) const {}
+  virtual void registerTranslations(DialectRegistry &registry) const {}
+  /// The optimised code of the kernels. Null comes with a diagnostic.
+  virtual std::unique_ptr<llvm::Module>
+  translate(ModuleOp module, llvm::LLVMContext &context,
+            llvm::TargetMachine &machine) const = 0;
+
+  // From `addDeviceLowering` to code in this process.
+
+  /// Moves the kernels and constants from `module` to the device, if it has
+  /// one.
+  virtual llvm::Expected<std::unique_ptr<DeviceProgram>>
+  load(ModuleOp module, bool verify) const {
+    return nullptr;
+  }
+  /// Takes what stays in the module to code on pointers.
+  virtual void addHostLowering(OpPassManager &pm) const {}
+  /// Adds what that code may call, beside the runtime's own functions.
+  virtual void bindFunctions(BoundConstants &functions) const {}
+};
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TARGET_BACKEND_H

@@ -1,0 +1,94 @@
+//===- Backend.cpp - All that is particular to a CPU ----------------------===//
+
+#include "Target/CPU/Backend.h"
+
+#include "CodeGen/CodeGen.h"
+#include "Conversion/Passes.h"
+#include "Kernels/Passes.h"
+#include "Target/CPU/Costs.h"
+#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Math/Passes.h"
+#include "Target/CPU/Schedule/Passes.h"
+#include "Target/CPU/Vectorize/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::topt {
+namespace {
+
+class CpuBackend : public TargetBackend {
+public:
+  explicit CpuBackend(const CpuModel &model) : model(model) {}
+
+  void addConversion(OpPassManager &pm, bool) const override {
+    pm.addPass(createAdmitUpstream());
+    addConversionToLinalg(pm);
+  }
+
+  void addKernelFormation(OpPassManager &pm, bool optimize) const override {
+    OpPassManager &functions = pm.nest<func::FuncOp>();
+    addFusion(functions, optimize, model.hasFma);
+    if (optimize) {
+      functions.addPass(createSplitLoops());
+      functions.addPass(
+          createPackWeights({model.vectorBits, model.vectorRegisters}));
+    }
+    pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
+    pm.addPass(
+        createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
+  }
+
+  void addSchedules(OpPassManager &pm, bool optimize) const override {
+    pm.addPass(createNameEntriesPass());
+    pm.addPass(
+        createScheduleKernels({optimize, model.vectorBits,
+                               model.vectorRegisters, model.hasMaskedAccess}));
+    addComplexExpansion(pm);
+    addVectorization(pm, model);
+    addMathLowering(pm, model);
+    addLoweringToPointers(pm);
+  }
+
+  void addPipelineEnd(OpPassManager &pm) const override {
+    pm.addPass(createConvertToLLVMPass(model));
+  }
+
+  bool isScheduled(ModuleOp module) const override {
+    return module.getOps<func::FuncOp>().empty();
+  }
+
+  std::unique_ptr<llvm::Module>
+  translate(ModuleOp module, llvm::LLVMContext &context,
+            llvm::TargetMachine &machine) const override {
+    std::unique_ptr<llvm::Module> code =
+        translateToLLVM(module, context, machine, /*verify=*/true);
+    if (code)
+      optimizeLLVM(*code, machine);
+    return code;
+  }
+
+private:
+  CpuModel model;
+};
+
+} // namespace
+
+std::unique_ptr<TargetBackend> createCpuBackend(const CpuModel &model) {
+  return std::make_unique<CpuBackend>(model);
+}
+
+void registerCpuPasses() {
+  registerCpuSchedulePasses();
+  registerComplexExpansionPass();
+  registerVectorizationPasses();
+  registerMathLoweringPass();
+  registerLoweringToLLVMPasses();
+  PassPipelineRegistration<>(
+      "topt-cpu-outline-kernels",
+      "Internal: topt-outline-kernels, with stages grouped for a CPU",
+      [](OpPassManager &pm) {
+        pm.addPass(createOutlineKernels(&cpu::kGrouping));
+      });
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,98 @@
+//===- Costs.cpp - What a stage costs a CPU -------------------------------===//
+
+#include "Target/CPU/Costs.h"
+
+namespace mlir::topt::cpu {
+
+/// Whether each element that it touches has a cache line to itself.
+static bool isScattered(const Access &access) {
+  constexpr int64_t kLineElements = 16;
+  return access.irregular == 0 && access.repeats == 1 &&
+         llvm::any_of(access.strides,
+                      [](int64_t stride) { return stride != 0; }) &&
+         llvm::all_of(access.strides, [](int64_t stride) {
+           return stride == 0 || std::abs(stride) >= kLineElements;
+         });
+}
+
+/// How many points read the same element.
+static double countRepeats(const StageInfo &stage, const Access &access) {
+  LoopSet unmoved = 0;
+  for (auto [loop, stride] : llvm::enumerate(access.strides))
+    unmoved |= stride == 0 ? loopBit(loop) : 0;
+  return std::max(stage.countPoints(unmoved), 1.0);
+}
+
+double getWork(const StageInfo &stage) {
+  constexpr double kLineWork = 128;
+  double cost = 2;
+  if (!stage.getProduct()) {
+    cost = stage.getArithmeticCost() + (stage.getReduced().empty() ? 3 : 0);
+    for (const Access &access : stage.getAccesses())
+      cost +=
+          2 * access.repeats +
+          (isScattered(access) ? kLineWork / countRepeats(stage, access) : 0);
+  }
+  // The steps of a procedure wait for each other.
+  if (isa<kernel::ProcedureOp>(stage.getOp()))
+    cost *= 2;
+  return stage.countPoints() * stage.getDensity() * cost *
+         std::max(stage.getWidestBits(), 16U) / 32;
+}
+
+bool isLongReduction(const StageInfo &stage) {
+  if (stage.getCombiners().empty() || stage.sumsInOrder() ||
+      getWork(stage) < 4 * kTaskWork)
+    return false;
+  ArrayRef<int64_t> shape = stage.getShape();
+  int64_t results = ShapedType::getNumElements(shape);
+  int64_t terms = ShapedType::getNumElements(stage.getReduced());
+  if (const std::optional<Product> &product = stage.getProduct())
+    return results <= 128 * 128 && terms >= 1024 &&
+           stage.countPoints(product->rows | product->columns) ==
+               static_cast<double>(results);
+  // Neighbouring results of a sum over rows are best computed by one thread.
+  bool runsOverRows = !shape.empty() && results < 8 * shape.back() &&
+                      llvm::any_of(
+                          stage.getAccesses(),
+                          [&](const Access &a) {
+                            return a.strides[shape.size() - 1] == 1 &&
+                                   std::abs(a.strides.back()) > 1;
+                          });
+  return terms >= 256 && results <= (runsOverRows ? 4096 : 7);
+}
+
+/// Whether `stage` still runs well if only its first loops are cut into tiles.
+static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
+  // A kernel must leave this many tiles to share among threads.
+  constexpr double kLeastTiles = 8;
+  LoopSet shared = loopBit(sharedLoops) - 1;
+  if (isLongReduction(stage) || stage.countPoints(shared) < kLeastTiles)
+    return false;
+  // Unless the rows of a band are cut, a temporary holds the whole matrix.
+  LoopSet bounded = stage.getBoundedLoops();
+  if (bounded && !(bounded & shared))
+    return false;
+  const std::optional<Product> &product = stage.getProduct();
+  if (!product || sharedLoops == stage.getShape().size())
+    return true;
+
+  // Each tile packs its whole right operand, which only many rows repay.
+  constexpr double kTileRows = 64, kNarrow = 128, kCachedElements = 256 * 1024;
+  double rows = stage.countPoints(shared & product->rows);
+  double tiles = stage.countPoints(shared) / std::min(rows, kTileRows);
+  double columns = stage.countPoints(product->columns);
+  auto terms = double(ShapedType::getNumElements(stage.getReduced()));
+  // A tile of a band packs only its own part, and scores that are much larger
+  // than their factors are never stored.
+  if (bounded && 4 * std::min(columns, terms) <= std::max(columns, terms))
+    return tiles >= kLeastTiles;
+  if (bounded)
+    terms *= stage.getDensity();
+  return tiles >= kLeastTiles && (std::min(columns, terms) <= kNarrow ||
+                                  columns * terms <= kCachedElements);
+}
+
+const GroupingPolicy kGrouping{getWork, toleratesSharing, 2 * kTaskWork};
+
+} // namespace mlir::topt::cpu

@@ -1,0 +1,149 @@
+//===- Backend.cpp - All that is particular to a GPU ----------------------===//
+
+#include "Target/GPU/Backend.h"
+
+#include "Conversion/Passes.h"
+#include "Kernels/Fusion/Grouping.h"
+#include "Kernels/Passes.h"
+#include "Runtime/Gpu/Call.h"
+#include "Target/CPU/LLVM/Passes.h"
+#include "Target/GPU/Costs.h"
+#include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Loader/Kernels.h"
+#include "Target/GPU/Loader/Memory.h"
+#include "Target/GPU/Loader/Program.h"
+#include "Target/GPU/Lowerings/Lowerings.h"
+#include "Target/GPU/Schedule/Passes.h"
+#include "Target/GPU/Threads.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::topt {
+
+using tensor_opt::runtime::Device;
+
+static Values lowerForGpu(Lowering &l, Operation *op) {
+  return TypeSwitch<Operation *, Values>(op)
+      .Case([&](ReduceOp op) { return lowerReduceForGpu(l, op); })
+      .Case([&](ScanOp op) { return lowerScanForGpu(l, op); })
+      .Case([&](ScatterOp op) { return lowerScatterForGpu(l, op); })
+      .Case([&](SortOp op) { return lowerSortForGpu(l, op); })
+      .Case([&](TopKOp op) { return lowerTopKForGpu(l, op); })
+      .Case([&](TridiagonalSolveOp op) {
+        return lowerTridiagonalSolveForGpu(l, op);
+      })
+      .Default(Values());
+}
+
+constexpr TargetLowerings kGpuLowerings{lowerForGpu, registerThreadDialects};
+constexpr GroupingPolicy kGpuGrouping{getGpuWork, toleratesSharingOnGpu,
+                                      kLaunchWork / 2};
+
+namespace {
+
+class GpuBackend : public TargetBackend {
+public:
+  GpuBackend(Device *device, bool isSimulated)
+      : device(device), isSimulated(isSimulated) {}
+
+  void addConversion(OpPassManager &pm, bool optimize) const override {
+    if (device && optimize)
+      pm.addPass(createOffloadProducts(
+          [device = device] { return device->canMultiply(); }));
+    pm.addPass(createAdmitUpstream({.externalCalls = false}));
+    addConversionToLinalg(pm, optimize ? &kGpuLowerings : nullptr);
+  }
+
+  void addKernelFormation(OpPassManager &pm, bool optimize) const override {
+    OpPassManager &functions = pm.nest<func::FuncOp>();
+    addFusion(functions, optimize, /*hasFma=*/true);
+    if (optimize) {
+      functions.addPass(createSplitReductions());
+      functions.addPass(createSplitLoops());
+    }
+    pm.addPass(createOutlineKernels(optimize ? &kGpuGrouping : nullptr));
+    pm.addPass(createPlanBuffers({.reuse = optimize}));
+  }
+
+  void addSchedules(OpPassManager &pm, bool optimize) const override {
+    addGpuSchedules(pm, optimize);
+  }
+
+  bool isScheduled(ModuleOp module) const override {
+    return hasKernels(module);
+  }
+
+  void addDeviceLowering(OpPassManager &pm) const override {
+    addGpuLowering(pm);
+  }
+
+  void registerTranslations(DialectRegistry &registry) const override {
+    registerNVVMTranslation(registry);
+  }
+
+  std::unique_ptr<llvm::Module>
+  translate(ModuleOp module, llvm::LLVMContext &context,
+            llvm::TargetMachine &machine) const override {
+    std::unique_ptr<llvm::Module> code =
+        takeKernels(module, context, machine, /*verify=*/true);
+    if (!code)
+      return nullptr;
+    if (llvm::Error error = linkLibdevice(*code)) {
+      emitError(module.getLoc(), llvm::toString(std::move(error)));
+      return nullptr;
+    }
+    optimizeKernels(*code, machine);
+    return code;
+  }
+
+  llvm::Expected<std::unique_ptr<DeviceProgram>>
+  load(ModuleOp module, bool verify) const override {
+    return loadProgram(module, *device, isSimulated, verify);
+  }
+
+  void addHostLowering(OpPassManager &pm) const override {
+    pm.addPass(createNameEntriesPass());
+    addLoweringToPointers(pm);
+  }
+
+  void bindFunctions(BoundConstants &functions) const override {
+    bindSymbols(tensor_opt::runtime::gpu_calls::getSymbols(), functions);
+  }
+
+private:
+  Device *device;
+  bool isSimulated;
+};
+
+} // namespace
+
+std::unique_ptr<TargetBackend> createGpuBackend() {
+  return std::make_unique<GpuBackend>(nullptr, /*isSimulated=*/false);
+}
+
+llvm::Expected<std::unique_ptr<TargetBackend>>
+openGpuBackend(tensor_opt::Target target) {
+  llvm::Expected<Device &> device = tensor_opt::openDevice(target);
+  if (!device)
+    return device.takeError();
+  return std::make_unique<GpuBackend>(
+      &*device, target == tensor_opt::Target::GpuSimulator);
+}
+
+void registerGpuPasses() {
+  registerGpuSchedulePasses();
+  registerGpuLoweringPasses();
+  PassPipelineRegistration<>(
+      "topt-gpu-convert-to-linalg",
+      "Internal: scan, sort, scatter and solve with threads that cooperate",
+      [](OpPassManager &pm) { addConversionToLinalg(pm, &kGpuLowerings); });
+  PassPipelineRegistration<>(
+      "topt-gpu-outline-kernels",
+      "Internal: topt-outline-kernels, with stages grouped for a GPU",
+      [](OpPassManager &pm) {
+        pm.addPass(createOutlineKernels(&kGpuGrouping));
+      });
+}
+
+} // namespace mlir::topt

@@ -1,0 +1,22 @@
+//===- Backend.h - All that is particular to a GPU ------------------------===//
+
+#ifndef TENSOROPT_TARGET_GPU_BACKEND_H
+#define TENSOROPT_TARGET_GPU_BACKEND_H
+
+#include "Target/Backend.h"
+#include "Target/Kind.h"
+
+namespace mlir::topt {
+
+/// For code that is written out. It leaves nothing to cuBLAS, and cannot load.
+std::unique_ptr<TargetBackend> createGpuBackend();
+
+/// For code that runs on the device of `target`, which is not the CPU.
+llvm::Expected<std::unique_ptr<TargetBackend>>
+openGpuBackend(tensor_opt::Target target);
+
+void registerGpuPasses();
+
+} // namespace mlir::topt
+
+#endif // TENSOROPT_TARGET_GPU_BACKEND_H

@@ -1,0 +1,39 @@
+topt_tablegen(LLVM/Passes.td Target/GPU/LLVM/Passes.h.inc -gen-pass-decls -name GpuLLVM)
+topt_tablegen(Schedule/Passes.td Target/GPU/Schedule/Passes.h.inc -gen-pass-decls -name GpuSchedule)
+
+topt_add_library(TensorOptGPU WITH_OPS
+  Backend.cpp
+  Costs.cpp
+  LLVM/ConvertToNVVM.cpp
+  LLVM/LowerHost.cpp
+  LLVM/LowerMath.cpp
+  LLVM/OffloadProducts.cpp
+  Loader/Kernels.cpp
+  Loader/Memory.cpp
+  Loader/Program.cpp
+  Lowerings/Chunks.cpp
+  Lowerings/Scan.cpp
+  Lowerings/Scatter.cpp
+  Lowerings/Sort.cpp
+  Lowerings/Tridiagonal.cpp
+  Lowerings/TridiagonalTree.cpp
+  Schedule/Arena.cpp
+  Schedule/BlockEmitter.cpp
+  Schedule/Bounds.cpp
+  Schedule/Box.cpp
+  Schedule/Chain.cpp
+  Schedule/FormSequences.cpp
+  Schedule/KernelSchedule.cpp
+  Schedule/Map.cpp
+  Schedule/Multiplier.cpp
+  Schedule/Product.cpp
+  Schedule/Reduction.cpp
+  Schedule/ScheduleKernels.cpp
+  Schedule/Sequence.cpp
+  Schedule/SequencePolicy.cpp
+  Schedule/SplitReductions.cpp
+  Schedule/Transposition.cpp
+  Schedule/WideAccesses.cpp
+  Threads.cpp
+  ALONE Loader/Simulation.cpp
+  LINK TensorOptCPU TensorOptGpuRuntime)
