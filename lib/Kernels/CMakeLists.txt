@@ -7,6 +7,7 @@ topt_add_library(TensorOptKernels
   Analysis/StageCost.cpp
   Analysis/StageInfo.cpp
   Buffers/BufferAssignment.cpp
+  Buffers/InPlace.cpp
   Buffers/Lifetimes.cpp
   Buffers/PlanBuffers.cpp
   Buffers/Storage.cpp
@@ -21,7 +22,6 @@ topt_add_library(TensorOptKernels
   Fusion/OutlineKernels.cpp
   Fusion/SplitLoops.cpp
   Fusion/UnrollSmallStages.cpp
-  Kernel.cpp
   Passes.cpp
   Rebuilder.cpp
   Upstream/Admit.cpp

@@ -34,7 +34,8 @@ public:
 
   /// From `topt`, and a host's ops beside it, to linalg and procedures.
   virtual void addConversion(OpPassManager &pm, bool optimize) const = 0;
-  /// To launches of kernels on planned buffers.
+  /// To launches of kernels on planned buffers, with their schedules if the
+  /// target writes any.
   virtual void addKernelFormation(OpPassManager &pm, bool optimize) const = 0;
   /// To the loops of the kernels.
   virtual void addSchedules(OpPassManager &pm, bool optimize) const = 0;

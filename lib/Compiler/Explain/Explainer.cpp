@@ -113,9 +113,19 @@ static std::string describeStage(const StageInfo &stage) {
   return text;
 }
 
+static std::string describeSchedule(KernelOp kernel) {
+  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+  int64_t tiles = ShapedType::getNumElements(schedule.getPieces());
+  if (schedule.getSplitsTerms())
+    return formatv("tasks: {0}, each with a part of the terms", tiles);
+  return formatv("tiles: {0} of {1}; tasks: {2}", tiles,
+                 formatSizes(kernel.getTileSizes()),
+                 llvm::divideCeilSigned(tiles, schedule.getTilesPerTask()));
+}
+
 void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
                                        Report::Step &step) {
-  Kernel kernel(symbols.lookup<func::FuncOp>(launch.getKernel()));
+  auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
   OperandRange operands = launch.getInputs();
   std::string inputs = list(operands.drop_back(kernel.getNumResults()));
   step.title = formatv("{0}({1}) -> {2}", launch.getKernel(), inputs,
@@ -142,6 +152,8 @@ void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
   }
   step.details = owner.sourceOps.describe(locations);
   step.details.push_back("stages: " + llvm::join(stages, ", "));
+  if (kernel.getScheduleAttr())
+    step.details.push_back(describeSchedule(kernel));
   step.flops = countFlops(kernel);
   step.bytes = countBytesMoved(kernel);
 }

@@ -5,11 +5,16 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::topt::kernel;
 
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/Kernel/KernelAttributes.cpp.inc"
+
 void KernelDialect::initialize() {
+  addAttributes<ScheduleAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/Kernel/KernelOps.cpp.inc"

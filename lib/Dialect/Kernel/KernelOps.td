@@ -3,8 +3,10 @@
 #ifndef TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 #define TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Kernel_Dialect : Dialect {
@@ -15,6 +17,24 @@ def Kernel_Dialect : Dialect {
     These ops live between phases of TensorOpt's own pipelines. They may change
     in any release, so do not write or store them.
   }];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def Kernel_ScheduleAttr : AttrDef<Kernel_Dialect, "Schedule"> {
+  let mnemonic = "schedule";
+  let summary = "How a CPU cuts a kernel into tiles, tasks and lanes";
+  let description = [{
+    Each loop that the stages share is cut into `pieces`, between multiples of
+    its entry of `granules`. With `splitsTerms`, the loops are instead the reduced
+    ones of a lone stage. A task takes `tilesPerTask` of the tiles that this gives.
+    `lanes` has, for each stage, the most that a step may use, or 0 for any number.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$pieces,
+                        "::mlir::DenseI64ArrayAttr":$granules,
+                        "int64_t":$tilesPerTask,
+                        "::mlir::DenseI64ArrayAttr":$lanes,
+                        DefaultValuedParameter<"bool", "false">:$splitsTerms);
+  let assemblyFormat = "`<` struct(params) `>`";
 }
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []>
@@ -182,13 +202,58 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
   }];
 }
 
+def Kernel_KernelOp : Kernel_Op<"kernel", [
+    AutomaticAllocationScope, FunctionOpInterface, IsolatedFromAbove,
+    HasParent<"::mlir::ModuleOp">]> {
+  let summary = "Stages that share their outer loops, or one procedure";
+  let description = [{
+    A function on tensors and scalars, which yields results of its stages. These
+    have their first `shared_loops` loops in common, and each reads of the others
+    only what they computed at the same point of those. Beside them it holds only
+    ops that make a scalar or an empty tensor.
+
+    ```mlir
+    topt_kernel.kernel @kernel0(%x: f32) -> tensor<64x8xf32> attributes {
+        schedule = #topt_kernel.schedule<pieces = [2, 1], granules = [1, 8],
+                                         tilesPerTask = 1, lanes = [0]>,
+        shared_loops = 2} {
+      %y = topt_kernel.stage [64, 8] -> tensor<64x8xf32> { ... }
+      topt_kernel.yield %y : tensor<64x8xf32>
+    }
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name,
+                       TypeAttrOf<FunctionType>:$function_type,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$shared_loops,
+                       OptionalAttr<Kernel_ScheduleAttr>:$schedule,
+                       OptionalAttr<DictArrayAttr>:$arg_attrs,
+                       OptionalAttr<DictArrayAttr>:$res_attrs);
+  let regions = (region SizedRegion<1>:$body);
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Its stages in order, or its one procedure.
+    ::llvm::SmallVector<::mlir::Operation *> getStages();
+    ::mlir::OperandRange getReturned() { return front().back().getOperands(); }
+    /// The extents of the loops that a schedule cuts.
+    ::llvm::ArrayRef<int64_t> getCutLoops(bool splitsTerms);
+    /// Of the largest tile of its schedule.
+    ::llvm::SmallVector<int64_t> getTileSizes();
+
+    ::mlir::Region *getCallableRegion() { return &getBody(); }
+    ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
+      return getFunctionType().getInputs();
+    }
+    ::llvm::ArrayRef<::mlir::Type> getResultTypes() {
+      return getFunctionType().getResults();
+    }
+  }];
+}
+
 def Kernel_LaunchOp : Kernel_Op<"launch", [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Runs a kernel";
   let description = [{
-    A kernel is a private function on tensors and scalars. It holds one
-    procedure, or stages that share their first `topt.shared_loops` loops: each
-    reads of the others only what they computed at the same point of those.
     Once buffers are planned, the results are trailing memref operands.
 
     ```mlir
@@ -242,8 +307,8 @@ def Kernel_LanesOp : Kernel_Op<"lanes", [
 }
 
 def Kernel_YieldOp : Kernel_Op<"yield", [
-    Pure, ReturnLike, Terminator, ParentOneOf<["LanesOp", "StageOp"]>]> {
-  let summary = "Ends the body of a stage or of a loop over lanes";
+    Pure, ReturnLike, Terminator, ParentOneOf<["KernelOp", "LanesOp", "StageOp"]>]> {
+  let summary = "Ends the body of a kernel, a stage or a loop over lanes";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }

@@ -27,7 +27,7 @@ static int getFlops(Operation *op) {
              arith::RemFOp, arith::MaximumFOp, arith::MinimumFOp>(op);
 }
 
-std::optional<double> topt::countFlops(Kernel kernel) {
+std::optional<double> topt::countFlops(KernelOp kernel) {
   double total = 0;
   for (Operation *stage : kernel.getStages()) {
     StageInfo info(stage);
@@ -53,7 +53,7 @@ std::optional<double> topt::countFlops(Kernel kernel) {
   return total;
 }
 
-double topt::countBytesMoved(Kernel kernel) {
+double topt::countBytesMoved(KernelOp kernel) {
   llvm::MapVector<Value, double> touched;
   for (Operation *stage : kernel.getStages()) {
     StageInfo info(stage);

@@ -4,7 +4,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Analysis/StageInfo.h"
-#include "Kernels/Kernel.h"
+#include "Kernels/Buffers/InPlace.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -200,17 +200,17 @@ void Tracer::visitBranch(Operation *branch) {
 }
 
 void Tracer::visitLaunch(kernel::LaunchOp launch) {
-  Kernel kernel(symbols.lookup<func::FuncOp>(launch.getKernel()));
+  auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
   auto [known, isNew] = overwritable.try_emplace(kernel);
   if (isNew && kernelsMayOverwrite)
-    known->second = kernel.getOverwritableArguments();
+    known->second = getOverwritableArguments(kernel);
   ArrayRef<unsigned> mayOverwrite = known->second;
 
   Buffers results = createFor(launch.getResults());
   Buffers fresh;
   llvm::BitVector isInit(launch.getNumOperands());
   for (auto [number, result] : llvm::enumerate(results)) {
-    if (std::optional<unsigned> init = kernel.getInitOf(number)) {
+    if (std::optional<unsigned> init = getInitOf(kernel, number)) {
       isInit.set(*init);
       copy(lookup(launch.getOperand(*init)), result, launch);
     } else {
@@ -221,7 +221,7 @@ void Tracer::visitLaunch(kernel::LaunchOp launch) {
   // inputs that it may replace have ended.
   std::optional<BufferId> late;
   if (!mayOverwrite.empty())
-    late = results[*kernel.getOverwritingResult()];
+    late = results[*getOverwritingResult(kernel)];
   for (BufferId result : fresh)
     if (result != late)
       define(result);

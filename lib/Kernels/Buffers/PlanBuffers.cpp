@@ -2,8 +2,8 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Buffers/BufferAssignment.h"
+#include "Kernels/Buffers/InPlace.h"
 #include "Kernels/Buffers/Storage.h"
-#include "Kernels/Kernel.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Rebuilder.h"
 
@@ -126,9 +126,9 @@ void Bufferizer::emitOnBuffers(Operation *op) {
       state.addOperands(isTensor(value) ? getMemRef(value) : value);
     // An init has been copied to its result, or is the same buffer.
     if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
-      Kernel kernel(symbols.lookup<func::FuncOp>(launch.getKernel()));
+      auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
       for (OpResult result : op->getResults())
-        if (auto init = kernel.getInitOf(result.getResultNumber()))
+        if (auto init = getInitOf(kernel, result.getResultNumber()))
           state.operands[*init] = getMemRef(result);
     } else {
       state.addAttribute(inputCountAttrName,
@@ -251,8 +251,7 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
-      if (!function.isExternal() && !Kernel::isKernel(function) &&
-          failed(plan(function, symbols)))
+      if (!function.isExternal() && failed(plan(function, symbols)))
         return signalPassFailure();
   }
 };

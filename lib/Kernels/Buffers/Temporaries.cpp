@@ -7,7 +7,7 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-Temporaries::Temporaries(Kernel kernel, ArrayRef<StageInfo> stages) {
+Temporaries::Temporaries(KernelOp kernel, ArrayRef<StageInfo> stages) {
   DenseMap<Value, const StageInfo *> lastReader;
   for (const StageInfo &stage : stages)
     for (const Access &access : stage.getAccesses())

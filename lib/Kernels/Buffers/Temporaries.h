@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_KERNELS_BUFFERS_TEMPORARIES_H
 #define TENSOROPT_KERNELS_BUFFERS_TEMPORARIES_H
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Analysis/StageInfo.h"
-#include "Kernels/Kernel.h"
 
 namespace mlir::topt {
 
@@ -12,7 +12,7 @@ namespace mlir::topt {
 /// when one is dead before the next is written, or is replaced in place by it.
 class Temporaries {
 public:
-  Temporaries(Kernel kernel, ArrayRef<StageInfo> stages);
+  Temporaries(KernelOp kernel, ArrayRef<StageInfo> stages);
 
   /// The buffer of each slot, for one point of the shared loops.
   ArrayRef<MemRefType> getSlots() const { return slots; }

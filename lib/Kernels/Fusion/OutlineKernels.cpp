@@ -3,10 +3,10 @@
 #include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Fusion/Grouping.h"
-#include "Kernels/Kernel.h"
 #include "Kernels/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
@@ -23,7 +23,7 @@ namespace {
 /// Turns what the stages of a new kernel use from outside into its arguments.
 class Captures {
 public:
-  Captures(Kernel kernel, OpBuilder &caller)
+  Captures(KernelOp kernel, OpBuilder &caller)
       : kernel(kernel), caller(caller), entry(kernel.getContext()) {}
 
   void redirect(OpOperand &use) {
@@ -64,7 +64,7 @@ private:
     return kernel.front().addArgument(outer.getType(), outer.getLoc());
   }
 
-  Kernel kernel;
+  KernelOp kernel;
   OpBuilder &caller;
   OpBuilder entry;
   DenseMap<Value, Value> captured;
@@ -76,16 +76,16 @@ public:
   void outline(const StageGroup &group);
 
 private:
-  Kernel keepIfNew(Kernel kernel);
+  KernelOp keepIfNew(KernelOp kernel);
 
   SymbolTable symbols;
-  DenseMap<llvm::hash_code, SmallVector<Kernel, 1>> kernels;
+  DenseMap<llvm::hash_code, SmallVector<KernelOp, 1>> kernels;
   unsigned kernelCount = 0;
 };
 
 } // namespace
 
-Kernel Outliner::keepIfNew(Kernel kernel) {
+KernelOp Outliner::keepIfNew(KernelOp kernel) {
   llvm::hash_code hash = hash_value(kernel.getFunctionType());
   kernel.front().walk([&](Operation *op) {
     hash =
@@ -94,8 +94,8 @@ Kernel Outliner::keepIfNew(Kernel kernel) {
                                      OperationEquivalence::ignoreHashValue,
                                      OperationEquivalence::IgnoreLocations));
   });
-  SmallVector<Kernel, 1> &alike = kernels[hash];
-  for (Kernel other : alike) {
+  SmallVector<KernelOp, 1> &alike = kernels[hash];
+  for (KernelOp other : alike) {
     if (other.getSharedLoops() == kernel.getSharedLoops() &&
         OperationEquivalence::isRegionEquivalentTo(
             &other.getBody(), &kernel.getBody(),
@@ -114,10 +114,11 @@ void Outliner::outline(const StageGroup &group) {
   OpBuilder caller(last->getNextNode());
   Location loc = caller.getFusedLoc(
       llvm::map_to_vector(group.stages, std::mem_fn(&Operation::getLoc)));
-  Kernel kernel(
-      func::FuncOp::create(loc, "kernel", caller.getFunctionType({}, {})));
-  kernel.setPrivate();
-  kernel.setSharedLoops(group.sharedLoops);
+  OpBuilder nowhere(last->getContext());
+  auto kernel =
+      KernelOp::create(nowhere, loc, "kernel", caller.getFunctionType({}, {}),
+                       group.sharedLoops, /*schedule=*/nullptr,
+                       /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
   Block *body = kernel.addEntryBlock();
   for (Operation *stage : group.stages)
     stage->moveBefore(body, body->end());
@@ -144,7 +145,7 @@ void Outliner::outline(const StageGroup &group) {
   for (auto [inner, outer] : llvm::zip(results, launch.getResults()))
     inner.replaceUsesWithIf(outer, isOutside);
   OpBuilder end = OpBuilder::atBlockEnd(body);
-  func::ReturnOp::create(end, loc, results);
+  kernel::YieldOp::create(end, loc, results);
   kernel.setType(caller.getFunctionType(body->getArgumentTypes(), types));
   launch.setKernel(keepIfNew(kernel).getName());
 }
@@ -157,7 +158,7 @@ struct OutlineKernels : topt::impl::OutlineKernelsBase<OutlineKernels> {
   void runOnOperation() override {
     std::vector<StageGroup> groups;
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {
-      if (function.isExternal() || Kernel::isKernel(function))
+      if (function.isExternal())
         continue;
       llvm::append_range(groups, groupStages(function.front(), policy));
       walkOutsideStages(function, [&](Operation *op) {

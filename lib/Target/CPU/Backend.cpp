@@ -36,13 +36,15 @@ public:
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
+    if (optimize)
+      pm.addPass(
+          createChooseSchedules({model.vectorBits, model.vectorRegisters}));
   }
 
-  void addSchedules(OpPassManager &pm, bool optimize) const override {
+  void addSchedules(OpPassManager &pm, bool) const override {
     pm.addPass(createNameEntriesPass());
-    pm.addPass(
-        createScheduleKernels({optimize, model.vectorBits,
-                               model.vectorRegisters, model.hasMaskedAccess}));
+    pm.addPass(createScheduleKernels(
+        {model.vectorBits, model.vectorRegisters, model.hasMaskedAccess}));
     addComplexExpansion(pm);
     addVectorization(pm, model);
     addMathLowering(pm, model);

@@ -20,6 +20,7 @@ topt_add_library(TensorOptCPU
   Model.cpp
   Schedule/Axis.cpp
   Schedule/Bounds.cpp
+  Schedule/ChooseSchedules.cpp
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp
   Schedule/PackWeights.cpp

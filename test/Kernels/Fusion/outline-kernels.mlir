@@ -3,7 +3,7 @@
 // CHECK-LABEL: @rows_are_shared
 // CHECK-COUNT-1: topt_kernel.launch
 // CHECK-NEXT: return
-// CHECK: topt.shared_loops = 1
+// CHECK: topt_kernel.kernel {{.*}}shared_loops = 1
 // CHECK: topt_kernel.stage [512] reduce [512]
 // CHECK: topt_kernel.stage [512, 512]
 func.func @rows_are_shared(%x: tensor<512x512xf32>, %init: tensor<f32>) -> tensor<512x512xf32> {

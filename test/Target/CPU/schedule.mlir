@@ -1,8 +1,9 @@
 // DEFINE: %{kernels} = tensor-opt %s --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
 // DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-cpu-outline-kernels --topt-plan-buffers --split-input-file
-// RUN: %{kernels} --topt-cpu-schedule | FileCheck %s
-// RUN: %{kernels} --topt-cpu-schedule="vector-bits=512 vector-registers=32" | FileCheck %s --check-prefix=WIDE
-// RUN: %{kernels} --topt-cpu-schedule=optimize=false | FileCheck %s --check-prefix=PLAIN
+// DEFINE: %{wide} = vector-bits=512 vector-registers=32
+// RUN: %{kernels} --topt-cpu-choose-schedules --topt-cpu-schedule | FileCheck %s
+// RUN: %{kernels} --topt-cpu-choose-schedules="%{wide}" --topt-cpu-schedule="%{wide}" | FileCheck %s --check-prefix=WIDE
+// RUN: %{kernels} --topt-cpu-schedule | FileCheck %s --check-prefix=PLAIN
 
 // PLAIN-NOT: {{scf.forall|topt_kernel.lanes|vector}}
 // PLAIN: @product

@@ -66,20 +66,20 @@ func.func @no_prologue(%out: memref<1000000xf32>) {
   return
 }
 
-func.func private @small(%x: f32) -> tensor<64xf32> attributes {topt.shared_loops = 1} {
+topt_kernel.kernel @small(%x: f32) -> tensor<64xf32> attributes {shared_loops = 1} {
   %filled = topt_kernel.stage [64] -> tensor<64xf32> {
   ^bb0(%i: index):
     topt_kernel.yield %x : f32
   }
-  return %filled : tensor<64xf32>
+  topt_kernel.yield %filled : tensor<64xf32>
 }
 
-func.func private @large(%x: f32) -> tensor<1000000xf32> attributes {topt.shared_loops = 1} {
+topt_kernel.kernel @large(%x: f32) -> tensor<1000000xf32> attributes {shared_loops = 1} {
   %filled = topt_kernel.stage [1000000] -> tensor<1000000xf32> {
   ^bb0(%i: index):
     topt_kernel.yield %x : f32
   }
-  return %filled : tensor<1000000xf32>
+  topt_kernel.yield %filled : tensor<1000000xf32>
 }
 
 // CHECK-LABEL: func.func private @sequence0(

@@ -5,8 +5,8 @@
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Combiners.h"
-#include "Support/Remarks.h"
 #include "Target/CPU/Costs.h"
+#include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -20,13 +20,23 @@ static Scalars getInits(Emitter &e, const StageInfo &stage) {
   return reduction ? e.wrapAll(reduction.getInits()) : Scalars();
 }
 
-static int64_t getMostLanes(const StageInfo &stage, const MinorWork &minor,
-                            const CpuModel &target) {
-  double work = getWork(stage);
-  return work < minor.forScalars ? 1
-         : work < minor.forOneRegister
-             ? target.vectorBits / stage.getWidestBits()
-             : INT64_MAX;
+static int64_t getMostLanes(KernelOp kernel, size_t stage) {
+  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+  int64_t lanes = schedule ? schedule.getLanes()[stage] : 0;
+  return lanes == 0 ? INT64_MAX : lanes;
+}
+
+static Tiling readTiling(KernelOp kernel) {
+  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+  ArrayRef<int64_t> loops =
+      kernel.getCutLoops(schedule && schedule.getSplitsTerms());
+  if (!schedule)
+    return Tiling::uniform(loops, loops);
+  Tiling tiling{.tilesPerTask = schedule.getTilesPerTask()};
+  for (auto [loop, extent] : llvm::enumerate(loops))
+    tiling.cuts.push_back(
+        {extent, schedule.getGranules()[loop], schedule.getPieces()[loop]});
+  return tiling;
 }
 
 static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
@@ -91,16 +101,13 @@ static Placement placeTile(Value buffer, const StageInfo &stage,
   return placement;
 }
 
-static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
-                      bool optimize, const MinorWork &minor) {
-  ArrayRef<int64_t> shape =
-      stages[0].getShape().take_front(kernel.getSharedLoops());
-  if (llvm::is_contained(shape, 0))
+static void emitTiles(TileEmitter &t, KernelOp kernel,
+                      ArrayRef<StageInfo> stages) {
+  if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
     return;
+  bool optimize = bool(kernel.getScheduleAttr());
   Temporaries temporaries(kernel, stages);
-  Tiling tiling =
-      optimize ? chooseTiling(stages, shape, temporaries.getBytes(), t.target)
-               : Tiling::uniform(shape, shape);
+  Tiling tiling = readTiling(kernel);
   SmallVector<int64_t> sizes = tiling.getMaxSizes();
   int64_t tiles = tiling.countTiles();
 
@@ -115,7 +122,7 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
-      t.mostLanes = getMostLanes(stage, minor, t.target);
+      t.mostLanes = getMostLanes(kernel, &stage - stages.data());
       t.apart(optimize ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
         emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
                   optimize);
@@ -124,9 +131,6 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
   };
   int64_t perTask = tiling.tilesPerTask;
   int64_t tasks = llvm::divideCeilSigned(tiles, perTask);
-  if (wantsRemarks(t.getContext()))
-    explainKernel(kernel, "tiles: {0} of {1}; tasks: {2}", tiles,
-                  formatSizes(sizes), tasks);
   t.forTasks(tasks, [&](const IndexExpr &task) {
     Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
     t.forBlocks(own, 1,
@@ -135,27 +139,13 @@ static void emitTiles(TileEmitter &t, Kernel kernel, ArrayRef<StageInfo> stages,
 }
 
 /// Each task reduces some of the terms; then their results are combined.
-static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
-                               const DenseMap<Value, Value> &buffers,
-                               const MinorWork &minor) {
-  // Each piece must have many more terms than it has results to combine.
-  constexpr int64_t kLeastTerms = 128, kGranule = 64;
+static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
+                               const StageInfo &stage,
+                               const DenseMap<Value, Value> &buffers) {
   ArrayRef<int64_t> reduced = stage.getReduced();
-  int64_t terms = ShapedType::getNumElements(reduced);
   int64_t results = ShapedType::getNumElements(stage.getShape());
-  int64_t wanted =
-      std::min<int64_t>(countTasks(getWork(stage)),
-                        llvm::bit_floor<uint64_t>(terms / kLeastTerms));
-  if (stage.getProduct())
-    wanted = std::min<int64_t>(wanted, 8);
-  SmallVector<int64_t> granules(reduced.size(), 1);
-  granules.back() = kGranule;
-  Tiling tiling = Tiling::uniform(
-      reduced,
-      fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules));
+  Tiling tiling = readTiling(kernel);
   int64_t pieces = tiling.countTiles();
-  explainKernel(stage.getOp()->getParentOp(),
-                "tasks: {0}, each with a part of the terms", pieces);
 
   ResultRange tensors = stage.getOp()->getResults();
   SmallVector<Value> partials;
@@ -166,7 +156,7 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
     for (auto [tensor, partial] : llvm::zip(tensors, partials))
       t.place(tensor, {partial, piece * results});
   };
-  t.mostLanes = getMostLanes(stage, minor, t.target);
+  t.mostLanes = getMostLanes(kernel, 0);
   t.forTasks(pieces, [&](const IndexExpr &piece) {
     Box box = completeBox(stage);
     llvm::copy(getTile(t, tiling, piece), box.end() - reduced.size());
@@ -196,17 +186,50 @@ static void emitSplitReduction(TileEmitter &t, const StageInfo &stage,
   t.forNest(axes, planLanes(axes, body, t.target), combinePieces);
 }
 
-void emitKernel(Kernel kernel, const DenseMap<Value, Value> &buffers,
-                const CpuModel &target, bool optimize, const MinorWork &minor) {
+Launches findLaunches(ModuleOp module) {
+  Launches launches;
+  module.walk([&](kernel::LaunchOp launch) {
+    launches[launch.getKernelAttr().getAttr()].push_back(launch);
+  });
+  return launches;
+}
+
+LogicalResult checkSchedule(KernelOp kernel) {
+  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+  if (!schedule)
+    return success();
+  for (Operation *op : kernel.getStages()) {
+    if (!schedule.getSplitsTerms() && !op->hasAttr(kPanelWidthAttr))
+      continue;
+    StageInfo stage(op);
+    if (schedule.getSplitsTerms()) {
+      if (stage.getCombiners().empty() || stage.sumsInOrder())
+        return kernel.emitOpError(
+            "cannot split terms that must keep their order");
+      continue;
+    }
+    size_t columns = stage.getShape().size() - 1;
+    if (columns < kernel.getSharedLoops() &&
+        schedule.getPieces()[columns] > 1 &&
+        schedule.getGranules()[columns] % getPanelWidth(stage) != 0)
+      return kernel.emitOpError("must cut its columns between panels of ")
+             << getPanelWidth(stage);
+  }
+  return success();
+}
+
+void emitKernel(KernelOp kernel, const DenseMap<Value, Value> &buffers,
+                const CpuModel &target) {
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
   TileEmitter t(kernel.front().getTerminator(), target);
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});
-  if (optimize && stages.size() == 1 && isLongReduction(stages[0]))
-    return emitSplitReduction(t, stages[0], buffers, minor);
-  emitTiles(t, kernel, stages, optimize, minor);
+  if (kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+      schedule && schedule.getSplitsTerms())
+    return emitSplitReduction(t, kernel, stages[0], buffers);
+  emitTiles(t, kernel, stages);
 }
 
 } // namespace mlir::topt::cpu

@@ -21,17 +21,30 @@ def PackWeights : Pass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def ScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
-  let summary = "Internal: tiles each kernel into tasks, loops and lanes";
+def ChooseSchedules : Pass<"topt-cpu-choose-schedules", "::mlir::ModuleOp"> {
+  let summary = "Internal: decides the tiles, tasks and lanes of each kernel";
   let description = [{
-    The loops that a kernel's stages share are cut into tiles, and the tiles
-    are dealt out as the tasks of an `scf.forall`. Each stage then computes its
-    part of a tile by the schedule of its kind: a map, a reduction or a product.
-    Launches become calls.
+    Writes a `#topt_kernel.schedule` on each kernel that has none, and changes
+    nothing else. It follows from shapes and the machine model, never from the
+    number of threads.
   }];
   let options = [
-    Option<"optimize", "optimize", "bool", "true",
-           "Without it, scalar loops on one thread">,
+    Option<"vectorBits", "vector-bits", "int64_t", "256",
+           "The width of a vector register">,
+    Option<"vectorRegisters", "vector-registers", "int64_t", "16",
+           "How many vector registers there are">
+  ];
+}
+
+def ScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
+  let summary = "Internal: emits each kernel as its schedule says";
+  let description = [{
+    The tiles are dealt out as the tasks of an `scf.forall`. Each stage computes
+    its part of a tile by the loops of its kind: a map, a reduction or a product.
+    A kernel with no schedule becomes scalar loops on one thread. Kernels become
+    functions, and launches calls.
+  }];
+  let options = [
     Option<"vectorBits", "vector-bits", "int64_t", "256",
            "The width of a vector register">,
     Option<"vectorRegisters", "vector-registers", "int64_t", "16",
@@ -41,6 +54,7 @@ def ScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::func::FuncDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }

@@ -7,6 +7,7 @@
 #include "Target/CPU/Schedule/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,7 +15,6 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_SCHEDULEKERNELS
-#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/Passes.h.inc"
 } // namespace mlir::topt
 
@@ -33,71 +33,8 @@ static llvm::BitVector findAliased(ArrayRef<func::CallOp> calls,
   return aliased;
 }
 
-namespace {
-/// How often a kernel runs in a call.
-struct Runs {
-  double least = 0, most = 0;
-};
-} // namespace
-
-static Runs countRuns(ArrayRef<kernel::LaunchOp> launches) {
-  // As good as endless, for a loop whose length is not known.
-  constexpr double kEndless = 1e9;
-  Runs total;
-  for (kernel::LaunchOp launch : launches) {
-    Runs runs{1, 1};
-    for (Operation *op = launch->getParentOp(); !isa<func::FuncOp>(op);
-         op = op->getParentOp()) {
-      if (auto loop = dyn_cast<scf::ForOp>(op);
-          loop && loop.getStaticTripCount())
-        runs = {runs.least * estimateTripCount(op),
-                runs.most * estimateTripCount(op)};
-      else if (isa<LoopLikeOpInterface>(op))
-        runs.most *= kEndless;
-      else
-        runs.least = 0;
-    }
-    total = {total.least + runs.least, total.most + runs.most};
-  }
-  total.most = std::max(total.most, 1.0);
-  return total;
-}
-
-using Launches = DenseMap<StringAttr, SmallVector<kernel::LaunchOp>>;
-
-/// For all the runs of a stage together. The smallest stages take too little of
-/// a call to repay the time that faster code takes to compile.
-static cpu::MinorWork findMinorWork(ArrayRef<func::FuncOp> kernels,
-                                    Launches &launches) {
-  constexpr double kScalarShare = 0.002, kOneRegisterShare = 0.02;
-  SmallVector<double> works;
-  double certain = 0;
-  for (func::FuncOp function : kernels) {
-    Runs runs = countRuns(launches[function.getNameAttr()]);
-    for (Operation *op : Kernel(function).getStages()) {
-      StageInfo stage(op);
-      works.push_back(runs.most * cpu::getWork(stage));
-      // The work of a sort, say, may be far less than it seems.
-      certain += stage.hasLoops() ? 0 : runs.least * cpu::getWork(stage);
-    }
-  }
-  llvm::sort(works);
-  auto findLimit = [&](double allowance) {
-    for (double work : works) {
-      allowance -= work;
-      // A little less, so that rounding does not decide for this stage itself.
-      if (allowance < 0)
-        return 0.99 * work;
-    }
-    return 0.0;
-  };
-  return {findLimit(kScalarShare * certain),
-          findLimit(kOneRegisterShare * certain)};
-}
-
-static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
-                     const CpuModel &target, bool optimize,
-                     cpu::MinorWork minor) {
+static void schedule(KernelOp kernel, ArrayRef<kernel::LaunchOp> launches,
+                     const CpuModel &target) {
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
   unsigned results = kernel.getNumResults();
@@ -131,21 +68,25 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
   }
   for (auto [argument, result] : inPlace)
     buffers[argument] = buffers.lookup(result);
-  double runs = countRuns(launches).most;
-  cpu::emitKernel(kernel, buffers, target, optimize,
-                  {minor.forScalars / runs, minor.forOneRegister / runs});
-  body.getTerminator()->setOperands({});
+  cpu::emitKernel(kernel, buffers, target);
+  OpBuilder builder(body.getTerminator());
+  func::ReturnOp::create(builder, body.getTerminator()->getLoc());
+  body.back().erase();
   eraseDeadCode(body);
   body.eraseArguments(0, arguments);
-  kernel.setType(
-      FunctionType::get(kernel.getContext(), body.getArgumentTypes(), {}));
-  kernel.removeSharedLoops();
+  builder.setInsertionPoint(kernel);
+  auto function = func::FuncOp::create(
+      builder, kernel.getLoc(), kernel.getName(),
+      builder.getFunctionType(body.getArgumentTypes(), {}));
+  function.setPrivate();
+  function.getBody().takeBody(kernel.getBody());
+  kernel.erase();
 
   SmallVector<func::CallOp> calls;
   for (kernel::LaunchOp launch : launches) {
     launch->eraseOperands(isDropped);
-    OpBuilder builder(launch);
-    calls.push_back(func::CallOp::create(builder, launch.getLoc(), kernel,
+    builder.setInsertionPoint(launch);
+    calls.push_back(func::CallOp::create(builder, launch.getLoc(), function,
                                          launch.getInputs()));
     launch.erase();
   }
@@ -153,9 +94,9 @@ static void schedule(Kernel kernel, ArrayRef<kernel::LaunchOp> launches,
   for (BlockArgument argument : body.getArguments())
     if (isa<MemRefType>(argument.getType()) &&
         !aliased[argument.getArgNumber()])
-      kernel.setArgAttr(argument.getArgNumber(),
-                        LLVM::LLVMDialect::getNoAliasAttrName(),
-                        UnitAttr::get(kernel.getContext()));
+      function.setArgAttr(argument.getArgNumber(),
+                          LLVM::LLVMDialect::getNoAliasAttrName(),
+                          builder.getUnitAttr());
 }
 
 namespace {
@@ -166,16 +107,12 @@ struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
     CpuModel target{.vectorBits = vectorBits,
                     .vectorRegisters = vectorRegisters,
                     .hasMaskedAccess = hasMaskedAccess};
-    Launches launches;
-    getOperation().walk([&](kernel::LaunchOp launch) {
-      launches[launch.getKernelAttr().getAttr()].push_back(launch);
-    });
-    auto kernels = llvm::filter_to_vector(getOperation().getOps<func::FuncOp>(),
-                                          Kernel::isKernel);
-    cpu::MinorWork minor = findMinorWork(kernels, launches);
-    for (func::FuncOp function : kernels)
-      schedule(Kernel(function), launches[function.getNameAttr()], target,
-               optimize, minor);
+    cpu::Launches launches = cpu::findLaunches(getOperation());
+    for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>())) {
+      if (failed(cpu::checkSchedule(kernel)))
+        return signalPassFailure();
+      schedule(kernel, launches[kernel.getNameAttr()], target);
+    }
   }
 };
 } // namespace

@@ -18,10 +18,6 @@ BlockEmitter::BlockEmitter(Operation *before, int64_t threads, bool ownsGrid)
   thread = algebra.declare(emitThreadId(*this), Interval::below(threads));
 }
 
-func::FuncOp BlockEmitter::copyOf(func::FuncOp function) {
-  return *copies.emplace_back(function.clone());
-}
-
 Launch BlockEmitter::finish() {
   copies.clear();
   accesses.join();

@@ -8,8 +8,6 @@
 #include "Target/GPU/Schedule/WideAccesses.h"
 #include "Target/GPU/Threads.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 namespace mlir::topt::simt {
 
 /// Where a tensor or a memref, or the current tile of one, lies.
@@ -113,7 +111,10 @@ public:
   DenseMap<Operation *, Value> forwarded;
 
   /// A copy of `function` that may be changed, and lives as long as needed.
-  func::FuncOp copyOf(func::FuncOp function);
+  template <typename Op>
+  Op copyOf(Op function) {
+    return cast<Op>(copies.emplace_back(function->clone()).get());
+  }
 
   /// A thread's own scratch stays out of the arena up to this size.
   static constexpr int64_t kMostPrivateBytes = 1024;
@@ -142,7 +143,7 @@ private:
   int64_t sharedBytes = 0;
   DenseMap<Value, Placement> placements;
   WideAccesses accesses;
-  std::vector<OwningOpRef<func::FuncOp>> copies;
+  std::vector<OwningOpRef<Operation *>> copies;
 };
 
 } // namespace mlir::topt::simt

@@ -2,6 +2,8 @@
 
 #include "Target/GPU/Schedule/Chain.h"
 
+#include "Kernels/Buffers/InPlace.h"
+
 namespace mlir::topt::simt {
 
 bool Chain::contains(Value result) const {
@@ -11,20 +13,20 @@ bool Chain::contains(Value result) const {
 }
 
 /// Whether `map` might take the memory that an earlier stage reads as `source`.
-static bool mayOverwrite(Kernel kernel, const Temporaries &temporaries,
+static bool mayOverwrite(KernelOp kernel, const Temporaries &temporaries,
                          const StageInfo &map, Value source) {
   Value result = map.getOp()->getResult(0);
   if (auto argument = dyn_cast<BlockArgument>(source)) {
-    std::optional<unsigned> overwriting = kernel.getOverwritingResult();
+    std::optional<unsigned> overwriting = getOverwritingResult(kernel);
     return overwriting && kernel.getReturned()[*overwriting] == result &&
-           llvm::is_contained(kernel.getOverwritableArguments(),
+           llvm::is_contained(getOverwritableArguments(kernel),
                               argument.getArgNumber());
   }
   std::optional<unsigned> slot = temporaries.getSlotOf(result);
   return slot && slot == temporaries.getSlotOf(source);
 }
 
-std::vector<Chain> Chain::form(Kernel kernel, ArrayRef<StageInfo> stages,
+std::vector<Chain> Chain::form(KernelOp kernel, ArrayRef<StageInfo> stages,
                                const Temporaries &temporaries) {
   auto canFollow = [&](const StageInfo &map, const Chain &chain) {
     if (cast<kernel::StageOp>(map.getOp()).isReduction() ||

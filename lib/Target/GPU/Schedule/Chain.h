@@ -3,8 +3,8 @@
 #ifndef TENSOROPT_TARGET_GPU_SCHEDULE_CHAIN_H
 #define TENSOROPT_TARGET_GPU_SCHEDULE_CHAIN_H
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Buffers/Temporaries.h"
-#include "Kernels/Kernel.h"
 #include "Target/GPU/Schedule/BlockEmitter.h"
 
 namespace mlir::topt::simt {
@@ -14,7 +14,7 @@ namespace mlir::topt::simt {
 class Chain {
 public:
   /// Cuts the stages of `kernel` into chains.
-  static std::vector<Chain> form(Kernel kernel, ArrayRef<StageInfo> stages,
+  static std::vector<Chain> form(KernelOp kernel, ArrayRef<StageInfo> stages,
                                  const Temporaries &temporaries);
 
   const StageInfo &getLeader() const { return stages.front(); }

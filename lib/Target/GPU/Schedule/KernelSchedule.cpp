@@ -200,8 +200,9 @@ static void emitTiles(BlockEmitter &b, ArrayRef<int64_t> shape,
 }
 
 /// Binds the arguments and results of a copy of `kernel` to `operands`.
-static Kernel bind(BlockEmitter &b, Kernel kernel, ArrayRef<Operand> operands) {
-  Kernel copy(b.copyOf(kernel));
+static KernelOp bind(BlockEmitter &b, KernelOp kernel,
+                     ArrayRef<Operand> operands) {
+  KernelOp copy = b.copyOf(kernel);
   SmallVector<Value> values(copy.getArguments());
   llvm::append_range(values, copy.getReturned());
   for (auto [value, operand] : llvm::zip_equal(values, operands)) {
@@ -222,9 +223,9 @@ static Kernel bind(BlockEmitter &b, Kernel kernel, ArrayRef<Operand> operands) {
   return copy;
 }
 
-void emitStages(BlockEmitter &b, Kernel original, ArrayRef<Operand> operands,
+void emitStages(BlockEmitter &b, KernelOp original, ArrayRef<Operand> operands,
                 bool optimize) {
-  Kernel kernel = bind(b, original, operands);
+  KernelOp kernel = bind(b, original, operands);
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
@@ -238,7 +239,7 @@ void emitStages(BlockEmitter &b, Kernel original, ArrayRef<Operand> operands,
     emitTiles(b, shape, stages, chains, temporaries);
 }
 
-int64_t countThreads(Kernel kernel, bool ownsGrid) {
+int64_t countThreads(KernelOp kernel, bool ownsGrid) {
   double points = 1;
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
@@ -254,7 +255,7 @@ int64_t countThreads(Kernel kernel, bool ownsGrid) {
   return threads == 1 ? 1 : std::max(roundUpToPower(threads), kWarpSize);
 }
 
-Launch emitKernel(Kernel kernel, Operation *end, bool optimize) {
+Launch emitKernel(KernelOp kernel, Operation *end, bool optimize) {
   BlockEmitter b(end, countThreads(kernel, /*ownsGrid=*/true),
                  /*ownsGrid=*/true);
   SmallVector<Operand> operands;

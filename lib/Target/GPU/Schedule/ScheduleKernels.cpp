@@ -42,8 +42,7 @@ struct DeviceFunction {
 } // namespace
 
 bool simt::isHostFunction(func::FuncOp function) {
-  return !function.isExternal() && !Kernel::isKernel(function) &&
-         !function->hasAttr(kSequenceAttrName);
+  return !function.isExternal() && !function->hasAttr(kSequenceAttrName);
 }
 
 /// Turns the allocations at the top of the body into arguments and shared
@@ -100,7 +99,8 @@ static void markReadOnly(gpu::GPUFuncOp function,
 
 static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
                                SymbolTable &deviceSymbols, bool optimize) {
-  auto source = symbols.lookup<func::FuncOp>(launch.getKernel());
+  auto source = symbols.lookup<FunctionOpInterface>(launch.getKernel());
+  auto kernel = dyn_cast<KernelOp>(*source);
   OpBuilder builder(launch.getContext());
   auto function = gpu::GPUFuncOp::create(
       builder, source.getLoc(), source.getName(),
@@ -109,10 +109,10 @@ static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
   builder.setInsertionPointToEnd(&function.front());
   auto end = gpu::ReturnOp::create(builder, source.getLoc());
 
-  Launch shape = Kernel::isKernel(source)
-                     ? emitKernel(Kernel(source), end, optimize)
-                     : emitSequence(source, symbols, end);
-  if (Kernel::isKernel(source))
+  Launch shape = kernel
+                     ? emitKernel(kernel, end, optimize)
+                     : emitSequence(cast<func::FuncOp>(*source), symbols, end);
+  if (kernel)
     explainKernel(source, "blocks: {0}; threads in each: {1}", shape.blocks,
                   shape.threads);
   else
@@ -180,7 +180,7 @@ struct ScheduleGpuKernels
           device = schedule(launch, symbols, deviceSymbols, optimize);
         gpu::LaunchFuncOp emitted = emitLaunch(launch, device, arena);
         // The buffers of a sequence's steps may overlap in the arena.
-        if (Kernel::isKernel(symbols.lookup<func::FuncOp>(launch.getKernel())))
+        if (symbols.lookup<KernelOp>(launch.getKernel()))
           launches[device.function].push_back(emitted);
         launch.erase();
       });
@@ -191,6 +191,9 @@ struct ScheduleGpuKernels
     for (func::FuncOp function : functions)
       if (!function.isExternal() && !isHostFunction(function))
         function.erase();
+    for (KernelOp kernel :
+         llvm::make_early_inc_range(module.getOps<KernelOp>()))
+      kernel.erase();
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {

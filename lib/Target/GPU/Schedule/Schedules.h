@@ -5,12 +5,14 @@
 
 #include "Target/GPU/Schedule/Chain.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 namespace mlir::topt::simt {
 
 // Whole functions. Each emits the body of a `gpu.func` before its terminator
 // `end`; the arguments of that function are the operands of a launch.
 
-Launch emitKernel(Kernel kernel, Operation *end, bool optimize);
+Launch emitKernel(KernelOp kernel, Operation *end, bool optimize);
 Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
                     Operation *end);
 
@@ -32,8 +34,8 @@ struct Operand {
 };
 
 /// The threads that a block should have for `kernel`.
-int64_t countThreads(Kernel kernel, bool ownsGrid);
-void emitStages(BlockEmitter &b, Kernel kernel, ArrayRef<Operand> operands,
+int64_t countThreads(KernelOp kernel, bool ownsGrid);
+void emitStages(BlockEmitter &b, KernelOp kernel, ArrayRef<Operand> operands,
                 bool optimize);
 
 // Chains, by the kind of their leader. `box` has all of its loops.

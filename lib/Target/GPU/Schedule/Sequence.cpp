@@ -88,8 +88,8 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
       operands.push_back(isa<MemRefType>(value.getType())
                              ? Operand{Value(), getPlacement(value)}
                              : Operand{get(value, frame)});
-    emitStages(*this, Kernel(symbols.lookup<func::FuncOp>(launch.getKernel())),
-               operands, /*optimize=*/true);
+    emitStages(*this, symbols.lookup<KernelOp>(launch.getKernel()), operands,
+               /*optimize=*/true);
   } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
     emitCopy(copy);
   } else if (auto buffer = dyn_cast<memref::AllocaOp>(op)) {
@@ -120,9 +120,8 @@ int64_t countThreads(Operation *host, const SymbolTable &symbols) {
   host->walk([&](Operation *op) {
     if (auto launch = dyn_cast<kernel::LaunchOp>(op))
       threads = std::max(
-          threads,
-          countThreads(Kernel(symbols.lookup<func::FuncOp>(launch.getKernel())),
-                       host->hasAttr(kPrologueAttrName)));
+          threads, countThreads(symbols.lookup<KernelOp>(launch.getKernel()),
+                                host->hasAttr(kPrologueAttrName)));
     else if (auto copy = dyn_cast<memref::CopyOp>(op))
       threads = std::max(
           threads, std::clamp(roundUpToPower(

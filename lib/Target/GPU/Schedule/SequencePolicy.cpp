@@ -18,7 +18,7 @@ double SequencePolicy::getWork(LaunchOp launch) {
   auto [entry, isNew] = kernelWork.try_emplace(launch.getKernelAttr());
   if (!isNew)
     return entry->second;
-  Kernel kernel(symbols.lookup<func::FuncOp>(launch.getKernel()));
+  auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
     // A barrier is for the whole block, so a smaller team needs its own.
@@ -62,7 +62,7 @@ bool SequencePolicy::canLeadInto(ArrayRef<Operation *> ops,
   constexpr size_t kMostOps = 32;
   // Other blocks may have written their results by then.
   ValueRange written = launch.getInputs().take_back(
-      symbols.lookup<func::FuncOp>(launch.getKernel()).getNumResults());
+      symbols.lookup<KernelOp>(launch.getKernel()).getNumResults());
   auto isRepeatable = [&](Operation *op) {
     if (auto load = dyn_cast<memref::LoadOp>(op))
       return llvm::none_of(written, [&](Value result) {

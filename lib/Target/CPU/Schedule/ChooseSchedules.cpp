@@ -1,0 +1,155 @@
+//===- ChooseSchedules.cpp - Writes a schedule on each kernel -------------===//
+
+#include "Kernels/Buffers/Temporaries.h"
+#include "Target/CPU/Costs.h"
+#include "Target/CPU/Schedule/KernelSchedule.h"
+#include "Target/CPU/Schedule/Passes.h"
+#include "Target/CPU/Schedule/Tiling.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_CHOOSESCHEDULES
+#include "Target/CPU/Schedule/Passes.h.inc"
+} // namespace mlir::topt
+
+namespace mlir::topt::cpu {
+
+namespace {
+/// How often a kernel runs in a call.
+struct Runs {
+  double least = 0, most = 0;
+};
+
+/// A stage with less work than these gets shorter code, which runs slower.
+struct MinorWork {
+  double forScalars, forOneRegister;
+};
+} // namespace
+
+static Runs countRuns(ArrayRef<kernel::LaunchOp> launches) {
+  // As good as endless, for a loop whose length is not known.
+  constexpr double kEndless = 1e9;
+  Runs total;
+  for (kernel::LaunchOp launch : launches) {
+    Runs runs{1, 1};
+    for (Operation *op = launch->getParentOp(); !isa<func::FuncOp>(op);
+         op = op->getParentOp()) {
+      if (auto loop = dyn_cast<scf::ForOp>(op);
+          loop && loop.getStaticTripCount())
+        runs = {runs.least * estimateTripCount(op),
+                runs.most * estimateTripCount(op)};
+      else if (isa<LoopLikeOpInterface>(op))
+        runs.most *= kEndless;
+      else
+        runs.least = 0;
+    }
+    total = {total.least + runs.least, total.most + runs.most};
+  }
+  total.most = std::max(total.most, 1.0);
+  return total;
+}
+
+/// For all the runs of a stage together. The smallest stages take too little of
+/// a call to repay the time that faster code takes to compile.
+static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
+  constexpr double kScalarShare = 0.002, kOneRegisterShare = 0.02;
+  SmallVector<double> works;
+  double certain = 0;
+  for (KernelOp kernel : kernels) {
+    Runs runs = countRuns(launches[kernel.getNameAttr()]);
+    for (Operation *op : kernel.getStages()) {
+      StageInfo stage(op);
+      works.push_back(runs.most * getWork(stage));
+      // The work of a sort, say, may be far less than it seems.
+      certain += stage.hasLoops() ? 0 : runs.least * getWork(stage);
+    }
+  }
+  llvm::sort(works);
+  auto findLimit = [&](double allowance) {
+    for (double work : works) {
+      allowance -= work;
+      // A little less, so that rounding does not decide for this stage itself.
+      if (allowance < 0)
+        return 0.99 * work;
+    }
+    return 0.0;
+  };
+  return {findLimit(kScalarShare * certain),
+          findLimit(kOneRegisterShare * certain)};
+}
+
+static int64_t limitLanes(const StageInfo &stage, const MinorWork &minor,
+                          const CpuModel &target) {
+  double work = getWork(stage);
+  return work < minor.forScalars ? 1
+         : work < minor.forOneRegister
+             ? target.vectorBits / stage.getWidestBits()
+             : 0;
+}
+
+static Tiling tileTerms(const StageInfo &stage) {
+  // Each piece must have many more terms than it has results to combine.
+  constexpr int64_t kLeastTerms = 128, kGranule = 64;
+  ArrayRef<int64_t> reduced = stage.getReduced();
+  int64_t terms = ShapedType::getNumElements(reduced);
+  int64_t wanted =
+      std::min<int64_t>(countTasks(getWork(stage)),
+                        llvm::bit_floor<uint64_t>(terms / kLeastTerms));
+  if (stage.getProduct())
+    wanted = std::min<int64_t>(wanted, 8);
+  SmallVector<int64_t> granules(reduced.size(), 1);
+  granules.back() = kGranule;
+  return Tiling::uniform(
+      reduced,
+      fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules));
+}
+
+static kernel::ScheduleAttr chooseSchedule(KernelOp kernel,
+                                           const MinorWork &minor,
+                                           const CpuModel &target) {
+  std::vector<StageInfo> stages;
+  SmallVector<int64_t> lanes;
+  for (Operation *stage : kernel.getStages())
+    lanes.push_back(limitLanes(stages.emplace_back(stage), minor, target));
+  bool splitsTerms = stages.size() == 1 && isLongReduction(stages[0]);
+  Tiling tiling =
+      splitsTerms
+          ? tileTerms(stages[0])
+          : chooseTiling(stages, kernel.getCutLoops(splitsTerms),
+                         Temporaries(kernel, stages).getBytes(), target);
+  Builder b(kernel);
+  return b.getAttr<kernel::ScheduleAttr>(
+      b.getDenseI64ArrayAttr(tiling.getCounts()),
+      b.getDenseI64ArrayAttr(
+          llvm::map_to_vector(tiling.cuts, std::mem_fn(&Cut::granule))),
+      tiling.tilesPerTask, b.getDenseI64ArrayAttr(lanes), splitsTerms);
+}
+
+} // namespace mlir::topt::cpu
+
+namespace mlir::topt {
+namespace {
+struct ChooseSchedules : impl::ChooseSchedulesBase<ChooseSchedules> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    CpuModel target{.vectorBits = vectorBits,
+                    .vectorRegisters = vectorRegisters};
+    cpu::Launches launches = cpu::findLaunches(getOperation());
+    auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
+    cpu::MinorWork minor = cpu::findMinorWork(kernels, launches);
+    for (KernelOp kernel : kernels) {
+      if (kernel.getScheduleAttr() ||
+          llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
+        continue;
+      double runs = cpu::countRuns(launches[kernel.getNameAttr()]).most;
+      kernel.setScheduleAttr(cpu::chooseSchedule(
+          kernel, {minor.forScalars / runs, minor.forOneRegister / runs},
+          target));
+    }
+  }
+};
+} // namespace
+} // namespace mlir::topt
