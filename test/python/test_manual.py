@@ -1,10 +1,10 @@
-"""The manual's links lead somewhere, and its Python runs."""
+"""The manual's links lead somewhere, its Python runs, and its IR is real."""
 
 import re
 
 import pytest
 
-from harness import GPU, ROOT, run_python
+from harness import GPU, ROOT, run_python, run_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -41,3 +41,21 @@ def test_python_examples(page, last, printed):
     script = "".join(blocks).replace('"cuda"', repr(GPU))
     script = script.replace("to_device(x)", f"to_device(x, target={GPU!r})")
     assert run_python("-c", script + last).splitlines()[-1] == printed
+
+
+WALKTHROUGH = (ROOT / "docs/walkthrough.md").read_text()
+STEPS = re.findall(r"`([\w=-]+)`:\n\n```\w+\n(.*?)```", WALKTHROUGH, re.S)
+
+
+def test_the_walkthrough_shows_the_real_ir():
+    program = re.search(r"```mlir\n(.*?)```", WALKTHROUGH, re.S)[1]
+    assert len(STEPS) == WALKTHROUGH.count("\n## ")
+    for step, shown in STEPS:
+        flags = ["--target-triple=x86_64-linux-gnu", "--target-cpu=x86-64-v3"]
+        is_pass = not step.startswith("--")
+        flags += ["--topt-cpu-pipeline", f"--mlir-print-ir-after={step}"] if is_pass else [step]
+        done = run_tool("tensor-opt", *flags, stdin=program, check=True)
+        rest = " ".join((done.stderr if is_pass else done.stdout).split())
+        for piece in filter(None, (" ".join(part.split()) for part in shown.split("..."))):
+            assert piece in rest, step
+            rest = rest.partition(piece)[2]
