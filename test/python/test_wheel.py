@@ -46,7 +46,7 @@ calls = {"refuse": ctypes.CDLL("./librefuse.so").refuse}
 tensor_opt.compile(builder.build(), custom_calls=calls)()
 """
 
-# Compiling it all again takes ten minutes, and ccache knows nothing of pip's directory. Only
+# Compiling it all again takes five minutes, and ccache knows nothing of pip's directory. Only
 # python/ depends on what pip installs for the build.
 REUSE_OBJECTS = """#!/bin/sh
 for argument; do

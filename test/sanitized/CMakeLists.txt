@@ -29,7 +29,8 @@ topt_get_sources(client TensorOptRuntime "^[A-Z]") # Not the numerical library.
 topt_get_sources(client TensorOptExecution .)
 topt_get_sources(client TensorOptFormats .)
 topt_get_sources(api TensorOptClient .)
-topt_get_sources(reader TensorOptImport "^(Source|Text/|Handlers/(ForeignOp|Products))")
+# All of a library, since the linker can take or leave only a whole batch of its files.
+topt_get_sources(reader TensorOptImport .)
 # These call generated code, which lacks the signature that this check reads before a function.
 set_source_files_properties(
   ${PROJECT_SOURCE_DIR}/lib/Execution/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
