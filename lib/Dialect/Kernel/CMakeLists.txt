@@ -6,6 +6,7 @@ topt_tablegen(KernelOps.td Dialect/Kernel/KernelAttributes.h.inc -gen-attrdef-de
 topt_tablegen(KernelOps.td Dialect/Kernel/KernelAttributes.cpp.inc -gen-attrdef-defs)
 
 topt_add_library(TensorOptKernelDialect
+  CpuSchedule.cpp
   Kernel.cpp
   KernelOps.cpp
   LapackCall.cpp)

@@ -1,4 +1,4 @@
-//===- Kernel.cpp - topt_kernel.kernel and its schedule -------------------===//
+//===- Kernel.cpp - topt_kernel.kernel ------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
 
@@ -41,50 +41,6 @@ ArrayRef<int64_t> KernelOp::getCutLoops(bool splitsTerms) {
                      : getParallelLoops(first).take_front(getSharedLoops());
 }
 
-SmallVector<int64_t> KernelOp::getTileSizes() {
-  ScheduleAttr schedule = getScheduleAttr();
-  SmallVector<int64_t> sizes;
-  for (auto [extent, granule, pieces] :
-       llvm::zip_equal(getCutLoops(schedule.getSplitsTerms()),
-                       schedule.getGranules().asArrayRef(),
-                       schedule.getPieces().asArrayRef()))
-    sizes.push_back(
-        std::min(extent, granule * llvm::divideCeilSigned(
-                                       llvm::divideCeilSigned(extent, granule),
-                                       pieces)));
-  return sizes;
-}
-
-static LogicalResult verifySchedule(KernelOp kernel, ScheduleAttr schedule) {
-  SmallVector<Operation *> stages = kernel.getStages();
-  auto first = dyn_cast<StageOp>(stages.front());
-  if (schedule.getSplitsTerms() &&
-      (stages.size() != 1 || !first || first.getReduced().empty() ||
-       schedule.getTilesPerTask() != 1))
-    return kernel.emitOpError("can split the terms only of a lone reduction, "
-                              "with one tile for each task");
-  ArrayRef<int64_t> loops = kernel.getCutLoops(schedule.getSplitsTerms());
-  ArrayRef<int64_t> pieces = schedule.getPieces();
-  ArrayRef<int64_t> granules = schedule.getGranules();
-  if (pieces.size() != loops.size() || granules.size() != loops.size())
-    return kernel.emitOpError("needs pieces and a granule for each of the "
-                              "loops [")
-           << loops << "]";
-  for (auto [extent, granule, count] : llvm::zip(loops, granules, pieces))
-    if (granule < 1 || count < 1 ||
-        count > llvm::divideCeilSigned(extent, granule))
-      return kernel.emitOpError("cannot cut a loop of ")
-             << extent << " into " << count << " pieces between multiples of "
-             << granule;
-  if (schedule.getTilesPerTask() < 1)
-    return kernel.emitOpError("needs at least one tile for each task");
-  ArrayRef<int64_t> lanes = schedule.getLanes();
-  if (lanes.size() != stages.size() || *llvm::min_element(lanes) < 0)
-    return kernel.emitOpError("needs lanes, of 0 or more, for each of its ")
-           << stages.size() << " stages";
-  return success();
-}
-
 LogicalResult KernelOp::verifyRegions() {
   SmallVector<Operation *> stages = getStages();
   if (stages.empty() ||
@@ -112,8 +68,7 @@ LogicalResult KernelOp::verifyRegions() {
       }))
     return emitOpError("must yield results of its stages, of the types (")
            << getResultTypes() << ")";
-  return getScheduleAttr() ? verifySchedule(*this, getScheduleAttr())
-                           : success();
+  return getScheduleAttr() ? getScheduleAttr().verifyOn(*this) : success();
 }
 
 } // namespace mlir::topt::kernel

@@ -14,7 +14,10 @@ using namespace mlir::topt::kernel;
 #include "Dialect/Kernel/KernelAttributes.cpp.inc"
 
 void KernelDialect::initialize() {
-  addAttributes<ScheduleAttr>();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Dialect/Kernel/KernelAttributes.cpp.inc"
+      >();
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/Kernel/KernelOps.cpp.inc"

@@ -3,39 +3,11 @@
 #ifndef TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 #define TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 
-include "mlir/IR/AttrTypeBase.td"
+include "Dialect/Kernel/CpuSchedule.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Kernel_Dialect : Dialect {
-  let name = "topt_kernel";
-  let cppNamespace = "::mlir::topt::kernel";
-  let summary = "Internal: what kernels need beyond the upstream dialects";
-  let description = [{
-    These ops live between phases of TensorOpt's own pipelines. They may change
-    in any release, so do not write or store them.
-  }];
-  let useDefaultAttributePrinterParser = 1;
-}
-
-def Kernel_ScheduleAttr : AttrDef<Kernel_Dialect, "Schedule"> {
-  let mnemonic = "schedule";
-  let summary = "How a CPU cuts a kernel into tiles, tasks and lanes";
-  let description = [{
-    Each loop that the stages share is cut into `pieces`, between multiples of
-    its entry of `granules`. With `splitsTerms`, the loops are instead the reduced
-    ones of a lone stage. A task takes `tilesPerTask` of the tiles that this gives.
-    `lanes` has, for each stage, the most that a step may use, or 0 for any number.
-  }];
-  let parameters = (ins "::mlir::DenseI64ArrayAttr":$pieces,
-                        "::mlir::DenseI64ArrayAttr":$granules,
-                        "int64_t":$tilesPerTask,
-                        "::mlir::DenseI64ArrayAttr":$lanes,
-                        DefaultValuedParameter<"bool", "false">:$splitsTerms);
-  let assemblyFormat = "`<` struct(params) `>`";
-}
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []>
     : Op<Kernel_Dialect, mnemonic, traits>;
@@ -50,6 +22,7 @@ def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
 
     The points of `shape` are the elements of a result in row-major order. The
     two need only be equally many, so a loop can be split without a reshape.
+    `panel_width` says of a product that its column operand lies in padded panels.
 
     ```mlir
     %sums = topt_kernel.stage [8] reduce [100] inits(%zero : f32) -> tensor<8xf32> {
@@ -62,7 +35,8 @@ def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
   }];
   let arguments = (ins DenseI64ArrayAttr:$shape,
                        DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$reduced,
-                       Variadic<AnyType>:$inits);
+                       Variadic<AnyType>:$inits,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$panel_width);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
@@ -214,8 +188,7 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [
 
     ```mlir
     topt_kernel.kernel @kernel0(%x: f32) -> tensor<64x8xf32> attributes {
-        schedule = #topt_kernel.schedule<pieces = [2, 1], granules = [1, 8],
-                                         tilesPerTask = 1, lanes = [0]>,
+        schedule = #topt_kernel.schedule<pieces = [2, 1], granules = [1, 8]>,
         shared_loops = 2} {
       %y = topt_kernel.stage [64, 8] -> tensor<64x8xf32> { ... }
       topt_kernel.yield %y : tensor<64x8xf32>
