@@ -1,6 +1,7 @@
-"""A folder of lib/ includes only from itself and from those before it."""
+"""A folder of lib/ includes and calls only itself and those before it."""
 
 import re
+import subprocess
 
 from harness import ROOT
 
@@ -37,6 +38,31 @@ def test_no_include_points_to_a_later_folder():
         for source in sources
         for name in re.findall(r'#include "(.+?)(?:\.inc)?"', source.read_text())
         if (LIB / name.partition("/")[0]) in LAYERS and not may_include(source, LIB / name)
+    ]
+
+
+def list_symbols(flag):
+    """Each symbol of the built libraries that `nm` shows with `flag`, and a file of its folder."""
+    for cmake in LIB.glob("*/**/CMakeLists.txt"):
+        for name in re.findall(r"add_library\((\w+)", cmake.read_text()):
+            archive = ROOT / f"build/lib/lib{name}.a"
+            # Package's is a copy of the others.
+            if find_layer(cmake).name != "Package" and archive.exists():
+                listing = subprocess.check_output(["nm", "-gP", flag, archive], text=True)
+                # Weak symbols are inline, and every library that uses one has its own.
+                for symbol in re.findall(r"^(\S+) [BDRTU]\b", listing, re.M):
+                    yield symbol, cmake
+
+
+def test_no_call_goes_to_a_later_folder():
+    """A public header belongs to no folder, so the includes alone do not show this."""
+    homes = dict(list_symbols("--defined-only"))
+    uses = [(user, symbol) for symbol, user in list_symbols("--undefined-only") if symbol in homes]
+    assert len({find_layer(user) for user, _ in uses}) > 10
+    assert not [
+        f"{user.parent.relative_to(LIB)} uses {symbol}"
+        for user, symbol in uses
+        if not may_include(user, homes[symbol])
     ]
 
 
