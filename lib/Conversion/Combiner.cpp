@@ -3,7 +3,7 @@
 #include "Conversion/Combiner.h"
 
 #include "Conversion/Elementwise.h"
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,9 +26,9 @@ Operation *getPlainOp(Region &combiner, unsigned result) {
 Scalar keepOrder(Operation *sum, Scalar addition) {
   Operation *op = addition.getDefiningOp();
   if (isa_and_present<arith::AddFOp, complex::AddOp>(op))
-    for (StringRef name : {inOrderAttrName, comparedAttrName})
-      if (Attribute mark = sum->getDiscardableAttr(name))
-        op->setDiscardableAttr(name, mark);
+    for (auto mark : {marks::inOrder, marks::compared})
+      if (mark.get(sum))
+        mark.set(op);
   return addition;
 }
 

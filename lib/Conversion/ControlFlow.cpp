@@ -1,8 +1,8 @@
 //===- ControlFlow.cpp - Loops, branches and calls ------------------------===//
 
 #include "Conversion/Lowering.h"
-#include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -103,7 +103,7 @@ static Values lowerCountedLoop(Lowering &l, WhileOp op, Counter counter) {
       l, begin, end, l.index(1),
       withoutCounter(castAll(l, op.getResultTypes(), op.getInits())),
       [](OpBuilder &, Location, Value, ValueRange) {});
-  loop->setAttr(interruptibleAttrName, l.getUnitAttr());
+  marks::interruptible.set(loop);
   l.setInsertionPointToStart(loop.getBody());
   Values carries =
       withCounter(loop.getRegionIterArgs(), l.wrap(loop.getInductionVar()));
@@ -120,7 +120,7 @@ static Values lowerWhile(Lowering &l, WhileOp op) {
   SmallVector<Type> types = getSignlessResultTypes(op);
   SmallVector<Location> locations(types.size(), op.getLoc());
   auto loop = scf::WhileOp::create(l, types, castAll(l, types, op.getInits()));
-  loop->setAttr(interruptibleAttrName, l.getUnitAttr());
+  marks::interruptible.set(loop);
   OpBuilder::InsertionGuard guard(l);
   ValueRange tested =
       l.createBlock(&loop.getBefore(), {}, types, locations)->getArguments();

@@ -4,7 +4,7 @@
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Dialect/Structure/StructureOps.h"
 #include "Support/DeadCode.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -35,7 +35,7 @@ static Values lowerElementwise(Lowering &l, Operation *op) {
   auto compute = [&](const Scalars &operands) {
     Scalar element = emitElementwise(l, op, operands);
     if (auto product = element.getDefiningOp<arith::MulFOp>();
-        product && op->getDiscardableAttr(contractibleAttrName))
+        product && marks::contractible.get(op))
       product.setFastmath(arith::FastMathFlags::contract);
     return element;
   };

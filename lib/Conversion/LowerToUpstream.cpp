@@ -2,6 +2,7 @@
 
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Support/Emitter.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -134,7 +135,7 @@ class LowerToUpstreamPass
   void runOnOperation() override {
     SymbolTableCollection tables;
     getOperation().walk([&](Operation *op) {
-      op->removeDiscardableAttr(interruptibleAttrName);
+      marks::interruptible.take(op);
       if (isa<kernel::NeededIfOp>(op))
         return op->erase();
       if (auto procedure = dyn_cast<kernel::ProcedureOp>(op))

@@ -1,6 +1,6 @@
 //===- UseKnownElements.cpp - Applies the forward analysis ----------------===//
 
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Structure/Passes.h"
 #include "Structure/Rewrites/Rewrites.h"
 #include "Transforms/Passes.h"
@@ -55,7 +55,7 @@ public:
       // A known product has been rounded, so every reader must see it so.
       for (Value result : op->getResults())
         if (known.lookup(result))
-          op->removeDiscardableAttr(contractibleAttrName);
+          marks::contractible.take(op);
     }
   }
 

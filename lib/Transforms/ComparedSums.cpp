@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Dialect/Topt/Shapes.h"
 #include "Transforms/Passes.h"
 
@@ -90,8 +90,7 @@ struct MarkComparedSums : impl::MarkComparedSumsPassBase<MarkComparedSums> {
           for (Operation *second : sources.lookup(op->getOperand(1)))
             if (areAlike(first, second))
               for (Operation *sum : {first, second})
-                sum->setDiscardableAttr(comparedAttrName,
-                                        UnitAttr::get(&getContext()));
+                marks::compared.set(sum);
       Sums sums;
       if (isRoundedSum(op))
         sums.push_back(op);

@@ -1,6 +1,6 @@
 //===- Contractions.cpp - Which products a sum may take unrounded ---------===//
 
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Dialect/Topt/Shapes.h"
 #include "Transforms/Passes.h"
 
@@ -45,10 +45,9 @@ struct MarkContractions : impl::MarkContractionsPassBase<MarkContractions> {
     Builder builder(&getContext());
     int64_t count = 0;
     getOperation().walk([&](Operation *op) {
-      op->removeDiscardableAttr(contractibleAttrName);
+      marks::contractible.take(op);
       if (MulOp product = chooseProduct(op))
-        product->setDiscardableAttr(contractibleAttrName,
-                                    builder.getI64IntegerAttr(count++));
+        marks::contractible.set(product, builder.getI64IntegerAttr(count++));
     });
   }
 };
@@ -57,13 +56,13 @@ struct UnmarkCopies : impl::UnmarkCopiesPassBase<UnmarkCopies> {
   void runOnOperation() override {
     DenseMap<Attribute, MulOp> originals;
     getOperation().walk([&](MulOp product) {
-      Attribute mark = product->getDiscardableAttr(contractibleAttrName);
+      Attribute mark = marks::contractible.get(product);
       if (!mark)
         return;
       auto [original, isFirst] = originals.try_emplace(mark, product);
       if (!isFirst)
         for (MulOp each : {original->second, product})
-          each->removeDiscardableAttr(contractibleAttrName);
+          marks::contractible.take(each);
     });
   }
 };

@@ -35,6 +35,7 @@ def Topt_Dialect : Dialect {
   }];
   let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
   private:
     void registerElementwiseOps();

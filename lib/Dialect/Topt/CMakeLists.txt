@@ -26,6 +26,7 @@ topt_add_library(TensorOptDialect WITH_OPS
   Folds/Evaluate.cpp
   IndexingOps.cpp
   LinearAlgebraOps.cpp
+  Marks.cpp
   ReductionOps.cpp
   Reification.cpp
   ShapeOps.cpp

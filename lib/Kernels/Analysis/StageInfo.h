@@ -4,6 +4,7 @@
 #define TENSOROPT_KERNELS_ANALYSIS_STAGEINFO_H
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Dialect/Roundings.h"
 #include "Kernels/Analysis/IndexExpr.h"
 
@@ -101,9 +102,9 @@ public:
   /// One for each result, or none.
   ArrayRef<Combiner> getCombiners() const { return combiners; }
   /// Whether each result must add its terms one by one, in order.
-  bool sumsInOrder() const { return hasMark(inOrderAttrName); }
+  bool sumsInOrder() const { return hasMark(marks::inOrder.name); }
   /// Whether it must add as another sum does, and so take in nothing else.
-  bool isCompared() const { return hasMark(comparedAttrName); }
+  bool isCompared() const { return hasMark(marks::compared.name); }
   const std::optional<Product> &getProduct() const { return product; }
   /// The product that it would be, if its column operand lay in any order.
   std::optional<Product> findProduct() const;

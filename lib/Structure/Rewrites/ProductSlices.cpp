@@ -1,6 +1,6 @@
 //===- ProductSlices.cpp - A slice of a product, without the rest ---------===//
 
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Structure/Rewrites/Rewrites.h"
 #include "Support/Remarks.h"
 
@@ -90,7 +90,7 @@ static bool canAgree(Operation *op) {
 
 static void markInOrder(Operation *op) {
   if (isa<DotGeneralOp>(op))
-    op->setDiscardableAttr(inOrderAttrName, UnitAttr::get(op->getContext()));
+    marks::inOrder.set(op);
   for (Value x : op->getOperands())
     if (isOnlyWayToProduct(x, op->getBlock()))
       markInOrder(x.getDefiningOp());

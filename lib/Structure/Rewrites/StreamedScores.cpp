@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Structure/Rewrites/Rewrites.h"
 
 namespace mlir::topt::structure {
@@ -215,7 +215,7 @@ Value Streamer::copyProduct(BandBuilder &b, DotGeneralOp op, const View &view) {
   }
   Value copy = b.multiply(elementOf(op), factors[0], factors[1]);
   for (Operation *each : {op.getOperation(), copy.getDefiningOp()})
-    each->setDiscardableAttr(inOrderAttrName, b.rewriter.getUnitAttr());
+    marks::inOrder.set(each);
   return copy;
 }
 

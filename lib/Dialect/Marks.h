@@ -1,0 +1,68 @@
+//===- Marks.h - What a phase tells a later one about an op ---------------===//
+//
+// These are discardable attributes, for ops that can have no field for them.
+// Topt/Marks.cpp verifies each one's type, and the op that carries it. ODS's
+// `discardableAttrs` would make them members of a public class.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TENSOROPT_DIALECT_MARKS_H
+#define TENSOROPT_DIALECT_MARKS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::topt::marks {
+
+template <typename Attr>
+struct Mark {
+  Attr get(Operation *op) const {
+    return cast_if_present<Attr>(op->getDiscardableAttr(name));
+  }
+  Attr take(Operation *op) const {
+    return cast_if_present<Attr>(op->removeDiscardableAttr(name));
+  }
+  void set(Operation *op, Attr value) const {
+    op->setDiscardableAttr(name, value);
+  }
+  void set(Operation *op) const { set(op, UnitAttr::get(op->getContext())); }
+
+  StringLiteral name;
+};
+
+/// On a `topt.mul` whose one reader is a sum, which may take it unrounded. Its
+/// number is the op's alone, so a copy gives itself away.
+inline constexpr Mark<IntegerAttr> contractible{"topt.contractible"};
+
+/// On a `topt.dot_general` that is computed more than once, and then on the
+/// addition in its body. Each schedule of a target adds its terms in one order:
+/// one by one, and on a CPU in blocks of `kSumBlock`.
+inline constexpr Mark<UnitAttr> inOrder{"topt.in_order"};
+
+/// On a sum that is set against another of its size, and then on the addition
+/// in its body. It is a kernel of its own, so both add in the same order.
+inline constexpr Mark<UnitAttr> compared{"topt.compared"};
+
+/// On each loop that comes from a `topt.while`, which a caller may stop.
+inline constexpr Mark<UnitAttr> interruptible{"topt.interruptible"};
+
+/// On an `scf.for`: a lower bound of its trips, which is 0 or 1, and an upper
+/// one, or else -1.
+inline constexpr Mark<DenseI64ArrayAttr> trips{"topt.trips"};
+
+/// On a declared function whose callers must put the `ToptContext` first.
+inline constexpr Mark<UnitAttr> takesContext{"topt.takes_context"};
+
+/// On a `ToptEntry`: the parts of its workspace, as Runtime/ABI.h has them.
+inline constexpr Mark<IntegerAttr> arenaBytes{"topt.arena_bytes"},
+    scratchBytes{"topt.scratch_bytes"};
+
+/// On a `gpu.func` whose indices all fit 32 bits.
+inline constexpr Mark<UnitAttr> narrowIndices{"topt.narrow_indices"};
+
+/// On the host's function of a GPU program. After its own arguments it takes
+/// the device's arena, and then a buffer there for each of these values.
+inline constexpr Mark<ArrayAttr> deviceConstants{"topt.device_constants"};
+
+} // namespace mlir::topt::marks
+
+#endif // TENSOROPT_DIALECT_MARKS_H
