@@ -39,4 +39,12 @@ topt_add_library(TensorOptImport WITH_OPS
   Text/Scanner.cpp
   Text/Syntax/Common.cpp
   Text/Syntax/Special.cpp
+  Bytecode/Vhlo/Artifact.cpp
+  Bytecode/Vhlo/Attributes.cpp
+  Bytecode/Vhlo/Container.cpp
+  Bytecode/Vhlo/Decoder.cpp
+  Bytecode/Vhlo/Ops.cpp
+  Bytecode/Vhlo/Respell.cpp
+  Bytecode/Vhlo/Shardings.cpp
+  Bytecode/Vhlo/Types.cpp
   LINK TensorOptDialect TensorOptKernelDialect TensorOptRuntime TensorOptSupport)

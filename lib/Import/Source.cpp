@@ -1,6 +1,7 @@
 //===- Source.cpp - Programs as people really have them -------------------===//
 
 #include "Import/Source.h"
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Text/Scanner.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -81,28 +82,21 @@ static bool isStablehloBytecode(StringRef bytecode) {
 Expected<std::unique_ptr<MemoryBuffer>>
 topt::prepareSource(std::unique_ptr<MemoryBuffer> source) {
   std::string name = source->getBufferIdentifier().str();
-  auto isVhloAt = [text = source->getBuffer()](size_t magic) {
-    return magic != StringRef::npos &&
-           text.substr(magic + producerOffset).starts_with("StableHLO_v");
-  };
+  if (isPortableArtifact(*source))
+    return source;
   if (isBytecode(*source)) {
     if (hasBrokenSeal(source->getBuffer()))
       return errorAt(name, 1, 1,
                      "this bytecode is damaged or cut short: it does not match "
                      "its checksum");
-    if (isVhloAt(0))
-      return errorAt(name, 1, 1, vhloAdvice);
     if (isStablehloBytecode(source->getBuffer()))
       return errorAt(name, 1, 1,
                      "this is bytecode in StableHLO's own encoding, which "
                      "needs StableHLO to be read; print the module as text, "
-                     "with `as_text()` in JAX or with `stablehlo-opt`");
+                     "with `as_text()` in JAX or with `stablehlo-opt`, or "
+                     "serialise it as a portable artifact");
     return source;
   }
-  // `Exported.serialize()` wraps the artifact in a binary container.
-  if (source->getBuffer().take_front(8).contains('\0') &&
-      isVhloAt(source->getBuffer().find("ML\xEFR")))
-    return errorAt(name, 1, 1, vhloAdvice);
 
   source = decode(std::move(source));
   if (!source)

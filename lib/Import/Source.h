@@ -26,9 +26,9 @@ constexpr size_t bytecodeAlignment = 64;
 /// - `i1` constants in hex with a byte an element are packed;
 /// - an op with a `loc(...)` gets its place in the text as well, as the callee
 ///   of a call site, so that a diagnostic shows both.
-/// MLIR bytecode passes through. What cannot be read (HLO text, VHLO, elided
-/// constants, bytecode with a wrong checksum) gives an error of the form
-/// "name:line:column: error: what to do".
+/// MLIR bytecode and portable artifacts pass through. What cannot be read (HLO
+/// text, elided constants, bytecode with a wrong checksum) gives an error of
+/// the form "name:line:column: error: what to do".
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 prepareSource(std::unique_ptr<llvm::MemoryBuffer> source);
 

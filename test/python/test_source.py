@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from jax import export
 
 from harness import check_jax, check_text, run_tool
 
@@ -81,7 +80,7 @@ def test_other_formats_are_named(run_file):
         (lowered.as_text(dialect="hlo").partition("\n")[2], "this is HLO text"),
         (repr(lowered.as_text()), "the repr of a Python string"),
         (f"\x1b[1m{lowered.as_text()}", "a terminal's colour code"),
-        (export.export(function)(x).mlir_module_serialized, "portable artifact"),
+        ('%0 = "vhlo.add_v1"()', "this is VHLO as text"),
         (lowered.compiler_ir().operation.get_asm(large_elements_limit=8), "was elided"),
         (bytecode.getvalue(), "print the module as text"),
         (b"\x93NUMPY\x01\x00v\x00", "neither MLIR bytecode nor text"),

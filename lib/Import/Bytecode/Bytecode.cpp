@@ -2,9 +2,11 @@
 
 #include "Import/Bytecode/Bytecode.h"
 
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Diagnostics.h"
 #include "Import/Source.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/thread.h"
@@ -86,6 +88,9 @@ readUnverified(const llvm::SourceMgr &sources, MLIRContext *context) {
 
 OwningOpRef<ModuleOp> topt::parseBytecode(const llvm::SourceMgr &sources,
                                           MLIRContext *context) {
+  if (llvm::MemoryBufferRef source = *sources.getMemoryBuffer(1);
+      isPortableArtifact(source))
+    return readPortableArtifact(source, context);
   FailureOr<OwningOpRef<ModuleOp>> module = readUnverified(sources, context);
   if (failed(module) || !*module || failed(verify(**module)))
     return nullptr;
@@ -102,4 +107,21 @@ llvm::Error topt::checkBytecodeDepth(llvm::MemoryBufferRef bytecode,
   DiagnosticCollector diagnostics(context, sources);
   return failed(readUnverified(sources, &context)) ? diagnostics.takeError()
                                                    : llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+topt::transcodeArtifact(llvm::MemoryBufferRef artifact,
+                        const DialectRegistry &registry) {
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(artifact, false),
+                             SMLoc());
+  DiagnosticCollector diagnostics(context, sources);
+  OwningOpRef<ModuleOp> module = readPortableArtifact(artifact, &context);
+  std::string bytecode;
+  llvm::raw_string_ostream os(bytecode);
+  if (!module || failed(writeBytecodeToFile(*module, os)))
+    return diagnostics.takeError();
+  return llvm::MemoryBuffer::getMemBufferCopy(bytecode,
+                                              artifact.getBufferIdentifier());
 }

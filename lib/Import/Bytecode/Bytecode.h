@@ -12,14 +12,19 @@ namespace mlir::topt {
 /// that it touches take memory.
 constexpr unsigned kBytecodeStackBytes = 256 << 20;
 
-/// Reads and verifies the bytecode in `sources`. It is an error for its regions
-/// or attributes to nest deeper than text may.
+/// Reads and verifies the bytecode or portable artifact in `sources`. It is an
+/// error for its regions or attributes to nest deeper than text may.
 OwningOpRef<ModuleOp> parseBytecode(const llvm::SourceMgr &sources,
                                     MLIRContext *context);
 
 /// That error alone, for bytecode that something else is about to read.
 llvm::Error checkBytecodeDepth(llvm::MemoryBufferRef bytecode,
                                const DialectRegistry &registry);
+
+/// Gives the program of a portable artifact as bytecode that MLIR can read.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+transcodeArtifact(llvm::MemoryBufferRef artifact,
+                  const DialectRegistry &registry);
 
 } // namespace mlir::topt
 

@@ -199,7 +199,8 @@ Error Scanner::scanWord(bool startsLine) {
                  "`jax.jit(f).lower(...).as_text()`, before compiling it and "
                  "without dialect=\"hlo\"");
   if (word.starts_with("vhlo."))
-    return error(vhloAdvice);
+    return error("this is VHLO as text, which has no stable syntax; give the "
+                 "bytes of the portable artifact, or StableHLO text");
   if (rest.starts_with("dense_resource<__elided__>"))
     return error("this constant was elided when the program was printed, so "
                  "its values are lost; print it with `as_text()` or "

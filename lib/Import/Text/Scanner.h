@@ -9,11 +9,6 @@
 
 namespace mlir::topt {
 
-inline constexpr StringLiteral vhloAdvice =
-    "this is a StableHLO portable artifact (VHLO), not StableHLO text; print "
-    "it with `exported.mlir_module()` in JAX, or with `stablehlo-translate "
-    "--deserialize`";
-
 inline llvm::Error errorAt(StringRef name, unsigned line, size_t column,
                            const Twine &what) {
   return llvm::createStringError(name + ":" + Twine(line) + ":" +
