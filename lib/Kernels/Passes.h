@@ -10,9 +10,6 @@ namespace mlir::topt {
 #define GEN_PASS_DECL
 #include "Kernels/Passes.h.inc"
 
-/// On a library call on buffers: how many of them it reads. It writes the rest.
-constexpr llvm::StringLiteral inputCountAttrName = "topt.input_count";
-
 struct GroupingPolicy;
 /// Without a `policy`, which must outlive the pass, each stage is a kernel.
 std::unique_ptr<Pass> createOutlineKernels(const GroupingPolicy *policy);

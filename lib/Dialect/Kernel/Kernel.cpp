@@ -1,8 +1,9 @@
-//===- Kernel.cpp - topt_kernel.kernel ------------------------------------===//
+//===- Kernel.cpp - Kernels, sequences and their launches -----------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
 namespace mlir::topt::kernel {
@@ -69,6 +70,60 @@ LogicalResult KernelOp::verifyRegions() {
     return emitOpError("must yield results of its stages, of the types (")
            << getResultTypes() << ")";
   return getScheduleAttr() ? getScheduleAttr().verifyOn(*this) : success();
+}
+
+LogicalResult SequenceOp::verifyRegions() {
+  auto verify = [&](Operation *op) -> WalkResult {
+    if (isa<LibraryCallOp, CallOpInterface>(op))
+      return op->emitOpError("cannot run in a sequence");
+    // Many blocks run a prologue, and none waits for another.
+    bool isLast = op == &getBody()->back();
+    if (getPrologue() &&
+        (isLast ? !isa<LaunchOp>(op)
+                : op->getNumRegions() != 0 ||
+                      mightHaveEffect<MemoryEffects::Write>(op)))
+      return op->emitOpError("cannot stand here in a prologue, which only "
+                             "computes scalars and then launches a kernel");
+    return success();
+  };
+  return failure(getBody()->walk(verify).wasInterrupted());
+}
+
+/// Whether `actual` can hold a `formal`. A buffer is flat, with a byte for each
+/// boolean and two reals for each complex number.
+static bool canHold(Type actual, Type formal) {
+  auto buffer = dyn_cast<MemRefType>(actual);
+  if (!buffer || !buffer.hasStaticShape() || buffer.getRank() != 1)
+    return actual == formal && !isa<ShapedType>(formal);
+  auto tensor = dyn_cast<ShapedType>(formal);
+  int64_t count =
+      tensor && tensor.hasStaticShape() ? tensor.getNumElements() : 1;
+  Type element = getElementTypeOrSelf(formal);
+  if (auto complex = dyn_cast<ComplexType>(element))
+    std::tie(element, count) = std::pair(complex.getElementType(), 2 * count);
+  return buffer.getNumElements() == count &&
+         (buffer.getElementType() == element ||
+          (element.isInteger(1) && buffer.getElementType().isInteger(8)) ||
+          (formal.isIndex() && buffer.getElementType().isInteger(64)));
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Operation *callee = symbols.lookupNearestSymbolFrom(*this, getKernelAttr());
+  auto kernel = dyn_cast_if_present<KernelOp>(callee);
+  if (!kernel && (!isa_and_present<SequenceOp>(callee) ||
+                  (*this)->getParentOfType<SequenceOp>()))
+    return emitOpError("must name a kernel or, on the host, a sequence");
+  SmallVector<Type> formals(callee->getRegion(0).getArgumentTypes());
+  TypeRange results = kernel ? kernel.getResultTypes() : TypeRange();
+  if (llvm::equal(getOperandTypes(), formals) &&
+      llvm::equal(getResultTypes(), results))
+    return success();
+  llvm::append_range(formals, results);
+  if (!kernel || getNumResults() != 0 ||
+      !llvm::equal(getOperandTypes(), formals, canHold))
+    return emitOpError("needs the values (")
+           << formals << ") of " << getKernelAttr() << ", or buffers for them";
+  return success();
 }
 
 } // namespace mlir::topt::kernel

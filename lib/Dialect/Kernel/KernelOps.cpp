@@ -134,6 +134,16 @@ void LibraryCallOp::getEffects(
   }
 }
 
+LogicalResult LibraryCallOp::verify() {
+  size_t buffers = llvm::count_if(getOperandTypes(), llvm::IsaPred<MemRefType>);
+  if (buffers != 0 && (buffers != getNumOperands() || getNumResults() != 0))
+    return emitOpError("must have only tensors or only memrefs");
+  if (getOutputCount() > buffers)
+    return emitOpError("cannot write ")
+           << getOutputCountAttr().getInt() << " of " << buffers << " memrefs";
+  return success();
+}
+
 void LaunchOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getResults().empty()) {

@@ -4,7 +4,9 @@
 #define TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 
 include "Dialect/Kernel/CpuSchedule.td"
+include "Dialect/Kernel/GpuSchedule.td"
 include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -157,7 +159,7 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
   let description = [{
     The callee gets the buffers of the operands, which it must not write, then
     those of the results, then `parameters`. Once buffers are planned, the
-    results are trailing memref operands.
+    results are the last `output_count` of its memref operands.
 
     ```mlir
     %y = topt_kernel.library_call "topt_fft"(%x) [1, 1024]
@@ -168,12 +170,14 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
     StrAttr:$callee,
     Variadic<AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef]>>:$inputs,
     DenseI64ArrayAttr:$parameters,
-    UnitAttr:$has_side_effect);
+    UnitAttr:$has_side_effect,
+    DefaultValuedOptionalAttr<I64Attr, "0">:$output_count);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let assemblyFormat = [{
     $callee `(` $inputs `)` $parameters attr-dict
     `:` functional-type($inputs, $results)
   }];
+  let hasVerifier = 1;
 }
 
 def Kernel_KernelOp : Kernel_Op<"kernel", [
@@ -199,6 +203,7 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [
                        TypeAttrOf<FunctionType>:$function_type,
                        ConfinedAttr<I64Attr, [IntNonNegative]>:$shared_loops,
                        OptionalAttr<Kernel_ScheduleAttr>:$schedule,
+                       OptionalAttr<Kernel_GpuScheduleAttr>:$gpu_schedule,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region SizedRegion<1>:$body);
@@ -223,11 +228,27 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [
   }];
 }
 
-def Kernel_LaunchOp : Kernel_Op<"launch", [
-    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "Runs a kernel";
+def Kernel_SequenceOp : Kernel_Op<"sequence", [
+    AutomaticAllocationScope, IsolatedFromAbove, SingleBlock, NoTerminator, Symbol,
+    HasParent<"::mlir::ModuleOp">]> {
+  let summary = "Code of the host, with its launches, that one block of a GPU runs";
   let description = [{
-    Once buffers are planned, the results are trailing memref operands.
+    A `prologue` is instead a little scalar code and then one large launch. It
+    has the blocks of that launch, and all of them repeat the scalar code.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$prologue);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$sym_name (`prologue` $prologue^)? attr-dict-with-keyword $region";
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_LaunchOp : Kernel_Op<"launch", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel or a sequence";
+  let description = [{
+    Once buffers are planned, the results are trailing memref operands. On a GPU,
+    a scalar may then come in a buffer too.
 
     ```mlir
     %y = topt_kernel.launch @kernel0(%x) : (tensor<8xf32>) -> tensor<8xf32>

@@ -1,6 +1,7 @@
 //===- PlanBuffers.cpp - Gives each tensor between kernels its memory -----===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Kernels/Buffers/BufferAssignment.h"
 #include "Kernels/Buffers/InPlace.h"
 #include "Kernels/Buffers/Storage.h"
@@ -120,23 +121,20 @@ void Bufferizer::emitOnBuffers(Operation *op) {
     for (auto [position, element] : llvm::enumerate(scalars.getElements()))
       storeElement(getMemRef(scalars), e.index(position), e.wrap(element));
   } else if (isa<kernel::LaunchOp, kernel::LibraryCallOp>(op)) {
-    OperationState state(op->getLoc(), op->getName());
-    state.addAttributes(op->getAttrs());
-    for (Value value : op->getOperands())
-      state.addOperands(isTensor(value) ? getMemRef(value) : value);
+    SmallVector<Value> buffers;
+    for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+      buffers.push_back(isTensor(value) ? getMemRef(value) : value);
+    if (auto call = dyn_cast<kernel::LibraryCallOp>(op))
+      return (void)kernel::LibraryCallOp::create(
+          e, TypeRange(), call.getCallee(), buffers, call.getParameters(),
+          call.getHasSideEffect(), op->getNumResults());
     // An init has been copied to its result, or is the same buffer.
-    if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
-      auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
-      for (OpResult result : op->getResults())
-        if (auto init = getInitOf(kernel, result.getResultNumber()))
-          state.operands[*init] = getMemRef(result);
-    } else {
-      state.addAttribute(inputCountAttrName,
-                         e.getI64IntegerAttr(op->getNumOperands()));
-    }
-    for (Value result : op->getResults())
-      state.addOperands(getMemRef(result));
-    e.OpBuilder::create(state);
+    StringRef name = cast<kernel::LaunchOp>(op).getKernel();
+    auto kernel = symbols.lookup<KernelOp>(name);
+    for (OpResult result : op->getResults())
+      if (auto init = getInitOf(kernel, result.getResultNumber()))
+        buffers[*init] = getMemRef(result);
+    kernel::LaunchOp::create(e, TypeRange(), name, buffers);
   }
 }
 
@@ -145,7 +143,7 @@ void Bufferizer::dropTensors(Operation *op) {
   if (op->hasTrait<OpTrait::IsTerminator>())
     return op->eraseOperands(findTensors(op->getOperands()));
   if (isa<scf::WhileOp>(op))
-    op->setAttr("topt.interruptible", e.getUnitAttr());
+    marks::interruptible.set(op);
   if (llvm::none_of(op->getOperands(), isTensor) &&
       llvm::none_of(op->getResults(), isTensor))
     return;

@@ -115,10 +115,10 @@ void Outliner::outline(const StageGroup &group) {
   Location loc = caller.getFusedLoc(
       llvm::map_to_vector(group.stages, std::mem_fn(&Operation::getLoc)));
   OpBuilder nowhere(last->getContext());
-  auto kernel =
-      KernelOp::create(nowhere, loc, "kernel", caller.getFunctionType({}, {}),
-                       group.sharedLoops, /*schedule=*/nullptr,
-                       /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
+  auto kernel = KernelOp::create(
+      nowhere, loc, "kernel", caller.getFunctionType({}, {}), group.sharedLoops,
+      /*schedule=*/nullptr, /*gpu_schedule=*/nullptr,
+      /*arg_attrs=*/nullptr, /*res_attrs=*/nullptr);
   Block *body = kernel.addEntryBlock();
   for (Operation *stage : group.stages)
     stage->moveBefore(body, body->end());

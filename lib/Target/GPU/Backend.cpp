@@ -67,7 +67,9 @@ public:
   }
 
   void addSchedules(OpPassManager &pm, bool optimize) const override {
-    addGpuSchedules(pm, optimize);
+    pm.addPass(createFormGpuSequences({optimize}));
+    pm.addPass(createChooseGpuSchedules({optimize}));
+    pm.addPass(createScheduleGpuKernels());
   }
 
   bool isScheduled(ModuleOp module) const override {
@@ -133,7 +135,7 @@ openGpuBackend(tensor_opt::Target target) {
 
 void registerGpuPasses() {
   registerGpuSchedulePasses();
-  registerGpuLoweringPasses();
+  registerGpuLLVMPasses();
   PassPipelineRegistration<>(
       "topt-gpu-convert-to-linalg",
       "Internal: scan, sort, scatter and solve with threads that cooperate",

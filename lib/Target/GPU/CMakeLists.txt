@@ -22,6 +22,7 @@ topt_add_library(TensorOptGPU WITH_OPS
   Schedule/Bounds.cpp
   Schedule/Box.cpp
   Schedule/Chain.cpp
+  Schedule/ChooseSchedules.cpp
   Schedule/FormSequences.cpp
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp

@@ -2,8 +2,6 @@
 
 #include "Target/GPU/Costs.h"
 
-#include "Target/GPU/Threads.h"
-
 namespace mlir::topt {
 
 double getGpuWork(const StageInfo &stage) {

@@ -4,13 +4,9 @@
 #define TENSOROPT_TARGET_GPU_COSTS_H
 
 #include "Kernels/Analysis/StageInfo.h"
+#include "Target/GPU/Model.h"
 
 namespace mlir::topt {
-
-/// Blocks enough to give each multiprocessor of a large GPU one.
-inline constexpr int64_t kFillingBlocks = 128;
-/// One block does about this much work in the time that a launch takes.
-inline constexpr double kLaunchWork = 400e3;
 
 /// In simple operations on 32 bits. Unlike a core, a block hides the latency of
 /// scattered accesses.

@@ -85,12 +85,15 @@ bool isSharedMemory(Value memref) {
       cast<MemRefType>(memref.getType()));
 }
 
+template <typename Op>
+static bool holds(Operation *op) {
+  return op->walk([](Op) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+bool hasBarrier(Operation *op) { return holds<gpu::BarrierOp>(op); }
+
 bool isCooperative(Operation *op) {
-  auto visit = [](Operation *nested) {
-    return isa<gpu::BarrierOp, gpu::ShuffleOp>(nested) ? WalkResult::interrupt()
-                                                       : WalkResult::advance();
-  };
-  return op->walk(visit).wasInterrupted();
+  return hasBarrier(op) || holds<gpu::ShuffleOp>(op);
 }
 
 Scalars multiplyFragments(ArrayRef<Scalar> lhs, ArrayRef<Scalar> rhs,

@@ -4,12 +4,9 @@
 #define TENSOROPT_TARGET_GPU_THREADS_H
 
 #include "Support/Emitter.h"
+#include "Target/GPU/Model.h"
 
 namespace mlir::topt {
-
-inline constexpr int64_t kWarpSize = 32;
-/// The threads of a block, unless there is a reason for fewer.
-inline constexpr int64_t kBlockSize = 256;
 
 // To a power of two, which is at least 1.
 
@@ -31,6 +28,7 @@ Scalar emitBlockId(Emitter &e);
 /// Every thread of the block must reach it.
 void emitBarrier(Emitter &e);
 bool isBarrier(Operation *op);
+bool hasBarrier(Operation *op);
 
 // The `value`, of any scalar type, of another lane. The whole warp must ask.
 

@@ -82,6 +82,7 @@ topt_kernel.kernel @large(%x: f32) -> tensor<1000000xf32> attributes {shared_loo
   topt_kernel.yield %filled : tensor<1000000xf32>
 }
 
-// CHECK-LABEL: func.func private @sequence0(
+// CHECK-LABEL: topt_kernel.sequence @sequence0 {
 // CHECK:         scf.for
 // CHECK-NEXT:      topt_kernel.launch @small(
+// CHECK:       topt_kernel.sequence @sequence{{[0-9_]+}} prologue {

@@ -2,7 +2,7 @@
 
 // CHECK-NOT:   memref.global
 // CHECK-LABEL: func.func @main(%arg0: memref<4xi32>, %arg1: memref<4xi32>, %arg2: memref<64xi8>, %arg3: memref<4xi32>)
-// CHECK-SAME:    topt.device_arena_bytes = 64 : i64, topt.device_constants = [dense<[1, 2, 3, 4]>
+// CHECK-SAME:    topt.device_constants = [dense<[1, 2, 3, 4]>
 // CHECK:         %[[VIEW:.*]] = memref.view %arg2
 // CHECK:         "topt_gpu_copy"(%arg3, %[[VIEW]]) [16]
 // CHECK:         "topt_gpu_read"(%arg0, %[[CELL:.*]], %{{.*}}) [4]
@@ -29,7 +29,7 @@ module attributes {gpu.container_module} {
     %n = memref.load %x[%c1] : memref<4xi32>
     gpu.launch_func @kernels::@k blocks in (%c1, %c1, %c1) threads in (%c32, %c1, %c1)
         args(%t : memref<4xi32>, %n : i32)
-    topt_kernel.library_call "topt_fft"(%t, %y) [] {topt.input_count = 1}
+    topt_kernel.library_call "topt_fft"(%t, %y) [] {output_count = 1}
         : (memref<4xi32>, memref<4xi32>) -> ()
     topt_kernel.library_call "topt_gpu_multiply"(%x, %x, %y) []
         : (memref<4xi32>, memref<4xi32>, memref<4xi32>) -> ()

@@ -1,6 +1,6 @@
 // DEFINE: %{form} = --split-input-file --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
 // DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-gpu-outline-kernels --topt-plan-buffers
-// RUN: tensor-opt %s %{form} --topt-gpu-schedule | FileCheck %s
+// RUN: tensor-opt %s %{form} --topt-gpu-choose-schedules --topt-gpu-schedule | FileCheck %s
 
 // CHECK-LABEL: func.func @map(
 // CHECK:         gpu.launch_func @kernels::@kernel0 blocks in (%c10,

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Passes.h"
+#include "Dialect/Marks.h"
 #include "Runtime/Context.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
@@ -231,7 +231,7 @@ void RuntimeBinding::makeEntry(func::FuncOp function, HiddenValues hidden,
   entry.eraseArguments(0, oldCount);
   function.removeArgAttrsAttr();
   function.setType(b.getFunctionType(entry.getArgumentTypes(), {}));
-  function->setAttr("topt.arena_bytes", b.getI64IntegerAttr(arenaBytes));
+  marks::arenaBytes.set(function, b.getI64IntegerAttr(arenaBytes));
 }
 
 Needs RuntimeBinding::bind(func::FuncOp function) {
@@ -242,7 +242,7 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
     (void)function.insertArgument(0, pointer, attributes, function.getLoc());
   };
   if (function.isDeclaration()) {
-    if (function->removeAttr(kTakesContextAttrName)) {
+    if (marks::takesContext.take(function)) {
       prepend();
       needs.arguments.push_back(Context);
     }
@@ -261,7 +261,7 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForallOp>(op))
       launch(loop, hidden);
-    else if (op->removeDiscardableAttr(interruptibleAttrName))
+    else if (marks::interruptible.take(op))
       makeInterruptible(toWhileLoop(op), hidden[Context]);
   });
   auto passHidden = [&](func::CallOp call, int64_t scratchOffset) {
@@ -299,7 +299,7 @@ void RuntimeBinding::run() {
     constant.setValueAttr(bytes);
   for (func::FuncOp function : functions)
     if (function.isPublic())
-      function->setAttr("topt.scratch_bytes", bytes);
+      marks::scratchBytes.set(function, bytes);
 }
 
 static LogicalResult verifyBindable(Operation *op) {
@@ -334,7 +334,3 @@ struct BindRuntime : topt::impl::CpuBindRuntimeBase<BindRuntime> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createBindRuntimePass() {
-  return std::make_unique<BindRuntime>();
-}

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
 
@@ -157,7 +158,7 @@ void BufferLowering::lower(kernel::LibraryCallOp op) {
     callee = func::FuncOp::create(op.getLoc(), op.getCallee(),
                                   b.getFunctionType({pointer, pointer}, {}));
     callee.setPrivate();
-    callee->setAttr(kTakesContextAttrName, b.getUnitAttr());
+    marks::takesContext.set(callee);
     symbols.insert(callee, module.getBody()->begin());
   }
   Value buffers =
@@ -292,7 +293,3 @@ struct LowerBuffers : topt::impl::CpuLowerBuffersBase<LowerBuffers> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createLowerBuffersPass() {
-  return std::make_unique<LowerBuffers>();
-}

@@ -162,7 +162,3 @@ struct OutlineTasks : topt::impl::CpuOutlineTasksBase<OutlineTasks> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createOutlineTasksPass() {
-  return std::make_unique<OutlineTasks>();
-}

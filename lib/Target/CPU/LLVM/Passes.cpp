@@ -3,12 +3,13 @@
 #include "Target/CPU/LLVM/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::topt {
+#define GEN_PASS_DECL
 #define GEN_PASS_DEF_CPUNAMEENTRIES
 #include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -38,19 +39,19 @@ std::unique_ptr<Pass> topt::createNameEntriesPass() {
 }
 
 void topt::addLoweringToPointers(OpPassManager &pm) {
-  pm.addPass(createTidyPass());
-  pm.addPass(createCountTripsPass());
-  pm.addPass(createOutlineTasksPass());
-  pm.addPass(createLowerBuffersPass());
-  pm.addPass(createBindRuntimePass());
+  pm.addPass(createCpuTidy());
+  pm.addPass(createCpuCountTrips());
+  pm.addPass(createCpuOutlineTasks());
+  pm.addPass(createCpuLowerBuffers());
+  pm.addPass(createCpuBindRuntime());
 }
 
 void topt::registerLoweringToLLVMPasses() {
   registerPass(createNameEntriesPass);
-  registerPass(createTidyPass);
-  registerPass(createCountTripsPass);
-  registerPass(createOutlineTasksPass);
-  registerPass(createLowerBuffersPass);
-  registerPass(createBindRuntimePass);
+  registerPass(createCpuTidy);
+  registerPass(createCpuCountTrips);
+  registerPass(createCpuOutlineTasks);
+  registerPass(createCpuLowerBuffers);
+  registerPass(createCpuBindRuntime);
   registerPass([] { return createConvertToLLVMPass(); });
 }

@@ -16,13 +16,7 @@ std::string getEntrySymbol(StringRef name);
 /// function of the C library, since a program may be called `exp`.
 std::unique_ptr<Pass> createNameEntriesPass();
 
-std::unique_ptr<Pass> createTidyPass();
-std::unique_ptr<Pass> createCountTripsPass();
-std::unique_ptr<Pass> createOutlineTasksPass();
-std::unique_ptr<Pass> createLowerBuffersPass();
-std::unique_ptr<Pass> createBindRuntimePass();
-
-/// The five passes above, in that order.
+/// From vectorised loops over memrefs to functions with the runtime's ABI.
 void addLoweringToPointers(OpPassManager &pm);
 
 std::unique_ptr<Pass> createConvertToLLVMPass(const CpuModel &target = {});

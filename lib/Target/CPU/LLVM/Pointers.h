@@ -10,9 +10,6 @@
 
 namespace mlir::topt {
 
-/// Marks a declared function whose callers must put the `ToptContext` first.
-inline constexpr StringLiteral kTakesContextAttrName = "topt.takes_context";
-
 class PointerBuilder : public ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;

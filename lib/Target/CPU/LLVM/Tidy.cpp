@@ -58,7 +58,3 @@ struct Tidy : topt::impl::CpuTidyBase<Tidy> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createTidyPass() {
-  return std::make_unique<Tidy>();
-}

@@ -10,7 +10,7 @@
 
 #include "Target/CPU/LLVM/Trips.h"
 
-#include "Conversion/Passes.h"
+#include "Dialect/Marks.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/Vectorize/Indices.h"
 
@@ -26,9 +26,6 @@ using namespace mlir;
 using namespace mlir::topt;
 using vectorize::LinearForm;
 using vectorize::Ranges;
-
-/// A lower bound of the trips, which is 0 or 1, and an upper one, or else -1.
-static constexpr StringLiteral kTripsAttrName = "topt.trips";
 
 /// Whether `size` is what a loop around it has yet to count.
 static bool isRestOfLoop(Value size, Ranges &ranges) {
@@ -65,9 +62,8 @@ static void countTrips(scf::ForOp loop, int64_t step, Ranges &ranges) {
         std::max<int64_t>(
             end.smax().getSExtValue() - begin.smin().getSExtValue(), 0),
         step);
-  loop->setDiscardableAttr(
-      kTripsAttrName,
-      DenseI64ArrayAttr::get(loop.getContext(), {isEntered, most}));
+  marks::trips.set(
+      loop, DenseI64ArrayAttr::get(loop.getContext(), {isEntered, most}));
 }
 
 namespace {
@@ -80,8 +76,7 @@ struct CountTrips : topt::impl::CpuCountTripsBase<CountTrips> {
       // The program's own loops become `scf.while`, so that they can stop.
       std::optional<int64_t> step = getConstantIntValue(loop.getStep());
       if (step > 0 && loop.getInductionVar().getType().isIndex() &&
-          !loop.getUnsignedCmp() &&
-          !loop->getDiscardableAttr(interruptibleAttrName))
+          !loop.getUnsignedCmp() && !marks::interruptible.get(loop))
         countTrips(loop, *step, ranges);
     });
   }
@@ -95,8 +90,8 @@ struct LowerCountedLoop : OpRewritePattern<scf::ForOp> {
                                 PatternRewriter &rewriter) const override {
     // Higher counts, multiplied through a nest, would saturate the frequencies.
     constexpr int64_t kMostTrips = 1024;
-    auto trips = loop->getAttrOfType<DenseI64ArrayAttr>(kTripsAttrName);
-    if (!trips || trips.size() != 2)
+    auto trips = marks::trips.get(loop);
+    if (!trips)
       return failure();
     bool isEntered = trips[0] > 0;
     int64_t most = std::min(trips[1], kMostTrips);
@@ -142,10 +137,6 @@ struct LowerCountedLoop : OpRewritePattern<scf::ForOp> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createCountTripsPass() {
-  return std::make_unique<CountTrips>();
-}
 
 void topt::populateCountedLoopLowering(RewritePatternSet &patterns) {
   patterns.add<LowerCountedLoop>(patterns.getContext(), /*benefit=*/2);

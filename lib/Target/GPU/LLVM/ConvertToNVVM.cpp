@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Target/CPU/Math/Passes.h"
 #include "Target/GPU/LLVM/Passes.h"
-#include "Target/GPU/Schedule/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -30,11 +30,6 @@
 namespace mlir::topt {
 #define GEN_PASS_DEF_CONVERTTONVVM
 #include "Target/GPU/LLVM/Passes.h.inc"
-
-namespace generated {
-#define GEN_PASS_REGISTRATION
-#include "Target/GPU/LLVM/Passes.h.inc"
-} // namespace generated
 } // namespace mlir::topt
 
 using namespace mlir;
@@ -156,7 +151,7 @@ struct ConvertToNVVM : topt::impl::ConvertToNVVMBase<ConvertToNVVM> {
     SmallVector<Operation *> narrow, wide;
     for (auto kernel : getOperation().getOps<gpu::GPUFuncOp>()) {
       describeMemory(kernel);
-      (kernel->removeAttr(kNarrowAttrName) ? narrow : wide).push_back(kernel);
+      (marks::narrowIndices.take(kernel) ? narrow : wide).push_back(kernel);
     }
     if (failed(convert(narrow, 32)) || failed(convert(wide, 64)))
       return signalPassFailure();
@@ -179,5 +174,3 @@ void topt::addGpuLowering(OpPassManager &pm) {
   kernels.addPass(createLowerGpuMath());
   kernels.addPass(createConvertToNVVM());
 }
-
-void topt::registerGpuLoweringPasses() { generated::registerGpuLLVMPasses(); }

@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
-#include "Kernels/Passes.h"
 #include "Runtime/Gpu/Call.h"
 #include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
@@ -95,9 +95,7 @@ void HostLowering::takeDeviceMemory(func::FuncOp function) {
     use.replaceAllUsesWith(argument);
     use.erase();
   });
-  function->setAttr(kDeviceArenaAttrName,
-                    e.getI64IntegerAttr(getByteSize(arena.getType())));
-  function->setAttr(kDeviceConstantsAttrName, e.getArrayAttr(constants));
+  marks::deviceConstants.set(function, e.getArrayAttr(constants));
 }
 
 /// A kernel with narrow indices reads the low half of an index.
@@ -144,16 +142,15 @@ void HostLowering::lower(memref::LoadOp load) {
 void HostLowering::lower(kernel::LibraryCallOp call) {
   auto scope = scf::ExecuteRegionOp::create(e, TypeRange());
   e.createBlock(&scope.getRegion());
-  // Without the count, it may read and write every buffer.
-  auto inputs = call->getAttrOfType<IntegerAttr>(inputCountAttrName);
+  size_t inputs = call.getNumOperands() - call.getOutputCount();
   SmallVector<Value> staged;
   for (Value buffer : call.getInputs()) {
     staged.push_back(allocateOnHost(buffer.getType()));
-    if (!inputs || int64_t(staged.size()) <= inputs.getInt())
+    if (staged.size() <= inputs)
       emitTransfer(calls::kDownload, buffer, staged.back());
   }
   e.clone(*call)->setOperands(staged);
-  for (size_t i = inputs ? inputs.getInt() : 0; i < staged.size(); ++i)
+  for (size_t i : llvm::seq(inputs, staged.size()))
     emitTransfer(calls::kUpload, staged[i], call.getOperand(i));
   scf::YieldOp::create(e);
 }

@@ -1,7 +1,7 @@
 //===- OffloadProducts.cpp - Large products go to cuBLAS ------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Dialect/Roundings.h"
+#include "Dialect/Marks.h"
 #include "Dialect/Structure/StructureOps.h"
 #include "Runtime/Gpu/Call.h"
 #include "Support/Remarks.h"
@@ -87,7 +87,7 @@ struct OffloadProducts : topt::impl::OffloadProductsBase<OffloadProducts> {
     // A product in the region of another topt op is not the host's to start.
     getOperation().walk([&](DotGeneralOp op) {
       if (isa<FunctionOpInterface, WhileOp, CaseOp>(op->getParentOp()) &&
-          !skipsTiles(op) && !op->getDiscardableAttr(inOrderAttrName))
+          !skipsTiles(op) && !marks::inOrder.get(op))
         offload(op);
     });
   }

@@ -3,9 +3,10 @@
 #include "Target/GPU/Loader/Program.h"
 
 #include "CodeGen/CodeGen.h"
+#include "Dialect/Marks.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Support/Failure.h"
 #include "Support/Stop.h"
-#include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Loader/Kernels.h"
 #include "Target/GPU/Loader/Memory.h"
 #include "Target/GPU/Loader/Simulation.h"
@@ -68,10 +69,10 @@ topt::loadProgram(ModuleOp module, runtime::Device &device, bool isSimulated,
     return error;
 
   func::FuncOp host = *module.getOps<func::FuncOp>().begin();
+  ArrayAttr constants = marks::deviceConstants.take(host);
   program->arenaBytes =
-      cast<IntegerAttr>(host->removeAttr(kDeviceArenaAttrName)).getInt();
-  for (auto value : cast<ArrayAttr>(host->removeAttr(kDeviceConstantsAttrName))
-                        .getAsRange<DenseElementsAttr>()) {
+      getByteSize(host.getArgumentTypes().drop_back(constants.size()).back());
+  for (auto value : constants.getAsRange<DenseElementsAttr>()) {
     program->constantBytes += value.getRawData().size();
     if (llvm::Error error =
             internOn(device, value.getRawData(),

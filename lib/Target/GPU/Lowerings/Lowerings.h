@@ -1,7 +1,7 @@
 //===- Lowerings.h - The algorithms that only a GPU wants -----------------===//
 //
 // Each gives nothing where the ordinary lowering is as good. In the procedures
-// that they emit, instances may cooperate as Support/Threads.h describes, or
+// that they emit, instances may cooperate as GPU/Threads.h describes, or
 // meet in atomic updates of a flat result.
 //
 //===----------------------------------------------------------------------===//

@@ -91,7 +91,6 @@ static Scalar isOpen(Lowering &l, ValueRange tried, Scalar system,
 /// Every warp that has an open system solves all of its own.
 static Values solveThroughTiles(const TridiagonalSystems &systems,
                                 ValueRange tried) {
-  constexpr int64_t kLineBytes = 128;
   Lowering &l = systems.l;
   int64_t count = systems.batch.size();
   int64_t depth =

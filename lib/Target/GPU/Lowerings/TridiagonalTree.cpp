@@ -74,7 +74,7 @@ private:
 
 TreeSolver::TreeSolver(const TridiagonalSystems &systems)
     : systems(systems), l(systems.l) {
-  constexpr int64_t kSectorBytes = 32, kThreadBytes = 128;
+  constexpr int64_t kThreadBytes = 128;
   int64_t bytes = getElementBytes(systems.element);
   width = systems.columns * bytes <= kSectorBytes / 2 ? systems.columns : 1;
   groups = systems.columns / width;

@@ -3,6 +3,7 @@
 #include "Target/GPU/Schedule/Arena.h"
 
 #include "Kernels/Buffers/Storage.h"
+#include "Target/GPU/Model.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,8 +11,7 @@
 namespace mlir::topt::simt {
 
 static int64_t align(int64_t bytes) {
-  constexpr int64_t kAlignment = 128;
-  return llvm::divideCeilSigned(bytes, kAlignment) * kAlignment;
+  return llvm::divideCeilSigned(bytes, kLineBytes) * kLineBytes;
 }
 
 Arena::Arena(func::FuncOp function) {

@@ -3,7 +3,6 @@
 #include "Target/GPU/Schedule/BlockEmitter.h"
 
 #include "Kernels/Buffers/Storage.h"
-#include "Target/GPU/Costs.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -109,16 +109,15 @@ public:
 
   /// Values that stand in for `topt_kernel.read`s, until they are taken out.
   DenseMap<Operation *, Value> forwarded;
+  /// What has replaced the arguments of kernels, which a `Bound` may still
+  /// name.
+  DenseMap<Value, Value> scalars;
 
   /// A copy of `function` that may be changed, and lives as long as needed.
   template <typename Op>
   Op copyOf(Op function) {
     return cast<Op>(copies.emplace_back(function->clone()).get());
   }
-
-  /// A thread's own scratch stays out of the arena up to this size.
-  static constexpr int64_t kMostPrivateBytes = 1024;
-  static constexpr int64_t kMostSharedBytes = int64_t{47} * 1024;
 
 protected:
   bool emitAccess(Operation *op, Frame &frame) override;

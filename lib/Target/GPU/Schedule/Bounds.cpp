@@ -12,8 +12,8 @@ static IndexExpr getMostSlack(BlockEmitter &b, const StageInfo &stage,
   if (!bound.offset) {
     // What the rest of the slack reads is the same at every point.
     Point saved = std::exchange(b.point, first);
-    slack =
-        b.algebra.of(b.evaluateOnly(bound.slack, stage.getBody(), first)[0]);
+    Value value = b.scalars.lookup_or(bound.slack, bound.slack);
+    slack = b.algebra.of(b.evaluateOnly(value, stage.getBody(), first)[0]);
     b.point = saved;
     for (auto [index, factor] : llvm::zip(first, bound.factors))
       slack += index * -factor;

@@ -2,8 +2,6 @@
 
 #include "Target/GPU/Schedule/Box.h"
 
-#include "Target/GPU/Schedule/WideAccesses.h"
-
 namespace mlir::topt::simt {
 
 Box Box::of(const StageInfo &stage, const Box &tile) {

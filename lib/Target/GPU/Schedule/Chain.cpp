@@ -3,6 +3,7 @@
 #include "Target/GPU/Schedule/Chain.h"
 
 #include "Kernels/Buffers/InPlace.h"
+#include "Kernels/Buffers/Storage.h"
 
 namespace mlir::topt::simt {
 
@@ -26,8 +27,11 @@ static bool mayOverwrite(KernelOp kernel, const Temporaries &temporaries,
   return slot && slot == temporaries.getSlotOf(source);
 }
 
-std::vector<Chain> Chain::form(KernelOp kernel, ArrayRef<StageInfo> stages,
-                               const Temporaries &temporaries) {
+ChainedKernel::ChainedKernel(KernelOp kernel)
+    : stages([ops = kernel.getStages()] {
+        return std::vector<StageInfo>(ops.begin(), ops.end());
+      }()),
+      temporaries(kernel, stages) {
   auto canFollow = [&](const StageInfo &map, const Chain &chain) {
     if (cast<kernel::StageOp>(map.getOp()).isReduction() ||
         map.getOp()->getNumResults() != 1 ||
@@ -45,7 +49,6 @@ std::vector<Chain> Chain::form(KernelOp kernel, ArrayRef<StageInfo> stages,
     return true;
   };
 
-  std::vector<Chain> chains;
   for (const StageInfo &stage : stages) {
     if (chains.empty() || !canFollow(stage, chains.back()))
       chains.emplace_back().stages = stage;
@@ -59,11 +62,38 @@ std::vector<Chain> Chain::form(KernelOp kernel, ArrayRef<StageInfo> stages,
              !chain.contains(reader->getResult(0));
     };
     for (const StageInfo &stage : chain.stages)
-      for (Value result : stage.getOp()->getResults())
-        if (llvm::any_of(result.getUsers(), isOutside))
-          chain.stored.insert(result);
+      for (Value result : stage.getOp()->getResults()) {
+        if (llvm::none_of(result.getUsers(), isOutside))
+          continue;
+        chain.stored.insert(result);
+        if (auto slot = temporaries.getSlotOf(result);
+            slot && slots.insert(*slot))
+          bytes += getByteSize(temporaries.getSlots()[*slot]);
+      }
   }
-  return chains;
+  if (chains.size() > 1)
+    tiledLoops = stages[0].getShape().take_front(kernel.getSharedLoops());
+}
+
+Box ChainedKernel::getTile(ArrayRef<int64_t> sizes,
+                           ArrayRef<IndexExpr> place) const {
+  Box tile;
+  for (auto [loop, size, index] : llvm::enumerate(sizes, place))
+    tile.spans.push_back(
+        {static_cast<unsigned>(loop), index * size, size, tiledLoops[loop]});
+  return tile;
+}
+
+bool Chain::hasWindows(const Box &tile) const {
+  ArrayRef<int64_t> shape = getLeader().getShape();
+  auto limitsResults = [&](const Bound &bound) {
+    return bound.factors[shape.size() - 1] != 0 &&
+           llvm::all_of(llvm::drop_begin(bound.factors, shape.size()),
+                        std::logical_not());
+  };
+  return !tile.spans.empty() && tile.spans.size() < shape.size() &&
+         shape.back() > kWindow && getOnlyStored() &&
+         llvm::any_of(getOnlyStored()->getBounds(), limitsResults);
 }
 
 const StageInfo *Chain::getOnlyStored() const {

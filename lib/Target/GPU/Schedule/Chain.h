@@ -13,16 +13,21 @@ namespace mlir::topt::simt {
 /// thread that has the stage's result at a point computes theirs too.
 class Chain {
 public:
-  /// Cuts the stages of `kernel` into chains.
-  static std::vector<Chain> form(KernelOp kernel, ArrayRef<StageInfo> stages,
-                                 const Temporaries &temporaries);
-
   const StageInfo &getLeader() const { return stages.front(); }
+  bool isReduction() const {
+    auto leader = dyn_cast<kernel::StageOp>(getLeader().getOp());
+    return leader && leader.isReduction();
+  }
+  MLIRContext *getContext() const { return getLeader().getOp()->getContext(); }
   ArrayRef<StageInfo> getStages() const { return stages; }
   /// Whether something outside the chain needs `result`.
   bool isStored(Value result) const { return stored.contains(result); }
   /// The stage with such results, unless there are several.
   const StageInfo *getOnlyStored() const;
+  /// Whether a block that has `tile` walks through windows of the last loop,
+  /// and leaves out those with no needed result.
+  bool hasWindows(const Box &tile) const;
+  static constexpr int64_t kWindow = 128;
   /// Those that reach memory.
   SmallVector<Access> getAccesses() const;
   size_t getOpCount() const;
@@ -33,10 +38,29 @@ public:
                 function_ref<Scalars(int64_t)> lead) const;
 
 private:
+  friend struct ChainedKernel;
   bool contains(Value result) const;
 
   ArrayRef<StageInfo> stages;
   llvm::SmallDenseSet<Value> stored;
+};
+
+/// The stages of a kernel, cut into chains.
+struct ChainedKernel {
+  explicit ChainedKernel(KernelOp kernel);
+  ChainedKernel(const ChainedKernel &) = delete;
+
+  /// The tile of `sizes` that is at `place` among the others.
+  Box getTile(ArrayRef<int64_t> sizes, ArrayRef<IndexExpr> place) const;
+
+  std::vector<StageInfo> stages;
+  Temporaries temporaries;
+  std::vector<Chain> chains;
+  /// The shared loops, or none for a lone chain.
+  ArrayRef<int64_t> tiledLoops;
+  /// What the chains pass each other, and its bytes for one point of those.
+  SetVector<unsigned> slots;
+  int64_t bytes = 0;
 };
 
 } // namespace mlir::topt::simt

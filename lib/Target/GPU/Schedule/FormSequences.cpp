@@ -133,15 +133,12 @@ void SequenceFormer::outline(const Run &run) {
   Location loc = run.ops.back()->getLoc();
   Emitter host(loc, run.ops.back()->getNextNode());
   // The name becomes a symbol of PTX, so it has nothing of the program's.
-  auto sequence =
-      func::FuncOp::create(loc, "sequence" + std::to_string(sequenceCount++),
-                           host.getFunctionType({}, {}));
-  sequence.setPrivate();
-  sequence->setAttr(kSequenceAttrName, host.getUnitAttr());
-  if (run.isPrologue)
-    sequence->setAttr(kPrologueAttrName, host.getUnitAttr());
+  OpBuilder detached(loc.getContext());
+  auto sequence = SequenceOp::create(
+      detached, loc, "sequence" + std::to_string(sequenceCount++),
+      run.isPrologue);
   symbols.insert(sequence);
-  Block *body = sequence.addEntryBlock();
+  Block *body = &sequence.getRegion().emplaceBlock();
   for (Operation *op : run.ops)
     op->moveBefore(body, body->end());
   auto launch = LaunchOp::create(host, TypeRange(), sequence.getName(), {});
@@ -161,13 +158,12 @@ void SequenceFormer::outline(const Run &run) {
       storeCell(cell, device.wrap(value));
     }
   }
-  func::ReturnOp::create(device);
 
   auto forEachCapture = [&](function_ref<Value(Value)> bringIn) {
     SetVector<Value> captures;
-    sequence.walk([&](Operation *op) {
+    sequence->walk([&](Operation *op) {
       for (Value value : op->getOperands())
-        if (!sequence.getBody().isAncestor(value.getParentRegion()))
+        if (!sequence.getRegion().isAncestor(value.getParentRegion()))
           captures.insert(value);
     });
     device.setInsertionPointToStart(body);
@@ -192,7 +188,6 @@ void SequenceFormer::outline(const Run &run) {
     launch.getInputsMutable().append(outer);
     return body->addArgument(outer.getType(), loc);
   });
-  sequence.setType(host.getFunctionType(body->getArgumentTypes(), {}));
 }
 
 SmallVector<Value> SequenceFormer::allocateCells(TypeRange types) {
@@ -305,7 +300,7 @@ struct FormGpuSequences : topt::impl::FormGpuSequencesBase<FormGpuSequences> {
     SymbolTable symbols(getOperation());
     for (func::FuncOp function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (isHostFunction(function))
+      if (!function.isExternal())
         SequenceFormer(function, symbols, optimize).run();
   }
 };

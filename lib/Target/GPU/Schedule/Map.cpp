@@ -1,7 +1,6 @@
 //===- Map.cpp - The schedules of maps and procedures ---------------------===//
 
 #include "Kernels/Buffers/Storage.h"
-#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -20,29 +19,12 @@ static void emitPoints(BlockEmitter &b, const Chain &chain, const Box &box,
   });
 }
 
-void emitInstances(BlockEmitter &b, const Chain &chain, const Box &box) {
-  int64_t scratchBytes = 0;
-  chain.getLeader().getBody().walk([&](memref::AllocaOp scratch) {
-    int64_t bytes = getByteSize(scratch.getType());
-    if (!isSharedMemory(scratch) && bytes > BlockEmitter::kMostPrivateBytes)
-      scratchBytes += bytes;
-  });
-  // Threads without an instance need no scratch.
-  b.workers = std::min(b.threads, box.size());
-  b.forPieces(
-      divideUp(box.size(), b.threads),
-      [&](const IndexExpr &piece) {
-        emitPoints(b, chain, box, piece * b.threads + b.thread, 1);
-      },
-      scratchBytes * b.workers);
-}
-
-static int64_t chooseWidth(BlockEmitter &b, const Chain &chain,
-                           const Box &box) {
+static int64_t chooseWidth(const Site &site) {
+  const auto &[chain, box, threads, ownsGrid] = site;
   constexpr int64_t kMostOps = 1024;
   // Idle threads cost more than narrow accesses.
   int64_t most =
-      std::min(box.size() / b.threads,
+      std::min(box.size() / threads,
                kMostOps / std::max<int64_t>(
                               static_cast<int64_t>(chain.getOpCount()), 1));
   for (const StageInfo &stage : chain.getStages())
@@ -55,24 +37,45 @@ static int64_t chooseWidth(BlockEmitter &b, const Chain &chain,
   return box.getWidth(chain.getAccesses(), most);
 }
 
-/// The groups of `width` points that a thread loads before it stores any.
 /// Memory is at its fastest only with enough loads under way.
-static int64_t chooseTurns(BlockEmitter &b, const Chain &chain, const Box &box,
-                           int64_t width) {
+GpuMapAttr chooseMap(const Site &site) {
   constexpr int64_t kThreadBytes = 32, kMostTurns = 8, kMostOps = 512;
-  int64_t bytes = 1;
+  const Chain &chain = site.chain;
+  int64_t width = chooseWidth(site), bytes = 1;
   for (Type type : chain.getStages().back().getOp()->getResultTypes())
     bytes = std::max(bytes, getElementBytes(type));
-  int64_t threads = b.threads * (b.ownsGrid() ? 4 * kFillingBlocks : 1);
-  return roundDownToPower(std::min(
+  int64_t turns = roundDownToPower(std::min(
       {kThreadBytes / (width * bytes), kMostTurns,
-       box.size() / (width * threads),
+       site.box.size() / (width * site.countWantedThreads()),
        kMostOps / (width * static_cast<int64_t>(chain.getOpCount() + 1))}));
+  return GpuMapAttr::get(chain.getContext(), width, turns);
 }
 
-void emitMap(BlockEmitter &b, const Chain &chain, const Box &box) {
-  int64_t width = chooseWidth(b, chain, box);
-  int64_t turns = chooseTurns(b, chain, box, width);
+const char *findLack(GpuMapAttr plan, const Site &site) {
+  if (site.chain.isReduction())
+    return "a map or a procedure";
+  if (!isPowerWithin(plan.getWidth(), 1, 16) ||
+      !isPowerWithin(plan.getTurns(), 1, 64))
+    return "powers of two: a width up to 16, and up to 64 turns";
+  if (isa<kernel::ProcedureOp>(site.chain.getLeader().getOp()) &&
+      plan.getWidth() * plan.getTurns() != 1)
+    return "one turn of width 1, for a procedure";
+  if (site.box.isRagged() && site.box.getGrain() % plan.getWidth() != 0)
+    return "a width that divides every tile, even the last";
+  return nullptr;
+}
+
+void emitBox(BlockEmitter &b, GpuMapAttr plan, const Chain &chain,
+             const Box &box) {
+  int64_t scratchBytes = 0;
+  chain.getLeader().getBody().walk([&](memref::AllocaOp scratch) {
+    int64_t bytes = getByteSize(scratch.getType());
+    if (!isSharedMemory(scratch) && bytes > kMostPrivateBytes)
+      scratchBytes += bytes;
+  });
+  // Threads without an instance need no scratch.
+  b.workers = std::min(b.threads, box.size());
+  int64_t width = plan.getWidth(), turns = plan.getTurns();
   int64_t groups = box.size() / width, leftOver = box.size() % width;
   auto emitPiece = [&](const IndexExpr &piece) {
     auto getItem = [&](const IndexExpr &turn) {
@@ -99,7 +102,8 @@ void emitMap(BlockEmitter &b, const Chain &chain, const Box &box) {
     });
     b.when(~hasAll, [&] { b.loopIndex(0, turns, turns, takeTurn); });
   };
-  b.forPieces(divideUp(groups + leftOver, turns * b.threads), emitPiece);
+  b.forPieces(divideUp(groups + leftOver, turns * b.threads), emitPiece,
+              scratchBytes * b.workers);
 }
 
 } // namespace mlir::topt::simt

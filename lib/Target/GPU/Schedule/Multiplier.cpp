@@ -13,8 +13,9 @@ namespace {
 class CoreMultiplier : public Multiplier {
 public:
   CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
-                 int64_t terms, bool contracts)
+                 int64_t depth, bool contracts)
       : b(b), lines(lines), element(element), contracts(contracts),
+        depth(depth),
         widest(kWidestAccess / std::max<int64_t>(getElementBytes(element), 4)) {
     // The squarer a thread's sums, the fewer loads feed them.
     while (countOwn(1) >= 4 * countOwn(0))
@@ -27,15 +28,8 @@ public:
     Point at = b.split(b.thread,
                        {threads[0] / down, threads[1] / across, down, across});
     place = {at[0] * down + at[2], at[1] * across + at[3]};
-    // A small tile has little to do while it waits for the next terms.
-    constexpr int64_t kStagedElements = 4096;
-    depth = std::max(kLeastDepth,
-                     std::min(roundUpToPower(terms) / 2,
-                              roundDownToPower(kStagedElements * widest / 4 /
-                                               (lines[0] + lines[1]))));
   }
 
-  int64_t getDepth() const override { return depth; }
   int64_t getTileSize(size_t side) const override {
     return depth * (lines[side] + widest);
   }
@@ -79,8 +73,6 @@ public:
   }
 
 private:
-  static constexpr int64_t kLeastDepth = 16;
-
   int64_t countOwn(size_t side) const { return lines[side] / threads[side]; }
   int64_t getRun(size_t side) const { return std::min(countOwn(side), widest); }
   IndexExpr getLine(size_t side, int64_t own) const {
@@ -92,7 +84,7 @@ private:
   Sides<int64_t> lines;
   Type element;
   bool contracts;
-  int64_t widest, depth;
+  int64_t depth, widest;
   Sides<int64_t> threads{16, 16};
   Point place;
 };
@@ -107,7 +99,6 @@ public:
       : b(b), lines(lines), element(element), alongTerms(alongTerms),
         place(b.split(b.thread, {kWarps[0], kWarps[1], 8, 4})) {}
 
-  int64_t getDepth() const override { return kDepth; }
   int64_t getTileSize(size_t side) const override {
     return (alongTerms[side] ? lines[side] : kDepth / 2) * getPitch(side);
   }
@@ -147,7 +138,8 @@ public:
 
 private:
   static constexpr Sides<int64_t> kWarps{2, 4}, kFragmentLines{16, 8};
-  static constexpr int64_t kFragmentDepth = 16, kSums = 4, kDepth = 32;
+  static constexpr int64_t kFragmentDepth = 16, kSums = 4,
+                           kDepth = kTensorCoreDepth;
   /// From a line to the next, or from a pair of terms to the next. The eight
   /// lines of four pairs that a warp reads at once lie in different banks.
   int64_t getPitch(size_t side) const {
@@ -187,9 +179,9 @@ private:
 
 std::unique_ptr<Multiplier> Multiplier::onCores(BlockEmitter &b,
                                                 Sides<int64_t> lines,
-                                                Type element, int64_t terms,
+                                                Type element, int64_t depth,
                                                 bool contracts) {
-  return std::make_unique<CoreMultiplier>(b, lines, element, terms, contracts);
+  return std::make_unique<CoreMultiplier>(b, lines, element, depth, contracts);
 }
 
 std::unique_ptr<Multiplier> Multiplier::onTensorCores(BlockEmitter &b,

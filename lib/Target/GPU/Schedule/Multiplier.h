@@ -20,16 +20,15 @@ public:
   /// lines.
   static std::unique_ptr<Multiplier> onCores(BlockEmitter &b,
                                              Sides<int64_t> lines, Type element,
-                                             int64_t terms, bool contracts);
+                                             int64_t depth, bool contracts);
   /// For f16 and bf16, with sums in f32. A side has at least 32 lines. One that
   /// is not fetched `alongTerms` should be staged two terms at a time.
   static std::unique_ptr<Multiplier> onTensorCores(BlockEmitter &b,
                                                    Sides<int64_t> lines,
                                                    Type element,
                                                    Sides<bool> alongTerms);
+  static constexpr int64_t kTensorCoreDepth = 32;
 
-  /// The terms that are staged at a time.
-  virtual int64_t getDepth() const = 0;
   /// The elements of a side's staged tile, padding included.
   virtual int64_t getTileSize(size_t side) const = 0;
   virtual IndexExpr getPosition(size_t side, const IndexExpr &line,

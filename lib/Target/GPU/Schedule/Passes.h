@@ -8,16 +8,8 @@
 namespace mlir::topt {
 
 #define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
 #include "Target/GPU/Schedule/Passes.h.inc"
-
-/// Marks a `gpu.func` whose indices all fit 32 bits.
-inline constexpr StringLiteral kNarrowAttrName = "topt.narrow_indices";
-
-/// From launches of kernels on planned buffers to `gpu.launch_func`s and a
-/// `gpu.module`. Every buffer must be aligned to 16 bytes.
-void addGpuSchedules(OpPassManager &pm, bool optimize);
-
-void registerGpuSchedulePasses();
 
 } // namespace mlir::topt
 

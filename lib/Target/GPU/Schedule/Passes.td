@@ -19,7 +19,7 @@ def FormGpuSequences : Pass<"topt-gpu-form-sequences", "::mlir::ModuleOp"> {
   let summary = "Internal: moves scalar code and small steps to the device";
   let description = [{
     Scalar code, small launches and copies, and the loops and branches that hold
-    nothing else, are outlined into sequences: functions that one block runs.
+    nothing else, are outlined into `topt_kernel.sequence`s, which one block runs.
     Scalars pass between kernels in the device's memory. The host reads back
     only the conditions and bounds of the control flow that it keeps.
   }];
@@ -32,18 +32,26 @@ def FormGpuSequences : Pass<"topt-gpu-form-sequences", "::mlir::ModuleOp"> {
     "::mlir::memref::MemRefDialect", "::mlir::topt::kernel::KernelDialect"];
 }
 
-def ScheduleGpuKernels : Pass<"topt-gpu-schedule", "::mlir::ModuleOp"> {
-  let summary = "Internal: maps each kernel onto blocks and threads";
+def ChooseGpuSchedules : Pass<"topt-gpu-choose-schedules", "::mlir::ModuleOp"> {
+  let summary = "Internal: writes a `gpu_schedule` on each kernel that has none";
   let description = [{
-    Each kernel and each sequence becomes a `gpu.func`, by the schedule of each
-    of its stages: a map, a transposition, a reduction, a product or a
-    procedure. Launches become `gpu.launch_func`s, and the arena grows by the
-    scratch that they need.
+    The kernels of a sequence share its block. So a kernel is copied if its
+    launches have blocks of several kinds.
   }];
   let options = [
     Option<"optimize", "optimize", "bool", "true",
            "Without it, a thread computes one element">
   ];
+}
+
+def ScheduleGpuKernels : Pass<"topt-gpu-schedule", "::mlir::ModuleOp"> {
+  let summary = "Internal: maps each kernel onto blocks and threads";
+  let description = [{
+    Each kernel and each sequence becomes a `gpu.func`, as the `gpu_schedule`s
+    say. One that does not suit its kernel is an error. Launches become
+    `gpu.launch_func`s, and the arena grows by the scratch that they need. Every
+    buffer must be aligned to 16 bytes.
+  }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
     "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",

@@ -24,13 +24,24 @@ struct Side {
   int64_t width, height;
 };
 
-class ProductEmitter {
+struct Factors {
+  Factors(const StageInfo &stage, const Box &box);
+
+  Box batch, terms;
+  Sides<Side> sides;
+  bool usesTensorCores = false;
+};
+
+class ProductEmitter : Factors {
 public:
-  ProductEmitter(BlockEmitter &b, const Chain &chain, const Box &box);
+  ProductEmitter(BlockEmitter &b, GpuProductAttr plan, const Chain &chain,
+                 const Box &box)
+      : Factors(chain.getLeader(), box), b(b), chain(chain),
+        stage(chain.getLeader()), tile{plan.getRows(), plan.getColumns()},
+        depth(plan.getDepth()) {}
   void emit();
 
 private:
-  void chooseTile();
   void planFetch(size_t side);
   /// Visits the line and the term of the first of each run that a thread has.
   void
@@ -45,10 +56,9 @@ private:
   BlockEmitter &b;
   const Chain &chain;
   const StageInfo &stage;
-  Box batch, terms;
-  Sides<Side> sides;
-  bool usesTensorCores = false, hasBlockToItself = b.ownsGrid();
-  Sides<int64_t> tile{};
+  Sides<int64_t> tile;
+  int64_t depth;
+  bool hasBlockToItself = b.ownsGrid();
   std::unique_ptr<Multiplier> multiplier;
   /// Of the current tile.
   Sides<IndexExpr> origin;
@@ -56,9 +66,8 @@ private:
 
 } // namespace
 
-ProductEmitter::ProductEmitter(BlockEmitter &b, const Chain &chain,
-                               const Box &box)
-    : b(b), chain(chain), stage(chain.getLeader()), terms(box.getTerms(stage)) {
+Factors::Factors(const StageInfo &stage, const Box &box)
+    : terms(box.getTerms(stage)) {
   const Product &product = *stage.getProduct();
   batch = box.getResults(stage).select(~(product.rows | product.columns));
   sides = {Side{product.rowOperand, box.select(product.rows)},
@@ -83,15 +92,26 @@ ProductEmitter::ProductEmitter(BlockEmitter &b, const Chain &chain,
     side.runsAlongTerms = countContiguous(terms) >= countContiguous(side.lines);
     side.height = usesTensorCores && !side.runsAlongTerms ? 2 : 1;
   }
-  chooseTile();
 }
 
-/// The largest that keeps the sums in registers and leaves enough blocks.
-void ProductEmitter::chooseTile() {
+static bool canTile(const Site &site) {
+  const StageInfo &stage = site.chain.getLeader();
+  return isTiledProduct(stage) && site.threads == kBlockSize &&
+         site.box.select(stage.getProduct()->rows).size() > 1 &&
+         site.box.select(stage.getProduct()->columns).size() > 1;
+}
+
+/// The largest tile that keeps the sums in registers and leaves enough blocks.
+GpuProductAttr chooseProduct(const Site &site) {
+  if (!canTile(site))
+    return {};
+  const StageInfo &stage = site.chain.getLeader();
+  auto [batch, terms, sides, usesTensorCores] = Factors(stage, site.box);
   constexpr size_t kShortChain = 32;
-  bool hasRoom = (b.ownsGrid() || sides[0].lines.size() <= kWarpSize) &&
-                 chain.getOpCount() <= kShortChain &&
+  bool hasRoom = (site.ownsGrid || sides[0].lines.size() <= kWarpSize) &&
+                 site.chain.getOpCount() <= kShortChain &&
                  stage.getWidestBits() <= 32;
+  Sides<int64_t> tile;
   for (size_t side : {0, 1})
     tile[side] =
         std::clamp<int64_t>(roundUpToPower(sides[side].lines.size()),
@@ -108,18 +128,41 @@ void ProductEmitter::chooseTile() {
   };
   // Small tiles follow the edge of a narrow band more closely.
   constexpr double kSparse = 0.25;
-  while (b.ownsGrid() && std::max(tile[0], tile[1]) > kWarpSize &&
+  while (site.ownsGrid && std::max(tile[0], tile[1]) > kWarpSize &&
          (countBlocks() < kFillingBlocks || stage.getDensity() < kSparse))
     tile[tile[0] >= tile[1] ? 0 : 1] /= 2;
+  // A small tile has little to do while it waits for the next terms.
+  constexpr int64_t kStagedBytes = 1 << 14;
+  int64_t bytes =
+      std::max<int64_t>(getElementBytes(sides[0].operand.getType()), 4);
+  int64_t depth =
+      std::min(roundUpToPower(terms.size()) / 2,
+               roundDownToPower(kStagedBytes / bytes / (tile[0] + tile[1])));
+  return GpuProductAttr::get(site.chain.getContext(), tile[0], tile[1],
+                             usesTensorCores ? Multiplier::kTensorCoreDepth
+                                             : std::max<int64_t>(depth, 16));
+}
+
+const char *findLack(GpuProductAttr plan, const Site &site) {
+  if (!canTile(site))
+    return "256 threads, and a product with 8 rows and columns or more";
+  bool usesTensorCores =
+      Factors(site.chain.getLeader(), site.box).usesTensorCores;
+  for (int64_t size : {plan.getRows(), plan.getColumns(), plan.getDepth()})
+    if (!isPowerWithin(size, usesTensorCores ? 32 : 16, 128))
+      return "powers of two from 16, or on tensor cores from 32, to 128";
+  if (usesTensorCores && plan.getDepth() != Multiplier::kTensorCoreDepth)
+    return "a depth of 32, on tensor cores";
+  return nullptr;
 }
 
 void ProductEmitter::planFetch(size_t number) {
   Side &side = sides[number];
   SmallVector<Access> accesses = stage.getAccessesOf(side.operand);
   const Box &along = side.runsAlongTerms ? terms : side.lines;
-  int64_t most = std::min(
-      tile[number] * multiplier->getDepth() / (b.threads * side.height),
-      kWidestAccess / getElementBytes(side.operand.getType()));
+  int64_t most =
+      std::min(tile[number] * depth / (b.threads * side.height),
+               kWidestAccess / getElementBytes(side.operand.getType()));
   side.width = std::gcd(along.getWidth(accesses, most), along.getGrain());
 }
 
@@ -127,7 +170,7 @@ void ProductEmitter::forEachRun(
     size_t number,
     function_ref<void(const IndexExpr &, const IndexExpr &)> visit) {
   const Side &side = sides[number];
-  int64_t slow = tile[number], fast = multiplier->getDepth();
+  int64_t slow = tile[number], fast = depth;
   if (!side.runsAlongTerms)
     std::swap(slow, fast);
   int64_t across = fast / side.width, down = b.threads / across;
@@ -149,7 +192,7 @@ Scalars ProductEmitter::fetch(const IndexExpr &step) {
     const Side &side = sides[number];
     forEachRun(number, [&](IndexExpr line, IndexExpr term) {
       line += origin[number];
-      term += step * multiplier->getDepth();
+      term += step * depth;
       Scalar exists = b.exists(side.lines, line);
       exists = exists & b.exists(terms, term);
       auto evaluate = [&] {
@@ -202,7 +245,7 @@ Steps ProductEmitter::getSteps() {
     last[outer.loop] =
         outer.begin + b.algebra.floorDiv(origin[side] + tile[side] - 1, inner);
   }
-  return getNeededSteps(b, stage, terms, multiplier->getDepth(), first, last);
+  return getNeededSteps(b, stage, terms, depth, first, last);
 }
 
 Scalars ProductEmitter::multiply(Scalar init) {
@@ -213,7 +256,7 @@ Scalars ProductEmitter::multiply(Scalar init) {
   int64_t copies =
       hasBlockToItself && steps.count > 1 &&
               2 * (sizes[0] + sizes[1]) * getElementBytes(element) <=
-                  BlockEmitter::kMostSharedBytes
+                  kMostSharedBytes
           ? 2
           : 1;
   Sides<Placement> memory{b.borrow(copies * sizes[0], element),
@@ -272,7 +315,7 @@ void ProductEmitter::emit() {
                      ? Multiplier::onTensorCores(
                            b, tile, element,
                            {sides[0].runsAlongTerms, sides[1].runsAlongTerms})
-                     : Multiplier::onCores(b, tile, element, terms.size(),
+                     : Multiplier::onCores(b, tile, element, depth,
                                            stage.getProduct()->contracts);
     planFetch(0);
     planFetch(1);
@@ -285,14 +328,9 @@ void ProductEmitter::emit() {
   });
 }
 
-LogicalResult emitProduct(BlockEmitter &b, const Chain &chain, const Box &box) {
-  const StageInfo &stage = chain.getLeader();
-  if (!isTiledProduct(stage) || b.threads != kBlockSize ||
-      box.select(stage.getProduct()->rows).size() == 1 ||
-      box.select(stage.getProduct()->columns).size() == 1)
-    return failure();
-  ProductEmitter(b, chain, box).emit();
-  return success();
+void emitBox(BlockEmitter &b, GpuProductAttr plan, const Chain &chain,
+             const Box &box) {
+  ProductEmitter(b, plan, chain, box).emit();
 }
 
 } // namespace mlir::topt::simt

@@ -15,29 +15,18 @@ namespace mlir::topt::simt {
 
 namespace {
 
-struct Plan {
-  /// The threads of one result, and how far apart they are.
-  int64_t lanes = 1, laneStride = 1;
-  /// The terms in a row that a lane takes in one step.
-  int64_t width = 1;
-  /// So many such runs make a step, whose loads are all under way at once.
-  int64_t turns = 1;
-};
-
 class Reducer {
 public:
-  Reducer(BlockEmitter &b, const Chain &chain, const Box &box, bool optimize)
+  Reducer(BlockEmitter &b, GpuReductionAttr plan, const Chain &chain,
+          const Box &box)
       : b(b), chain(chain), stage(chain.getLeader()),
         results(box.getResults(stage)), terms(box.getTerms(stage)),
-        plan(optimize && !stage.getCombiners().empty() ? withTurns(makePlan())
-                                                       : Plan()),
-        skips(optimize) {}
+        lanes(plan.getLanes()), laneStride(plan.getLaneStride()),
+        width(plan.getWidth()), turns(plan.getTurns()) {}
 
   void emit();
 
 private:
-  Plan makePlan() const;
-  Plan withTurns(Plan chosen) const;
   Scalars addStep(const IndexExpr &step, const Scalars &sums);
   Scalars addSteps(const Steps &steps, const IndexExpr &first, int64_t count,
                    const Scalars &sums);
@@ -47,73 +36,79 @@ private:
   const Chain &chain;
   const StageInfo &stage;
   Box results, terms;
-  Plan plan;
-  bool skips;
+  int64_t lanes, laneStride, width, turns;
   IndexExpr lane;
 };
 
 } // namespace
 
-Plan Reducer::makePlan() const {
-  Plan chosen;
-  if (stage.sumsInOrder())
-    return chosen;
-  int64_t wantedThreads = b.threads * (b.ownsGrid() ? 4 * kFillingBlocks : 1);
+GpuReductionAttr chooseReduction(const Site &site) {
+  constexpr int64_t kThreadBytes = 64, kMostOps = 512;
+  const StageInfo &stage = site.chain.getLeader();
+  Box terms = site.box.getTerms(stage);
+  int64_t results = site.box.getResults(stage).size();
+  int64_t bytes = std::max<int64_t>(stage.getWidestBits() / 8, 4);
+  int64_t mostTerms = kMostOps / static_cast<int64_t>(stage.getOpCount() + 1);
+  int64_t lanes = 1, laneStride = 1, width = 1;
   auto addLanes = [&](int64_t most, int64_t leastSteps) {
     // Short blocks share a grid evenly among the multiprocessors.
     constexpr int64_t kEnoughSteps = 16;
     auto hasSteps = [&](int64_t steps) {
-      return terms.size() >= 2 * steps * chosen.lanes * chosen.width;
+      return terms.size() >= 2 * steps * lanes * width;
     };
-    while (chosen.lanes < most &&
-           (results.size() * chosen.lanes < wantedThreads
-                ? hasSteps(leastSteps)
-                : b.ownsGrid() && hasSteps(kEnoughSteps)))
-      chosen.lanes *= 2;
+    while (lanes < most && (results * lanes < site.countWantedThreads()
+                                ? hasSteps(leastSteps)
+                                : site.ownsGrid && hasSteps(kEnoughSteps)))
+      lanes *= 2;
   };
-  if (readsAcrossResults(stage) && results.size() > 1) {
-    int64_t neighbours = std::min(roundUpToPower(results.size()), kWarpSize);
-    addLanes(b.threads / neighbours, 4);
-    chosen.laneStride = b.threads / chosen.lanes;
-    return chosen;
+  if (stage.getCombiners().empty())
+    return GpuReductionAttr::get(site.chain.getContext(), 1, 1, 1, 1);
+  if (!stage.sumsInOrder() && readsAcrossResults(stage) && results > 1) {
+    addLanes(site.threads / std::min(roundUpToPower(results), kWarpSize), 4);
+    laneStride = site.threads / lanes;
+  } else if (!stage.sumsInOrder()) {
+    width = std::gcd(
+        terms.size(),
+        terms.getWidth(stage.getAccesses(),
+                       std::min({terms.size() / 8, int64_t{8}, mostTerms})));
+    // The lanes of a result cover a line of the cache, if there is as much.
+    lanes = std::min({divideUp(kLineBytes, width * bytes), site.threads,
+                      roundUpToPower(terms.size() / width)});
+    addLanes(site.threads, 1);
   }
-
-  constexpr int64_t kMostOps = 512, kLineBytes = 128;
-  chosen.width = std::gcd(
-      terms.size(),
-      terms.getWidth(
-          stage.getAccesses(),
-          std::min({terms.size() / 8, int64_t{8},
-                    kMostOps / static_cast<int64_t>(stage.getOpCount() + 1)})));
-  // The lanes of a result cover a line of the cache, if there is as much.
-  int64_t bytes =
-      chosen.width * std::max<int64_t>(stage.getWidestBits() / 8, 4);
-  chosen.lanes = std::min({divideUp(kLineBytes, bytes), b.threads,
-                           roundUpToPower(terms.size() / chosen.width)});
-  addLanes(b.threads, 1);
-  return chosen;
+  auto needed = static_cast<int64_t>(static_cast<double>(terms.size()) *
+                                     stage.getDensity());
+  int64_t turns = roundDownToPower(
+      std::min({kThreadBytes / bytes, needed / lanes, mostTerms}) / width);
+  return GpuReductionAttr::get(site.chain.getContext(), lanes, laneStride,
+                               width, turns);
 }
 
-Plan Reducer::withTurns(Plan chosen) const {
-  constexpr int64_t kThreadBytes = 64, kMostOps = 512;
-  int64_t bytes = std::max<int64_t>(stage.getWidestBits() / 8, 4);
-  double needed = static_cast<double>(terms.size()) * stage.getDensity();
-  chosen.turns = roundDownToPower(
-      std::min({kThreadBytes / bytes,
-                static_cast<int64_t>(needed) / chosen.lanes,
-                kMostOps / static_cast<int64_t>(stage.getOpCount() + 1)}) /
-      chosen.width);
-  return chosen;
+const char *findLack(GpuReductionAttr plan, const Site &site) {
+  const StageInfo &stage = site.chain.getLeader();
+  if (!site.chain.isReduction())
+    return "a reduction";
+  if (!isPowerWithin(plan.getLanes(), 1, site.threads) ||
+      !isPowerWithin(plan.getLaneStride(), 1, site.threads / plan.getLanes()))
+    return "lanes and a stride whose product divides the threads";
+  if (plan.getLanes() > 1 &&
+      (stage.getCombiners().empty() || stage.sumsInOrder()))
+    return "one lane, for terms that must keep their order";
+  if (!isPowerWithin(plan.getWidth(), 1, 16) ||
+      !isPowerWithin(plan.getTurns(), 1, 64) ||
+      site.box.getTerms(stage).size() % plan.getWidth() != 0)
+    return "powers of two: a width up to 16 that divides the terms, and up to "
+           "64 turns";
+  return nullptr;
 }
 
 Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
   auto getFirst = [&](const IndexExpr &turn) {
-    return ((step * plan.turns + turn) * plan.lanes + lane) * plan.width;
+    return ((step * turns + turn) * lanes + lane) * width;
   };
-  auto add = [&](const IndexExpr &turn, int64_t turns, Scalars next) {
-    for (int64_t number : llvm::seq(turns * plan.width)) {
-      b.moveTo(terms,
-               getFirst(turn + number / plan.width) + number % plan.width);
+  auto add = [&](const IndexExpr &turn, int64_t runs, Scalars next) {
+    for (int64_t number : llvm::seq(runs * width)) {
+      b.moveTo(terms, getFirst(turn + number / width) + number % width);
       next = b.evaluate(stage.getBody(), b.point, next);
     }
     return next;
@@ -123,20 +118,18 @@ Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
         b.isBelow(getFirst(turn), terms.size()),
         [&] { return add(turn, 1, sofar); }, [&] { return sofar; });
   };
-  if (plan.turns == 1)
+  if (turns == 1)
     return addIfThere(0, sums);
   return b.chooseAll(
-      b.isBelow(getFirst(plan.turns - 1), terms.size()),
-      [&] { return add(0, plan.turns, sums); },
-      [&] {
-        return b.foldIndex(0, plan.turns - 1, plan.turns, sums, addIfThere);
-      });
+      b.isBelow(getFirst(turns - 1), terms.size()),
+      [&] { return add(0, turns, sums); },
+      [&] { return b.foldIndex(0, turns - 1, turns, sums, addIfThere); });
 }
 
 /// Those of `steps` that are among `count` steps from `first`.
 Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
                           int64_t count, const Scalars &sums) {
-  int64_t length = kSumBlock / plan.turns;
+  int64_t length = kSumBlock / turns;
   if (count <= length || !roundsTotals(stage) || stage.sumsInOrder())
     return b.foldIndex(b.getMaximum(steps.begin, first),
                        b.getMinimum(steps.end, first + count), steps.count,
@@ -157,7 +150,7 @@ Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
 
 /// Gives the first lane of each result the total.
 Scalars Reducer::combineLanes(Scalars sums) {
-  int64_t distance = plan.laneStride, span = plan.lanes * plan.laneStride;
+  int64_t distance = laneStride, span = lanes * laneStride;
   for (; distance < std::min(span, kWarpSize); distance *= 2)
     sums = combine(stage, sums, llvm::map_to_vector<4>(sums, [&](Scalar sum) {
                      return shuffleXor(sum, distance);
@@ -185,37 +178,33 @@ Scalars Reducer::combineLanes(Scalars sums) {
 }
 
 void Reducer::emit() {
-  int64_t perBlock = b.threads / plan.lanes;
+  int64_t perBlock = b.threads / lanes;
   Scalars inits = b.wrapAll(cast<kernel::StageOp>(stage.getOp()).getInits());
   b.forPieces(divideUp(results.size(), perBlock), [&](const IndexExpr &piece) {
-    Point place = b.split(
-        b.thread, {perBlock / plan.laneStride, plan.lanes, plan.laneStride});
+    Point place = b.split(b.thread, {perBlock / laneStride, lanes, laneStride});
     lane = place[1];
-    IndexExpr result = piece * perBlock + place[0] * plan.laneStride + place[2];
+    IndexExpr result = piece * perBlock + place[0] * laneStride + place[2];
     b.moveTo(results, result);
     Scalar exists = b.exists(results, result);
 
-    Scalars initial = plan.lanes == 1 ? inits : getIdentities(b, stage);
+    Scalars initial = lanes == 1 ? inits : getIdentities(b, stage);
     auto addTerms = [&] {
-      int64_t length = plan.turns * plan.lanes * plan.width;
-      int64_t count = divideUp(terms.size(), length);
+      int64_t length = turns * lanes * width;
       Point corner = b.point;
-      return addSteps(
-          skips ? getNeededSteps(b, stage, terms, length, corner, corner)
-                : Steps{0, count, count},
-          0, count, initial);
+      Steps steps = getNeededSteps(b, stage, terms, length, corner, corner);
+      return addSteps(steps, 0, steps.count, initial);
     };
     Scalars totals = b.chooseAll(exists, addTerms, [&] { return initial; });
-    if (plan.lanes > 1)
+    if (lanes > 1)
       totals = combine(stage, inits, combineLanes(totals));
     b.when(exists & b.isBelow(lane, 1),
            [&] { chain.complete(b, 1, [&](int64_t) { return totals; }); });
   });
 }
 
-void emitReduction(BlockEmitter &b, const Chain &chain, const Box &box,
-                   bool optimize) {
-  Reducer(b, chain, box, optimize).emit();
+void emitBox(BlockEmitter &b, GpuReductionAttr plan, const Chain &chain,
+             const Box &box) {
+  Reducer(b, plan, chain, box).emit();
 }
 
 } // namespace mlir::topt::simt

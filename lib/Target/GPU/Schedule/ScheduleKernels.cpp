@@ -1,5 +1,6 @@
 //===- ScheduleKernels.cpp - Kernels become gpu functions -----------------===//
 
+#include "Dialect/Marks.h"
 #include "Support/DeadCode.h"
 #include "Support/Remarks.h"
 #include "Target/GPU/Schedule/Arena.h"
@@ -13,16 +14,10 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Pass/PassManager.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_SCHEDULEGPUKERNELS
 #include "Target/GPU/Schedule/Passes.h.inc"
-
-namespace generated {
-#define GEN_PASS_REGISTRATION
-#include "Target/GPU/Schedule/Passes.h.inc"
-} // namespace generated
 } // namespace mlir::topt
 
 using namespace mlir;
@@ -40,10 +35,6 @@ struct DeviceFunction {
   SmallVector<MemRefType> scratch;
 };
 } // namespace
-
-bool simt::isHostFunction(func::FuncOp function) {
-  return !function.isExternal() && !function->hasAttr(kSequenceAttrName);
-}
 
 /// Turns the allocations at the top of the body into arguments and shared
 /// memory.
@@ -97,30 +88,23 @@ static void markReadOnly(gpu::GPUFuncOp function,
   }
 }
 
-static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
-                               SymbolTable &deviceSymbols, bool optimize) {
-  auto source = symbols.lookup<FunctionOpInterface>(launch.getKernel());
-  auto kernel = dyn_cast<KernelOp>(*source);
+static DeviceFunction schedule(LaunchOp launch, Operation *source,
+                               const SymbolTable &symbols,
+                               SymbolTable &deviceSymbols) {
   OpBuilder builder(launch.getContext());
   auto function = gpu::GPUFuncOp::create(
-      builder, source.getLoc(), source.getName(),
+      builder, source->getLoc(), launch.getKernel(),
       builder.getFunctionType(launch->getOperandTypes(), {}));
   deviceSymbols.insert(function);
   builder.setInsertionPointToEnd(&function.front());
-  auto end = gpu::ReturnOp::create(builder, source.getLoc());
+  auto end = gpu::ReturnOp::create(builder, source->getLoc());
 
-  Launch shape = kernel
-                     ? emitKernel(kernel, end, optimize)
-                     : emitSequence(cast<func::FuncOp>(*source), symbols, end);
+  auto kernel = dyn_cast<KernelOp>(source);
+  Launch shape = kernel ? emitKernel(kernel, end)
+                        : emitSequence(cast<SequenceOp>(source), symbols, end);
   if (kernel)
     explainKernel(source, "blocks: {0}; threads in each: {1}", shape.blocks,
                   shape.threads);
-  else
-    source.walk([&](LaunchOp step) {
-      explainKernel(symbols.lookup(step.getKernel()),
-                    "part of the one launch {0}; threads: {1}",
-                    source.getName(), shape.threads);
-    });
   DeviceFunction device{function, shape.blocks, shape.threads};
   declareMemory(device);
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
@@ -128,7 +112,7 @@ static DeviceFunction schedule(LaunchOp launch, const SymbolTable &symbols,
   function.setKnownBlockSize(
       ArrayRef<int32_t>{static_cast<int32_t>(shape.threads), 1, 1});
   if (shape.hasNarrowIndices)
-    function->setAttr(kNarrowAttrName, builder.getUnitAttr());
+    marks::narrowIndices.set(function);
   return device;
 }
 
@@ -149,14 +133,34 @@ emitLaunch(LaunchOp launch, const DeviceFunction &device, Arena &arena) {
                                    operands);
 }
 
+static LogicalResult checkLaunches(Operation *host, const SymbolTable &symbols,
+                                   DenseSet<KernelOp> &checked) {
+  int64_t shared = isa<SequenceOp>(host) ? countThreads(host, symbols) : 0;
+  auto check = [&](LaunchOp launch) -> WalkResult {
+    if (launch.getNumResults() != 0)
+      return launch.emitOpError("needs buffers, which topt-plan-buffers gives");
+    auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+    if (kernel && checked.insert(kernel).second &&
+        failed(checkSchedule(kernel)))
+      return failure();
+    if (shared && kernel.getGpuScheduleAttr().getThreads() != shared)
+      return launch.emitOpError("needs a schedule for the ")
+             << shared << " threads of its sequence";
+    return success();
+  };
+  return failure(host->walk(check).wasInterrupted());
+}
+
 namespace {
 struct ScheduleGpuKernels
     : topt::impl::ScheduleGpuKernelsBase<ScheduleGpuKernels> {
-  using Base::Base;
-
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SymbolTable symbols(module);
+    DenseSet<KernelOp> checked;
+    for (Operation &host : *module.getBody())
+      if (failed(checkLaunches(&host, symbols, checked)))
+        return signalPassFailure();
     OpBuilder builder(&getContext());
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     builder.getUnitAttr());
@@ -168,19 +172,21 @@ struct ScheduleGpuKernels
     // A scalar may come by value in one launch, and in a cell in another.
     DenseMap<std::pair<Attribute, Type>, DeviceFunction> scheduled;
     DenseMap<gpu::GPUFuncOp, SmallVector<gpu::LaunchFuncOp>> launches;
-    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
-    for (func::FuncOp host : make_filter_range(functions, isHostFunction)) {
+    for (func::FuncOp host : module.getOps<func::FuncOp>()) {
+      if (host.isExternal())
+        continue;
       Arena arena(host);
       host.walk([&](LaunchOp launch) {
         auto [entry, isNew] = scheduled.try_emplace(
             {launch.getKernelAttr(),
              builder.getTupleType(launch->getOperandTypes())});
         DeviceFunction &device = entry->second;
+        Operation *source = symbols.lookup(launch.getKernel());
         if (isNew)
-          device = schedule(launch, symbols, deviceSymbols, optimize);
+          device = schedule(launch, source, symbols, deviceSymbols);
         gpu::LaunchFuncOp emitted = emitLaunch(launch, device, arena);
         // The buffers of a sequence's steps may overlap in the arena.
-        if (symbols.lookup<KernelOp>(launch.getKernel()))
+        if (isa<KernelOp>(source))
           launches[device.function].push_back(emitted);
         launch.erase();
       });
@@ -188,12 +194,9 @@ struct ScheduleGpuKernels
     }
     for (auto &[function, its] : launches)
       markReadOnly(function, its);
-    for (func::FuncOp function : functions)
-      if (!function.isExternal() && !isHostFunction(function))
-        function.erase();
-    for (KernelOp kernel :
-         llvm::make_early_inc_range(module.getOps<KernelOp>()))
-      kernel.erase();
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (isa<KernelOp, SequenceOp>(op))
+        op.erase();
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -202,12 +205,3 @@ struct ScheduleGpuKernels
   }
 };
 } // namespace
-
-void topt::addGpuSchedules(OpPassManager &pm, bool optimize) {
-  pm.addPass(createFormGpuSequences({optimize}));
-  pm.addPass(createScheduleGpuKernels({optimize}));
-}
-
-void topt::registerGpuSchedulePasses() {
-  generated::registerGpuSchedulePasses();
-}

@@ -5,23 +5,23 @@
 
 #include "Target/GPU/Schedule/Chain.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt::simt {
+
+using kernel::GpuMapAttr;
+using kernel::GpuProductAttr;
+using kernel::GpuReductionAttr;
+using kernel::GpuTranspositionAttr;
+using kernel::SequenceOp;
 
 // Whole functions. Each emits the body of a `gpu.func` before its terminator
 // `end`; the arguments of that function are the operands of a launch.
 
-Launch emitKernel(KernelOp kernel, Operation *end, bool optimize);
-Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
+Launch emitKernel(KernelOp kernel, Operation *end);
+Launch emitSequence(SequenceOp sequence, const SymbolTable &symbols,
                     Operation *end);
 
-/// Marks a function of host code that one block runs.
-inline constexpr StringLiteral kSequenceAttrName = "topt.sequence";
-/// Marks a sequence of a little scalar code and then one large launch. It has
-/// the blocks of that launch, and all of them repeat the scalar code.
-inline constexpr StringLiteral kPrologueAttrName = "topt.prologue";
-bool isHostFunction(func::FuncOp function);
 /// The threads of a block that runs the code in `host`.
 int64_t countThreads(Operation *host, const SymbolTable &symbols);
 
@@ -33,24 +33,58 @@ struct Operand {
   Placement placement;
 };
 
-/// The threads that a block should have for `kernel`.
-int64_t countThreads(KernelOp kernel, bool ownsGrid);
-void emitStages(BlockEmitter &b, KernelOp kernel, ArrayRef<Operand> operands,
-                bool optimize);
+/// Fails with an error unless `emitStages` can obey the kernel's schedule.
+LogicalResult checkSchedule(KernelOp kernel);
+void emitStages(BlockEmitter &b, KernelOp kernel, ArrayRef<Operand> operands);
 
-// Chains, by the kind of their leader. `box` has all of its loops.
+// Chains. Each kind of schedule is chosen, checked and emitted by one file.
 
-/// A map with a thread for each few points in a row.
-void emitMap(BlockEmitter &b, const Chain &chain, const Box &box);
-/// A procedure or a map, with a thread for each point.
-void emitInstances(BlockEmitter &b, const Chain &chain, const Box &box);
-/// Emits nothing and fails unless the map reads across its last loop.
-LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
-                                const Box &box);
-void emitReduction(BlockEmitter &b, const Chain &chain, const Box &box,
-                   bool optimize);
-/// Emits nothing and fails if `box` has few rows or columns.
-LogicalResult emitProduct(BlockEmitter &b, const Chain &chain, const Box &box);
+/// What a schedule is for. `box` has all the loops of the chain's leader.
+struct Site {
+  const Chain &chain;
+  Box box;
+  int64_t threads;
+  bool ownsGrid;
+
+  /// So many keep the GPU, or the one block, busy while they wait for memory.
+  int64_t countWantedThreads() const {
+    return threads * (ownsGrid ? 4 * kFillingBlocks : 1);
+  }
+};
+
+GpuMapAttr chooseMap(const Site &site);
+/// Null unless the map reads across its last loop.
+GpuTranspositionAttr chooseTransposition(const Site &site);
+GpuReductionAttr chooseReduction(const Site &site);
+/// Null unless it is a product with some rows and columns.
+GpuProductAttr chooseProduct(const Site &site);
+
+// What the schedule needs and the site lacks, or else null.
+const char *findLack(GpuMapAttr plan, const Site &site);
+const char *findLack(GpuTranspositionAttr plan, const Site &site);
+const char *findLack(GpuReductionAttr plan, const Site &site);
+const char *findLack(GpuProductAttr plan, const Site &site);
+
+void emitBox(BlockEmitter &b, GpuMapAttr plan, const Chain &chain,
+             const Box &box);
+void emitBox(BlockEmitter &b, GpuTranspositionAttr plan, const Chain &chain,
+             const Box &box);
+void emitBox(BlockEmitter &b, GpuReductionAttr plan, const Chain &chain,
+             const Box &box);
+void emitBox(BlockEmitter &b, GpuProductAttr plan, const Chain &chain,
+             const Box &box);
+
+/// Calls `visit` with `plan` as one of the four, if it is.
+void visitPlan(Attribute plan, auto visit) {
+  TypeSwitch<Attribute>(plan)
+      .Case<GpuMapAttr, GpuTranspositionAttr, GpuReductionAttr, GpuProductAttr>(
+          visit);
+}
+
+inline bool isPowerWithin(int64_t number, int64_t least, int64_t most) {
+  return number >= least && number <= most &&
+         number == roundDownToPower(number);
+}
 
 /// Steps of `length` terms, from `begin` to before `end`.
 struct Steps {

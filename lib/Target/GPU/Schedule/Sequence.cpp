@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Passes.h"
+#include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
@@ -20,10 +20,10 @@ enum class Activity : uint8_t { Nothing, Loads, Stores, Kernel };
 
 class SequenceEmitter : public BlockEmitter {
 public:
-  SequenceEmitter(Operation *end, int64_t threads, func::FuncOp sequence,
+  SequenceEmitter(Operation *end, int64_t threads, SequenceOp sequence,
                   const SymbolTable &symbols)
-      : BlockEmitter(end, threads, sequence->hasAttr(kPrologueAttrName)),
-        sequence(sequence), symbols(symbols) {}
+      : BlockEmitter(end, threads, sequence.getPrologue()), sequence(sequence),
+        symbols(symbols) {}
 
   void run(ValueRange arguments);
 
@@ -31,7 +31,7 @@ private:
   bool emitAccess(Operation *op, Frame &frame) override;
   void emitCopy(memref::CopyOp copy);
 
-  func::FuncOp sequence;
+  SequenceOp sequence;
   const SymbolTable &symbols;
   int64_t sharedRoom = kMostSharedBytes / 2;
 };
@@ -52,8 +52,7 @@ static void placeBarriers(Block &block) {
   for (Operation &op : block) {
     Activity next = getActivity(&op);
     bool isEdge =
-        op.getNumRegions() != 0 ||
-        (op.hasTrait<OpTrait::IsTerminator>() && !isa<func::ReturnOp>(op));
+        op.getNumRegions() != 0 || op.hasTrait<OpTrait::IsTerminator>();
     if (next == Activity::Nothing && !isEdge)
       continue;
     if (current != Activity::Nothing &&
@@ -88,8 +87,7 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
       operands.push_back(isa<MemRefType>(value.getType())
                              ? Operand{Value(), getPlacement(value)}
                              : Operand{get(value, frame)});
-    emitStages(*this, symbols.lookup<KernelOp>(launch.getKernel()), operands,
-               /*optimize=*/true);
+    emitStages(*this, symbols.lookup<KernelOp>(launch.getKernel()), operands);
   } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
     emitCopy(copy);
   } else if (auto buffer = dyn_cast<memref::AllocaOp>(op)) {
@@ -106,32 +104,17 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
 
 void SequenceEmitter::run(ValueRange arguments) {
   sequence = copyOf(sequence);
-  sequence.walk([](Operation *op) { op->removeAttr(interruptibleAttrName); });
+  sequence->walk([](Operation *op) { marks::interruptible.take(op); });
   if (threads > 1 && !ownsGrid())
-    placeBarriers(sequence.front());
-  for (auto [formal, actual] : llvm::zip(sequence.getArguments(), arguments))
+    placeBarriers(*sequence.getBody());
+  for (auto [formal, actual] :
+       llvm::zip(sequence.getBody()->getArguments(), arguments))
     if (isa<MemRefType>(formal.getType()))
       place(formal, {actual});
-  evaluate(sequence.front(), {}, wrapAll(arguments));
+  evaluate(*sequence.getBody(), {}, wrapAll(arguments));
 }
 
-int64_t countThreads(Operation *host, const SymbolTable &symbols) {
-  int64_t threads = 1;
-  host->walk([&](Operation *op) {
-    if (auto launch = dyn_cast<kernel::LaunchOp>(op))
-      threads = std::max(
-          threads, countThreads(symbols.lookup<KernelOp>(launch.getKernel()),
-                                host->hasAttr(kPrologueAttrName)));
-    else if (auto copy = dyn_cast<memref::CopyOp>(op))
-      threads = std::max(
-          threads, std::clamp(roundUpToPower(
-                                  copy.getSource().getType().getNumElements()),
-                              kWarpSize, kBlockSize));
-  });
-  return threads;
-}
-
-Launch emitSequence(func::FuncOp sequence, const SymbolTable &symbols,
+Launch emitSequence(SequenceOp sequence, const SymbolTable &symbols,
                     Operation *end) {
   SequenceEmitter b(end, countThreads(sequence, symbols), sequence, symbols);
   b.run(end->getBlock()->getArguments());

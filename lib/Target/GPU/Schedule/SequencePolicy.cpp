@@ -22,9 +22,7 @@ double SequencePolicy::getWork(LaunchOp launch) {
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
     // A barrier is for the whole block, so a smaller team needs its own.
-    bool hasBarrier = false;
-    op->walk([&](Operation *nested) { hasBarrier |= isBarrier(nested); });
-    if (hasBarrier && stage.getShape().back() != kBlockSize)
+    if (hasBarrier(op) && stage.getShape().back() != kBlockSize)
       entry->second = std::numeric_limits<double>::infinity();
     else if (stage.countPoints() > kWarpSize)
       entry->second += getGpuWork(stage);

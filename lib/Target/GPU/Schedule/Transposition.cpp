@@ -7,7 +7,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 namespace mlir::topt::simt {
@@ -34,14 +33,22 @@ findCrossLoop(const StageInfo &stage, const Box &box, const Access &access) {
   return std::nullopt;
 }
 
-LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
-                                const Box &box) {
+namespace {
+/// The reads that pass through squares, and the loops along and beside those.
+struct Crossing {
+  Crossing(const Chain &chain, const Box &box);
+
+  SmallVector<Operation *> reads;
+  Box rows, columns, others;
+};
+} // namespace
+
+Crossing::Crossing(const Chain &chain, const Box &box) {
   constexpr size_t kMostSquares = 4;
   const StageInfo &stage = chain.getLeader();
-  if (box.spans.size() < 2 || b.threads != kBlockSize)
-    return failure();
+  if (box.spans.size() < 2)
+    return;
   std::optional<unsigned> cross;
-  SmallVector<Operation *> reads;
   for (const Access &access : stage.getAccesses()) {
     std::optional<unsigned> loop = findCrossLoop(stage, box, access);
     if (loop && loop == cross.value_or(*loop) && reads.size() < kMostSquares) {
@@ -49,20 +56,46 @@ LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
       reads.push_back(access.op);
     }
   }
-  if (!cross)
-    return failure();
+  LoopSet across = loopBit(cross.value_or(0)),
+          along = loopBit(box.spans.back().loop);
+  rows = box.select(across);
+  columns = box.select(along);
+  others = box.select(~(across | along));
+}
 
-  Box rows = box.select(loopBit(*cross));
-  Box columns = box.select(loopBit(box.spans.back().loop));
-  Box others = box.select(~(loopBit(*cross) | loopBit(box.spans.back().loop)));
+GpuTranspositionAttr chooseTransposition(const Site &site) {
+  const auto &[chain, box, threads, ownsGrid] = site;
+  auto [reads, rows, columns, others] = Crossing(chain, box);
+  if (reads.empty() || threads != kBlockSize)
+    return {};
   // A larger square keeps more loads under way.
   constexpr size_t kShortChain = 32;
-  bool isLarge = b.ownsGrid() && reads.size() == 1 &&
-                 stage.getWidestBits() <= 64 &&
+  bool isLarge = ownsGrid && reads.size() == 1 &&
+                 chain.getLeader().getWidestBits() <= 64 &&
                  chain.getOpCount() <= kShortChain &&
                  std::min(rows.size(), columns.size()) >= 8 * kSide &&
                  box.size() >= 16 * kFillingBlocks * kSide * kSide;
-  int64_t side = isLarge ? 2 * kSide : kSide;
+  return GpuTranspositionAttr::get(chain.getContext(),
+                                   isLarge ? 2 * kSide : kSide);
+}
+
+const char *findLack(GpuTranspositionAttr plan, const Site &site) {
+  Crossing crossing(site.chain, site.box);
+  if (site.chain.isReduction() || crossing.reads.empty() ||
+      site.threads != kBlockSize ||
+      isa<kernel::ProcedureOp>(site.chain.getLeader().getOp()))
+    return "256 threads, and a map that reads across its rows";
+  if (!isPowerWithin(plan.getSide(), kSide,
+                     crossing.rows.size() < 16 ? kSide : 2 * kSide))
+    return "a side of 32 or, with 16 rows or more, of 64";
+  return nullptr;
+}
+
+void emitBox(BlockEmitter &b, GpuTranspositionAttr plan, const Chain &chain,
+             const Box &box) {
+  const StageInfo &stage = chain.getLeader();
+  auto [reads, rows, columns, others] = Crossing(chain, box);
+  int64_t side = plan.getSide();
   int64_t height = std::min(side, roundUpToPower(rows.size()));
   int64_t width = side * side / height, pitch = width + divideUp(kSide, height);
   SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), height),
@@ -119,7 +152,6 @@ LogicalResult emitTransposition(BlockEmitter &b, const Chain &chain,
     };
     forSquare(/*isAcross=*/false, compute);
   });
-  return success();
 }
 
 } // namespace mlir::topt::simt

@@ -4,6 +4,7 @@
 
 #include "Support/Emitter.h"
 #include "Support/Types.h"
+#include "Target/GPU/Model.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -7,9 +7,6 @@
 
 namespace mlir::topt::simt {
 
-/// The bytes that a thread can load or store at once.
-inline constexpr int64_t kWidestAccess = 16;
-
 /// Schedules emit every element on its own. This notes their positions, and at
 /// the end makes one vector access of those that fill an aligned span.
 class WideAccesses {
