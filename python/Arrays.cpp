@@ -5,6 +5,7 @@
 #include "DLPack.h"
 #include "Errors.h"
 #include "Runtime/GuardPages.h"
+#include "Runtime/Memory.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
@@ -32,10 +33,9 @@ static PyArrayObject *asArray(nb::handle object) {
 }
 
 /// A borrowed reference. ml_dtypes is imported only for a program with bf16.
-static PyArray_Descr *getDescriptor(const ElementType &type) {
-  static const llvm::ArrayRef<ElementType> types = ElementType::all();
-  static std::vector<PyArray_Descr *> descriptors(types.size());
-  PyArray_Descr *&descriptor = descriptors[&type - types.data()];
+static PyArray_Descr *getDescriptor(const ElementInfo &type) {
+  static std::vector<PyArray_Descr *> descriptors(ElementInfo::all().size());
+  PyArray_Descr *&descriptor = descriptors[type.type];
   if (!descriptor) {
     // It teaches numpy the name.
     if (type.isBFloat16())
@@ -48,7 +48,7 @@ static PyArray_Descr *getDescriptor(const ElementType &type) {
 }
 
 /// For the functions of numpy that take over a reference.
-static PyArray_Descr *newDescriptor(const ElementType &type) {
+static PyArray_Descr *newDescriptor(const ElementInfo &type) {
   PyArray_Descr *descriptor = getDescriptor(type);
   Py_INCREF(reinterpret_cast<PyObject *>(descriptor));
   return descriptor;
@@ -63,7 +63,7 @@ static bool isReady(nb::handle value, const Shape &expected) {
   if (!PyArray_Check(value.ptr()))
     return false;
   PyArrayObject *array = asArray(value);
-  if (PyArray_DESCR(array) != getDescriptor(*expected.element) ||
+  if (PyArray_DESCR(array) != getDescriptor(infoOf(expected)) ||
       !PyArray_CHKFLAGS(array, NPY_ARRAY_CARRAY_RO) ||
       size_t(PyArray_NDIM(array)) != expected.sizes.size())
     return false;
@@ -74,7 +74,7 @@ static bool isReady(nb::handle value, const Shape &expected) {
   return true;
 }
 
-bool python::isWeakScalarFor(nb::handle value, const ElementType &type) {
+bool python::isWeakScalarFor(nb::handle value, const ElementInfo &type) {
   if (PyLong_CheckExact(value.ptr()))
     return type.kind != ElementKind::Bool;
   if (PyFloat_CheckExact(value.ptr()))
@@ -83,31 +83,31 @@ bool python::isWeakScalarFor(nb::handle value, const ElementType &type) {
 }
 
 /// Null if it is none of ours. The byte order does not matter.
-static const ElementType *findElementType(nb::handle dtype) {
+static const ElementInfo *findElementType(nb::handle dtype) {
   nb::str name(dtype.attr("name"));
   // What numpy.load makes of bf16.
   if (llvm::StringRef(name.c_str()) == "void16" &&
       dtype.attr("names").is_none())
-    return ElementType::named("bf16");
-  for (const ElementType &type : ElementType::all())
+    return &infoOf(client::BF16);
+  for (const ElementInfo &type : ElementInfo::all())
     if (type.numpyName == name.c_str())
       return &type;
   return nullptr;
 }
 
-const ElementType &python::getElementType(nb::handle dtype) {
+ElementType python::getElementType(nb::handle dtype) {
   PyArray_Descr *descriptor = nullptr;
   if (!PyArray_DescrConverter(dtype.ptr(), &descriptor))
     throw nb::python_error();
   nb::object owned = nb::steal(reinterpret_cast<PyObject *>(descriptor));
-  if (const ElementType *type = findElementType(owned))
-    return *type;
+  if (const ElementInfo *type = findElementType(owned))
+    return type->type;
   raise(fail(Failure::Kind::ArgumentType, "the dtype {0} is not supported",
              nb::str("{}").format(owned).c_str()));
 }
 
 Shape python::getShapeOf(nb::handle array) {
-  Shape shape{&getElementType(array.attr("dtype"))};
+  Shape shape{getElementType(array.attr("dtype"))};
   for (nb::handle size : array.attr("shape"))
     shape.sizes.push_back(nb::cast<int64_t>(size));
   return shape;
@@ -117,7 +117,7 @@ nb::tuple python::describe(const Shape &shape) {
   nb::list sizes;
   for (int64_t size : shape.sizes)
     sizes.append(size == Shape::kDynamic ? nb::none() : nb::cast(size));
-  auto *dtype = reinterpret_cast<PyObject *>(getDescriptor(*shape.element));
+  auto *dtype = reinterpret_cast<PyObject *>(getDescriptor(infoOf(shape)));
   return nb::make_tuple(nb::tuple(sizes), nb::handle(dtype));
 }
 
@@ -153,7 +153,7 @@ nb::object python::toNumpy(nb::handle value) {
 static nb::object convert(nb::handle value, const Signature &signature,
                           size_t index) {
   const Shape &expected = signature.arguments[index];
-  const ElementType &type = *expected.element;
+  const ElementInfo &type = infoOf(expected);
   nb::object array =
       isWeakScalarFor(value, type)
           ? check(PyArray_FromAny(value.ptr(), newDescriptor(type), 0, 0, 0,
@@ -162,17 +162,18 @@ static nb::object convert(nb::handle value, const Signature &signature,
   if (isReady(array, expected))
     return array;
 
-  Shape given{PyArray_DESCR(asArray(array)) == getDescriptor(type)
-                  ? &type
-                  : findElementType(array.attr("dtype"))};
-  if (!given.element)
+  const ElementInfo *element =
+      PyArray_DESCR(asArray(array)) == getDescriptor(type)
+          ? &type
+          : findElementType(array.attr("dtype"));
+  if (!element)
     raise(fail(Failure::Kind::ArgumentType,
                "argument {0} of @{1}: expected {2}, but received {3} of dtype "
                "{4}",
                index, signature.name, expected.str(),
                nb::inst_name(value).c_str(),
                nb::str("{}").format(array.attr("dtype")).c_str()));
-  llvm::append_range(given.sizes, getSizes({array, nullptr}));
+  Shape given{element->type, getSizes({array, nullptr})};
   if (llvm::Error error = signature.checkArgument(index, given))
     raise(std::move(error));
 
@@ -193,12 +194,12 @@ Array python::toArgument(nb::handle value, const Signature &signature,
 
 static nb::object createArray(const Shape &shape, void *data) {
   return check(PyArray_NewFromDescr(
-      &PyArray_Type, newDescriptor(*shape.element), int(shape.sizes.size()),
+      &PyArray_Type, newDescriptor(infoOf(shape)), int(shape.sizes.size()),
       shape.sizes.data(), nullptr, data, data ? NPY_ARRAY_CARRAY : 0, nullptr));
 }
 
 Array python::allocateResult(const Shape &shape) {
-  size_t bytes = shape.getElementCount() * shape.element->bytes;
+  size_t bytes = countElements(shape) * infoOf(shape).bytes;
   if (bytes < kMinRecycledBytes && !runtime::usesGuardPages()) {
     nb::object array = createArray(shape, nullptr);
     void *data = PyArray_DATA(asArray(array));

@@ -34,10 +34,10 @@ llvm::ArrayRef<int64_t> getSizes(const Array &array);
 nanobind::object toNumpy(nanobind::handle value);
 
 /// As in JAX, a Python number takes on any type of its own kind or a wider one.
-bool isWeakScalarFor(nanobind::handle value, const ElementType &type);
+bool isWeakScalarFor(nanobind::handle value, const ElementInfo &type);
 
 /// For whatever numpy takes as a dtype. Throws if it is none of ours.
-const ElementType &getElementType(nanobind::handle dtype);
+ElementType getElementType(nanobind::handle dtype);
 
 /// For anything with a `dtype` and a `shape`.
 Shape getShapeOf(nanobind::handle array);

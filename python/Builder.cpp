@@ -44,7 +44,7 @@ Builder *python::locate(Builder *builder) {
 std::optional<client::ElementType>
 python::toElementType(nb::handle dtype) noexcept {
   try {
-    return client::toPublic({&getElementType(dtype)}).elementType;
+    return getElementType(dtype);
   } catch (const nb::python_error &) {
     return std::nullopt;
   }
@@ -57,15 +57,12 @@ static T valueOf(client::StatusOr<T> result) {
   return *std::move(result);
 }
 
-static nb::tuple describeShape(Op op) {
-  return describe(client::toInternal(valueOf(op.shape())));
-}
+static nb::tuple describeShape(Op op) { return describe(valueOf(op.shape())); }
 
 static Op addParameter(Builder &builder, int64_t number, const OpenSizes &sizes,
                        nb::handle dtype) {
-  client::Shape shape = client::toPublic({&getElementType(dtype)});
-  shape.sizes = toDims(sizes);
-  return locate(&builder)->parameter(number, shape);
+  return locate(&builder)->parameter(number,
+                                     {getElementType(dtype), toDims(sizes)});
 }
 
 static Op addConstant(Builder &builder, nb::handle value, nb::handle dtype) {
@@ -75,7 +72,7 @@ static Op addConstant(Builder &builder, nb::handle value, nb::handle dtype) {
           : nb::module_::import_("numpy").attr("asarray")(value, dtype);
   Signature signature{"constant", {getShapeOf(array)}};
   Array dense = toArgument(array, signature, 0);
-  client::Literal literal(client::toPublic(signature.arguments[0]));
+  Literal literal(signature.arguments[0]);
   std::copy_n(static_cast<const char *>(dense.data), literal.byteSize(),
               static_cast<char *>(literal.data()));
   return locate(&builder)->constant(literal);
@@ -89,8 +86,8 @@ static Op toOperand(nb::handle other, Op beside) {
   client::StatusOr<client::Shape> shape = beside.shape();
   if (!shape.ok())
     return beside;
-  Shape scalar{client::toInternal(*shape).element};
-  nb::object dtype = isWeakScalarFor(other, *scalar.element)
+  Shape scalar{shape->elementType};
+  nb::object dtype = isWeakScalarFor(other, infoOf(scalar))
                          ? nb::object(describe(scalar)[1])
                          : nb::none();
   return addConstant(*beside.builder(), other, dtype);

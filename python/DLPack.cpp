@@ -9,7 +9,7 @@ using namespace tensor_opt;
 using namespace tensor_opt::python;
 namespace nb = nanobind;
 
-static nb::dlpack::dtype_code getCode(const ElementType &type) {
+static nb::dlpack::dtype_code getCode(const ElementInfo &type) {
   using Code = nb::dlpack::dtype_code;
   switch (type.kind) {
   case ElementKind::Bool:
@@ -26,12 +26,12 @@ static nb::dlpack::dtype_code getCode(const ElementType &type) {
   llvm_unreachable("unknown kind of element");
 }
 
-nb::dlpack::dtype python::toDLPack(const ElementType &type) {
+nb::dlpack::dtype python::toDLPack(const ElementInfo &type) {
   return {uint8_t(getCode(type)), uint8_t(8 * type.bytes), 1};
 }
 
-const ElementType *python::fromDLPack(nb::dlpack::dtype given) {
-  for (const ElementType &type : ElementType::all())
+const ElementInfo *python::fromDLPack(nb::dlpack::dtype given) {
+  for (const ElementInfo &type : ElementInfo::all())
     if (given == toDLPack(type))
       return &type;
   return nullptr;

@@ -15,12 +15,12 @@ namespace tensor_opt::python {
 /// Elements that another library lends for as long as `tensor` lives.
 struct LentArray {
   nanobind::ndarray<nanobind::ro> tensor;
-  const ElementType *element;
+  const ElementInfo *element;
 };
 
-nanobind::dlpack::dtype toDLPack(const ElementType &type);
+nanobind::dlpack::dtype toDLPack(const ElementInfo &type);
 /// Null if it is none of ours.
-const ElementType *fromDLPack(nanobind::dlpack::dtype given);
+const ElementInfo *fromDLPack(nanobind::dlpack::dtype given);
 
 /// None unless `value` speaks DLPack and is in the host's memory. Throws if its
 /// library refuses, or if the element type is none of ours.

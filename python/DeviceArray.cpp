@@ -5,6 +5,7 @@
 #include "Arrays.h"
 #include "DLPack.h"
 #include "Errors.h"
+#include "Runtime/Gpu/Device.h"
 
 using namespace tensor_opt;
 using namespace tensor_opt::python;
@@ -14,17 +15,14 @@ using Kind = Failure::Kind;
 static constexpr uintptr_t kAlignment = 16;
 
 template <typename Work>
-static void waitFor(Work work) {
-  runtime::Fault fault = [&] {
-    nb::gil_scoped_release released;
-    return work();
-  }();
-  if (llvm::Error error = toError(std::move(fault)))
-    raise(std::move(error));
+static auto withoutGil(const Work &work) {
+  nb::gil_scoped_release released;
+  return work();
 }
 
-void python::synchronize(runtime::Device &device) {
-  waitFor([&] { return device.synchronize(); });
+void python::synchronize(const Place &place) {
+  if (llvm::Error error = withoutGil([&] { return place.synchronize(); }))
+    raise(std::move(error));
 }
 
 /// In DLPack's terms. The simulator's memory is the host's.
@@ -32,33 +30,25 @@ static int getDeviceType(const runtime::Device &device) {
   return device.getStream() ? nb::device::cuda::value : nb::device::cpu::value;
 }
 
-DeviceArray DeviceArray::allocate(runtime::Device &device, Shape shape,
+DeviceArray DeviceArray::allocate(const Place &place, Shape shape,
                                   const void *contents) {
-  DeviceBuffer buffer =
-      unwrap(allocateOn(device, *shape.getByteCount(), contents));
-  return {&device, std::move(shape), std::move(buffer)};
+  return {unwrap(place.allocate(std::move(shape), contents))};
 }
 
 static DeviceArray copyOnDevice(const DeviceArray &array) {
-  DeviceArray copy = DeviceArray::allocate(*array.device, array.shape);
-  if (size_t bytes = *array.shape.getByteCount())
-    waitFor([&] {
-      runtime::Fault fault =
-          array.device->copy(copy.buffer.get(), array.buffer.get(), bytes);
-      return fault ? fault : array.device->synchronize();
-    });
-  return copy;
+  return {unwrap(withoutGil([&] { return array.clone(); }))};
 }
 
-std::optional<DeviceArray> DeviceArray::borrow(runtime::Device &device,
+std::optional<DeviceArray> DeviceArray::borrow(const Place &home,
                                                nb::handle value) {
+  const runtime::Device &device = *home.device;
   auto refuse = [&](Kind kind, const char *problem) {
     raise(fail(kind, "a {0} {1}", nb::inst_name(value).c_str(), problem));
   };
   const char *elsewhere = "is on another device than the target's";
   if (nb::isinstance<DeviceArray>(value)) {
     const auto &own = nb::cast<const DeviceArray &>(value);
-    if (own.device != &device)
+    if (own.place != home)
       refuse(Kind::ArgumentType, elsewhere);
     return own;
   }
@@ -78,27 +68,25 @@ std::optional<DeviceArray> DeviceArray::borrow(runtime::Device &device,
   nb::ndarray<nb::ro, nb::c_contig> tensor;
   if (!nb::try_cast(capsule, tensor, /*convert=*/false))
     refuse(Kind::ArgumentShape, "on a GPU must be dense and row-major");
-  Shape shape{fromDLPack(tensor.dtype())};
-  if (!shape.element)
+  const ElementInfo *element = fromDLPack(tensor.dtype());
+  if (!element)
     refuse(Kind::ArgumentType, "has elements of an unsupported type");
-  shape.sizes.assign(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
+  Dims sizes(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
 
   void *data = const_cast<void *>(tensor.data());
-  DeviceArray lent{&device, std::move(shape),
-                   DeviceBuffer(data, [tensor](void *) {}), /*isLent=*/true};
+  DeviceArray lent{{home, {element->type, sizes}, {data, [tensor](void *) {}}},
+                   /*isLent=*/true};
   return reinterpret_cast<uintptr_t>(data) % kAlignment ? copyOnDevice(lent)
                                                         : lent;
 }
 
 static DeviceArray toDevice(nb::handle value, int target) {
-  llvm::Expected<runtime::Device &> device = openDevice(Target(target));
-  if (!device)
-    raise(device.takeError());
-  if (std::optional<DeviceArray> there = DeviceArray::borrow(*device, value))
+  Place place = unwrap(Place::open(Target(target)));
+  if (std::optional<DeviceArray> there = DeviceArray::borrow(place, value))
     return there->isLent ? copyOnDevice(*there) : *there;
   nb::object array = toNumpy(value);
   Signature signature{"to_device", {getShapeOf(array)}};
-  return DeviceArray::allocate(*device, signature.arguments.front(),
+  return DeviceArray::allocate(place, signature.arguments.front(),
                                toArgument(array, signature, 0).data);
 }
 
@@ -107,31 +95,31 @@ static nb::object download(const DeviceArray &array, nb::handle dtype,
   if (copy.is(nb::bool_(false)))
     throw nb::value_error("an array on a GPU reaches numpy only as a copy");
   Array result = allocateResult(array.shape);
-  if (size_t bytes = *array.shape.getByteCount())
-    waitFor([&] {
-      return array.device->download(result.data, array.buffer.get(), bytes);
-    });
+  if (llvm::Error error =
+          withoutGil([&] { return array.download(result.data); }))
+    raise(std::move(error));
   return dtype.is_none() ? result.object : result.object.attr("astype")(dtype);
 }
 
 /// Waiting for our queue serves whatever stream the borrower names.
 static nb::object lend(const DeviceArray &array, const nb::kwargs &request) {
-  int deviceType = getDeviceType(*array.device);
+  int deviceType = getDeviceType(*array.place.device);
   nb::object place = request.attr("get")("dl_device");
   if (!place.is_none() && !place.equal(nb::make_tuple(deviceType, 0)))
     throw nb::buffer_error("a DeviceArray is lent only on its own device");
   bool copies = request.attr("get")("copy").is(nb::bool_(true));
-  synchronize(*array.device);
+  synchronize(array.place);
 
   auto *loan = new DeviceArray(copies ? copyOnDevice(array) : array);
   nb::capsule owner(loan, [](void *data) noexcept {
     std::unique_ptr<DeviceArray> returned(static_cast<DeviceArray *>(data));
     // The borrower may have queued work on it, on a stream of its own.
-    returned->device->synchronizeAll();
+    returned->place.device->synchronizeAll();
   });
-  llvm::SmallVector<size_t, 6> sizes(llvm::ArrayRef(array.shape.sizes));
-  return nb::cast(nb::ndarray<>(loan->buffer.get(), sizes.size(), sizes.data(),
-                                owner, nullptr, toDLPack(*array.shape.element),
+  llvm::SmallVector<size_t, 6> sizes(array.shape.sizes.begin(),
+                                     array.shape.sizes.end());
+  return nb::cast(nb::ndarray<>(loan->memory.get(), sizes.size(), sizes.data(),
+                                owner, nullptr, toDLPack(infoOf(array.shape)),
                                 deviceType),
                   nb::rv_policy::reference);
 }
@@ -166,14 +154,16 @@ void python::defineDeviceArray(nb::module_ &module) {
                    [](Self a) -> nb::object { return describe(a.shape)[1]; })
       .def("block_until_ready",
            [](nb::handle self) {
-             synchronize(*nb::cast<Self>(self).device);
+             synchronize(nb::cast<Self>(self).place);
              return nb::borrow(self);
            })
       .def("__array__", download, nb::arg("dtype") = nb::none(),
            nb::arg("copy") = nb::none())
       .def("__dlpack__", lend)
       .def("__dlpack_device__",
-           [](Self a) { return nb::make_tuple(getDeviceType(*a.device), 0); })
+           [](Self a) {
+             return nb::make_tuple(getDeviceType(*a.place.device), 0);
+           })
       .def("__repr__", [](Self a) {
         return nb::str("<tensor_opt.DeviceArray {}>")
             .format(a.shape.str().c_str());

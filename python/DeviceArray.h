@@ -5,30 +5,26 @@
 
 #include <nanobind/nanobind.h>
 
-#include "Execution/Shape.h"
-#include "Target/GPU/Loader/Memory.h"
+#include "Execution/Place.h"
 
 namespace tensor_opt::python {
 
 /// Dense, row-major and aligned to 16 bytes. Nothing changes its elements.
-struct DeviceArray {
-  static DeviceArray allocate(runtime::Device &device, Shape shape,
+struct DeviceArray : PlacedArray {
+  static DeviceArray allocate(const Place &place, Shape shape,
                               const void *contents = nullptr);
 
   /// `value` itself, or what it lends through DLPack. None if it is not on a
-  /// GPU; throws if it is on another than `device`.
-  static std::optional<DeviceArray> borrow(runtime::Device &device,
+  /// GPU; throws if it is on another than `place`.
+  static std::optional<DeviceArray> borrow(const Place &place,
                                            nanobind::handle value);
 
-  runtime::Device *device;
-  Shape shape;
-  DeviceBuffer buffer;
   /// Its library may reuse the memory once we let go, even under queued work.
   bool isLent = false;
 };
 
 /// Waits for the device's queue, without the GIL.
-void synchronize(runtime::Device &device);
+void synchronize(const Place &place);
 
 void defineDeviceArray(nanobind::module_ &module);
 

@@ -89,7 +89,7 @@ static ffi::Error execute(CallState *state, ffi::RemainingArgs arguments,
   bool fits = arguments.size() == signature.arguments.size() &&
               results.size() == signature.results.size();
   auto add = [&](const ffi::AnyBuffer &buffer, const Shape &shape) {
-    fits = buffer.size_bytes() == shape.getByteCount();
+    fits = buffer.size_bytes() == countBytes(shape);
     buffers.push_back(buffer.untyped_data());
   };
   for (size_t i = 0; fits && i < arguments.size(); ++i)

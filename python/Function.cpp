@@ -23,7 +23,7 @@ std::shared_ptr<const Specialization>
 Function::specialize(llvm::ArrayRef<Array> arguments) const {
   llvm::SmallVector<Shape, 8> shapes;
   for (auto [array, declared] : llvm::zip(arguments, getSignature().arguments))
-    shapes.push_back({declared.element, llvm::to_vector<6>(getSizes(array))});
+    shapes.push_back({declared.elementType, getSizes(array)});
   return specialize(shapes);
 }
 
@@ -49,7 +49,7 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers,
 
   Clock::time_point start = Clock::now();
   llvm::Error error =
-      areOnDevice ? code.runOnDevice(buffers, stop) : code.run(buffers, stop);
+      areOnDevice ? code.runPlaced(buffers, stop) : code.run(buffers, stop);
   Clock::duration elapsed = Clock::now() - start;
   released.reset();
   interrupt.reset();
@@ -65,11 +65,10 @@ void Function::runToEnd(const Specialization &code, void *const *buffers,
 }
 
 nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
-  // Compiling has opened it.
-  runtime::Device &device = llvm::cantFail(openDevice(executable->getTarget()));
+  const Place &place = executable->getPlace();
   llvm::SmallVector<std::optional<DeviceArray>, 8> arguments;
   for (PyObject *value : values)
-    arguments.push_back(DeviceArray::borrow(device, value));
+    arguments.push_back(DeviceArray::borrow(place, value));
   if (llvm::none_of(arguments, [](const auto &a) { return a.has_value(); }))
     return {};
 
@@ -79,24 +78,23 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
   for (auto [index, argument] : llvm::enumerate(arguments)) {
     if (!argument) {
       Array array = toArgument(values[index], getSignature(), index);
-      Shape shape{getSignature().arguments[index].element,
-                  llvm::to_vector<6>(getSizes(array))};
-      argument = DeviceArray::allocate(device, shape, array.data);
+      Shape shape{getSignature().arguments[index].elementType, getSizes(array)};
+      argument = DeviceArray::allocate(place, shape, array.data);
     }
     shapes.push_back(argument->shape);
-    buffers.push_back(argument->buffer.get());
+    buffers.push_back(argument->memory.get());
     hasLoans |= argument->isLent;
   }
   std::shared_ptr<const Specialization> code = specialize(shapes);
   nb::list results;
   for (const Shape &shape : code->getSignature().results) {
-    DeviceArray result = DeviceArray::allocate(device, shape);
-    buffers.push_back(result.buffer.get());
+    DeviceArray result = DeviceArray::allocate(place, shape);
+    buffers.push_back(result.memory.get());
     results.append(std::move(result));
   }
   runToEnd(*code, buffers.data(), /*areOnDevice=*/true);
   if (hasLoans)
-    synchronize(device);
+    synchronize(place);
   return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }
 
@@ -104,7 +102,7 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   const Signature &signature = getSignature();
   if (values.size() != signature.arguments.size())
     raise(signature.checkArgumentCount(values.size()));
-  if (executable->getTarget() != Target::Cpu)
+  if (executable->getPlace().device)
     if (nb::object results = callOnDevice(values))
       return results;
 

@@ -68,10 +68,15 @@ static Function compile(const nb::bytes &source, const char *function,
                         const nb::dict &customCalls, const char *cpu) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
-  CompileOptions options{function, optimize, threads, structure, assumeFinite};
-  options.target = Target(target);
-  options.cpu = cpu;
-  options.cacheDirectory = cacheDirectory.c_str();
+  CompileOptions options{{function,
+                          optimize,
+                          threads,
+                          structure,
+                          assumeFinite,
+                          cacheDirectory.c_str(),
+                          {},
+                          cpu},
+                         Target(target)};
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =
         reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));

@@ -55,6 +55,12 @@ OptimizationFlags::OptimizationFlags(cl::OptionCategory &category)
                    cl::desc("Do not check whether a skipped zero meets a NaN "
                             "or an infinity")) {}
 
+void OptimizationFlags::applyTo(CompileOptions &options) const {
+  options.optimize = !plain;
+  options.structure = !noStructure;
+  options.assumeFinite = assumeFinite;
+}
+
 llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {
   if (cl::Option *theirs = cl::getRegisteredOptions().lookup(name))
     theirs->removeArgument();

@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_TOOLS_TOOL_H
 #define TENSOROPT_TOOLS_TOOL_H
 
+#include "Compiler/Options.h"
+
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
@@ -30,6 +32,8 @@ private:
 /// The flags that choose how much the pipelines optimise.
 struct OptimizationFlags {
   explicit OptimizationFlags(llvm::cl::OptionCategory &category);
+
+  void applyTo(CompileOptions &options) const;
 
   llvm::cl::opt<bool> plain, noStructure, assumeFinite;
 };

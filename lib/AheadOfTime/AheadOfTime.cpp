@@ -5,12 +5,9 @@
 #include "AheadOfTime/CFunction.h"
 #include "CodeGen/CodeGen.h"
 #include "Compiler/Compilation.h"
-#include "Compiler/Pipelines.h"
-#include "Dialect/Kernel/KernelOps.h"
+#include "Compiler/Emit.h"
 #include "Formats/OutputFile.h"
 #include "Runtime/Context.h"
-#include "Target/CPU/Backend.h"
-#include "Target/CPU/LLVM/Passes.h"
 
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
@@ -23,80 +20,42 @@ using namespace tensor_opt;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-static llvm::Error readStaticSignature(Compilation &compilation,
-                                       Signature &signature) {
-  auto isStatic = std::mem_fn(&Shape::isStatic);
-  Signature declared;
-  if (llvm::Error error = readSignature(compilation, declared))
+/// Fills in `function`, and gives the bytes of an object file that defines it.
+static llvm::Expected<SmallString<0>>
+compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
+              const CompileOptions &options, CFunction &function) {
+  runtime::IeeeModeScope ieee;
+  Compilation compilation(options);
+  if (llvm::Error error = compilation.load(source))
     return error;
-  if (llvm::all_of(declared.arguments, isStatic)) {
-    auto types = llvm::to_vector(compilation.getFunction().getArgumentTypes());
-    if (llvm::Error error = compilation.specialize(types))
-      return error;
-  }
-  if (llvm::Error error = readSignature(compilation, signature))
-    return error;
-  if (!llvm::all_of(signature.arguments, isStatic) ||
-      !llvm::all_of(signature.results, isStatic))
+  llvm::Expected<Signature> declared = Signature::read(compilation);
+  if (!declared)
+    return declared.takeError();
+  if (!llvm::all_of(declared->arguments, isStatic))
     return compilation.emitError(
         "compiling ahead of time needs static sizes, but the function is " +
-        signature.str());
-  return llvm::Error::success();
-}
+        declared->str());
+  if (llvm::Error error =
+          Signature::specialize(compilation, declared->arguments)
+              .moveInto(function.signature))
+    return error;
 
-static llvm::Error findCallees(Compilation &compilation, CFunction &function) {
-  compilation.getFunction()->walk([&](kernel::LibraryCallOp call) {
-    function.callees.insert(call.getCallee().str());
-  });
-  for (const std::string &callee : function.callees)
+  llvm::LLVMContext context;
+  auto translated = compilation.translate(machine, context);
+  if (!translated)
+    return translated.takeError();
+  auto &[code, entry, callees] = *translated;
+  for (const std::string &callee : callees)
     if (!isCIdentifier(callee) || callee == function.name)
       return compilation.emitError(
           "the callee of a custom call must be a C identifier other than the "
           "entry's name, but is '" +
           callee + "'");
-  return llvm::Error::success();
-}
-
-/// Fills in `function`, and gives the bytes of an object file that defines it.
-static llvm::Expected<SmallString<0>>
-compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
-              const AheadOfTimeOptions &options, CFunction &function) {
-  runtime::IeeeModeScope ieee;
-  Compilation compilation(options.compile);
-  auto backend = createCpuBackend(CpuModel::of(machine));
-  OptimizationOptions optimization = options.compile.getOptimization();
-  if (llvm::Error error = compilation.load(source))
-    return error;
-  if (llvm::Error error = readStaticSignature(compilation, function.signature))
-    return error;
-  auto module = compilation.getFunction()->getParentOfType<ModuleOp>();
-  if (llvm::Error error = compilation.runPasses([&](OpPassManager &pm) {
-        addToptToLinalg(pm, *backend, optimization);
-      }))
-    return error;
-  if (llvm::Error error = findCallees(compilation, function))
-    return error;
-  if (llvm::Error error = compilation.runPasses([&](OpPassManager &pm) {
-        addLinalgToTarget(pm, *backend, optimization);
-      }))
-    return error;
-
-  std::string symbol = getEntrySymbol(function.signature.name);
-  auto bytesOf = [entry = module.lookupSymbol(symbol)](StringRef name) {
-    return uint64_t(entry->getAttrOfType<IntegerAttr>(name).getInt());
-  };
+  function.callees = callees;
   // Never 0, so that it can size an array.
-  function.workspaceBytes =
-      std::max<uint64_t>(bytesOf("topt.arena_bytes") +
-                             function.threads * bytesOf("topt.scratch_bytes"),
-                         TOPT_WORKSPACE_ALIGNMENT);
-
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> code =
-      translateToLLVM(module, context, machine, /*verify=*/true);
-  if (!code)
-    return fail("internal error: the program is not all in the LLVM dialect");
-  function.define(*code, *code->getFunction(symbol), machine);
+  function.workspaceBytes = std::max<uint64_t>(
+      entry.getWorkspaceBytes(function.threads), TOPT_WORKSPACE_ALIGNMENT);
+  function.define(*code, *code->getFunction(entry.symbol), machine);
   optimizeLLVM(*code, machine);
   SmallString<0> object;
   llvm::raw_svector_ostream os(object);
@@ -109,8 +68,7 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
 /// The C compiler knows where the C library is, which a linker alone does not.
 static llvm::Error linkShared(StringRef object, const CFunction &function,
                               const llvm::Triple &triple,
-                              const AheadOfTimeOptions &options,
-                              raw_ostream &os) {
+                              const Artifacts &artifacts, raw_ostream &os) {
   SmallVector<StringRef> command;
   llvm::SplitString(std::getenv("CC"), command);
   bool isCross =
@@ -144,14 +102,15 @@ static llvm::Error linkShared(StringRef object, const CFunction &function,
     return error;
 
   command.append({"-shared", input, "-o", output, "-Xlinker", "-soname",
-                  "-Xlinker", path::filename(options.outputPath),
+                  "-Xlinker", path::filename(artifacts.outputPath),
                   "-Wl,--as-needed"});
   if (function.needsRuntime()) {
-    if (!fs::exists(options.runtimePath))
+    if (!fs::exists(artifacts.runtimePath))
       return fail("this program needs the runtime, but {0} is missing",
-                  options.runtimePath);
+                  artifacts.runtimePath);
     // Its threads outlive a dlclose.
-    command.append({options.runtimePath, "-Wl,--exclude-libs,ALL,-z,nodelete"});
+    command.append(
+        {artifacts.runtimePath, "-Wl,--exclude-libs,ALL,-z,nodelete"});
   }
   if (!function.callees.empty())
     command.push_back("-lstdc++");
@@ -167,46 +126,47 @@ static llvm::Error linkShared(StringRef object, const CFunction &function,
 }
 
 static llvm::Error checkOptions(const llvm::Triple &triple,
-                                const AheadOfTimeOptions &options) {
-  if (options.compile.threads < 1 ||
-      options.compile.threads > runtime::kMaxThreads)
+                                const CompileOptions &options,
+                                StringRef entryName) {
+  if (options.threads < 1 || options.threads > runtime::kMaxThreads)
     return fail("--threads must be from 1 to {0}, but is {1}",
-                runtime::kMaxThreads, options.compile.threads);
+                runtime::kMaxThreads, options.threads);
   if (!triple.isOSBinFormatELF())
     return fail("compiling ahead of time needs a target with ELF files, such "
                 "as Linux, but the triple is {0}",
                 triple.str());
-  return options.entryName.empty() ? llvm::Error::success()
-                                   : checkEntryName(options.entryName);
+  return entryName.empty() ? llvm::Error::success() : checkEntryName(entryName);
 }
 
 llvm::Error tensor_opt::compileAheadOfTime(llvm::MemoryBufferRef source,
-                                           llvm::TargetMachine &machine,
-                                           const AheadOfTimeOptions &options) {
-  const llvm::Triple &triple = machine.getTargetTriple();
-  if (llvm::Error error = checkOptions(triple, options))
+                                           const CompileOptions &options,
+                                           const Artifacts &artifacts) {
+  std::unique_ptr<llvm::TargetMachine> machine;
+  if (llvm::Error error = createMachine(options).moveInto(machine))
+    return error;
+  const llvm::Triple &triple = machine->getTargetTriple();
+  if (llvm::Error error = checkOptions(triple, options, artifacts.entryName))
     return error;
   SmallVector<std::unique_ptr<OutputFile>, 2> files;
-  for (const std::string &name : {options.outputPath, options.headerPath})
+  for (const std::string &name : {artifacts.outputPath, artifacts.headerPath})
     if (!name.empty() || files.empty())
       if (llvm::Error error =
               OutputFile::open(name).moveInto(files.emplace_back()))
         return error;
 
-  CFunction function{.name = options.entryName,
-                     .threads = options.compile.threads};
+  CFunction function{.name = artifacts.entryName, .threads = options.threads};
   if (function.name.empty())
     function.name = suggestEntryName(source.getBufferIdentifier());
-  auto object = compileObject(source, machine, options, function);
+  auto object = compileObject(source, *machine, options, function);
   if (!object)
     return object.takeError();
-  if (!options.shared)
+  if (!artifacts.shared)
     files[0]->getStream() << *object;
-  else if (llvm::Error error = linkShared(*object, function, triple, options,
+  else if (llvm::Error error = linkShared(*object, function, triple, artifacts,
                                           files[0]->getStream()))
     return error;
   if (files.size() > 1)
-    function.writeHeader(files[1]->getStream(), machine);
+    function.writeHeader(files[1]->getStream(), *machine);
 
   for (auto step : {&OutputFile::flush, &OutputFile::commit})
     for (const std::unique_ptr<OutputFile> &file : files)

@@ -5,14 +5,13 @@
 
 #include "Compiler/Options.h"
 
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace tensor_opt {
 
-struct AheadOfTimeOptions {
-  /// Its `threads` are those of a call.
-  CompileOptions compile;
+/// What to write, and where.
+struct Artifacts {
   /// If empty, it is made of the name of the source.
   std::string entryName;
   bool shared = false;
@@ -23,10 +22,10 @@ struct AheadOfTimeOptions {
   std::string runtimePath;
 };
 
-/// Writes every file, or none.
+/// Writes every file, or none. The `threads` of `options` are those of a call.
 llvm::Error compileAheadOfTime(llvm::MemoryBufferRef source,
-                               llvm::TargetMachine &machine,
-                               const AheadOfTimeOptions &options);
+                               const CompileOptions &options,
+                               const Artifacts &artifacts);
 
 } // namespace tensor_opt
 

@@ -4,6 +4,7 @@
 
 #include "AheadOfTime/CpuCheck.h"
 #include "Runtime/Symbols.h"
+#include "TensorOpt/Runtime/ABI.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Path.h"
@@ -175,7 +176,7 @@ void CFunction::define(Module &module, Function &entry,
 //===----------------------------------------------------------------------===//
 
 /// A 16-bit float is its bits, and a complex number two reals.
-static std::string getCType(const ElementType &type) {
+static std::string getCType(const ElementInfo &type) {
   size_t bits = 8 * type.getPartBytes();
   if (type.kind == ElementKind::Bool)
     return "bool";
@@ -191,8 +192,8 @@ static void writeShape(raw_ostream &os, const Twine &prefix,
   os << "#define " << prefix << "_RANK " << shape.sizes.size() << '\n';
   for (auto [d, size] : enumerate(shape.sizes))
     os << "#define " << prefix << "_DIM" << d << ' ' << size << '\n';
-  os << "#define " << prefix << "_ELEMENTS " << shape.getElementCount() << '\n';
-  os << "#define " << prefix << "_BYTES " << *shape.getByteCount() << '\n';
+  os << "#define " << prefix << "_ELEMENTS " << countElements(shape) << '\n';
+  os << "#define " << prefix << "_BYTES " << *countBytes(shape) << '\n';
 }
 
 static constexpr char kHeaderStart[] =
@@ -242,7 +243,7 @@ void CFunction::writeHeader(raw_ostream &os,
     for (auto [i, shape] : enumerate(shapes)) {
       writeShape(os, macro + "_" + role.upper() + Twine(i), shape);
       parameters += formatv("\n    {0}{1} *{2}{3},", qualifier,
-                            getCType(*shape.element), role, i);
+                            getCType(infoOf(shape)), role, i);
     }
   };
   declare(signature.arguments, "const ", "arg");

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_AHEADOFTIME_CFUNCTION_H
 #define TENSOROPT_AHEADOFTIME_CFUNCTION_H
 
-#include "Execution/Executable.h"
+#include "Execution/Signature.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"

@@ -157,10 +157,11 @@ Computation Builder::State::finish(mlir::ValueRange results) {
 
   auto contents = std::make_shared<Computation::Contents>();
   contents->name = name;
+  auto read = [](mlir::Type type) { return *toShape(type); };
   llvm::append_range(contents->parameters,
-                     llvm::map_range(function.getArgumentTypes(), toShape));
+                     llvm::map_range(function.getArgumentTypes(), read));
   llvm::append_range(contents->results,
-                     llvm::map_range(function.getResultTypes(), toShape));
+                     llvm::map_range(function.getResultTypes(), read));
   std::string bytecode;
   llvm::raw_string_ostream unsealed(bytecode), sealed(contents->bytecode);
   std::ignore = mlir::writeBytecodeToFile(*module, unsealed);
@@ -173,7 +174,7 @@ StatusOr<Shape> Op::shape() const {
     return Status(Status::Code::InvalidProgram, "an Op() has no shape");
   if (index < 0)
     return owner->status();
-  return toShape(owner->state->values[index].getType());
+  return *toShape(owner->state->values[index].getType());
 }
 
 Builder::Builder(std::string name)
@@ -210,7 +211,7 @@ Op Builder::parameter(int64_t number, const Shape &shape) {
 Op Builder::constant(const Literal &value) {
   mlir::RankedTensorType type = toType(value.shape(), state->ops.getLoc());
   RowMajor rows(value);
-  llvm::ArrayRef<char> bytes = rows.get().getBytes();
+  llvm::ArrayRef<char> bytes = getBytes(rows.get());
   // An attribute packs booleans into bits.
   auto elements = value.shape().elementType == PRED
                       ? mlir::DenseElementsAttr::get(

@@ -2,88 +2,34 @@
 
 #include "Client/Internals.h"
 #include "Execution/Executable.h"
-#include "Target/GPU/Loader/Memory.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace tensor_opt::client {
 
-namespace {
-/// Where programs run, and their buffers are.
-struct Place {
-  std::string name;
-  Target target;
-  /// Null for the CPU.
-  runtime::Device *device = nullptr;
-};
-} // namespace
-
 static StatusOr<Place> openPlace(std::string_view name) {
-  if (name == "cpu")
-    return Place{"cpu", Target::Cpu};
-  if (name != "gpu-sim" && name != "cuda")
+  const auto *known = llvm::find(kTargetNames, name);
+  if (known == std::end(kTargetNames))
     return toStatus(
         fail("the target must be cpu, gpu-sim or cuda, but is '{0}'", name));
-  Target target = name == "cuda" ? Target::Cuda : Target::GpuSimulator;
-  auto device = openDevice(target);
-  if (!device)
-    return Status(Status::Code::Unavailable, toString(device.takeError()));
-  return Place{std::string(name), target, &*device};
+  llvm::Expected<Place> place = Place::open(Target(known - kTargetNames));
+  if (!place)
+    return Status(Status::Code::Unavailable, toString(place.takeError()));
+  return *place;
 }
 
-static void check(runtime::Fault fault) {
-  toStatus(toError(std::move(fault))).check();
-}
-
-static Literal allocateLiteral(const tensor_opt::Shape &shape) {
-  return Internals::toLiteral(orThrow(tensor_opt::Literal::allocate(shape)));
-}
-
-struct Buffer::Contents {
-  Place place;
-  Shape shape;
-  /// Dense and row-major.
-  std::shared_ptr<void> memory;
-};
+struct Buffer::Contents : PlacedArray {};
 
 const Shape &Buffer::shape() const { return contents->shape; }
 
 StatusOr<Literal> Buffer::toLiteral(Layout layout) const {
   return catching([&] {
-    Literal result = allocateLiteral(toInternal(shape()));
-    void *memory = contents->memory.get();
-    if (runtime::Device *device = contents->place.device) {
-      if (result.byteSize() > 0)
-        check(device->download(result.data(), memory, result.byteSize()));
-      check(device->synchronize());
-    } else {
-      std::memcpy(result.data(), memory, result.byteSize());
-    }
+    Literal result = orThrow(allocateLiteral(shape()));
+    toStatus(contents->download(result.data())).check();
     if (layout != Layout::RowMajor)
       result = result.relayout(layout);
     return result;
   });
-}
-
-/// A copy of `elements`, or uninitialised if that is null.
-static Buffer makeBuffer(const Place &place, const tensor_opt::Shape &shape,
-                         const void *elements) {
-  size_t bytes = *shape.getByteCount();
-  std::shared_ptr<void> memory;
-  if (place.device) {
-    memory = orThrow(allocateOn(*place.device, bytes, elements));
-  } else {
-    auto literal = std::make_shared<Literal>(allocateLiteral(shape));
-    if (elements)
-      std::memcpy(literal->data(), elements, bytes);
-    memory = {literal, literal->data()};
-  }
-  return Internals::makeHandle<Buffer>(place, toPublic(shape), memory);
-}
-
-static void *addressOf(const Buffer &buffer) {
-  return Internals::contentsOf(buffer).memory.get();
 }
 
 namespace {
@@ -92,69 +38,60 @@ struct Call {
   Call(const Place &place, const std::vector<Argument> &arguments) {
     for (auto [i, argument] : llvm::enumerate(arguments)) {
       if (const Literal *literal = Internals::literalOf(argument)) {
-        const tensor_opt::Literal &array = arrays.emplace_back(*literal).get();
-        shapes.push_back(array.getShape());
-        addresses.push_back(array.data());
+        const void *rows = arrays.emplace_back(*literal).get().data();
+        shapes.push_back(literal->shape());
         if (place.device)
-          addresses.back() = addressOf(uploaded.emplace_back(
-              makeBuffer(place, array.getShape(), array.data())));
+          rows = uploaded
+                     .emplace_back(orThrow(place.allocate(shapes.back(), rows)))
+                     .memory.get();
+        addresses.push_back(const_cast<void *>(rows));
         continue;
       }
-      const Buffer &buffer = *Internals::bufferOf(argument);
-      const Place &home = Internals::contentsOf(buffer).place;
-      if (home.target != place.target)
+      const PlacedArray &array =
+          Internals::contentsOf(*Internals::bufferOf(argument));
+      if (array.place != place)
         toStatus(fail("argument {0} is a buffer on {1}, but the program runs "
                       "on {2}",
-                      i, home.name, place.name))
+                      i, kTargetNames[int(array.place.target)],
+                      kTargetNames[int(place.target)]))
             .check();
-      shapes.push_back(toInternal(buffer.shape()));
-      addresses.push_back(addressOf(buffer));
+      shapes.push_back(array.shape);
+      addresses.push_back(array.memory.get());
     }
   }
 
-  llvm::SmallVector<tensor_opt::Shape, 8> shapes;
+  llvm::SmallVector<Shape, 8> shapes;
   llvm::SmallVector<void *, 16> addresses;
   std::vector<RowMajor> arrays;
-  std::vector<Buffer> uploaded;
+  std::vector<PlacedArray> uploaded;
 };
 } // namespace
 
 struct Executable::Contents {
-  Contents(Place place, std::unique_ptr<tensor_opt::Executable> code)
-      : place(std::move(place)), compiled(std::move(code)) {
-    const Signature &signature = compiled->getSignature();
-    llvm::append_range(parameters,
-                       llvm::map_range(signature.arguments, toPublic));
-    llvm::append_range(results, llvm::map_range(signature.results, toPublic));
-  }
-
-  Place place;
   std::unique_ptr<tensor_opt::Executable> compiled;
-  std::vector<Shape> parameters;
-  std::vector<Shape> results;
 };
 
 const std::vector<Shape> &Executable::parameterShapes() const {
-  return contents->parameters;
+  return contents->compiled->getSignature().arguments;
 }
 
 const std::vector<Shape> &Executable::resultShapes() const {
-  return contents->results;
+  return contents->compiled->getSignature().results;
 }
 
 StatusOr<std::vector<Buffer>>
 Executable::execute(const std::vector<Argument> &arguments) const {
   return catching([&] {
-    const Place &place = contents->place;
+    const Place &place = contents->compiled->getPlace();
     Call call(place, arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
     std::vector<Buffer> results;
-    for (const tensor_opt::Shape &shape : code->getSignature().results)
-      call.addresses.push_back(
-          addressOf(results.emplace_back(makeBuffer(place, shape, nullptr))));
-    toStatus(place.device ? code->runOnDevice(call.addresses.data())
-                          : code->run(call.addresses.data()))
-        .check();
+    for (const Shape &shape : code->getSignature().results) {
+      PlacedArray result = orThrow(place.allocate(shape));
+      call.addresses.push_back(result.memory.get());
+      results.push_back(Internals::makeHandle<Buffer>(std::move(result)));
+    }
+    toStatus(code->runPlaced(call.addresses.data())).check();
     return results;
   });
 }
@@ -163,46 +100,34 @@ StatusOr<std::vector<Literal>>
 Executable::run(const std::vector<Argument> &arguments) const {
   return catching([&] {
     std::vector<Literal> results;
-    if (contents->place.device) {
+    if (contents->compiled->getPlace().device) {
       for (const Buffer &buffer : *execute(arguments))
         results.push_back(*buffer.toLiteral());
       return results;
     }
-    Call call(contents->place, arguments);
+    Call call(Place(), arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
-    for (const tensor_opt::Shape &shape : code->getSignature().results)
+    for (const Shape &shape : code->getSignature().results)
       call.addresses.push_back(
-          results.emplace_back(allocateLiteral(shape)).data());
+          results.emplace_back(orThrow(allocateLiteral(shape))).data());
     toStatus(code->run(call.addresses.data())).check();
     return results;
   });
 }
 
 StatusOr<Client> Client::create(std::string_view target) {
-  return catching([&] { return Client(openPlace(target)->name); });
+  if (StatusOr<Place> place = openPlace(target); !place.ok())
+    return place.status();
+  return Client(std::string(target));
 }
 
 static StatusOr<Executable> compileFor(std::string_view target,
                                        llvm::MemoryBufferRef source,
                                        const CompileOptions &options) {
   return catching([&] {
-    Place place = *openPlace(target);
-    tensor_opt::CompileOptions internal;
-    internal.function = options.function;
-    internal.optimize = options.optimize;
-    internal.threads = options.threads;
-    internal.structure = options.structure;
-    internal.assumeFinite = options.assumeFinite;
-    // Sizes may be specialised later, in another working directory.
-    llvm::SmallString<128> cache(options.cacheDir);
-    if (!cache.empty())
-      std::ignore = llvm::sys::fs::make_absolute(cache);
-    internal.cacheDirectory = cache.str();
-    internal.customCalls = options.customCalls;
-    internal.cpu = options.cpu;
-    internal.target = place.target;
     return Internals::makeHandle<Executable>(
-        place, orThrow(tensor_opt::Executable::compile(source, internal)));
+        orThrow(tensor_opt::Executable::compile(
+            source, {options, openPlace(target)->target})));
   });
 }
 
@@ -230,9 +155,9 @@ StatusOr<Executable> Client::compileFile(const std::string &path,
 
 StatusOr<Buffer> Client::toDevice(const Literal &literal) const {
   return catching([&] {
-    RowMajor rows(literal);
-    return makeBuffer(*openPlace(targetName), rows.get().getShape(),
-                      rows.get().data());
+    return Internals::makeHandle<Buffer>(orThrow(
+        openPlace(targetName)
+            ->allocate(literal.shape(), RowMajor(literal).get().data())));
   });
 }
 

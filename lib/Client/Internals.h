@@ -12,11 +12,6 @@
 #pragma GCC visibility push(hidden)
 namespace tensor_opt::client {
 
-/// Its elements are in the order of the public literal's layout.
-struct Literal::Storage {
-  tensor_opt::Literal array;
-};
-
 /// Any op of the `topt` dialect, in the terms of its reference page. One that
 /// is elementwise on two operands may also have `broadcast_dimensions`.
 struct OpDescription {
@@ -39,11 +34,6 @@ struct Internals {
   static std::vector<Op> create(Builder &builder, const OpDescription &op);
   static std::vector<Op> call(Builder &builder, const Computation &computation,
                               const std::vector<Op> &operands);
-
-  static tensor_opt::Literal &arrayOf(const Literal &literal) {
-    return literal.storage->array;
-  }
-  static Literal toLiteral(tensor_opt::Literal rowMajor);
 
   static const Literal *literalOf(Argument argument) {
     return argument.literal;
@@ -68,9 +58,7 @@ public:
     if (literal.layout() != Layout::RowMajor)
       copy = literal.relayout(Layout::RowMajor);
   }
-  const tensor_opt::Literal &get() const {
-    return Internals::arrayOf(copy ? *copy : *original);
-  }
+  const Literal &get() const { return copy ? *copy : *original; }
 
 private:
   const Literal *original;
@@ -79,18 +67,6 @@ private:
 
 /// Says what is wrong with a shape that a user wrote, if anything.
 Status checkShape(const Shape &shape);
-
-/// For a shape that has passed `checkShape`. The rows of `ElementType::all()`
-/// are in the order of the public enumeration.
-inline tensor_opt::Shape toInternal(const Shape &shape) {
-  return {&tensor_opt::ElementType::all()[shape.elementType],
-          {shape.sizes.begin(), shape.sizes.end()}};
-}
-
-inline Shape toPublic(const tensor_opt::Shape &shape) {
-  return {ElementType(shape.element - tensor_opt::ElementType::all().begin()),
-          {shape.sizes.begin(), shape.sizes.end()}};
-}
 
 /// An error without a kind of its own gets the code `otherwise`.
 Status toStatus(llvm::Error error,

@@ -48,16 +48,12 @@ std::string formatDims(const Dims &dims) {
 }
 
 Status checkShape(const Shape &shape) {
-  if (shape.elementType > C128)
+  if (!isElementType(shape.elementType))
     return toStatus(fail("{0} is not an element type", +shape.elementType));
   if (llvm::any_of(shape.sizes, [](int64_t n) { return n < Shape::kDynamic; }))
     return toStatus(fail("sizes must not be negative, but are {0}",
                          formatDims(shape.sizes)));
   return {};
-}
-
-std::string Shape::str() const {
-  return elementType > C128 ? "invalid" : toInternal(*this).str();
 }
 
 template <typename... Args>
@@ -66,50 +62,22 @@ static void require(bool condition, const char *format, const Args &...args) {
     toStatus(fail(format, args...)).check();
 }
 
-static tensor_opt::Literal allocate(const Shape &shape) {
+static Literal allocate(Shape shape, Layout layout = Layout::RowMajor) {
   checkShape(shape).check();
-  tensor_opt::Shape internal = toInternal(shape);
-  require(internal.isStatic(), "a literal needs known sizes, but has {0}",
-          internal.str());
-  return orThrow(tensor_opt::Literal::allocate(std::move(internal)));
+  if (!isStatic(shape))
+    require(false, "a literal needs known sizes, but has {0}", shape.str());
+  return orThrow(allocateLiteral(std::move(shape), layout));
 }
-
-Literal Internals::toLiteral(tensor_opt::Literal rowMajor) {
-  Shape shape = toPublic(rowMajor.getShape());
-  return {std::move(shape), Layout::RowMajor,
-          std::make_unique<Literal::Storage>(std::move(rowMajor))};
-}
-
-Literal::Literal(Shape shape, Layout layout, std::unique_ptr<Storage> storage)
-    : arrayShape(std::move(shape)), arrayLayout(layout),
-      storage(std::move(storage)) {}
 
 Literal::Literal(Shape shape, Layout layout)
-    : arrayShape(std::move(shape)), arrayLayout(layout),
-      storage(std::make_unique<Storage>(allocate(arrayShape))) {
+    : Literal(allocate(std::move(shape), layout)) {
   std::memset(data(), 0, byteSize());
 }
 
 Literal::Literal(const Literal &other)
-    : Literal(other.arrayShape, other.arrayLayout,
-              std::make_unique<Storage>(allocate(other.arrayShape))) {
+    : Literal(allocate(other.arrayShape, other.arrayLayout)) {
   std::memcpy(data(), other.data(), byteSize());
 }
-
-Literal::Literal(Literal &&other) noexcept = default;
-Literal::~Literal() = default;
-
-Literal &Literal::operator=(Literal other) noexcept {
-  arrayShape = std::move(other.arrayShape);
-  arrayLayout = other.arrayLayout;
-  storage = std::move(other.storage);
-  return *this;
-}
-
-size_t Literal::size() const { return storage->array.size(); }
-void *Literal::data() { return storage->array.data(); }
-const void *Literal::data() const { return storage->array.data(); }
-size_t Literal::byteSize() const { return storage->array.getBytes().size(); }
 
 void Literal::checkNotRagged(bool ragged) {
   require(!ragged, "the rows of a nested list must all have one shape");
@@ -143,22 +111,22 @@ size_t Literal::locate(ElementType type, const Dims &index) const {
 }
 
 Literal Literal::iota(Shape shape) {
-  tensor_opt::Literal array = allocate(shape);
+  Literal array = allocate(shape);
   require(shape.elementType != PRED, "iota needs numbers, but has {0}",
           shape.str());
   for (size_t i : llvm::seq(array.size())) {
-    if (array.getElementType().isInexact())
-      array.setNumber(i, double(i));
+    if (infoOf(array).isInexact())
+      setNumber(array, i, double(i));
     else
-      array.setInteger(i, i);
+      setInteger(array, i, i);
   }
-  return Internals::toLiteral(std::move(array));
+  return array;
 }
 
 Literal Literal::normal(Shape shape, uint64_t seed, double mean,
                         double deviation) {
-  tensor_opt::Literal array = allocate(shape);
-  require(array.getElementType().isInexact(),
+  Literal array = allocate(shape);
+  require(infoOf(array).isInexact(),
           "normal values need a float or complex type, but have {0}",
           shape.str());
   // Box and Muller's method, since std::normal_distribution differs between
@@ -168,44 +136,27 @@ Literal Literal::normal(Shape shape, uint64_t seed, double mean,
   for (size_t i : llvm::seq(array.size())) {
     double radius = std::sqrt(-2 * std::log(uniform()));
     double angle = 2 * std::numbers::pi * uniform();
-    array.setNumber(i, mean + deviation * std::polar(radius, angle));
+    setNumber(array, i, mean + deviation * std::polar(radius, angle));
   }
-  return Internals::toLiteral(std::move(array));
+  return array;
 }
 
 Literal Literal::relayout(Layout layout) const {
   if (layout == arrayLayout)
     return *this;
-  Literal result(arrayShape, layout,
-                 std::make_unique<Storage>(allocate(arrayShape)));
-
-  // Walks the result in order. Its fastest dimension is the source's slowest.
-  Dims sizes = arrayShape.sizes;
-  if (layout == Layout::RowMajor)
-    std::ranges::reverse(sizes);
-  size_t bytes = storage->array.getElementType().bytes;
-  std::vector<size_t> strides(sizes.size(), bytes);
-  for (size_t d = sizes.size(); d-- > 1;)
-    strides[d - 1] = strides[d] * sizes[d];
-
-  Dims index(sizes.size());
-  const char *from = storage->array.data();
-  char *to = result.storage->array.data();
-  for (size_t i = 0, count = size(); i < count; ++i, to += bytes) {
-    std::memcpy(to, from, bytes);
-    for (size_t d = 0; d < sizes.size(); ++d) {
-      if (++index[d] < sizes[d]) {
-        from += strides[d];
-        break;
-      }
-      from -= (sizes[d] - 1) * strides[d];
-      index[d] = 0;
-    }
+  // Column-major order is the row-major order of the transpose.
+  Shape walked = arrayShape;
+  Dims strides = getStrides(arrayShape, arrayLayout);
+  if (layout == Layout::ColumnMajor) {
+    std::ranges::reverse(walked.sizes);
+    std::ranges::reverse(strides);
   }
+  Literal result = allocate(arrayShape, layout);
+  packRows(walked, data(), strides, result.data());
   return result;
 }
 
-static uint64_t saturate(double value, const tensor_opt::ElementType &type) {
+static uint64_t saturate(double value, const ElementInfo &type) {
   llvm::APSInt result(8 * type.bytes, type.kind != ElementKind::Signed);
   bool isExact;
   llvm::APFloat(value).convertToInteger(result, llvm::APFloat::rmTowardZero,
@@ -214,26 +165,25 @@ static uint64_t saturate(double value, const tensor_opt::ElementType &type) {
 }
 
 Literal Literal::convert(ElementType type) const {
-  Literal result({type, arrayShape.sizes}, arrayLayout);
-  const tensor_opt::Literal &from = storage->array;
-  tensor_opt::Literal &to = result.storage->array;
-  const tensor_opt::ElementType &source = from.getElementType();
+  const Literal &from = *this;
+  Literal to = allocate({type, arrayShape.sizes}, arrayLayout);
+  const ElementInfo &source = infoOf(from);
   for (size_t i : llvm::seq(size())) {
-    uint64_t integer = source.isInexact() ? 0 : from.getInteger(i);
-    std::complex<double> number = source.isInexact() ? from.getNumber(i)
+    uint64_t integer = source.isInexact() ? 0 : getInteger(from, i);
+    std::complex<double> number = source.isInexact() ? getNumber(from, i)
                                   : source.kind == ElementKind::Signed
                                       ? double(int64_t(integer))
                                       : double(integer);
-    if (to.getElementType().isInexact())
-      to.setNumber(i, number);
+    if (infoOf(to).isInexact())
+      setNumber(to, i, number);
     else if (type == PRED)
-      to.setInteger(i, number != 0.0);
+      setInteger(to, i, number != 0.0);
     else if (source.isInexact())
-      to.setInteger(i, saturate(number.real(), to.getElementType()));
+      setInteger(to, i, saturate(number.real(), infoOf(to)));
     else
-      to.setInteger(i, integer);
+      setInteger(to, i, integer);
   }
-  return result;
+  return to;
 }
 
 std::string Literal::str(size_t maxElements) const {
@@ -258,7 +208,7 @@ StatusOr<Literal> Literal::readNpy(const std::string &path) {
   if (arrays->size() != 1)
     return toStatus(
         fail("{0} must hold one array, but holds {1}", path, arrays->size()));
-  return Internals::toLiteral(std::move(arrays->front().value));
+  return std::move(arrays->front().value);
 }
 
 Status Literal::writeNpy(const std::string &path) const {
@@ -275,9 +225,8 @@ Status compare(const Literal &actual, const Literal &expected,
   Tolerance tolerance{.signedZeros = true};
   if (error)
     tolerance = {error->absolute, error->relative};
-  return toStatus(tensor_opt::compare(RowMajor(actual).get(),
-                                      RowMajor(expected).get(), tolerance,
-                                      kWorstShown));
+  return toStatus(checkClose(RowMajor(actual).get(), RowMajor(expected).get(),
+                             tolerance, kWorstShown));
 }
 
 } // namespace tensor_opt::client

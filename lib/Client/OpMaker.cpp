@@ -24,20 +24,11 @@ RankedTensorType client::toType(const Shape &shape, Location location) {
   Sizes sizes(shape.sizes.begin(), shape.sizes.end());
   llvm::replace(sizes, Shape::kDynamic, ShapedType::kDynamic);
   return RankedTensorType::get(
-      sizes, parseType(toInternal(shape).element->name, location.getContext()));
-}
-
-client::Shape client::toShape(Type type) {
-  auto tensor = cast<RankedTensorType>(type);
-  tensor_opt::Shape shape{tensor_opt::ElementType::named(
-      llvm::formatv("{0}", tensor.getElementType()).str())};
-  shape.sizes.assign(tensor.getShape());
-  llvm::replace(shape.sizes, ShapedType::kDynamic, Shape::kDynamic);
-  return toPublic(shape);
+      sizes, parseType(infoOf(shape).name, location.getContext()));
 }
 
 std::string client::formatTypes(TypeRange types) {
-  auto format = [](Type type) { return toShape(type).str(); };
+  auto format = [](Type type) { return tensor_opt::toShape(type)->str(); };
   return "(" + llvm::join(llvm::map_range(types, format), ", ") + ")";
 }
 

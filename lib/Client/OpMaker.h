@@ -13,7 +13,6 @@ namespace tensor_opt::client {
 
 /// Null, with a diagnostic, if `shape` is not valid.
 mlir::RankedTensorType toType(const Shape &shape, mlir::Location location);
-Shape toShape(mlir::Type type);
 
 /// Such as "(2xf32, i32)".
 std::string formatTypes(mlir::TypeRange types);

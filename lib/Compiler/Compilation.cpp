@@ -5,8 +5,8 @@
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Machines.h"
 #include "Compiler/Pipelines.h"
-#include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Marks.h"
 #include "Import/Admission.h"
 #include "Import/Bytecode/Bytecode.h"
 #include "Import/Passes.h"
@@ -14,6 +14,7 @@
 #include "Support/Stop.h"
 #include "Target/CPU/Backend.h"
 #include "Target/CPU/HostCode.h"
+#include "Target/CPU/LLVM/Passes.h"
 #include "Target/GPU/Backend.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -52,7 +53,7 @@ func::FuncOp Compilation::getFunction() {
 }
 
 llvm::Error Compilation::emitError(const Twine &message) {
-  mlir::emitError(getFunction().getLoc(), message);
+  mlir::emitError(functionPlace, message);
   return diagnostics.takeError();
 }
 
@@ -106,6 +107,7 @@ llvm::Error Compilation::chooseFunction() {
   for (auto function : module->getOps<func::FuncOp>())
     function.setPrivate();
   getFunction().setPublic();
+  functionPlace = getFunction().getLoc();
   return llvm::Error::success();
 }
 
@@ -183,7 +185,7 @@ llvm::Error Compilation::specialize(ArrayRef<Type> argumentTypes) {
 static bool hasUnboundedLoop(ModuleOp module) {
   WalkResult result = module.walk([](Operation *op) {
     auto counted = dyn_cast<scf::ForOp>(op);
-    bool bounded = !op->getDiscardableAttr(interruptibleAttrName) ||
+    bool bounded = !marks::interruptible.get(op) ||
                    (counted && counted.getStaticTripCount());
     return bounded ? WalkResult::advance() : WalkResult::interrupt();
   });
@@ -199,27 +201,75 @@ llvm::Error Compilation::chooseTarget() {
   return llvm::Error::success();
 }
 
-llvm::Error Compilation::lowerKernels(NativeFunction &result) {
+llvm::Expected<EntryPoint>
+Compilation::lower(function_ref<bool(StringRef)> admitCallee,
+                   std::unique_ptr<DeviceProgram> &gpu) {
   DialectRegistry registry;
   backend->registerTranslations(registry);
   context->appendDialectRegistry(registry);
   if (llvm::Error error = runPasses([&](OpPassManager &pm) {
-        backend->addKernelFormation(pm, options.optimize);
-        if (explainer)
-          pm.addPass(explainer->createPass(options.profile));
-        backend->addSchedules(pm, options.optimize);
+        addToptToLinalg(pm, *backend, options.getOptimization());
+      }))
+    return error;
+  WalkResult callees = module->walk([&](kernel::LibraryCallOp call) {
+    if (admitCallee(call.getCallee()))
+      return WalkResult::advance();
+    mlir::emitError(call.getLoc(), "there is no function '")
+        << call.getCallee() << "' for this custom call; give it in the "
+        << "option customCalls, or in C and Python custom_calls";
+    return WalkResult::interrupt();
+  });
+  if (callees.wasInterrupted())
+    return diagnostics.takeError();
+  EntryPoint entry{.hasUnboundedLoop = hasUnboundedLoop(*module)};
+
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
+        addLinalgToLoops(pm, *backend, options.getOptimization(),
+                         explainer ? explainer->createPass(options.profile)
+                                   : nullptr);
         backend->addDeviceLowering(pm);
       }))
     return error;
   TimingScope step = timer.nest("Load the device");
   if (llvm::Error error =
-          backend->load(*module, options.verifyPasses).moveInto(result.gpu))
+          backend->load(*module, options.verifyPasses).moveInto(gpu))
     return error;
-  if (!result.gpu)
-    return llvm::Error::success();
-  charge(result.gpu->constantBytes);
   step.stop();
-  return runPasses([&](OpPassManager &pm) { backend->addHostLowering(pm); });
+  if (gpu) {
+    charge(gpu->constantBytes);
+    if (llvm::Error error =
+            runPasses([&](OpPassManager &pm) { backend->addHostLowering(pm); }))
+      return error;
+  }
+
+  entry.symbol = getEntrySymbol(functionName);
+  Operation *function = module->lookupSymbol(entry.symbol);
+  if (!function)
+    return fail("internal error: the pipeline left no entry point");
+  entry.arenaBytes = marks::arenaBytes.get(function).getInt();
+  entry.scratchBytes = marks::scratchBytes.get(function).getInt();
+  return entry;
+}
+
+llvm::Expected<TranslatedFunction>
+Compilation::translate(llvm::TargetMachine &machine,
+                       llvm::LLVMContext &llvmContext) {
+  backend = createCpuBackend(CpuModel::of(machine));
+  TranslatedFunction result;
+  auto leaveToLinker = [&](StringRef callee) {
+    result.callees.insert(callee.str());
+    return true;
+  };
+  std::unique_ptr<DeviceProgram> none;
+  if (llvm::Error error = lower(leaveToLinker, none).moveInto(result.entry))
+    return error;
+  if (llvm::Error error =
+          runPasses([&](OpPassManager &pm) { backend->addPipelineEnd(pm); }))
+    return error;
+  result.code = translateToLLVM(*module, llvmContext, machine, /*verify=*/true);
+  if (!result.code)
+    return diagnostics.takeError();
+  return result;
 }
 
 BoundConstants Compilation::getFunctions() const {
@@ -231,48 +281,18 @@ BoundConstants Compilation::getFunctions() const {
   return functions;
 }
 
-llvm::Error Compilation::checkCallees() {
+llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
+                                                NativeFunction &result) {
   static constexpr StringLiteral builtIn[] = {
 #define TOPT_LIBRARY_FUNCTION(name) #name,
 #include "Runtime/Library/Functions.def"
   };
-  BoundConstants provided = getFunctions();
-  WalkResult result = module->walk([&](kernel::LibraryCallOp call) {
-    if (provided.contains(call.getCallee()) ||
-        llvm::is_contained(builtIn, call.getCallee()))
-      return WalkResult::advance();
-    mlir::emitError(call.getLoc(), "there is no function '")
-        << call.getCallee() << "' for this custom call; give it in the "
-        << "option customCalls, or in C and Python custom_calls";
-    return WalkResult::interrupt();
-  });
-  return result.wasInterrupted() ? diagnostics.takeError()
-                                 : llvm::Error::success();
-}
-
-llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
-                                                NativeFunction &result) {
+  auto canLink = [provided = getFunctions()](StringRef callee) {
+    return provided.contains(callee) || llvm::is_contained(builtIn, callee);
+  };
   ObjectCode code;
-  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
-        addToptToLinalg(pm, *backend, options.getOptimization());
-      }))
+  if (llvm::Error error = lower(canLink, result.gpu).moveInto(code.entry))
     return error;
-  if (llvm::Error error = checkCallees())
-    return error;
-  code.hasUnboundedLoop = hasUnboundedLoop(*module);
-  if (llvm::Error error = lowerKernels(result))
-    return error;
-
-  auto entry = llvm::find_if(*module->getBody(), [](Operation &op) {
-    return op.hasAttr("topt.arena_bytes");
-  });
-  if (entry == module->getBody()->end())
-    return fail("internal error: the CPU pipeline left no entry point");
-  code.symbol = SymbolTable::getSymbolName(&*entry).str();
-  code.arenaBytes =
-      entry->getAttrOfType<IntegerAttr>("topt.arena_bytes").getInt();
-  code.scratchBytes =
-      entry->getAttrOfType<IntegerAttr>("topt.scratch_bytes").getInt();
 
   llvm::Expected<int> threads =
       headroom.fitCodeGeneration(*module, options.threads);
@@ -295,7 +315,7 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
 
 llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
                                                       NativeFunction &result) {
-  if (options.cacheDirectory.empty() || explainer ||
+  if (options.cacheDir.empty() || explainer ||
       options.target != tensor_opt::Target::Cpu)
     return compile(pool, result);
 
@@ -304,7 +324,7 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
   // depend on the number of threads.
   TimingScope step = timer.nest("Read the cache");
   llvm::Expected<CacheEntry> entry = CacheEntry::find(
-      options.cacheDirectory, *module,
+      options.cacheDir, *module,
       {options.optimize ? "optimize" : "plain",
        options.structure ? "structure" : "dense",
        options.assumeFinite ? "finite" : "checked",
@@ -329,19 +349,17 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   llvm::Expected<ObjectCode> code = findOrCompile(pool, result);
   if (!code)
     return code.takeError();
-  result.arenaBytes = code->arenaBytes;
-  result.scratchBytes = code->scratchBytes;
-  result.hasUnboundedLoop = code->hasUnboundedLoop;
+  result.entry = code->entry;
   if (explainer)
-    result.report = std::make_shared<tensor_opt::Report>(
-        explainer->takeReport(code->arenaBytes, code->scratchBytes));
+    result.report = std::make_shared<tensor_opt::Report>(explainer->takeReport(
+        code->entry.arenaBytes, code->entry.scratchBytes));
 
   TimingScope step = timer.nest("Link");
   for (const auto &[name, address] : getFunctions())
     code->constants.try_emplace(name, address);
   if (llvm::Error error =
           LoadedCode::load(std::move(code->objects), std::move(code->constants),
-                           code->symbol)
+                           code->entry.symbol)
               .moveInto(result.code))
     return error;
   return result;

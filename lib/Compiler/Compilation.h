@@ -16,15 +16,14 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 
+#include <set>
+
 namespace mlir::topt {
 
 /// A function that is ready to call, as ABI.h describes.
 struct NativeFunction {
   std::unique_ptr<LoadedCode> code;
-  int64_t arenaBytes = 0;
-  int64_t scratchBytes = 0;
-  /// Whether the data decides how many times a loop runs.
-  bool hasUnboundedLoop = false;
+  EntryPoint entry;
   /// Null on a CPU. Otherwise `code` is the host's side, and takes a
   /// `GpuContext`.
   std::unique_ptr<DeviceProgram> gpu;
@@ -32,8 +31,18 @@ struct NativeFunction {
   std::shared_ptr<const tensor_opt::Report> report;
 };
 
-/// Call `load`, `specialize` and `generateCode`, once each and in that order.
-/// No other compilation has its MLIR context meanwhile, so they share no lock.
+/// A function for any CPU, to be written out.
+struct TranslatedFunction {
+  /// Not yet optimised.
+  std::unique_ptr<llvm::Module> code;
+  EntryPoint entry;
+  /// The library functions that it calls.
+  std::set<std::string> callees;
+};
+
+/// The driver. Call `load`, `specialize`, and then `generateCode` or
+/// `translate`. No other compilation has its MLIR context meanwhile, so they
+/// share no lock.
 class Compilation {
 public:
   explicit Compilation(const tensor_opt::CompileOptions &options);
@@ -47,8 +56,8 @@ public:
 
   llvm::Expected<NativeFunction> generateCode(ConstantPool &pool);
 
-  /// For those who generate the code themselves.
-  llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
+  llvm::Expected<TranslatedFunction> translate(llvm::TargetMachine &machine,
+                                               llvm::LLVMContext &llvmContext);
 
   /// Valid until code is generated.
   func::FuncOp getFunction();
@@ -67,18 +76,19 @@ private:
   };
 
   void charge(size_t bytes);
+  llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
   llvm::Error chooseFunction();
   llvm::Error chooseTarget();
-  /// From linalg to the host's code. Kernels for a device are loaded there.
-  llvm::Error lowerKernels(NativeFunction &result);
+  /// From `topt` to the host's code. Kernels for a device are loaded there, as
+  /// `gpu`. `admitCallee` is asked about each library function.
+  llvm::Expected<EntryPoint> lower(function_ref<bool(StringRef)> admitCallee,
+                                   std::unique_ptr<DeviceProgram> &gpu);
   /// For a GPU, it also sets `result.gpu`.
   llvm::Expected<ObjectCode> compile(ConstantPool &pool,
                                      NativeFunction &result);
   /// The same, by way of the cache if there is one.
   llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool,
                                            NativeFunction &result);
-  /// That each function which the program calls can be linked.
-  llvm::Error checkCallees();
   /// What it may call beside the runtime's own functions.
   BoundConstants getFunctions() const;
 
@@ -93,6 +103,7 @@ private:
   DiagnosticCollector diagnostics{*context, sources};
   OwningOpRef<ModuleOp> module;
   std::string functionName;
+  LocationAttr functionPlace;
   std::optional<Explainer> explainer;
 };
 

@@ -3,7 +3,11 @@
 #include "Compiler/Emit.h"
 
 #include "CodeGen/CodeGen.h"
+#include "CodeGen/Machines.h"
 #include "Import/Source.h"
+#include "Target/CPU/Backend.h"
+#include "Target/GPU/Backend.h"
+#include "Target/GPU/Loader/Kernels.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -18,12 +22,14 @@ class EmitPass : public PassWrapper<EmitPass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
 
-  EmitPass(CodeForm form, const TargetBackend &backend,
-           const OptimizationOptions &options, llvm::TargetMachine &machine,
-           llvm::raw_ostream &os)
-      : form(form), backend(backend), machine(machine), os(os) {
-    addTargetPipeline(pipeline, backend, options);
-    backend.addDeviceLowering(deviceLowering);
+  EmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
+           llvm::TargetMachine &machine, llvm::raw_ostream &os)
+      : form(form), backend(options.target == tensor_opt::Target::Cpu
+                                ? createCpuBackend(CpuModel::of(machine))
+                                : createGpuBackend()),
+        machine(machine), os(os) {
+    addTargetPipeline(pipeline, *backend, options.getOptimization());
+    backend->addDeviceLowering(deviceLowering);
   }
 
   StringRef getName() const override { return "Emit"; }
@@ -33,7 +39,7 @@ public:
     registry.insert<LLVM::LLVMDialect>();
     deviceLowering.getDependentDialects(registry);
     registerLLVMTranslations(registry);
-    backend.registerTranslations(registry);
+    backend->registerTranslations(registry);
   }
 
   void runOnOperation() override {
@@ -42,13 +48,13 @@ public:
       emitError(module.getLoc(), "the input defines no function");
       return signalPassFailure();
     }
-    if ((!backend.isScheduled(module) &&
+    if ((!backend->isScheduled(module) &&
          failed(runPipeline(pipeline, module))) ||
         failed(runPipeline(deviceLowering, module)))
       return signalPassFailure();
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> code =
-        backend.translate(module, context, machine);
+        backend->translate(module, context, machine);
     if (!code)
       return signalPassFailure();
     module.getBody()->clear();
@@ -67,7 +73,7 @@ public:
 
 private:
   CodeForm form;
-  const TargetBackend &backend;
+  std::shared_ptr<TargetBackend> backend;
   llvm::TargetMachine &machine;
   llvm::raw_ostream &os;
   OpPassManager pipeline{ModuleOp::getOperationName()};
@@ -98,10 +104,15 @@ std::unique_ptr<Pass> topt::createLimitBlobAlignmentPass() {
   return std::make_unique<LimitBlobAlignment>();
 }
 
-std::unique_ptr<Pass> topt::createEmitPass(CodeForm form,
-                                           const TargetBackend &backend,
-                                           const OptimizationOptions &options,
-                                           llvm::TargetMachine &machine,
-                                           llvm::raw_ostream &os) {
-  return std::make_unique<EmitPass>(form, backend, options, machine, os);
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+topt::createMachine(const tensor_opt::CompileOptions &options) {
+  return options.target == tensor_opt::Target::Cpu
+             ? createTargetMachine(options.triple, options.cpu)
+             : createGpuMachine(options.gpuArchitecture);
+}
+
+std::unique_ptr<Pass>
+topt::createEmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
+                     llvm::TargetMachine &machine, llvm::raw_ostream &os) {
+  return std::make_unique<EmitPass>(form, options, machine, os);
 }

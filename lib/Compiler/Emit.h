@@ -11,12 +11,15 @@ namespace mlir::topt {
 
 enum class CodeForm : uint8_t { LLVM, Assembly };
 
-/// Runs the pipeline of `backend` unless that has been done, writes the code
-/// for `machine` to `os`, and leaves the module empty. For a GPU, the code is
-/// that of the kernels.
+/// The machine for code that is written out.
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createMachine(const tensor_opt::CompileOptions &options);
+
+/// Runs the target's pipeline unless that has been done, writes the code for
+/// `machine` to `os`, and leaves the module empty. For a GPU, the code is that
+/// of the kernels.
 std::unique_ptr<Pass> createEmitPass(CodeForm form,
-                                     const TargetBackend &backend,
-                                     const OptimizationOptions &options,
+                                     const tensor_opt::CompileOptions &options,
                                      llvm::TargetMachine &machine,
                                      llvm::raw_ostream &os);
 

@@ -1,6 +1,5 @@
 //===- Hosts.cpp - The pipelines, as other compilers see them -------------===//
 
-#include "CodeGen/Machines.h"
 #include "Compiler/Pipelines.h"
 #include "TensorOpt-c/Registration.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -11,10 +10,9 @@
 using namespace mlir;
 
 void topt::registerPipelines() {
-  static const OptimizationOptions options;
-  static const CpuModel cpu = CpuModel::of(getHostMachine());
+  static const tensor_opt::CompileOptions options;
   static std::once_flag once;
-  std::call_once(once, [] { registerPassesAndPipelines(options, cpu); });
+  std::call_once(once, [] { registerPassesAndPipelines(options); });
 }
 
 MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Topt, topt, topt::ToptDialect)

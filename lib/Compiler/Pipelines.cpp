@@ -2,6 +2,7 @@
 
 #include "Compiler/Pipelines.h"
 
+#include "CodeGen/Machines.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Structure/StructureOps.h"
@@ -46,18 +47,21 @@ void topt::addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
   backend.addConversion(pm, options.optimize);
 }
 
-void topt::addLinalgToTarget(OpPassManager &pm, const TargetBackend &backend,
-                             const OptimizationOptions &options) {
+void topt::addLinalgToLoops(OpPassManager &pm, const TargetBackend &backend,
+                            const OptimizationOptions &options,
+                            std::unique_ptr<Pass> observer) {
   backend.addKernelFormation(pm, options.optimize);
+  if (observer)
+    pm.addPass(std::move(observer));
   backend.addSchedules(pm, options.optimize);
-  backend.addPipelineEnd(pm);
 }
 
 void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
                              const OptimizationOptions &options) {
   addImport(pm);
   addToptToLinalg(pm, backend, options);
-  addLinalgToTarget(pm, backend, options);
+  addLinalgToLoops(pm, backend, options);
+  backend.addPipelineEnd(pm);
 }
 
 void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
@@ -80,8 +84,8 @@ void topt::addGpuPipeline(OpPassManager &pm,
   addTargetPipeline(pm, *createGpuBackend(), options);
 }
 
-void topt::registerPassesAndPipelines(const OptimizationOptions &options,
-                                      const CpuModel &cpu) {
+void topt::registerPassesAndPipelines(
+    const tensor_opt::CompileOptions &options) {
   registerImportPasses();
   registerTransformsPasses();
   registerStructurePasses();
@@ -93,18 +97,24 @@ void topt::registerPassesAndPipelines(const OptimizationOptions &options,
   PassPipelineRegistration<>(
       "topt-to-linalg",
       "Import, simplify, and lower to linalg and other upstream dialects",
-      [&](OpPassManager &pm) { addLinalgPipeline(pm, options); });
+      [&](OpPassManager &pm) {
+        addLinalgPipeline(pm, options.getOptimization());
+      });
   PassPipelineRegistration<>(
       "topt-cpu-pipeline",
       "Import, simplify, fuse, tile, vectorise, and lower to the LLVM dialect",
       [&](OpPassManager &pm) {
-        addTargetPipeline(pm, *createCpuBackend(cpu), options);
+        auto machine =
+            cantFail(createTargetMachine(options.triple, options.cpu));
+        addCpuPipeline(pm, *machine, options.getOptimization());
       });
   PassPipelineRegistration<>(
       "topt-gpu-pipeline",
       "Import, simplify, fuse, and tile onto the gpu dialect's blocks and "
       "threads",
-      [&](OpPassManager &pm) { addGpuPipeline(pm, options); });
+      [&](OpPassManager &pm) {
+        addGpuPipeline(pm, options.getOptimization());
+      });
 }
 
 void topt::registerDialects(DialectRegistry &registry) {

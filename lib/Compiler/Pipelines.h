@@ -3,9 +3,8 @@
 #ifndef TENSOROPT_COMPILER_PIPELINES_H
 #define TENSOROPT_COMPILER_PIPELINES_H
 
+#include "Compiler/Options.h"
 #include "Target/Backend.h"
-#include "Target/CPU/Model.h"
-#include "TensorOpt/Pipelines.h"
 
 namespace mlir::topt {
 
@@ -13,18 +12,18 @@ namespace mlir::topt {
 void addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
                      const OptimizationOptions &options);
 
-/// From there to the end of the pipeline of `backend`.
-void addLinalgToTarget(OpPassManager &pm, const TargetBackend &backend,
-                       const OptimizationOptions &options);
+/// From there to the loops of the kernels. `observer` sees them once formed.
+void addLinalgToLoops(OpPassManager &pm, const TargetBackend &backend,
+                      const OptimizationOptions &options,
+                      std::unique_ptr<Pass> observer = nullptr);
 
-/// Both, from JAX's text or `topt`.
+/// The whole pipeline of `backend`, from JAX's text or `topt`.
 void addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
                        const OptimizationOptions &options);
 
-/// Registers every pass, and the named pipelines. These read `options` and
-/// `cpu` when they are built, so both must outlive them.
-void registerPassesAndPipelines(const OptimizationOptions &options,
-                                const CpuModel &cpu);
+/// Registers every pass, and the named pipelines. These read `options` when
+/// they are built, so it must outlive them and by then name a valid CPU.
+void registerPassesAndPipelines(const tensor_opt::CompileOptions &options);
 
 /// What a program may be written in, and what the pipelines need beside it.
 void registerInputDialects(DialectRegistry &registry);

@@ -2,6 +2,7 @@ topt_add_library(TensorOptExecution
   DeviceRun.cpp
   Executable.cpp
   Literal.cpp
+  Place.cpp
   Shape.cpp
   Signature.cpp
   LINK TensorOptCompiler)

@@ -4,40 +4,37 @@
 
 #include "Runtime/Gpu/Call.h"
 #include "Target/Backend.h"
-#include "Target/GPU/Loader/Memory.h"
 
 using namespace tensor_opt;
 
-runtime::Device *Specialization::getDevice() const {
-  return gpu ? &gpu->device : nullptr;
-}
-
-llvm::Expected<std::vector<DeviceBuffer>>
+llvm::Expected<std::vector<PlacedArray>>
 Specialization::upload(void *const *buffers) const {
-  std::vector<DeviceBuffer> uploaded;
+  std::vector<PlacedArray> uploaded;
   for (const Shape &shape :
        llvm::concat<const Shape>(signature.arguments, signature.results)) {
     size_t position = uploaded.size();
     bool isArgument = position < signature.arguments.size();
-    if (llvm::Error error = allocateOn(gpu->device, *shape.getByteCount(),
-                                       isArgument ? buffers[position] : nullptr)
-                                .moveInto(uploaded.emplace_back()))
+    if (llvm::Error error =
+            place.allocate(shape, isArgument ? buffers[position] : nullptr)
+                .moveInto(uploaded.emplace_back()))
       return error;
   }
   return uploaded;
 }
 
-llvm::Error Specialization::runOnDevice(void *const *buffers,
-                                        const volatile int32_t *stop) const {
+llvm::Error Specialization::runPlaced(void *const *buffers,
+                                      const volatile int32_t *stop) const {
+  if (!gpu)
+    return run(buffers, stop);
   llvm::SmallVector<void *, 32> all(
       buffers, buffers + signature.arguments.size() + signature.results.size());
-  DeviceBuffer arena;
+  PlacedArray arena;
   if (gpu->arenaBytes > 0)
     if (llvm::Error error =
-            allocateOn(gpu->device, gpu->arenaBytes).moveInto(arena))
+            place.allocate({client::U8, {gpu->arenaBytes}}).moveInto(arena))
       return error;
-  all.push_back(arena.get());
-  for (const DeviceBuffer &constant : gpu->constants)
+  all.push_back(arena.memory.get());
+  for (const std::shared_ptr<void> &constant : gpu->constants)
     all.push_back(constant.get());
 
   runtime::GpuContext context(gpu->device, *gpu->kernels, threads, stop);
@@ -49,18 +46,12 @@ llvm::Error Specialization::runStaged(void *const *buffers,
   auto uploaded = upload(buffers);
   if (!uploaded)
     return uploaded.takeError();
-  auto addresses =
-      llvm::map_to_vector(*uploaded, std::mem_fn(&DeviceBuffer::get));
-  if (llvm::Error error = runOnDevice(addresses.data(), stop))
+  auto addresses = llvm::map_to_vector(
+      *uploaded, [](const PlacedArray &array) { return array.memory.get(); });
+  if (llvm::Error error = runPlaced(addresses.data(), stop))
     return error;
-
-  size_t position = signature.arguments.size();
-  for (const Shape &shape : signature.results) {
-    if (size_t bytes = *shape.getByteCount())
-      if (llvm::Error error = toError(gpu->device.download(
-              buffers[position], addresses[position], bytes)))
-        return error;
-    ++position;
-  }
-  return toError(gpu->device.synchronize());
+  for (size_t i = signature.arguments.size(); i < addresses.size(); ++i)
+    if (llvm::Error error = (*uploaded)[i].download(buffers[i]))
+      return error;
+  return place.synchronize();
 }

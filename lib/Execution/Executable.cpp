@@ -7,10 +7,10 @@
 #include "Runtime/Context.h"
 #include "Runtime/GuardPages.h"
 #include "Runtime/Machine.h"
+#include "Runtime/Memory.h"
 #include "Support/FatalErrors.h"
-#include "Target/GPU/Loader/Memory.h"
 
-#include "mlir/AsmParser/AsmParser.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <list>
 #include <mutex>
@@ -69,43 +69,6 @@ struct Executable::Cache {
   std::list<std::shared_ptr<const Specialization>> recent;
 };
 
-static llvm::Error readShapes(Compilation &compilation, mlir::TypeRange types,
-                              llvm::StringRef role,
-                              std::vector<Shape> &shapes) {
-  for (auto [index, type] : llvm::enumerate(types)) {
-    auto tensor = llvm::dyn_cast<mlir::RankedTensorType>(type);
-    Shape &shape = shapes.emplace_back();
-    if (tensor)
-      shape.element = ElementType::named(
-          llvm::formatv("{0}", tensor.getElementType()).str());
-    if (!shape.element)
-      return compilation.emitError(
-          llvm::formatv("{0} {1} must be a ranked tensor of a supported "
-                        "element type, but is {2}",
-                        role, index, type));
-    for (int64_t size : tensor.getShape())
-      shape.sizes.push_back(mlir::ShapedType::isDynamic(size) ? Shape::kDynamic
-                                                              : size);
-    if (shape.isStatic() && !shape.getByteCount())
-      return compilation.emitError(llvm::formatv(
-          "{0} {1} is too large for any memory: {2}", role, index, type));
-  }
-  return llvm::Error::success();
-}
-
-llvm::Error tensor_opt::readSignature(Compilation &compilation,
-                                      Signature &signature) {
-  mlir::func::FuncOp function = compilation.getFunction();
-  signature.name = function.getName();
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
-    signature.hoistedConstants += bool(function.getArgAttr(i, "jax.const"));
-  if (llvm::Error error = readShapes(compilation, function.getArgumentTypes(),
-                                     "argument", signature.arguments))
-    return error;
-  return readShapes(compilation, function.getResultTypes(), "result",
-                    signature.results);
-}
-
 Executable::Executable(CompileOptions options)
     : options(std::move(options)), cache(std::make_unique<Cache>()) {}
 
@@ -124,21 +87,27 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   if (llvm::Error error =
           mlir::topt::getRunnableMachine(options.cpu).takeError())
     return error;
-  if (options.target != Target::Cpu)
-    if (auto device = openDevice(options.target); !device)
-      return device.takeError();
+  llvm::Expected<Place> place = Place::open(options.target);
+  if (!place)
+    return place.takeError();
+  // By then the working directory may be another.
+  llvm::SmallString<128> cacheDir(options.cacheDir);
+  if (!cacheDir.empty() && !llvm::sys::fs::make_absolute(cacheDir))
+    options.cacheDir = cacheDir.str();
 
   // Constants are folded as the compiled code would compute them.
   runtime::IeeeModeScope ieee;
   std::unique_ptr<Executable> result(new Executable(std::move(options)));
+  result->place = *place;
   Compilation compilation(result->options);
   if (llvm::Error error = compilation.load(source))
     return error;
-  if (llvm::Error error = readSignature(compilation, result->signature))
+  if (llvm::Error error =
+          Signature::read(compilation).moveInto(result->signature))
     return error;
 
   const std::vector<Shape> &arguments = result->signature.arguments;
-  if (!llvm::all_of(arguments, std::mem_fn(&Shape::isStatic))) {
+  if (!llvm::all_of(arguments, isStatic)) {
     result->cache->source = llvm::MemoryBuffer::getMemBufferCopy(
         source.getBuffer(), source.getBufferIdentifier());
     return result;
@@ -153,21 +122,10 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
 llvm::Expected<std::shared_ptr<const Specialization>>
 Executable::finish(Compilation &compilation,
                    llvm::ArrayRef<Shape> arguments) const {
-  llvm::SmallVector<mlir::Type> types;
-  for (auto [type, shape] :
-       llvm::zip_equal(compilation.getFunction().getArgumentTypes(), arguments))
-    types.push_back(llvm::cast<mlir::ShapedType>(type).clone(shape.sizes));
-  if (llvm::Error error = compilation.specialize(types))
-    return error;
-
   std::shared_ptr<Specialization> result(new Specialization);
-  if (llvm::Error error = readSignature(compilation, result->signature))
+  if (llvm::Error error = Signature::specialize(compilation, arguments)
+                              .moveInto(result->signature))
     return error;
-  if (!llvm::all_of(result->signature.results, std::mem_fn(&Shape::isStatic)))
-    return compilation.emitError("the sizes of the results must follow from "
-                                 "those of the arguments, but are " +
-                                 result->signature.str());
-
   auto native = compilation.generateCode(cache->constants);
   if (!native)
     return native.takeError();
@@ -176,9 +134,9 @@ Executable::finish(Compilation &compilation,
   result->entry = result->code->getEntry();
   result->threads = options.threads;
   result->report = std::move(native->report);
-  result->unbounded = native->hasUnboundedLoop;
-  result->workspaceBytes = llvm::SaturatingMultiplyAdd<size_t>(
-      native->scratchBytes, options.threads, native->arenaBytes);
+  result->place = place;
+  result->unbounded = native->entry.hasUnboundedLoop;
+  result->workspaceBytes = native->entry.getWorkspaceBytes(options.threads);
   return result;
 }
 
@@ -232,8 +190,8 @@ Executable::run(llvm::ArrayRef<Literal> arguments,
   llvm::SmallVector<Shape, 8> shapes;
   llvm::SmallVector<void *, 16> buffers;
   for (const Literal &argument : arguments) {
-    shapes.push_back(argument.getShape());
-    buffers.push_back(argument.data());
+    shapes.push_back(argument.shape());
+    buffers.push_back(const_cast<void *>(argument.data()));
   }
   auto specialization = specialize(shapes);
   if (!specialization)
@@ -242,7 +200,7 @@ Executable::run(llvm::ArrayRef<Literal> arguments,
   std::vector<Literal> results;
   results.reserve(signature.results.size());
   for (const Shape &shape : (*specialization)->signature.results) {
-    llvm::Expected<Literal> result = Literal::allocate(shape);
+    llvm::Expected<Literal> result = allocateLiteral(shape);
     if (!result)
       return result.takeError();
     buffers.push_back(results.emplace_back(std::move(*result)).data());

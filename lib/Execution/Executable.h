@@ -5,7 +5,8 @@
 
 #include "Compiler/Options.h"
 #include "Execution/Literal.h"
-#include "Support/Failure.h"
+#include "Execution/Place.h"
+#include "Execution/Signature.h"
 #include "TensorOpt/Runtime/ABI.h"
 
 #include "llvm/Support/MemoryBufferRef.h"
@@ -14,7 +15,6 @@
 #include <vector>
 
 namespace mlir::topt {
-class Compilation;
 class LoadedCode;
 struct DeviceProgram;
 } // namespace mlir::topt
@@ -23,31 +23,9 @@ namespace tensor_opt {
 
 namespace runtime {
 class Context;
-class Device;
 } // namespace runtime
 
 struct Report;
-
-struct Signature {
-  /// Says how `arguments` differ from those that are expected, if they do.
-  llvm::Error checkArguments(llvm::ArrayRef<Shape> given) const;
-  llvm::Error checkArgumentCount(size_t count) const;
-  llvm::Error checkArgument(size_t index, const Shape &given) const;
-
-  /// Such as "@main(2x?xf32, i32) -> (2xf32)".
-  std::string str() const;
-
-  std::string name;
-  std::vector<Shape> arguments;
-  std::vector<Shape> results;
-  /// How many of the first arguments are constants that JAX left out of the
-  /// text.
-  size_t hoistedConstants = 0;
-};
-
-/// Appends what the function of `compilation` takes and gives.
-llvm::Error readSignature(mlir::topt::Compilation &compilation,
-                          Signature &signature);
 
 /// Machine code for one set of sizes. Any number of threads may run it at once.
 class Specialization {
@@ -68,17 +46,15 @@ public:
   llvm::Error run(void *const *buffers,
                   const volatile int32_t *stop = nullptr) const;
 
-  /// Null on a CPU.
-  runtime::Device *getDevice() const;
+  const Place &getPlace() const { return place; }
 
-  /// Buffers on the device for those of `run`, with the arguments copied.
-  llvm::Expected<std::vector<std::shared_ptr<void>>>
-  upload(void *const *buffers) const;
+  /// Arrays in its place for the `buffers` of `run`, with the arguments copied.
+  llvm::Expected<std::vector<PlacedArray>> upload(void *const *buffers) const;
 
-  /// As `run`, for buffers on the device that are aligned to 16 bytes. It may
-  /// return once the work is queued.
-  llvm::Error runOnDevice(void *const *buffers,
-                          const volatile int32_t *stop = nullptr) const;
+  /// As `run`, for buffers in its place. On a device they are aligned to 16
+  /// bytes, and it may return once the work is queued.
+  llvm::Error runPlaced(void *const *buffers,
+                        const volatile int32_t *stop = nullptr) const;
 
 private:
   friend class Executable;
@@ -94,6 +70,7 @@ private:
   int threads = 1;
   bool unbounded = false;
   std::shared_ptr<const Report> report;
+  Place place;
   Signature signature;
   std::unique_ptr<mlir::topt::LoadedCode> code;
   std::unique_ptr<mlir::topt::DeviceProgram> gpu;
@@ -114,7 +91,7 @@ public:
 
   const Signature &getSignature() const { return signature; }
 
-  Target getTarget() const { return options.target; }
+  const Place &getPlace() const { return place; }
 
   /// The one specialisation there is, or null if some sizes are unknown.
   const Specialization *getFixed() const { return fixed.get(); }
@@ -141,6 +118,7 @@ private:
          llvm::ArrayRef<Shape> arguments) const;
 
   CompileOptions options;
+  Place place;
   Signature signature;
   std::shared_ptr<const Specialization> fixed;
   std::unique_ptr<Cache> cache;

@@ -1,8 +1,9 @@
-//===- Literal.cpp - An array in this process's memory --------------------===//
+//===- Literal.cpp - What the library does with the public Literal --------===//
 
 #include "Execution/Literal.h"
 
 #include "Runtime/Float16.h"
+#include "Runtime/Memory.h"
 #include "Support/Failure.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -14,85 +15,149 @@ using namespace tensor_opt;
 
 static_assert(std::endian::native == std::endian::little);
 
-llvm::Expected<Literal> Literal::allocate(Shape shape) {
-  std::optional<size_t> bytes = shape.getByteCount();
-  runtime::Buffer buffer(bytes ? runtime::allocate(*bytes) : nullptr);
-  if (!buffer)
-    return fail(Failure::Kind::OutOfMemory,
-                "not enough memory for an array of {0}", shape.str());
-  return Literal(std::move(shape), std::move(buffer));
+struct client::LiteralAllocator {
+  static Literal adopt(Shape shape, Layout layout, void *memory) {
+    return {std::move(shape), layout, memory};
+  }
+};
+
+Literal::Literal(Literal &&other) noexcept
+    : Literal(std::move(other.arrayShape), other.arrayLayout,
+              std::exchange(other.memory, nullptr)) {}
+
+Literal &Literal::operator=(Literal other) noexcept {
+  arrayShape = std::move(other.arrayShape);
+  arrayLayout = other.arrayLayout;
+  std::swap(memory, other.memory);
+  return *this;
 }
 
-llvm::Expected<Literal> Literal::random(Shape shape, uint64_t seed) {
-  llvm::Expected<Literal> result = allocate(std::move(shape));
+Literal::~Literal() { runtime::release(memory); }
+
+size_t Literal::size() const { return countElements(arrayShape); }
+void *Literal::data() { return memory; }
+const void *Literal::data() const { return memory; }
+size_t Literal::byteSize() const { return size() * infoOf(*this).bytes; }
+
+llvm::Expected<Literal> tensor_opt::allocateLiteral(Shape shape,
+                                                    client::Layout layout) {
+  std::optional<size_t> bytes = countBytes(shape);
+  void *memory = bytes ? runtime::allocate(*bytes) : nullptr;
+  if (!memory)
+    return fail(Failure::Kind::OutOfMemory,
+                "not enough memory for an array of {0}", shape.str());
+  return client::LiteralAllocator::adopt(std::move(shape), layout, memory);
+}
+
+llvm::Expected<Literal> tensor_opt::makeRandomLiteral(Shape shape,
+                                                      uint64_t seed) {
+  const ElementInfo &type = infoOf(shape);
+  llvm::Expected<Literal> result = allocateLiteral(std::move(shape));
   if (!result)
     return result;
-  const ElementType &type = result->getElementType();
   std::mt19937_64 engine(seed);
   std::uniform_real_distribution<double> real(-1, 1);
   for (size_t i = 0, count = result->size(); i < count; ++i) {
     if (type.isInexact())
-      result->setNumber(i, {real(engine), real(engine)});
+      setNumber(*result, i, {real(engine), real(engine)});
     else
-      result->setInteger(i,
-                         engine() % (type.kind == ElementKind::Bool ? 2 : 10));
+      setInteger(*result, i,
+                 engine() % (type.kind == ElementKind::Bool ? 2 : 10));
   }
   return result;
 }
 
-uint64_t Literal::getInteger(size_t index) const {
-  const ElementType &type = getElementType();
+uint64_t tensor_opt::getInteger(const Literal &literal, size_t index) {
+  const ElementInfo &type = infoOf(literal);
   uint64_t value = 0;
-  std::memcpy(&value, data() + index * type.bytes, type.bytes);
+  std::memcpy(&value,
+              static_cast<const char *>(literal.data()) + index * type.bytes,
+              type.bytes);
   if (type.kind == ElementKind::Signed)
     return llvm::SignExtend64(value, 8 * type.bytes);
   return value;
 }
 
-void Literal::setInteger(size_t index, uint64_t value) {
-  size_t bytes = getElementType().bytes;
-  std::memcpy(data() + index * bytes, &value, bytes);
+void tensor_opt::setInteger(Literal &literal, size_t index, uint64_t value) {
+  size_t bytes = infoOf(literal).bytes;
+  std::memcpy(static_cast<char *>(literal.data()) + index * bytes, &value,
+              bytes);
 }
 
-static runtime::Float16Format getFormat(const ElementType &type) {
-  return type.isBFloat16() ? runtime::kBF16 : runtime::kF16;
+static runtime::Float16Format getFormat(const Literal &literal) {
+  return infoOf(literal).isBFloat16() ? runtime::kBF16 : runtime::kF16;
 }
 
-double Literal::getPart(size_t index) const {
-  switch (getElementType().getPartBytes()) {
+static double getPart(const Literal &literal, size_t index) {
+  switch (infoOf(literal).getPartBytes()) {
   case sizeof(double):
-    return static_cast<double *>(buffer.get())[index];
+    return static_cast<const double *>(literal.data())[index];
   case sizeof(float):
-    return static_cast<float *>(buffer.get())[index];
+    return static_cast<const float *>(literal.data())[index];
   default:
-    return getFormat(getElementType())
-        .widen(static_cast<uint16_t *>(buffer.get())[index]);
+    return getFormat(literal).widen(
+        static_cast<const uint16_t *>(literal.data())[index]);
   }
 }
 
-void Literal::setPart(size_t index, double value) {
-  switch (getElementType().getPartBytes()) {
+static void setPart(Literal &literal, size_t index, double value) {
+  switch (infoOf(literal).getPartBytes()) {
   case sizeof(double):
-    static_cast<double *>(buffer.get())[index] = value;
+    static_cast<double *>(literal.data())[index] = value;
     break;
   case sizeof(float):
-    static_cast<float *>(buffer.get())[index] = float(value);
+    static_cast<float *>(literal.data())[index] = float(value);
     break;
   default:
-    static_cast<uint16_t *>(buffer.get())[index] =
-        getFormat(getElementType()).narrow(value);
+    static_cast<uint16_t *>(literal.data())[index] =
+        getFormat(literal).narrow(value);
   }
 }
 
-std::complex<double> Literal::getNumber(size_t index) const {
-  if (getElementType().kind != ElementKind::Complex)
-    return getPart(index);
-  return {getPart(2 * index), getPart(2 * index + 1)};
+std::complex<double> tensor_opt::getNumber(const Literal &literal,
+                                           size_t index) {
+  if (infoOf(literal).kind != ElementKind::Complex)
+    return getPart(literal, index);
+  return {getPart(literal, 2 * index), getPart(literal, 2 * index + 1)};
 }
 
-void Literal::setNumber(size_t index, std::complex<double> value) {
-  if (getElementType().kind != ElementKind::Complex)
-    return setPart(index, value.real());
-  setPart(2 * index, value.real());
-  setPart(2 * index + 1, value.imag());
+void tensor_opt::setNumber(Literal &literal, size_t index,
+                           std::complex<double> value) {
+  if (infoOf(literal).kind != ElementKind::Complex)
+    return setPart(literal, index, value.real());
+  setPart(literal, 2 * index, value.real());
+  setPart(literal, 2 * index + 1, value.imag());
+}
+
+Dims tensor_opt::getStrides(const Shape &shape, client::Layout layout) {
+  Dims strides(shape.sizes.size());
+  size_t stride = infoOf(shape).bytes;
+  for (size_t i = 0, rank = strides.size(); i < rank; ++i) {
+    size_t d = layout == client::Layout::RowMajor ? rank - 1 - i : i;
+    strides[d] = int64_t(std::exchange(stride, stride * shape.sizes[d]));
+  }
+  return strides;
+}
+
+void tensor_opt::packRows(const Shape &shape, const void *from,
+                          llvm::ArrayRef<int64_t> strides, void *to) {
+  // The inner dimensions that are dense already move as one piece.
+  auto piece = int64_t(infoOf(shape).bytes);
+  llvm::ArrayRef<int64_t> sizes = shape.sizes;
+  while (!sizes.empty() &&
+         (sizes.back() == 1 || strides[sizes.size() - 1] == piece))
+    piece *= sizes.consume_back();
+
+  Dims index(sizes.size());
+  int64_t offset = 0;
+  for (size_t done = 0, all = *countBytes(shape); done < all; done += piece) {
+    std::memcpy(static_cast<char *>(to) + done,
+                static_cast<const char *>(from) + offset, piece);
+    for (size_t d = sizes.size(); d-- > 0; index[d] = 0) {
+      offset += strides[d];
+      if (++index[d] < sizes[d])
+        break;
+      offset -= sizes[d] * strides[d];
+    }
+  }
 }

@@ -1,53 +1,46 @@
-//===- Literal.h - An array in this process's memory ----------------------===//
+//===- Literal.h - What the library does with the public Literal ----------===//
 
 #ifndef TENSOROPT_EXECUTION_LITERAL_H
 #define TENSOROPT_EXECUTION_LITERAL_H
 
 #include "Execution/Shape.h"
-#include "Runtime/Memory.h"
+#include "TensorOpt/Client/Literal.h"
 
 #include "llvm/Support/Error.h"
 
-#include <complex>
-
 namespace tensor_opt {
 
-/// Dense and row-major, as compiled code takes it.
-class Literal {
-public:
-  /// The elements are not initialised.
-  static llvm::Expected<Literal> allocate(Shape shape);
+/// Its members that throw are for users. Compiled code takes it row-major.
+using client::Literal;
 
-  /// Floats between -1 and 1, integers from 0 to 9, and booleans.
-  static llvm::Expected<Literal> random(Shape shape, uint64_t seed);
+/// The elements are not initialised.
+llvm::Expected<Literal>
+allocateLiteral(Shape shape, client::Layout layout = client::Layout::RowMajor);
 
-  const Shape &getShape() const { return shape; }
-  const ElementType &getElementType() const { return *shape.element; }
-  size_t size() const { return shape.getElementCount(); }
+/// Floats between -1 and 1, integers from 0 to 9, and booleans.
+llvm::Expected<Literal> makeRandomLiteral(Shape shape, uint64_t seed);
 
-  char *data() const { return static_cast<char *>(buffer.get()); }
-  llvm::MutableArrayRef<char> getBytes() const {
-    return {data(), size() * shape.element->bytes};
-  }
+inline const ElementInfo &infoOf(const Literal &literal) {
+  return infoOf(literal.shape());
+}
+inline llvm::ArrayRef<char> getBytes(const Literal &literal) {
+  return {static_cast<const char *>(literal.data()), literal.byteSize()};
+}
 
-  /// For booleans and integers. Signed ones are extended by their sign.
-  uint64_t getInteger(size_t index) const;
-  void setInteger(size_t index, uint64_t value);
+/// For booleans and integers. Signed ones are extended by their sign.
+uint64_t getInteger(const Literal &literal, size_t index);
+void setInteger(Literal &literal, size_t index, uint64_t value);
 
-  /// For floats and complex numbers.
-  std::complex<double> getNumber(size_t index) const;
-  void setNumber(size_t index, std::complex<double> value);
+/// For floats and complex numbers.
+std::complex<double> getNumber(const Literal &literal, size_t index);
+void setNumber(Literal &literal, size_t index, std::complex<double> value);
 
-private:
-  Literal(Shape shape, runtime::Buffer buffer)
-      : shape(std::move(shape)), buffer(std::move(buffer)) {}
+/// In bytes, for each dimension of a dense array.
+Dims getStrides(const Shape &shape, client::Layout layout);
 
-  double getPart(size_t index) const;
-  void setPart(size_t index, double value);
-
-  Shape shape;
-  runtime::Buffer buffer;
-};
+/// Copies an array whose dimensions have those `strides` to row-major order.
+void packRows(const Shape &shape, const void *from,
+              llvm::ArrayRef<int64_t> strides, void *to);
 
 } // namespace tensor_opt
 

@@ -1,72 +1,91 @@
-//===- Shape.cpp - The types of arguments and results ---------------------===//
+//===- Shape.cpp - What the library knows of the public Shape -------------===//
 
 #include "Execution/Shape.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace tensor_opt;
 
-llvm::ArrayRef<ElementType> ElementType::all() {
+llvm::ArrayRef<ElementInfo> ElementInfo::all() {
   using enum ElementKind;
-  static constexpr ElementType types[] = {
-      {"i1", "bool", Bool, 1},
-      {"i8", "int8", Signed, 1},
-      {"i16", "int16", Signed, 2},
-      {"i32", "int32", Signed, 4},
-      {"i64", "int64", Signed, 8},
-      {"ui8", "uint8", Unsigned, 1},
-      {"ui16", "uint16", Unsigned, 2},
-      {"ui32", "uint32", Unsigned, 4},
-      {"ui64", "uint64", Unsigned, 8},
-      {"f16", "float16", Float, 2},
-      {"bf16", "bfloat16", Float, 2},
-      {"f32", "float32", Float, 4},
-      {"f64", "float64", Float, 8},
-      {"complex<f32>", "complex64", Complex, 8},
-      {"complex<f64>", "complex128", Complex, 16},
+  using enum ElementType;
+  static constexpr ElementInfo types[] = {
+      {PRED, "i1", "bool", Bool, 1},
+      {S8, "i8", "int8", Signed, 1},
+      {S16, "i16", "int16", Signed, 2},
+      {S32, "i32", "int32", Signed, 4},
+      {S64, "i64", "int64", Signed, 8},
+      {U8, "ui8", "uint8", Unsigned, 1},
+      {U16, "ui16", "uint16", Unsigned, 2},
+      {U32, "ui32", "uint32", Unsigned, 4},
+      {U64, "ui64", "uint64", Unsigned, 8},
+      {F16, "f16", "float16", Float, 2},
+      {BF16, "bf16", "bfloat16", Float, 2},
+      {F32, "f32", "float32", Float, 4},
+      {F64, "f64", "float64", Float, 8},
+      {C64, "complex<f32>", "complex64", Complex, 8},
+      {C128, "complex<f64>", "complex128", Complex, 16},
   };
   return types;
 }
 
-const ElementType *ElementType::named(llvm::StringRef name) {
+std::optional<ElementType> tensor_opt::parseElementType(llvm::StringRef name) {
   if (name.starts_with("si"))
     name = name.drop_front();
-  for (const ElementType &type : all())
-    if (type.name == name)
-      return &type;
-  return nullptr;
+  for (const ElementInfo &info : ElementInfo::all())
+    if (info.name == name)
+      return info.type;
+  return std::nullopt;
 }
 
-bool Shape::isStatic() const { return !llvm::is_contained(sizes, kDynamic); }
-
-bool Shape::accepts(const Shape &other) const {
-  return element == other.element &&
-         std::ranges::equal(sizes, other.sizes, [](int64_t ours, int64_t size) {
-           return ours == kDynamic || ours == size;
-         });
+std::optional<Shape> tensor_opt::toShape(mlir::Type type) {
+  auto tensor = llvm::dyn_cast<mlir::RankedTensorType>(type);
+  if (!tensor)
+    return std::nullopt;
+  std::optional<ElementType> element =
+      parseElementType(llvm::formatv("{0}", tensor.getElementType()).str());
+  if (!element)
+    return std::nullopt;
+  Shape shape{*element, tensor.getShape()};
+  llvm::replace(shape.sizes, mlir::ShapedType::kDynamic, Shape::kDynamic);
+  return shape;
 }
 
-std::optional<size_t> Shape::getByteCount() const {
-  if (llvm::is_contained(sizes, 0))
+bool tensor_opt::isStatic(const Shape &shape) {
+  return !llvm::is_contained(shape.sizes, Shape::kDynamic);
+}
+
+bool tensor_opt::accepts(const Shape &declared, const Shape &given) {
+  auto fits = [](int64_t ours, int64_t size) {
+    return ours == Shape::kDynamic || ours == size;
+  };
+  return declared.elementType == given.elementType &&
+         std::ranges::equal(declared.sizes, given.sizes, fits);
+}
+
+std::optional<size_t> tensor_opt::countBytes(const Shape &shape) {
+  if (llvm::is_contained(shape.sizes, 0))
     return 0;
-  auto bytes = int64_t(element->bytes);
-  for (int64_t size : sizes)
+  auto bytes = int64_t(infoOf(shape).bytes);
+  for (int64_t size : shape.sizes)
     if (llvm::MulOverflow(bytes, size, bytes))
       return std::nullopt;
   return bytes;
 }
 
-size_t Shape::getElementCount() const {
+size_t tensor_opt::countElements(const Shape &shape) {
   size_t count = 1;
-  for (int64_t size : sizes)
+  for (int64_t size : shape.sizes)
     count *= size;
   return count;
 }
 
 std::string Shape::str() const {
+  if (!isElementType(elementType))
+    return "invalid";
   std::string text;
   for (int64_t size : sizes)
     text += (size == kDynamic ? "?" : std::to_string(size)) + "x";
-  return text + element->name.str();
+  return text + infoOf(elementType).name.str();
 }

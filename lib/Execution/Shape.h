@@ -1,34 +1,41 @@
-//===- Shape.h - The types of arguments and results -----------------------===//
+//===- Shape.h - What the library knows of the public Shape ---------------===//
 
 #ifndef TENSOROPT_EXECUTION_SHAPE_H
 #define TENSOROPT_EXECUTION_SHAPE_H
 
+#include "TensorOpt/Client/Shape.h"
+
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
-#include <string>
+
+namespace mlir {
+class Type;
+} // namespace mlir
 
 namespace tensor_opt {
 
+using client::Dims;
+using client::ElementType;
+using client::Shape;
+
 enum class ElementKind : uint8_t { Bool, Signed, Unsigned, Float, Complex };
 
-/// One of the rows of `all()`, which are compared by address.
-struct ElementType {
-  static llvm::ArrayRef<ElementType> all();
-  /// Null if there is none of that name.
-  static const ElementType *named(llvm::StringRef name);
+struct ElementInfo {
+  /// In the order of `ElementType`.
+  static llvm::ArrayRef<ElementInfo> all();
 
   bool isInexact() const {
     return kind == ElementKind::Float || kind == ElementKind::Complex;
   }
-  bool isBFloat16() const { return name == "bf16"; }
+  bool isBFloat16() const { return type == client::BF16; }
   /// The bytes of a real number: half of a complex one.
   size_t getPartBytes() const {
     return kind == ElementKind::Complex ? bytes / 2 : bytes;
   }
 
+  ElementType type;
   /// As MLIR writes it.
   llvm::StringLiteral name;
   llvm::StringLiteral numpyName;
@@ -36,27 +43,31 @@ struct ElementType {
   size_t bytes;
 };
 
-struct Shape {
-  /// A size that each call chooses.
-  static constexpr int64_t kDynamic = -1;
+/// Whether a number that a user gave is one of the enumeration.
+inline bool isElementType(unsigned number) {
+  return number < ElementInfo::all().size();
+}
+inline const ElementInfo &infoOf(ElementType type) {
+  return ElementInfo::all()[type];
+}
+inline const ElementInfo &infoOf(const Shape &shape) {
+  return infoOf(shape.elementType);
+}
 
-  bool isStatic() const;
-  /// Whether `other` is this shape, with any size in place of each `?`.
-  bool accepts(const Shape &other) const;
+/// `name` is as MLIR writes it.
+std::optional<ElementType> parseElementType(llvm::StringRef name);
 
-  /// None if it would not fit in 63 bits. The shape is static.
-  std::optional<size_t> getByteCount() const;
-  /// For a shape whose byte count fits.
-  size_t getElementCount() const;
+/// None unless `type` is a ranked tensor of one of our element types.
+std::optional<Shape> toShape(mlir::Type type);
 
-  /// Such as "2x?xf32".
-  std::string str() const;
+bool isStatic(const Shape &shape);
+/// Whether `given` is `declared`, with any size in place of each `?`.
+bool accepts(const Shape &declared, const Shape &given);
 
-  bool operator==(const Shape &) const = default;
-
-  const ElementType *element = nullptr;
-  llvm::SmallVector<int64_t, 6> sizes;
-};
+/// None if it would not fit in 63 bits. The shape is static.
+std::optional<size_t> countBytes(const Shape &shape);
+/// For a shape whose bytes can be counted.
+size_t countElements(const Shape &shape);
 
 } // namespace tensor_opt
 

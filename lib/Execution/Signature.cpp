@@ -1,11 +1,63 @@
 //===- Signature.cpp - What a function takes and gives --------------------===//
 
-#include "Execution/Executable.h"
+#include "Execution/Signature.h"
+
+#include "Compiler/Compilation.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace tensor_opt;
+using mlir::topt::Compilation;
 using Kind = Failure::Kind;
+
+static llvm::Error readShapes(Compilation &compilation, mlir::TypeRange types,
+                              llvm::StringRef role,
+                              std::vector<Shape> &shapes) {
+  for (auto [index, type] : llvm::enumerate(types)) {
+    std::optional<Shape> shape = toShape(type);
+    if (!shape)
+      return compilation.emitError(
+          llvm::formatv("{0} {1} must be a ranked tensor of a supported "
+                        "element type, but is {2}",
+                        role, index, type));
+    if (isStatic(*shape) && !countBytes(*shape))
+      return compilation.emitError(llvm::formatv(
+          "{0} {1} is too large for any memory: {2}", role, index, type));
+    shapes.push_back(std::move(*shape));
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<Signature> Signature::read(Compilation &compilation) {
+  mlir::func::FuncOp function = compilation.getFunction();
+  Signature signature{function.getName().str()};
+  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+    signature.hoistedConstants += bool(function.getArgAttr(i, "jax.const"));
+  if (llvm::Error error = readShapes(compilation, function.getArgumentTypes(),
+                                     "argument", signature.arguments))
+    return error;
+  if (llvm::Error error = readShapes(compilation, function.getResultTypes(),
+                                     "result", signature.results))
+    return error;
+  return signature;
+}
+
+llvm::Expected<Signature>
+Signature::specialize(Compilation &compilation,
+                      llvm::ArrayRef<Shape> arguments) {
+  llvm::SmallVector<mlir::Type> types;
+  for (auto [type, shape] :
+       llvm::zip_equal(compilation.getFunction().getArgumentTypes(), arguments))
+    types.push_back(llvm::cast<mlir::ShapedType>(type).clone(shape.sizes));
+  if (llvm::Error error = compilation.specialize(types))
+    return error;
+  llvm::Expected<Signature> signature = read(compilation);
+  if (signature && !llvm::all_of(signature->results, isStatic))
+    return compilation.emitError("the sizes of the results must follow from "
+                                 "those of the arguments, but are " +
+                                 signature->str());
+  return signature;
+}
 
 static std::string listShapes(llvm::ArrayRef<Shape> shapes) {
   return llvm::join(
@@ -34,19 +86,19 @@ llvm::Error Signature::checkArgumentCount(size_t count) const {
 
 llvm::Error Signature::checkArgument(size_t index, const Shape &given) const {
   const Shape &expected = arguments[index];
-  if (expected.accepts(given))
+  if (accepts(expected, given))
     return llvm::Error::success();
   std::string message =
       llvm::formatv("argument {0} of @{1}: expected {2}, but received {3}",
                     index, name, expected.str(), given.str());
-  if (expected.element == given.element)
+  if (expected.elementType == given.elementType)
     return fail(Kind::ArgumentShape, "{0}", message);
   return fail(
       Kind::ArgumentType,
       "{0}; the data is {1}, which numpy converts with .astype({2}.{3})",
-      message, given.element->numpyName,
-      expected.element->isBFloat16() ? "ml_dtypes" : "np",
-      expected.element->numpyName);
+      message, infoOf(given).numpyName,
+      infoOf(expected).isBFloat16() ? "ml_dtypes" : "np",
+      infoOf(expected).numpyName);
 }
 
 llvm::Error Signature::checkArguments(llvm::ArrayRef<Shape> given) const {

@@ -28,15 +28,15 @@ static double finiteOrZero(double value) {
 /// How far an element lies beyond the tolerance: above 0 if it is wrong.
 static double getExcess(const Literal &actual, const Literal &expected,
                         size_t index, Tolerance tolerance) {
-  const ElementType &type = actual.getElementType();
+  const ElementInfo &type = infoOf(actual);
   if (!type.isInexact()) {
-    uint64_t a = actual.getInteger(index), b = expected.getInteger(index);
+    uint64_t a = getInteger(actual, index), b = getInteger(expected, index);
     bool less =
         type.kind == ElementKind::Signed ? int64_t(a) < int64_t(b) : a < b;
     return double(less ? b - a : a - b);
   }
-  std::complex<double> a = actual.getNumber(index);
-  std::complex<double> b = expected.getNumber(index);
+  std::complex<double> a = getNumber(actual, index);
+  std::complex<double> b = getNumber(expected, index);
   double distance =
       std::hypot(getDistance(a.real(), b.real(), tolerance.signedZeros),
                  getDistance(a.imag(), b.imag(), tolerance.signedZeros));
@@ -53,11 +53,12 @@ static std::string formatIndex(const Shape &shape, size_t flat) {
   return "[" + llvm::join(llvm::reverse(index), ", ") + "]";
 }
 
-llvm::Error tensor_opt::compare(const Literal &actual, const Literal &expected,
-                                Tolerance tolerance, size_t shown) {
-  if (actual.getShape() != expected.getShape())
-    return fail("expected {0}, but it is {1}", expected.getShape().str(),
-                actual.getShape().str());
+llvm::Error tensor_opt::checkClose(const Literal &actual,
+                                   const Literal &expected, Tolerance tolerance,
+                                   size_t shown) {
+  if (actual.shape() != expected.shape())
+    return fail("expected {0}, but it is {1}", expected.shape().str(),
+                actual.shape().str());
 
   size_t wrong = 0;
   // By excess, the largest first.
@@ -77,7 +78,7 @@ llvm::Error tensor_opt::compare(const Literal &actual, const Literal &expected,
   for (size_t i : llvm::make_second_range(worst))
     text += llvm::formatv("{0}, at {1}, is {2} where {3} was expected",
                           text.empty() ? "the worst" : "\n  the next",
-                          formatIndex(actual.getShape(), i),
+                          formatIndex(actual.shape(), i),
                           formatElement(actual, i), formatElement(expected, i));
   return fail("{0} of {1} wrong; {2}", wrong, countOf(actual.size(), "element"),
               text);

@@ -17,8 +17,8 @@ struct Tolerance {
 
 /// An error that shows the `shown` worst elements, if the two differ. Integers,
 /// booleans and infinities must be equal. NaN equals NaN.
-llvm::Error compare(const Literal &actual, const Literal &expected,
-                    Tolerance tolerance, size_t shown = 1);
+llvm::Error checkClose(const Literal &actual, const Literal &expected,
+                       Tolerance tolerance, size_t shown = 1);
 
 } // namespace tensor_opt
 

@@ -19,7 +19,7 @@ static constexpr llvm::StringLiteral kMagic = "\x93NUMPY";
 static constexpr size_t kMaxRank = 64;
 
 /// numpy's code for the type, without the byte order.
-static std::string getTypeCode(const ElementType &type) {
+static std::string getTypeCode(const ElementInfo &type) {
   char kind = type.isBFloat16() ? 'V' : "biufc"[size_t(type.kind)];
   return kind + std::to_string(type.bytes);
 }
@@ -31,7 +31,7 @@ struct Header {
 
   Shape shape;
   bool isBigEndian = false;
-  bool isColumnMajor = false;
+  client::Layout layout = client::Layout::RowMajor;
 
 private:
   bool consume(StringRef token) {
@@ -66,17 +66,19 @@ llvm::Error Header::parseType() {
     return fail("it holds Python objects, which are never unpickled; save an "
                 "array of numbers");
   isBigEndian = description->starts_with(">");
-  for (const ElementType &type : ElementType::all())
-    if (getTypeCode(type) == code)
-      shape.element = &type;
-  if (!shape.element)
-    return fail("its element type '{0}' is not supported", *description);
-  return llvm::Error::success();
+  for (const ElementInfo &type : ElementInfo::all())
+    if (getTypeCode(type) == code) {
+      shape.elementType = type.type;
+      return llvm::Error::success();
+    }
+  return fail("its element type '{0}' is not supported", *description);
 }
 
 bool Header::parseOrder() {
-  isColumnMajor = consume("True");
-  return isColumnMajor || consume("False");
+  if (!consume("True"))
+    return consume("False");
+  layout = client::Layout::ColumnMajor;
+  return true;
 }
 
 bool Header::parseSizes() {
@@ -95,13 +97,14 @@ bool Header::parseSizes() {
 
 llvm::Error Header::parse(StringRef text) {
   rest = text;
-  bool good = consume("{"), hasOrder = false, hasSizes = false;
+  bool good = consume("{"), hasType = false, hasOrder = false, hasSizes = false;
   while (good && !consume("}")) {
     std::optional<StringRef> key = consumeString();
     good = key && consume(":");
     if (good && key == "descr") {
       if (llvm::Error error = parseType())
         return error;
+      hasType = true;
     } else if (good && key == "fortran_order") {
       good = hasOrder = parseOrder();
     } else {
@@ -109,7 +112,7 @@ llvm::Error Header::parse(StringRef text) {
     }
     consume(",");
   }
-  if (!good || !shape.element || !hasOrder || !hasSizes)
+  if (!good || !hasType || !hasOrder || !hasSizes)
     return fail("its .npy header is damaged");
   return llvm::Error::success();
 }
@@ -135,26 +138,6 @@ static llvm::Expected<StringRef> consumeHeaderText(StringRef &contents) {
   return text;
 }
 
-static void copyColumnMajor(const char *source, Literal &target) {
-  llvm::ArrayRef<int64_t> sizes = target.getShape().sizes;
-  size_t bytes = target.getElementType().bytes;
-  llvm::SmallVector<size_t> strides;
-  for (size_t stride = bytes; int64_t size : sizes)
-    strides.push_back(std::exchange(stride, stride * size));
-
-  llvm::SmallVector<int64_t> index(sizes.size());
-  size_t offset = 0;
-  for (size_t i = 0, count = target.size(); i < count; ++i) {
-    std::memcpy(target.data() + i * bytes, source + offset, bytes);
-    for (size_t axis = sizes.size(); axis-- > 0; index[axis] = 0) {
-      offset += strides[axis];
-      if (++index[axis] < sizes[axis])
-        break;
-      offset -= sizes[axis] * strides[axis];
-    }
-  }
-}
-
 llvm::Expected<Literal> tensor_opt::consumeNpy(StringRef &contents) {
   llvm::Expected<StringRef> text = consumeHeaderText(contents);
   if (!text)
@@ -162,7 +145,7 @@ llvm::Expected<Literal> tensor_opt::consumeNpy(StringRef &contents) {
   Header header;
   if (llvm::Error error = header.parse(*text))
     return error;
-  std::optional<size_t> byteCount = header.shape.getByteCount();
+  std::optional<size_t> byteCount = countBytes(header.shape);
   if (!byteCount)
     return fail("its shape {0} is too large for any memory",
                 header.shape.str());
@@ -170,32 +153,30 @@ llvm::Expected<Literal> tensor_opt::consumeNpy(StringRef &contents) {
     return fail("it is cut short: {0} takes {1:N} bytes, but only {2:N} follow",
                 header.shape.str(), *byteCount, contents.size());
 
-  llvm::Expected<Literal> result = Literal::allocate(header.shape);
+  llvm::Expected<Literal> result = allocateLiteral(header.shape);
   if (!result)
     return result;
-  llvm::MutableArrayRef<char> bytes = result->getBytes();
-  if (header.isColumnMajor)
-    copyColumnMajor(contents.data(), *result);
-  else
-    std::memcpy(bytes.data(), contents.data(), bytes.size());
+  llvm::MutableArrayRef bytes(static_cast<char *>(result->data()), *byteCount);
+  packRows(header.shape, contents.data(),
+           getStrides(header.shape, header.layout), bytes.data());
   contents = contents.drop_front(bytes.size());
 
-  size_t partBytes = header.shape.element->getPartBytes();
+  size_t partBytes = infoOf(header.shape).getPartBytes();
   if (header.isBigEndian)
     for (char *part = bytes.begin(); part != bytes.end(); part += partBytes)
       std::reverse(part, part + partBytes);
-  if (header.shape.element->kind == ElementKind::Bool)
+  if (infoOf(header.shape).kind == ElementKind::Bool)
     for (char &byte : bytes)
       byte = byte != 0;
   return result;
 }
 
 void tensor_opt::writeNpy(const Literal &literal, llvm::raw_ostream &os) {
-  const ElementType &type = literal.getElementType();
+  const ElementInfo &type = infoOf(literal);
   std::string header =
       llvm::formatv("{{'descr': '{0}{1}', 'fortran_order': False, 'shape': (",
                     type.bytes == 1 ? '|' : '<', getTypeCode(type));
-  for (int64_t size : literal.getShape().sizes)
+  for (int64_t size : literal.shape().sizes)
     header += std::to_string(size) + ",";
   header += ")}";
 
@@ -208,5 +189,5 @@ void tensor_opt::writeNpy(const Literal &literal, llvm::raw_ostream &os) {
   llvm::support::endian::write<uint16_t>(os, header.size(),
                                          llvm::endianness::little);
   os << header;
-  os.write(literal.data(), literal.getBytes().size());
+  os.write(getBytes(literal).data(), literal.byteSize());
 }

@@ -7,6 +7,7 @@
 
 #include "Formats/Npy.h"
 
+#include "Runtime/Memory.h"
 #include "Support/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"

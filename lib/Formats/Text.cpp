@@ -22,19 +22,20 @@ static llvm::Expected<Shape> parseShape(StringRef text) {
     if (rest.consumeInteger(10, shape.sizes.emplace_back()) ||
         !rest.consume_front("x"))
       return fail("'{0}' is not a shape such as 2x3xf32", text);
-  shape.element = ElementType::named(rest);
-  if (!shape.element)
+  std::optional<ElementType> element = parseElementType(rest);
+  if (!element)
     return fail(
         "'{0}' is not a shape such as 2x3xf32; the element types are "
         "{1}",
         text,
-        llvm::join(llvm::map_range(ElementType::all(),
+        llvm::join(llvm::map_range(ElementInfo::all(),
                                    [](auto &type) { return type.name; }),
                    ", "));
+  shape.elementType = *element;
   return shape;
 }
 
-static const llvm::fltSemantics &getSemantics(const ElementType &type) {
+static const llvm::fltSemantics &getSemantics(const ElementInfo &type) {
   if (type.getPartBytes() == 2)
     return type.isBFloat16() ? APFloat::BFloat() : APFloat::IEEEhalf();
   return type.getPartBytes() == 4 ? APFloat::IEEEsingle()
@@ -43,7 +44,7 @@ static const llvm::fltSemantics &getSemantics(const ElementType &type) {
 
 /// Rounded once, to `type`. None if it is no number, or too large a one.
 static std::optional<double> parseReal(StringRef word,
-                                       const ElementType &type) {
+                                       const ElementInfo &type) {
   double sign = word.starts_with("-") ? -1 : 1;
   StringRef magnitude = word.drop_front(sign < 0 || word.starts_with("+"));
   if (magnitude.equals_insensitive("nan"))
@@ -62,7 +63,7 @@ static std::optional<double> parseReal(StringRef word,
 
 /// As Python writes them: 1, 2j, or 1-2e-3j.
 static std::optional<std::complex<double>>
-parseComplex(StringRef word, const ElementType &type) {
+parseComplex(StringRef word, const ElementInfo &type) {
   if (!word.consume_back("j"))
     return parseReal(word, type);
   size_t split = word.find_last_of("+-");
@@ -80,7 +81,7 @@ parseComplex(StringRef word, const ElementType &type) {
 }
 
 static std::optional<uint64_t> parseInteger(StringRef word,
-                                            const ElementType &type) {
+                                            const ElementInfo &type) {
   if (type.kind == ElementKind::Bool) {
     if (word == "0" || word.equals_insensitive("false"))
       return 0;
@@ -103,10 +104,10 @@ static std::optional<uint64_t> parseInteger(StringRef word,
 }
 
 static bool parseElement(StringRef word, Literal &literal, size_t index) {
-  const ElementType &type = literal.getElementType();
+  const ElementInfo &type = infoOf(literal);
   if (!type.isInexact()) {
     std::optional<uint64_t> value = parseInteger(word, type);
-    literal.setInteger(index, value.value_or(0));
+    setInteger(literal, index, value.value_or(0));
     return value.has_value();
   }
   std::optional<std::complex<double>> value;
@@ -114,7 +115,7 @@ static bool parseElement(StringRef word, Literal &literal, size_t index) {
     value = parseComplex(word, type);
   else
     value = parseReal(word, type);
-  literal.setNumber(index, value.value_or(0));
+  setNumber(literal, index, value.value_or(0));
   return value.has_value();
 }
 
@@ -133,8 +134,7 @@ static llvm::Error checkRows(StringRef text, const Shape &shape) {
     if (!part.contains(']'))
       continue;
     size_t length = splitElements(part.split(']').first).size();
-    if (length != size_t(shape.sizes.back()) &&
-        length != shape.getElementCount())
+    if (length != size_t(shape.sizes.back()) && length != countElements(shape))
       return fail("a row of {0} has {1}, but one in brackets has {2}",
                   shape.str(), countOf(shape.sizes.back(), "element"), length);
   }
@@ -149,7 +149,7 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
     elements = "0";
   if (!shape && !text.contains('=') && expected) {
     llvm::consumeError(shape.takeError());
-    if (!expected->isStatic())
+    if (!isStatic(*expected))
       return fail(
           "{0} leaves sizes open, so begin with a shape, as in 2x3xf32=...",
           expected->str());
@@ -158,7 +158,7 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
   }
   if (!shape)
     return shape.takeError();
-  llvm::Expected<Literal> result = Literal::allocate(*shape);
+  llvm::Expected<Literal> result = allocateLiteral(*shape);
   if (!result)
     return result;
 
@@ -168,19 +168,20 @@ llvm::Expected<Literal> tensor_opt::parseLiteral(StringRef text,
        llvm::enumerate(llvm::ArrayRef(words).take_front(count)))
     if (!parseElement(word, *result, index))
       return fail("element {0} is '{1}', which is not a value of {2}", index,
-                  word, shape->element->name);
+                  word, infoOf(*shape).name);
   if (words.size() != count && words.size() != 1)
     return fail("{0} has {1}, but {2} were given", shape->str(),
                 countOf(count, "element"), words.size());
   if (words.size() > 1)
     if (llvm::Error error = checkRows(elements, *shape))
       return error;
-  for (size_t i = words.size(), bytes = shape->element->bytes; i < count; ++i)
-    std::memcpy(result->data() + i * bytes, result->data(), bytes);
+  auto *first = static_cast<char *>(result->data());
+  for (size_t i = words.size(), bytes = infoOf(*shape).bytes; i < count; ++i)
+    std::memcpy(first + i * bytes, first, bytes);
   return result;
 }
 
-static std::string formatReal(double value, const ElementType &type) {
+static std::string formatReal(double value, const ElementInfo &type) {
   if (std::isnan(value))
     return "nan";
   char text[32];
@@ -202,12 +203,12 @@ static std::string formatReal(double value, const ElementType &type) {
 }
 
 std::string tensor_opt::formatElement(const Literal &literal, size_t index) {
-  const ElementType &type = literal.getElementType();
+  const ElementInfo &type = infoOf(literal);
   if (type.kind == ElementKind::Signed)
-    return std::to_string(int64_t(literal.getInteger(index)));
+    return std::to_string(int64_t(getInteger(literal, index)));
   if (!type.isInexact())
-    return std::to_string(literal.getInteger(index));
-  std::complex<double> value = literal.getNumber(index);
+    return std::to_string(getInteger(literal, index));
+  std::complex<double> value = getNumber(literal, index);
   std::string real = formatReal(value.real(), type);
   if (type.kind == ElementKind::Float)
     return real;
@@ -220,13 +221,13 @@ namespace {
 class Printer {
 public:
   Printer(const Literal &literal, llvm::raw_ostream &os, size_t maxElements)
-      : literal(literal), os(os), sizes(literal.getShape().sizes),
+      : literal(literal), os(os), sizes(literal.shape().sizes),
         abridged(literal.size() > maxElements),
         budget(std::max(maxElements, kMinBudget)),
         rowsOnLines(sizes.size() > 1 && literal.size() > kMaxOnOneLine) {}
 
   void print() {
-    os << literal.getShape().str() << '=';
+    os << literal.shape().str() << '=';
     if (literal.size() == 0)
       return;
     if (sizes.empty()) {

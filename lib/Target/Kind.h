@@ -15,6 +15,9 @@ enum class Target : uint8_t {
   GpuSimulator,
 };
 
+/// As users write them, in the order of the enumeration.
+inline constexpr const char *kTargetNames[] = {"cpu", "cuda", "gpu-sim"};
+
 } // namespace tensor_opt
 
 #endif // TENSOROPT_TARGET_KIND_H

@@ -86,8 +86,7 @@ def compile(
     if target not in _TARGETS:
         raise ValueError(f"target must be one of {_TARGETS}, but is {target!r}")
     source = program.encode(errors="surrogateescape") if isinstance(program, str) else program
-    # Sizes may be specialised later, in another working directory.
-    cache = b"" if cache_dir is None else os.fsencode(os.path.abspath(cache_dir))
+    cache = b"" if cache_dir is None else os.fsencode(cache_dir) or b"."
     callees = tuple(dict(custom_calls or {}).items())
     compiled = _native.compile(
         source,

@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   std::string text;
   llvm::raw_string_ostream os(text);
   printLiteral(*value, os, kMaxPrinted);
-  if (value->getShape().getElementCount() <= int64_t{kMaxPrinted})
+  if (value->size() <= kMaxPrinted)
     llvm::cantFail(parseLiteral(text));
   return 0;
 }

@@ -49,7 +49,7 @@ TEST(Text, ReadsOtherSpellings) {
 }
 
 TEST(Text, TakesAMissingShapeFromWhatIsExpected) {
-  Shape shape = literal("2xi32").getShape();
+  Shape shape = literal("2xi32").shape();
   EXPECT_EQ(print(valueOf(parseLiteral("[4, 5]", &shape))), "2xi32=4 5");
   EXPECT_EQ(print(valueOf(parseLiteral("4", &shape))), "2xi32=4 4");
 }
@@ -89,7 +89,7 @@ TEST(Text, AbridgesLongArrays) {
 
 static std::string compareText(const char *actual, const char *expected,
                                Tolerance tolerance = {}) {
-  return messageOf(compare(literal(actual), literal(expected), tolerance));
+  return messageOf(checkClose(literal(actual), literal(expected), tolerance));
 }
 
 TEST(Compare, ShowsTheWorstElement) {
@@ -118,8 +118,8 @@ static std::string toNpy(const Literal &literal) {
 }
 
 TEST(Npy, ReadsWhatItWrites) {
-  for (const ElementType &type : ElementType::all()) {
-    Literal original = valueOf(Literal::random({&type, {3, 5}}, 1));
+  for (const ElementInfo &type : ElementInfo::all()) {
+    Literal original = valueOf(makeRandomLiteral({type.type, {3, 5}}, 1));
     std::vector<NamedArray> arrays = valueOf(readArrays(toNpy(original)));
     ASSERT_EQ(arrays.size(), 1U);
     EXPECT_EQ(print(arrays[0].value), print(original));

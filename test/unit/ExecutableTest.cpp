@@ -46,9 +46,9 @@ TEST(Executable, RunsAndChecksItsArguments) {
 TEST(Executable, ChoosesItsFunction) {
   std::string two = squareOf("i32", "exp") + squareOf("f32", "other");
   EXPECT_THAT(messageOf(compile(two)), HasSubstr("@exp, @other"));
-  EXPECT_THAT(messageOf(compile(two, {.function = "f"})),
+  EXPECT_THAT(messageOf(compile(two, {{.function = "f"}})),
               HasSubstr("no function @f"));
-  EXPECT_EQ(call(*valueOf(compile(two, {.function = "exp"})), "i32=3"),
+  EXPECT_EQ(call(*valueOf(compile(two, {{.function = "exp"}})), "i32=3"),
             "i32=9");
   EXPECT_EQ(call(*valueOf(compile(squareOf("i32", "f"))), "i32=3"), "i32=9");
 }
@@ -62,10 +62,8 @@ TEST(Executable, GivesThePlaceOfAnError) {
 }
 
 TEST(Executable, KeepsTheMostRecentSpecializations) {
-  auto square = valueOf(compile(squareOf("?xi32"), {.optimize = false}));
-  auto shape = [](size_t size) {
-    return Shape{ElementType::named("i32"), {int64_t(size)}};
-  };
+  auto square = valueOf(compile(squareOf("?xi32"), {{.optimize = false}}));
+  auto shape = [](size_t size) { return Shape{client::S32, {int64_t(size)}}; };
   auto evicted = valueOf(square->specialize(shape(1)));
   auto used = valueOf(square->specialize(shape(0)));
   for (size_t size = 2; size <= Executable::kMaxSpecializations; ++size) {
@@ -92,8 +90,8 @@ TEST(Executable, IsSharedByThreadsWhileOthersCompile) {
       Literal argument = literal(shape + std::to_string(i));
       Literal expected = literal(shape + std::to_string(i * i));
       for (int round = 0; round < 50; ++round)
-        EXPECT_TRUE(valueOf(shared->run(argument))[0].getBytes() ==
-                    expected.getBytes());
+        EXPECT_TRUE(getBytes(valueOf(shared->run(argument))[0]) ==
+                    getBytes(expected));
     });
     threads.emplace_back([] {
       EXPECT_EQ(call(*valueOf(compile(squareOf("i32"))), "i32=4"), "i32=16");

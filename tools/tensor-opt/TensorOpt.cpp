@@ -1,17 +1,12 @@
 //===- TensorOpt.cpp - The tensor-opt tool --------------------------------===//
 
 #include "AheadOfTime/AheadOfTime.h"
-#include "CodeGen/Machines.h"
 #include "Compiler/Emit.h"
-#include "Compiler/Options.h"
 #include "Formats/OutputFile.h"
 #include "Import/Bytecode/Bytecode.h"
 #include "Import/Diagnostics.h"
 #include "Import/Source.h"
 #include "Support/Failure.h"
-#include "Target/CPU/Backend.h"
-#include "Target/GPU/Backend.h"
-#include "Target/GPU/Loader/Kernels.h"
 #include "Tool.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -31,6 +26,9 @@ namespace cl = llvm::cl;
 
 enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx, Object, Shared };
 
+/// Flags store into these.
+static CompileOptions options;
+
 static cl::OptionCategory category("TensorOpt options");
 static cl::opt<EmitKind> emit(
     "emit", cl::desc("What to write"), cl::cat(category),
@@ -42,34 +40,26 @@ static cl::opt<EmitKind> emit(
                           "A C function in an object file"),
                clEnumValN(EmitKind::Shared, "shared",
                           "A C function in a shared library")));
-static cl::opt<Target>
-    target("target", cl::desc("What --emit writes code for"), cl::cat(category),
+static cl::opt<Target, true>
+    target("target", cl::location(options.target),
+           cl::desc("What --emit writes code for"), cl::cat(category),
            cl::values(clEnumValN(Target::Cpu, "cpu", "A CPU (the default)"),
                       clEnumValN(Target::Cuda, "cuda", "An NVIDIA GPU")));
-static cl::opt<std::string>
-    gpuArchitecture("gpu-arch", cl::value_desc("name"), cl::cat(category),
-                    cl::init("sm_80"),
+static cl::opt<std::string, true>
+    gpuArchitecture("gpu-arch", cl::location(options.gpuArchitecture),
+                    cl::value_desc("name"), cl::cat(category),
+
                     cl::desc("For cuda: sm_80 (the default) or later"));
 static OptimizationFlags optimization(category);
-static cl::opt<std::string>
-    targetTriple("target-triple", cl::value_desc("triple"), cl::cat(category),
+static cl::opt<std::string, true>
+    targetTriple("target-triple", cl::location(options.triple),
+                 cl::value_desc("triple"), cl::cat(category),
                  cl::desc("Such as aarch64-linux-gnu (default: this machine)"));
-static cl::opt<std::string> targetCpu(
-    "target-cpu", cl::value_desc("name"), cl::cat(category),
+static cl::opt<std::string, true> targetCpu(
+    "target-cpu", cl::location(options.cpu), cl::value_desc("name"),
+    cl::cat(category),
     cl::desc(
         "Such as x86-64-v4 (default: this CPU, or the triple's baseline)"));
-
-static llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine() {
-  if (target == Target::Cuda) {
-    if (!targetTriple.empty() || !targetCpu.empty())
-      return fail("--target=cuda takes --gpu-arch, and neither "
-                  "--target-triple nor --target-cpu");
-    return createGpuMachine(gpuArchitecture);
-  }
-  if (emit == EmitKind::Ptx || gpuArchitecture.getNumOccurrences())
-    return fail("--emit=ptx and --gpu-arch need --target=cuda");
-  return createTargetMachine(targetTriple, targetCpu);
-}
 
 static cl::OptionCategory aheadOfTime("Options of --emit=object and shared");
 static cl::opt<std::string> header("header", cl::value_desc("file"),
@@ -78,11 +68,13 @@ static cl::opt<std::string> header("header", cl::value_desc("file"),
 static cl::opt<std::string> entryName(
     "entry-name", cl::value_desc("name"), cl::cat(aheadOfTime),
     cl::desc("The C function's name (default: after the input file)"));
-static cl::opt<std::string> functionName(
-    "function", cl::value_desc("name"), cl::cat(aheadOfTime),
+static cl::opt<std::string, true> functionName(
+    "function", cl::location(options.function), cl::value_desc("name"),
+    cl::cat(aheadOfTime),
     cl::desc("What to compile (default: main, or the only public function)"));
-static cl::opt<int>
-    threads(takeOverFlag("threads"), cl::init(1), cl::cat(aheadOfTime),
+static cl::opt<int, true>
+    threads(takeOverFlag("threads"), cl::location(options.threads), cl::init(1),
+            cl::cat(aheadOfTime),
             cl::desc("The most threads that a call uses (default: 1)"));
 
 static bool isAheadOfTime() {
@@ -91,6 +83,14 @@ static bool isAheadOfTime() {
 
 /// Refuses flags that would otherwise do nothing.
 static llvm::Error checkFlags(const MlirOptMainConfig &config) {
+  if (target == Target::Cuda && !(options.triple + options.cpu).empty())
+    return fail("--target=cuda takes --gpu-arch, and neither "
+                "--target-triple nor --target-cpu");
+  if (target == Target::Cpu &&
+      (emit == EmitKind::Ptx || gpuArchitecture.getNumOccurrences()))
+    return fail("--emit=ptx and --gpu-arch need --target=cuda");
+  if (llvm::Error error = createMachine(options).takeError())
+    return error;
   if (!isAheadOfTime()) {
     for (cl::Option *flag : std::initializer_list<cl::Option *>{
              &header, &entryName, &functionName, &threads})
@@ -139,9 +139,7 @@ static std::string getRuntimePath() {
   return archive.str().str();
 }
 
-static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
-                                const OptimizationOptions &options,
-                                llvm::TargetMachine &machine) {
+static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath) {
   if (outputPath == "-" && llvm::outs().is_displayed())
     return fail("machine code is not for a terminal; name a file with -o");
   if (outputPath == header ||
@@ -150,13 +148,8 @@ static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath,
   auto input = readProgramFile(inputPath);
   if (!input)
     return input.takeError();
-  return compileAheadOfTime(**input, machine,
-                            {.compile = {.function = functionName,
-                                         .optimize = options.optimize,
-                                         .threads = threads,
-                                         .structure = options.structure,
-                                         .assumeFinite = options.assumeFinite},
-                             .entryName = entryName,
+  return compileAheadOfTime(**input, options,
+                            {.entryName = entryName,
                              .shared = emit == EmitKind::Shared,
                              .outputPath = outputPath.str(),
                              .headerPath = header,
@@ -188,10 +181,8 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerInputDialects(registry);
-  OptimizationOptions options;
-  CpuModel cpu;
   registerAllPasses();
-  registerPassesAndPipelines(options, cpu);
+  registerPassesAndPipelines(options);
   registerCLIOptions("tensor-opt", registry);
 
   Tool tool("tensor-opt", argc, argv);
@@ -201,18 +192,11 @@ int main(int argc, char **argv) {
 
   if (llvm::Error error = checkOutputs(inputPath, outputPath, flags))
     return tool.finish(std::move(error));
-  auto machine = createMachine();
-  if (!machine)
-    return tool.finish(machine.takeError());
-  options.optimize = !optimization.plain;
-  options.structure = !optimization.noStructure;
-  options.assumeFinite = optimization.assumeFinite;
-  if (target == Target::Cpu)
-    cpu = CpuModel::of(**machine);
+  optimization.applyTo(options);
   if (llvm::Error error = checkFlags(flags))
     return tool.finish(std::move(error));
   if (isAheadOfTime())
-    return tool.finish(emitFunction(inputPath, outputPath, options, **machine));
+    return tool.finish(emitFunction(inputPath, outputPath));
   auto input = readProgram(inputPath, flags, registry);
   if (!input)
     return tool.finish(input.takeError());
@@ -221,14 +205,13 @@ int main(int argc, char **argv) {
     return tool.finish(output.takeError());
 
   llvm::raw_ostream &os = (*output)->getStream();
-  auto backend =
-      target == Target::Cpu ? createCpuBackend(cpu) : createGpuBackend();
+  auto machine = llvm::cantFail(createMachine(options));
   CodeForm form = emit == EmitKind::LLVM ? CodeForm::LLVM : CodeForm::Assembly;
   MlirOptMainConfig config = flags;
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     LogicalResult result = flags.setupPassPipeline(pm);
     if (emit != EmitKind::MLIR)
-      pm.addPass(createEmitPass(form, *backend, options, **machine, os));
+      pm.addPass(createEmitPass(form, options, *machine, os));
     else if (flags.shouldEmitBytecode())
       pm.addPass(createLimitBlobAlignmentPass());
     return result;

@@ -2,8 +2,6 @@
 
 #include "Benchmark.h"
 
-#include "Target/GPU/Loader/Memory.h"
-
 using namespace tensor_opt;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
@@ -17,7 +15,7 @@ static std::vector<void *> getBuffers(llvm::ArrayRef<Literal> arguments,
                                       llvm::ArrayRef<Literal> results) {
   std::vector<void *> buffers;
   for (const Literal &literal : llvm::concat<const Literal>(arguments, results))
-    buffers.push_back(literal.data());
+    buffers.push_back(const_cast<void *>(literal.data()));
   return buffers;
 }
 
@@ -28,13 +26,12 @@ llvm::Error tensor_opt::printRunTime(const Specialization &function,
   std::vector<void *> buffers = getBuffers(arguments, results);
 
   // On a GPU the data stays there, and a round ends when its work does.
-  runtime::Device *device = function.getDevice();
-  std::vector<DeviceBuffer> uploaded;
-  if (device) {
+  std::vector<PlacedArray> uploaded;
+  if (function.getPlace().device)
     if (llvm::Error error = function.upload(buffers.data()).moveInto(uploaded))
       return error;
-    llvm::transform(uploaded, buffers.begin(), std::mem_fn(&DeviceBuffer::get));
-  }
+  for (auto [buffer, array] : llvm::zip(buffers, uploaded))
+    buffer = array.memory.get();
 
   std::vector<Seconds> samples;
   size_t batch = 1;
@@ -42,12 +39,10 @@ llvm::Error tensor_opt::printRunTime(const Specialization &function,
        samples.size() < kMinBatches || Clock::now() < end;) {
     Clock::time_point start = Clock::now();
     for (size_t i = 0; i < batch; ++i)
-      if (llvm::Error error = device ? function.runOnDevice(buffers.data())
-                                     : function.run(buffers.data()))
+      if (llvm::Error error = function.runPlaced(buffers.data()))
         return error;
-    if (device)
-      if (llvm::Error error = toError(device->synchronize()))
-        return error;
+    if (llvm::Error error = function.getPlace().synchronize())
+      return error;
     Seconds elapsed = Clock::now() - start;
     if (elapsed < kBatchTime)
       batch *= 2;

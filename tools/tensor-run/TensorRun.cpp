@@ -14,14 +14,18 @@ namespace cl = llvm::cl;
 using llvm::Error;
 using Clock = std::chrono::steady_clock;
 
+/// Flags store into these.
+static CompileOptions options;
+
 static cl::OptionCategory category("tensor-run options");
 static cl::opt<std::string> programPath(cl::Positional, cl::cat(category),
                                         cl::desc("<program, or - for stdin>"));
 static cl::opt<std::string>
     modulePath("module", cl::cat(category), cl::value_desc("file"),
                cl::desc("Another way to name the program"));
-static cl::opt<std::string>
-    function("function", cl::cat(category), cl::value_desc("name"),
+static cl::opt<std::string, true>
+    function("function", cl::location(options.function), cl::cat(category),
+             cl::value_desc("name"),
              cl::desc("What to run (default: main, or the only public one)"));
 static cl::list<std::string>
     inputs("input", cl::cat(category), cl::value_desc("value"),
@@ -43,18 +47,21 @@ static cl::opt<double>
 static cl::opt<unsigned> maxPrinted(
     "output-max-element-count", cl::cat(category), cl::init(256),
     cl::desc("A result with more elements is printed abridged (default: 256)"));
-static cl::opt<int>
-    threads(takeOverFlag("threads"), cl::cat(category),
+static cl::opt<int, true>
+    threads(takeOverFlag("threads"), cl::location(options.threads),
+            cl::cat(category),
             cl::desc("The most threads to use (default: one for each CPU)"));
 static OptimizationFlags optimization(category);
-static cl::opt<Target>
-    target("target", cl::cat(category), cl::desc("Where to run"),
+static cl::opt<Target, true>
+    target("target", cl::location(options.target), cl::cat(category),
+           cl::desc("Where to run"),
            cl::values(clEnumValN(Target::Cpu, "cpu", "This CPU (the default)"),
                       clEnumValN(Target::Cuda, "cuda", "An NVIDIA GPU"),
                       clEnumValN(Target::GpuSimulator, "gpu-sim",
                                  "The GPU's kernels, simulated and checked")));
-static cl::opt<std::string>
-    targetCpu("target-cpu", cl::cat(category), cl::value_desc("name"),
+static cl::opt<std::string, true>
+    targetCpu("target-cpu", cl::location(options.cpu), cl::cat(category),
+              cl::value_desc("name"),
               cl::desc("An older CPU to compile for, such as x86-64-v3"));
 static cl::opt<bool> countLaunches(
     "count-launches", cl::cat(category),
@@ -62,17 +69,19 @@ static cl::opt<bool> countLaunches(
 static cl::opt<bool> benchmark(
     "benchmark", cl::cat(category),
     cl::desc("Prints compile time and run time; inputs not given are random"));
-static cl::opt<bool>
-    timeCompiler("time-compiler", cl::cat(category),
+static cl::opt<bool, true>
+    timeCompiler("time-compiler", cl::location(options.printTiming),
+                 cl::cat(category),
                  cl::desc("Prints the time of each step of the compiler"));
-static cl::opt<bool> explain(
-    "explain", cl::cat(category),
+static cl::opt<bool, true> explain(
+    "explain", cl::location(options.explain), cl::cat(category),
     cl::desc("Prints the kernels, their source ops and the memory plan"));
-static cl::opt<bool> profile(
-    "profile", cl::cat(category),
+static cl::opt<bool, true> profile(
+    "profile", cl::location(options.profile), cl::cat(category),
     cl::desc("As --explain, with each kernel's time, GFLOP/s and GB/s"));
-static cl::opt<std::string>
-    cacheDirectory("cache-dir", cl::cat(category), cl::value_desc("directory"),
+static cl::opt<std::string, true>
+    cacheDirectory("cache-dir", cl::location(options.cacheDir),
+                   cl::cat(category), cl::value_desc("directory"),
                    cl::desc("Keeps compiled code there, and reuses it"));
 
 static Error checkFlags() {
@@ -100,10 +109,10 @@ getArguments(const Signature &signature) {
     return arguments;
   for (size_t i = arguments->size(); i < signature.arguments.size(); ++i) {
     const Shape &shape = signature.arguments[i];
-    if (!shape.isStatic())
+    if (!isStatic(shape))
       return fail("argument {0} is {1}, so --input must give its sizes", i,
                   shape.str());
-    llvm::Expected<Literal> random = Literal::random(shape, /*seed=*/i);
+    llvm::Expected<Literal> random = makeRandomLiteral(shape, /*seed=*/i);
     if (!random)
       return random.takeError();
     arguments->push_back(std::move(*random));
@@ -126,8 +135,8 @@ static Error compareAll(llvm::ArrayRef<Literal> results,
                         llvm::ArrayRef<Literal> expected) {
   Error errors = Error::success();
   for (auto [index, wanted] : llvm::enumerate(expected))
-    if (Error error = compare(results[index], wanted,
-                              {absoluteTolerance, relativeTolerance}))
+    if (Error error = checkClose(results[index], wanted,
+                                 {absoluteTolerance, relativeTolerance}))
       errors = llvm::joinErrors(
           std::move(errors),
           about("result[" + llvm::Twine(index) + "]", std::move(error)));
@@ -145,18 +154,8 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     return source.takeError();
 
   Clock::time_point start = Clock::now();
-  auto executable =
-      Executable::compile(**source, {.function = function,
-                                     .optimize = !optimization.plain,
-                                     .threads = threads,
-                                     .structure = !optimization.noStructure,
-                                     .assumeFinite = optimization.assumeFinite,
-                                     .printTiming = timeCompiler,
-                                     .target = target,
-                                     .explain = explain,
-                                     .profile = profile,
-                                     .cacheDirectory = cacheDirectory,
-                                     .cpu = targetCpu});
+  optimization.applyTo(options);
+  auto executable = Executable::compile(**source, options);
   Seconds compileTime = Clock::now() - start;
   if (!executable)
     return executable.takeError();
@@ -167,7 +166,7 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   start = Clock::now();
   auto code = (*executable)
                   ->specialize(llvm::map_to_vector(
-                      *arguments, std::mem_fn(&Literal::getShape)));
+                      *arguments, std::mem_fn(&Literal::shape)));
   compileTime += Clock::now() - start;
   if (!code)
     return code.takeError();

@@ -9,9 +9,7 @@
 #define TENSOROPT_CLIENT_PUBLIC_CLIENT_H
 
 #include "TensorOpt/Client/Builder.h"
-#include "TensorOpt/Runtime/ABI.h"
-
-#include <map>
+#include "TensorOpt/Client/Options.h"
 
 namespace tensor_opt::client {
 
@@ -64,26 +62,6 @@ private:
       : contents(std::move(contents)) {}
 
   std::shared_ptr<const Contents> contents;
-};
-
-/// Later releases may add fields at the end.
-struct CompileOptions {
-  /// If empty: `main`, or else the only public function.
-  std::string function = {};
-  /// Without it there is no fusion, and loops are scalar and on one thread.
-  bool optimize = true;
-  /// The most threads that compile or run it. 0 means all that there are.
-  int threads = 0;
-  /// Leaves out the work on known zeros and on elements that nothing reads.
-  bool structure = true;
-  /// Lets `structure` lose the NaN of a zero times a value that is not finite.
-  bool assumeFinite = false;
-  /// If not empty, where a CPU's code is kept from one process to the next.
-  std::string cacheDir = {};
-  /// The functions behind the program's custom calls, by name.
-  std::map<std::string, ToptLibraryFunction> customCalls = {};
-  /// An older CPU to compile for, such as "x86-64-v3". If empty, this one.
-  std::string cpu = {};
 };
 
 class Client {

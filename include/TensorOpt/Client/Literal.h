@@ -123,10 +123,9 @@ public:
   std::string str(size_t maxElements = 256) const;
 
 private:
-  friend struct Internals;
-  struct Storage;
-
-  Literal(Shape shape, Layout layout, std::unique_ptr<Storage> storage);
+  friend struct LiteralAllocator;
+  Literal(Shape shape, Layout layout, void *memory)
+      : arrayShape(std::move(shape)), arrayLayout(layout), memory(memory) {}
 
   static void checkNotRagged(bool ragged);
   void checkCount(size_t count) const;
@@ -135,7 +134,7 @@ private:
 
   Shape arrayShape;
   Layout arrayLayout;
-  std::unique_ptr<Storage> storage;
+  void *memory;
 };
 
 std::ostream &operator<<(std::ostream &os, const Literal &literal);

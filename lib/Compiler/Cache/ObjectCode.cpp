@@ -10,16 +10,16 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-std::optional<ObjectCode> ObjectCode::read(CacheEntry &entry,
+std::optional<ObjectCode> ObjectCode::read(CacheEntry &file,
                                            ConstantPool &pool) {
-  SmallVector<StringRef> fields = entry.read();
+  SmallVector<StringRef> fields = file.read();
   ObjectCode code;
   if (fields.size() < 4 || fields.size() % 2 != 0 ||
-      fields[1].getAsInteger(10, code.arenaBytes) ||
-      fields[2].getAsInteger(10, code.scratchBytes))
+      fields[1].getAsInteger(10, code.entry.arenaBytes) ||
+      fields[2].getAsInteger(10, code.entry.scratchBytes))
     return std::nullopt;
-  code.symbol = fields[0];
-  code.hasUnboundedLoop = fields[3] == "1";
+  code.entry.symbol = fields[0];
+  code.entry.hasUnboundedLoop = fields[3] == "1";
   for (size_t i = 4; i < fields.size(); i += 2) {
     StringRef name = fields[i], bytes = fields[i + 1];
     if (name.empty()) {
@@ -33,15 +33,14 @@ std::optional<ObjectCode> ObjectCode::read(CacheEntry &entry,
   return code;
 }
 
-void ObjectCode::write(const CacheEntry &entry,
-                       const ConstantPool &pool) const {
-  std::string arena = std::to_string(arenaBytes);
-  std::string scratch = std::to_string(scratchBytes);
-  SmallVector<StringRef> fields{symbol, arena, scratch,
-                                hasUnboundedLoop ? "1" : "0"};
+void ObjectCode::write(const CacheEntry &file, const ConstantPool &pool) const {
+  std::string arena = std::to_string(entry.arenaBytes);
+  std::string scratch = std::to_string(entry.scratchBytes);
+  SmallVector<StringRef> fields{entry.symbol, arena, scratch,
+                                entry.hasUnboundedLoop ? "1" : "0"};
   for (const std::unique_ptr<llvm::MemoryBuffer> &object : objects)
     fields.append({"", object->getBuffer()});
   for (const auto &[name, data] : constants)
     fields.append({name, pool.getBytes(data.get())});
-  entry.write(fields);
+  file.write(fields);
 }

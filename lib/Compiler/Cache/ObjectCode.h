@@ -8,18 +8,29 @@
 
 namespace mlir::topt {
 
-/// It holds no address of this process but those of its constants, so another
-/// process can link it too.
-struct ObjectCode {
-  /// None if `entry` is missing or damaged, or there is no room for it.
-  static std::optional<ObjectCode> read(CacheEntry &entry, ConstantPool &pool);
-  /// `pool` is the one that holds its constants.
-  void write(const CacheEntry &entry, const ConstantPool &pool) const;
+/// What the caller of a `ToptEntry` must know.
+struct EntryPoint {
+  size_t getWorkspaceBytes(int threads) const {
+    return llvm::SaturatingMultiplyAdd<size_t>(scratchBytes, threads,
+                                               arenaBytes);
+  }
 
   std::string symbol;
   int64_t arenaBytes = 0;
   int64_t scratchBytes = 0;
+  /// Whether the data decides how many times a loop runs.
   bool hasUnboundedLoop = false;
+};
+
+/// It holds no address of this process but those of its constants, so another
+/// process can link it too.
+struct ObjectCode {
+  /// None if `file` is missing or damaged, or there is no room for it.
+  static std::optional<ObjectCode> read(CacheEntry &file, ConstantPool &pool);
+  /// `pool` is the one that holds its constants.
+  void write(const CacheEntry &file, const ConstantPool &pool) const;
+
+  EntryPoint entry;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects;
   BoundConstants constants;
 };

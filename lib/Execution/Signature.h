@@ -1,0 +1,41 @@
+//===- Signature.h - What a function takes and gives ----------------------===//
+
+#ifndef TENSOROPT_EXECUTION_SIGNATURE_H
+#define TENSOROPT_EXECUTION_SIGNATURE_H
+
+#include "Execution/Shape.h"
+#include "Support/Failure.h"
+
+namespace mlir::topt {
+class Compilation;
+} // namespace mlir::topt
+
+namespace tensor_opt {
+
+struct Signature {
+  /// That of the function which `compilation` has loaded.
+  static llvm::Expected<Signature> read(mlir::topt::Compilation &compilation);
+  /// The same, once it has fixed all sizes by those of `arguments`.
+  static llvm::Expected<Signature>
+  specialize(mlir::topt::Compilation &compilation,
+             llvm::ArrayRef<Shape> arguments);
+
+  /// Says how `arguments` differ from those that are expected, if they do.
+  llvm::Error checkArguments(llvm::ArrayRef<Shape> given) const;
+  llvm::Error checkArgumentCount(size_t count) const;
+  llvm::Error checkArgument(size_t index, const Shape &given) const;
+
+  /// Such as "@main(2x?xf32, i32) -> (2xf32)".
+  std::string str() const;
+
+  std::string name;
+  std::vector<Shape> arguments;
+  std::vector<Shape> results;
+  /// How many of the first arguments are constants that JAX left out of the
+  /// text.
+  size_t hoistedConstants = 0;
+};
+
+} // namespace tensor_opt
+
+#endif // TENSOROPT_EXECUTION_SIGNATURE_H
