@@ -103,3 +103,13 @@ topt::getRunnableMachine(StringRef name) {
                   feature);
   return std::shared_ptr<const TargetMachine>(std::move(*machine));
 }
+
+topt::VectorSet topt::getVectorSet(const TargetMachine &machine) {
+  const Triple &triple = machine.getTargetTriple();
+  if (!triple.isX86())
+    return triple.isAArch64() ? VectorSet::Neon : VectorSet::Generic;
+  const MCSubtargetInfo &features = *machine.getMCSubtargetInfo();
+  if (features.checkFeatures("+avx512f,+avx512vl,+avx512bw,+avx512dq"))
+    return VectorSet::Avx512;
+  return features.checkFeatures("+avx2") ? VectorSet::Avx2 : VectorSet::Sse;
+}

@@ -10,6 +10,10 @@
 
 namespace mlir::topt {
 
+/// The widest vector instructions that a CPU has all the needed parts of.
+enum class VectorSet : uint8_t { Sse, Avx2, Avx512, Neon, Generic };
+VectorSet getVectorSet(const llvm::TargetMachine &machine);
+
 /// An empty `triple` means this machine's. An empty `cpu` means this very CPU
 /// on that triple, and the baseline on any other.
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>

@@ -2,12 +2,12 @@
 
 #include "CodeGen/OpaqueMasks.h"
 
+#include "CodeGen/Machines.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir::topt;
 
@@ -48,9 +48,7 @@ static bool storesBlend(llvm::StoreInst &store) {
 
 void mlir::topt::makeMasksOpaque(llvm::Module &module,
                                  const llvm::TargetMachine &machine) {
-  const llvm::MCSubtargetInfo &features = *machine.getMCSubtargetInfo();
-  if (!machine.getTargetTriple().isX86() || !features.checkFeatures("+avx2") ||
-      features.checkFeatures("+avx512f,+avx512vl,+avx512bw,+avx512dq"))
+  if (getVectorSet(machine) != VectorSet::Avx2)
     return;
   for (llvm::Function &function : module) {
     // LLVM would make these masked stores, which are microcoded on AMD's CPUs.

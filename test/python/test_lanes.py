@@ -18,11 +18,7 @@ import pytest
 SIZE = 16384
 OUTPUTS = 4
 TYPES = {"i8": "i1", "i16": "i2", "i32": "i4", "i64": "i8", "f32": "f4", "f64": "f8"}
-TARGETS = {
-    "avx2": "vector-bits=256",
-    "avx512": "vector-bits=512",
-    "neon": "family=aarch64 vector-bits=128 masked-access=false",
-}
+TARGETS = ["avx2", "avx512", "neon"]
 
 
 class Program:
@@ -292,7 +288,7 @@ def guarded(values):
 
 def build(text, target, library):
     opt = Path(__file__).parents[2] / "build/bin/tensor-opt"
-    passes = [f"vectorize={TARGETS[target]}", "lower-buffers", "bind-runtime", "convert-to-llvm"]
+    passes = [f"vectorize=model={target}", "lower-buffers", "bind-runtime", "convert-to-llvm"]
     for command in (
         [opt, *(f"--topt-cpu-{name}" for name in passes)],
         ["mlir-translate-22", "--mlir-to-llvmir"],
@@ -326,7 +322,7 @@ def run(entry, program, seed):
     "batch", [0, *(pytest.param(n, marks=pytest.mark.full) for n in range(1, 20))]
 )
 def test_vectors_agree_with_scalars(batch, target, tmp_path):
-    first = 1000 * list(TARGETS).index(target) + 12 * batch
+    first = 1000 * TARGETS.index(target) + 12 * batch
     programs = {seed: Program(seed) for seed in range(first, first + 12)}
     text = "".join(
         program.text(f"scalar{seed}", 1) + program.text(f"vector{seed}", program.width)

@@ -123,6 +123,18 @@ static std::string describeSchedule(KernelOp kernel) {
                  llvm::divideCeilSigned(tiles, schedule.getTilesPerTask()));
 }
 
+static std::string describeProduct(kernel::StageOp stage,
+                                   kernel::ProductScheduleAttr product) {
+  return formatv(
+      "product: {0} in registers, {1} terms at a time; rows {2}, columns {3}",
+      formatSizes(product.getRegisters()),
+      ShapedType::getNumElements(product.getDepth()),
+      product.getPacksRows() ? "packed" : "in place",
+      product.getPacksColumns() ? "packed"
+      : stage.getPanelWidth()   ? "packed once"
+                                : "in place");
+}
+
 void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
                                        Report::Step &step) {
   auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
@@ -152,8 +164,14 @@ void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
   }
   step.details = owner.sourceOps.describe(locations);
   step.details.push_back("stages: " + llvm::join(stages, ", "));
-  if (kernel.getScheduleAttr())
+  if (kernel::ScheduleAttr schedule = kernel.getScheduleAttr()) {
     step.details.push_back(describeSchedule(kernel));
+    for (auto [stage, own] :
+         llvm::zip(kernel.getStages(), schedule.getStages()))
+      if (auto product = dyn_cast<kernel::ProductScheduleAttr>(own))
+        step.details.push_back(
+            describeProduct(cast<kernel::StageOp>(stage), product));
+  }
   step.flops = countFlops(kernel);
   step.bytes = countBytesMoved(kernel);
 }

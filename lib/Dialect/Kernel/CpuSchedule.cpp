@@ -1,4 +1,9 @@
 //===- CpuSchedule.cpp - How a CPU runs a kernel --------------------------===//
+//
+// These checks need only the loops. What depends on a stage's body, or on the
+// machine, is checked where the schedule is emitted.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
 
@@ -16,6 +21,63 @@ SmallVector<int64_t> KernelOp::getTileSizes() {
                                        llvm::divideCeilSigned(extent, granule),
                                        pieces)));
   return sizes;
+}
+
+static LogicalResult verifyStageSchedule(Operation *op, Attribute schedule) {
+  auto stage = dyn_cast<StageOp>(op);
+  size_t rank =
+      (stage ? stage.getShape() : cast<ProcedureOp>(op).getDomain()).size();
+  size_t terms = stage ? stage.getReduced().size() : 0;
+  auto refuse = [&] { return op->emitOpError("cannot follow its schedule: "); };
+  auto hasSizes = [&](StringRef name, ArrayRef<int64_t> sizes, size_t count) {
+    if (sizes.size() == count && llvm::all_of(sizes, [](int64_t size) {
+          return size > 0 && size <= INT32_MAX;
+        }))
+      return true;
+    refuse() << name << " needs " << count << " sizes from 1 to 2^31, but is ["
+             << sizes << "]";
+    return false;
+  };
+  auto mayHaveSizes = [&](StringRef name, ArrayRef<int64_t> sizes) {
+    return sizes.empty() || hasSizes(name, sizes, rank);
+  };
+  auto hasLanes = [&](auto nest) {
+    // The code grows with the lanes, and no machine has use for more.
+    constexpr int64_t kMostLanes = 1024;
+    if (nest.getLaneLoop() && *nest.getLaneLoop() >= rank + terms)
+      refuse() << "it has no loop " << *nest.getLaneLoop();
+    else if (nest.getLanes() < 1 ||
+             nest.getLanes() > (nest.getLaneLoop() ? kMostLanes : 1))
+      refuse() << "lanes needs a laneLoop, and must be from 1 to "
+               << kMostLanes;
+    else
+      return mayHaveSizes("skipBlocks", nest.getSkipBlocks());
+    return false;
+  };
+
+  if (!stage || !stage.isReduction()) {
+    auto map = dyn_cast<MapScheduleAttr>(schedule);
+    if (!map)
+      return refuse() << "it needs a #topt_kernel.map";
+    return success(hasLanes(map));
+  }
+  if (auto reduction = dyn_cast<ReductionScheduleAttr>(schedule))
+    return success(hasLanes(reduction) &&
+                   mayHaveSizes("sideBySide", reduction.getSideBySide()));
+  auto product = dyn_cast<ProductScheduleAttr>(schedule);
+  if (!product)
+    return refuse() << "it needs a #topt_kernel.reduction or product";
+  if (!hasSizes("registers", product.getRegisters(), 2) ||
+      !hasSizes("block", product.getBlock(), 2) ||
+      !hasSizes("depth", product.getDepth(), terms) ||
+      !mayHaveSizes("skipBlocks", product.getSkipBlocks()))
+    return failure();
+  for (size_t side : {0, 1})
+    if (product.getBlock()[side] % product.getRegisters()[side] != 0)
+      return refuse() << "block must be a multiple of registers";
+  if (product.getCopyLanes() < 0)
+    return refuse() << "copyLanes must not be negative";
+  return success();
 }
 
 LogicalResult ScheduleAttr::verifyOn(Operation *op) const {
@@ -42,10 +104,12 @@ LogicalResult ScheduleAttr::verifyOn(Operation *op) const {
              << granule;
   if (getTilesPerTask() < 1)
     return kernel.emitOpError("needs at least one tile for each task");
-  ArrayRef<int64_t> lanes = getLanes();
-  if (lanes.size() != stages.size() || *llvm::min_element(lanes) < 0)
-    return kernel.emitOpError("needs lanes, of 0 or more, for each of its ")
-           << stages.size() << " stages";
+  if (!getStages().empty() && getStages().size() != stages.size())
+    return kernel.emitOpError("needs a schedule for each of its ")
+           << stages.size() << " stages, or for none";
+  for (auto [stage, schedule] : llvm::zip(stages, getStages()))
+    if (failed(verifyStageSchedule(stage, schedule)))
+      return failure();
   return success();
 }
 

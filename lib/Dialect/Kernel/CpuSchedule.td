@@ -5,25 +5,51 @@
 
 include "Dialect/Kernel/KernelDialect.td"
 
-def Kernel_ScheduleAttr : AttrDef<Kernel_Dialect, "Schedule"> {
-  let mnemonic = "schedule";
-  let summary = "How a CPU cuts a kernel into tiles, tasks and lanes";
-  let description = [{
-    Each loop that the stages share is cut into `pieces`, between multiples of
-    its entry of `granules`. With `splitsTerms`, the loops are instead the reduced
-    ones of a lone stage. A task takes `tilesPerTask` of the tiles that this gives.
-    `lanes` has, for each stage, the most that a step may use, or 0 for any number.
-  }];
-  let parameters = (ins "::mlir::DenseI64ArrayAttr":$pieces,
-                        "::mlir::DenseI64ArrayAttr":$granules,
-                        "int64_t":$tilesPerTask,
-                        "::mlir::DenseI64ArrayAttr":$lanes,
-                        DefaultValuedParameter<"bool", "false">:$splitsTerms);
+class Kernel_CpuAttr<string name, string keyword> : AttrDef<Kernel_Dialect, name> {
+  let mnemonic = keyword;
   let assemblyFormat = "`<` struct(params) `>`";
+}
+
+defvar CpuSizes = "::mlir::DenseI64ArrayAttr";
+def CpuOptionalSizes : DefaultValuedParameter<CpuSizes, CpuSizes # "::get($_ctxt, {})">;
+def CpuLoop : OptionalParameter<"std::optional<unsigned>">;
+def CpuFlag : DefaultValuedParameter<"bool", "false">;
+class CpuCount<string otherwise> : DefaultValuedParameter<"int64_t", otherwise>;
+
+def Kernel_ScheduleAttr : Kernel_CpuAttr<"Schedule", "schedule"> {
+  let summary = "How a CPU cuts a kernel into tiles and tasks";
+  let description = [{
+    `stages` has one of the attributes below for each stage, which says how it
+    computes its part of a tile. docs/cpu-schedules.md describes every field.
+  }];
+  let parameters = (ins CpuSizes:$pieces, CpuSizes:$granules,
+    CpuCount<"1">:$tilesPerTask, CpuFlag:$splitsTerms,
+    DefaultValuedParameter<"::mlir::ArrayAttr", "::mlir::ArrayAttr::get($_ctxt, {})">:$stages);
   let extraClassDeclaration = [{
     /// Checks it against the `topt_kernel.kernel` that has it.
     ::llvm::LogicalResult verifyOn(::mlir::Operation *op) const;
   }];
+}
+
+def Kernel_MapScheduleAttr : Kernel_CpuAttr<"MapSchedule", "map"> {
+  let summary = "The loops and lanes of a map or a procedure";
+  let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
+    CpuLoop:$transposedLoop, CpuOptionalSizes:$borders,
+    CpuOptionalSizes:$skipBlocks);
+}
+
+def Kernel_ReductionScheduleAttr : Kernel_CpuAttr<"ReductionSchedule", "reduction"> {
+  let summary = "The lanes and accumulators of a reduction";
+  let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
+    CpuOptionalSizes:$sideBySide, CpuCount<"0">:$streamedRows,
+    CpuOptionalSizes:$skipBlocks);
+}
+
+def Kernel_ProductScheduleAttr : Kernel_CpuAttr<"ProductSchedule", "product"> {
+  let summary = "The register tile, blocks and packing of a sum of products";
+  let parameters = (ins CpuSizes:$registers, CpuSizes:$block, CpuSizes:$depth,
+    CpuFlag:$packsRows, CpuFlag:$packsColumns, CpuFlag:$prefetchesRows,
+    CpuCount<"0">:$copyLanes, CpuOptionalSizes:$skipBlocks);
 }
 
 #endif // TENSOROPT_DIALECT_KERNEL_CPUSCHEDULE_TD

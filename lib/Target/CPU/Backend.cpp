@@ -8,8 +8,7 @@
 #include "Target/CPU/Costs.h"
 #include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/Math/Passes.h"
-#include "Target/CPU/Schedule/Passes.h"
-#include "Target/CPU/Vectorize/Passes.h"
+#include "Target/CPU/ModelPass.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -30,24 +29,21 @@ public:
     addFusion(functions, optimize, model.hasFma);
     if (optimize) {
       functions.addPass(createSplitLoops());
-      functions.addPass(
-          createPackWeights({model.vectorBits, model.vectorRegisters}));
+      functions.addPass(createPackWeightsPass(model));
     }
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
     if (optimize)
-      pm.addPass(
-          createChooseSchedules({model.vectorBits, model.vectorRegisters}));
+      pm.addPass(createChooseSchedulesPass(model));
   }
 
   void addSchedules(OpPassManager &pm, bool) const override {
     pm.addPass(createNameEntriesPass());
-    pm.addPass(createScheduleKernels(
-        {model.vectorBits, model.vectorRegisters, model.hasMaskedAccess}));
+    pm.addPass(createScheduleKernelsPass(model));
     addComplexExpansion(pm);
-    addVectorization(pm, model);
-    addMathLowering(pm, model);
+    pm.addPass(createVectorizePass(model));
+    pm.addPass(createLowerMathPass(model));
     addLoweringToPointers(pm);
   }
 
@@ -80,10 +76,11 @@ std::unique_ptr<TargetBackend> createCpuBackend(const CpuModel &model) {
 }
 
 void registerCpuPasses() {
-  registerCpuSchedulePasses();
+  for (auto create :
+       {createPackWeightsPass, createChooseSchedulesPass,
+        createScheduleKernelsPass, createVectorizePass, createLowerMathPass})
+    registerPass([=] { return create({}); });
   registerComplexExpansionPass();
-  registerVectorizationPasses();
-  registerMathLoweringPass();
   registerLoweringToLLVMPasses();
   PassPipelineRegistration<>(
       "topt-cpu-outline-kernels",

@@ -1,5 +1,4 @@
 topt_tablegen(Passes.td Target/CPU/Passes.h.inc -gen-pass-decls)
-topt_tablegen(Schedule/Passes.td Target/CPU/Schedule/Passes.h.inc -gen-pass-decls -name CpuSchedule)
 
 topt_add_library(TensorOptCPU
   Backend.cpp
@@ -19,30 +18,31 @@ topt_add_library(TensorOptCPU
   Math/MathLibrary.cpp
   Model.cpp
   Schedule/Axis.cpp
-  Schedule/Bounds.cpp
+  Schedule/Borders.cpp
+  Schedule/ChooseProduct.cpp
   Schedule/ChooseSchedules.cpp
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp
   Schedule/PackWeights.cpp
   Schedule/Packing.cpp
-  Schedule/Pieces.cpp
   Schedule/Product.cpp
   Schedule/ProductPlan.cpp
   Schedule/Reduction.cpp
   Schedule/RegisterTile.cpp
   Schedule/ScheduleKernels.cpp
+  Schedule/Skipping.cpp
   Schedule/TileEmitter.cpp
   Schedule/Tiling.cpp
   Vectorize/Accumulators.cpp
   Vectorize/Arithmetic.cpp
+  Vectorize/BorderRuns.cpp
   Vectorize/ControlFlow.cpp
-  Vectorize/Groups.cpp
   Vectorize/Indices.cpp
   Vectorize/LaneAnalysis.cpp
-  Vectorize/Loops.cpp
   Vectorize/Memory.cpp
-  Vectorize/Records.cpp
-  Vectorize/Runs.cpp
+  Vectorize/NeighbourAccesses.cpp
+  Vectorize/ShortRecords.cpp
+  Vectorize/StepLoops.cpp
   Vectorize/Transposition.cpp
   Vectorize/VectorEmitter.cpp
   Vectorize/Vectorize.cpp

@@ -6,7 +6,7 @@ namespace mlir::topt::cpu {
 
 /// Whether each element that it touches has a cache line to itself.
 static bool isScattered(const Access &access) {
-  constexpr int64_t kLineElements = 16;
+  constexpr int64_t kLineElements = CpuModel::kLineBytes / 4;
   return access.irregular == 0 && access.repeats == 1 &&
          llvm::any_of(access.strides,
                       [](int64_t stride) { return stride != 0; }) &&
@@ -24,14 +24,14 @@ static double countRepeats(const StageInfo &stage, const Access &access) {
 }
 
 double getWork(const StageInfo &stage) {
-  constexpr double kLineWork = 128;
   double cost = 2;
   if (!stage.getProduct()) {
     cost = stage.getArithmeticCost() + (stage.getReduced().empty() ? 3 : 0);
     for (const Access &access : stage.getAccesses())
-      cost +=
-          2 * access.repeats +
-          (isScattered(access) ? kLineWork / countRepeats(stage, access) : 0);
+      cost += 2 * access.repeats +
+              (isScattered(access)
+                   ? CpuModel::kLineWork / countRepeats(stage, access)
+                   : 0);
   }
   // The steps of a procedure wait for each other.
   if (isa<kernel::ProcedureOp>(stage.getOp()))
@@ -42,11 +42,12 @@ double getWork(const StageInfo &stage) {
 
 bool isLongReduction(const StageInfo &stage) {
   if (stage.getCombiners().empty() || stage.sumsInOrder() ||
-      getWork(stage) < 4 * kTaskWork)
+      getWork(stage) < 4 * CpuModel::kTaskWork)
     return false;
   ArrayRef<int64_t> shape = stage.getShape();
   int64_t results = ShapedType::getNumElements(shape);
   int64_t terms = ShapedType::getNumElements(stage.getReduced());
+  // A larger product has register tiles enough for the threads.
   if (const std::optional<Product> &product = stage.getProduct())
     return results <= 128 * 128 && terms >= 1024 &&
            stage.countPoints(product->rows | product->columns) ==
@@ -93,6 +94,7 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
                                   columns * terms <= kCachedElements);
 }
 
-const GroupingPolicy kGrouping{getWork, toleratesSharing, 2 * kTaskWork};
+const GroupingPolicy kGrouping{getWork, toleratesSharing,
+                               2 * CpuModel::kTaskWork};
 
 } // namespace mlir::topt::cpu

@@ -5,13 +5,11 @@
 
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Fusion/Grouping.h"
+#include "Target/CPU/Model.h"
 
 namespace mlir::topt::cpu {
 
-/// Work is counted in simple operations on one 32-bit element, of which a core
-/// does about a hundred in a nanosecond. Less than this is not worth a thread.
-inline constexpr double kTaskWork = 400e3;
-
+/// In the units of `CpuModel::kTaskWork`.
 double getWork(const StageInfo &stage);
 
 /// Whether it has too few results to share out, so its terms are shared out.

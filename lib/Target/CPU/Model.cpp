@@ -2,25 +2,28 @@
 
 #include "Target/CPU/Model.h"
 
+#include "CodeGen/Machines.h"
+
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir::topt;
 
-CpuModel CpuModel::of(const llvm::TargetMachine &machine) {
-  const llvm::Triple &triple = machine.getTargetTriple();
-  if (triple.isAArch64())
-    return {Family::AArch64, 128, 32, /*hasFma=*/true,
-            /*hasMaskedAccess=*/false};
-  if (!triple.isX86())
-    return {Family::Other, 128, 16, /*hasFma=*/false,
-            /*hasMaskedAccess=*/false};
+CpuModel CpuModel::of(VectorSet vectors) {
+  if (vectors == VectorSet::Avx2)
+    return {};
+  if (vectors == VectorSet::Avx512)
+    return {.vectorBits = 512, .vectorRegisters = 32, .hasMaskRegisters = true};
+  bool isNeon = vectors == VectorSet::Neon;
+  return {.isX86 = vectors == VectorSet::Sse,
+          .vectorBits = 128,
+          .vectorRegisters = isNeon ? 32 : 16,
+          .hasFma = isNeon,
+          .hasMaskedAccess = false};
+}
 
-  const llvm::MCSubtargetInfo &features = *machine.getMCSubtargetInfo();
-  bool hasFma = features.checkFeatures("+fma");
-  if (features.checkFeatures("+avx512f,+avx512vl,+avx512bw,+avx512dq"))
-    return {Family::X86, 512, 32, hasFma, /*hasMaskedAccess=*/true};
-  if (features.checkFeatures("+avx2"))
-    return {Family::X86, 256, 16, hasFma, /*hasMaskedAccess=*/true};
-  return {Family::X86, 128, 16, hasFma, /*hasMaskedAccess=*/false};
+CpuModel CpuModel::of(const llvm::TargetMachine &machine) {
+  CpuModel model = of(getVectorSet(machine));
+  if (model.isX86)
+    model.hasFma = machine.getMCSubtargetInfo()->checkFeatures("+fma");
+  return model;
 }

@@ -1,9 +1,45 @@
-//===- Passes.td - From loops on buffers to LLVM -----------*- tablegen -*-===//
+//===- Passes.td - From kernels to LLVM --------------------*- tablegen -*-===//
 
 #ifndef TENSOROPT_TARGET_CPU_PASSES_TD
 #define TENSOROPT_TARGET_CPU_PASSES_TD
 
 include "mlir/Pass/PassBase.td"
+
+def CpuPackWeights : Pass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
+  let summary = "Internal: packs a product's unchanging operand once";
+  let description = [{
+    A product packs its column operand into panels on every run. A constant is
+    packed at compile time instead, and an operand that a loop does not change
+    is packed before that loop.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def CpuChooseSchedules : Pass<"topt-cpu-choose-schedules", "::mlir::ModuleOp"> {
+  let summary = "Internal: decides the tiles, tasks, lanes and packing of each kernel";
+  let description = [{
+    Writes a `#topt_kernel.schedule` on each kernel that has none, completes one
+    that has no `stages`, and changes nothing else. It follows from shapes and the
+    machine model, never from the number of threads.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+def CpuScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
+  let summary = "Internal: emits each kernel as its schedule says";
+  let description = [{
+    The tiles are dealt out as the tasks of an `scf.forall`. Each stage computes
+    its part of a tile by the loops of its kind: a map, a reduction or a product.
+    A kernel with no schedule becomes scalar loops on one thread. Kernels become
+    functions, and launches calls.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
 
 def CpuNameEntries : Pass<"topt-cpu-name-entries", "::mlir::ModuleOp"> {
   let summary = "Internal: move public functions out of the C library's namespace";
@@ -30,6 +66,9 @@ def CpuVectorize : Pass<"topt-cpu-vectorize", "::mlir::ModuleOp"> {
     varying one becomes a vector. A body that cannot run in vectors becomes a
     scalar loop.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }
 
 def CpuLowerMath : Pass<"topt-cpu-lower-math", "::mlir::ModuleOp"> {

@@ -2,7 +2,7 @@
 
 // expected-error @+1 {{needs pieces and a granule for each of the loops [64, 1000]}}
 topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loops = 2,
-    schedule = #topt_kernel.schedule<pieces = [4], granules = [1], tilesPerTask = 1, lanes = [0]>} {
+    schedule = #topt_kernel.schedule<pieces = [4], granules = [1], tilesPerTask = 1>} {
   %y = topt_kernel.stage [64, 1000] -> tensor<64x1000xf32> {
   ^bb0(%i: index, %j: index):
     topt_kernel.yield %x : f32
@@ -14,7 +14,7 @@ topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loop
 
 // expected-error @+1 {{cannot cut a loop of 64 into 9 pieces between multiples of 8}}
 topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loops = 2,
-    schedule = #topt_kernel.schedule<pieces = [9, 1], granules = [8, 1], tilesPerTask = 1, lanes = [0]>} {
+    schedule = #topt_kernel.schedule<pieces = [9, 1], granules = [8, 1], tilesPerTask = 1>} {
   %y = topt_kernel.stage [64, 1000] -> tensor<64x1000xf32> {
   ^bb0(%i: index, %j: index):
     topt_kernel.yield %x : f32
@@ -26,7 +26,7 @@ topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loop
 
 // expected-error @+1 {{needs at least one tile for each task}}
 topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loops = 2,
-    schedule = #topt_kernel.schedule<pieces = [1, 1], granules = [1, 1], tilesPerTask = 0, lanes = [0]>} {
+    schedule = #topt_kernel.schedule<pieces = [1, 1], granules = [1, 1], tilesPerTask = 0>} {
   %y = topt_kernel.stage [64, 1000] -> tensor<64x1000xf32> {
   ^bb0(%i: index, %j: index):
     topt_kernel.yield %x : f32
@@ -36,9 +36,9 @@ topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loop
 
 // -----
 
-// expected-error @+1 {{needs lanes, of 0 or more, for each of its 1 stages}}
+// expected-error @+1 {{needs a schedule for each of its 1 stages, or for none}}
 topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loops = 2,
-    schedule = #topt_kernel.schedule<pieces = [1, 1], granules = [1, 1], tilesPerTask = 1, lanes = []>} {
+    schedule = #topt_kernel.schedule<pieces = [1, 1], granules = [1, 1], tilesPerTask = 1, stages = [#topt_kernel.map<>, #topt_kernel.map<>]>} {
   %y = topt_kernel.stage [64, 1000] -> tensor<64x1000xf32> {
   ^bb0(%i: index, %j: index):
     topt_kernel.yield %x : f32
@@ -50,7 +50,7 @@ topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loop
 
 // expected-error @+1 {{can split the terms only of a lone reduction}}
 topt_kernel.kernel @fill(%x: f32) -> tensor<64x1000xf32> attributes {shared_loops = 2,
-    schedule = #topt_kernel.schedule<pieces = [], granules = [], tilesPerTask = 1, lanes = [0], splitsTerms = true>} {
+    schedule = #topt_kernel.schedule<pieces = [], granules = [], tilesPerTask = 1, splitsTerms = true>} {
   %y = topt_kernel.stage [64, 1000] -> tensor<64x1000xf32> {
   ^bb0(%i: index, %j: index):
     topt_kernel.yield %x : f32

@@ -3,7 +3,7 @@
 // CHECK-LABEL: @invariant_operand
 // CHECK: %[[PANELS:.*]] = topt_kernel.stage [4, 64, 16]
 // CHECK: scf.for
-// CHECK: topt.panel_width = 16
+// CHECK: panel_width = 16
 // CHECK: topt_kernel.read %[[PANELS]]
 func.func @invariant_operand(%x: tensor<6x64xf32>, %w: tensor<64x64xf32>, %n: index) -> tensor<6x64xf32> {
   %c1 = arith.constant 1 : index
@@ -15,7 +15,7 @@ func.func @invariant_operand(%x: tensor<6x64xf32>, %w: tensor<64x64xf32>, %n: in
 }
 
 // CHECK-LABEL: @changing_operand
-// CHECK-NOT: topt.panel_width
+// CHECK-NOT: panel_width
 func.func @changing_operand(%x: tensor<64x64xf32>, %n: index) -> tensor<64x64xf32> {
   %c1 = arith.constant 1 : index
   %0 = scf.for %i = %c1 to %n step %c1 iter_args(%h = %x) -> tensor<64x64xf32> {

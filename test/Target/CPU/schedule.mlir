@@ -1,6 +1,6 @@
 // DEFINE: %{kernels} = tensor-opt %s --topt-import-ops --topt-convert-to-linalg --topt-form-stages \
 // DEFINE:   --topt-fix-roundings --topt-fuse-producers --topt-cpu-outline-kernels --topt-plan-buffers --split-input-file
-// DEFINE: %{wide} = vector-bits=512 vector-registers=32
+// DEFINE: %{wide} = model=avx512
 // RUN: %{kernels} --topt-cpu-choose-schedules --topt-cpu-schedule | FileCheck %s
 // RUN: %{kernels} --topt-cpu-choose-schedules="%{wide}" --topt-cpu-schedule="%{wide}" | FileCheck %s --check-prefix=WIDE
 // RUN: %{kernels} --topt-cpu-schedule | FileCheck %s --check-prefix=PLAIN

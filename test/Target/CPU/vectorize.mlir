@@ -1,6 +1,6 @@
 // RUN: tensor-opt %s --topt-cpu-vectorize | FileCheck %s
-// RUN: tensor-opt %s --topt-cpu-vectorize=vector-bits=512 | FileCheck %s --check-prefix=AVX512
-// RUN: tensor-opt %s --topt-cpu-vectorize="family=aarch64 vector-bits=128 masked-access=false" \
+// RUN: tensor-opt %s --topt-cpu-vectorize=model=avx512 | FileCheck %s --check-prefix=AVX512
+// RUN: tensor-opt %s --topt-cpu-vectorize=model=neon \
 // RUN:   | FileCheck %s --check-prefix=NEON
 
 // That the results are right is tested in python/test_lanes.py.

@@ -10,7 +10,7 @@
 #include "Target/CPU/Math/BF16Moves.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
-#include "Target/CPU/Math/Passes.h"
+#include "Target/CPU/ModelPass.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -95,7 +95,7 @@ void MathLowering::lowerFunction(Operation *function) {
   SmallVector<Operation *> ops;
   function->walk([&](Operation *op) {
     if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)
-            ? target.family == CpuModel::Family::X86
+            ? target.isX86
             : isSlowConversion(op) || !MathLibrary::getFunctionName(op).empty())
       ops.push_back(op);
   });
@@ -189,41 +189,20 @@ Scalar MathLowering::complete(Operation *op, const Scalars &x,
 
 namespace {
 
-struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
-  LowerMath() = default;
-  LowerMath(const LowerMath &other) : Base(other) {}
-  explicit LowerMath(const CpuModel &target) {
-    isX86 = target.family == CpuModel::Family::X86;
-    vectorBits = target.vectorBits;
-    hasFma = target.hasFma;
-  }
+struct LowerMath : ModelPass<topt::impl::CpuLowerMathBase<LowerMath>> {
+  using ModelPass::ModelPass;
 
   void runOnOperation() final {
-    CpuModel target;
-    target.family = isX86 ? CpuModel::Family::X86 : CpuModel::Family::Other;
-    target.vectorBits = vectorBits;
-    target.hasFma = hasFma;
-    MathLowering lowering(getOperation(), target);
+    MathLowering lowering(getOperation(), getModel());
     for (Operation &function : getOperation())
       lowering.survey(&function);
     for (Operation &function : getOperation())
       lowering.lowerFunction(&function);
   }
-
-  Option<bool> isX86{*this, "x86", llvm::cl::desc("Whether the CPU is x86"),
-                     llvm::cl::init(true)};
-  Option<int64_t> vectorBits{*this, "vector-bits",
-                             llvm::cl::desc("The width of a vector register"),
-                             llvm::cl::init(256)};
-  Option<bool> hasFma{*this, "fma",
-                      llvm::cl::desc("Whether a multiply and an add can fuse"),
-                      llvm::cl::init(true)};
 };
 
 } // namespace
 
-void topt::addMathLowering(OpPassManager &pm, const CpuModel &target) {
-  pm.addPass(std::make_unique<LowerMath>(target));
+std::unique_ptr<Pass> topt::createLowerMathPass(const CpuModel &model) {
+  return std::make_unique<LowerMath>(model);
 }
-
-void topt::registerMathLoweringPass() { PassRegistration<LowerMath>(); }

@@ -26,7 +26,7 @@ public:
 
   /// Whether one call serves a whole register. glibc 2.36 has libmvec on x86
   /// alone.
-  bool isVectorized() const { return target.family == CpuModel::Family::X86; }
+  bool isVectorized() const { return target.isX86; }
 
   /// Says that `name` is called on vectors somewhere. Scalars then get the same
   /// code, since libm and libmvec differ in their last bits.

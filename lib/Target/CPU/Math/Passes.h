@@ -1,9 +1,7 @@
-//===- Passes.h - Complex numbers and math functions on a CPU -------------===//
+//===- Passes.h - Complex numbers as pairs of reals -----------------------===//
 
 #ifndef TENSOROPT_TARGET_CPU_MATH_PASSES_H
 #define TENSOROPT_TARGET_CPU_MATH_PASSES_H
-
-#include "Target/CPU/Model.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -12,12 +10,7 @@ namespace mlir::topt {
 /// Turns each complex value into a pair of reals.
 void addComplexExpansion(OpPassManager &pm);
 
-/// Leaves no op on scalars or 1-D vectors that LLVM would do wrongly or slowly,
-/// and lets products fuse into sums.
-void addMathLowering(OpPassManager &pm, const CpuModel &target);
-
 void registerComplexExpansionPass();
-void registerMathLoweringPass();
 
 } // namespace mlir::topt
 

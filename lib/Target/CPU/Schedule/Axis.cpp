@@ -36,6 +36,13 @@ Axis Axis::slice(const Span &part) const {
           {range.begin + part.begin, part.size, part.maxSize}};
 }
 
+std::optional<size_t> findAxis(ArrayRef<Axis> axes, unsigned loop) {
+  for (auto [number, axis] : llvm::enumerate(axes))
+    if (axis.firstLoop <= loop && loop <= axis.getLastLoop())
+      return number;
+  return std::nullopt;
+}
+
 LoopSet getParallelLoops(const StageInfo &stage) {
   return loopBit(stage.getShape().size()) - 1;
 }

@@ -42,6 +42,9 @@ struct Axis {
 
 using Axes = SmallVector<Axis, 4>;
 
+/// The one of `axes` that `loop` is part of.
+std::optional<size_t> findAxis(ArrayRef<Axis> axes, unsigned loop);
+
 LoopSet getParallelLoops(const StageInfo &stage);
 
 /// The fewest axes that cover those of `loops` that iterate in `box`, such that

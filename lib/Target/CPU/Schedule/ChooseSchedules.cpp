@@ -2,16 +2,18 @@
 
 #include "Kernels/Buffers/Temporaries.h"
 #include "Target/CPU/Costs.h"
+#include "Target/CPU/ModelPass.h"
 #include "Target/CPU/Schedule/KernelSchedule.h"
-#include "Target/CPU/Schedule/Passes.h"
+#include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::topt {
-#define GEN_PASS_DEF_CHOOSESCHEDULES
-#include "Target/CPU/Schedule/Passes.h.inc"
+#define GEN_PASS_DEF_CPUCHOOSESCHEDULES
+#include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
 
 namespace mlir::topt::cpu {
@@ -83,10 +85,9 @@ static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
 static int64_t limitLanes(const StageInfo &stage, const MinorWork &minor,
                           const CpuModel &target) {
   double work = getWork(stage);
-  return work < minor.forScalars ? 1
-         : work < minor.forOneRegister
-             ? target.vectorBits / stage.getWidestBits()
-             : 0;
+  return work < minor.forScalars       ? 1
+         : work < minor.forOneRegister ? target.getLanes(stage.getWidestBits())
+                                       : INT64_MAX;
 }
 
 static Tiling tileTerms(const StageInfo &stage) {
@@ -106,13 +107,9 @@ static Tiling tileTerms(const StageInfo &stage) {
       fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules));
 }
 
-static kernel::ScheduleAttr chooseSchedule(KernelOp kernel,
-                                           const MinorWork &minor,
-                                           const CpuModel &target) {
-  std::vector<StageInfo> stages;
-  SmallVector<int64_t> lanes;
-  for (Operation *stage : kernel.getStages())
-    lanes.push_back(limitLanes(stages.emplace_back(stage), minor, target));
+static kernel::ScheduleAttr chooseTiles(KernelOp kernel,
+                                        ArrayRef<StageInfo> stages,
+                                        const CpuModel &target) {
   bool splitsTerms = stages.size() == 1 && isLongReduction(stages[0]);
   Tiling tiling =
       splitsTerms
@@ -124,32 +121,67 @@ static kernel::ScheduleAttr chooseSchedule(KernelOp kernel,
       b.getDenseI64ArrayAttr(tiling.getCounts()),
       b.getDenseI64ArrayAttr(
           llvm::map_to_vector(tiling.cuts, std::mem_fn(&Cut::granule))),
-      tiling.tilesPerTask, b.getDenseI64ArrayAttr(lanes), splitsTerms);
+      tiling.tilesPerTask, splitsTerms, b.getArrayAttr({}));
+}
+
+/// Chooses whatever the schedule of `kernel` leaves open.
+static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
+                           const CpuModel &target) {
+  std::vector<StageInfo> stages;
+  for (Operation *stage : kernel.getStages())
+    stages.emplace_back(stage);
+  if (!kernel.getScheduleAttr())
+    kernel.setScheduleAttr(chooseTiles(kernel, stages, target));
+  kernel::ScheduleAttr tiles = kernel.getScheduleAttr();
+  if (!tiles.getStages().empty())
+    return;
+  Builder b(kernel);
+  SmallVector<Attribute> chosen;
+  auto choose = [&](const StageInfo &stage, const Box &box,
+                    ArrayRef<int64_t> skipBlocks) {
+    StageTile tile{stage, box, target, limitLanes(stage, minor, target),
+                   b.getDenseI64ArrayAttr(skipBlocks)};
+    auto op = dyn_cast<kernel::StageOp>(stage.getOp());
+    if (!op || !op.isReduction())
+      chosen.push_back(chooseMap(tile));
+    else if (Attribute product = chooseProduct(tile))
+      chosen.push_back(product);
+    else
+      chosen.push_back(chooseReduction(tile));
+  };
+  visitBoxes(kernel, stages, target, choose);
+  kernel.setScheduleAttr(b.getAttr<kernel::ScheduleAttr>(
+      tiles.getPieces(), tiles.getGranules(), tiles.getTilesPerTask(),
+      tiles.getSplitsTerms(), b.getArrayAttr(chosen)));
 }
 
 } // namespace mlir::topt::cpu
 
 namespace mlir::topt {
 namespace {
-struct ChooseSchedules : impl::ChooseSchedulesBase<ChooseSchedules> {
-  using Base::Base;
+struct ChooseSchedules
+    : ModelPass<topt::impl::CpuChooseSchedulesBase<ChooseSchedules>> {
+  using ModelPass::ModelPass;
 
   void runOnOperation() override {
-    CpuModel target{.vectorBits = vectorBits,
-                    .vectorRegisters = vectorRegisters};
+    CpuModel target = getModel();
     cpu::Launches launches = cpu::findLaunches(getOperation());
     auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
     cpu::MinorWork minor = cpu::findMinorWork(kernels, launches);
     for (KernelOp kernel : kernels) {
-      if (kernel.getScheduleAttr() ||
-          llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
+      if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
         continue;
       double runs = cpu::countRuns(launches[kernel.getNameAttr()]).most;
-      kernel.setScheduleAttr(cpu::chooseSchedule(
+      cpu::chooseSchedule(
           kernel, {minor.forScalars / runs, minor.forOneRegister / runs},
-          target));
+          target);
     }
   }
 };
 } // namespace
+
+std::unique_ptr<Pass> createChooseSchedulesPass(const CpuModel &model) {
+  return std::make_unique<ChooseSchedules>(model);
+}
+
 } // namespace mlir::topt

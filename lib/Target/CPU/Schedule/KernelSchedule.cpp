@@ -6,11 +6,11 @@
 #include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Combiners.h"
 #include "Target/CPU/Costs.h"
-#include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::topt::cpu {
@@ -20,41 +20,32 @@ static Scalars getInits(Emitter &e, const StageInfo &stage) {
   return reduction ? e.wrapAll(reduction.getInits()) : Scalars();
 }
 
-static int64_t getMostLanes(KernelOp kernel, size_t stage) {
+/// Null if `kernel` has no schedule.
+static Attribute getStageSchedule(KernelOp kernel, size_t stage) {
   kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-  int64_t lanes = schedule ? schedule.getLanes()[stage] : 0;
-  return lanes == 0 ? INT64_MAX : lanes;
-}
-
-static Tiling readTiling(KernelOp kernel) {
-  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-  ArrayRef<int64_t> loops =
-      kernel.getCutLoops(schedule && schedule.getSplitsTerms());
-  if (!schedule)
-    return Tiling::uniform(loops, loops);
-  Tiling tiling{.tilesPerTask = schedule.getTilesPerTask()};
-  for (auto [loop, extent] : llvm::enumerate(loops))
-    tiling.cuts.push_back(
-        {extent, schedule.getGranules()[loop], schedule.getPieces()[loop]});
-  return tiling;
+  return schedule ? schedule.getStages()[stage] : Attribute();
 }
 
 static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
-                      const Scalars &inits, bool optimize = true) {
-  if (llvm::is_contained(stage.getShape(), 0))
+                      Attribute schedule, const Scalars &inits) {
+  if (llvm::is_contained(stage.getShape(), 0) || t.hasRefused)
     return;
   t.point = getOrigin(box);
   t.setLoc(stage.getOp()->getLoc());
-  if (!optimize)
+  auto emitBy = [&](auto emit, auto kind, auto... rest) {
+    forNeededBoxes(t, stage, box, kind.getSkipBlocks(), [&](const Box &needed) {
+      t.point = getOrigin(needed);
+      emit(t, stage, needed, kind, rest...);
+    });
+  };
+  if (!schedule)
     return inits.empty() ? emitPlainMap(t, stage)
                          : emitPlainReduction(t, stage, inits);
-  forNeededBoxes(t, stage, box, [&](const Box &needed) {
-    t.point = getOrigin(needed);
-    if (inits.empty())
-      return emitMap(t, stage, needed);
-    if (!stage.getProduct() || failed(emitProduct(t, stage, needed, inits[0])))
-      emitReduction(t, stage, needed, inits);
-  });
+  if (auto map = dyn_cast<kernel::MapScheduleAttr>(schedule))
+    return emitBy(emitMap, map);
+  if (auto product = dyn_cast<kernel::ProductScheduleAttr>(schedule))
+    return emitBy(emitProduct, product, inits[0]);
+  emitBy(emitReduction, cast<kernel::ReductionScheduleAttr>(schedule), inits);
 }
 
 static Span getPiece(TileEmitter &t, const Cut &cut, const IndexExpr &index) {
@@ -87,6 +78,45 @@ static Box getTile(TileEmitter &t, const Tiling &tiling,
   return tile;
 }
 
+/// The whole of the results of `stage`, and `terms` of their terms.
+static Box completeTerms(const StageInfo &stage, const Box &terms) {
+  Box box = completeBox(stage);
+  llvm::copy(terms, box.end() - terms.size());
+  return box;
+}
+
+void visitBoxes(
+    KernelOp kernel, ArrayRef<StageInfo> stages, const CpuModel &target,
+    function_ref<void(const StageInfo &, const Box &, ArrayRef<int64_t>)>
+        visit) {
+  // Only the index arithmetic of the loops around a box tells how large it can
+  // be, so they are emitted and thrown away.
+  TileEmitter t(kernel.front().getTerminator(), target);
+  auto draft = scf::ExecuteRegionOp::create(t, TypeRange());
+  t.createBlock(&draft.getRegion());
+  Tiling tiling = Tiling::of(kernel);
+  t.forBlocks(Span::whole(tiling.countTiles()), 1, [&](const Span &one) {
+    Box tile = getTile(t, tiling, one.begin);
+    for (const StageInfo &stage : stages) {
+      SmallVector<int64_t> blocks;
+      if (!stage.getBounds().empty()) {
+        blocks = getGranules(stage, target);
+        blocks.truncate(stage.getShape().size());
+        // A bound may read a tensor.
+        for (const Access &read : stage.getAccesses())
+          t.place(read.source, {memref::AllocaOp::create(
+                                   t, getBufferType(read.source.getType()))});
+      }
+      forNeededBoxes(
+          t, stage,
+          kernel.getScheduleAttr().getSplitsTerms() ? completeTerms(stage, tile)
+                                                    : completeBox(stage, tile),
+          blocks, [&](const Box &box) { visit(stage, box, blocks); });
+    }
+  });
+  draft.erase();
+}
+
 /// Where the part of a result of `stage` that belongs to `tile` lies.
 static Placement placeTile(Value buffer, const StageInfo &stage,
                            const Box &tile) {
@@ -105,9 +135,8 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
                       ArrayRef<StageInfo> stages) {
   if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
     return;
-  bool optimize = bool(kernel.getScheduleAttr());
   Temporaries temporaries(kernel, stages);
-  Tiling tiling = readTiling(kernel);
+  Tiling tiling = Tiling::of(kernel);
   SmallVector<int64_t> sizes = tiling.getMaxSizes();
   int64_t tiles = tiling.countTiles();
 
@@ -122,10 +151,10 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.place(result, placeTile(buffers[*slot], stage, tile));
-      t.mostLanes = getMostLanes(kernel, &stage - stages.data());
-      t.apart(optimize ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
-        emitStage(t, stage, completeBox(stage, tile), getInits(t, stage),
-                  optimize);
+      Attribute schedule = getStageSchedule(kernel, &stage - stages.data());
+      t.apart(schedule ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
+        emitStage(t, stage, completeBox(stage, tile), schedule,
+                  getInits(t, stage));
       });
     }
   };
@@ -142,9 +171,10 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
 static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
                                const StageInfo &stage,
                                const DenseMap<Value, Value> &buffers) {
-  ArrayRef<int64_t> reduced = stage.getReduced();
+  if (stage.getCombiners().empty() || stage.sumsInOrder())
+    return t.refuse(stage, "it cannot split terms that must keep their order");
   int64_t results = ShapedType::getNumElements(stage.getShape());
-  Tiling tiling = readTiling(kernel);
+  Tiling tiling = Tiling::of(kernel);
   int64_t pieces = tiling.countTiles();
 
   ResultRange tensors = stage.getOp()->getResults();
@@ -156,12 +186,11 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
     for (auto [tensor, partial] : llvm::zip(tensors, partials))
       t.place(tensor, {partial, piece * results});
   };
-  t.mostLanes = getMostLanes(kernel, 0);
   t.forTasks(pieces, [&](const IndexExpr &piece) {
-    Box box = completeBox(stage);
-    llvm::copy(getTile(t, tiling, piece), box.end() - reduced.size());
+    Box box = completeTerms(stage, getTile(t, tiling, piece));
     placePiece(piece);
-    emitStage(t, stage, box, getIdentities(t, stage));
+    emitStage(t, stage, box, getStageSchedule(kernel, 0),
+              getIdentities(t, stage));
   });
 
   auto combinePieces = [&] {
@@ -182,8 +211,9 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
   if (axes.empty())
     return combinePieces();
   NestBody body{.widestBits = stage.getWidestBits()};
-  t.mostLanes = std::min(t.mostLanes, t.target.vectorBits / body.widestBits);
-  t.forNest(axes, planLanes(axes, body, t.target), combinePieces);
+  LanePlan plan = planLanes(axes, body, t.target);
+  plan.width = std::min(plan.width, t.target.getLanes(body.widestBits));
+  t.forNest(axes, plan, combinePieces);
 }
 
 Launches findLaunches(ModuleOp module) {
@@ -194,42 +224,23 @@ Launches findLaunches(ModuleOp module) {
   return launches;
 }
 
-LogicalResult checkSchedule(KernelOp kernel) {
+LogicalResult emitKernel(KernelOp kernel, const DenseMap<Value, Value> &buffers,
+                         const CpuModel &target) {
   kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-  if (!schedule)
-    return success();
-  for (Operation *op : kernel.getStages()) {
-    if (!schedule.getSplitsTerms() && !op->hasAttr(kPanelWidthAttr))
-      continue;
-    StageInfo stage(op);
-    if (schedule.getSplitsTerms()) {
-      if (stage.getCombiners().empty() || stage.sumsInOrder())
-        return kernel.emitOpError(
-            "cannot split terms that must keep their order");
-      continue;
-    }
-    size_t columns = stage.getShape().size() - 1;
-    if (columns < kernel.getSharedLoops() &&
-        schedule.getPieces()[columns] > 1 &&
-        schedule.getGranules()[columns] % getPanelWidth(stage) != 0)
-      return kernel.emitOpError("must cut its columns between panels of ")
-             << getPanelWidth(stage);
-  }
-  return success();
-}
-
-void emitKernel(KernelOp kernel, const DenseMap<Value, Value> &buffers,
-                const CpuModel &target) {
+  if (schedule && schedule.getStages().empty())
+    return kernel.emitOpError("has a schedule without stages, which "
+                              "topt-cpu-choose-schedules would add");
   std::vector<StageInfo> stages;
   for (Operation *stage : kernel.getStages())
     stages.emplace_back(stage);
   TileEmitter t(kernel.front().getTerminator(), target);
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});
-  if (kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-      schedule && schedule.getSplitsTerms())
-    return emitSplitReduction(t, kernel, stages[0], buffers);
-  emitTiles(t, kernel, stages);
+  if (schedule && schedule.getSplitsTerms())
+    emitSplitReduction(t, kernel, stages[0], buffers);
+  else
+    emitTiles(t, kernel, stages);
+  return failure(t.hasRefused);
 }
 
 } // namespace mlir::topt::cpu

@@ -1,7 +1,7 @@
 //===- PackWeights.cpp - Packs a product's unchanging operand once --------===//
 
 #include "Kernels/Rebuilder.h"
-#include "Target/CPU/Schedule/Passes.h"
+#include "Target/CPU/ModelPass.h"
 #include "Target/CPU/Schedule/RegisterTile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -9,8 +9,8 @@
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::topt {
-#define GEN_PASS_DEF_PACKWEIGHTS
-#include "Target/CPU/Schedule/Passes.h.inc"
+#define GEN_PASS_DEF_CPUPACKWEIGHTS
+#include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;
@@ -135,16 +135,15 @@ static void readPacked(StageOp stage, ReadOp read, const Weights &weights,
                    linearize({r.algebra.floorDiv(column, weights.panelWidth),
                               term, r.algebra.mod(column, weights.panelWidth)},
                              weights.getPackedType().getShape()))});
-  stage->setAttr(kPanelWidthAttr, r.getI64IntegerAttr(weights.panelWidth));
+  stage.setPanelWidth(weights.panelWidth);
 }
 
 namespace {
-struct PackWeights : topt::impl::PackWeightsBase<PackWeights> {
-  using Base::Base;
+struct PackWeights : ModelPass<topt::impl::CpuPackWeightsBase<PackWeights>> {
+  using ModelPass::ModelPass;
 
   void runOnOperation() override {
-    CpuModel target{.vectorBits = vectorBits,
-                    .vectorRegisters = vectorRegisters};
+    CpuModel target = getModel();
     bool changed = false;
     getOperation().walk([&](StageOp stage) {
       if (!stage.isReduction())
@@ -171,3 +170,7 @@ struct PackWeights : topt::impl::PackWeightsBase<PackWeights> {
   }
 };
 } // namespace
+
+std::unique_ptr<Pass> topt::createPackWeightsPass(const CpuModel &model) {
+  return std::make_unique<PackWeights>(model);
+}

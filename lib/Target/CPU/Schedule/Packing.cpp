@@ -36,7 +36,8 @@ Scalar Packer::evaluateBelow(const Operand &operand, const IndexExpr &index,
 void Packer::forLanes(const Axis &axis, const Span &range, int64_t width,
                       function_ref<void(const IndexExpr &)> body) {
   Axis lanes{axis.getLastLoop(), {range.maxSize}, 0, range};
-  t.forLanes(lanes, width, [&] { body(IndexExpr(t.point[lanes.firstLoop])); });
+  t.forLanes(lanes, plan.limitLanes(width),
+             [&] { body(IndexExpr(t.point[lanes.firstLoop])); });
 }
 
 //===----------------------------------------------------------------------===//
@@ -189,7 +190,7 @@ void Packer::packRows(const Axis &rows) {
   int64_t width = planLanes(terms.back(), body, t.target).width;
   t.forBlocks(rows.range, 1, [&](const Span &one) {
     t.moveTo(rows, one.begin);
-    t.forNest(terms, {terms.size() - 1, width}, [&] {
+    t.forNest(terms, {terms.size() - 1, plan.limitLanes(width)}, [&] {
       Scalar element = evaluate(row);
       t.write(packedRows,
               t.materialize(locateRow(Span::whole(plan.tile.rows), one.begin)),

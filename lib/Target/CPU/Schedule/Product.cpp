@@ -8,10 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Remarks.h"
 #include "Target/CPU/Schedule/Packing.h"
 #include "Target/CPU/Schedule/Schedules.h"
-#include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -44,10 +42,7 @@ private:
                        const Scalars &sums);
 
   Scalar isFirstTermBlock();
-  bool hasOneTermBlock() const {
-    return llvm::equal(plan.termSizes, getMaxSizes(ArrayRef(box).take_back(
-                                           plan.termSizes.size())));
-  }
+  bool hasOneTermBlock() const { return plan.termSizes == plan.terms; }
   /// One for each vector of a row. They are null if `panel` needs none.
   SmallVector<Value> getMasks(const Span &panel);
   /// The terms of the current block that a register tile needs.
@@ -230,7 +225,7 @@ void ProductEmitter::storePartOfTile(const Axis &strip, const Axis &panel,
   Scalar isFirst = isFirstTermBlock();
   t.forBlocks(strip.range, 1, [&](const Span &row) {
     t.moveTo(strip, row.begin);
-    t.forLanes(columns, tile.lanes, [&] {
+    t.forLanes(columns, plan.limitLanes(tile.lanes), [&] {
       IndexExpr column = t.point[columns.firstLoop];
       t.moveTo(panel, column);
       Scalar total =
@@ -302,19 +297,42 @@ void ProductEmitter::emit() {
   });
 }
 
-LogicalResult cpu::emitProduct(TileEmitter &t, const StageInfo &stage,
-                               const Box &box, Scalar init) {
-  std::optional<ProductPlan> plan = ProductPlan::make(stage, box, t.target);
+/// Why `plan` would not compute `stage`, or null.
+static const char *findFault(TileEmitter &t, const StageInfo &stage,
+                             const ProductPlan &plan) {
+  const RegisterTile &tile = plan.tile;
+  if (tile.rows * llvm::divideCeilSigned(tile.columns, tile.lanes) >
+      t.target.vectorRegisters)
+    return "its register tile needs more registers than the machine has";
+  if (stage.sumsInOrder() && plan.termSizes != plan.getOrderedDepth())
+    return "its copies must add in one order, which fixes its depth";
+  const Access *rows = plan.row.getPlainRead();
+  if (plan.prefetchesRows && !(rows && plan.rowAxis.getStride(*rows)))
+    return "it can prefetch only rows that are read at a constant stride";
+  if (plan.column.isPacked)
+    return nullptr;
+  if (!plan.isPrepacked)
+    return plan.hasColumnsInOrder()
+               ? nullptr
+               : "its columns do not lie side by side, so it must pack them";
+  const Access *panels = plan.column.getPlainRead();
+  int64_t width = getPanelWidth(stage);
+  if (!panels || panels->strides.back() != width)
+    return "its columns do not lie in panels of its panel_width";
+  if (tile.columns != width ||
+      t.algebra.mod(plan.columnAxis.origin, width) != 0)
+    return "its register tiles must each be one panel of its panel_width";
+  return nullptr;
+}
+
+void cpu::emitProduct(TileEmitter &t, const StageInfo &stage, const Box &box,
+                      kernel::ProductScheduleAttr schedule, Scalar init) {
+  std::optional<ProductPlan> plan = ProductPlan::make(stage, box);
   if (!plan)
-    return failure();
-  explainKernel(stage.getOp()->getParentOp(),
-                "product: {0}x{1} in registers, {2} terms at a time; rows {3}, "
-                "columns {4}",
-                plan->tile.rows, plan->tile.columns, plan->countTerms(),
-                plan->row.isPacked ? "packed" : "in place",
-                plan->column.isPacked ? "packed"
-                : plan->isPrepacked   ? "packed once"
-                                      : "in place");
+    return t.refuse(
+        stage, "it is not a product with several rows and columns in a tile");
+  plan->follow(schedule, t.target.getLanes(8 * getElementBytes(stage)));
+  if (const char *fault = findFault(t, stage, *plan))
+    return t.refuse(stage, fault);
   ProductEmitter(t, stage, box, *plan, init).emit();
-  return success();
 }

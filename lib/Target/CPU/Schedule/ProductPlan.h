@@ -1,4 +1,4 @@
-//===- ProductPlan.h - How a product is blocked, and what it packs --------===//
+//===- ProductPlan.h - The loops of a product, and its schedule -----------===//
 
 #ifndef TENSOROPT_TARGET_CPU_SCHEDULE_PRODUCTPLAN_H
 #define TENSOROPT_TARGET_CPU_SCHEDULE_PRODUCTPLAN_H
@@ -18,10 +18,24 @@ struct Operand {
 };
 
 struct ProductPlan {
-  /// None if `box` has a single row or column.
-  static std::optional<ProductPlan> make(const StageInfo &stage, const Box &box,
-                                         const CpuModel &target);
+  /// Finds the loops, and decides nothing. None if `stage` is no product, or if
+  /// `box` has a single row or column.
+  static std::optional<ProductPlan> make(const StageInfo &stage,
+                                         const Box &box);
+  /// Takes the decisions of `schedule`, with no block larger than the box.
+  void follow(kernel::ProductScheduleAttr schedule, int64_t lanes);
 
+  /// The blocks of terms that every copy of a sum in order has.
+  SmallVector<int64_t> getOrderedDepth() const;
+  /// Whether vectors of the column operand can be loaded from where it lies.
+  bool hasColumnsInOrder() const {
+    const Access *read = column.getPlainRead();
+    return read && columnAxis.getStride(*read) == 1;
+  }
+  /// The step of a loop that packs or stores, and would take `width` lanes.
+  int64_t limitLanes(int64_t width) const {
+    return copyLanes == 0 ? width : std::min(width, copyLanes);
+  }
   /// The register tiles down the rows that share a block of columns.
   int64_t countStrips() const;
   int64_t countTerms() const { return ShapedType::getNumElements(termSizes); }
@@ -37,9 +51,9 @@ struct ProductPlan {
   bool interleavesRows = false;
   /// Whether the next strip is fetched while this one is summed.
   bool prefetchesRows = false;
-  /// Of a block.
-  SmallVector<int64_t> termSizes;
-  int64_t rowBlock = 0, columnBlock = 0;
+  /// The sizes of the reduced loops in the box, and in a block.
+  SmallVector<int64_t> terms, termSizes;
+  int64_t rowBlock = 0, columnBlock = 0, copyLanes = 0;
 };
 
 } // namespace mlir::topt::cpu

@@ -9,8 +9,10 @@
 
 namespace mlir::topt::cpu {
 
-/// A sum over rows reads this many side by side, which a prefetcher can follow.
-constexpr int64_t kStreamedRows = 8;
+/// A sum over rows reads so many side by side, and leaves the prefetcher room.
+static int64_t getStreamedRows(const CpuModel &target) {
+  return target.prefetchedRows / 2;
+}
 
 /// Combining the lanes takes about as long as this many steps.
 constexpr int64_t kShortSteps = 8;
@@ -28,8 +30,8 @@ namespace {
 /// Folds the terms of one point of a reduction.
 class TermFolder {
 public:
-  /// With a `width` above 1, the last axis of the terms goes into lanes. Then
-  /// several `results` may be folded side by side, their accumulators in a row.
+  /// With `results`, the last axis of the terms goes into `width` lanes, and
+  /// those results are folded side by side, their accumulators in a row.
   TermFolder(TileEmitter &t, const StageInfo &stage, int64_t width = 1,
              ArrayRef<Point> results = {})
       : t(t), stage(stage), width(width), results(results) {}
@@ -61,7 +63,7 @@ public:
 
 private:
   Scalars foldDirectly(ArrayRef<Axis> axes, const Scalars &initial) {
-    if (width == 1)
+    if (results.empty())
       return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
         return t.evaluate(stage.getBody(), t.point, accumulators);
       });
@@ -79,8 +81,8 @@ private:
     // The lanes of a short axis are combined once, not for each outer step.
     if (axes.size() > 1 && axes.back().range.maxSize <= kShortSteps * width &&
         (axes.back().range.maxSize <= width ||
-         llvm::all_of(axes.drop_back(), [](const Axis &axis) {
-           return axis.range.maxSize <= kStreamedRows;
+         llvm::all_of(axes.drop_back(), [&](const Axis &axis) {
+           return axis.range.maxSize <= getStreamedRows(t.target);
          })))
       return t.foldLanes(axes.back(), width, initial, combiners, [&] {
         return t.foldAxes(axes.drop_back(),
@@ -101,28 +103,41 @@ private:
 };
 
 struct ReductionPlan {
+  ReductionPlan(const StageInfo &stage, const Box &box, const NestBody &body)
+      : parallel(formAxes(stage, box, getParallelLoops(stage), body.accesses,
+                          stage.getExposedLoops())),
+        reduced(formAxes(stage, box, ~getParallelLoops(stage), body.accesses,
+                         stage.getExposedLoops())) {}
+
+  Axes getAll() const {
+    return llvm::to_vector<4>(llvm::concat<const Axis>(parallel, reduced));
+  }
+  bool hasTermsInLanes() const { return lanes->axis >= parallel.size(); }
+  void moveLanesLast() {
+    auto *axis = reduced.begin() + lanes->axis - parallel.size();
+    std::rotate(axis, axis + 1, reduced.end());
+  }
+
   Axes parallel, reduced;
   /// Its axis counts through `parallel`, then `reduced`.
   std::optional<LanePlan> lanes;
-  /// Whether a step along the terms jumps over a long row of results.
-  bool runsOverRows = false;
+  /// The rows at a time, if a step along the terms jumps over a long row.
+  int64_t streamedRows = 0;
 };
 
 } // namespace
 
+static bool mayHaveTermsInLanes(const StageInfo &stage) {
+  return !stage.getCombiners().empty() && !stage.sumsInOrder() &&
+         llvm::all_of(stage.getCombiners(),
+                      [](const Combiner &c) { return c.kind.has_value(); });
+}
+
 static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
                                    const CpuModel &target) {
   NestBody body = NestBody::of(stage);
-  auto form = [&](LoopSet loops) {
-    return formAxes(stage, box, loops, body.accesses, stage.getExposedLoops());
-  };
-  ReductionPlan plan{form(getParallelLoops(stage)),
-                     form(~getParallelLoops(stage))};
-  Axes candidates = plan.parallel;
-  if (!stage.getCombiners().empty() && !stage.sumsInOrder() &&
-      llvm::all_of(stage.getCombiners(),
-                   [](const Combiner &c) { return c.kind.has_value(); }))
-    candidates.append(plan.reduced);
+  ReductionPlan plan(stage, box, body);
+  Axes candidates = mayHaveTermsInLanes(stage) ? plan.getAll() : plan.parallel;
   if (candidates.empty() || stage.hasDivergentLoops())
     return plan;
   plan.lanes = planLanes(candidates, body, target, plan.parallel.size());
@@ -130,44 +145,20 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
   const Axis &lanes = candidates[plan.lanes->axis];
   // A short body waits for memory as soon as it leaves the first cache.
   constexpr double kShortBody = 8;
-  int64_t cachedElements =
-      stage.getArithmeticCost() <= kShortBody ? 8192 : 65536;
-  plan.runsOverRows =
-      !stage.sumsInOrder() && plan.lanes->axis < plan.parallel.size() &&
+  int64_t cachedBytes = stage.getArithmeticCost() <= kShortBody
+                            ? target.firstCacheBytes
+                            : target.secondCacheBytes / 2;
+  if (!stage.sumsInOrder() && !plan.hasTermsInLanes() &&
       !plan.reduced.empty() &&
-      plan.reduced[0].range.maxSize > 2 * kStreamedRows &&
+      plan.reduced[0].range.maxSize > target.prefetchedRows &&
       lanes.range.maxSize > plan.lanes->width &&
-      lanes.range.maxSize * plan.reduced[0].range.maxSize > cachedElements &&
+      lanes.range.maxSize * plan.reduced[0].range.maxSize > cachedBytes / 4 &&
       llvm::any_of(stage.getAccesses(), [&](const Access &access) {
         return lanes.getStride(access) == 1 &&
                plan.reduced[0].getStride(access) != 0;
-      });
+      }))
+    plan.streamedRows = getStreamedRows(target);
   return plan;
-}
-
-/// Keeps the accumulators in the results, so that rows are read in order.
-static void emitOverRows(TileEmitter &t, const StageInfo &stage,
-                         const ReductionPlan &plan, const Scalars &inits) {
-  ArrayRef<Axis> parallel = plan.parallel;
-  ArrayRef<Axis> inner = parallel.drop_front(plan.lanes->axis);
-  t.forAxes(parallel.take_front(plan.lanes->axis), [&] {
-    t.forBlocks(plan.reduced[0].range, kStreamedRows, [&](const Span &rows) {
-      Axes terms = plan.reduced;
-      terms[0] = terms[0].slice(rows);
-      Scalar isFirst = eq(t.materialize(rows.begin), 0);
-      t.forNest(inner, {0, plan.lanes->width}, [&] {
-        Scalars totals = t.loadResults(stage);
-        for (auto [total, init] : llvm::zip(totals, inits))
-          total = select(isFirst, init, total);
-        TermFolder folder(t, stage);
-        t.storeResults(
-            stage, roundsTotals(stage)
-                       ? combine(stage, totals,
-                                 folder.fold(terms, getIdentities(t, stage)))
-                       : folder.fold(terms, totals));
-      });
-    });
-  });
 }
 
 /// How many results along each parallel axis are summed side by side, so that
@@ -179,7 +170,7 @@ static SmallVector<int64_t> chooseJam(const StageInfo &stage,
   SmallVector<int64_t> jam(plan.parallel.size(), 1);
   const Axis &lanes = plan.reduced.back();
   if (stage.getOpCount() > kMostOps || lanes.range.maxSize < kLeastTerms ||
-      getWork(stage) < kTaskWork / 8)
+      getWork(stage) < CpuModel::kTaskWork / 8)
     return jam;
   auto room = kMostSums / std::ssize(stage.getCombiners());
   // A short axis chooses first, since it loses the most to a ragged end.
@@ -201,15 +192,104 @@ static SmallVector<int64_t> chooseJam(const StageInfo &stage,
   return jam;
 }
 
+SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
+                                          const CpuModel &target) {
+  constexpr int64_t kStreamedColumns = 512;
+  SmallVector<int64_t> granules(stage.getLoops().size(), 1);
+  ReductionPlan plan = planReduction(stage, completeBox(stage), target);
+  if (plan.lanes && !plan.hasTermsInLanes()) {
+    unsigned loop = plan.parallel[plan.lanes->axis].getLastLoop();
+    int64_t extent = stage.getLoops()[loop], width = plan.lanes->width;
+    // Long stretches of a row, as many as share out evenly.
+    auto stretches = static_cast<int64_t>(
+        llvm::PowerOf2Ceil(llvm::divideCeil(extent, kStreamedColumns)));
+    granules[loop] =
+        plan.streamedRows != 0
+            ? llvm::divideCeilSigned(extent, stretches * width) * width
+            : width;
+  } else if (plan.lanes) {
+    // A few rows stay together, so that a large other operand is read once.
+    constexpr int64_t kFewRows = 8, kManyResults = 1024;
+    SmallVector<int64_t> jam = chooseJam(stage, plan);
+    bool hasManyResults =
+        ShapedType::getNumElements(stage.getShape()) >= kManyResults;
+    for (auto [axis, count] : llvm::zip(plan.parallel, jam))
+      granules[axis.getLastLoop()] =
+          count > 1 && hasManyResults && axis.range.maxSize <= kFewRows
+              ? axis.range.maxSize
+              : count;
+  }
+  return granules;
+}
+
+kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
+  const StageInfo &stage = tile.stage;
+  ReductionPlan plan = planReduction(stage, tile.box, tile.target);
+  std::optional<unsigned> laneLoop;
+  int64_t width = plan.lanes ? plan.lanes->width : 1;
+  if (width > 1)
+    laneLoop = plan.getAll()[plan.lanes->axis].getLastLoop();
+  SmallVector<int64_t> sideBySide;
+  if (laneLoop && plan.hasTermsInLanes()) {
+    plan.moveLanesLast();
+    SmallVector<int64_t> jam = chooseJam(stage, plan);
+    int64_t count = ShapedType::getNumElements(jam);
+    int64_t lanes = tile.target.getLanes(stage.getWidestBits());
+    while (width > lanes && width * count > tile.target.sumsInFlight * lanes)
+      width /= 2;
+    if (count > 1) {
+      sideBySide.assign(stage.getShape().size(), 1);
+      for (auto [axis, results] : llvm::zip(plan.parallel, jam))
+        sideBySide[axis.getLastLoop()] = results;
+    }
+  }
+  Builder b(stage.getOp());
+  return b.getAttr<kernel::ReductionScheduleAttr>(
+      laneLoop, std::min(width, tile.mostLanes),
+      b.getDenseI64ArrayAttr(sideBySide), laneLoop ? plan.streamedRows : 0,
+      tile.skipBlocks);
+}
+
+/// Keeps the accumulators in the results, so that rows are read in order.
+static void emitOverRows(TileEmitter &t, const StageInfo &stage,
+                         const ReductionPlan &plan, const Scalars &inits) {
+  ArrayRef<Axis> parallel = plan.parallel;
+  ArrayRef<Axis> inner = parallel.drop_front(plan.lanes->axis);
+  t.forAxes(parallel.take_front(plan.lanes->axis), [&] {
+    t.forBlocks(
+        plan.reduced[0].range, plan.streamedRows, [&](const Span &rows) {
+          Axes terms = plan.reduced;
+          terms[0] = terms[0].slice(rows);
+          Scalar isFirst = eq(t.materialize(rows.begin), 0);
+          t.forNest(inner, {0, plan.lanes->width}, [&] {
+            Scalars totals = t.loadResults(stage);
+            for (auto [total, init] : llvm::zip(totals, inits))
+              total = select(isFirst, init, total);
+            TermFolder folder(t, stage);
+            t.storeResults(
+                stage,
+                roundsTotals(stage)
+                    ? combine(stage, totals,
+                              folder.fold(terms, getIdentities(t, stage)))
+                    : folder.fold(terms, totals));
+          });
+        });
+  });
+}
+
 /// The lanes run along the last axis of the terms.
 static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
-                           const ReductionPlan &plan, const Scalars &inits) {
-  SmallVector<int64_t> jam = chooseJam(stage, plan);
-  int64_t count = ShapedType::getNumElements(jam);
-  int64_t lanes = t.target.vectorBits / stage.getWidestBits();
-  int64_t width = plan.lanes->width;
-  while (width > lanes && width * count > 8 * lanes)
-    width /= 2;
+                           const ReductionPlan &plan,
+                           ArrayRef<int64_t> sideBySide, const Scalars &inits) {
+  SmallVector<int64_t> jam(plan.parallel.size(), 1);
+  int64_t count = 1, width = plan.lanes->width;
+  for (auto [loop, results] : llvm::enumerate(sideBySide)) {
+    if ((count *= results) > t.target.vectorRegisters)
+      return t.refuse(stage, "it has more results side by side than registers");
+    if (std::optional<size_t> axis = findAxis(plan.parallel, loop))
+      jam[*axis] *= results;
+  }
+  count = ShapedType::getNumElements(jam);
 
   // A result past the end repeats the last one.
   Axes blocks = plan.parallel;
@@ -252,21 +332,40 @@ static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
 }
 
 void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
+                   kernel::ReductionScheduleAttr schedule,
                    const Scalars &inits) {
-  ReductionPlan plan = planReduction(stage, box, t.target);
+  ReductionPlan plan(stage, box, NestBody::of(stage));
+  if (std::optional<unsigned> loop = schedule.getLaneLoop()) {
+    std::optional<size_t> axis = t.findLaneAxis(stage, plan.getAll(), *loop);
+    if (!axis)
+      return;
+    plan.lanes = LanePlan{*axis, schedule.getLanes()};
+  }
+  plan.streamedRows = schedule.getStreamedRows();
+  bool isAlongTerms = plan.lanes && plan.hasTermsInLanes();
+  if (isAlongTerms ? !mayHaveTermsInLanes(stage)
+                   : plan.streamedRows != 0 && stage.sumsInOrder())
+    return t.refuse(stage, "its terms must be combined one by one, in order");
+  if (!isAlongTerms && !schedule.getSideBySide().empty())
+    return t.refuse(stage, "sideBySide needs a laneLoop along the terms");
+  if (plan.streamedRows != 0) {
+    if (plan.streamedRows < 0 || !plan.lanes || isAlongTerms ||
+        plan.reduced.empty())
+      return t.refuse(stage, "streamedRows must be positive, and needs several "
+                             "terms and a laneLoop along the results");
+    return emitOverRows(t, stage, plan, inits);
+  }
+  if (isAlongTerms) {
+    plan.moveLanesLast();
+    return emitAlongTerms(t, stage, plan, schedule.getSideBySide(), inits);
+  }
   auto reducePoint = [&] {
     t.storeResults(stage, TermFolder(t, stage).fold(plan.reduced, inits));
   };
-  if (!plan.lanes || plan.lanes->width == 1)
-    return t.forAxes(plan.parallel, reducePoint);
-  if (plan.runsOverRows)
-    return emitOverRows(t, stage, plan, inits);
-  if (plan.lanes->axis < plan.parallel.size())
+  if (plan.lanes)
     return t.forNest(plan.parallel, {plan.lanes->axis, plan.lanes->width},
                      reducePoint);
-  auto *lanes = plan.reduced.begin() + plan.lanes->axis - plan.parallel.size();
-  std::rotate(lanes, lanes + 1, plan.reduced.end());
-  emitAlongTerms(t, stage, plan, inits);
+  t.forAxes(plan.parallel, reducePoint);
 }
 
 void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
@@ -278,36 +377,6 @@ void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
     t.storeResults(stage, TermFolder(t, stage).fold(
                               form(~getParallelLoops(stage)), inits));
   });
-}
-
-SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
-                                          const CpuModel &target) {
-  constexpr int64_t kStreamedColumns = 512;
-  SmallVector<int64_t> granules(stage.getLoops().size(), 1);
-  ReductionPlan plan = planReduction(stage, completeBox(stage), target);
-  if (plan.lanes && plan.lanes->axis < plan.parallel.size()) {
-    unsigned loop = plan.parallel[plan.lanes->axis].getLastLoop();
-    int64_t extent = stage.getLoops()[loop], width = plan.lanes->width;
-    // Long stretches of a row, as many as share out evenly.
-    auto stretches = static_cast<int64_t>(
-        llvm::PowerOf2Ceil(llvm::divideCeil(extent, kStreamedColumns)));
-    granules[loop] =
-        plan.runsOverRows
-            ? llvm::divideCeilSigned(extent, stretches * width) * width
-            : width;
-  } else if (plan.lanes) {
-    // A few rows stay together, so that a large other operand is read once.
-    constexpr int64_t kFewRows = 8, kManyResults = 1024;
-    SmallVector<int64_t> jam = chooseJam(stage, plan);
-    bool hasManyResults =
-        ShapedType::getNumElements(stage.getShape()) >= kManyResults;
-    for (auto [axis, count] : llvm::zip(plan.parallel, jam))
-      granules[axis.getLastLoop()] =
-          count > 1 && hasManyResults && axis.range.maxSize <= kFewRows
-              ? axis.range.maxSize
-              : count;
-  }
-  return granules;
 }
 
 } // namespace mlir::topt::cpu

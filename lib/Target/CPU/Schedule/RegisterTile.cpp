@@ -2,8 +2,6 @@
 
 #include "Target/CPU/Schedule/RegisterTile.h"
 
-#include "Dialect/Roundings.h"
-
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {
@@ -14,18 +12,23 @@ int64_t getElementBytes(const StageInfo &stage) {
 }
 
 int64_t getPanelWidth(const StageInfo &stage) {
-  auto width = stage.getOp()->getAttrOfType<IntegerAttr>(kPanelWidthAttr);
-  return width ? width.getInt() : 0;
+  auto op = dyn_cast<kernel::StageOp>(stage.getOp());
+  return op ? static_cast<int64_t>(op.getPanelWidth().value_or(0)) : 0;
 }
 
-int64_t getTermBlock(const StageInfo &stage) {
-  constexpr int64_t kRowBytes = 2048;
-  return stage.sumsInOrder() ? kSumBlock : kRowBytes / getElementBytes(stage);
+/// Each row needs a register for its address.
+constexpr int64_t kMostRows = 8;
+
+int64_t getTermBlock(const StageInfo &stage, const CpuModel &target) {
+  return stage.sumsInOrder()
+             ? kSumBlock
+             : target.firstCacheBytes / 2 / kMostRows / getElementBytes(stage);
 }
 
-int64_t getColumnBlock(const StageInfo &stage, int64_t terms) {
-  constexpr int64_t kPackedBytes = int64_t{256} * 1024;
-  return std::max<int64_t>(1, kPackedBytes / (terms * getElementBytes(stage)));
+int64_t getColumnBlock(const StageInfo &stage, int64_t terms,
+                       const CpuModel &target) {
+  return std::max<int64_t>(1, target.secondCacheBytes / 2 /
+                                  (terms * getElementBytes(stage)));
 }
 
 bool joinsColumns(const StageInfo &stage) {
@@ -37,25 +40,23 @@ bool joinsColumns(const StageInfo &stage) {
 
 RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
                                   int64_t columns, const CpuModel &target) {
-  // Two units with a latency of four need as many independent sums.
-  constexpr int64_t kLeastSums = 8;
   constexpr double kLoopCost = 1.5;
-  // Each row needs a register for its address.
-  constexpr int64_t kMostRows = 8;
-  int64_t lanes = target.vectorBits / (8 * getElementBytes(stage));
-  RegisterTile best{.cost = std::numeric_limits<double>::infinity()};
+  int64_t lanes = target.getLanes(8 * getElementBytes(stage));
+  int64_t panel = getPanelWidth(stage);
+  // This stands if the panels were made for another machine.
+  RegisterTile best{1, panel, lanes, std::numeric_limits<double>::infinity()};
   for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
-    for (int64_t width = 1;
-         (height + 1) * width < target.vectorRegisters &&
-         (width - 1) * lanes < std::max(columns, getPanelWidth(stage));
+    for (int64_t width = 1; (height + 1) * width < target.vectorRegisters &&
+                            (width - 1) * lanes < std::max(columns, panel);
          ++width) {
-      if (int64_t panel = getPanelWidth(stage); panel && panel != width * lanes)
+      if (panel && panel != width * lanes)
         continue;
       // Vectors come from further away than the broadcast scalars.
-      double step = static_cast<double>(std::max(
-                        {height * width, height + width, kLeastSums})) +
-                    0.8 * static_cast<double>(width) +
-                    0.1 * static_cast<double>(height) + kLoopCost;
+      double step =
+          static_cast<double>(
+              std::max({height * width, height + width, target.sumsInFlight})) +
+          0.8 * static_cast<double>(width) + 0.1 * static_cast<double>(height) +
+          kLoopCost;
       double cost =
           step * static_cast<double>(llvm::divideCeil(rows, height) *
                                      llvm::divideCeil(columns, width * lanes));
@@ -135,7 +136,7 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   bool isTransposed =
       !liesAlong(product.columnOperand, stage.getShape().size() - 1);
   bool isDistant = countIn(product.columns, stage.getShape()) >
-                   2 * getColumnBlock(stage, terms);
+                   2 * getColumnBlock(stage, terms, target);
   double columnWork = getPanelWidth(stage)
                           ? kFetchWork
                           : kPackWork * (1 + isTransposed + isDistant);
@@ -146,7 +147,9 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   int64_t rows = countIn(product.rows, sizes);
   int64_t columns = countIn(product.columns, sizes);
   int64_t blocks = llvm::divideCeilSigned(
-      columns, getColumnBlock(stage, std::min(terms, getTermBlock(stage))));
+      columns,
+      getColumnBlock(stage, std::min(terms, getTermBlock(stage, target)),
+                     target));
 
   RegisterTile tile = RegisterTile::choose(stage, rows, columns, target);
   double perTerm = 2 * tile.cost * static_cast<double>(tile.lanes) +

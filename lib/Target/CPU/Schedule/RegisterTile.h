@@ -20,9 +20,7 @@ struct RegisterTile {
                              int64_t columns, const CpuModel &target);
 };
 
-/// Says of a product that its column operand lies in padded panels this wide.
-inline constexpr StringLiteral kPanelWidthAttr = "topt.panel_width";
-/// 0 if it does not.
+/// Of the panels in which its column operand lies, or 0 if it does not.
 int64_t getPanelWidth(const StageInfo &stage);
 
 /// Whether a panel runs on from one short row of an image into the next.
@@ -33,11 +31,12 @@ int64_t getElementBytes(const StageInfo &stage);
 
 /// How many terms are summed at a time: the rows of a register tile then stay
 /// in the first cache.
-int64_t getTermBlock(const StageInfo &stage);
+int64_t getTermBlock(const StageInfo &stage, const CpuModel &target);
 
 /// How many columns of `terms` terms are packed at a time, to stay in the
 /// second cache.
-int64_t getColumnBlock(const StageInfo &stage, int64_t terms);
+int64_t getColumnBlock(const StageInfo &stage, int64_t terms,
+                       const CpuModel &target);
 
 } // namespace mlir::topt::cpu
 

@@ -3,8 +3,8 @@
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Rebuilder.h"
+#include "Target/CPU/ModelPass.h"
 #include "Target/CPU/Schedule/KernelSchedule.h"
-#include "Target/CPU/Schedule/Passes.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -14,8 +14,8 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::topt {
-#define GEN_PASS_DEF_SCHEDULEKERNELS
-#include "Target/CPU/Schedule/Passes.h.inc"
+#define GEN_PASS_DEF_CPUSCHEDULEKERNELS
+#include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;
@@ -33,8 +33,9 @@ static llvm::BitVector findAliased(ArrayRef<func::CallOp> calls,
   return aliased;
 }
 
-static void schedule(KernelOp kernel, ArrayRef<kernel::LaunchOp> launches,
-                     const CpuModel &target) {
+static LogicalResult schedule(KernelOp kernel,
+                              ArrayRef<kernel::LaunchOp> launches,
+                              const CpuModel &target) {
   Block &body = kernel.front();
   unsigned arguments = kernel.getNumArguments();
   unsigned results = kernel.getNumResults();
@@ -68,7 +69,8 @@ static void schedule(KernelOp kernel, ArrayRef<kernel::LaunchOp> launches,
   }
   for (auto [argument, result] : inPlace)
     buffers[argument] = buffers.lookup(result);
-  cpu::emitKernel(kernel, buffers, target);
+  if (failed(cpu::emitKernel(kernel, buffers, target)))
+    return failure();
   OpBuilder builder(body.getTerminator());
   func::ReturnOp::create(builder, body.getTerminator()->getLoc());
   body.back().erase();
@@ -97,22 +99,24 @@ static void schedule(KernelOp kernel, ArrayRef<kernel::LaunchOp> launches,
       function.setArgAttr(argument.getArgNumber(),
                           LLVM::LLVMDialect::getNoAliasAttrName(),
                           builder.getUnitAttr());
+  return success();
 }
 
 namespace {
-struct ScheduleKernels : topt::impl::ScheduleKernelsBase<ScheduleKernels> {
-  using Base::Base;
+struct ScheduleKernels
+    : ModelPass<topt::impl::CpuScheduleKernelsBase<ScheduleKernels>> {
+  using ModelPass::ModelPass;
 
   void runOnOperation() override {
-    CpuModel target{.vectorBits = vectorBits,
-                    .vectorRegisters = vectorRegisters,
-                    .hasMaskedAccess = hasMaskedAccess};
+    CpuModel target = getModel();
     cpu::Launches launches = cpu::findLaunches(getOperation());
-    for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>())) {
-      if (failed(cpu::checkSchedule(kernel)))
+    for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
+      if (failed(schedule(kernel, launches[kernel.getNameAttr()], target)))
         return signalPassFailure();
-      schedule(kernel, launches[kernel.getNameAttr()], target);
-    }
   }
 };
 } // namespace
+
+std::unique_ptr<Pass> topt::createScheduleKernelsPass(const CpuModel &model) {
+  return std::make_unique<ScheduleKernels>(model);
+}

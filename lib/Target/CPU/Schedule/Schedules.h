@@ -1,4 +1,9 @@
 //===- Schedules.h - How one tile of each kind of stage is computed -------===//
+//
+// Each kind has a function that chooses its attribute for the `box` of a tile,
+// and one that emits what any such attribute says, or refuses it.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef TENSOROPT_TARGET_CPU_SCHEDULE_SCHEDULES_H
 #define TENSOROPT_TARGET_CPU_SCHEDULE_SCHEDULES_H
@@ -7,12 +12,24 @@
 
 namespace mlir::topt::cpu {
 
+/// What a stage's schedule is chosen for.
+struct StageTile {
+  const StageInfo &stage;
+  const Box &box;
+  const CpuModel &target;
+  /// Fewer lanes run slower, but compile faster.
+  int64_t mostLanes;
+  DenseI64ArrayAttr skipBlocks;
+};
+
 /// For each loop, the multiple of which a tile of `stage` should span.
 SmallVector<int64_t> getGranules(const StageInfo &stage,
                                  const CpuModel &target);
 
-/// Gives `emit` boxes that cover the points of `box` which `stage` needs.
+/// Gives `emit` boxes that cover the points of `box` which `stage` needs. They
+/// are found for `blocks` of its parallel loops at a time, if there are any.
 void forNeededBoxes(TileEmitter &t, const StageInfo &stage, const Box &box,
+                    ArrayRef<int64_t> blocks,
                     function_ref<void(const Box &)> emit);
 
 /// The part of the span of `loop` that may be needed in `box`. It is never
@@ -22,14 +39,18 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
 
 // Maps and procedures.
 
-void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box);
+kernel::MapScheduleAttr chooseMap(const StageTile &tile);
+void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box,
+             kernel::MapScheduleAttr schedule);
 void emitPlainMap(TileEmitter &t, const StageInfo &stage);
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
                                     const CpuModel &target);
 
 // Reductions.
 
+kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile);
 void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
+                   kernel::ReductionScheduleAttr schedule,
                    const Scalars &inits);
 void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
                         const Scalars &inits);
@@ -38,9 +59,10 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
 
 // Products.
 
-/// Emits nothing and fails if `box` has a single row or column.
-LogicalResult emitProduct(TileEmitter &t, const StageInfo &stage,
-                          const Box &box, Scalar init);
+/// Null unless the stage is a product with several rows and columns in the box.
+kernel::ProductScheduleAttr chooseProduct(const StageTile &tile);
+void emitProduct(TileEmitter &t, const StageInfo &stage, const Box &box,
+                 kernel::ProductScheduleAttr schedule, Scalar init);
 SmallVector<int64_t> getProductGranules(const StageInfo &stage,
                                         const CpuModel &target);
 /// The work for a tile of these sizes, with its padding and packing.

@@ -113,6 +113,17 @@ bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
 // Loops
 //===----------------------------------------------------------------------===//
 
+std::optional<size_t> TileEmitter::findLaneAxis(const StageInfo &stage,
+                                                ArrayRef<Axis> axes,
+                                                unsigned loop) {
+  std::optional<size_t> found = findAxis(axes, loop);
+  if (stage.hasDivergentLoops())
+    refuse(stage, "its body has a loop whose length differs between lanes");
+  else if (!found)
+    refuse(stage, "its laneLoop runs only once in a tile");
+  return hasRefused ? std::nullopt : found;
+}
+
 void TileEmitter::moveTo(const Axis &axis, const IndexExpr &index) {
   llvm::copy(algebra.delinearize(axis.range.begin + index, axis.shape),
              point.begin() + axis.firstLoop);
@@ -186,9 +197,9 @@ Scalars TileEmitter::foldLanes(const Axis &axis, int64_t width,
         arith::AtomicRMWKindAttr::get(getContext(), *combiner.kind));
   SmallVector<Value> inits = toValues(initial);
   Scalar begin = index(0), end = materialize(axis.range.size);
-  auto lanes = kernel::LanesOp::create(*this, ValueRange(inits).getTypes(),
-                                       begin, end, std::min(width, mostLanes),
-                                       inits, getArrayAttr(kinds));
+  auto lanes =
+      kernel::LanesOp::create(*this, ValueRange(inits).getTypes(), begin, end,
+                              width, inits, getArrayAttr(kinds));
   InsertionGuard guard(*this);
   createBlock(&lanes.getRegion(), {}, getIndexType(), getLoc());
   moveTo(axis, algebra.declare(lanes.getIndex(),
@@ -219,8 +230,7 @@ void TileEmitter::forNest(ArrayRef<Axis> axes, const LanePlan &plan,
 }
 
 void TileEmitter::apart(double work, Body body) {
-  constexpr double kCallWork = 300;
-  if (work < 32 * kCallWork)
+  if (work < 32 * CpuModel::kCallWork)
     return body();
   auto region = scf::ExecuteRegionOp::create(*this, TypeRange());
   InsertionGuard guard(*this);

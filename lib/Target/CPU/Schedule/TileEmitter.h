@@ -26,8 +26,16 @@ public:
   const CpuModel &target;
   /// The indices of the loops of the stage being emitted.
   Point point;
-  /// No step of its lanes is wider than this.
-  int64_t mostLanes = INT64_MAX;
+  /// Whether a schedule was refused. What was emitted is then of no use.
+  bool hasRefused = false;
+
+  void refuse(const StageInfo &stage, const Twine &reason) {
+    stage.getOp()->emitOpError("cannot follow its schedule: ") << reason;
+    hasRefused = true;
+  }
+  /// Which of `axes` runs `loop` in lanes. Refuses if none can.
+  std::optional<size_t> findLaneAxis(const StageInfo &stage,
+                                     ArrayRef<Axis> axes, unsigned loop);
 
   /// `expr` as a variable of its own, with a tighter `range` than the algebra
   /// finds.

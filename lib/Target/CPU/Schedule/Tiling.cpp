@@ -8,22 +8,31 @@
 
 namespace mlir::topt::cpu {
 
+/// Enough to balance any number of threads that is likely.
 constexpr int64_t kMostTasks = 128;
-/// What a tile's temporaries should fit in; a product needs many rows at once.
-constexpr int64_t kFirstCacheBytes = int64_t{16} * 1024;
-constexpr int64_t kSecondCacheBytes = int64_t{256} * 1024;
 
 static int64_t multiply(ArrayRef<int64_t> sizes) {
   return ShapedType::getNumElements(sizes);
 }
 
-static int64_t roundUp(int64_t size, int64_t granule) {
-  return llvm::divideCeilSigned(size, granule) * granule;
-}
-
 int64_t countTasks(double work) {
   return static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(
-      std::clamp<double>(work / kTaskWork, 1, kMostTasks))));
+      std::clamp<double>(work / CpuModel::kTaskWork, 1, kMostTasks))));
+}
+
+Tiling Tiling::of(KernelOp kernel) {
+  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
+  ArrayRef<int64_t> loops =
+      kernel.getCutLoops(schedule && schedule.getSplitsTerms());
+  if (!schedule)
+    return uniform(loops, loops);
+  Tiling tiling;
+  for (auto [loop, extent] : llvm::enumerate(loops))
+    tiling.cuts.push_back(
+        {extent, schedule.getGranules()[loop], schedule.getPieces()[loop]});
+  tiling.tilesPerTask =
+      std::min(schedule.getTilesPerTask(), tiling.countTiles());
+  return tiling;
 }
 
 Tiling Tiling::uniform(ArrayRef<int64_t> shape, ArrayRef<int64_t> sizes) {
@@ -44,7 +53,7 @@ SmallVector<int64_t> fitTile(ArrayRef<int64_t> shape, int64_t points,
         1, llvm::divideCeilSigned(points, multiply(sizes) / granule));
     int64_t even = llvm::divideCeilSigned(
         shape[loop], llvm::divideCeilSigned(shape[loop], wanted));
-    sizes[loop] = std::min(shape[loop], roundUp(even, granule));
+    sizes[loop] = std::min<int64_t>(shape[loop], llvm::alignTo(even, granule));
     if (sizes[loop] < shape[loop])
       break;
   }
@@ -114,8 +123,10 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
                      : tiles < 2    ? 2
                      : tiles < 8    ? 1.06
                                     : 1.02;
-    if (bytes > kSecondCacheBytes)
-      allowed = std::max(allowed, bytes > 64 * kSecondCacheBytes ? 2 : 1.1);
+    // A product needs many rows at once, so they get the second cache.
+    int64_t cached = target.secondCacheBytes / 2;
+    if (bytes > cached)
+      allowed = std::max(allowed, bytes > 64 * cached ? 2 : 1.1);
     if (!best || least > whole * allowed)
       return tiling;
     tiling = *best;
@@ -130,7 +141,7 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
   int64_t tasks = countTasks(work);
   // A second thread pays sooner if it has little to hand back.
   constexpr int64_t kLittleBytes = 4096;
-  if (tasks == 1 && work >= kTaskWork / 2 &&
+  if (tasks == 1 && work >= CpuModel::kTaskWork / 2 &&
       llvm::all_of(stages, [&](const StageInfo &stage) {
         return multiply(stage.getShape()) * stage.getWidestBits() / 8 <=
                kLittleBytes;
@@ -158,7 +169,7 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
   } else {
     int64_t points = llvm::divideCeilSigned(multiply(shape), tasks);
     if (temporaryBytes != 0)
-      points = std::min(points, kFirstCacheBytes / temporaryBytes);
+      points = std::min(points, target.firstCacheBytes / 2 / temporaryBytes);
     SmallVector<int64_t> sizes = fitTile(shape, points, granules);
     // Two threads with narrow tiles beat one with a wide tile.
     while (tasks > 1 && sizes == shape && !shape.empty()) {

@@ -25,6 +25,8 @@ struct Cut {
 };
 
 struct Tiling {
+  /// As its schedule says, or one tile if it has none.
+  static Tiling of(KernelOp kernel);
   /// Tiles of `sizes`, but for those at the edges.
   static Tiling uniform(ArrayRef<int64_t> shape, ArrayRef<int64_t> sizes);
 

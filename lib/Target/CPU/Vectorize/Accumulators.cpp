@@ -29,8 +29,7 @@ Type Accumulators::getElementType(unsigned result) {
 
 bool Accumulators::tracksSign(unsigned result) {
   Kind kind = lanes.getKind(result);
-  return e.target.family == CpuModel::Family::X86 &&
-         (kind == Kind::maximumf || kind == Kind::minimumf);
+  return e.target.isX86 && (kind == Kind::maximumf || kind == Kind::minimumf);
 }
 
 Scalar Accumulators::getIdentity(unsigned result) {

@@ -139,7 +139,7 @@ Scalar Step::gather(const Address &address, int64_t part) {
   VectorType type = getVectorType(bufferType.getElementType());
   if (bufferType.getNumElements() == 0)
     return e.constant(type, 0);
-  if (e.hasMaskRegisters() && getBitWidth(type) >= 32 && mask.count > 4)
+  if (e.target.hasMaskRegisters && getBitWidth(type) >= 32 && mask.count > 4)
     return e.wrap(vector::GatherOp::create(
         e, type, address.buffer, ValueRange(e.index(0)),
         getIndices(address, part), e.getBits(mask, lanes),
@@ -167,7 +167,7 @@ Scalar Step::gather(const Address &address, int64_t part) {
 
 void Step::scatter(const Address &address, int64_t part, Scalar value) {
   Mask mask = getMask(part);
-  if (mask.bits || (e.hasMaskRegisters() &&
+  if (mask.bits || (e.target.hasMaskRegisters &&
                     getBitWidth(value.getType()) >= 32 && mask.count > 4)) {
     vector::ScatterOp::create(e, Type(), address.buffer, ValueRange(e.index(0)),
                               getIndices(address, part),

@@ -102,7 +102,7 @@ private:
                         ArrayRef<Scalar> fields);
   void scatter(const Address &address, int64_t part, Scalar value);
 
-  // Accesses to neighbouring elements, done as one: Groups.cpp.
+  // Accesses to neighbouring elements, done as one: NeighbourAccesses.cpp.
 
   /// How many elements of `buffer` are shuffled together in a transposition.
   int64_t getChunkSize(Value buffer);

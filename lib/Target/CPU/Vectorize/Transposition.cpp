@@ -13,9 +13,6 @@
 
 namespace mlir::topt::vectorize {
 
-/// A block takes one line of each row. Rows a power of two apart compete for
-/// the same sets of the cache, so a line must be used up while it is there.
-static constexpr int64_t kLineBytes = 64;
 /// Hardware prefetchers follow fewer streams than a step has rows.
 static constexpr int64_t kLinesAhead = 2;
 
@@ -168,6 +165,8 @@ static bool readsOldValues(ArrayRef<std::pair<Access, int64_t>> accesses) {
   return false;
 }
 
+/// A block takes one line of each row. Rows a power of two apart compete for
+/// the same sets of the cache, so a line must be used up while it is there.
 bool Step::emitTransposed(scf::ForOp loop) {
   if (!predicate.empty() || loop.getConstantStep() != 1 ||
       loop.getUnsignedCmp() || !loop.getInductionVar().getType().isIndex())
@@ -184,16 +183,16 @@ bool Step::emitTransposed(scf::ForOp loop) {
   int64_t block = 1;
   for (const Stream &stream : streams) {
     int64_t bits = getBitWidth(stream.getElementType());
-    block = std::max<int64_t>(
-        block,
-        llvm::PowerOf2Ceil(kLineBytes * 8 / (bits * stream.getFields())));
+    block = std::max<int64_t>(block,
+                              llvm::PowerOf2Ceil(CpuModel::kLineBytes * 8 /
+                                                 (bits * stream.getFields())));
   }
   block = std::min(block, trips.value_or(block));
   for (Stream &stream : streams) {
     stream.tile = e.scratch(block * stream.getFields() * layout.getWidth(),
                             stream.getElementType());
-    int64_t ahead =
-        kLinesAhead * kLineBytes * 8 / getBitWidth(stream.getElementType());
+    int64_t ahead = kLinesAhead * CpuModel::kLineBytes * 8 /
+                    getBitWidth(stream.getElementType());
     if (!trips || *trips * stream.getFields() > 2 * ahead)
       stream.prefetchOffset = stream.pace > 0 ? ahead : -ahead;
     stream.originIndex = e.index(stream.origin.constant);

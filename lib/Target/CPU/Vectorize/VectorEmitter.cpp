@@ -128,7 +128,7 @@ Scalar VectorEmitter::load(Value buffer, Scalar start, int64_t lanes,
         *this, type, buffer, ValueRange(start), getBits(mask, lanes), result));
   };
   int64_t lastStart = bufferType.getNumElements() - lanes;
-  if (hasMaskRegisters() || lastStart < 0 ||
+  if (target.hasMaskRegisters || lastStart < 0 ||
       (target.hasMaskedAccess && getBitWidth(type) >= 32))
     return loadMasked();
   // LLVM will branch on every lane, so leave it only the ends of the buffer.
@@ -151,7 +151,7 @@ void VectorEmitter::store(Value buffer, Scalar start, Scalar value,
                                   value);
     return Scalars();
   };
-  if (hasMaskRegisters()) {
+  if (target.hasMaskRegisters) {
     storeMasked();
     return;
   }

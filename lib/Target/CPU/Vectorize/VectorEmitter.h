@@ -23,11 +23,6 @@ public:
   VectorEmitter(Operation *before, const CpuModel &target)
       : Emitter(before->getLoc(), before), target(target) {}
 
-  /// Whether the target can gather, scatter and mask at full speed.
-  bool hasMaskRegisters() const {
-    return target.family == CpuModel::Family::X86 && target.vectorBits >= 512;
-  }
-
   Scalar splat(Value scalar, int64_t lanes);
   /// 0, `step`, 2 `step` and so on, plus `first`.
   Scalar ramp(VectorType type, int64_t first, int64_t step);

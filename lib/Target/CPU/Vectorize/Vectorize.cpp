@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Target/CPU/ModelPass.h"
 #include "Target/CPU/Vectorize/Indices.h"
-#include "Target/CPU/Vectorize/Loops.h"
-#include "Target/CPU/Vectorize/Passes.h"
-#include "Target/CPU/Vectorize/Records.h"
+#include "Target/CPU/Vectorize/ShortRecords.h"
+#include "Target/CPU/Vectorize/StepLoops.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -72,24 +72,11 @@ static void hoistInvariants(kernel::LanesOp lanes) {
 
 namespace {
 
-struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
-  explicit Vectorize(const CpuModel &target = {}) : target(target) {
-    family = target.family;
-    vectorBits = target.vectorBits;
-    hasMaskedAccess = target.hasMaskedAccess;
-  }
-  Vectorize(const Vectorize &other) : Base(other), target(other.target) {}
-
-  void getDependentDialects(DialectRegistry &registry) const final {
-    registry
-        .insert<arith::ArithDialect, math::MathDialect, memref::MemRefDialect,
-                scf::SCFDialect, vector::VectorDialect>();
-  }
+struct Vectorize : ModelPass<topt::impl::CpuVectorizeBase<Vectorize>> {
+  using ModelPass::ModelPass;
 
   void runOnOperation() final {
-    target.family = family;
-    target.vectorBits = vectorBits;
-    target.hasMaskedAccess = hasMaskedAccess;
+    CpuModel target = getModel();
     SmallVector<kernel::LanesOp> all;
     getOperation().walk([&](kernel::LanesOp lanes) { all.push_back(lanes); });
     for (kernel::LanesOp lanes : all) {
@@ -98,26 +85,10 @@ struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
         replaceWithLoops(lanes, target);
     }
   }
-
-  Option<CpuModel::Family> family{
-      *this, "family", llvm::cl::desc("The instruction set"),
-      llvm::cl::values(clEnumValN(CpuModel::Family::X86, "x86", ""),
-                       clEnumValN(CpuModel::Family::AArch64, "aarch64", ""),
-                       clEnumValN(CpuModel::Family::Other, "other", ""))};
-  Option<int64_t> vectorBits{*this, "vector-bits",
-                             llvm::cl::desc("The size of a vector register")};
-  Option<bool> hasMaskedAccess{
-      *this, "masked-access",
-      llvm::cl::desc("Whether masked loads and stores are instructions")};
-  CpuModel target;
 };
 
 } // namespace
 
-void topt::addVectorization(OpPassManager &pm, const CpuModel &target) {
-  pm.addPass(std::make_unique<Vectorize>(target));
-}
-
-void topt::registerVectorizationPasses() {
-  registerPass([] { return std::make_unique<Vectorize>(CpuModel()); });
+std::unique_ptr<Pass> topt::createVectorizePass(const CpuModel &model) {
+  return std::make_unique<Vectorize>(model);
 }

@@ -1,4 +1,4 @@
-//===- Groups.cpp - Accesses to neighbouring elements, done as one --------===//
+//===- NeighbourAccesses.cpp - Accesses to neighbours, done as one --------===//
 //
 // When each lane has a record, such as a complex number or a small matrix, each
 // field alone would be a gather or a scatter. Together they are whole vectors.
@@ -11,13 +11,12 @@
 
 namespace mlir::topt::vectorize {
 
-/// Shuffles are cheap only within chunks of this size.
-static constexpr int64_t kChunkBits = 128;
 /// How many ops are searched for the neighbours of an access.
 static constexpr int64_t kMaxLookahead = 512;
 
 int64_t Step::getChunkSize(Value buffer) {
-  return std::min(kChunkBits / getBitWidth(buffer.getType()), layout.partLanes);
+  return std::min(e.target.shuffleBits / getBitWidth(buffer.getType()),
+                  layout.partLanes);
 }
 
 /// `first` and the accesses like it that can move to it, or it to them, by

@@ -1,7 +1,7 @@
-//===- Records.h - Several short records in each vector -------------------===//
+//===- ShortRecords.h - Several short records in each vector --------------===//
 
-#ifndef TENSOROPT_TARGET_CPU_VECTORIZE_RECORDS_H
-#define TENSOROPT_TARGET_CPU_VECTORIZE_RECORDS_H
+#ifndef TENSOROPT_TARGET_CPU_VECTORIZE_SHORTRECORDS_H
+#define TENSOROPT_TARGET_CPU_VECTORIZE_SHORTRECORDS_H
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Target/CPU/Model.h"
@@ -15,4 +15,4 @@ bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuModel &target);
 
 } // namespace mlir::topt::vectorize
 
-#endif // TENSOROPT_TARGET_CPU_VECTORIZE_RECORDS_H
+#endif // TENSOROPT_TARGET_CPU_VECTORIZE_SHORTRECORDS_H

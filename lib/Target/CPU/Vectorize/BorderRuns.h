@@ -1,7 +1,7 @@
-//===- Runs.h - How long the lanes keep to one side of every border -------===//
+//===- BorderRuns.h - How long the lanes keep to one side of borders ------===//
 
-#ifndef TENSOROPT_TARGET_CPU_VECTORIZE_RUNS_H
-#define TENSOROPT_TARGET_CPU_VECTORIZE_RUNS_H
+#ifndef TENSOROPT_TARGET_CPU_VECTORIZE_BORDERRUNS_H
+#define TENSOROPT_TARGET_CPU_VECTORIZE_BORDERRUNS_H
 
 #include "Support/Emitter.h"
 #include "Target/CPU/Vectorize/LaneAnalysis.h"
@@ -29,4 +29,4 @@ bool branchAroundLoads(const LaneAnalysis &analysis,
 
 } // namespace mlir::topt::vectorize
 
-#endif // TENSOROPT_TARGET_CPU_VECTORIZE_RUNS_H
+#endif // TENSOROPT_TARGET_CPU_VECTORIZE_BORDERRUNS_H

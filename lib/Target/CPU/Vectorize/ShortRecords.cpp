@@ -1,4 +1,4 @@
-//===- Records.cpp - Several short records in each vector -----------------===//
+//===- ShortRecords.cpp - Several short records in each vector ------------===//
 //
 // When pixels are flipped or skipped, the loop over pixels cannot run as one
 // with the lanes over their three channels. But the result is still written in
@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/Vectorize/Records.h"
+#include "Target/CPU/Vectorize/ShortRecords.h"
 
 #include "Target/CPU/Vectorize/Indices.h"
 #include "Target/CPU/Vectorize/VectorEmitter.h"
@@ -21,8 +21,6 @@ namespace mlir::topt::vectorize {
 
 /// The body is emitted up to once for each field.
 static constexpr int64_t kMaxFields = 8;
-/// Elements below 32 bits are cheap to shuffle only within this many bits.
-static constexpr int64_t kNarrowShuffleBits = 128;
 
 namespace {
 
@@ -127,7 +125,7 @@ int64_t RecordLoop::chooseVectorLanes() const {
         getBitWidth(access ? access->getType() : op->getResult(0).getType());
     bool isNarrow = access && bits < 32;
     most = std::min(
-        most, (isNarrow ? kNarrowShuffleBits : e.target.vectorBits) / bits);
+        most, (isNarrow ? e.target.shuffleBits : e.target.vectorBits) / bits);
   }
   return llvm::bit_floor<uint64_t>(most);
 }

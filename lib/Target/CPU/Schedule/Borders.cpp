@@ -1,6 +1,6 @@
-//===- Pieces.cpp - Where pads, rolls and concatenations change sides -----===//
+//===- Borders.cpp - Where pads, rolls and concatenations change sides ----===//
 
-#include "Target/CPU/Schedule/Pieces.h"
+#include "Target/CPU/Schedule/Borders.h"
 
 #include <set>
 
@@ -81,7 +81,7 @@ double CutFinder::visit(Block &block) {
   return cost;
 }
 
-SmallVector<Span> findPieces(const StageInfo &stage, size_t loop) {
+SmallVector<int64_t> findBorders(const StageInfo &stage, size_t loop) {
   constexpr double kMostCost = 160;
   if (!(stage.getExposedLoops() & loopBit(loop)) ||
       llvm::any_of(stage.getAccesses(), [&](const Access &access) {
@@ -93,14 +93,7 @@ SmallVector<Span> findPieces(const StageInfo &stage, size_t loop) {
   if (finder.hasOtherUse || finder.cuts.empty() ||
       cost * static_cast<double>(finder.cuts.size()) > kMostCost)
     return {};
-  finder.cuts.insert(stage.getLoops()[loop]);
-  SmallVector<Span> pieces;
-  int64_t begin = 0;
-  for (int64_t end : finder.cuts) {
-    pieces.push_back({begin, end - begin, end - begin});
-    begin = end;
-  }
-  return pieces;
+  return llvm::to_vector(finder.cuts);
 }
 
 } // namespace mlir::topt::cpu

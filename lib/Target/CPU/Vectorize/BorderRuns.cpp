@@ -1,11 +1,11 @@
-//===- Runs.cpp - How long the lanes keep to one side of every border -----===//
+//===- BorderRuns.cpp - How long the lanes keep to one side of borders ----===//
 //
 // Padding, concatenation, bands and rolls test or wrap an index, with the same
 // outcome for long runs of lanes. Inside a run they need no masks or gathers.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/Vectorize/Runs.h"
+#include "Target/CPU/Vectorize/BorderRuns.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,4 +1,4 @@
-//===- Loops.cpp - The loops that take the place of topt_kernel.lanes -----===//
+//===- StepLoops.cpp - The loops that replace topt_kernel.lanes -----------===//
 //
 // The main loop runs whole steps without masks. What is left over is a step
 // that overlaps the one before, a shorter step, or a loop of masked steps. Each
@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/Vectorize/Loops.h"
+#include "Target/CPU/Vectorize/StepLoops.h"
 
 #include "Target/CPU/Vectorize/Accumulators.h"
-#include "Target/CPU/Vectorize/Runs.h"
+#include "Target/CPU/Vectorize/BorderRuns.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -1,4 +1,4 @@
-//===- Bounds.cpp - Skips the points that a stage does not need -----------===//
+//===- Skipping.cpp - Skips the points that a stage does not need ---------===//
 
 #include "Target/CPU/Schedule/Schedules.h"
 
@@ -70,7 +70,7 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
 
 /// Each bounded loop is narrowed for one block of the bounded loops outside it.
 static void narrowFrom(TileEmitter &t, const StageInfo &stage, Box box,
-                       size_t loop, ArrayRef<int64_t> granules,
+                       size_t loop, ArrayRef<int64_t> blocks,
                        function_ref<void(const Box &)> emit) {
   LoopSet remaining = stage.getBoundedLoops() & ~(loopBit(loop) - 1);
   if (remaining == 0)
@@ -78,24 +78,25 @@ static void narrowFrom(TileEmitter &t, const StageInfo &stage, Box box,
   loop = llvm::countr_zero(remaining);
   bool isInnermost = remaining == loopBit(loop);
   bool isParallel = loop < stage.getShape().size();
-  int64_t lanes = t.target.vectorBits / stage.getWidestBits();
+  int64_t lanes = t.target.getLanes(stage.getWidestBits());
   int64_t granule = !stage.getProduct() ? (isInnermost ? 2 * lanes : 1)
                     : loop + 1 == stage.getShape().size() ? 2 * lanes
                                                           : 1;
   Span whole = box[loop] = narrow(t, stage, box, loop, granule);
-  if (!isParallel || isInnermost)
-    return narrowFrom(t, stage, box, loop + 1, granules, emit);
-  t.forBlocks(whole, granules[loop], [&](const Span &block) {
+  if (!isParallel || isInnermost || blocks.empty())
+    return narrowFrom(t, stage, box, loop + 1, blocks, emit);
+  t.forBlocks(whole, blocks[loop], [&](const Span &block) {
     box[loop] = {whole.begin + block.begin, block.size, block.maxSize};
-    narrowFrom(t, stage, box, loop + 1, granules, emit);
+    narrowFrom(t, stage, box, loop + 1, blocks, emit);
   });
 }
 
 void forNeededBoxes(TileEmitter &t, const StageInfo &stage, const Box &box,
+                    ArrayRef<int64_t> blocks,
                     function_ref<void(const Box &)> emit) {
   if (stage.getBounds().empty() || stage.countPoints() == 0)
     return emit(box);
-  narrowFrom(t, stage, box, 0, getGranules(stage, t.target), emit);
+  narrowFrom(t, stage, box, 0, blocks, emit);
 }
 
 } // namespace mlir::topt::cpu

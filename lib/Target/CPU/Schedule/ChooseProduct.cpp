@@ -1,0 +1,122 @@
+//===- ChooseProduct.cpp - How a product is blocked, and what it packs ----===//
+
+#include "Target/CPU/Schedule/ProductPlan.h"
+#include "Target/CPU/Schedule/Schedules.h"
+#include "Target/CPU/Schedule/Tiling.h"
+
+namespace mlir::topt::cpu {
+
+/// An operand up to this size is likely to be in the second cache already.
+static int64_t getCachedBytes(const CpuModel &target) {
+  return target.secondCacheBytes / 8;
+}
+
+/// Whether a walk along the terms of `read` stays in the cache.
+static bool isCompact(const StageTile &in, const Access &read, int64_t terms) {
+  // Up to this stride, the lines that one panel skips serve the next ones.
+  constexpr int64_t kCompactBytes = 8 * CpuModel::kLineBytes;
+  int64_t stride = std::abs(read.strides.back()) * getElementBytes(in.stage);
+  return !(read.irregular & ~getParallelLoops(in.stage)) &&
+         (stride <= kCompactBytes ||
+          stride * terms <= getCachedBytes(in.target));
+}
+
+/// Whether the last vector of a row takes several loads, too many times.
+static bool needsPadding(const RegisterTile &tile, int64_t terms) {
+  constexpr int64_t kManyTerms = 32;
+  return terms >= kManyTerms &&
+         llvm::popcount<uint64_t>(tile.columns % tile.lanes) > 1;
+}
+
+static bool shouldPackColumns(const StageTile &in, const ProductPlan &plan,
+                              int64_t terms) {
+  if (plan.isPrepacked)
+    return false;
+  if (!plan.hasColumnsInOrder())
+    return true;
+  const Span &columns = plan.columnAxis.range;
+  bool isRagged = columns.size != columns.maxSize ||
+                  columns.maxSize % plan.tile.columns != 0;
+  if (plan.countStrips() <= 2)
+    return isRagged && !in.target.hasMaskedAccess;
+  // Beyond the first cache, vectors that straddle lines halve the bandwidth.
+  bool isNear = terms * columns.maxSize * getElementBytes(in.stage) <=
+                in.target.firstCacheBytes * 3 / 4;
+  return isRagged || !isCompact(in, *plan.column.getPlainRead(), terms) ||
+         (plan.countStrips() > 6 &&
+          (!isNear || needsPadding(plan.tile, terms)));
+}
+
+static bool shouldPrefetchRows(const StageTile &in, const ProductPlan &plan) {
+  const StageInfo &stage = in.stage;
+  const Access *read = plan.row.getPlainRead();
+  if (plan.row.isPacked || read->strides.back() != 1 ||
+      stage.getReduced().size() != 1 || !stage.getBounds().empty())
+    return false;
+  int64_t bytes = getElementBytes(stage);
+  int64_t apart = plan.rowAxis.getStride(*read).value_or(0) * bytes;
+  // Rows in one set would push each other out of the first cache.
+  return apart % in.target.cacheWayBytes != 0 &&
+         plan.countStrips() * plan.tile.rows * stage.getReduced()[0] * bytes >
+             2 * getCachedBytes(in.target);
+}
+
+/// The most terms of a block.
+static int64_t limitTerms(const StageTile &in, const ProductPlan &plan,
+                          int64_t terms) {
+  // Few strips spend much of their time packing, which is fastest along rows.
+  constexpr int64_t kTermsPerStrip = 48;
+  int64_t most = getTermBlock(in.stage, in.target);
+  if (plan.isPrepacked || !plan.hasColumnsInOrder() ||
+      isCompact(in, *plan.column.getPlainRead(), terms) ||
+      terms <= 3 * in.target.prefetchedRows)
+    return most;
+  return plan.column.isPacked
+             ? std::min(kTermsPerStrip * plan.countStrips(), most)
+             : in.target.prefetchedRows;
+}
+
+kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
+  const StageInfo &stage = in.stage;
+  std::optional<ProductPlan> found = ProductPlan::make(stage, in.box);
+  if (!found)
+    return {};
+  ProductPlan &plan = *found;
+  int64_t rows = plan.rowAxis.range.maxSize;
+  int64_t columns = plan.columnAxis.range.maxSize;
+  int64_t terms = ShapedType::getNumElements(plan.terms);
+  RegisterTile &tile = plan.tile;
+  tile = RegisterTile::choose(stage, rows, columns, in.target);
+
+  plan.column.isPacked = shouldPackColumns(in, plan, terms);
+  if (plan.column.isPacked && needsPadding(tile, terms))
+    tile.columns = llvm::alignTo(tile.columns, tile.lanes);
+  int64_t allPanels = llvm::divideCeilSigned(columns, tile.columns);
+  const Access *read = plan.row.getPlainRead();
+  plan.row.isPacked = !read || (!isCompact(in, *read, terms) && allPanels > 2);
+
+  plan.termSizes = stage.sumsInOrder()
+                       ? plan.getOrderedDepth()
+                       : fitTile(plan.terms, limitTerms(in, plan, terms));
+  int64_t panels = fitTile(
+      allPanels, llvm::divideCeilSigned(
+                     getColumnBlock(stage, plan.countTerms(), in.target),
+                     tile.columns))[0];
+  // Interleaved rows come from a page for each term, so a visit takes several
+  // strips.
+  constexpr int64_t kStripsPerVisit = 8;
+  int64_t strips =
+      plan.row.isPacked && plan.interleavesRows
+          ? std::min(llvm::divideCeilSigned(rows, tile.rows), kStripsPerVisit)
+          : 1;
+
+  Builder b(stage.getOp());
+  return b.getAttr<kernel::ProductScheduleAttr>(
+      b.getDenseI64ArrayAttr({tile.rows, tile.columns}),
+      b.getDenseI64ArrayAttr({strips * tile.rows, panels * tile.columns}),
+      b.getDenseI64ArrayAttr(plan.termSizes), plan.row.isPacked,
+      plan.column.isPacked, shouldPrefetchRows(in, plan),
+      in.mostLanes == INT64_MAX ? 0 : in.mostLanes, in.skipBlocks);
+}
+
+} // namespace mlir::topt::cpu
