@@ -23,13 +23,15 @@ Element Decoder::resolve(std::vector<Slot<Element>> &slots,
   if (!in.require(index < slots.size(), "an index is past its table"))
     return {};
   Slot<Element> &slot = slots[index];
-  // An entry that holds itself is stopped by this too.
   if (depth + slot.height > maxBracketDepth) {
     in.refuse("attributes or types nest more than " + Twine(maxBracketDepth) +
               " deep");
     return {};
   }
   if (!slot.element) {
+    if (!in.require(!std::exchange(slot.isStarted, true),
+                    "an attribute or type holds itself"))
+      return {};
     unsigned outerHeight = std::exchange(height, 0);
     uint64_t outerWeight = std::exchange(weight, entries[index].bytes.size());
     ++depth;
@@ -94,12 +96,19 @@ double Decoder::real(Cursor &in) {
   return llvm::bit_cast<double>(in.signedNumber());
 }
 
+std::string Decoder::weigh(const Twine &text) {
+  std::string whole = text.str();
+  weight += whole.size();
+  return whole;
+}
+
 Attribute Decoder::makeOpaque(const Twine &text, StringRef dialect) {
-  return OpaqueAttr::get(b.getStringAttr(dialect), text.str(), b.getNoneType());
+  return OpaqueAttr::get(b.getStringAttr(dialect), weigh(text),
+                         b.getNoneType());
 }
 
 Type Decoder::makeOpaqueType(const Twine &text, StringRef dialect) {
-  return OpaqueType::get(b.getStringAttr(dialect), text.str());
+  return OpaqueType::get(b.getStringAttr(dialect), weigh(text));
 }
 
 std::string Decoder::withoutMnemonic(Attribute attribute) {

@@ -37,6 +37,7 @@ private:
     Element element;
     unsigned height = 0;
     uint64_t weight = 0;
+    bool isStarted = false;
   };
   template <typename Element>
   Element resolve(std::vector<Slot<Element>> &slots,
@@ -69,6 +70,8 @@ private:
   Type makeOpaqueType(const Twine &text, StringRef dialect = "stablehlo");
 
   StringRef string(Cursor &in);
+  /// Counts `text` as a part of the entry that is being decoded.
+  std::string weigh(const Twine &text);
   static double real(Cursor &in);
   /// An opaque attribute, as it is printed inside another.
   static std::string withoutMnemonic(Attribute attribute);
