@@ -1,5 +1,4 @@
-//===- Functions.h - Steps of the import that see whole functions *- C++
-//-*-===//
+//===- Functions.h - Steps of the import that see whole functions ---------===//
 
 #ifndef TENSOROPT_IMPORT_FUNCTIONS_H
 #define TENSOROPT_IMPORT_FUNCTIONS_H

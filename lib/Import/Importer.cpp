@@ -129,18 +129,19 @@ Importer::Importer(MLIRContext *context, bool evaluates)
                        ->getRegisteredInterface<ImportRegistry>()),
       evaluates(evaluates) {}
 
-Importer::Handler Importer::findHandler(Operation *op, StringRef name) const {
+Builtin Importer::findHandler(Operation *op, StringRef name) const {
   bool isCall = isHlo(op, "custom_call");
-  const Builtins &builtins = Builtins::get();
-  for (const ImportRegistry *registry : {hostRegistry, &builtins.registry}) {
-    if (!registry)
-      continue;
-    const auto &handlers = isCall ? registry->customCalls : registry->ops;
+  if (hostRegistry) {
+    const auto &handlers =
+        isCall ? hostRegistry->customCalls : hostRegistry->ops;
     if (auto found = handlers.find(name); found != handlers.end())
-      return {&found->second, nullptr};
+      return {Needs::Sizes, [found](ForeignOp &foreign) {
+                return found->second(foreign.op, foreign.rewriter);
+              }};
   }
-  return {nullptr,
-          isCall ? builtins.findCustomCall(name) : builtins.findOp(name)};
+  const Builtins &all = Builtins::get();
+  const Builtin *ours = isCall ? all.findCustomCall(name) : all.findOp(name);
+  return ours ? Builtin{ours->needs, std::cref(ours->handler)} : Builtin{};
 }
 
 LogicalResult Importer::visit(Operation *op) {
@@ -159,9 +160,8 @@ LogicalResult Importer::visit(Operation *op) {
   // A terminator is imported with the op whose region it ends.
   if (isForeignReturn(op) && !isa<func::FuncOp>(op->getParentOp()))
     return checkTypes(op, name);
-  Handler handler = findHandler(op, name);
-  bool isHandled = handler.registered || handler.builtin;
-  if (!isHandled && isForeign(op)) {
+  Builtin found = findHandler(op, name);
+  if (!found.handler && isForeign(op)) {
     refuse(op, name);
     return success();
   }
@@ -177,16 +177,15 @@ LogicalResult Importer::visit(Operation *op) {
   for (Region &region : op->getRegions())
     if (failed(visitRegion(region)))
       return failure();
-  if (!isHandled)
+  if (!found.handler)
     return settle(op);
 
   if (failed(checkTypes(op, name)))
     return failure();
   bool isReady = isFinal()
                      ? llvm::none_of(op->getOperandTypes(), hasUnknownSize)
-                     : isKnown(op, handler.builtin ? handler.builtin->needs
-                                                   : Needs::Sizes);
-  return isReady && !mayKeep(op) ? import(op, name, handler) : success();
+                     : isKnown(op, found.needs);
+  return isReady && !mayKeep(op) ? import(op, name, found) : success();
 }
 
 LogicalResult Importer::visitRegion(Region &region) {
@@ -215,7 +214,8 @@ struct Outcome : RewriterBase::Listener {
   using Listener::notifyOperationReplaced;
   void notifyOperationReplaced(Operation *old, ValueRange values) override {
     if (old == op)
-      llvm::append_range(types, values.getTypes());
+      for (auto [result, value] : llvm::zip(old->getResults(), values))
+        types.push_back(value ? value.getType() : result.getType());
   }
   void notifyOperationErased(Operation *erased) override {
     if (erased == op)
@@ -227,7 +227,8 @@ struct Outcome : RewriterBase::Listener {
 };
 } // namespace
 
-LogicalResult Importer::import(Operation *op, StringRef name, Handler handler) {
+LogicalResult Importer::import(Operation *op, StringRef name,
+                               const Builtin &found) {
   Location loc = op->getLoc();
   Block *block = op->getBlock();
   Operation *before = op->getPrevNode();
@@ -251,8 +252,7 @@ LogicalResult Importer::import(Operation *op, StringRef name, Handler handler) {
       failed(applyShapeOperands(ForeignOp(op, observed, name))))
     return failure();
   ForeignOp foreign(op, observed, name);
-  if (failed(handler.builtin ? handler.builtin->handler(foreign)
-                             : (*handler.registered)(op, observed)))
+  if (failed(found.handler(foreign)))
     return failure();
   if (outcome.op)
     return emitError(loc) << "the handler of '" << name << "' left it in place";

@@ -4,6 +4,7 @@
 #define TENSOROPT_IMPORT_IMPORTER_H
 
 #include "Import/Handlers/Builtins.h"
+#include "TensorOpt/Import/Registry.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -43,16 +44,11 @@ protected:
   static LogicalResult verifyAlone(Operation *op);
 
 private:
-  /// At most one of the two is set.
-  struct Handler {
-    const ImportHandler *registered = nullptr;
-    const Builtin *builtin = nullptr;
-  };
-
-  Handler findHandler(Operation *op, StringRef name) const;
+  /// A host's, or else ours. Its handler is empty if there is neither.
+  Builtin findHandler(Operation *op, StringRef name) const;
   LogicalResult visitRegion(Region &region);
   LogicalResult visitOnlyBranch(Operation *op, Region &branch);
-  LogicalResult import(Operation *op, StringRef name, Handler handler);
+  LogicalResult import(Operation *op, StringRef name, const Builtin &found);
   LogicalResult settle(Operation *op);
   void evaluate(Operation *op);
   void refuse(Operation *op, StringRef name);

@@ -1,7 +1,7 @@
 //===- Builtins.cpp - The handlers that the importer starts with ----------===//
 
 #include "Import/Handlers/Builtins.h"
-#include "Import/Handlers/Lapack/Lapack.h"
+#include "TensorOpt/Import/Registry.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -20,7 +20,8 @@ Builtins::Builtins() {
   addChecks();
   addTensorFlow();
   addConstraints();
-  addLapackCalls(registry);
+  addLapackSolves();
+  addLapackOrthogonal();
 }
 
 const Builtins &Builtins::get() {

@@ -4,9 +4,10 @@
 #define TENSOROPT_IMPORT_HANDLERS_BUILTINS_H
 
 #include "Import/Handlers/ForeignOp.h"
-#include "TensorOpt/Import/Registry.h"
 
 namespace mlir::topt {
+
+class LapackCallSite;
 
 /// What must be known before a handler runs. Until then its op waits.
 enum class Needs : uint8_t {
@@ -30,8 +31,6 @@ public:
   const Builtin *findCustomCall(StringRef target) const;
 
   llvm::StringMap<Builtin> ops, customCalls;
-  /// The handlers that are written as a host's are.
-  ImportRegistry registry{nullptr};
 
 private:
   Builtins();
@@ -50,6 +49,15 @@ private:
   void addTensorFlow();
   /// Wraps handlers that are there already.
   void addConstraints();
+  void addLapackSolves();
+  void addLapackOrthogonal();
+
+  /// Adds `lapack_{s,d,c,z}NAME_ffi` for `routines`, whose second is the
+  /// complex name if that differs. The `targets` name no type, and take
+  /// `elements`. The first operand has `rank` dimensions after its batch.
+  void addLapack(LogicalResult (*handler)(LapackCallSite &),
+                 ArrayRef<StringRef> routines, ArrayRef<StringRef> targets = {},
+                 size_t rank = 2, StringRef elements = "sdcz");
 };
 
 /// Replaces `op` with its operands.

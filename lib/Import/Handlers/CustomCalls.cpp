@@ -18,15 +18,11 @@ static bool addCallingRegion(ForeignOp &op, Region &region, TypeRange arguments,
                   "needs one function in 'called_computations'"))
     return false;
   op.regions = {&region};
-  Block &block = region.emplaceBlock();
-  block.addArguments(arguments,
-                     SmallVector<Location>(arguments.size(), op.loc));
-  OpBuilder builder(op.b.getContext());
-  builder.setInsertionPointToEnd(&block);
-  auto call =
-      func::CallOp::create(builder, op.loc, cast<FlatSymbolRefAttr>(callees[0]),
-                           results, block.getArguments());
-  YieldOp::create(builder, op.loc, call.getResults());
+  op.fill(region, arguments, [&](ValueRange given) -> SmallVector<Value> {
+    auto callee = cast<FlatSymbolRefAttr>(callees[0]);
+    return func::CallOp::create(op.b, op.loc, callee, results, given)
+        .getResults();
+  });
   return true;
 }
 

@@ -18,7 +18,7 @@ std::string topt::getText(Attribute attribute) {
 
 ForeignOp::ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name)
     : TensorBuilder(rewriter, op->getLoc()), op(op), rewriter(rewriter),
-      operands(op->getOperands()), types(op->getResultTypes()), name(name) {
+      name(name), operands(op->getOperands()), types(op->getResultTypes()) {
   for (Region &region : op->getRegions())
     regions.push_back(&region);
 }
@@ -206,9 +206,14 @@ Operation *ForeignOp::create(StringRef opName) {
 LogicalResult ForeignOp::replace(ValueRange values) {
   for (StringAttr field : unreadFields)
     require(false, "has the unknown field '" + field.getValue() + "'");
-  if (!require(values.size() == op->getNumResults(),
-               "needs " + Twine(values.size()) + " results, but has " +
-                   Twine(op->getNumResults())))
+  require(values.size() == op->getNumResults(),
+          "needs " + Twine(values.size()) + " results, but has " +
+              Twine(op->getNumResults()));
+  for (auto [result, value] : llvm::zip(op->getResults(), values))
+    require(value || result.use_empty(), "leaves result " +
+                                             Twine(result.getResultNumber()) +
+                                             " undefined, but it is used");
+  if (hasFailed)
     return failure();
   rewriter.replaceOp(op, values);
   return success();

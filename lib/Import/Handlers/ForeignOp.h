@@ -80,12 +80,15 @@ public:
   LogicalResult become() {
     return become(Op::getOperationName());
   }
+  /// A null value stands for a result that must not be used.
   LogicalResult replace(ValueRange values);
   /// Continues with the built-in handler of another op.
   LogicalResult importAs(const Twine &opName);
 
   Operation *const op;
   RewriterBase &rewriter;
+  /// As the user wrote it, or the target of a custom call.
+  const StringRef name;
   SmallVector<Value> operands;
   SmallVector<Type> types;
   /// Those of the op, then any that the handler adds.
@@ -94,7 +97,6 @@ public:
 private:
   bool lacks(StringRef attribute, StringRef kind);
 
-  StringRef name;
   NamedAttrList shadows, attributes;
   SmallVector<StringAttr> unreadFields;
   bool hasFailed = false;

@@ -1,7 +1,7 @@
 // RUN: tensor-opt --topt-import-ops --split-input-file --verify-diagnostics %s
 
 func.func @element(%a: tensor<3x3xf64>) {
-  // expected-error @+1 {{custom call 'lapack_sgeqrf_ffi' takes no elements of type f64}}
+  // expected-error @+1 {{'lapack_sgeqrf_ffi' takes no elements of type f64}}
   %0:2 = stablehlo.custom_call @lapack_sgeqrf_ffi(%a) : (tensor<3x3xf64>) -> (tensor<3x3xf64>, tensor<3xf64>)
   return
 }
@@ -25,7 +25,7 @@ func.func @operands(%a: tensor<4x3xf32>, %tau: tensor<4xf32>) {
 // -----
 
 func.func @results(%a: tensor<4x3xf32>) {
-  // expected-error @+1 {{gives tensor<3xf32> as result 1, but has tensor<2xf32>}}
+  // expected-error @+1 {{gives 'tensor<3xf32>', but is declared to give 'tensor<2xf32>'}}
   %0:2 = stablehlo.custom_call @lapack_sgeqrf_ffi(%a) : (tensor<4x3xf32>) -> (tensor<4x3xf32>, tensor<2xf32>)
   return
 }
@@ -33,7 +33,7 @@ func.func @results(%a: tensor<4x3xf32>) {
 // -----
 
 func.func @missing_option(%a: tensor<3x3xf32>) {
-  // expected-error @+1 {{needs the integer or boolean 'uplo' in its backend configuration}}
+  // expected-error @+1 {{needs the attribute 'backend_config.uplo' to be an integer}}
   %0:2 = stablehlo.custom_call @lapack_spotrf_ffi(%a) : (tensor<3x3xf32>) -> (tensor<3x3xf32>, tensor<i32>)
   return
 }

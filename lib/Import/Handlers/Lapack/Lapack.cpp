@@ -5,51 +5,45 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Import/Handlers/Lapack/Lapack.h"
-
 #include "Import/Handlers/Lapack/CallSite.h"
-#include "TensorOpt/Import/Registry.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 
-static void addCall(ImportRegistry &registry, const LapackTarget &target,
-                    const std::string &name, StringRef elements) {
-  registry.addCustomCall(
-      name, [=, &target](Operation *op, RewriterBase &rewriter) {
-        LapackCallSite site(op, rewriter, name);
-        if (failed(site.inspect(target.rank)))
-          return failure();
-        std::optional<Element> element = getLapackElement(site.element);
-        if (!element || !elements.contains(static_cast<char>(*element)))
-          return site.fail(
-              llvm::formatv("takes no elements of type {0}", site.element));
-        return target.handler(site);
-      });
+static bool hasFirstOperand(ForeignOp &op, size_t rank, StringRef elements) {
+  if (!op.require(!op.operands.empty(), "has no operands"))
+    return false;
+  RankedTensorType type = typeOf(op.operands[0]);
+  op.require(
+      type.getShape().size() >= rank,
+      llvm::formatv("needs a first operand of rank {0} or more, but has {1}",
+                    rank, type));
+  std::optional<Element> element = getLapackElement(type.getElementType());
+  return op.require(
+      element && elements.contains(static_cast<char>(*element)),
+      llvm::formatv("takes no elements of type {0}", type.getElementType()));
 }
 
-static void addCalls(ImportRegistry &registry, const LapackTarget &target) {
-  for (StringRef name : target.wholeNames)
-    if (!name.empty())
-      addCall(registry, target, name.str(), target.elements);
-  if (target.name.empty())
-    return;
-  auto addTyped = [&](StringRef letter, StringRef name) {
-    addCall(registry, target, ("lapack_" + letter + name + "_ffi").str(),
-            letter);
+void Builtins::addLapack(LogicalResult (*handler)(LapackCallSite &),
+                         ArrayRef<StringRef> routines,
+                         ArrayRef<StringRef> targets, size_t rank,
+                         StringRef elements) {
+  auto add = [&](const Twine &target, StringRef letters) {
+    customCalls[target.str()] = {Needs::Sizes, [=](ForeignOp &op) {
+                                   if (!hasFirstOperand(op, rank, letters))
+                                     return failure();
+                                   LapackCallSite site(op, rank);
+                                   return handler(site);
+                                 }};
   };
+  for (StringRef target : targets)
+    add(target, elements);
+  if (routines.empty())
+    return;
   for (StringRef letter : {"s", "d"})
-    addTyped(letter, target.name);
+    add("lapack_" + letter + routines.front() + "_ffi", letter);
   for (StringRef letter : {"c", "z"})
-    addTyped(letter,
-             target.complexName.empty() ? target.name : target.complexName);
-}
-
-void topt::addLapackCalls(ImportRegistry &registry) {
-  for (ArrayRef<LapackTarget> targets :
-       {getSolveTargets(), getOrthogonalTargets()})
-    for (const LapackTarget &target : targets)
-      addCalls(registry, target);
+    add("lapack_" + letter + routines.back() + "_ffi", letter);
 }

@@ -1,7 +1,6 @@
 //===- Orthogonal.cpp - Calls for QR, eigenvalues and the SVD -------------===//
 
 #include "Import/Handlers/Lapack/CallSite.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -38,9 +37,8 @@ static Type getTau(Site &s) {
 
 static LogicalResult importOrgqr(Site &s) {
   Type a = s.tensor({s.rows, s.columns});
-  if (s.columns > s.rows)
-    return s.fail(
-        llvm::formatv("needs no more columns than rows, but has {0}", a));
+  s.require(s.columns <= s.rows,
+            llvm::formatv("needs no more columns than rows, but has {0}", a));
   if (!s.takes({a, getTau(s)}))
     return failure();
   return s.replace(s.call(LapackRoutine::Orgqr, 0, {a}));
@@ -57,9 +55,9 @@ static LogicalResult importOrmqr(Site &s) {
 }
 
 static LogicalResult importGehrd(Site &s) {
-  if (s.number("low") != 1 || s.number("high") != s.rows)
-    return s.fail("is supported for whole matrices only: 'low' must be 1, and "
-                  "'high' the number of rows");
+  s.require(s.number("low") == 1 && s.number("high") == s.rows,
+            "is supported for whole matrices only: 'low' must be 1, and "
+            "'high' the number of rows");
   if (!s.takes({s.square()}))
     return failure();
   Type tau = s.tensor({std::max<int64_t>(s.rows - 1, 0)});
@@ -98,36 +96,28 @@ static void splitEigenvalues(Site &s, SmallVector<Value> &results,
   if (s.isComplex())
     return;
   Value values = results[position];
-  results[position] = RealOp::create(s, values);
-  results.insert(results.begin() + position + 1, ImagOp::create(s, values));
+  results[position] = RealOp::create(s.b, s.loc, values);
+  results.insert(results.begin() + position + 1,
+                 ImagOp::create(s.b, s.loc, values));
 }
 
-/// With real `vectors`, a conjugate pair is packed into two columns.
-static FailureOr<SmallVector<Value>> callGeev(Site &s, Type vectorElement) {
-  int64_t flags = s.flag("compute_left", "VN", "left") ? Left : 0;
-  flags |= s.flag("compute_right", "VN", "right") ? Right : 0;
+/// cuSOLVER's own routine packs a conjugate pair into two real columns.
+template <bool IsPacked>
+static LogicalResult importGeev(Site &s) {
+  int64_t flags = s.isSet("compute_left", "VN", "left") ? Left : 0;
+  flags |= s.isSet("compute_right", "VN", "right") ? Right : 0;
   if (!s.takes({s.square()}))
     return failure();
-  Type vectors = s.tensor({s.rows, s.rows}, vectorElement);
-  return s.call(
+  Type vectors =
+      s.tensor({s.rows, s.rows}, IsPacked ? s.element : s.complexElement());
+  SmallVector<Value> results = s.call(
       LapackRoutine::Geev, flags,
       {s.tensor({s.rows}, s.complexElement()), vectors, vectors, s.integers()});
-}
-
-static LogicalResult importGeev(Site &s) {
-  FailureOr<SmallVector<Value>> results = callGeev(s, s.complexElement());
-  if (failed(results))
-    return failure();
-  splitEigenvalues(s, *results, 0);
-  return s.replace(*results);
-}
-
-static LogicalResult importPackedGeev(Site &s) {
-  FailureOr<SmallVector<Value>> results = callGeev(s, s.element);
-  if (failed(results))
-    return failure();
-  results->insert(results->begin(), kWorkspace);
-  return s.replace(*results);
+  if (IsPacked)
+    results.insert(results.begin(), kWorkspace);
+  else
+    splitEigenvalues(s, results, 0);
+  return s.replace(results);
 }
 
 static LogicalResult importGees(Site &s) {
@@ -140,13 +130,27 @@ static LogicalResult importGees(Site &s) {
              {s.square(), s.square(), s.tensor({s.rows}, s.complexElement()),
               s.integers()});
   // How many eigenvalues the sort has selected.
-  results.insert(results.end() - 1, s.splat(s.integers(), 0));
+  results.insert(results.end() - 1, s.splatLike(results.back(), 0));
   splitEigenvalues(s, results, 2);
   return s.replace(results);
 }
 
-/// Gives the workspace, the values, u, the adjoint of v, and `info`.
-static FailureOr<SmallVector<Value>> callSvd(Site &s, LapackRoutine routine) {
+static Value adjoint(Site &s, Value matrices) {
+  Integers order = sequence(0, rankOf(matrices));
+  std::swap(order.rbegin()[0], order.rbegin()[1]);
+  Value transposed = s.transpose(matrices, order);
+  if (!s.isComplex())
+    return transposed;
+  Value real = RealOp::create(s.b, s.loc, transposed);
+  Value imaginary = s.apply<NegOp>(ImagOp::create(s.b, s.loc, transposed));
+  return ComplexOp::create(s.b, s.loc, real, imaginary);
+}
+
+/// Gives the workspace, the values, u, the adjoint of v, and `info`. cuSOLVER's
+/// Jacobi and polar routines give v itself.
+template <LapackRoutine Routine, bool GivesV = false>
+static LogicalResult importSvd(Site &s) {
+  bool swapsVectors = !GivesV && s.isForCuda() && s.number("transposed") != 0;
   char mode = !s.isForCuda()                   ? s.letter("mode", "ASN")
               : s.number("compute_uv") == 0    ? 'N'
               : s.number("full_matrices") != 0 ? 'A'
@@ -155,63 +159,35 @@ static FailureOr<SmallVector<Value>> callSvd(Site &s, LapackRoutine routine) {
     return failure();
   int64_t rank = std::min(s.rows, s.columns), kept = mode == 'N' ? 0 : rank;
   SmallVector<Value> results = s.call(
-      routine, 0,
+      Routine, 0,
       {s.tensor({rank}, s.realElement()),
        s.tensor({s.rows, mode == 'A' ? s.rows : kept}),
        s.tensor({mode == 'A' ? s.columns : kept, s.columns}), s.integers()});
   if (mode == 'N')
     results[1] = results[2] = kWorkspace;
+  else if (GivesV)
+    results[2] = adjoint(s, results[2]);
+  else if (swapsVectors)
+    std::swap(results[1], results[2]);
   results.insert(results.begin(), kWorkspace);
-  return results;
+  return s.replace(results);
 }
 
-template <LapackRoutine Routine>
-static LogicalResult importSvd(Site &s) {
-  bool swapsVectors = s.isForCuda() && s.number("transposed") != 0;
-  FailureOr<SmallVector<Value>> results = callSvd(s, Routine);
-  if (failed(results))
-    return failure();
-  if (swapsVectors)
-    std::swap((*results)[2], (*results)[3]);
-  return s.replace(*results);
-}
-
-static Value adjoint(Site &s, Value matrices) {
-  auto order = llvm::to_vector(llvm::seq<int64_t>(s.batch.size() + 2));
-  std::swap(order.rbegin()[0], order.rbegin()[1]);
-  Value transposed = TransposeOp::create(s, matrices, order);
-  if (!s.isComplex())
-    return transposed;
-  Value real = RealOp::create(s, transposed);
-  Value imaginary = NegOp::create(s, ImagOp::create(s, transposed).getResult());
-  return ComplexOp::create(s, real, imaginary);
-}
-
-/// cuSOLVER's Jacobi and polar routines give v, not its adjoint.
-static LogicalResult importSvdWithV(Site &s) {
-  FailureOr<SmallVector<Value>> results = callSvd(s, LapackRoutine::Gesdd);
-  if (failed(results))
-    return failure();
-  if (Value &v = (*results)[3])
-    v = adjoint(s, v);
-  return s.replace(*results);
-}
-
-ArrayRef<LapackTarget> topt::getOrthogonalTargets() {
-  static constexpr LapackTarget targets[] = {
-      {importGees, "gees"},
-      {importGeev, "geev", "", {"cuhybrid_eig_real", "cuhybrid_eig_comp"}},
-      {importGehrd, "gehrd"},
-      {importGeqp3, "geqp3", "", {"cuhybrid_geqp3"}},
-      {importGeqrf, "geqrf", "", {"cusolver_geqrf_ffi"}},
-      {importOrgqr, "orgqr", "ungqr", {"cusolver_orgqr_ffi"}},
-      {importOrmqr, "ormqr", "unmqr", {"cusolver_ormqr_ffi"}},
-      {importPackedGeev, "", "", {"cusolver_geev_ffi"}},
-      {importSvd<LapackRoutine::Gesdd>, "gesdd"},
-      {importSvd<LapackRoutine::Gesvd>, "gesvd", "", {"cusolver_gesvd_ffi"}},
-      {importSvdWithV, "", "", {"cusolver_gesvdj_ffi", "cusolver_gesvdp_ffi"}},
-      {importSyevd, "syevd", "heevd", {"cusolver_syevd_ffi"}},
-      {importSytrd, "sytrd", "hetrd", {"cusolver_sytrd_ffi"}},
-  };
-  return targets;
+void Builtins::addLapackOrthogonal() {
+  using enum LapackRoutine;
+  addLapack(importGees, {"gees"});
+  addLapack(importGeev<false>, {"geev"},
+            {"cuhybrid_eig_real", "cuhybrid_eig_comp"});
+  addLapack(importGeev</*IsPacked=*/true>, {}, {"cusolver_geev_ffi"});
+  addLapack(importGehrd, {"gehrd"});
+  addLapack(importGeqp3, {"geqp3"}, {"cuhybrid_geqp3"});
+  addLapack(importGeqrf, {"geqrf"}, {"cusolver_geqrf_ffi"});
+  addLapack(importOrgqr, {"orgqr", "ungqr"}, {"cusolver_orgqr_ffi"});
+  addLapack(importOrmqr, {"ormqr", "unmqr"}, {"cusolver_ormqr_ffi"});
+  addLapack(importSvd<Gesdd>, {"gesdd"});
+  addLapack(importSvd<Gesvd>, {"gesvd"}, {"cusolver_gesvd_ffi"});
+  addLapack(importSvd<Gesdd, /*GivesV=*/true>, {},
+            {"cusolver_gesvdj_ffi", "cusolver_gesvdp_ffi"});
+  addLapack(importSyevd, {"syevd", "heevd"}, {"cusolver_syevd_ffi"});
+  addLapack(importSytrd, {"sytrd", "hetrd"}, {"cusolver_sytrd_ffi"});
 }

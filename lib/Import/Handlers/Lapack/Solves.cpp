@@ -1,7 +1,6 @@
 //===- Solves.cpp - Calls that solve, or find triangular factors ----------===//
 
 #include "Import/Handlers/Lapack/CallSite.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -12,16 +11,16 @@ static LogicalResult importPotrf(Site &s) {
   bool lower = s.isLower();
   if (!s.takes({s.square()}))
     return failure();
-  auto op = CholeskyOp::create(s, s.operand(0), lower);
+  auto op = CholeskyOp::create(s.b, s.loc, s.operands[0], lower);
   return s.replace({op.getFactor(), op.getInfo()});
 }
 
 static LogicalResult importGetrf(Site &s) {
   if (!s.takes({s.tensor({s.rows, s.columns})}))
     return failure();
-  auto op = LuOp::create(s, s.operand(0));
+  auto op = LuOp::create(s.b, s.loc, s.operands[0]);
   Value pivots = op.getPivots();
-  Value fromOne = AddOp::create(s, pivots, s.splat(pivots.getType(), 1));
+  Value fromOne = s.apply<AddOp>(pivots, s.splatLike(pivots, 1));
   return s.replace({op.getLu(), fromOne, op.getInfo()});
 }
 
@@ -36,8 +35,8 @@ static LogicalResult importTrsm(Site &s) {
   Transposition transposition = operation == 'N'   ? Transposition::None
                                 : operation == 'T' ? Transposition::Transpose
                                                    : Transposition::Adjoint;
-  Value x = TriangularSolveOp::create(s, s.operand(0), s.operand(1), left,
-                                      lower, unitDiagonal, transposition);
+  Value x = TriangularSolveOp::create(s.b, s.loc, s.operands[0], s.operands[1],
+                                      left, lower, unitDiagonal, transposition);
   return s.replace({x});
 }
 
@@ -50,8 +49,8 @@ static bool takesTridiagonalSystems(Site &s) {
 static LogicalResult importGtsv(Site &s) {
   if (!takesTridiagonalSystems(s))
     return failure();
-  auto op = TridiagonalSolveOp::create(s, s.operand(0), s.operand(1),
-                                       s.operand(2), s.operand(3));
+  auto op = TridiagonalSolveOp::create(s.b, s.loc, s.operands[0], s.operands[1],
+                                       s.operands[2], s.operands[3]);
   if (s.isForCuda())
     return s.replace({op.getX()});
   return s.replace(
@@ -62,7 +61,7 @@ static LogicalResult importPerturbedGtsv(Site &s) {
   if (!takesTridiagonalSystems(s))
     return failure();
   return s.replace(
-      s.call(LapackRoutine::PerturbedGtsv, 0, {s.operand(3).getType()}));
+      s.call(LapackRoutine::PerturbedGtsv, 0, {s.operands[3].getType()}));
 }
 
 static LogicalResult importCholeskyUpdate(Site &s) {
@@ -76,85 +75,68 @@ static LogicalResult importCholeskyUpdate(Site &s) {
 static LogicalResult importSyrk(Site &s) {
   bool transpose = s.number("transpose") != 0;
   int64_t n = transpose ? s.columns : s.rows;
-  Type scalar = RankedTensorType::get({}, s.element);
+  Type scalar = scalarOf(s.element);
   RankedTensorType c = s.tensor({n, n});
   if (!s.takes({s.tensor({s.rows, s.columns}), c, scalar, scalar}))
     return failure();
-  auto batch = llvm::to_vector(llvm::seq<int64_t>(s.batch.size()));
-  SmallVector<int64_t> summed{std::ssize(batch) + (transpose ? 0 : 1)};
-  auto scale = [&](Value factor, Value matrices) -> Value {
-    Value spread = BroadcastOp::create(s, c, factor, ArrayRef<int64_t>());
-    return MulOp::create(s, spread, matrices);
+  Integers batch = sequence(0, std::ssize(s.batch));
+  Integers summed{std::ssize(batch) + (transpose ? 0 : 1)};
+  auto scale = [&](Value factor, Value matrices) {
+    return s.apply<MulOp>(s.broadcast(factor, c.getShape()), matrices);
   };
-  Value product = DotGeneralOp::create(s, c, s.operand(0), s.operand(0), batch,
-                                       batch, summed, summed);
-  product = scale(s.operand(2), product);
-  Value sum = AddOp::create(s, product, scale(s.operand(3), s.operand(1)));
-  return s.replace({sum});
+  Value a = s.operands[0];
+  Value product =
+      DotGeneralOp::create(s.b, s.loc, c, a, a, batch, batch, summed, summed);
+  product = scale(s.operands[2], product);
+  return s.replace(
+      s.apply<AddOp>(product, scale(s.operands[3], s.operands[1])));
 }
 
 /// Follows each row back through the exchanges, from the last to the first.
 static LogicalResult importPivotsToPermutation(Site &s) {
-  RankedTensorType type = s.integers({s.resultSize(0, 0)});
+  ArrayRef<int64_t> shape = s.integers({s.resultSize(0, 0)}).getShape();
   if (!s.takes({s.integers({s.rows})}))
     return failure();
-  int64_t rank = type.getRank();
-  Value identity = IotaOp::create(s, type, rank - 1);
+  int64_t rank = std::ssize(shape);
+  Value identity = s.iota(s.element, shape, rank - 1);
   if (s.rows == 0)
-    return s.replace({identity});
+    return s.replace(identity);
 
-  Type counter = RankedTensorType::get({}, s.getI32Type());
-  Value zero = s.splat(counter, 0), one = s.splat(counter, 1);
-  SmallVector<Type> types{counter, type};
-  SmallVector<Location> locations(2, s.getLoc());
-  auto loop =
-      WhileOp::create(s, types, ValueRange{s.splat(counter, s.rows), identity});
-  Block *test = s.createBlock(&loop.getCond(), {}, types, locations);
-  Value more = CompareOp::create(s, Comparison::GT, test->getArgument(0), zero);
-  YieldOp::create(s, more);
-
-  Block *body = s.createBlock(&loop.getBody(), {}, types, locations);
-  Value step = SubOp::create(s, body->getArgument(0), one);
-  Value rows = body->getArgument(1);
-  SmallVector<Value> corner(rank, zero);
-  corner.back() = step;
-  Value pivot = DynamicSliceOp::create(s, s.operand(0), corner,
-                                       s.integers({1}).getShape());
-  pivot = BroadcastOp::create(s, type, pivot, llvm::to_vector(llvm::seq(rank)));
-  Value partner = BroadcastOp::create(s, type, step, ArrayRef<int64_t>());
-  auto move = [&](Value from, Value to, Value otherwise) -> Value {
-    Value matches = CompareOp::create(s, Comparison::EQ, rows, from);
-    return SelectOp::create(s, matches, to, otherwise);
-  };
-  YieldOp::create(
-      s, ValueRange{step, move(partner, pivot, move(pivot, partner, rows))});
-  return s.replace({loop.getResult(1)});
+  Value zero = s.splat(s.element, {}, 0), one = s.splatLike(zero, 1);
+  Value count = s.splatLike(zero, static_cast<double>(s.rows));
+  SmallVector<Type> types{count.getType(), identity.getType()};
+  auto loop = WhileOp::create(s.b, s.loc, types, ValueRange{count, identity});
+  s.fill(loop.getCond(), types, [&](ValueRange now) -> SmallVector<Value> {
+    return {s.compare(Comparison::GT, now[0], zero)};
+  });
+  s.fill(loop.getBody(), types, [&](ValueRange now) -> SmallVector<Value> {
+    Value step = s.apply<SubOp>(now[0], one), rows = now[1];
+    SmallVector<Value> corner(rank, zero);
+    corner.back() = step;
+    Value pivot = DynamicSliceOp::create(s.b, s.loc, s.operands[0], corner,
+                                         s.integers({1}).getShape());
+    pivot = s.broadcast(pivot, shape, sequence(0, rank));
+    Value partner = s.broadcast(step, shape);
+    auto move = [&](Value from, Value to, Value otherwise) {
+      return s.select(s.compare(Comparison::EQ, rows, from), to, otherwise);
+    };
+    return {step, move(partner, pivot, move(pivot, partner, rows))};
+  });
+  return s.replace(loop.getResult(1));
 }
 
-ArrayRef<LapackTarget> topt::getSolveTargets() {
-  static constexpr LapackTarget targets[] = {
-      {importCholeskyUpdate,
-       "",
-       "",
-       {"cu_cholesky_update_ffi"},
-       /*rank=*/2,
-       /*elements=*/"sd"},
-      {importGetrf, "getrf", "", {"cusolver_getrf_ffi"}},
-      {importGtsv, "gtsv", "", {"cusparse_gtsv2_ffi"}, /*rank=*/1},
-      {importPerturbedGtsv,
-       "",
-       "",
-       {"tridiagonal_solve_perturbed_ffi", "cu_tridiagonal_solve_perturbed"},
-       /*rank=*/1},
-      {importPivotsToPermutation,
-       "",
-       "",
-       {"cu_lu_pivots_to_permutation"},
-       /*rank=*/1,
-       /*elements=*/"i"},
-      {importPotrf, "potrf", "", {"cusolver_potrf_ffi"}},
-      {importSyrk, "", "", {"cusolver_syrk_ffi"}},
-      {importTrsm, "trsm"},
-  };
-  return targets;
+void Builtins::addLapackSolves() {
+  addLapack(importCholeskyUpdate, {}, {"cu_cholesky_update_ffi"}, /*rank=*/2,
+            /*elements=*/"sd");
+  addLapack(importGetrf, {"getrf"}, {"cusolver_getrf_ffi"});
+  addLapack(importGtsv, {"gtsv"}, {"cusparse_gtsv2_ffi"}, /*rank=*/1);
+  addLapack(
+      importPerturbedGtsv, {},
+      {"tridiagonal_solve_perturbed_ffi", "cu_tridiagonal_solve_perturbed"},
+      /*rank=*/1);
+  addLapack(importPivotsToPermutation, {}, {"cu_lu_pivots_to_permutation"},
+            /*rank=*/1, /*elements=*/"i");
+  addLapack(importPotrf, {"potrf"}, {"cusolver_potrf_ffi"});
+  addLapack(importSyrk, {}, {"cusolver_syrk_ffi"});
+  addLapack(importTrsm, {"trsm"});
 }
