@@ -4,6 +4,7 @@
 
 #include "Dialect/Kernel/LapackCall.h"
 #include "Dialect/Topt/Checker.h"
+#include "Import/OpNames.h"
 #include "Import/Source.h"
 #include "Support/Types.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -15,34 +16,14 @@ using namespace mlir;
 using namespace mlir::topt;
 
 static bool cannotBeRun(Operation *op) {
-  static constexpr StringRef dialects[] = {"affine",
-                                           "arith",
-                                           "bufferization",
-                                           "cf",
-                                           "complex",
-                                           "gpu",
-                                           "index",
-                                           "linalg",
-                                           "llvm",
-                                           "math",
-                                           "memref",
-                                           "nvgpu",
-                                           "nvvm",
-                                           "quant",
-                                           "scf",
-                                           "tensor",
-                                           "ub",
-                                           "topt_kernel",
-                                           "topt_structure",
-                                           "vector"};
   // Some exporters print their constants so.
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return !isa<DenseElementsAttr>(constant.getValue());
   if (isa<ModuleOp>(op))
     return op->getParentOp() != nullptr;
-  return isa<UnrealizedConversionCastOp, func::CallIndirectOp,
-             func::ConstantOp>(op) ||
-         llvm::is_contained(dialects, op->getName().getDialectNamespace());
+  StringRef dialect = op->getName().getDialectNamespace();
+  return dialect != "topt" && !isForeignDialect(dialect) &&
+         !isa<func::FuncOp, func::CallOp, func::ReturnOp>(op);
 }
 
 static LogicalResult admitFunction(func::FuncOp function) {
