@@ -2,7 +2,6 @@
 
 #include "Conversion/Elementwise.h"
 
-#include "Math/BaseTwo.h"
 #include "Math/Complex.h"
 #include "Math/Integer.h"
 #include "Math/Real.h"

@@ -1,7 +1,6 @@
 //===- BaseTwo.cpp - Complex powers and logarithms in base 2 --------------===//
 
-#include "Math/BaseTwo.h"
-
+#include "Math/Complex.h"
 #include "Math/Real.h"
 
 #include <numbers>

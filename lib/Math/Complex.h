@@ -41,6 +41,9 @@ Complex log(Complex z);
 Complex log1p(Complex z);
 Complex pow(Complex base, Complex exponent);
 Complex logistic(Complex z);
+// In BaseTwo.cpp.
+Complex exp2(Complex z);
+Complex log2(Complex z);
 
 Complex sin(Complex z);
 Complex cos(Complex z);

@@ -45,41 +45,14 @@ void Problem::forEachBlock(int begin, int end,
 }
 
 static void (*getSolver(LapackRoutine routine))(const Problem &) {
-  switch (routine) {
-  case LapackRoutine::Gees:
-    return lapack::gees;
-  case LapackRoutine::Geev:
-    return lapack::geev;
-  case LapackRoutine::Gehrd:
-    return lapack::gehrd;
-  case LapackRoutine::Geqp3:
-    return lapack::geqp3;
-  case LapackRoutine::Geqrf:
-    return lapack::geqrf;
-  case LapackRoutine::Gesdd:
-    return lapack::gesdd;
-  case LapackRoutine::Gesvd:
-    return lapack::gesvd;
-  case LapackRoutine::Getrf:
-    return lapack::getrf;
-  case LapackRoutine::Orgqr:
-    return lapack::orgqr;
-  case LapackRoutine::Ormqr:
-    return lapack::ormqr;
-  case LapackRoutine::Potrf:
-    return lapack::potrf;
-  case LapackRoutine::Syevd:
-    return lapack::syevd;
-  case LapackRoutine::Sytrd:
-    return lapack::sytrd;
-  case LapackRoutine::Trsm:
-    return lapack::trsm;
-  case LapackRoutine::CholeskyUpdate:
-    return lapack::choleskyUpdate;
-  case LapackRoutine::PerturbedGtsv:
-    return lapack::perturbedGtsv;
-  }
-  throw std::invalid_argument("topt_lapack was given an unknown routine");
+  using namespace lapack;
+  // In the order of `LapackRoutine`, whose numbers stored programs hold.
+  static constexpr std::array solvers{
+      gees,  geev,  gehrd, geqp3, geqrf, gesdd, gesvd,          getrf,
+      orgqr, ormqr, potrf, syevd, sytrd, trsm,  choleskyUpdate, perturbedGtsv};
+  if (static_cast<size_t>(routine) >= solvers.size())
+    throw std::invalid_argument("topt_lapack was given an unknown routine");
+  return solvers[static_cast<size_t>(routine)];
 }
 
 void topt_lapack(ToptContext *context, void *const *buffers,

@@ -18,6 +18,7 @@ enum class Element : char {
   C128 = 'z',
 };
 
+/// Add new ones last, here and in `getSolver`.
 enum class LapackRoutine : uint8_t {
   Gees,
   Geev,
