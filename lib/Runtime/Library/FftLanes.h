@@ -83,7 +83,7 @@ struct LaneMoves {
 };
 
 /// The time of a transform grows with the sum of its length's prime factors.
-inline constexpr int64_t kLargestRadix = 127;
+inline constexpr int64_t kCheapRadix = 127, kLargestRadix = 251;
 
 /// The forward transform of `data`, whose length is that of `roots` and has no
 /// prime factor above `kLargestRadix`. `roots[k]` is exp(-2 pi i k / length).

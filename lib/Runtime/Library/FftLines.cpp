@@ -3,7 +3,7 @@
 // Everything is brought down to many short lines, which fill the vector lanes
 // and the threads. A long line is folded into a matrix, whose columns and then
 // rows are transformed. A length with a large prime factor becomes a
-// convolution, which can be padded to a power of two.
+// convolution, which can be padded to a length with small ones.
 //
 //===----------------------------------------------------------------------===//
 
@@ -54,7 +54,7 @@ struct Ends {
   bool conjugateInput = false, conjugateOutput = false;
   T scale = 1;
   /// If given, these multiply the outputs, in place of the two above.
-  std::function<const std::complex<T> *(int64_t line)> weights;
+  Lines<const std::complex<T>> weights{};
 };
 
 template <typename T>
@@ -118,6 +118,13 @@ auto Transformer<T>::getTable(TableKind kind, int64_t length,
   return table;
 }
 
+static bool hasNoFactorAbove(int64_t length, int64_t limit) {
+  for (int64_t factor = 2; factor <= std::min(length, limit); ++factor)
+    while (length % factor == 0)
+      length /= factor;
+  return length <= 1;
+}
+
 static int64_t sumPrimeFactors(int64_t length) {
   int64_t sum = 0;
   for (int64_t factor = 2; length > 1; ++factor)
@@ -136,19 +143,21 @@ void Transformer<T>::inLanes(int64_t count, int64_t length, const Input &from,
 
   auto transformGroup = [&](int64_t first, Lanes *data) {
     // Spare lanes repeat the last line.
-    LinesInLanes<const Complex> inputs{{}, from.stride}, weights{{}, 1};
+    LinesInLanes<const Complex> inputs{{}, from.stride};
+    LinesInLanes<const Complex> weights{{}, ends.weights.stride};
     LinesInLanes<Complex> outputs{{}, to.stride};
     for (int lane = 0; lane < Lanes::count; ++lane) {
       int64_t line = std::min(first + lane, count - 1);
       inputs.starts[lane] = from.start(line);
       outputs.starts[lane] = to.start(line);
-      weights.starts[lane] = ends.weights ? ends.weights(line) : nullptr;
+      if (ends.weights.start)
+        weights.starts[lane] = ends.weights.start(line);
     }
     LaneMoves<T>::load(inputs, std::span(data, length), inputSign);
     const Lanes *result = transformLanes<T>(*roots, data, data + length);
     LaneMoves<T>::store(outputs, std::span(result, length),
                         {ends.scale, imaginaryScale},
-                        ends.weights ? &weights : nullptr);
+                        ends.weights.start ? &weights : nullptr);
   };
   auto cost = static_cast<double>(Lanes::count * (length + 4) *
                                   (8 + sumPrimeFactors(length)));
@@ -186,18 +195,14 @@ void Transformer<T>::byFolding(int64_t count, int64_t rows, int64_t columns,
   auto weightsOf = [&](int64_t j) { return &(*weights)[j % columns * rows]; };
   forEachSlab<T>(
       count, length, [&](int64_t first, int64_t lines, Complex *middle) {
-        auto inputColumn = [&](int64_t j) {
-          return from.start(first + j / columns) + j % columns * from.stride;
-        };
-        auto outputColumn = [&](int64_t i) {
-          return to.start(first + i / rows) + i % rows * to.stride;
-        };
-        inLanes(lines * columns, rows, {inputColumn, columns * from.stride},
-                Output::along(middle, rows),
-                {.conjugateInput = ends.conjugateInput, .weights = weightsOf});
+        inLanes(
+            lines * columns, rows, from.fold(first, columns),
+            Output::along(middle, rows),
+            {.conjugateInput = ends.conjugateInput, .weights = {weightsOf, 1}});
         inLanes(lines * rows, columns, Input::along(middle, columns, rows),
-                {outputColumn, rows * to.stride},
-                {.conjugateOutput = ends.conjugateOutput, .scale = ends.scale});
+                to.fold(first, rows),
+                {false, ends.conjugateOutput, ends.scale,
+                 ends.weights.fold(first, rows)});
       });
 }
 
@@ -206,13 +211,22 @@ static std::complex<T> conjugateIf(bool condition, std::complex<T> value) {
   return condition ? std::conj(value) : value;
 }
 
+/// The first from `least` on that is 16 times a product of 2s, 3s and 5s. The
+/// next power of two can be twice as long.
+static int64_t findSmoothLength(int64_t least) {
+  int64_t length = (least + 15) / 16;
+  while (!hasNoFactorAbove(length, 5))
+    ++length;
+  return 16 * length;
+}
+
 /// Bluestein's algorithm: jk = (j^2 + k^2 - (k - j)^2) / 2 turns the transform
 /// into a convolution with a chirp.
 template <typename T>
 void Transformer<T>::byConvolution(int64_t count, int64_t length,
                                    const Input &from, const Output &to,
                                    const Ends<T> &ends) const {
-  auto size = static_cast<int64_t>(std::bit_ceil<uint64_t>(2 * length - 1));
+  int64_t size = findSmoothLength(2 * length - 1);
   auto transformInPlace = [&](Complex *data, int64_t lines,
                               const Ends<T> &how) {
     transform(lines, size, Input::along(data, size), Output::along(data, size),
@@ -249,11 +263,8 @@ void Transformer<T>::byConvolution(int64_t count, int64_t length,
                       (*chirp)[k];
           std::fill(work + length, work + size, 0);
         });
-        transformInPlace(padded, lines, {});
-        forEachLine([&](int64_t, Complex *work) {
-          for (int64_t k = 0; k < size; ++k)
-            work[k] *= (*spectrum)[k];
-        });
+        auto spectrumOf = [&](int64_t) { return spectrum->data(); };
+        transformInPlace(padded, lines, {.weights = {spectrumOf, 1}});
         transformInPlace(padded, lines,
                          {.conjugateInput = true, .conjugateOutput = true});
         forEachLine([&](int64_t line, Complex *work) {
@@ -264,13 +275,6 @@ void Transformer<T>::byConvolution(int64_t count, int64_t length,
                 ends.scale;
         });
       });
-}
-
-static bool hasLargePrimeFactor(int64_t length) {
-  for (int64_t factor = 2; factor <= std::min(length, kLargestRadix); ++factor)
-    while (length % factor == 0)
-      length /= factor;
-  return length > 1;
 }
 
 /// The largest factor that is no more than the square root.
@@ -284,10 +288,14 @@ static int64_t findMiddleFactor(int64_t length) {
 template <typename T>
 void Transformer<T>::transform(int64_t count, int64_t length, const Input &from,
                                const Output &to, const Ends<T> &ends) const {
-  if (hasLargePrimeFactor(length))
+  // A large radix beats a convolution only with enough lines to fill the lanes.
+  constexpr int64_t lanes = ComplexLanes<T>::count;
+  int64_t radix =
+      std::clamp(count * length / lanes, kCheapRadix, kLargestRadix);
+  if (!hasNoFactorAbove(length, radix))
     return byConvolution(count, length, from, to, ends);
   // Full lanes are best for as long as they fit the cache.
-  int64_t longest = 2 * count > ComplexLanes<T>::count ? 4096 : kLargestRadix;
+  int64_t longest = 2 * count > lanes ? 4096 : kCheapRadix;
   if (length <= longest)
     return inLanes(count, length, from, to, ends);
   int64_t rows = findMiddleFactor(length);

@@ -25,6 +25,15 @@ struct Lines {
     };
     return {start, stride};
   }
+
+  /// The columns of each line from `first` on, read as rows of `width`. They
+  /// refer to this.
+  Lines fold(int64_t first, int64_t width) const {
+    auto column = [=, this](int64_t j) {
+      return start(first + j / width) + j % width * stride;
+    };
+    return start ? Lines{column, width * stride} : *this;
+  }
 };
 
 /// Memory for complex values that, unlike a vector's, is not cleared.
