@@ -35,7 +35,7 @@ def main() -> int:
 
     path = options.programs or Path(__file__).with_name("programs.py")
     workloads = load_workloads(path, options.match)
-    if not workloads and set(sections) - {"more-programs", "products", "compile-time"}:
+    if not workloads and set(sections) - {"more-programs", "products", "fft", "compile-time"}:
         parser.error("no program matches")
     if options.export:
         for workload in workloads:
@@ -46,9 +46,9 @@ def main() -> int:
     is_whole = not (options.match or options.seed or options.no_iree or options.programs)
     for name in sections:
         print(f"\n## {name}")
-        tables = SECTIONS[name](run)
+        table = SECTIONS[name](run)
         if is_whole:
-            page.write_section(name, tables)
+            page.write_section(name, table)
     if is_whole and run.chart:
         page.CHART.write_text(run.chart)
     if run.failures:

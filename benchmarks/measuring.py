@@ -28,8 +28,12 @@ def timed(action: Callable[[], Result]) -> tuple[Result, float]:
     return action(), time.perf_counter() - start
 
 
-def seconds_per_call(*calls: Callable[[], object], pause: float = 0.01) -> list[float]:
-    """The median of alternating rounds, so that the machine's noise falls on all alike.
+def seconds_per_call(
+    *calls: Callable[[], object],
+    pause: float = 0.01,
+    choose: Callable[[list[float]], float] = statistics.median,
+) -> list[float]:
+    """One time from alternating rounds, so that the machine's noise falls on all alike.
 
     The pause lets the other side's workers stop spinning.
     """
@@ -43,7 +47,7 @@ def seconds_per_call(*calls: Callable[[], object], pause: float = 0.01) -> list[
                 call()
                 count += 1
             samples.append(elapsed / count)
-    return [statistics.median(samples) for samples in rounds]
+    return [choose(samples) for samples in rounds]
 
 
 def tensor_run(text: str, flag: str, limit: float | None = None) -> str:

@@ -53,6 +53,7 @@ def _describe_run(section: str) -> str:
     flags = Path("/proc/cpuinfo").read_text().split()
     vectors = [name for name in ("avx512f", "avx2", "asimd") if name in flags]
     peers = ["jax", "numpy", *["iree-base-compiler"] * (section == "programs")]
+    peers += ["scipy"] * (section == "fft")
     return (
         f"`./dev bench {section}`, {datetime.date.today()}: "
         f"{', '.join([*(models or [platform.machine()])[:1], *vectors[:1]])}, "
@@ -61,10 +62,10 @@ def _describe_run(section: str) -> str:
     )
 
 
-def write_section(section: str, tables: list[Table]) -> None:
+def write_section(section: str, table: Table) -> None:
     begin, end = f"<!-- {section} -->\n", f"<!-- /{section} -->\n"
     before, rest = PAGE.read_text().split(begin)
-    body = "\n".join([*(table.text for table in tables), _describe_run(section)])
+    body = f"{table.text}\n{_describe_run(section)}"
     PAGE.write_text(f"{before}{begin}{body}\n{end}{rest.split(end)[1]}")
 
 

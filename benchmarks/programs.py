@@ -416,3 +416,18 @@ PRODUCTS = [
     (np.float32, 2048, 32, 2048),
     (np.float32, 2048, 2048, 1),
 ]
+
+# Signals and their length, how many of the two dimensions are transformed, and what that shows.
+TRANSFORMS = [
+    ((4096, 64), 1, "a power of two"),
+    ((256, 1024), 1, "a power of two"),
+    ((1, 4096), 1, "a power of two"),
+    ((1, 524288), 1, "a power of two"),
+    ((128, 128), 2, "in two dimensions"),
+    ((64, 1000), 1, "small factors"),
+    ((1, 100000), 1, "small factors"),
+    ((64, 2205), 1, "small odd factors"),
+    ((16, 4097), 1, "17 times 241"),
+    ((64, 1009), 1, "a prime"),
+    ((1, 65537), 1, "a prime"),
+]

@@ -1,4 +1,7 @@
-"""What ./dev bench measures. Each section gives the tables of its part of docs/performance.md."""
+"""What ./dev bench measures. Each section gives one table of docs/performance.md.
+
+One that sums up many programs first prints a row for each.
+"""
 
 from __future__ import annotations
 
@@ -18,13 +21,14 @@ from typing import TypeVar
 
 import jax
 import numpy as np
+import scipy.fft
 
 import iree_peer
 import tensor_opt
 from long_programs import LONG_PROGRAMS
 from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
 from page import Table, digits, draw_chart, duration, speed_up
-from programs import GROWTH, PRODUCTS
+from programs import GROWTH, PRODUCTS, TRANSFORMS
 from workload import Data, Workload, load_workloads
 
 COMPILE_SECONDS = 90
@@ -57,7 +61,7 @@ class Run:
                 yield workload, result
 
 
-def _race_all(run: Run, seed: int, with_iree: bool) -> tuple[list[Table], str]:
+def _race_all(run: Run, seed: int, with_iree: bool) -> tuple[Table, str]:
     def measure(workload: Workload) -> tuple[Race, float | str]:
         case = Case(workload, seed)
         race = Race(case)
@@ -73,9 +77,11 @@ def _race_all(run: Run, seed: int, with_iree: bool) -> tuple[list[Table], str]:
         *("Compile", "XLA's compile"),
     )
     ratios: dict[tuple[str, str], dict[str, float]] = collections.defaultdict(dict)
+    compile_times = collections.defaultdict(list)
     for workload, (race, iree) in run.each(rows, measure):
         ratios["run", workload.group][workload.name] = race.xla_run / race.our_run
         ratios["compile", workload.group][workload.name] = race.xla_compile / race.our_compile
+        compile_times[workload.group].append(race.our_compile)
         if isinstance(iree, float):
             ratios["iree", workload.group][workload.name] = iree / race.our_run
             beside_iree = [duration(iree), speed_up(iree / race.our_run)]
@@ -93,27 +99,32 @@ def _race_all(run: Run, seed: int, with_iree: bool) -> tuple[list[Table], str]:
         return speed_up(statistics.geometric_mean(values.values())) if values else "none"
 
     groups = {group: values for (kind, group), values in ratios.items() if kind == "run"}
-    summary = Table("Group", "Over XLA", "Worst", *["Over IREE"] * with_iree, "Compile over XLA's")
+    summary = Table(
+        *("Group", "Over XLA", "Worst"),
+        *["Over IREE"] * with_iree,
+        *("Compile", "Compile over XLA's"),
+    )
     for group, values in groups.items():
-        ran = ratios["iree", group]
+        ran, worst = ratios["iree", group], min(values, key=values.__getitem__)
         summary.add(
-            *(group, mean(values), speed_up(min(values.values()))),
+            *(group, mean(values), f"{worst}, {speed_up(values[worst])}"),
             *[f"{mean(ran)} ({len(ran)} of {len(values)})"] * with_iree,
+            duration(statistics.geometric_mean(compile_times[group])),
             mean(ratios["compile", group]),
         )
-    return [summary, rows], draw_chart(groups) if groups else ""
+    return summary, draw_chart(groups) if groups else ""
 
 
-def programs(run: Run) -> list[Table]:
-    tables, run.chart = _race_all(run, run.seed, run.with_iree)
-    return tables
+def programs(run: Run) -> Table:
+    table, run.chart = _race_all(run, run.seed, run.with_iree)
+    return table
 
 
-def odd_sizes(run: Run) -> list[Table]:
+def odd_sizes(run: Run) -> Table:
     return _race_all(run, run.seed + 1, with_iree=False)[0]
 
 
-def more_programs(run: Run) -> list[Table]:
+def more_programs(run: Run) -> Table:
     workloads = load_workloads(Path(__file__).with_name("more_programs"), run.match)
     return odd_sizes(dataclasses.replace(run, workloads=workloads))
 
@@ -133,7 +144,7 @@ def _load_peak() -> Callable[[], float]:
     return lambda: sum(pool.map(work, [1 << 23] * threads))
 
 
-def products(run: Run) -> list[Table]:
+def products(run: Run) -> Table:
     run_at_peak = _load_peak()
     table = Table("Product", "GFLOP/s", "numpy's", "Over numpy", "FMA peak", "Of peak")
     for dtype, m, k, n in PRODUCTS:
@@ -152,10 +163,30 @@ def products(run: Run) -> list[Table]:
             *(name, digits(operations / ours / 1e9), digits(operations / theirs / 1e9)),
             *(speed_up(theirs / ours), digits(limit / 1e9), f"{operations / ours / limit:.0%}"),
         )
-    return [table]
+    return table
 
 
-def calls(run: Run) -> list[Table]:
+def fft(run: Run) -> Table:
+    def measure(shape: tuple[int, int], axes: int, dtype: type) -> str:
+        x = Data(dtype, run.seed).normal(*shape)
+        name = "r" * np.isrealobj(x) + "fft" + "2" * (axes == 2)
+        with jax.enable_x64(True):
+            text = jax.jit(getattr(jax.numpy.fft, name)).lower(x).as_text()
+        contenders = tensor_opt.compile(text, threads=1), getattr(scipy.fft, name)
+        np.testing.assert_allclose(*(f(x) for f in contenders), atol=1e-4 * x.size**0.5)
+        calls = (functools.partial(f, x) for f in contenders)
+        ours, theirs = seconds_per_call(*calls, pause=0, choose=min)
+        return f"{duration(ours)}, {speed_up(theirs / ours)}"
+
+    dtypes = np.float32, np.complex64, np.float64, np.complex128
+    table = Table("Signals", *(dtype.__name__ for dtype in dtypes))
+    for shape, axes, kind in TRANSFORMS:
+        if re.search(run.match, name := f"{shape[0]}x{shape[1]}, {kind}"):
+            table.add(name, *(measure(shape, axes, dtype) for dtype in dtypes))
+    return table
+
+
+def calls(run: Run) -> Table:
     def measure(workload: Workload) -> list[float]:
         case = Case(workload, run.seed)
         race = Race(case)
@@ -165,10 +196,10 @@ def calls(run: Run) -> list[Table]:
     table = Table("Program", "From C++", "From Python", "XLA from Python")
     for workload, times in run.each(table, measure, lambda w: w.group == "latency"):
         table.add(workload.name, *map(duration, times))
-    return [table]
+    return table
 
 
-def jit(run: Run) -> list[Table]:
+def jit(run: Run) -> Table:
     def measure(workload: Workload) -> list[float]:
         case = Case(workload, run.seed)
         on_device = jax.device_put(case.arguments)
@@ -183,21 +214,28 @@ def jit(run: Run) -> list[Table]:
     table = Table("Program", "numpy arrays", "With `jax.jit`", "JAX arrays", "With `jax.jit`")
     for workload, times in run.each(table, measure, lambda w: w.group == "latency"):
         table.add(workload.name, *map(duration, times))
-    return [table]
+    return table
 
 
-def memory(run: Run) -> list[Table]:
+def memory(run: Run) -> Table:
     def measure(workload: Workload) -> list[int]:
         case = Case(workload, run.seed)
         plan = tensor_run(case.text, "--explain").partition("\nMemory\n")[2].replace(",", "")
         [sizes] = re.findall(r"arena: (\d+).*scratch: (\d+) bytes and (\d+)", plan, re.DOTALL)
         return [case.lowered.compile().memory_analysis().temp_size_in_bytes, *map(int, sizes)]
 
-    table = Table("Program", "XLA's temporaries", "Arena", "Shared scratch", "Scratch a thread")
-    for workload, (xla, arena, *scratch) in run.each(table, measure):
-        ours = f"**{arena:,}**" if arena > xla else f"{arena:,}"
-        table.add(workload.name, f"{xla:,}", ours, *(f"{size:,}" for size in scratch))
-    return [table]
+    columns = "XLA's temporaries", "Arena", "Shared scratch", "Scratch a thread"
+    rows = Table("Program", *columns)
+    groups: dict[str, dict[str, list[int]]] = collections.defaultdict(dict)
+    for workload, sizes in run.each(rows, measure):
+        groups[workload.group][workload.name] = sizes
+        rows.add(workload.name, *(f"{size:,}" for size in sizes))
+    summary = Table("Group", *columns, "Arena above XLA's")
+    for group, plans in groups.items():
+        losses = [f"**{name}**" for name, (xla, arena, *_) in plans.items() if arena > xla]
+        totals = (f"{sum(column):,}" for column in zip(*plans.values(), strict=True))
+        summary.add(group, *totals, ", ".join(losses) or "none")
+    return summary
 
 
 def _make_copy(size: int) -> Callable[[], object]:
@@ -208,7 +246,7 @@ def _make_copy(size: int) -> Callable[[], object]:
     return lambda: list(pool.map(np.copyto, targets, sources))
 
 
-def scale(run: Run) -> list[Table]:
+def scale(run: Run) -> Table:
     def measure(workload: Workload) -> list[float]:
         factor = 10 ** (1 / GROWTH[workload.name])
         cases = Case(workload, run.seed), Case(workload, run.seed, factor)
@@ -217,19 +255,25 @@ def scale(run: Run) -> list[Table]:
         calls = (functools.partial(tensor_opt.compile(c.text), *c.arguments) for c in cases)
         return [*seconds_per_call(*calls, _make_copy(moved // 2)), moved]
 
-    columns = "Time", "At ten times the work", "Change for each element", "Data", "A copy of it"
-    table = Table("Program", *columns)
+    columns = "Time", "At ten times the work", "Data", "A copy of it"
+    rows = Table("Program", *columns)
+    groups = collections.defaultdict(list)
     for workload, (small, large, copy, moved) in run.each(
-        table, measure, lambda w: w.name in GROWTH
+        rows, measure, lambda w: w.name in GROWTH
     ):
-        table.add(
-            *(workload.name, duration(small), duration(large), f"{large / small / 10:.2f}x"),
-            *(f"{digits(moved / 2**20)} MiB", duration(copy)),
-        )
-    return [table]
+        change = large / small / 10
+        row = [f"{workload.name}, {change:.2f}x", duration(small), duration(large)]
+        row += [f"{digits(moved / 2**20)} MiB", duration(copy)]
+        rows.add(*row)
+        groups[workload.group].append((change, row))
+    summary = Table("Group", "Change for each element", "Worst", *columns)
+    for group, results in groups.items():
+        mean = statistics.geometric_mean(change for change, _ in results)
+        summary.add(group, f"{mean:.2f}x", *max(results)[1])
+    return summary
 
 
-def compile_time(run: Run) -> list[Table]:
+def compile_time(run: Run) -> Table:
     def measure(text: str) -> str:
         try:
             output = tensor_run(text, "--benchmark", COMPILE_SECONDS)
@@ -242,7 +286,7 @@ def compile_time(run: Run) -> list[Table]:
     for program in LONG_PROGRAMS:
         if re.search(run.match, program.__name__):
             table.add(program.__name__, *(measure(program(ops)) for ops in lengths))
-    return [table]
+    return table
 
 
 SECTIONS = {
@@ -252,6 +296,7 @@ SECTIONS = {
         odd_sizes,
         more_programs,
         products,
+        fft,
         calls,
         jit,
         memory,

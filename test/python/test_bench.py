@@ -13,7 +13,6 @@ from workload import Workload
 
 @pytest.fixture
 def run():
-
     yield sections.Run([programs.tiny_axpy], match="", seed=0, with_iree=False)
     jax.config.update("jax_enable_x64", True)
 
@@ -27,15 +26,30 @@ def test_a_section_replaces_its_own_tables_only(run, tmp_path, monkeypatch):
         page.write_section("memory", sections.memory(run))
     head, tables, tail = page.PAGE.read_text().replace("/memory", "memory").split("<!-- memory -->")
     assert before.startswith(head) and before.endswith(tail)
-    assert tables.count("| tiny_axpy | 0 | 0 | 0 | 0 |") == tables.count("./dev bench memory") == 1
+    assert (
+        tables.count("| latency | 0 | 0 | 0 | 0 | none |")
+        == tables.count("./dev bench memory")
+        == 1
+    )
 
 
-def test_a_broken_program_is_recorded_beside_the_rest(run):
+def test_a_broken_program_is_recorded_beside_the_rest(run, capsys):
     run.workloads.insert(0, Workload("broken", "latency", float, lambda data: 1 / 0))
-    summary, rows = sections.programs(run)
-    assert run.failures == ["broken"] and "| broken | FAILED: division by zero" in rows.text
-    assert "| latency |" in summary.text
+    summary = sections.programs(run)
+    assert run.failures == ["broken"]
+    assert "| broken | FAILED: division by zero" in capsys.readouterr().out
+    assert "| latency |" in summary.text and "| tiny_axpy, " in summary.text
     assert "tiny_axpy" in "".join(ElementTree.fromstring(run.chart).itertext())
+
+
+def test_each_type_of_a_transform_is_raced(run):
+    run.match = "^128x128"
+    assert sections.fft(run).text.splitlines()[-1].count("s, ") == 4
+
+
+def test_a_group_names_its_worst_growth(run, monkeypatch):
+    monkeypatch.setitem(programs.GROWTH, "tiny_axpy", 1)
+    assert "| tiny_axpy, " in sections.scale(run).text
 
 
 def test_growth_names_real_programs():
