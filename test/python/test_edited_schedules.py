@@ -99,6 +99,7 @@ def make_stage_schedule(r, kind, shape, terms):
         fields["borders"] = sometimes(sorted(r.sample(range(1, 18), 2)))
         return spell(kind, fields)
     fields["sideBySide"] = sometimes(sizes(len(shape), 1, 2, 5))
+    fields["lanesOutermost"] = sometimes(True)
     fields["streamedRows"] = sometimes(r.choice([1, 3, 8]))
     return spell("reduction", fields)
 

@@ -6,6 +6,7 @@
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Support/Remarks.h"
+#include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -113,14 +114,13 @@ static std::string describeStage(const StageInfo &stage) {
   return text;
 }
 
-static std::string describeSchedule(KernelOp kernel) {
-  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-  int64_t tiles = ShapedType::getNumElements(schedule.getPieces());
-  if (schedule.getSplitsTerms())
-    return formatv("tasks: {0}, each with a part of the terms", tiles);
-  return formatv("tiles: {0} of {1}; tasks: {2}", tiles,
-                 formatSizes(kernel.getTileSizes()),
-                 llvm::divideCeilSigned(tiles, schedule.getTilesPerTask()));
+static std::string describeTiles(KernelOp kernel) {
+  cpu::Tiling tiling = cpu::Tiling::of(kernel);
+  if (kernel.getScheduleAttr().getSplitsTerms())
+    return formatv("tasks: {0}, each with a part of the terms",
+                   tiling.countTasks());
+  return formatv("tiles: {0} of {1}; tasks: {2}", tiling.countTiles(),
+                 formatSizes(tiling.getMaxSizes()), tiling.countTasks());
 }
 
 static std::string describeProduct(kernel::StageOp stage,
@@ -165,7 +165,7 @@ void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
   step.details = owner.sourceOps.describe(locations);
   step.details.push_back("stages: " + llvm::join(stages, ", "));
   if (kernel::ScheduleAttr schedule = kernel.getScheduleAttr()) {
-    step.details.push_back(describeSchedule(kernel));
+    step.details.push_back(describeTiles(kernel));
     for (auto [stage, own] :
          llvm::zip(kernel.getStages(), schedule.getStages()))
       if (auto product = dyn_cast<kernel::ProductScheduleAttr>(own))

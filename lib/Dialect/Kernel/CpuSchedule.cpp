@@ -9,20 +9,6 @@
 
 namespace mlir::topt::kernel {
 
-SmallVector<int64_t> KernelOp::getTileSizes() {
-  ScheduleAttr schedule = getScheduleAttr();
-  SmallVector<int64_t> sizes;
-  for (auto [extent, granule, pieces] :
-       llvm::zip_equal(getCutLoops(schedule.getSplitsTerms()),
-                       schedule.getGranules().asArrayRef(),
-                       schedule.getPieces().asArrayRef()))
-    sizes.push_back(
-        std::min(extent, granule * llvm::divideCeilSigned(
-                                       llvm::divideCeilSigned(extent, granule),
-                                       pieces)));
-  return sizes;
-}
-
 static LogicalResult verifyStageSchedule(Operation *op, Attribute schedule) {
   auto stage = dyn_cast<StageOp>(op);
   size_t rank =

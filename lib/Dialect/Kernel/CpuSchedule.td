@@ -41,8 +41,8 @@ def Kernel_MapScheduleAttr : Kernel_CpuAttr<"MapSchedule", "map"> {
 def Kernel_ReductionScheduleAttr : Kernel_CpuAttr<"ReductionSchedule", "reduction"> {
   let summary = "The lanes and accumulators of a reduction";
   let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
-    CpuOptionalSizes:$sideBySide, CpuCount<"0">:$streamedRows,
-    CpuOptionalSizes:$skipBlocks);
+    CpuOptionalSizes:$sideBySide, CpuFlag:$lanesOutermost,
+    CpuCount<"0">:$streamedRows, CpuOptionalSizes:$skipBlocks);
 }
 
 def Kernel_ProductScheduleAttr : Kernel_CpuAttr<"ProductSchedule", "product"> {

@@ -215,8 +215,6 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [
     ::mlir::OperandRange getReturned() { return front().back().getOperands(); }
     /// The extents of the loops that a schedule cuts.
     ::llvm::ArrayRef<int64_t> getCutLoops(bool splitsTerms);
-    /// Of the largest tile of its schedule.
-    ::llvm::SmallVector<int64_t> getTileSizes();
 
     ::mlir::Region *getCallableRegion() { return &getBody(); }
     ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {

@@ -29,6 +29,8 @@ struct CpuModel {
   int64_t vectorRegisters = 16;
   /// Shuffles are cheap only within chunks of a register of this size.
   int64_t shuffleBits = 128;
+  /// Larger strides between lanes are not worth shuffling.
+  int64_t maxShuffledStride = 4;
   bool hasFma = true;
   /// The independent sums that keep it busy: two units with a latency of four.
   int64_t sumsInFlight = 8;

@@ -93,3 +93,12 @@ func.func @transposed_rows(%a: tensor<1024x1024xf32>, %b: tensor<1024x1024xf32>)
   %0 = stablehlo.dot_general %a, %b, contracting_dims = [0] x [0] : (tensor<1024x1024xf32>, tensor<1024x1024xf32>) -> tensor<1024x1024xf32>
   return %0 : tensor<1024x1024xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @short_rows
+// CHECK: #topt_kernel.reduction<laneLoop = 2, lanes = 16, lanesOutermost = true>
+func.func @short_rows(%x: tensor<50x3x16xf32>, %init: tensor<f32>) -> tensor<3xf32> {
+  %0 = stablehlo.reduce(%x init: %init) applies stablehlo.add across dimensions = [0, 2] : (tensor<50x3x16xf32>, tensor<f32>) -> tensor<3xf32>
+  return %0 : tensor<3xf32>
+}

@@ -78,3 +78,20 @@ topt_kernel.kernel @product(%a: tensor<64x64xf32>, %zero: f32) -> tensor<64x64xf
   }
   topt_kernel.yield %y : tensor<64x64xf32>
 }
+
+// -----
+
+// However few the lanes, none adds more than 1,024 terms in a row.
+// CHECK-LABEL: func.func private @sum
+// CHECK: scf.for
+// CHECK: topt_kernel.lanes %{{.*}} to %c2048{{.*}} width 2
+topt_kernel.kernel @sum(%x: f32) -> tensor<f32> attributes {shared_loops = 0,
+    schedule = #topt_kernel.schedule<pieces = [], granules = [], stages = [
+      #topt_kernel.reduction<laneLoop = 0, lanes = 2>]>} {
+  %y = topt_kernel.stage [] reduce [8192] inits(%x : f32) -> tensor<f32> {
+  ^bb0(%i: index, %sofar: f32):
+    %next = arith.addf %sofar, %x : f32
+    topt_kernel.yield %next : f32
+  }
+  topt_kernel.yield %y : tensor<f32>
+}

@@ -1,6 +1,6 @@
 //===- BF16Moves.cpp - bf16 values travel as integers ---------------------===//
 
-#include "Target/CPU/Math/BF16Moves.h"
+#include "Target/CPU/Math/Instructions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -28,6 +28,10 @@ enum class Extreme : uint8_t { Minimum, Maximum };
 /// their second operand when the two are equal or unordered.
 Scalar emitX86Extreme(Extreme extreme, Scalar x, Scalar y);
 
+/// Makes selects, shuffles and loops carry i16 in place of bf16, vectors of
+/// which LLVM takes apart lane by lane on most CPUs.
+void moveBF16AsIntegers(Operation *function);
+
 } // namespace mlir::topt
 
 #endif // TENSOROPT_TARGET_CPU_MATH_INSTRUCTIONS_H

@@ -7,7 +7,6 @@
 
 #include "Math/Approximations.h"
 #include "Math/Real.h"
-#include "Target/CPU/Math/BF16Moves.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
 #include "Target/CPU/ModelPass.h"

@@ -108,24 +108,19 @@ void NestBody::addStore(ArrayRef<int64_t> strides, double repeats) {
                       .repeats = repeats});
 }
 
-/// For one vector, in simple operations.
-static double getAccessCost(const Access &access, const Axis &axis,
-                            int64_t lanes) {
-  bool isStore = !access.op || isa<memref::StoreOp>(access.op);
-  std::optional<int64_t> stride = axis.getStride(access);
-  if (stride && std::abs(*stride) <= 1)
-    return 1;
-  if (stride && std::abs(*stride) <= 4 && !isStore)
-    return static_cast<double>(std::abs(*stride));
-  return static_cast<double>(lanes) * (isStore ? 1.25 : 1);
-}
-
+/// For one point, in simple operations.
 static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
-                          bool isReduced) {
+                          bool isReduced, const CpuModel &target) {
   constexpr double kLoopCost = 2, kCombiningCost = 8;
   double perVector = body.arithmeticCost;
-  for (const Access &access : body.accesses)
-    perVector += access.repeats * getAccessCost(access, axis, lanes);
+  for (const Access &access : body.accesses) {
+    bool isStore = !access.op || isa<memref::StoreOp>(access.op);
+    int64_t stride = std::abs(axis.getStride(access).value_or(INT64_MAX));
+    perVector += access.repeats *
+                 (stride <= (isStore ? 1 : target.maxShuffledStride)
+                      ? static_cast<double>(std::max<int64_t>(stride, 1))
+                      : static_cast<double>(lanes) * (isStore ? 1.25 : 1));
+  }
   int64_t size = std::max<int64_t>(axis.range.maxSize, 1);
   auto vectors = static_cast<double>(llvm::divideCeil(size, lanes));
   return (perVector * vectors + (isReduced ? kCombiningCost : kLoopCost)) /
@@ -153,13 +148,14 @@ static int64_t getRegisterCount(const NestBody &body, int64_t vectors) {
 
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
                    const CpuModel &target, size_t firstReduced) {
-  int64_t lanes = std::max<int64_t>(target.vectorBits / body.widestBits, 1);
+  int64_t lanes = std::max<int64_t>(target.getLanes(body.widestBits), 1);
   LanePlan plan{};
   double least = std::numeric_limits<double>::infinity();
   for (auto [number, axis] : llvm::enumerate(axes)) {
     // An inner axis has the better locality, so it wins a close call.
     constexpr double kMargin = 1.25;
-    double cost = getLaneCost(axis, body, lanes, number >= firstReduced);
+    double cost =
+        getLaneCost(axis, body, lanes, number >= firstReduced, target);
     if (cost <= least * kMargin) {
       least = std::min(cost, least);
       plan.axis = number;
@@ -170,7 +166,8 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
   for (const Access &access : body.accesses)
     for (auto [number, axis] : llvm::enumerate(axes))
       if (number < firstReduced && axis.range.maxSize >= lanes &&
-          std::abs(chosen.getStride(access).value_or(0)) > 4 &&
+          std::abs(chosen.getStride(access).value_or(0)) >
+              target.maxShuffledStride &&
           std::abs(axis.getStride(access).value_or(0)) == 1)
         plan.transposed = number;
 

@@ -1,6 +1,6 @@
 //===- Borders.cpp - Where pads, rolls and concatenations change sides ----===//
 
-#include "Target/CPU/Schedule/Borders.h"
+#include "Target/CPU/Schedule/Schedules.h"
 
 #include <set>
 

@@ -159,8 +159,7 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
     }
   };
   int64_t perTask = tiling.tilesPerTask;
-  int64_t tasks = llvm::divideCeilSigned(tiles, perTask);
-  t.forTasks(tasks, [&](const IndexExpr &task) {
+  t.forTasks(tiling.countTasks(), [&](const IndexExpr &task) {
     Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
     t.forBlocks(own, 1,
                 [&](const Span &one) { emitTile(task * perTask + one.begin); });

@@ -1,6 +1,5 @@
 //===- Map.cpp - The schedule of maps and procedures ----------------------===//
 
-#include "Target/CPU/Schedule/Borders.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {

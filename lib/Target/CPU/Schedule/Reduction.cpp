@@ -14,9 +14,6 @@ static int64_t getStreamedRows(const CpuModel &target) {
   return target.prefetchedRows / 2;
 }
 
-/// Combining the lanes takes about as long as this many steps.
-constexpr int64_t kShortSteps = 8;
-
 template <typename T>
 static SmallVector<T, 4> repeat(const SmallVector<T, 4> &items, size_t times) {
   SmallVector<T, 4> all = items;
@@ -30,11 +27,14 @@ namespace {
 /// Folds the terms of one point of a reduction.
 class TermFolder {
 public:
-  /// With `results`, the last axis of the terms goes into `width` lanes, and
-  /// those results are folded side by side, their accumulators in a row.
-  TermFolder(TileEmitter &t, const StageInfo &stage, int64_t width = 1,
-             ArrayRef<Point> results = {})
-      : t(t), stage(stage), width(width), results(results) {}
+  /// With `results`, the last axis of the terms goes into the lanes of
+  /// `schedule`, and those results are folded side by side, their accumulators
+  /// in a row.
+  TermFolder(TileEmitter &t, const StageInfo &stage,
+             ArrayRef<Point> results = {},
+             kernel::ReductionScheduleAttr schedule = {})
+      : t(t), stage(stage), results(results), schedule(schedule),
+        width(schedule ? schedule.getLanes() : 1) {}
 
   Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
     int64_t inner = 1;
@@ -78,12 +78,7 @@ private:
     };
     auto combiners =
         repeat(llvm::to_vector<4>(stage.getCombiners()), results.size());
-    // The lanes of a short axis are combined once, not for each outer step.
-    if (axes.size() > 1 && axes.back().range.maxSize <= kShortSteps * width &&
-        (axes.back().range.maxSize <= width ||
-         llvm::all_of(axes.drop_back(), [&](const Axis &axis) {
-           return axis.range.maxSize <= getStreamedRows(t.target);
-         })))
+    if (axes.size() > 1 && schedule.getLanesOutermost())
       return t.foldLanes(axes.back(), width, initial, combiners, [&] {
         return t.foldAxes(axes.drop_back(),
                           repeat(getIdentities(t, stage), results.size()),
@@ -98,8 +93,9 @@ private:
 
   TileEmitter &t;
   const StageInfo &stage;
-  int64_t width;
   ArrayRef<Point> results;
+  kernel::ReductionScheduleAttr schedule;
+  int64_t width;
 };
 
 struct ReductionPlan {
@@ -230,6 +226,7 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
   if (width > 1)
     laneLoop = plan.getAll()[plan.lanes->axis].getLastLoop();
   SmallVector<int64_t> sideBySide;
+  bool lanesOutermost = false;
   if (laneLoop && plan.hasTermsInLanes()) {
     plan.moveLanesLast();
     SmallVector<int64_t> jam = chooseJam(stage, plan);
@@ -237,6 +234,15 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
     int64_t lanes = tile.target.getLanes(stage.getWidestBits());
     while (width > lanes && width * count > tile.target.sumsInFlight * lanes)
       width /= 2;
+    // The lanes of a short axis are combined once, not for each outer step.
+    // Combining them takes about as long as this many steps.
+    constexpr int64_t kShortSteps = 8;
+    ArrayRef<Axis> outer = ArrayRef(plan.reduced).drop_back();
+    bool areFew = llvm::all_of(outer, [&](const Axis &axis) {
+      return axis.range.maxSize <= getStreamedRows(tile.target);
+    });
+    lanesOutermost = !outer.empty() && plan.reduced.back().range.maxSize <=
+                                           (areFew ? kShortSteps : 1) * width;
     if (count > 1) {
       sideBySide.assign(stage.getShape().size(), 1);
       for (auto [axis, results] : llvm::zip(plan.parallel, jam))
@@ -246,8 +252,8 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
   Builder b(stage.getOp());
   return b.getAttr<kernel::ReductionScheduleAttr>(
       laneLoop, std::min(width, tile.mostLanes),
-      b.getDenseI64ArrayAttr(sideBySide), laneLoop ? plan.streamedRows : 0,
-      tile.skipBlocks);
+      b.getDenseI64ArrayAttr(sideBySide), lanesOutermost,
+      laneLoop ? plan.streamedRows : 0, tile.skipBlocks);
 }
 
 /// Keeps the accumulators in the results, so that rows are read in order.
@@ -280,10 +286,12 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
 /// The lanes run along the last axis of the terms.
 static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
                            const ReductionPlan &plan,
-                           ArrayRef<int64_t> sideBySide, const Scalars &inits) {
+                           kernel::ReductionScheduleAttr schedule,
+                           const Scalars &inits) {
   SmallVector<int64_t> jam(plan.parallel.size(), 1);
-  int64_t count = 1, width = plan.lanes->width;
-  for (auto [loop, results] : llvm::enumerate(sideBySide)) {
+  int64_t count = 1;
+  for (auto [loop, results] :
+       llvm::enumerate(schedule.getSideBySide().asArrayRef())) {
     if ((count *= results) > t.target.vectorRegisters)
       return t.refuse(stage, "it has more results side by side than registers");
     if (std::optional<size_t> axis = findAxis(plan.parallel, loop))
@@ -302,7 +310,7 @@ static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
       results.emplace_back(
           ArrayRef(t.point).take_front(stage.getShape().size()));
     }
-    Scalars totals = TermFolder(t, stage, width, results)
+    Scalars totals = TermFolder(t, stage, results, schedule)
                          .fold(plan.reduced, repeat(inits, count));
     for (auto [number, result] : llvm::enumerate(results)) {
       llvm::copy(result, t.point.begin());
@@ -346,8 +354,9 @@ void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
   if (isAlongTerms ? !mayHaveTermsInLanes(stage)
                    : plan.streamedRows != 0 && stage.sumsInOrder())
     return t.refuse(stage, "its terms must be combined one by one, in order");
-  if (!isAlongTerms && !schedule.getSideBySide().empty())
-    return t.refuse(stage, "sideBySide needs a laneLoop along the terms");
+  if (!isAlongTerms &&
+      (!schedule.getSideBySide().empty() || schedule.getLanesOutermost()))
+    return t.refuse(stage, "sideBySide and lanesOutermost need terms in lanes");
   if (plan.streamedRows != 0) {
     if (plan.streamedRows < 0 || !plan.lanes || isAlongTerms ||
         plan.reduced.empty())
@@ -357,7 +366,7 @@ void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
   }
   if (isAlongTerms) {
     plan.moveLanesLast();
-    return emitAlongTerms(t, stage, plan, schedule.getSideBySide(), inits);
+    return emitAlongTerms(t, stage, plan, schedule, inits);
   }
   auto reducePoint = [&] {
     t.storeResults(stage, TermFolder(t, stage).fold(plan.reduced, inits));

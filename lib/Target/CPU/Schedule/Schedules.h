@@ -39,6 +39,10 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
 
 // Maps and procedures.
 
+/// Where to cut `loop`, so that between two cuts its index passes or fails each
+/// test of the body throughout, and is used only in positions. Gives none if a
+/// copy of the body for each piece would be too much code.
+SmallVector<int64_t> findBorders(const StageInfo &stage, size_t loop);
 kernel::MapScheduleAttr chooseMap(const StageTile &tile);
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box,
              kernel::MapScheduleAttr schedule);

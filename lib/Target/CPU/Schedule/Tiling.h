@@ -37,6 +37,9 @@ struct Tiling {
     return llvm::map_to_vector(cuts, std::mem_fn(&Cut::count));
   }
   int64_t countTiles() const { return ShapedType::getNumElements(getCounts()); }
+  int64_t countTasks() const {
+    return llvm::divideCeilSigned(countTiles(), tilesPerTask);
+  }
 
   /// One for each loop that the stages share.
   SmallVector<Cut, 4> cuts;

@@ -208,7 +208,8 @@ void Step::emitLoad(const Access &load) {
     if (isOwn)
       loaded =
           e.load(address.buffer, getPartStart(address, part), layout.partLanes);
-    else if (address.stride && std::abs(*address.stride) <= kMaxShuffledStride)
+    else if (address.stride &&
+             std::abs(*address.stride) <= e.target.maxShuffledStride)
       loaded = loadStrided(address, part);
     else
       loaded = gather(address, part);

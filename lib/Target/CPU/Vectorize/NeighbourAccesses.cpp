@@ -52,7 +52,7 @@ Scalars Step::getRowStarts(const Address &address, int64_t part,
 bool Step::emitLoadInGroup(const Access &load, const Address &address) {
   if (vectors.contains(load.op->getResult(0)))
     return true;
-  if (std::abs(address.stride.value_or(0)) <= kMaxShuffledStride ||
+  if (std::abs(address.stride.value_or(0)) <= e.target.maxShuffledStride ||
       !predicate.empty() || analysis.isPrivate(load.buffer))
     return false;
   // Whatever lies between two elements that are read is safe to read.
@@ -106,7 +106,7 @@ void Step::formStoreGroup(const Access &first, int64_t size) {
 
 bool Step::emitStoreInGroup(const Access &store, const Address &address) {
   int64_t step = std::abs(address.stride.value_or(0));
-  bool isInterleaved = step <= kMaxShuffledStride;
+  bool isInterleaved = step <= e.target.maxShuffledStride;
   if (step == 0 || analysis.isPrivate(store.buffer) ||
       (!isInterleaved && !predicate.empty()))
     return false;

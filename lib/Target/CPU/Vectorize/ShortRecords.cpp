@@ -7,9 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/Vectorize/ShortRecords.h"
-
 #include "Target/CPU/Vectorize/Indices.h"
+#include "Target/CPU/Vectorize/StepLoops.h"
 #include "Target/CPU/Vectorize/VectorEmitter.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

@@ -145,9 +145,6 @@ private:
   DenseMap<Operation *, SmallVector<Access>> storeGroups;
 };
 
-/// Larger strides between lanes are not worth shuffling.
-inline constexpr int64_t kMaxShuffledStride = 4;
-
 } // namespace mlir::topt::vectorize
 
 #endif // TENSOROPT_TARGET_CPU_VECTORIZE_STEP_H

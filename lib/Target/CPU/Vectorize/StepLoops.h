@@ -8,6 +8,11 @@
 
 namespace mlir::topt::vectorize {
 
+/// If `lanes` are too few for a vector, fills vectors from the loop around them
+/// as well. Returns whether that loop is gone, and `lanes` with it. Otherwise
+/// it still runs whatever records are left.
+bool vectorizeAcrossRecords(kernel::LanesOp lanes, const CpuModel &target);
+
 void replaceWithLoops(kernel::LanesOp lanes, const CpuModel &target);
 
 } // namespace mlir::topt::vectorize

@@ -40,7 +40,7 @@ SmallVector<Step::Stream, 0> Step::findStreams(scf::ForOp loop) {
   for (const Access &access : all) {
     Stride stride = analysis.getStride(access.index);
     if (access.op->getParentOp() != loop || !stride ||
-        std::abs(*stride) <= kMaxShuffledStride ||
+        std::abs(*stride) <= e.target.maxShuffledStride ||
         analysis.isPrivate(access.buffer) ||
         !loop.isDefinedOutsideOfLoop(access.buffer))
       continue;
@@ -51,7 +51,7 @@ SmallVector<Step::Stream, 0> Step::findStreams(scf::ForOp loop) {
       return loop.isDefinedOutsideOfLoop(term.first) &&
              !analysis.isVarying(term.first);
     };
-    if (pace == 0 || std::abs(pace) > kMaxShuffledStride ||
+    if (pace == 0 || std::abs(pace) > e.target.maxShuffledStride ||
         !llvm::all_of(form.terms, isKnown))
       continue;
 

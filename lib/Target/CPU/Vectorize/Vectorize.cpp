@@ -8,7 +8,6 @@
 
 #include "Target/CPU/ModelPass.h"
 #include "Target/CPU/Vectorize/Indices.h"
-#include "Target/CPU/Vectorize/ShortRecords.h"
 #include "Target/CPU/Vectorize/StepLoops.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
