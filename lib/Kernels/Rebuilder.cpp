@@ -60,11 +60,10 @@ IndexExpr Rebuilder::getMinimum(const IndexExpr &lhs, const IndexExpr &rhs) {
     return lhs;
   if (algebra.decide(arith::CmpIPredicate::sge, lhs, rhs).value_or(false))
     return rhs;
-  Interval left = algebra.getRange(lhs), right = algebra.getRange(rhs);
+  Interval range = algebra.getRange(lhs).min(algebra.getRange(rhs));
   Scalar first = materialize(lhs);
-  return algebra.declare(
-      arith::MinSIOp::create(*this, first, materialize(rhs)),
-      {std::min(left.low, right.low), std::min(left.high, right.high)});
+  return algebra.declare(arith::MinSIOp::create(*this, first, materialize(rhs)),
+                         range);
 }
 
 Point Rebuilder::declareLoops(ValueRange indices, ArrayRef<int64_t> shape) {

@@ -47,16 +47,63 @@ IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<int64_t> shape) {
   return position;
 }
 
+static Interval narrow(WideInterval range) {
+  auto [low, high] = range;
+  if (low <= -Interval::kFar / 2 || high >= Interval::kFar / 2)
+    return {};
+  return {static_cast<int64_t>(low), static_cast<int64_t>(high)};
+}
+
+// Upstream's `inferAffineExpr` is wrong about some remainders: it has `i mod 3`
+// below 2 for an `i` from 1 to 3.
+std::optional<Interval> getRange(AffineExpr expr, size_t dimensions,
+                                 ArrayRef<Interval> operands) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return narrow({constant.getValue(), constant.getValue()});
+  if (auto dimension = dyn_cast<AffineDimExpr>(expr))
+    return operands[dimension.getPosition()];
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return operands[dimensions + symbol.getPosition()];
+
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  std::optional<Interval> x = getRange(binary.getLHS(), dimensions, operands);
+  std::optional<Interval> y = getRange(binary.getRHS(), dimensions, operands);
+  if (!x || !y)
+    return std::nullopt;
+  bool isBounded = x->isBounded() && y->isBounded();
+  AffineExprKind kind = expr.getKind();
+  if (kind == AffineExprKind::Add)
+    return isBounded ? narrow({x->low + y->low, x->high + y->high})
+                     : Interval();
+  auto constant = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  if (!constant || (kind != AffineExprKind::Mul && constant.getValue() <= 0))
+    return std::nullopt;
+  if (!isBounded)
+    return Interval();
+
+  int64_t n = constant.getValue();
+  if (kind == AffineExprKind::Mul)
+    return narrow(
+        WideInterval::between(__int128{x->low} * n, __int128{x->high} * n));
+  if (kind == AffineExprKind::CeilDiv)
+    return Interval{llvm::divideCeilSigned(x->low, n),
+                    llvm::divideCeilSigned(x->high, n)};
+  int64_t first = llvm::divideFloorSigned(x->low, n);
+  int64_t last = llvm::divideFloorSigned(x->high, n);
+  if (kind == AffineExprKind::FloorDiv)
+    return Interval{first, last};
+  return first == last ? *x - Interval{first * n, first * n}
+                       : Interval::below(n);
+}
+
 /// Sees through the clamps that keep run-time indices in their buffers.
 static Interval guessRange(Value value, int depth = 4) {
   if (auto type = dyn_cast<IntegerType>(value.getType());
       type && type.getWidth() > 64)
     return {};
   Operation *op = value.getDefiningOp();
-  if (std::optional<int64_t> known = getConstantIntValue(value)) {
-    Interval exact{*known, *known};
-    return exact.isBounded() ? exact : Interval();
-  }
+  if (std::optional<int64_t> known = getConstantIntValue(value))
+    return narrow({*known, *known});
   if (depth == 0 ||
       !isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp, arith::MinUIOp,
                        arith::MinSIOp, arith::MaxSIOp>(op))
@@ -67,9 +114,7 @@ static Interval guessRange(Value value, int depth = 4) {
   Interval second = guessRange(op->getOperand(1), depth - 1);
   if (isa<arith::MinUIOp>(op))
     return second.low >= 0 ? Interval{0, second.high} : Interval();
-  if (isa<arith::MinSIOp>(op))
-    return {std::min(first.low, second.low), std::min(first.high, second.high)};
-  return {std::max(first.low, second.low), std::max(first.high, second.high)};
+  return isa<arith::MinSIOp>(op) ? first.min(second) : first.max(second);
 }
 
 IndexExpr IndexAlgebra::add(Atom atom) {
@@ -112,9 +157,7 @@ Interval IndexAlgebra::getRange(const IndexExpr &expr) const {
     low += __int128{factor} * (factor > 0 ? range.low : range.high);
     high += __int128{factor} * (factor > 0 ? range.high : range.low);
   }
-  if (low <= -Interval::kFar / 2 || high >= Interval::kFar / 2)
-    return {};
-  return {static_cast<int64_t>(low), static_cast<int64_t>(high)};
+  return narrow({low, high});
 }
 
 /// `expr` as whole * divisor + rest, where no term of the rest is a multiple.
@@ -267,24 +310,12 @@ std::optional<bool> IndexAlgebra::decide(arith::CmpIPredicate predicate,
   if (!left.isBounded() || !right.isBounded() || (isUnsigned && right.low < 0))
     return std::nullopt;
   Interval difference = getRange(lhs - rhs);
-  bool isNegativeHuge = isUnsigned && left.low < 0;
-  bool isSome = !isUnsigned || left.high >= 0;
-
-  bool mayBeLess = isSome && difference.low < 0;
-  bool mayBeEqual = isSome && difference.low <= 0 && difference.high >= 0;
-  bool mayBeGreater = isNegativeHuge || difference.high > 0;
-  std::optional<bool> outcome;
-  for (auto [isPossible, sample] :
-       {std::pair(mayBeLess, 0), {mayBeEqual, 1}, {mayBeGreater, 2}}) {
-    if (!isPossible)
-      continue;
-    bool holds =
-        arith::applyCmpPredicate(predicate, APInt(8, sample), APInt(8, 1));
-    if (outcome && *outcome != holds)
-      return std::nullopt;
-    outcome = holds;
-  }
-  return outcome;
+  // Taken as unsigned, a negative number is the greater.
+  if (isUnsigned && left.low < 0)
+    difference = {left.high < 0 ? 1 : difference.low, 1};
+  return difference.decide([&](int sign) {
+    return arith::applyCmpPredicate(predicate, APInt(8, 1 + sign), APInt(8, 1));
+  });
 }
 
 } // namespace mlir::topt

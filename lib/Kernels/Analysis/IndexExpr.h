@@ -8,20 +8,13 @@
 #ifndef TENSOROPT_KERNELS_ANALYSIS_INDEXEXPR_H
 #define TENSOROPT_KERNELS_ANALYSIS_INDEXEXPR_H
 
+#include "Support/Interval.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <map>
 
 namespace mlir::topt {
-
-/// Inclusive bounds. The default ones mean that nothing is known.
-struct Interval {
-  static constexpr int64_t kFar = int64_t{1} << 61;
-  int64_t low = -kFar, high = kFar;
-
-  static Interval below(int64_t size) { return {0, size - 1}; }
-  bool isBounded() const { return low > -kFar / 2 && high < kFar / 2; }
-};
 
 /// A constant plus multiples of the atoms of one IndexAlgebra.
 class IndexExpr {
@@ -64,6 +57,11 @@ using Point = SmallVector<IndexExpr, 4>;
 
 /// The row-major position of `point` in `shape`.
 IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<int64_t> shape);
+
+/// `operands` are the ranges of the `dimensions`, then of the symbols. Gives
+/// nothing unless each factor is a constant, and each divisor a positive one.
+std::optional<Interval> getRange(AffineExpr expr, size_t dimensions,
+                                 ArrayRef<Interval> operands);
 
 /// Owns the atoms of expressions. A remainder is written x - n * (x / n), so
 /// that taking a position apart and putting it together again cancels.

@@ -1,7 +1,7 @@
 //===- FormStages.cpp - From linalg's maps and reductions to stages -------===//
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Kernels/Analysis/AffineRange.h"
+#include "Kernels/Analysis/IndexExpr.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Passes.h"

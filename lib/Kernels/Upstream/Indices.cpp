@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/Analysis/AffineRange.h"
+#include "Kernels/Analysis/IndexExpr.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
@@ -97,11 +97,10 @@ IndexExpr Ranges::compute(Value index) {
   if (isa<arith::MinSIOp, arith::MaxSIOp, arith::SelectOp>(op)) {
     Interval x = get(op->getOperands().drop_back().back());
     Interval y = get(op->getOperands().back());
-    auto [least, low] = std::minmax(x.low, y.low);
-    auto [high, most] = std::minmax(x.high, y.high);
     if (x.isBounded() && y.isBounded())
-      return algebra.declare(index, {isa<arith::MaxSIOp>(op) ? low : least,
-                                     isa<arith::MinSIOp>(op) ? high : most});
+      return algebra.declare(index, isa<arith::SelectOp>(op)  ? x.hull(y)
+                                    : isa<arith::MinSIOp>(op) ? x.min(y)
+                                                              : x.max(y));
   }
   return algebra.of(index);
 }
@@ -188,8 +187,7 @@ static LogicalResult confine(OpOperand &start, Interval span, size_t dimension,
   if (Interval range = ranges.get(start.get()); range.isBounded() &&
                                                 ranges.isExact(start.get()) &&
                                                 isUnconditional(access))
-    return refuse(access, dimension,
-                  {range.low + span.low, range.high + span.high}, size);
+    return refuse(access, dimension, range + span, size);
   Emitter e(access->getLoc(), access);
   start.set(minimum(maximum(e.wrap(start.get()), allowed.low), allowed.high));
   return success();
@@ -240,10 +238,8 @@ static LogicalResult confineSlice(SliceOp op, RankedTensorType whole,
 /// Whether 32 bits are known to hold every index that `op` takes and gives.
 static bool hasSmallIndices(Operation *op, Ranges &ranges) {
   auto isSmall = [&](Value value) {
-    if (!value.getType().isIndex())
-      return true;
-    Interval range = ranges.get(value);
-    return llvm::isInt<32>(range.low) && llvm::isInt<32>(range.high);
+    return !value.getType().isIndex() ||
+           ranges.get(value).isWithin({INT32_MIN, INT32_MAX});
   };
   return llvm::all_of(op->getOperands(), isSmall) &&
          llvm::all_of(op->getResults(), isSmall);
