@@ -3,8 +3,8 @@
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Structure/Band.h"
 #include "Dialect/Structure/StructureOps.h"
-#include "Structure/Analysis/Band.h"
 #include "Support/DeadCode.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -33,11 +33,13 @@ public:
   Values reduce(const Terms &terms) {
     if (int64_t pieces = countPieces(terms, block != INT64_MAX); pieces > 1)
       return reducePieces(terms, pieces);
-    return tabulate(terms.shape, [&](const Scalars &point) {
-      return combine(l.atAll(inits), fold(terms.length, [&](Scalar position) {
-                       return terms.read(point, position);
-                     }));
-    });
+    return l.tabulate(combine.getAccumulatorTypes(terms.shape),
+                      [&](const Scalars &point) {
+                        return combine(l.atAll(inits),
+                                       fold(terms.length, [&](Scalar position) {
+                                         return terms.read(point, position);
+                                       }));
+                      });
   }
 
 private:
@@ -52,14 +54,14 @@ private:
     length -= length % kSameSet == 0;
 
     int64_t at = terms.arePointsNeighbours ? 0 : std::ssize(terms.shape);
-    Values totals = tabulate(insertAt(llvm::to_vector(terms.shape), at, pieces),
-                             [&](Scalars point) {
-                               Scalar start = point[at] * length;
-                               point.erase(point.begin() + at);
-                               return fold(length, [&](Scalar offset) {
-                                 return terms.read(point, start + offset);
-                               });
-                             });
+    Sizes shape = insertAt(Sizes(terms.shape), at, pieces);
+    auto total = [&](Scalars point) {
+      Scalar start = point[at] * length;
+      point.erase(point.begin() + at);
+      return fold(length,
+                  [&](Scalar i) { return terms.read(point, start + i); });
+    };
+    Values totals = l.tabulate(combine.getAccumulatorTypes(shape), total);
     int64_t rest = terms.length - pieces * length;
     auto read = [&](const Scalars &point, Scalar position) {
       return l.chooseAll(
@@ -69,18 +71,6 @@ private:
     };
     return reduce(
         {terms.shape, pieces + rest, read, terms.arePointsNeighbours});
-  }
-
-  Values tabulate(ArrayRef<int64_t> shape,
-                  function_ref<Scalars(const Scalars &)> compute) {
-    Values results;
-    for (size_t i : llvm::seq(inits.size()))
-      results.push_back(l.empty(combine.getAccumulatorType(i, shape)));
-    return l.procedure(
-        shape, results, [&](const Scalars &point, ValueRange outputs) {
-          for (auto [output, total] : llvm::zip_equal(outputs, compute(point)))
-            l.write(output, point, total);
-        });
   }
 
   /// The total of `length` terms, without the inits.

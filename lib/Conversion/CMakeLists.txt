@@ -15,7 +15,6 @@ topt_add_library(TensorOptConversion WITH_OPS
   LinearAlgebra/TridiagonalPartition.cpp
   LowerToUpstream.cpp
   Lowering.cpp
-  Padding.cpp
   Products.cpp
   Random.cpp
   Reductions.cpp

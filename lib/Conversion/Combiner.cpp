@@ -11,18 +11,6 @@
 
 namespace mlir::topt {
 
-Operation *getPlainOp(Region &combiner, unsigned result) {
-  OperandRange yielded = combiner.front().getTerminator()->getOperands();
-  Operation *op = yielded[result].getDefiningOp();
-  if (!op || op->getNumOperands() != 2)
-    return nullptr;
-  auto takes = [&](unsigned argument) {
-    return llvm::is_contained(op->getOperands(),
-                              combiner.getArgument(argument));
-  };
-  return takes(result) && takes(yielded.size() + result) ? op : nullptr;
-}
-
 Scalar keepOrder(Operation *sum, Scalar addition) {
   Operation *op = addition.getDefiningOp();
   if (isa_and_present<arith::AddFOp, complex::AddOp>(op))
@@ -108,6 +96,13 @@ CombinerRegion::getAccumulatorType(size_t input,
   Type element = getElementTypeOrSelf(region.getArgument(input));
   return RankedTensorType::get(shape, widens ? getArithmeticType(element)
                                              : toSignless(element));
+}
+
+SmallVector<Type>
+CombinerRegion::getAccumulatorTypes(ArrayRef<int64_t> shape) const {
+  return llvm::map_to_vector(
+      llvm::seq(region.getNumArguments() / 2),
+      [&](size_t i) -> Type { return getAccumulatorType(i, shape); });
 }
 
 } // namespace mlir::topt

@@ -7,10 +7,6 @@
 
 namespace mlir::topt {
 
-/// The op, if all that `combiner` does for a result is apply one to the two
-/// arguments that belong to it.
-Operation *getPlainOp(Region &combiner, unsigned result = 0);
-
 /// Gives `addition`, with the marks by which `sum` fixes the order of its
 /// terms.
 Scalar keepOrder(Operation *sum, Scalar addition);
@@ -29,6 +25,7 @@ public:
   /// The type of a tensor of the accumulators of input `input`.
   RankedTensorType getAccumulatorType(size_t input,
                                       ArrayRef<int64_t> shape) const;
+  SmallVector<Type> getAccumulatorTypes(ArrayRef<int64_t> shape) const;
 
   bool isSum() const;
   /// Whether the schedules know it, and can share out its terms themselves.

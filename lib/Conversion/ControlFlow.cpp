@@ -3,7 +3,6 @@
 #include "Conversion/Lowering.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

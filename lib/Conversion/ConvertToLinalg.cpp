@@ -7,7 +7,6 @@
 #include "Dialect/Marks.h"
 #include "Dialect/Structure/StructureOps.h"
 #include "Support/DeadCode.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -47,8 +46,8 @@ static Scalar elementwiseElement(Lowering &l, Operation *op,
                                  const Scalars &indices) {
   Scalars operands;
   for (Value operand : op->getOperands())
-    operands.push_back(getShape(operand).empty() ? l.at(operand)
-                                                 : l.at(operand, indices));
+    operands.push_back(shapeOf(operand).empty() ? l.at(operand)
+                                                : l.at(operand, indices));
   return emitElementwise(l, op, operands);
 }
 
@@ -64,18 +63,6 @@ LoweringTable::LoweringTable()
   addReductionLowerings(*this);
   addScanLowerings(*this);
   addSortLowerings(*this);
-}
-
-void LoweringTable::addMap(
-    StringRef opName, decltype(Entry::element) element,
-    std::function<Scalar(Lowering &, Operation *, int64_t)> size) {
-  auto lower = [element, size](Lowering &l, Operation *op) {
-    return Values{l.map(
-        op->getResult(0).getType(),
-        [&](const Scalars &indices) { return element(l, op, indices); },
-        [&](int64_t dimension) { return size(l, op, dimension); })};
-  };
-  add(opName, {lower, size ? Shapes::Dynamic : Shapes::Static, element});
 }
 
 const LoweringTable::Entry *LoweringTable::lookup(Operation *op) const {
@@ -107,8 +94,7 @@ static Type findUnknownSize(Operation *op) {
 static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
                     const TargetLowerings *own) {
   if (givesOnlyEmptyTensors(op))
-    return llvm::map_to_vector(op->getResultTypes(),
-                               [&](Type type) { return l.empty(type); });
+    return l.emptyAll(op->getResultTypes());
   const LoweringTable::Entry *entry = table.lookup(op);
   if (!entry) {
     l.fail(op) << "has no lowering to linalg";
@@ -123,7 +109,12 @@ static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
   if (own && !findUnknownSize(op))
     if (Values results = own->lower(l, op); !results.empty())
       return results;
-  return entry->lower(l, op);
+  if (entry->lower)
+    return entry->lower(l, op);
+  return {l.map(
+      op->getResult(0).getType(),
+      [&](const Scalars &indices) { return entry->element(l, op, indices); },
+      [&](int64_t dimension) { return l.resultSize(op, dimension); })};
 }
 
 /// Replaces each splat constant of several elements with a fill, which takes no

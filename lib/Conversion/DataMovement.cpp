@@ -2,8 +2,6 @@
 
 #include "Conversion/Elementwise.h"
 #include "Conversion/Lowering.h"
-#include "Conversion/Padding.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -40,7 +38,7 @@ static Values lowerBroadcast(Lowering &l, BroadcastOp op) {
     return {l.constantTensor(
         splat.resizeSplat(cast<ShapedType>(toSignless(op.getType()))))};
   Lowering::Input input{op.getOperand(), llvm::to_vector(op.getDimensions())};
-  for (auto [loop, size] : llvm::zip_equal(input.loops, getShape(input.tensor)))
+  for (auto [loop, size] : llvm::zip_equal(input.loops, shapeOf(input.tensor)))
     if (size != op.getType().getDimSize(loop))
       loop = Lowering::Input::broadcast;
   return {l.map(op.getType(), input, first)};
@@ -49,7 +47,7 @@ static Values lowerBroadcast(Lowering &l, BroadcastOp op) {
 static Scalar broadcastElement(Lowering &l, BroadcastOp op,
                                const Scalars &indices) {
   Scalars source = pick(indices, op.getDimensions());
-  for (auto [i, size] : llvm::zip_equal(source, getShape(op.getOperand())))
+  for (auto [i, size] : llvm::zip_equal(source, shapeOf(op.getOperand())))
     if (size == 1)
       i = l.index(0);
   return l.at(op.getOperand(), source);
@@ -63,7 +61,7 @@ static Scalar reshapeElement(Lowering &l, ReshapeOp op,
                              const Scalars &indices) {
   Scalar position = l.linearize(indices, op.getType().getShape());
   return l.at(op.getOperand(),
-              l.delinearize(position, getShape(op.getOperand())));
+              l.delinearize(position, shapeOf(op.getOperand())));
 }
 
 static Values lowerTranspose(Lowering &l, TransposeOp op) {
@@ -87,10 +85,6 @@ static Scalar reverseElement(Lowering &l, ReverseOp op,
   return l.at(op.getOperand(), source);
 }
 
-static Scalar reverseSize(Lowering &l, ReverseOp op, int64_t dimension) {
-  return l.size(op.getOperand(), dimension);
-}
-
 static Scalar sliceElement(Lowering &l, SliceOp op, const Scalars &indices) {
   Scalars source;
   for (auto [i, start, stride] :
@@ -99,25 +93,13 @@ static Scalar sliceElement(Lowering &l, SliceOp op, const Scalars &indices) {
   return l.at(op.getOperand(), source);
 }
 
-static Scalar sliceSize(Lowering &l, SliceOp op, int64_t dimension) {
-  return l.index(
-      llvm::divideCeil(op.getLimit()[dimension] - op.getStart()[dimension],
-                       op.getStride()[dimension]));
-}
-
 static Scalar padElement(Lowering &l, PadOp op, const Scalars &indices) {
   SmallVector<Padding> paddings;
   for (auto [low, high, interior] :
        llvm::zip_equal(op.getLow(), op.getHigh(), op.getInterior()))
     paddings.push_back({low, high, interior});
-  return readPadded(l, op.getOperand(), indices, paddings,
+  return l.atPadded(op.getOperand(), indices, paddings,
                     [&] { return l.atAll(op.getPaddingValue()); })[0];
-}
-
-static Scalar padSize(Lowering &l, PadOp op, int64_t dimension) {
-  Scalar size = l.size(op.getOperand(), dimension);
-  return size + maximum(size - 1, 0) * op.getInterior()[dimension] +
-         (op.getLow()[dimension] + op.getHigh()[dimension]);
 }
 
 namespace {
@@ -150,22 +132,13 @@ static Scalar concatenateElement(Lowering &l, ConcatenateOp op,
   SmallVector<Piece> pieces;
   Scalar start = l.index(0);
   for (Value input : op.getInputs()) {
-    if (getShape(input)[dimension] != 0)
+    if (shapeOf(input)[dimension] != 0)
       pieces.push_back({input, start});
     start = start + l.size(input, dimension);
   }
   if (pieces.empty())
     return l.at(op.getInputs()[0], indices);
   return readPiece(l, pieces, dimension, indices);
-}
-
-static Scalar concatenateSize(Lowering &l, ConcatenateOp op,
-                              int64_t dimension) {
-  Scalar size = l.size(op.getInputs()[0], dimension);
-  if (dimension == op.getDimension())
-    for (Value input : op.getInputs().drop_front())
-      size = size + l.size(input, dimension);
-  return size;
 }
 
 //===----------------------------------------------------------------------===//
@@ -183,14 +156,6 @@ static Values lowerDimensionSize(Lowering &l, DimensionSizeOp op) {
       l, op.getType(), ValueRange(dimensionSizeElement(l, op, {})))};
 }
 
-template <typename Op>
-static Scalar givenSize(Lowering &l, Op op, int64_t dimension) {
-  RankedTensorType type = op.getType();
-  if (!type.isDynamicDim(dimension))
-    return l.index(type.getDimSize(dimension));
-  return l.toIndex(l.at(op.getSizes()[type.getDynamicDimIndex(dimension)]));
-}
-
 static Scalar dynamicBroadcastElement(Lowering &l, DynamicBroadcastOp op,
                                       const Scalars &indices) {
   Scalars source = pick(indices, op.getDimensions());
@@ -203,8 +168,8 @@ static Scalar dynamicReshapeElement(Lowering &l, DynamicReshapeOp op,
                                     const Scalars &indices) {
   Scalar position = l.index(0);
   for (auto [dimension, i] : llvm::enumerate(indices))
-    position = position * givenSize(l, op, dimension) + i;
-  Scalars source(getShape(op.getOperand()).size());
+    position = position * l.resultSize(op, dimension) + i;
+  Scalars source(shapeOf(op.getOperand()).size());
   for (size_t dimension : llvm::reverse(llvm::seq(source.size()))) {
     Scalar size = maximum(l.size(op.getOperand(), dimension), 1);
     source[dimension] = position % size;
@@ -217,15 +182,9 @@ static Scalar dynamicReshapeElement(Lowering &l, DynamicReshapeOp op,
 // Bitcasts between widths
 //===----------------------------------------------------------------------===//
 
-static unsigned getWidth(Type element) {
-  if (auto type = dyn_cast<ComplexType>(element))
-    return 2 * getWidth(type.getElementType());
-  return element.getIntOrFloatBitWidth();
-}
-
 /// The integer whose bits are those of `parts`, the first lowest.
 static Scalar joinBits(Lowering &l, ArrayRef<Scalar> parts) {
-  unsigned width = getWidth(parts[0].getType());
+  unsigned width = widthOf(parts[0].getType());
   Type whole = l.getIntegerType(width * parts.size());
   Scalar joined = l.constant(whole, 0);
   for (auto [i, part] : llvm::enumerate(parts)) {
@@ -237,11 +196,11 @@ static Scalar joinBits(Lowering &l, ArrayRef<Scalar> parts) {
 
 /// The piece of type `type` at `position` in the bits of `whole`.
 static Scalar takeBits(Lowering &l, Scalar whole, Type type, Scalar position) {
-  Type integer = l.getIntegerType(getWidth(whole.getType()));
+  Type integer = l.getIntegerType(widthOf(whole.getType()));
   Scalar shifted = l.emit<arith::BitcastOp>(integer, whole) >>
-                   l.fromIndex(position, integer) * getWidth(type);
+                   l.fromIndex(position, integer) * widthOf(type);
   return l.emit<arith::BitcastOp>(
-      type, l.emit<arith::TruncIOp>(l.getIntegerType(getWidth(type)), shifted));
+      type, l.emit<arith::TruncIOp>(l.getIntegerType(widthOf(type)), shifted));
 }
 
 static Scalars getParts(Lowering &l, Scalar value) {
@@ -271,7 +230,7 @@ static Scalar widenBits(Lowering &l, ArrayRef<Scalar> pieces, Type to) {
 static Scalar bitcastElement(Lowering &l, BitcastOp op,
                              const Scalars &indices) {
   Type to = toSignless(op.getType().getElementType());
-  ArrayRef<int64_t> shape = getShape(op.getOperand());
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
   if (shape.size() < indices.size())
     return narrowBits(l, l.at(op.getOperand(), ArrayRef(indices).drop_back()),
                       to, indices.back());
@@ -289,13 +248,13 @@ void addDataMovementLowerings(LoweringTable &table) {
   table.add(lowerReshape, reshapeElement);
   table.add(lowerTranspose, transposeElement, Shapes::Dynamic);
   table.addMap(bitcastElement);
-  table.addMap(concatenateElement, concatenateSize);
-  table.addMap(dynamicBroadcastElement, givenSize<DynamicBroadcastOp>);
-  table.addMap(dynamicReshapeElement, givenSize<DynamicReshapeOp>);
+  table.addMap(concatenateElement, Shapes::Dynamic);
+  table.addMap(dynamicBroadcastElement, Shapes::Dynamic);
+  table.addMap(dynamicReshapeElement, Shapes::Dynamic);
   table.addMap(iotaElement);
-  table.addMap(padElement, padSize);
-  table.addMap(reverseElement, reverseSize);
-  table.addMap(sliceElement, sliceSize);
+  table.addMap(padElement, Shapes::Dynamic);
+  table.addMap(reverseElement, Shapes::Dynamic);
+  table.addMap(sliceElement, Shapes::Dynamic);
 }
 
 } // namespace mlir::topt

@@ -6,17 +6,8 @@
 
 #include "Conversion/Lowering.h"
 #include "Dialect/Structure/StructureOps.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
-
-/// The element of `input` if all `conditions` hold, and otherwise zero.
-static Scalar readOrZero(Lowering &l, ArrayRef<Scalar> conditions, Value input,
-                         ArrayRef<Scalar> indices) {
-  return l.choose(
-      l.all(conditions), [&] { return l.at(input, indices); },
-      [&] { return l.constant(toSignless(getElementTypeOrSelf(input)), 0); });
-}
 
 static Scalar bandPartElement(Lowering &l, BandPartOp op,
                               const Scalars &indices) {
@@ -31,16 +22,12 @@ static Scalar bandPartElement(Lowering &l, BandPartOp op,
   };
   limit(op.getNumLower(), rows, columns);
   limit(op.getNumUpper(), columns, rows);
-  return readOrZero(l, conditions, op.getInput(), indices);
-}
-
-static Scalar bandPartSize(Lowering &l, BandPartOp op, int64_t dimension) {
-  return l.size(op.getInput(), dimension);
+  return l.atOrZero(conditions, op.getInput(), indices);
 }
 
 static Scalar diagElement(Lowering &l, DiagOp op, const Scalars &indices) {
   int64_t batch = op.getBatchDims(), offset = op.getOffset();
-  int64_t rank = getTensorType(op.getInput()).getRank();
+  int64_t rank = rankOf(op.getInput());
   Scalars source(ArrayRef(indices).take_front(batch)), conditions;
   for (int64_t dimension : llvm::seq(batch, rank)) {
     Scalar row = indices[dimension], column = indices[dimension + rank - batch];
@@ -48,16 +35,7 @@ static Scalar diagElement(Lowering &l, DiagOp op, const Scalars &indices) {
     // Either index would do. The row's is the same across a vector.
     source.push_back(row + std::min<int64_t>(offset, 0));
   }
-  return readOrZero(l, conditions, op.getInput(), source);
-}
-
-static Scalar diagSize(Lowering &l, DiagOp op, int64_t dimension) {
-  int64_t batch = op.getBatchDims(),
-          rank = getTensorType(op.getInput()).getRank();
-  if (dimension < batch)
-    return l.size(op.getInput(), dimension);
-  return l.size(op.getInput(), batch + (dimension - batch) % (rank - batch)) +
-         std::abs(op.getOffset());
+  return l.atOrZero(conditions, op.getInput(), source);
 }
 
 static Scalar diagPartElement(Lowering &l, DiagPartOp op,
@@ -70,20 +48,13 @@ static Scalar diagPartElement(Lowering &l, DiagPartOp op,
   return l.at(op.getInput(), source);
 }
 
-static Scalar diagPartSize(Lowering &l, DiagPartOp op, int64_t dimension) {
-  Scalar size = l.size(op.getInput(), dimension);
-  if (dimension < op.getBatchDims() || op.getOffset() == 0)
-    return size;
-  return maximum(size - std::abs(op.getOffset()), 0);
-}
-
 static Scalar shearElement(Lowering &l, structure::ShearOp op,
                            const Scalars &indices) {
   Scalars source = indices;
   Scalar &column = source[op.getColumn()];
   column = column + indices[op.getRow()] * static_cast<int64_t>(op.getSlope()) +
            static_cast<int64_t>(op.getShift());
-  int64_t columns = getShape(op.getInput())[op.getColumn()];
+  int64_t columns = shapeOf(op.getInput())[op.getColumn()];
   return l.choose(
       l.all({column >= 0, column < columns}),
       [&] { return l.at(op.getInput(), source); },
@@ -94,9 +65,9 @@ static Scalar shearElement(Lowering &l, structure::ShearOp op,
 }
 
 void addDiagonalLowerings(LoweringTable &table) {
-  table.addMap(bandPartElement, bandPartSize);
-  table.addMap(diagElement, diagSize);
-  table.addMap(diagPartElement, diagPartSize);
+  table.addMap(bandPartElement, Shapes::Dynamic);
+  table.addMap(diagElement, Shapes::Dynamic);
+  table.addMap(diagPartElement, Shapes::Dynamic);
   table.addMap(shearElement);
 }
 

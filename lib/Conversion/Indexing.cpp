@@ -2,7 +2,6 @@
 
 #include "Conversion/Lowering.h"
 #include "Conversion/Scatter.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -30,11 +29,6 @@ static Scalar dynamicSliceElement(Lowering &l, DynamicSliceOp op,
   return l.at(op.getOperand(), source);
 }
 
-static Scalar dynamicSliceSize(Lowering &l, DynamicSliceOp op,
-                               int64_t dimension) {
-  return l.index(op.getSliceSizes()[dimension]);
-}
-
 static Scalars getUpdateCorner(Lowering &l, DynamicUpdateSliceOp op) {
   Scalars corner;
   for (Value start : op.getStartIndices()) {
@@ -48,10 +42,9 @@ static Scalars getUpdateCorner(Lowering &l, DynamicUpdateSliceOp op) {
 
 static Values lowerDynamicUpdateSlice(Lowering &l, DynamicUpdateSliceOp op) {
   Value operand = l.get(op.getOperand()), update = l.get(op.getUpdate());
-  if (llvm::is_contained(getShape(update), 0))
+  if (llvm::is_contained(shapeOf(update), 0))
     return {operand};
-  if (update.getType() == operand.getType() &&
-      getTensorType(update).hasStaticShape())
+  if (update.getType() == operand.getType() && typeOf(update).hasStaticShape())
     return {update};
   SmallVector<OpFoldResult> offsets =
       getAsOpFoldResult(toValues(getUpdateCorner(l, op)));
@@ -65,7 +58,7 @@ static Scalar dynamicUpdateSliceElement(Lowering &l, DynamicUpdateSliceOp op,
                                         const Scalars &indices) {
   Scalars within, conditions;
   for (auto [i, start, size] : llvm::zip_equal(indices, getUpdateCorner(l, op),
-                                               getShape(op.getUpdate()))) {
+                                               shapeOf(op.getUpdate()))) {
     within.push_back(i - start);
     conditions.append({i >= start, within.back() < size});
   }
@@ -94,8 +87,8 @@ struct WindowMap {
   locate(Lowering &l, int64_t operandRank, const Scalars &point,
          function_ref<Scalar(Scalar entry, int64_t dimension)> toStart) const {
     Scalars vector =
-        pick(point, getOtherDimensions(std::ssize(point), windowDimensions));
-    bool hasVectors = vectorDimension < getTensorType(indices).getRank();
+        pick(point, otherDimensions(std::ssize(point), windowDimensions));
+    bool hasVectors = vectorDimension < rankOf(indices);
     if (hasVectors)
       vector = insertAt(vector, vectorDimension, Scalar());
 
@@ -117,13 +110,13 @@ struct WindowMap {
 } // namespace
 
 static Scalar gatherElement(Lowering &l, GatherOp op, const Scalars &indices) {
-  ArrayRef<int64_t> shape = getShape(op.getOperand());
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
   int64_t rank = std::ssize(shape);
   WindowMap windows{op.getStartIndices(),
                     op.getIndexVectorDim(),
                     op.getOffsetDims(),
-                    getOtherDimensions(rank, op.getCollapsedSliceDims(),
-                                       op.getOperandBatchingDims()),
+                    otherDimensions(rank, op.getCollapsedSliceDims(),
+                                    op.getOperandBatchingDims()),
                     op.getOperandBatchingDims(),
                     op.getStartIndicesBatchingDims(),
                     op.getStartIndexMap()};
@@ -138,9 +131,8 @@ static WindowMap getWindowMap(ScatterOp op) {
   return {op.getScatterIndices(),
           op.getIndexVectorDim(),
           op.getUpdateWindowDims(),
-          getOtherDimensions(getTensorType(op.getInputs()[0]).getRank(),
-                             op.getInsertedWindowDims(),
-                             op.getInputBatchingDims()),
+          otherDimensions(rankOf(op.getInputs()[0]), op.getInsertedWindowDims(),
+                          op.getInputBatchingDims()),
           op.getInputBatchingDims(),
           op.getScatterIndicesBatchingDims(),
           op.getScatterDimsToOperandDims()};
@@ -149,11 +141,11 @@ static WindowMap getWindowMap(ScatterOp op) {
 /// The dimensions of the updates along which no two can meet in the result.
 static SmallVector<int64_t> getIndependentDimensions(ScatterOp op) {
   WindowMap windows = getWindowMap(op);
-  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
   SmallVector<bool> isIndependent(shape.size(), true);
   bool windowsMayOverlap = false;
   for (auto [i, dimension] : llvm::enumerate(
-           getOtherDimensions(std::ssize(shape), windows.windowDimensions))) {
+           otherDimensions(std::ssize(shape), windows.windowDimensions))) {
     auto inIndices = static_cast<int64_t>(i);
     inIndices += inIndices >= windows.vectorDimension;
     if (shape[dimension] > 1 && !op.getUniqueIndices() &&
@@ -174,16 +166,15 @@ static SmallVector<int64_t> getIndependentDimensions(ScatterOp op) {
 }
 
 int64_t countMeetingUpdates(ScatterOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
-  return ShapedType::getNumElements(
-      pick(shape, getOtherDimensions(std::ssize(shape),
-                                     getIndependentDimensions(op))));
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
+  return ShapedType::getNumElements(pick(
+      shape, otherDimensions(std::ssize(shape), getIndependentDimensions(op))));
 }
 
 void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
                       function_ref<void(const Scalars &)> update) {
   WindowMap windows = getWindowMap(op);
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   Type type = getElementTypeOrSelf(windows.indices);
   Scalars corner(shape.size());
   auto toStart = [&](Scalar start, int64_t dimension) {
@@ -199,7 +190,7 @@ void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
   if (op.getWholeWindows())
     for (auto [to, from] :
          llvm::zip_equal(windows.windowedDimensions, windows.windowDimensions))
-      extents[to] = getShape(op.getUpdates()[0])[from];
+      extents[to] = shapeOf(op.getUpdates()[0])[from];
   const Scalars &first = op.getWholeWindows() ? corner : target;
   Scalars conditions;
   for (int64_t d : windows.indexedDimensions)
@@ -214,19 +205,16 @@ static void scatterPoint(Lowering &l, ScatterOp op, const Scalars &point,
     for (Value output : outputs)
       arguments.push_back(l.read(output, target));
     arguments.append(l.atAll(op.getUpdates(), point));
-    for (auto [output, combined] :
-         llvm::zip_equal(outputs, l.call(op.getCombiner(), arguments)))
-      l.write(output, target, combined);
+    l.writeAll(outputs, target, l.call(op.getCombiner(), arguments));
   });
 }
 
 static Values lowerScatter(Lowering &l, ScatterOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
   if (llvm::is_contained(shape, 0))
     return l.getAll(op.getInputs());
   SmallVector<int64_t> independent = getIndependentDimensions(op);
-  SmallVector<int64_t> ordered =
-      getOtherDimensions(std::ssize(shape), independent);
+  Sizes ordered = otherDimensions(std::ssize(shape), independent);
   auto body = [&](const Scalars &instance, ValueRange outputs) {
     l.loopNest(pick(shape, ordered), [&](const Scalars &step) {
       Scalars point = step;
@@ -242,7 +230,7 @@ void addIndexingLowerings(LoweringTable &table) {
   table.add(lowerDynamicUpdateSlice, dynamicUpdateSliceElement,
             Shapes::Dynamic);
   table.add(lowerScatter);
-  table.addMap(dynamicSliceElement, dynamicSliceSize);
+  table.addMap(dynamicSliceElement, Shapes::Dynamic);
   table.addMap(gatherElement);
 }
 

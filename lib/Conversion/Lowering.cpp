@@ -21,12 +21,6 @@ Type toSignless(Type type) {
   return IntegerType::get(type.getContext(), integer.getWidth());
 }
 
-Type getArithmeticType(Type element) {
-  if (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32)
-    return Float32Type::get(element.getContext());
-  return element;
-}
-
 SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
                                         ArrayRef<int64_t> alsoTaken) {
   SmallVector<int64_t> others;
@@ -112,15 +106,15 @@ Scalar Lowering::getSplat(Value tensor) {
 
 Scalar Lowering::at(Value tensor, ArrayRef<Scalar> indices) {
   // Such a read is in code that never runs.
-  if (llvm::is_contained(getShape(tensor), 0))
-    return constant(toSignless(getElementTypeOrSelf(tensor)), 0);
+  if (llvm::is_contained(shapeOf(tensor), 0))
+    return zeroOf(tensor);
   if (Scalar splat = getSplat(tensor))
     return splat;
   auto found = unrolled.find(tensor);
   if (found == unrolled.end())
     return read(get(tensor), indices);
   if (!found->second.empty())
-    return choosePosition(found->second, linearize(indices, getShape(tensor)));
+    return choosePosition(found->second, linearize(indices, shapeOf(tensor)));
   Operation *producer = tensor.getDefiningOp();
   return table.lookup(producer)->element(*this, producer, Scalars(indices));
 }
@@ -130,11 +124,45 @@ Scalars Lowering::atAll(ValueRange tensors, ArrayRef<Scalar> indices) {
       tensors, [&](Value tensor) { return at(tensor, indices); });
 }
 
+Scalars Lowering::atPadded(ValueRange tensors, ArrayRef<Scalar> positions,
+                           ArrayRef<Padding> paddings,
+                           function_ref<Scalars()> outside) {
+  Scalars indices, conditions;
+  for (int64_t dimension : llvm::seq(std::ssize(paddings))) {
+    auto [low, high, interior] = paddings[dimension];
+    Scalar i = positions[dimension] - low;
+    if (low > 0)
+      conditions.push_back(i >= 0);
+    if (high > 0)
+      conditions.push_back(i < size(tensors[0], dimension) * (interior + 1) -
+                                   interior);
+    if (interior > 0) {
+      conditions.push_back(eq(mod(i, interior + 1), 0));
+      i = floorDiv(i, interior + 1);
+    }
+    indices.push_back(i);
+  }
+  return chooseAll(
+      all(conditions), [&] { return atAll(tensors, indices); }, outside);
+}
+
+Scalar Lowering::atOrZero(ArrayRef<Scalar> conditions, Value tensor,
+                          ArrayRef<Scalar> indices) {
+  return choose(
+      all(conditions), [&] { return at(tensor, indices); },
+      [&] { return zeroOf(tensor); });
+}
+
 Scalar Lowering::size(Value tensor, int64_t dimension) {
-  int64_t known = getShape(tensor)[dimension];
+  int64_t known = shapeOf(tensor)[dimension];
   if (ShapedType::isStatic(known))
     return index(known);
   return emit<tensor::DimOp>(get(tensor), dimension);
+}
+
+Scalar Lowering::resultSize(Operation *op, int64_t dimension) {
+  return wrap(emitResultSize(*this, op->getResult(0), dimension,
+                             [&](Value operand) { return get(operand); }));
 }
 
 //===----------------------------------------------------------------------===//

@@ -19,6 +19,7 @@
 #ifndef TENSOROPT_CONVERSION_LOWERING_H
 #define TENSOROPT_CONVERSION_LOWERING_H
 
+#include "Dialect/Topt/Queries.h"
 #include "Support/Emitter.h"
 
 namespace mlir {
@@ -33,9 +34,6 @@ using Values = SmallVector<Value>;
 
 /// A scalar or tensor type, with its integers made signless.
 Type toSignless(Type type);
-
-/// The type that arithmetic on `element` happens in: f32 for narrower floats.
-Type getArithmeticType(Type element);
 
 inline RankedTensorType getTensorType(Value tensor) {
   return cast<RankedTensorType>(tensor.getType());
@@ -61,6 +59,11 @@ Vector insertAt(Vector all, int64_t position,
 /// The dimensions below `rank` that are in neither list, in order.
 SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
                                         ArrayRef<int64_t> alsoTaken = {});
+
+/// What `topt.pad` does to one dimension.
+struct Padding {
+  int64_t low = 0, high = 0, interior = 0;
+};
 
 /// Emits the ops that replace one topt op. It never emits topt ops.
 class Lowering : public Emitter {
@@ -92,7 +95,19 @@ public:
   /// One element. That of a splat constant is a constant.
   Scalar at(Value tensor, ArrayRef<Scalar> indices = {});
   Scalars atAll(ValueRange tensors, ArrayRef<Scalar> indices = {});
+  /// The elements of `tensors`, which have one shape, at `positions` within the
+  /// padded shape. In the padding they are what `outside` gives.
+  Scalars atPadded(ValueRange tensors, ArrayRef<Scalar> positions,
+                   ArrayRef<Padding> paddings, function_ref<Scalars()> outside);
+  /// The element if all `conditions` hold, and otherwise zero.
+  Scalar atOrZero(ArrayRef<Scalar> conditions, Value tensor,
+                  ArrayRef<Scalar> indices);
+  Scalar zeroOf(Value tensor) {
+    return constant(toSignless(elementOf(tensor)), 0);
+  }
   Scalar size(Value tensor, int64_t dimension);
+  /// A size of the result of the op that is being lowered.
+  Scalar resultSize(Operation *op, int64_t dimension);
   /// The one value of a constant that has no other, or null.
   Scalar getSplat(Value tensor);
   /// A tensor constant, placed ahead of all else that this lowering emits.
@@ -119,6 +134,7 @@ public:
   // Tensors.
 
   Value empty(Type tensorType, SizeFn sizes = {});
+  Values emptyAll(TypeRange tensorTypes);
   Value fill(Type tensorType, Scalar value, SizeFn sizes = {});
   /// The same elements in another static shape.
   Value reshape(Value tensor, ArrayRef<int64_t> shape);
@@ -149,6 +165,12 @@ public:
       function_ref<void(const Scalars &point, ValueRange outputs)>;
   Values procedure(ArrayRef<int64_t> domain, ValueRange inits,
                    ProcedureFn body);
+  /// As a map, for elements that are computed by a loop. The types have one
+  /// shape.
+  Values tabulate(TypeRange tensorTypes,
+                  function_ref<Scalars(const Scalars &)> ofIndices);
+  void writeAll(ValueRange outputs, ArrayRef<Scalar> indices,
+                const Scalars &elements);
 
   /// `Emitter::foldAll` over each point of `shape`, in row-major order.
   Scalars foldNest(ArrayRef<int64_t> shape, const Scalars &initial,
@@ -195,6 +217,7 @@ public:
   LoweringTable();
 
   struct Entry {
+    /// Without it, the op is the map of its `element`.
     std::function<Values(Lowering &, Operation *)> lower;
     Shapes shapes = Shapes::Static;
     /// If set, one element of the result. With it, the op may be in a combiner.
@@ -211,12 +234,10 @@ public:
   }
 
   /// For an op that is one map. `element` reads operands with `Lowering::at`.
-  /// With `size`, for those that the result's type leaves open, it takes `?`.
   template <typename Op>
   void addMap(Scalar (*element)(Lowering &, Op, const Scalars &indices),
-              Scalar (*size)(Lowering &, Op, int64_t dimension) = nullptr) {
-    addMap(Op::getOperationName(), erase(element),
-           size ? erase(size) : nullptr);
+              Shapes shapes = Shapes::Static) {
+    add(Op::getOperationName(), {nullptr, shapes, erase(element)});
   }
 
   /// For an op that has a better lowering than the map of its `element`.
@@ -238,9 +259,6 @@ private:
       return function(l, cast<Op>(op), rest...);
     };
   }
-
-  void addMap(StringRef opName, decltype(Entry::element) element,
-              std::function<Scalar(Lowering &, Operation *, int64_t)> size);
 
   llvm::StringMap<Entry> entries;
   Entry elementwise;

@@ -3,8 +3,6 @@
 #include "Conversion/Combiner.h"
 #include "Conversion/Elementwise.h"
 #include "Conversion/Lowering.h"
-#include "Conversion/Padding.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -19,7 +17,7 @@ using Input = Lowering::Input;
 static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
                          ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
                          function_ref<Scalars(const Scalars &)> toFactors) {
-  RankedTensorType type = getTensorType(op->getResult(0)).clone(shape);
+  RankedTensorType type = typeOf(op->getResult(0)).clone(shape);
   Type element = type.getElementType(), wide = getArithmeticType(element);
   bool isBoolean = element.isInteger(1);
   auto multiply = [&](const Scalars &read) {
@@ -50,7 +48,7 @@ static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
 
 /// The result of `op`, from what `sumProducts` gave.
 static Value narrowSums(Lowering &l, Operation *op, Value sums) {
-  RankedTensorType type = getTensorType(op->getResult(0));
+  RankedTensorType type = typeOf(op->getResult(0));
   Type element = type.getElementType(), wide = getArithmeticType(element);
   if (wide == element)
     return sums;
@@ -64,14 +62,12 @@ static bool isLargeAndComplex(DotGeneralOp op) {
   constexpr int64_t kLeastTerms = 4;
   Type element = op.getType().getElementType();
   auto isAlike = [&](Value value) {
-    return getTensorType(value).hasStaticShape() &&
+    return typeOf(value).hasStaticShape() &&
            getElementTypeOrSelf(value) == element;
   };
   return isa<ComplexType>(element) && isAlike(op) &&
          llvm::all_of(op->getOperands(), isAlike) &&
-         ShapedType::getNumElements(
-             pick(getShape(op.getLhs()), op.getLhsContractingDimensions())) >=
-             kLeastTerms;
+         Factor::of(op)[0].countTerms() >= kLeastTerms;
 }
 
 /// One real product, with twice the rows and twice the terms: the real parts
@@ -108,27 +104,16 @@ static Value multiplyParts(Lowering &l, DotGeneralOp op,
 }
 
 static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
-  int64_t nextLoop = std::ssize(op.getLhsBatchingDimensions());
-  auto assignLoops = [&](Value operand, ArrayRef<int64_t> batching,
-                         ArrayRef<int64_t> contracting) {
-    int64_t rank = getTensorType(operand).getRank();
-    Input input{operand, SmallVector<int64_t>(rank)};
-    for (int64_t i : llvm::seq(std::ssize(batching)))
-      input.loops[batching[i]] = i;
-    for (int64_t dimension : getOtherDimensions(rank, batching, contracting))
-      input.loops[dimension] = nextLoop++;
-    for (int64_t i : llvm::seq(std::ssize(contracting)))
-      input.loops[contracting[i]] = op.getType().getRank() + i;
-    return input;
-  };
-  Input lhs = assignLoops(op.getLhs(), op.getLhsBatchingDimensions(),
-                          op.getLhsContractingDimensions());
-  Input rhs = assignLoops(op.getRhs(), op.getRhsBatchingDimensions(),
-                          op.getRhsContractingDimensions());
-  auto terms = pick(getShape(op.getLhs()), op.getLhsContractingDimensions());
+  SmallVector<Input, 2> inputs;
+  for (Factor factor : Factor::of(op)) {
+    for (auto [i, dimension] : llvm::enumerate(factor.contracting))
+      factor.places[dimension] = rankOf(op) + static_cast<int64_t>(i);
+    inputs.push_back({factor.value, factor.places});
+  }
+  auto terms = pick(shapeOf(op.getLhs()), op.getLhsContractingDimensions());
   if (isLargeAndComplex(op))
-    return {multiplyParts(l, op, {lhs, rhs}, terms)};
-  Value sums = sumProducts(l, op, op.getType().getShape(), terms, {lhs, rhs},
+    return {multiplyParts(l, op, inputs, terms)};
+  Value sums = sumProducts(l, op, op.getType().getShape(), terms, inputs,
                            [](const Scalars &read) { return read; });
   return {narrowSums(l, op, sums)};
 }
@@ -144,7 +129,7 @@ static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
                               ArrayRef<Padding> spatialPaddings) {
   ArrayRef<int64_t> dimensions = op.getInputDimensions();
   auto result = pick(op.getType().getShape(), op.getOutputDimensions());
-  auto kernel = pick(getShape(op.getRhs()), op.getKernelDimensions());
+  auto kernel = pick(shapeOf(op.getRhs()), op.getKernelDimensions());
   auto getGroup = [&](int64_t count) {
     return count == 1 ? l.index(0) : l.floorDiv(at[1], result[1] / count);
   };
@@ -158,10 +143,8 @@ static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
     positions[dimension] = spatial[i];
     paddings[dimension] = spatialPaddings[i];
   }
-  return readPadded(l, op.getLhs(), positions, paddings, [&] {
-    return Scalars{
-        l.constant(toSignless(getElementTypeOrSelf(op.getLhs())), 0)};
-  })[0];
+  return l.atPadded(op.getLhs(), positions, paddings,
+                    [&] { return Scalars{l.zeroOf(op.getLhs())}; })[0];
 }
 
 static Padding getPadding(ConvolutionOp op, size_t spatial) {
@@ -171,7 +154,7 @@ static Padding getPadding(ConvolutionOp op, size_t spatial) {
 
 /// The place in the window of a tap of the kernel, and the reverse.
 static Scalar mirror(ConvolutionOp op, size_t spatial, Scalar tap) {
-  int64_t taps = getShape(op.getRhs())[op.getKernelDimensions()[spatial + 2]];
+  int64_t taps = shapeOf(op.getRhs())[op.getKernelDimensions()[spatial + 2]];
   return op.getWindowReversal()[spatial] ? taps - 1 - tap : tap;
 }
 
@@ -184,7 +167,7 @@ static SmallVector<int64_t> orderLoops(ConvolutionOp op) {
   if (shape.back() >= kLeastLanes || shape[feature] < kLeastLanes ||
       op.getFeatureGroupCount() != 1 || op.getBatchGroupCount() != 1)
     return llvm::to_vector(llvm::seq(rank));
-  return insertAt(getOtherDimensions(rank, feature), rank - 1, feature);
+  return insertAt(otherDimensions(rank, feature), rank - 1, feature);
 }
 
 /// The reduction loops run over the kernel, in the order of its memory.
@@ -194,7 +177,7 @@ static Value convolve(Lowering &l, ConvolutionOp op) {
   auto outputLoops =
       pick(invertPermutationVector(order), op.getOutputDimensions());
   int64_t outputFeature = op.getKernelDimensions()[0];
-  SmallVector<int64_t> reduced = getOtherDimensions(rank, outputFeature);
+  Sizes reduced = otherDimensions(rank, outputFeature);
   Input kernel{op.getRhs(),
                insertAt(llvm::to_vector(llvm::seq(rank, 2 * rank - 1)),
                         outputFeature, outputLoops[1])};
@@ -213,7 +196,7 @@ static Value convolve(Lowering &l, ConvolutionOp op) {
   };
   Value sums =
       sumProducts(l, op, pick(op.getType().getShape(), order),
-                  pick(getShape(op.getRhs()), reduced), kernel, toFactors);
+                  pick(shapeOf(op.getRhs()), reduced), kernel, toFactors);
   if (llvm::is_sorted(order))
     return sums;
   return l.map(op.getType().clone(getElementTypeOrSelf(sums)),
@@ -229,20 +212,15 @@ namespace {
 class PhasedConvolution {
 public:
   static bool applies(ConvolutionOp op) {
-    auto isOne = [](int64_t factor) { return factor == 1; };
-    return !llvm::all_of(op.getLhsDilation(), isOne) &&
-           llvm::all_of(op.getWindowStrides(), isOne) &&
-           llvm::all_of(op.getRhsDilation(), isOne) &&
-           llvm::all_of(op.getOperandTypes(), [](Type type) {
-             return cast<ShapedType>(type).getNumElements() != 0;
-           });
+    return !isAll(op.getLhsDilation(), 1) && isAll(op.getWindowStrides(), 1) &&
+           isAll(op.getRhsDilation(), 1) && hasKnownSizes(op);
   }
 
   PhasedConvolution(Lowering &l, ConvolutionOp op)
       : l(l), op(op), rank(op.getType().getRank()), spatialRank(rank - 2),
         dilations(op.getLhsDilation()), outputs(op.getOutputDimensions()),
         kernel(op.getKernelDimensions()),
-        taps(pick(getShape(op.getRhs()), kernel.drop_front(2))) {}
+        taps(pick(shapeOf(op.getRhs()), kernel.drop_front(2))) {}
 
   Value lower() {
     Value sums = sumPhases(), skipped = sumSkippedTerms();
@@ -258,9 +236,7 @@ public:
         if (taps[i] < dilations[i])
           exists.push_back(phase[i] < taps[i]);
       }
-      Scalar sum = l.choose(
-          l.all(exists), [&] { return l.at(sums, join(phase, at)); },
-          [&] { return l.constant(toSignless(wide), 0); });
+      Scalar sum = l.atOrZero(exists, sums, join(phase, at));
       return skipped ? sum + l.at(skipped, join(phase, at[outputs[1]])) : sum;
     });
   }
@@ -286,7 +262,7 @@ private:
   /// By the phases, and then as the result, with a window for each element.
   Value sumPhases() {
     SmallVector<int64_t> phases, windows(op.getType().getShape());
-    SmallVector<int64_t> terms(getShape(op.getRhs()));
+    SmallVector<int64_t> terms(shapeOf(op.getRhs()));
     SmallVector<Padding> paddings;
     for (int64_t i : llvm::seq(spatialRank)) {
       int64_t &count = windows[outputs[i + 2]], &steps = terms[kernel[i + 2]];
@@ -294,7 +270,7 @@ private:
       count = last - getFirstElement(i) + 1;
       steps = llvm::divideCeilSigned(taps[i], dilations[i]);
       phases.push_back(std::min(dilations[i], taps[i]));
-      int64_t size = getShape(op.getLhs())[op.getInputDimensions()[i + 2]];
+      int64_t size = shapeOf(op.getLhs())[op.getInputDimensions()[i + 2]];
       paddings.push_back({-getFirstElement(i), last + steps - size, 0});
     }
     terms.erase(terms.begin() + kernel[0]);
@@ -313,18 +289,14 @@ private:
       }
       // A phase with fewer taps multiplies two zeros, as either may meet an
       // Inf.
-      auto ifItExists = [&](Value operand, function_ref<Scalar()> read) {
-        return l.choose(l.all(exists), read, [&] {
-          return l.constant(toSignless(getElementTypeOrSelf(operand)), 0);
-        });
-      };
-      return Scalars{
-          ifItExists(op.getLhs(),
-                     [&] {
-                       return readUnderKernel(l, op, at, weight[kernel[1]],
-                                              spatial, paddings);
-                     }),
-          ifItExists(op.getRhs(), [&] { return l.at(op.getRhs(), weight); })};
+      Scalar element = l.choose(
+          l.all(exists),
+          [&] {
+            return readUnderKernel(l, op, at, weight[kernel[1]], spatial,
+                                   paddings);
+          },
+          [&] { return l.zeroOf(op.getLhs()); });
+      return Scalars{element, l.atOrZero(exists, op.getRhs(), weight)};
     };
     phases.append(windows);
     return sumProducts(l, op, phases, terms, {}, toFactors);
@@ -335,7 +307,7 @@ private:
   Value sumSkippedTerms() {
     if (op.getType().getElementType().isInteger())
       return {};
-    SmallVector<int64_t> shape(dilations), terms(getShape(op.getRhs()));
+    SmallVector<int64_t> shape(dilations), terms(shapeOf(op.getRhs()));
     shape.push_back(terms[kernel[0]]);
     terms.erase(terms.begin() + kernel[0]);
     return sumProducts(l, op, shape, terms, {}, [&](const Scalars &) {
@@ -344,9 +316,8 @@ private:
       for (int64_t i : llvm::seq(spatialRank))
         isInPhase.push_back(eq(
             l.mod(mirror(op, i, weight[kernel[i + 2]]), dilations[i]), at[i]));
-      return Scalars{
-          l.constant(toSignless(getElementTypeOrSelf(op.getLhs())), 0),
-          select(l.all(isInPhase), 0, l.at(op.getRhs(), weight))};
+      return Scalars{l.zeroOf(op.getLhs()),
+                     select(l.all(isInPhase), 0, l.at(op.getRhs(), weight))};
     });
   }
 

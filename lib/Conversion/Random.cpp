@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Lowering.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 
@@ -62,7 +61,7 @@ static Scalar readState(Lowering &l, RngBitGeneratorOp op, int64_t position) {
 static Scalars advanceCounter(Lowering &l, RngBitGeneratorOp op, Scalar steps) {
   Scalar start = readState(l, op, 1), low = start + steps;
   Scalar wrapped = l.emit<arith::CmpIOp>(arith::CmpIPredicate::ult, low, start);
-  Scalar high = readState(l, op, getShape(op.getState())[0] == 3 ? 2 : 0);
+  Scalar high = readState(l, op, shapeOf(op.getState())[0] == 3 ? 2 : 0);
   return {low, high + widen(wrapped)};
 }
 
@@ -78,7 +77,7 @@ static size_t getPairedDimension(ArrayRef<int64_t> shape) {
 namespace {
 /// Which counter, and which part of what it gives, makes each element.
 struct Layout {
-  explicit Layout(RngBitGeneratorOp op) : shape(getShape(op.getOutput())) {
+  explicit Layout(RngBitGeneratorOp op) : shape(shapeOf(op.getOutput())) {
     isWide = op.getOutput().getType().getElementTypeBitWidth() == 64;
     bool isPhilox = op.getAlgorithm() == RngAlgorithm::Philox;
     parts = (isPhilox ? 4 : 2) / (isWide ? 2 : 1);
@@ -139,7 +138,7 @@ static Values lowerRngBitGenerator(Lowering &l, RngBitGeneratorOp op) {
         l.constant(l.getI64Type(), ShapedType::getNumElements(layout.counters));
     Scalars next = advanceCounter(l, op, steps);
     if (op.getAlgorithm() != RngAlgorithm::Philox)
-      next[1] = readState(l, op, getShape(op.getState())[0] - 1);
+      next[1] = readState(l, op, shapeOf(op.getState())[0] - 1);
     return l.choosePosition({readState(l, op, 0), next[0], next[1]},
                             indices[0]);
   });

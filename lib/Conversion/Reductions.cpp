@@ -3,8 +3,8 @@
 #include "Conversion/BlockedReduction.h"
 #include "Conversion/Combiner.h"
 #include "Conversion/Lowering.h"
-#include "Conversion/Padding.h"
-#include "TensorOpt/Dialect/Ops.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::topt {
 
@@ -16,7 +16,7 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
                          ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
                          function_ref<Scalars(const Scalars &)> toElements) {
   CombinerRegion combine(l, op->getRegion(0));
-  ArrayRef<int64_t> shape = getShape(op->getResult(0));
+  ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
   auto size = [&](int64_t loop) { return l.loopSize(inputs, loop); };
   Values accumulators;
   for (size_t i : llvm::seq(inits.size())) {
@@ -50,10 +50,9 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
 
 static Values lowerReduce(Lowering &l, ReduceOp op) {
   ValueRange operands = op.getInputs();
-  ArrayRef<int64_t> shape = getShape(operands[0]);
-  SmallVector<int64_t> kept =
-      getOtherDimensions(std::ssize(shape), op.getDimensions());
-  SmallVector<int64_t> reduced = getOtherDimensions(std::ssize(shape), kept);
+  ArrayRef<int64_t> shape = shapeOf(operands[0]);
+  Sizes kept = otherDimensions(std::ssize(shape), op.getDimensions());
+  Sizes reduced = otherDimensions(std::ssize(shape), kept);
   auto points = pick(shape, kept), terms = pick(shape, reduced);
   auto readTerm = [&](Scalars indices, Scalar position) {
     for (auto [d, i] : llvm::zip_equal(reduced, l.delinearize(position, terms)))
@@ -68,10 +67,8 @@ static Values lowerReduce(Lowering &l, ReduceOp op) {
         !results.empty())
       return results;
 
-  SmallVector<int64_t> loops(shape.size());
-  for (auto [loop, dimension] :
-       llvm::enumerate(llvm::concat<int64_t>(kept, reduced)))
-    loops[dimension] = static_cast<int64_t>(loop);
+  Sizes loops = invertPermutationVector(
+      llvm::to_vector(llvm::concat<int64_t>(kept, reduced)));
   SmallVector<Input, 2> inputs;
   for (Value input : operands)
     inputs.push_back({input, loops});
@@ -89,7 +86,7 @@ static Scalar reduceElement(Lowering &l, ReduceOp op, const Scalars &indices) {
       source = insertAt(source, dimension, i);
     return combine(sofar, combine.widen(l.atAll(op.getInputs(), source)));
   };
-  return combine.narrow(l.foldNest(pick(getShape(op.getInputs()[0]), reduced),
+  return combine.narrow(l.foldNest(pick(shapeOf(op.getInputs()[0]), reduced),
                                    combine.widen(l.atAll(op.getInits())),
                                    step))[0];
 }
@@ -111,7 +108,7 @@ static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
     }
     for (auto [d, offset] : llvm::zip_equal(reduced, offsets))
       positions[d] = positions[d] + offset * op.getWindowDilations()[d];
-    return readPadded(l, op.getInputs(), positions, paddings,
+    return l.atPadded(op.getInputs(), positions, paddings,
                       [&] { return l.atAll(op.getInits()); });
   };
   auto readTerm = [&](const Scalars &point, Scalar position) {
@@ -119,7 +116,7 @@ static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
   };
   if (Values results =
           reduceInBlocks(l, CombinerRegion(l, op.getCombiner()), op.getInits(),
-                         {getShape(op.getResult(0)),
+                         {shapeOf(op.getResult(0)),
                           ShapedType::getNumElements(terms), readTerm});
       !results.empty())
     return results;
@@ -136,15 +133,6 @@ static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
 // from the windows that chose it, so that no two instances write to one place.
 //===----------------------------------------------------------------------===//
 
-/// As a map, for an element that is computed by a loop.
-static Value tabulate(Lowering &l, RankedTensorType type,
-                      Lowering::ElementFn ofIndices) {
-  return l.procedure(type.getShape(), l.empty(type),
-                     [&](const Scalars &indices, ValueRange outputs) {
-                       l.write(outputs[0], indices, ofIndices(indices));
-                     })[0];
-}
-
 constexpr int64_t noChoice = -1;
 
 /// The row-major position in the window `at` of the element that it selects.
@@ -159,7 +147,7 @@ static Scalar selectInWindow(Lowering &l, SelectAndScatterOp op,
       if (op.getPaddingLow()[d] > 0)
         inside.push_back(i >= 0);
       if (op.getPaddingHigh()[d] > 0)
-        inside.push_back(i < getShape(op.getOperand())[d]);
+        inside.push_back(i < shapeOf(op.getOperand())[d]);
       indices.push_back(i);
     }
     auto compare = [&] {
@@ -186,13 +174,13 @@ static Scalar collectFromWindows(Lowering &l, SelectAndScatterOp op,
     Scalars source, offsets, exists;
     for (size_t d : llvm::seq(window.size())) {
       int64_t stride = op.getWindowStrides()[d], low = op.getPaddingLow()[d];
-      int64_t count = getShape(choices)[d];
+      int64_t count = shapeOf(choices)[d];
       Scalar back = overlaps[d] - 1 - overlap[d];
       source.push_back(l.floorDiv(at[d] + low, stride) - back);
       offsets.push_back(l.mod(at[d] + low, stride) + back * stride);
       if (low < 0 || overlaps[d] > 1)
         exists.push_back(source[d] >= 0);
-      if (getShape(op.getOperand())[d] + low > count * stride)
+      if (shapeOf(op.getOperand())[d] + low > count * stride)
         exists.push_back(source[d] < count);
       if (overlaps[d] * stride > window[d])
         exists.push_back(offsets[d] < window[d]);
@@ -210,17 +198,17 @@ static Scalar collectFromWindows(Lowering &l, SelectAndScatterOp op,
 }
 
 static Values lowerSelectAndScatter(Lowering &l, SelectAndScatterOp op) {
-  if (llvm::is_contained(getShape(op.getSource()), 0))
+  if (llvm::is_contained(shapeOf(op.getSource()), 0))
     return {l.map(op.getType(),
                   [&](const Scalars &) { return l.at(op.getInit()); })};
 
   ArrayRef<int64_t> window = op.getWindowDimensions();
   Type positionType = l.getIntegerType(
       llvm::isInt<32>(ShapedType::getNumElements(window)) ? 32 : 64);
-  Value choices = tabulate(l, op.getSource().getType().clone(positionType),
-                           [&](const Scalars &at) {
-                             return selectInWindow(l, op, at, positionType);
-                           });
+  Value choices = l.tabulate(
+      op.getSource().getType().clone(positionType), [&](const Scalars &at) {
+        return Scalars{selectInWindow(l, op, at, positionType)};
+      })[0];
 
   SmallVector<int64_t> overlaps;
   for (auto [size, stride] : llvm::zip_equal(window, op.getWindowStrides()))
@@ -230,7 +218,8 @@ static Values lowerSelectAndScatter(Lowering &l, SelectAndScatterOp op) {
   };
   if (ShapedType::getNumElements(overlaps) == 1)
     return {l.map(op.getType(), collect)};
-  return {tabulate(l, op.getType(), collect)};
+  return l.tabulate(op.getType(),
+                    [&](const Scalars &at) { return Scalars{collect(at)}; });
 }
 
 void addReductionLowerings(LoweringTable &table) {

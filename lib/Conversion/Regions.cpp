@@ -1,7 +1,6 @@
 //===- Regions.cpp - Emits the regions of topt ops ------------------------===//
 
 #include "Conversion/Lowering.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -38,7 +37,7 @@ private:
 
   void bind(ValueRange tensors, ArrayRef<Scalar> elements) {
     for (Value tensor : tensors) {
-      size_t count = getTensorType(tensor).getNumElements();
+      size_t count = countOf(tensor);
       l.unrolled[tensor] = Scalars(elements.take_front(count));
       elements = elements.drop_front(count);
     }
@@ -47,12 +46,12 @@ private:
   Scalars flatten(ValueRange tensors) {
     Scalars elements;
     for (Value tensor : tensors) {
-      RankedTensorType type = getTensorType(tensor);
+      RankedTensorType type = typeOf(tensor);
       for (int64_t position : llvm::seq(type.getNumElements()))
-        elements.push_back(
-            l.hasFailed() ? l.constant(toSignless(type.getElementType()), 0)
-                          : l.at(tensor, l.delinearize(l.index(position),
-                                                       type.getShape())));
+        elements.push_back(l.hasFailed()
+                               ? l.zeroOf(tensor)
+                               : l.at(tensor, l.delinearize(l.index(position),
+                                                            type.getShape())));
     }
     return elements;
   }
@@ -69,7 +68,7 @@ private:
     }
     const LoweringTable::Entry *entry = l.table.lookup(op);
     if (!entry || !entry->element || op->getNumResults() != 1 ||
-        !getTensorType(op->getResult(0)).hasStaticShape())
+        !typeOf(op->getResult(0)).hasStaticShape())
       return false;
     l.unrolled[op->getResult(0)].clear();
     if (small)

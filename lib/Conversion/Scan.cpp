@@ -8,7 +8,6 @@
 
 #include "Conversion/Combiner.h"
 #include "Conversion/Lowering.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 
@@ -18,7 +17,7 @@ class Scanner {
 public:
   Scanner(Lowering &l, ScanOp op)
       : l(l), op(op), combine(l, op.getCombiner()),
-        dimension(op.getDimension()), rows(getShape(op.getInputs()[0])) {
+        dimension(op.getDimension()), rows(shapeOf(op.getInputs()[0])) {
     rows.erase(rows.begin() + dimension);
     // An accumulator of 16 bits would stall within such a block.
     if (combine.getBlockLength() == CombinerRegion::kNarrowBlock) {
@@ -28,7 +27,7 @@ public:
   }
 
   Values lower() {
-    int64_t length = getShape(op.getInputs()[0])[dimension];
+    int64_t length = shapeOf(op.getInputs()[0])[dimension];
     auto locate = [&](const Scalars &row, Scalar step) {
       return insertAt(row, dimension,
                       op.getReverse() ? length - 1 - step : step);
@@ -38,12 +37,9 @@ public:
     };
     auto write = [&](ValueRange outputs, const Scalars &row, Scalar step,
                      const Scalars &accumulators) {
-      writeAll(outputs, locate(row, step), combine.narrow(accumulators));
+      l.writeAll(outputs, locate(row, step), combine.narrow(accumulators));
     };
-    Values outputs;
-    for (Type type : op.getResultTypes())
-      outputs.push_back(l.empty(type));
-    return scan({length, read, write}, outputs);
+    return scan({length, read, write}, l.emptyAll(op.getResultTypes()));
   }
 
 private:
@@ -60,20 +56,6 @@ private:
   }
 
   Scalars getInits() { return combine.widen(l.atAll(op.getInits())); }
-
-  Values makeAccumulators(int64_t length) {
-    Values tensors;
-    for (size_t i : llvm::seq(op.getInputs().size()))
-      tensors.push_back(
-          l.empty(combine.getAccumulatorType(i, getRowsOf(length))));
-    return tensors;
-  }
-
-  void writeAll(ValueRange outputs, const Scalars &indices,
-                const Scalars &elements) {
-    for (auto [output, element] : llvm::zip_equal(outputs, elements))
-      l.write(output, indices, element);
-  }
 
   Values scan(const Sequence &sequence, ValueRange inits) {
     if (sequence.length > longestWholeRow)
@@ -104,18 +86,13 @@ private:
                            sequence.read(row, block * blockLength + offset));
           });
     }
-    return l.procedure(
-        shape, makeAccumulators(count),
-        [&](const Scalars &point, ValueRange outputs) {
-          Scalars row = point;
-          Scalar start = takeBlock(row) * blockLength;
-          auto extend = [&](Scalar offset, const Scalars &sofar) {
-            return combine(sofar, sequence.read(row, start + offset));
-          };
-          writeAll(
-              outputs, point,
-              l.foldAll(1, blockLength, sequence.read(row, start), extend));
-        });
+    return l.tabulate(combine.getAccumulatorTypes(shape), [&](Scalars row) {
+      Scalar start = takeBlock(row) * blockLength;
+      auto extend = [&](Scalar offset, const Scalars &sofar) {
+        return combine(sofar, sequence.read(row, start + offset));
+      };
+      return l.foldAll(1, blockLength, sequence.read(row, start), extend);
+    });
   }
 
   /// What has accumulated by the end of each of the first `count` blocks.
@@ -126,9 +103,10 @@ private:
     };
     auto write = [&](ValueRange outputs, const Scalars &row, Scalar block,
                      const Scalars &accumulators) {
-      writeAll(outputs, insertAt(row, dimension, block), accumulators);
+      l.writeAll(outputs, insertAt(row, dimension, block), accumulators);
     };
-    return scan({count, read, write}, makeAccumulators(count));
+    return scan({count, read, write},
+                l.emptyAll(combine.getAccumulatorTypes(getRowsOf(count))));
   }
 
   Values scanBlocks(const Sequence &sequence, ValueRange inits) {

@@ -4,7 +4,6 @@
 #define TENSOROPT_CONVERSION_SCATTER_H
 
 #include "Conversion/Lowering.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 

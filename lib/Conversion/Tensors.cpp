@@ -18,6 +18,10 @@ Value Lowering::empty(Type tensorType, SizeFn sizes) {
   return tensor::EmptyOp::create(*this, type, unknown);
 }
 
+Values Lowering::emptyAll(TypeRange tensorTypes) {
+  return llvm::map_to_vector(tensorTypes, [&](Type t) { return empty(t); });
+}
+
 Value Lowering::fill(Type tensorType, Scalar value, SizeFn sizes) {
   return linalg::FillOp::create(*this, Value(value), empty(tensorType, sizes))
       .getResult(0);
@@ -25,7 +29,7 @@ Value Lowering::fill(Type tensorType, Scalar value, SizeFn sizes) {
 
 Value Lowering::reshape(Value tensor, ArrayRef<int64_t> shape) {
   tensor = get(tensor);
-  RankedTensorType from = getTensorType(tensor), to = from.clone(shape);
+  RankedTensorType from = typeOf(tensor), to = from.clone(shape);
   if (from == to)
     return tensor;
   if (to.getNumElements() == 0)
@@ -72,7 +76,7 @@ Value Lowering::castTo(Type tensorType, Value tensor) {
 
 Values Lowering::reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,
                         ArrayRef<Input> inputs, CombineFn combine) {
-  int64_t rank = getTensorType(inits.front()).getRank();
+  int64_t rank = rankOf(inits.front());
   int64_t loopCount = rank + std::ssize(reducedShape);
   Values operands;
   SmallVector<AffineMap> maps;
@@ -159,8 +163,7 @@ Value Lowering::mapElements(Type tensorType, ValueRange inputs,
   SmallVector<Input, 3> whole;
   for (Value input : inputs)
     if (!isInlined(input))
-      whole.push_back(
-          {input, llvm::to_vector(llvm::seq(getTensorType(input).getRank()))});
+      whole.push_back({input, llvm::to_vector(llvm::seq(rankOf(input)))});
   return map(tensorType, whole, [&](const Scalars &read) {
     Scalars elements;
     const Scalar *next = read.begin();
@@ -177,6 +180,21 @@ Values Lowering::procedure(ArrayRef<int64_t> domain, ValueRange inits,
   setInsertionPointToStart(op.getBody());
   body(wrapAll(op.getIndices()), op.getOutputs());
   return op.getResults();
+}
+
+Values Lowering::tabulate(TypeRange tensorTypes,
+                          function_ref<Scalars(const Scalars &)> ofIndices) {
+  Values inits = emptyAll(tensorTypes);
+  return procedure(shapeOf(inits[0]), inits,
+                   [&](const Scalars &at, ValueRange outputs) {
+                     writeAll(outputs, at, ofIndices(at));
+                   });
+}
+
+void Lowering::writeAll(ValueRange outputs, ArrayRef<Scalar> indices,
+                        const Scalars &elements) {
+  for (auto [output, element] : llvm::zip_equal(outputs, elements))
+    write(output, indices, element);
 }
 
 } // namespace mlir::topt

@@ -1,13 +1,12 @@
 topt_tablegen(Passes.td Structure/Passes.h.inc -gen-pass-decls -name Band)
 
 topt_add_library(TensorOptStructure WITH_OPS
-  Analysis/Band.cpp
-  Analysis/Dimensions.cpp
-  Analysis/IndexForms.cpp
   Analysis/KnownElements.cpp
-  Analysis/Masks.cpp
   Analysis/Movement.cpp
-  Analysis/Profile.cpp
+  Analysis/Pieces.cpp
+  Attention/FiniteMasks.cpp
+  Attention/ScoreBounds.cpp
+  Attention/StreamedScores.cpp
   Passes.cpp
   Rewrites/BandBuilder.cpp
   Rewrites/BandProducts.cpp
@@ -17,12 +16,8 @@ topt_add_library(TensorOptStructure WITH_OPS
   Rewrites/Carries.cpp
   Rewrites/Diagonals.cpp
   Rewrites/Factorizations.cpp
-  Rewrites/FiniteMasks.cpp
-  Rewrites/Pivots.cpp
   Rewrites/ProductSlices.cpp
-  Rewrites/ScoreBounds.cpp
   Rewrites/Solves.cpp
-  Rewrites/StreamedScores.cpp
   SkipUnreadElements.cpp
   UseKnownElements.cpp
   LINK TensorOptStructureDialect TensorOptSupport TensorOptTransforms)

@@ -1,7 +1,7 @@
 //===- SkipUnreadElements.cpp - The backward analysis, and its marks ------===//
 
+#include "Structure/Attention/Attention.h"
 #include "Structure/Passes.h"
-#include "Structure/Rewrites/Rewrites.h"
 #include "Support/Remarks.h"
 
 #include "mlir/IR/Dominance.h"

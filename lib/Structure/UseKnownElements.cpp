@@ -1,8 +1,8 @@
 //===- UseKnownElements.cpp - Applies the forward analysis ----------------===//
 
 #include "Dialect/Marks.h"
+#include "Structure/Attention/Attention.h"
 #include "Structure/Passes.h"
-#include "Structure/Rewrites/Rewrites.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"

@@ -1,6 +1,6 @@
 //===- ArithmeticRules.cpp - Cheaper arithmetic ---------------------------===//
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 #include "Transforms/Simplify.h"
 
 namespace mlir::topt {
@@ -68,32 +68,14 @@ static bool hasIntegers(Value value) {
   return isa<IntegerType>(elementOf(value));
 }
 
-/// The outcome of a comparison, if it is the same throughout both ranges.
-static std::optional<bool> decide(Comparison direction, IntRange x,
-                                  IntRange y) {
-  bool mayBeLess = x.low<y.high, mayBeGreater = x.high> y.low;
-  bool mayBeEqual = x.low <= y.high && y.low <= x.high;
-  auto outcome = [&](bool ifLess, bool ifEqual,
-                     bool ifGreater) -> std::optional<bool> {
-    for (bool answer : {false, true})
-      if ((!mayBeLess || ifLess == answer) &&
-          (!mayBeEqual || ifEqual == answer) &&
-          (!mayBeGreater || ifGreater == answer))
-        return answer;
-    return std::nullopt;
-  };
-  using enum Comparison;
-  return outcome(llvm::is_contained({LT, LE, NE}, direction),
-                 llvm::is_contained({EQ, LE, GE}, direction),
-                 llvm::is_contained({GT, GE, NE}, direction));
-}
-
 /// Settles tests such as `index < 0`, which JAX puts before most indexing.
 static Value decideComparison(GraphBuilder &b, CompareOp op) {
   if (!hasIntegers(op.getLhs()))
     return nullptr;
   std::optional<bool> answer =
-      decide(op.getDirection(), getRange(op.getLhs()), getRange(op.getRhs()));
+      (getRange(op.getLhs()) - getRange(op.getRhs())).decide([&](int sign) {
+        return holds(op.getDirection(), sign <=> 0);
+      });
   return answer ? b.splat(op, *answer) : nullptr;
 }
 
@@ -102,7 +84,7 @@ static Value foldOnlyValue(GraphBuilder &b, Operation *op) {
   Value result = op->getResult(0);
   if (!hasIntegers(result))
     return nullptr;
-  IntRange values = getRange(result);
+  WideInterval values = getRange(result);
   return values.low == values.high ? b.splat(result, int64_t(values.low))
                                    : nullptr;
 }
@@ -132,31 +114,11 @@ static Value convertIota(GraphBuilder &b, ConvertOp op) {
   auto iota = op.getOperand().getDefiningOp<IotaOp>();
   if (!iota || !hasIntegers(iota) || !isTensorOf(op.getType(), IntegerKind))
     return nullptr;
-  IntRange indices{0, shapeOf(iota)[iota.getDimension()] - 1};
-  if (!indices.isWithin(IntRange::of(elementOf(iota))) ||
-      !indices.isWithin(IntRange::of(elementOf(op))))
+  WideInterval indices{0, shapeOf(iota)[iota.getDimension()] - 1};
+  if (!indices.isWithin(getRange(elementOf(iota))) ||
+      !indices.isWithin(getRange(elementOf(op))))
     return nullptr;
   return b.make<IotaOp>(op.getType(), iota.getDimension());
-}
-
-//===----------------------------------------------------------------------===//
-// Failed solves
-//===----------------------------------------------------------------------===//
-
-/// select(info == 0, x, NaN) -> x, as JAX writes after a tridiagonal solve,
-/// whose failed systems are NaN already.
-static Value keepNanOfSolve(GraphBuilder &, SelectOp op) {
-  auto solve = op.getOnTrue().getDefiningOp<TridiagonalSolveOp>();
-  auto fill = dyn_cast_if_present<FloatAttr>(getSplatElement(op.getOnFalse()));
-  auto spread = op.getPredicate().getDefiningOp<BroadcastOp>();
-  if (!solve || !fill || !fill.getValue().isNaN() || !spread ||
-      !countsFromZero(spread.getDimensions()))
-    return nullptr;
-  auto test = spread.getOperand().getDefiningOp<CompareOp>();
-  if (!test || test.getDirection() != Comparison::EQ ||
-      test.getLhs() != solve.getInfo() || getSplatInteger(test.getRhs()) != 0)
-    return nullptr;
-  return op.getOnTrue();
 }
 
 void addArithmeticRules(Rules &rules) {
@@ -166,7 +128,6 @@ void addArithmeticRules(Rules &rules) {
   rules.add<MaxOp, MinOp>(pickExtreme);
   rules.add(skipClamp);
   rules.add(convertIota);
-  rules.add(keepNanOfSolve);
 }
 
 } // namespace mlir::topt

@@ -1,16 +1,21 @@
 topt_tablegen(Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Graph)
 
 topt_add_library(TensorOptTransforms WITH_OPS
+  Analysis/IndexForms.cpp
+  Analysis/Ranges.cpp
   ArithmeticRules.cpp
   Carries.cpp
   ComparedSums.cpp
   Contractions.cpp
-  FormScans.cpp
+  Idioms/Attention.cpp
+  Idioms/Determinants.cpp
+  Idioms/Masks.cpp
+  Idioms/Pivots.cpp
+  Idioms/Scans.cpp
   IndexingRules.cpp
   InlineCalls.cpp
   Passes.cpp
   PlaceInvariants.cpp
-  Ranges.cpp
   Simplify.cpp
   UnrollLoops.cpp
-  LINK TensorOptDialect)
+  LINK TensorOptDialect TensorOptStructureDialect)

@@ -1,6 +1,6 @@
 //===- Carries.cpp - Values that loops and branches need not pass on ------===//
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 #include "Transforms/Simplify.h"
 
 namespace mlir::topt {

@@ -6,7 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Marks.h"
-#include "Dialect/Topt/Shapes.h"
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Queries.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::topt {
@@ -16,18 +17,9 @@ namespace mlir::topt {
 /// The sums that a value follows from, element by element.
 using Sums = SmallVector<Operation *, 2>;
 
-static bool hasKnownSizes(Operation *op) {
-  auto isStatic = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape();
-  };
-  return llvm::all_of(op->getOperandTypes(), isStatic) &&
-         llvm::all_of(op->getResultTypes(), isStatic);
-}
-
 /// A product counts only if it is one of vectors.
 static bool isRoundedSum(Operation *op) {
-  if (!isa<FloatType, ComplexType>(elementOf(op->getResult(0))))
+  if (!isInexact(elementOf(op->getResult(0))))
     return false;
   if (auto product = dyn_cast<DotGeneralOp>(op))
     return rankOf(product) == std::ssize(product.getLhsBatchingDimensions());

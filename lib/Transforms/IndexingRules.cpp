@@ -1,6 +1,7 @@
 //===- IndexingRules.cpp - Gathers and scatters without indices -----------===//
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/IndexForms.h"
+#include "Transforms/Analysis/Ranges.h"
 #include "Transforms/Simplify.h"
 
 namespace mlir::topt {
@@ -35,7 +36,7 @@ static Value gatherOneWindow(GraphBuilder &b, GatherOp op) {
 }
 
 /// Bounds one entry of the only index vector.
-static IntRange getEntryRange(Value indices, int64_t entry) {
+static WideInterval getEntryRange(Value indices, int64_t entry) {
   if (DenseElementsAttr constant = getDenseConstant(indices)) {
     int64_t value = *toInteger(constant.getValues<Attribute>()[entry]);
     return {value, value};
@@ -100,116 +101,6 @@ static SmallVector<Value> scatterOneWindow(GraphBuilder &b, ScatterOp op) {
 // Evenly spaced windows
 //===----------------------------------------------------------------------===//
 
-namespace {
-/// The `count` integers that go from `first` by `step`.
-struct Progression {
-  IntRange::Bound first, step;
-
-  IntRange getRange(int64_t count) const {
-    return IntRange::between(first, first + step * (count - 1));
-  }
-};
-
-/// `count` elements of a tensor: from `origin` along dimension `along`, or the
-/// one at `origin` repeated if there is no such dimension.
-struct Line {
-  Sizes origin;
-  int64_t along, count;
-};
-} // namespace
-
-static std::optional<Progression> readLine(Value tensor, const Line &line,
-                                           int depth = 0);
-
-static std::optional<Progression> readConstantLine(DenseElementsAttr constant,
-                                                   const Line &line) {
-  int64_t position = 0, stride = 0;
-  for (auto [d, size] : llvm::enumerate(constant.getType().getShape())) {
-    position = position * size + line.origin[d];
-    stride = stride * size + (int64_t(d) == line.along);
-  }
-  auto at = [&](int64_t i) -> IntRange::Bound {
-    APInt value = constant.getValues<APInt>()[position + i * stride];
-    if (hasSign(constant.getElementType()))
-      return value.getSExtValue();
-    return value.getZExtValue();
-  };
-  Progression found{at(0), at(1) - at(0)};
-  for (int64_t i = 2; !constant.isSplat() && i < line.count; ++i)
-    if (at(i) != found.first + found.step * i)
-      return std::nullopt;
-  return found;
-}
-
-static std::optional<Progression>
-readArithmeticLine(Operation *op, const Line &line, int depth) {
-  std::optional<Progression> x = readLine(op->getOperand(0), line, depth);
-  std::optional<Progression> y = readLine(op->getOperand(1), line, depth);
-  if (!x || !y)
-    return std::nullopt;
-  if (isa<AddOp>(op))
-    return Progression{x->first + y->first, x->step + y->step};
-  if (isa<SubOp>(op))
-    return Progression{x->first - y->first, x->step - y->step};
-  if (y->step != 0)
-    return std::nullopt;
-  return Progression{x->first * y->first, x->step * y->first};
-}
-
-/// As readLine, but the values may be more than the type holds.
-static std::optional<Progression> readExactLine(Value tensor, Line line,
-                                                int depth) {
-  Operation *op = tensor.getDefiningOp();
-  if (DenseElementsAttr constant = getDenseConstant(tensor))
-    return readConstantLine(constant, line);
-  if (auto iota = dyn_cast_if_present<IotaOp>(op))
-    return Progression{line.origin[iota.getDimension()],
-                       iota.getDimension() == line.along};
-  if (isa_and_present<ConvertOp>(op))
-    return readLine(op->getOperand(0), line, depth);
-  if (isa_and_present<AddOp, SubOp, MulOp>(op))
-    return readArithmeticLine(op, line, depth);
-
-  if (auto broadcast = dyn_cast_if_present<BroadcastOp>(op)) {
-    Line inner{{}, /*along=*/-1, line.count};
-    for (auto [from, d] : llvm::enumerate(broadcast.getDimensions())) {
-      bool isRepeated = shapeOf(broadcast.getOperand())[from] == 1;
-      inner.origin.push_back(isRepeated ? 0 : line.origin[d]);
-      if (d == line.along && !isRepeated)
-        inner.along = from;
-    }
-    return readLine(broadcast.getOperand(), inner, depth);
-  }
-  auto parts = dyn_cast_if_present<ConcatenateOp>(op);
-  if (!parts || parts.getDimension() == line.along)
-    return std::nullopt;
-  int64_t d = parts.getDimension();
-  for (Value input : parts.getInputs()) {
-    if (!typeOf(input).hasStaticShape())
-      break;
-    if (line.origin[d] < shapeOf(input)[d])
-      return readLine(input, line, depth);
-    line.origin[d] -= shapeOf(input)[d];
-  }
-  return std::nullopt;
-}
-
-/// The values on a line of two or more elements, if they are evenly spaced.
-static std::optional<Progression> readLine(Value tensor, const Line &line,
-                                           int depth) {
-  constexpr int MaxDepth = 8;
-  if (depth > MaxDepth || !isTensorOf(tensor.getType(), IntegerKind) ||
-      !typeOf(tensor).hasStaticShape())
-    return std::nullopt;
-  std::optional<Progression> found = readExactLine(tensor, line, depth + 1);
-  // The second test keeps products of progressions from overflowing.
-  if (!found ||
-      !found->getRange(line.count).isWithin(IntRange::of(elementOf(tensor))) ||
-      !found->getRange(line.count).isWithin({-INT64_MAX / 2, INT64_MAX / 2}))
-    return std::nullopt;
-  return found;
-}
-
 /// A gather whose indices step evenly along one dimension is a strided slice.
 /// If they step along two, as in JAX's `diagonal`, it is a diagonal of one.
 static Value gatherEvenlySpaced(GraphBuilder &b, GatherOp op) {
@@ -226,22 +117,20 @@ static Value gatherEvenlySpaced(GraphBuilder &b, GatherOp op) {
   Sizes start(rankOf(x), 0), sizes(op.getSliceSizes()), strides(rankOf(x), 1);
   Sizes stepping, falling;
   for (auto [entry, d] : llvm::enumerate(op.getStartIndexMap())) {
-    Line line{Sizes(rankOf(indices), 0), along, count};
-    if (vectorDim < rankOf(indices))
-      line.origin[vectorDim] = entry;
-    std::optional<Progression> index = readLine(indices, line);
-    if (!index ||
-        !index->getRange(count).isWithin({0, shapeOf(x)[d] - sizes[d]}))
+    MaybeForm index = getEntryForm(indices, vectorDim, entry);
+    Interval range = index ? index->getRange(shapeOf(indices)) : Interval();
+    if (!range.isWithin({0, shapeOf(x)[d] - sizes[d]}))
       return nullptr;
-    start[d] = int64_t(index->getRange(count).low);
-    if (index->step == 0)
+    start[d] = range.low;
+    int64_t step = index->factors[along];
+    if (step == 0)
       continue;
     if (!llvm::is_contained(op.getCollapsedSliceDims(), d))
       return nullptr;
     sizes[d] = count;
-    strides[d] = std::abs(int64_t(index->step));
+    strides[d] = std::abs(step);
     stepping.push_back(d);
-    if (index->step < 0)
+    if (step < 0)
       falling.push_back(d);
   }
   if (stepping.empty() || stepping.size() > 2)

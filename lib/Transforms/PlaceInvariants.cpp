@@ -2,10 +2,10 @@
 
 #include "Dialect/Topt/Constants.h"
 #include "Dialect/Topt/Shapes.h"
+#include "Support/DeadCode.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
-#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::topt {
@@ -81,13 +81,9 @@ struct SinkCheapOps : impl::SinkCheapOpsPassBase<SinkCheapOps> {
   void runOnOperation() override {
     Copies copies;
     getOperation().walk([&](Operation *op) { sinkOperands(op, copies); });
-    if (copies.empty())
-      return;
-    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>(
-        [](Operation *op) {
-          if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
-            op->erase();
-        });
+    if (!copies.empty())
+      for (Block &block : getOperation())
+        eraseDeadCode(block);
   }
 };
 } // namespace

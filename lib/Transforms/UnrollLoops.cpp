@@ -1,8 +1,8 @@
 //===- UnrollLoops.cpp - Unrolls short loops of elementwise ops -----------===//
 
 #include "Dialect/Topt/Shapes.h"
+#include "Transforms/Analysis/Ranges.h"
 #include "Transforms/Passes.h"
-#include "Transforms/Ranges.h"
 
 #include "mlir/IR/IRMapping.h"
 

@@ -84,6 +84,21 @@ func.func @gather_evenly_spaced(%x: tensor<8xf32>) -> (tensor<3xf32>, tensor<3xf
   return %0, %1 : tensor<3xf32>, tensor<3xf32>
 }
 
+// Each entry of a constant has its own step.
+// CHECK-LABEL: @gather_listed_positions
+//       CHECK: topt.slice %arg0 [1:4, 0:5:2]
+//       CHECK: topt.diag_part
+//       CHECK: topt.gather
+func.func @gather_listed_positions(%x: tensor<8x8xf32>) -> (tensor<3xf32>, tensor<3xf32>) {
+  %even = topt.constant dense<[[1, 0], [2, 2], [3, 4]]> : tensor<3x2xi32>
+  %uneven = topt.constant dense<[[1, 0], [2, 2], [3, 5]]> : tensor<3x2xi32>
+  %0 = topt.gather %x[%even] collapsed_slice_dims = [0, 1] start_index_map = [0, 1]
+      index_vector_dim = 1 slice_sizes = [1, 1] : (tensor<8x8xf32>, tensor<3x2xi32>) -> tensor<3xf32>
+  %1 = topt.gather %x[%uneven] collapsed_slice_dims = [0, 1] start_index_map = [0, 1]
+      index_vector_dim = 1 slice_sizes = [1, 1] : (tensor<8x8xf32>, tensor<3x2xi32>) -> tensor<3xf32>
+  return %0, %1 : tensor<3xf32>, tensor<3xf32>
+}
+
 // CHECK-LABEL: @scatter_inside
 //       CHECK: %[[OLD:.*]] = topt.slice %arg0 [5:8]
 //  CHECK-NEXT: %[[NEW:.*]] = topt.add %[[OLD]], %arg1

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Elementwise.h"
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Kernel/LapackCall.h"
@@ -49,7 +50,7 @@ static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
     operands.push_back(convert(operand, widen(operand.getType())));
   SmallVector<Type> types = llvm::map_to_vector(op->getResultTypes(), widen);
   SmallVector<int64_t> parameters =
-      getLapackParameters(routine, flags, getShape(operands[0]).size() - 2,
+      getLapackParameters(routine, flags, shapeOf(operands[0]).size() - 2,
                           ValueRange(operands).getTypes(), types);
   Values results = kernel::LibraryCallOp::create(l, types, kLapackCallee,
                                                  operands, parameters)
@@ -73,13 +74,6 @@ static Scalar divideByReal(Scalar value, Scalar divisor) {
   return e.emit<complex::CreateOp>(value.getType(), real, imaginary);
 }
 
-static Scalar fromReal(Scalar real, Type type) {
-  if (real.getType() == type)
-    return real;
-  Emitter &e = real.emitter();
-  return e.emit<complex::CreateOp>(type, real, e.constant(real.getType(), 0));
-}
-
 /// Writes the lower triangle of `factor`, a column at a time, and gives `info`.
 static Scalar factorCholesky(Lowering &l, int64_t n,
                              function_ref<Scalar(Scalar, Scalar)> a,
@@ -94,7 +88,7 @@ static Scalar factorCholesky(Lowering &l, int64_t n,
   return l.fold(0, n, success, [&](Scalar j, Scalar info) {
     Scalar square = remainder(j, j);
     Scalar root = l.emit<math::SqrtOp>(realPart(square));
-    factor.set({j, j}, fromReal(root, square.getType()));
+    factor.set({j, j}, emitConvert(root, root.getType(), square.getType()));
     l.loop(j + 1, n, [&](Scalar i) {
       factor.set({i, j}, divideByReal(remainder(i, j), root));
     });
@@ -105,7 +99,7 @@ static Scalar factorCholesky(Lowering &l, int64_t n,
 
 Values lowerCholesky(Lowering &l, CholeskyOp op) {
   Batch batch(l, op.getA(), 2);
-  int64_t n = getShape(op.getA()).back();
+  int64_t n = shapeOf(op.getA()).back();
   bool lower = op.getLower();
   if (!isSmall(n, batch.size()))
     return callLapack(l, op, LapackRoutine::Potrf,
@@ -195,7 +189,7 @@ static Scalar eliminateColumn(Lowering &l, const Subarray &a, int64_t rows,
 
 Values lowerLu(Lowering &l, LuOp op) {
   Batch batch(l, op.getA(), 2);
-  ArrayRef<int64_t> shape = getShape(op.getA()).take_back(2);
+  ArrayRef<int64_t> shape = shapeOf(op.getA()).take_back(2);
   int64_t rows = shape[0], columns = shape[1], steps = std::min(rows, columns);
   if (steps == 0)
     return {l.empty(op.getLu().getType()), l.empty(op.getPivots().getType()),
@@ -246,7 +240,7 @@ static int64_t getLapackFlags(TriangularSolveOp op) {
 /// Solves for one column of `b`, or on the right side for one row.
 static void substitute(Lowering &l, TriangularSolveOp op, const Subarray &a,
                        const Subarray &b, const Subarray &x, Scalar vector) {
-  int64_t n = getShape(op.getA()).back();
+  int64_t n = shapeOf(op.getA()).back();
   // x op(a) = b is op(a)' x' = b'.
   bool left = op.getLeftSide();
   bool transposed = (op.getTransposeA() != Transposition::None) == left;
@@ -276,9 +270,9 @@ static void substitute(Lowering &l, TriangularSolveOp op, const Subarray &a,
 
 Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op) {
   Batch batch(l, op.getA(), 2);
-  ArrayRef<int64_t> shape = getShape(op.getB()).take_back(2);
+  ArrayRef<int64_t> shape = shapeOf(op.getB()).take_back(2);
   int64_t vectors = shape[op.getLeftSide() ? 1 : 0];
-  if (!isSmall(getShape(op.getA()).back(), batch.size() * vectors))
+  if (!isSmall(shapeOf(op.getA()).back(), batch.size() * vectors))
     return callLapack(l, op, LapackRoutine::Trsm, getLapackFlags(op));
 
   // The lanes take the last dimension. Vectors are best: they share a matrix.

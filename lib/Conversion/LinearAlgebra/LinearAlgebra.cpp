@@ -4,6 +4,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Runtime/Library/Library.h"
+#include "Support/Types.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -11,8 +12,8 @@
 namespace mlir::topt {
 
 Batch::Batch(Lowering &l, Value tensor, size_t innerRank)
-    : l(l), rank(getShape(tensor).size() - innerRank),
-      count(ShapedType::getNumElements(getShape(tensor).take_front(rank))) {}
+    : l(l), rank(shapeOf(tensor).size() - innerRank),
+      count(ShapedType::getNumElements(shapeOf(tensor).take_front(rank))) {}
 
 SmallVector<int64_t> Batch::shape(ArrayRef<int64_t> inner) const {
   SmallVector<int64_t> sizes(rank > 0 ? 1 : 0, count);
@@ -25,13 +26,13 @@ Value Batch::empty(ArrayRef<int64_t> inner, Type element) const {
 }
 
 Value Batch::flatten(Value tensor) const {
-  return l.reshape(tensor, shape(getShape(tensor).drop_front(rank)));
+  return l.reshape(tensor, shape(shapeOf(tensor).drop_front(rank)));
 }
 
 Values Batch::restore(Operation *op, ValueRange results) const {
   Values restored;
   for (auto [original, flat] : llvm::zip(op->getResults(), results))
-    restored.push_back(l.reshape(flat, getShape(original)));
+    restored.push_back(l.reshape(flat, shapeOf(original)));
   return restored;
 }
 
@@ -100,10 +101,7 @@ Scalar noteFailure(Scalar info, Scalar failed, Scalar position) {
 static Values lowerFft(Lowering &l, FftOp op) {
   namespace FftFlags = tensor_opt::runtime::FftFlags;
   FftKind kind = op.getKind();
-  Type real = getElementTypeOrSelf(op.getType());
-  if (auto complexType = dyn_cast<ComplexType>(real))
-    real = complexType.getElementType();
-  int64_t flags = real.isF64() ? FftFlags::Double : 0;
+  int64_t flags = getRealPart(elementOf(op)).isF64() ? FftFlags::Double : 0;
   if (kind == FftKind::IFFT || kind == FftKind::IRFFT)
     flags |= FftFlags::Inverse;
   if (kind == FftKind::RFFT || kind == FftKind::IRFFT)

@@ -10,7 +10,6 @@
 #define TENSOROPT_CONVERSION_LINEARALGEBRA_LINEARALGEBRA_H
 
 #include "Conversion/Lowering.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 
@@ -53,6 +52,11 @@ public:
     return (*this)(ArrayRef<Term>({first, Term(rest)...}));
   }
   void set(ArrayRef<Term> indices, Term value) const;
+  /// The first elements of row `i`.
+  void setRow(Scalar i, ArrayRef<Scalar> values) const {
+    for (auto [column, value] : llvm::enumerate(values))
+      set({i, column}, value);
+  }
 
 private:
   Scalars locate(ArrayRef<Term> indices) const;

@@ -23,7 +23,7 @@ TridiagonalSystems::TridiagonalSystems(Lowering &l, TridiagonalSolveOp op)
     : l(l), batch(l, op.getMain(), 1), lower(batch.flatten(op.getLower())),
       main(batch.flatten(op.getMain())), upper(batch.flatten(op.getUpper())),
       rhs(batch.flatten(op.getRhs())), element(getElementTypeOrSelf(rhs)),
-      rows(getShape(main).back()), columns(getShape(rhs).back()),
+      rows(shapeOf(main).back()), columns(shapeOf(rhs).back()),
       pivoting(!op.getNoPivoting()) {}
 
 Equation TridiagonalSystems::read(ArrayRef<Scalar> system, Scalar i,
@@ -136,8 +136,7 @@ SmallVector<int64_t> Elimination::getWorkspaceShape() const {
 Scalar Elimination::solve(const Subarray &workspace, ReadFn read,
                           WriteFn write) const {
   auto keep = [&](Scalar i, const Scalars &row, std::optional<Step>) {
-    for (auto [field, value] : llvm::enumerate(row))
-      workspace.set({i, field}, value);
+    workspace.setRow(i, row);
   };
   auto factorRow = [&](Scalar i) {
     Scalars row;
@@ -168,10 +167,7 @@ static Scalar sweepInPlace(const TridiagonalSystems &systems,
   Lowering &l = systems.l;
   Subarray factors(l, factorStores[0], system), unknowns(l, x, system);
   Subarray diagonal(l, factorStores[1], system);
-  auto write = [&](Scalar i, const Scalars &values) {
-    for (auto [column, value] : llvm::enumerate(values))
-      unknowns.set({i, column}, value);
-  };
+  auto write = [&](Scalar i, const Scalars &row) { unknowns.setRow(i, row); };
   auto keep = [&](Scalar i, Scalars row, std::optional<Step>) {
     // Row 0 replaces the imagined row.
     i = maximum(i - 1, 0);
@@ -223,8 +219,7 @@ static Scalar solveInScratch(const TridiagonalSystems &systems,
     return systems.read(system, i, systems.columns);
   };
   auto write = [&](Scalar i, const Scalars &values) {
-    for (auto [column, value] : llvm::enumerate(values))
-      Subarray(l, x, system).set({i, column}, value);
+    Subarray(l, x, system).setRow(i, values);
   };
   Elimination elimination = getElimination(systems);
   Value workspace = l.scratch(elimination.getWorkspaceShape(), systems.element);
@@ -261,8 +256,7 @@ static Values factor(const TridiagonalSystems &systems) {
         row.push_back(step->multiplier);
         Subarray(l, outputs[1], system).set({i}, step->keepsOrder);
       }
-      for (auto [field, value] : llvm::enumerate(row))
-        Subarray(l, outputs[0], system).set({i, field}, value);
+      Subarray(l, outputs[0], system).setRow(i, row);
     };
     auto read = [&](Scalar i) { return systems.read(system, i, /*width=*/0); };
     l.write(outputs[2], system, sweepDown(matrix, read, keep));
@@ -308,7 +302,7 @@ static Values solveEachColumn(const TridiagonalSystems &systems) {
 }
 
 Values lowerTridiagonalSolve(Lowering &l, TridiagonalSolveOp op) {
-  if (getShape(op.getMain()).back() == 0)
+  if (shapeOf(op.getMain()).back() == 0)
     return {l.empty(op.getX().getType()),
             l.fill(op.getInfo().getType(), l.constant(l.getI32Type(), 0))};
   TridiagonalSystems systems(l, op);

@@ -3,7 +3,6 @@
 #include "Conversion/Lowering.h"
 #include "Conversion/Sort/Algorithms.h"
 #include "Conversion/Sort/Keys.h"
-#include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 
@@ -24,29 +23,24 @@ static void sortByKeys(Lowering &l, const SortedRow &row, int64_t rowCount,
     sortByRadix(l, row, keysAt);
 }
 
-static Values makeResults(Lowering &l, Operation *op) {
-  return llvm::map_to_vector(op->getResultTypes(),
-                             [&](Type type) { return l.empty(type); });
-}
-
 static Values lowerSort(Lowering &l, SortOp op) {
   int64_t dimension = op.getDimension();
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   int64_t length = shape[dimension];
   if (length == 1)
     return l.getAll(op.getInputs());
-  auto rows = pick(shape, getOtherDimensions(std::ssize(shape), dimension));
+  auto rows = pick(shape, otherDimensions(std::ssize(shape), dimension));
   std::optional<KeyedComparator> keyed =
       KeyedComparator::match(op.getComparator());
 
   return l.procedure(
-      rows, makeResults(l, op), [&](const Scalars &row, ValueRange outputs) {
+      rows, l.emptyAll(op->getResultTypes()),
+      [&](const Scalars &row, ValueRange outputs) {
         auto read = [&](Scalar position) {
           return l.atAll(op.getInputs(), insertAt(row, dimension, position));
         };
         auto place = [&](Scalar from, Scalar to) {
-          for (auto [output, element] : llvm::zip_equal(outputs, read(from)))
-            l.write(output, insertAt(row, dimension, to), element);
+          l.writeAll(outputs, insertAt(row, dimension, to), read(from));
         };
         SortedRow sorted{length, length, place};
         if (keyed && length <= longestRadixRow)
@@ -64,9 +58,10 @@ static Values lowerSort(Lowering &l, SortOp op) {
 }
 
 static Values lowerTopK(Lowering &l, TopKOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getOperand()), rows = shape.drop_back();
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand()), rows = shape.drop_back();
   return l.procedure(
-      rows, makeResults(l, op), [&](const Scalars &row, ValueRange outputs) {
+      rows, l.emptyAll(op->getResultTypes()),
+      [&](const Scalars &row, ValueRange outputs) {
         auto locate = [&](Scalar position) {
           return insertAt(row, std::ssize(row), position);
         };

@@ -3,5 +3,8 @@ topt_tablegen(StructureOps.td Dialect/Structure/StructureDialect.cpp.inc -gen-di
 topt_tablegen(StructureOps.td Dialect/Structure/StructureOps.h.inc -gen-op-decls)
 topt_tablegen(StructureOps.td Dialect/Structure/StructureOps.cpp.inc -gen-op-defs)
 
-topt_add_library(TensorOptStructureDialect
-  StructureOps.cpp)
+topt_add_library(TensorOptStructureDialect WITH_OPS
+  Band.cpp
+  Profile.cpp
+  StructureOps.cpp
+  LINK TensorOptDialect)

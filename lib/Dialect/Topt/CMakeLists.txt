@@ -27,6 +27,7 @@ topt_add_library(TensorOptDialect WITH_OPS
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   Marks.cpp
+  Queries.cpp
   ReductionOps.cpp
   Reification.cpp
   ShapeOps.cpp

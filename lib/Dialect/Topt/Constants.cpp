@@ -28,6 +28,29 @@ std::optional<int64_t> toInteger(Attribute element) {
   return integer.getValue().getLimitedValue(INT64_MAX);
 }
 
+bool isZero(Attribute element) {
+  if (auto parts = dyn_cast_if_present<ArrayAttr>(element))
+    return llvm::all_of(parts, isZero);
+  if (auto real = dyn_cast_if_present<FloatAttr>(element))
+    return real.getValue().isZero();
+  return toInteger(element) == 0;
+}
+
+bool isNan(Attribute element) {
+  if (auto parts = dyn_cast_if_present<ArrayAttr>(element))
+    return llvm::all_of(parts, isNan);
+  auto real = dyn_cast_if_present<FloatAttr>(element);
+  return real && real.getValue().isNaN();
+}
+
+Attribute makeInexact(Type element, double value) {
+  auto complex = dyn_cast<ComplexType>(element);
+  if (!complex)
+    return FloatAttr::get(element, value);
+  Attribute part = makeInexact(complex.getElementType(), value);
+  return ArrayAttr::get(element.getContext(), {part, part});
+}
+
 Attribute makeElement(Type type, int64_t value) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return ArrayAttr::get(type.getContext(),

@@ -28,6 +28,15 @@ inline std::optional<int64_t> getSplatInteger(Value value) {
   return toInteger(getSplatElement(value));
 }
 
+/// For a complex element, in both parts.
+bool isZero(Attribute element);
+bool isNan(Attribute element);
+
+inline bool isInexact(Type element) {
+  return isa<FloatType, ComplexType>(element);
+}
+/// A float or complex element. Both parts of a complex one get `value`.
+Attribute makeInexact(Type element, double value);
 /// `value` as an element of `type`. Integers wrap around.
 Attribute makeElement(Type type, int64_t value);
 

@@ -33,13 +33,12 @@ static LogicalResult giveEach(ValueRange inputs, ArrayRef<int64_t> shape,
 
 LogicalResult ReduceOp::infer(const Checker &check, Adaptor op,
                               SmallVectorImpl<Type> &results) {
-  Sizes from, shape;
+  Sizes from;
   if (!checkInputs(check, op.getOperands(), from) ||
       !check.dimensions("dimensions", op.getDimensions(), from.size()))
     return failure();
-  for (int64_t d : otherDimensions(from.size(), op.getDimensions()))
-    shape.push_back(from[d]);
-  return giveEach(op.getInputs(), shape, results);
+  Sizes kept = otherDimensions(from.size(), op.getDimensions());
+  return giveEach(op.getInputs(), entriesAt(from, kept), results);
 }
 
 LogicalResult ReduceOp::verifyRegions() {

@@ -3,8 +3,7 @@
 #include "TensorOpt/Dialect/Reification.h"
 
 #include "Dialect/Topt/Constants.h"
-#include "Dialect/Topt/Shapes.h"
-#include "TensorOpt/Dialect/Ops.h"
+#include "Dialect/Topt/Queries.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -18,9 +17,11 @@ namespace {
 /// What it gives after it has given up means nothing.
 class SizeRules {
 public:
-  SizeRules(OpBuilder &builder, Operation *root)
-      : b(root->getLoc(), builder), root(root) {}
+  SizeRules(OpBuilder &builder, Operation *root,
+            function_ref<Value(Value)> getStandIn = {})
+      : b(root->getLoc(), builder), root(root), getStandIn(getStandIn) {}
 
+  Value sizeOf(Value tensor, int64_t d);
   /// An attribute where the type has the size, as the interface asks.
   OpFoldResult mixedSizeOf(Value tensor, int64_t d) {
     if (int64_t size = shapeOf(tensor)[d]; ShapedType::isStatic(size))
@@ -77,7 +78,6 @@ private:
     return choose(arith::CmpIPredicate::sgt, size, 0, positions, index(0));
   }
 
-  Value sizeOf(Value tensor, int64_t d);
   Value valueOf(Value scalar);
   Value given(OpResult result, ValueRange sizes, int64_t d);
   Value derive(OpResult result, int64_t d);
@@ -91,6 +91,7 @@ private:
 
   ImplicitLocOpBuilder b;
   Operation *root;
+  function_ref<Value(Value)> getStandIn;
   DenseMap<std::pair<Value, int64_t>, Value> computed;
   unsigned depth = 0;
   bool givenUp = false;
@@ -99,8 +100,10 @@ private:
 Value SizeRules::sizeOf(Value tensor, int64_t d) {
   if (Value size = computed.lookup({tensor, d}))
     return size;
-  Value size = isInside(tensor) ? derive(cast<OpResult>(tensor), d)
-                                : b.createOrFold<tensor::DimOp>(tensor, d);
+  Value size = isInside(tensor)
+                   ? derive(cast<OpResult>(tensor), d)
+                   : b.createOrFold<tensor::DimOp>(
+                         getStandIn ? getStandIn(tensor) : tensor, d);
   return computed[{tensor, d}] = size;
 }
 
@@ -182,15 +185,9 @@ Value SizeRules::of(ConvolutionOp convolution, int64_t d) {
 }
 
 Value SizeRules::of(DotGeneralOp dot, int64_t d) {
-  Sizes left(dot.getLhsBatchingDimensions());
-  left.append(otherDimensions(rankOf(dot.getLhs()), left,
-                              dot.getLhsContractingDimensions()));
-  if (d < std::ssize(left))
-    return sizeOf(dot.getLhs(), left[d]);
-  Sizes right =
-      otherDimensions(rankOf(dot.getRhs()), dot.getRhsBatchingDimensions(),
-                      dot.getRhsContractingDimensions());
-  return sizeOf(dot.getRhs(), right[d - left.size()]);
+  auto [lhs, rhs] = Factor::of(dot);
+  const Factor &factor = llvm::is_contained(lhs.places, d) ? lhs : rhs;
+  return sizeOf(factor.value, positionIn(factor.places, d));
 }
 
 /// Only a batch dimension can be unknown.
@@ -303,6 +300,12 @@ struct Reification
 };
 
 } // namespace
+
+Value emitResultSize(OpBuilder &builder, OpResult result, int64_t dimension,
+                     function_ref<Value(Value)> getStandIn) {
+  return SizeRules(builder, result.getOwner(), getStandIn)
+      .sizeOf(result, dimension);
+}
 
 void registerShapeReification(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, ToptDialect *dialect) {

@@ -124,10 +124,8 @@ LogicalResult TransposeOp::infer(const Checker &check, Adaptor op,
   RankedTensorType type = typeOf(op.getOperand());
   if (!check.permutation("permutation", op.getPermutation(), type.getRank()))
     return failure();
-  Sizes shape;
-  for (int64_t d : op.getPermutation())
-    shape.push_back(type.getDimSize(d));
-  results.push_back(type.clone(shape));
+  results.push_back(
+      type.clone(entriesAt(type.getShape(), op.getPermutation())));
   return success();
 }
 

@@ -1,8 +1,7 @@
 //===- KnownElements.cpp - The forward analysis ---------------------------===//
 
 #include "Structure/Analysis/KnownElements.h"
-
-#include "Dialect/Topt/Constants.h"
+#include "Transforms/Idioms/Idioms.h"
 
 namespace mlir::topt::structure {
 

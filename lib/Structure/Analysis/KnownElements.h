@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_STRUCTURE_ANALYSIS_KNOWNELEMENTS_H
 #define TENSOROPT_STRUCTURE_ANALYSIS_KNOWNELEMENTS_H
 
-#include "Structure/Analysis/Profile.h"
+#include "Dialect/Structure/Profile.h"
 
 namespace mlir::topt::structure {
 
@@ -59,6 +59,9 @@ private:
 
   DenseMap<Value, std::unique_ptr<Profile>> profiles;
 };
+
+/// The result of an elementwise op on these pieces of its operands.
+Piece evaluatePiece(Operation *op, ArrayRef<Piece> operands, bool assumeFinite);
 
 /// For an op that moves elements: what they become. None for other ops.
 std::optional<Profile> deriveMovement(KnownElements &known, Operation *op);

@@ -1,9 +1,8 @@
 //===- Movement.cpp - Known elements, through ops that move them ----------===//
 
 #include "Dialect/Structure/StructureOps.h"
-#include "Dialect/Topt/Constants.h"
-#include "Structure/Analysis/IndexForms.h"
 #include "Structure/Analysis/KnownElements.h"
+#include "Transforms/Idioms/Idioms.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -237,19 +236,6 @@ static MaybeProfile deriveConcatenate(KnownElements &known, ConcatenateOp op) {
   return mosaic.finish();
 }
 
-/// Single elements at constant positions, as `np.tril_indices` lists them.
-static MaybeProfile deriveScatter(ScatterOp op) {
-  Piece outside = Piece::ofSplat(op.getInputs()[0]);
-  if (!outside.value || !scattersIntoMatrices(op))
-    return std::nullopt;
-  auto offsets = recognizeOffsets(op.getScatterIndices());
-  if (!offsets)
-    return std::nullopt;
-  ArrayRef<int64_t> both = op.getScatterDimsToOperandDims();
-  return Profile::around({both[0], both[1], offsets->first, offsets->second},
-                         outside);
-}
-
 static MaybeProfile deriveShear(ShearOp op) {
   if (static_cast<int64_t>(op.getSlope()) != -1)
     return std::nullopt;
@@ -308,7 +294,7 @@ MaybeProfile deriveMovement(KnownElements &known, Operation *op) {
       .Case([&](BandPartOp op) {
         return deriveBandPart(op, known.lookup(op.getInput()));
       })
-      .Case<ScatterOp>(deriveScatter)
+      .Case<ScatterOp>(recognizeScatter)
       .Case<ShearOp>(deriveShear)
       .Case<DiagOp>(deriveDiag)
       .Default(std::nullopt);

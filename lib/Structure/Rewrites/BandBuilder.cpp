@@ -2,7 +2,7 @@
 
 #include "Structure/Rewrites/BandBuilder.h"
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 
 namespace mlir::topt::structure {
 
@@ -162,19 +162,6 @@ Value BandBuilder::reduceLike(ReduceOp op, Value x,
   Region &combiner = copy.getCombiner();
   rewriter.cloneRegionBefore(op.getCombiner(), combiner, combiner.end());
   return copy.getResult(0);
-}
-
-Value BandBuilder::multiply(Type element, const Factor &lhs,
-                            const Factor &rhs) {
-  Sizes shape = entriesAt(shapeOf(lhs.value), lhs.batching);
-  for (const Factor *factor : {&lhs, &rhs})
-    shape.append(
-        entriesAt(shapeOf(factor->value),
-                  otherDimensions(rankOf(factor->value), factor->batching,
-                                  factor->contracting)));
-  return make<DotGeneralOp>(RankedTensorType::get(shape, element), lhs.value,
-                            rhs.value, lhs.batching, rhs.batching,
-                            lhs.contracting, rhs.contracting);
 }
 
 Value BandBuilder::either(Value lhs, Value rhs) {

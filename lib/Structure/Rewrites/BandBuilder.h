@@ -74,7 +74,6 @@ public:
   Value reduceAll(Value x, Combine kind);
   /// `op`, on another input. Unlike the others, it drops `dimensions`.
   Value reduceLike(ReduceOp op, Value x, ArrayRef<int64_t> dimensions);
-  Value multiply(Type element, const Factor &lhs, const Factor &rhs);
 
   // Flags. Null stands for a tensor that is false throughout.
 

@@ -20,13 +20,6 @@ static bool isWorthSkipping(const BandedFactor &factor) {
   return factor.band && factor.band->isWorthSkipping(factor.value);
 }
 
-/// The type in which sums of `element` are formed.
-static Type widen(Type element) {
-  return isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32
-             ? Float32Type::get(element.getContext())
-             : element;
-}
-
 /// The sum of what `getTerm` makes of each diagonal of `narrow` at `offsets`,
 /// and of the part of `other` that it meets, in the dimensions of the result.
 static Value sumDiagonals(BandBuilder &b, DotGeneralOp op,
@@ -53,7 +46,7 @@ static Value multiplyDiagonals(BandBuilder &b, DotGeneralOp op,
                                const BandedFactor &narrow,
                                const BandedFactor &other,
                                ArrayRef<int64_t> offsets) {
-  Type wide = widen(elementOf(op));
+  Type wide = getArithmeticType(elementOf(op));
   Value sum = sumDiagonals(
       b, op, narrow, other, offsets, [&](const Run &run, Value shifted) {
         Value diagonal = b.spread(b.convert(b.getRun(narrow.value, run), wide),
@@ -237,7 +230,8 @@ static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
     llvm::erase(factor.contracting, terms);
     factor.batching.append(std::exchange(factor.contracting, {terms}));
   }
-  Value each = b.multiply(widen(elementOf(op)), factors[0], factors[1]);
+  Value each =
+      b.multiply(getArithmeticType(elementOf(op)), factors[0], factors[1]);
   if (Value banded = rewriteProduct(b, each.getDefiningOp<DotGeneralOp>()))
     each = banded;
   Value sum = b.reduce(

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Structure/Analysis/IndexForms.h"
 #include "Structure/Rewrites/Rewrites.h"
+#include "Transforms/Analysis/IndexForms.h"
 
 namespace mlir::topt::structure {
 
@@ -61,13 +61,14 @@ Value respellScatter(BandBuilder &b, ScatterOp op) {
   Value x = op.getInputs()[0], positions = op.getScatterIndices();
   if (!scattersIntoMatrices(op) || !(getSplatElement(x) || b.known.lookup(x)))
     return {};
-  auto start = recognizeDiagonal(positions);
-  if (!start)
+  MaybeForm rows = getEntryForm(positions, 1, 0);
+  MaybeForm columns = getEntryForm(positions, 1, 1);
+  if (!rows || !columns || rows->factors[0] != 1 || columns->factors[0] != 1)
     return {};
   ArrayRef<int64_t> both = op.getScatterDimsToOperandDims();
   return scatterOntoRun(
       b, op, x,
-      {both[0], both[1], start->first, start->second, shapeOf(positions)[0]});
+      {both[0], both[1], rows->shift, columns->shift, shapeOf(positions)[0]});
 }
 
 /// As `diagflat` is written.
@@ -81,12 +82,12 @@ Value respellFlatScatter(BandBuilder &b, ReshapeOp op) {
       scatter.getInsertedWindowDims().empty())
     return {};
   Attribute background = getSplatElement(scatter.getInputs()[0]);
-  auto steps = recognizeSteps(scatter.getScatterIndices());
+  MaybeForm steps = getEntryForm(scatter.getScatterIndices(), 1, 0);
   int64_t columns = shapeOf(op)[1];
-  if (!background || !steps || steps->second != columns + 1)
+  if (!background || !steps || steps->factors[0] != columns + 1)
     return {};
   return scatterOntoRun(b, scatter, b.splat(op, background),
-                        {0, 1, steps->first / columns, steps->first % columns,
+                        {0, 1, steps->shift / columns, steps->shift % columns,
                          countOf(scatter.getUpdates()[0])});
 }
 

@@ -1,7 +1,7 @@
 //===- BlockProducts.cpp - Products with blocks that are padded with zeros ===//
 //
 // `pad` and `block_diag` leave zeros that no narrow band holds. Each block
-// is multiplied on its own, and NaNs are restored as in Products.cpp.
+// is multiplied on its own, and NaNs are restored as in BandProducts.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -118,8 +118,7 @@ static Value multiplyStrips(BandBuilder &b, DotGeneralOp op, unsigned side,
 Value multiplyBlocks(BandBuilder &b, DotGeneralOp op) {
   constexpr int64_t kLeastZerosPerStrip = 4096;
   for (auto [side, factor] : llvm::enumerate(Factor::of(op))) {
-    Sizes free = otherDimensions(rankOf(factor.value), factor.batching,
-                                 factor.contracting);
+    Sizes free = factor.getFreeDimensions();
     if (free.empty())
       continue;
     Band axes{free.back(), factor.contracting[0]};

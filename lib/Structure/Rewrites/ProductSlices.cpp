@@ -1,6 +1,7 @@
 //===- ProductSlices.cpp - A slice of a product, without the rest ---------===//
 
 #include "Dialect/Marks.h"
+#include "Dialect/Roundings.h"
 #include "Structure/Rewrites/Rewrites.h"
 #include "Support/Remarks.h"
 
@@ -70,6 +71,19 @@ static bool leadsToProduct(Operation *op, Block *block, int depth = 0) {
 static bool isOnlyWayToProduct(Value x, Block *block, int depth) {
   return rankOf(x) > 0 && x.hasOneUse() &&
          leadsToProduct(x.getDefiningOp(), block, depth);
+}
+
+bool canSumInOrder(DotGeneralOp op) {
+  // A GPU takes all the terms in one accumulator.
+  constexpr int64_t kMostTerms = 1 << 16;
+  int64_t terms = Factor::of(op)[0].countTerms();
+  if (isa<IntegerType>(elementOf(op)))
+    return true;
+  // Blocks are alike only along one loop, and a complex product has two.
+  if (isa<ComplexType>(elementOf(op)))
+    return 2 * terms <= kSumBlock;
+  return terms <= (op.getLhsContractingDimensions().size() == 1 ? kMostTerms
+                                                                : kSumBlock);
 }
 
 /// Whether two windows of `op` can be made to agree on an element that they

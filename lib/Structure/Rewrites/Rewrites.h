@@ -4,6 +4,7 @@
 #define TENSOROPT_STRUCTURE_REWRITES_REWRITES_H
 
 #include "Structure/Rewrites/BandBuilder.h"
+#include "Transforms/Idioms/Idioms.h"
 
 namespace mlir::topt::structure {
 
@@ -41,6 +42,9 @@ Span findSpan(BandBuilder &b, Value flags, int64_t dimension,
 Value reachesOutside(BandBuilder &b, const Span &span, const Band &band,
                      ArrayRef<int64_t> shape);
 
+/// Whether copies of `op` give the same bits, if they are marked to.
+bool canSumInOrder(DotGeneralOp op);
+
 // Each of these gives what replaces the op's result, or null.
 
 // Other spellings of what the analysis reads.
@@ -64,8 +68,6 @@ Value rewriteReduction(BandBuilder &b, ReduceOp op);
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op);
 /// A factor may be dense blocks, padded with zeros.
 Value multiplyBlocks(BandBuilder &b, DotGeneralOp op);
-/// A product of matrices times a mask.
-Value guardMaskedProduct(BandBuilder &b, MulOp op);
 Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op);
 /// `op` may be the last step of a solve with the transpose of a matrix.
 Value rewriteTransposedSolve(BandBuilder &b, GatherOp op);
@@ -75,15 +77,11 @@ Value rewriteDeterminant(BandBuilder &b, Operation *op);
 
 // These change the program themselves.
 
-/// `op` may be the maximum in a softmax.
-void guardSoftmax(BandBuilder &b, ReduceOp op);
 void rewriteCholesky(BandBuilder &b, CholeskyOp op);
 /// Lets bands through the edges of a loop, or out of the branches of a case. If
 /// there are any, gives a new op that stands after `op`, which must be erased.
 Operation *carryBands(BandBuilder &b, WhileOp op);
 Operation *carryBands(BandBuilder &b, CaseOp op);
-/// Gives each reader of masked scores its own, a row at a time.
-void streamScores(Block &block);
 
 } // namespace mlir::topt::structure
 

@@ -31,19 +31,6 @@ struct System {
   void explain(Location location) const;
 };
 
-/// A gather that orders a tensor by the permutation that the pivots of an `lu`
-/// stand for, or by its inverse. The lists have an entry for each dimension of
-/// the pivots, which is -1 if the dimension has size 1 or is not there.
-struct Reordering {
-  LuOp lu;
-  bool isInverse;
-  Sizes inOperand, inResult;
-  /// Where each dimension of the operand lies in the result.
-  Sizes places;
-
-  static std::optional<Reordering> of(GatherOp op);
-};
-
 } // namespace mlir::topt::structure
 
 #endif // TENSOROPT_STRUCTURE_REWRITES_SYSTEMS_H

@@ -3,33 +3,6 @@
 #include "Dialect/Topt/Canonical/Rules.h"
 
 namespace mlir::topt {
-namespace {
-/// An operand of a dot_general.
-struct Factor {
-  Value value;
-  Sizes batching, contracting;
-
-  Sizes getFreeDimensions() const {
-    return otherDimensions(rankOf(value), batching, contracting);
-  }
-};
-} // namespace
-
-static Factor getLhs(DotGeneralOp op) {
-  return {op.getLhs(), Sizes(op.getLhsBatchingDimensions()),
-          Sizes(op.getLhsContractingDimensions())};
-}
-
-static Factor getRhs(DotGeneralOp op) {
-  return {op.getRhs(), Sizes(op.getRhsBatchingDimensions()),
-          Sizes(op.getRhsContractingDimensions())};
-}
-
-static Value multiply(GraphBuilder &b, Type type, const Factor &lhs,
-                      const Factor &rhs) {
-  return b.make<DotGeneralOp>(type, lhs.value, rhs.value, lhs.batching,
-                              rhs.batching, lhs.contracting, rhs.contracting);
-}
 
 /// Looks through a transpose, unless it reorders dimensions of the product.
 static bool skipTranspose(Factor &factor) {
@@ -46,10 +19,10 @@ static bool skipTranspose(Factor &factor) {
 
 /// transpose(a) @ b reads `a` in place.
 static Value absorbTransposes(GraphBuilder &b, DotGeneralOp op) {
-  Factor lhs = getLhs(op), rhs = getRhs(op);
+  auto [lhs, rhs] = Factor::of(op);
   if (!skipTranspose(lhs) && !skipTranspose(rhs))
     return nullptr;
-  return multiply(b, op.getType(), lhs, rhs);
+  return b.multiply(elementOf(op), lhs, rhs);
 }
 
 /// transpose(a @ b) -> b @ a, with the same dimensions contracted.
@@ -57,14 +30,14 @@ static Value swapFactors(GraphBuilder &b, TransposeOp op) {
   auto product = op.getOperand().getDefiningOp<DotGeneralOp>();
   if (!product || !product->hasOneUse())
     return nullptr;
-  Factor lhs = getLhs(product), rhs = getRhs(product);
+  auto [lhs, rhs] = Factor::of(product);
   Sizes swapped = llvm::to_vector(llvm::seq(rankOf(op)));
   auto *firstFree = swapped.begin() + lhs.batching.size();
   std::rotate(firstFree, firstFree + lhs.getFreeDimensions().size(),
               swapped.end());
   if (op.getPermutation() != ArrayRef(swapped))
     return nullptr;
-  return multiply(b, op.getType(), rhs, lhs);
+  return b.multiply(elementOf(op), rhs, lhs);
 }
 
 /// flatten(a) . flatten(b) contracts all dimensions of `a` and `b`, and so can
@@ -76,8 +49,8 @@ static Value skipFlattening(GraphBuilder &b, DotGeneralOp op) {
       shapeOf(lhs.getOperand()) != shapeOf(rhs.getOperand()))
     return nullptr;
   Sizes all = llvm::to_vector(llvm::seq(rankOf(lhs.getOperand())));
-  return multiply(b, op.getType(), {lhs.getOperand(), {}, all},
-                  {rhs.getOperand(), {}, all});
+  return b.multiply(elementOf(op), {lhs.getOperand(), {}, all},
+                    {rhs.getOperand(), {}, all});
 }
 
 /// Reducing one element is combining it with the init.

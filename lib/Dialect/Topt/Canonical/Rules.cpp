@@ -45,6 +45,17 @@ Value GraphBuilder::slice(Value x, ArrayRef<int64_t> start,
   return make<SliceOp>(x, start, limit, stride);
 }
 
+Value GraphBuilder::multiply(Type element, const Factor &lhs,
+                             const Factor &rhs) {
+  Sizes shape = entriesAt(shapeOf(lhs.value), lhs.batching);
+  for (const Factor *factor : {&lhs, &rhs})
+    shape.append(
+        entriesAt(shapeOf(factor->value), factor->getFreeDimensions()));
+  return make<DotGeneralOp>(RankedTensorType::get(shape, element), lhs.value,
+                            rhs.value, lhs.batching, rhs.batching,
+                            lhs.contracting, rhs.contracting);
+}
+
 Value GraphBuilder::repeat(Operation *op, ValueRange operands) {
   Operation *copy = op->clone();
   copy->setOperands(operands);
@@ -89,11 +100,6 @@ static bool isFilled(Type type) {
          llvm::all_of(tensor.getShape(), [](int64_t size) { return size > 0; });
 }
 
-static bool touchesFilledTensors(Operation *op) {
-  return llvm::all_of(op->getOperandTypes(), isFilled) &&
-         llvm::all_of(op->getResultTypes(), isFilled);
-}
-
 /// Stops at three operands: were all of a long concatenation checked for each
 /// of its users, the time would be quadratic.
 static bool hasFilledSource(Value value) {
@@ -115,8 +121,7 @@ struct RulePattern : RewritePattern {
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!touchesFilledTensors(op) ||
-        !llvm::all_of(op->getOperands(), hasFilledSource))
+    if (!hasKnownSizes(op) || !llvm::all_of(op->getOperands(), hasFilledSource))
       return failure();
 
     GraphBuilder builder(rewriter, op->getLoc());

@@ -4,8 +4,7 @@
 #define TENSOROPT_DIALECT_TOPT_CANONICAL_RULES_H
 
 #include "Dialect/Topt/Constants.h"
-#include "Dialect/Topt/Shapes.h"
-#include "TensorOpt/Dialect/Ops.h"
+#include "Dialect/Topt/Queries.h"
 
 #include "mlir/IR/PatternMatch.h"
 
@@ -33,6 +32,7 @@ public:
   /// `sizes` elements from `start`, which are neighbours without `strides`.
   Value slice(Value x, ArrayRef<int64_t> start, ArrayRef<int64_t> sizes,
               ArrayRef<int64_t> strides = {});
+  Value multiply(Type element, const Factor &lhs, const Factor &rhs);
 
   /// The elementwise `op`, on operands of another shape.
   Value repeat(Operation *op, ValueRange operands);

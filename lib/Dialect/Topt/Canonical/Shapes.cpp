@@ -6,26 +6,6 @@
 
 namespace mlir::topt {
 
-/// The dimensions of `value` whose size is not 1.
-static Sizes getLongDimensions(Value value) {
-  return llvm::filter_to_vector(llvm::seq(rankOf(value)), [&](int64_t d) {
-    return shapeOf(value)[d] != 1;
-  });
-}
-
-/// Whether `op` keeps the elements of its operand, and their order.
-static bool onlyReshapes(Operation *op) {
-  if (auto transpose = dyn_cast_if_present<TransposeOp>(op))
-    return llvm::is_sorted(
-        entriesAt(transpose.getPermutation(), getLongDimensions(transpose)));
-  if (auto broadcast = dyn_cast_if_present<BroadcastOp>(op))
-    return countOf(broadcast) == countOf(broadcast.getOperand()) &&
-           llvm::is_sorted(
-               entriesAt(broadcast.getDimensions(),
-                         getLongDimensions(broadcast.getOperand())));
-  return isa_and_present<ReshapeOp>(op);
-}
-
 /// reshape(reshape(x)) -> reshape(x), however either is written.
 static Value joinReshapes(GraphBuilder &b, Operation *op) {
   Operation *inner = op->getOperand(0).getDefiningOp();

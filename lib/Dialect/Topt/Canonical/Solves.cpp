@@ -4,13 +4,6 @@
 
 namespace mlir::topt {
 
-static bool isNan(Attribute element) {
-  if (auto parts = dyn_cast_if_present<ArrayAttr>(element))
-    return llvm::all_of(parts, isNan);
-  auto number = dyn_cast_if_present<FloatAttr>(element);
-  return number && number.getValue().isNaN();
-}
-
 /// select(info == 0, x, NaN) -> x. JAX guards every tridiagonal solve so, at
 /// the cost of a pass over `x`, which is NaN in those systems already.
 static Value dropSingularityGuard(GraphBuilder &, SelectOp op) {
@@ -19,8 +12,7 @@ static Value dropSingularityGuard(GraphBuilder &, SelectOp op) {
     return {};
   Value succeeded = op.getPredicate();
   if (auto spread = succeeded.getDefiningOp<BroadcastOp>()) {
-    ArrayRef<int64_t> dimensions = spread.getDimensions();
-    if (!llvm::equal(dimensions, llvm::seq<int64_t>(dimensions.size())))
+    if (!countsFromZero(spread.getDimensions()))
       return {};
     succeeded = spread.getOperand();
   }

@@ -20,10 +20,8 @@ static bool areDense(ArrayRef<Attribute> constants) {
 
 static Attribute elementAt(Attribute constant, ArrayRef<int64_t> index) {
   auto dense = cast<DenseElementsAttr>(constant);
-  int64_t position = 0;
-  for (auto [i, size] : llvm::zip_equal(index, dense.getType().getShape()))
-    position = position * size + i;
-  return dense.getValues<Attribute>()[position];
+  Sizes strides = computeStrides(dense.getType().getShape());
+  return dense.getValues<Attribute>()[linearize(index, strides)];
 }
 
 static Attribute makeZeros(Value like) {

@@ -1,8 +1,7 @@
 //===- Elementwise.cpp - Folds of elementwise ops -------------------------===//
 
 #include "Dialect/Topt/Constants.h"
-#include "Dialect/Topt/Shapes.h"
-#include "TensorOpt/Dialect/Ops.h"
+#include "Dialect/Topt/Queries.h"
 
 namespace mlir::topt {
 
@@ -85,9 +84,7 @@ static OpFoldResult foldWithItself(Operation *op, Value x) {
   if (isa<SubOp, XorOp>(op))
     return makeSplat(op, 0);
   if (auto compare = dyn_cast<CompareOp>(op))
-    return makeSplat(
-        op, llvm::is_contained({Comparison::EQ, Comparison::LE, Comparison::GE},
-                               compare.getDirection()));
+    return makeSplat(op, holds(compare.getDirection(), 0 <=> 0));
   return {};
 }
 

@@ -1,8 +1,7 @@
 //===- Evaluate.cpp - Elementwise ops on constant elements ----------------===//
 
 #include "Dialect/Topt/Constants.h"
-#include "Dialect/Topt/Shapes.h"
-#include "TensorOpt/Dialect/Ops.h"
+#include "Dialect/Topt/Queries.h"
 
 #include "llvm/ADT/APSInt.h"
 
@@ -13,24 +12,6 @@ namespace mlir::topt {
 using llvm::APSInt;
 
 static constexpr auto Nearest = APFloat::rmNearestTiesToEven;
-
-static bool holds(Comparison direction, std::partial_ordering order) {
-  switch (direction) {
-  case Comparison::EQ:
-    return order == 0;
-  case Comparison::NE:
-    return order != 0;
-  case Comparison::LT:
-    return order < 0;
-  case Comparison::LE:
-    return order <= 0;
-  case Comparison::GT:
-    return order > 0;
-  case Comparison::GE:
-    return order >= 0;
-  }
-  llvm_unreachable("unknown comparison");
-}
 
 /// The ops that integers and floats spell alike.
 template <typename Number>

@@ -1,13 +1,21 @@
 //===- IndexForms.cpp - Tensors that are functions of their indices -------===//
 
-#include "Structure/Analysis/IndexForms.h"
+#include "Transforms/Analysis/IndexForms.h"
 
-#include "Dialect/Topt/Constants.h"
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
-namespace mlir::topt::structure {
+namespace mlir::topt {
+
+using structure::kFar;
+
+namespace {
+/// Only the elements at `index` along `dimension`, if there is one, count.
+struct Section {
+  int64_t dimension = -1, index = 0;
+};
+} // namespace
 
 IndexForm IndexForm::times(int64_t factor) const {
   IndexForm result{factors, shift * factor, scalar, sign * factor};
@@ -16,19 +24,11 @@ IndexForm IndexForm::times(int64_t factor) const {
   return result;
 }
 
-std::pair<int64_t, int64_t> IndexForm::getRange(ArrayRef<int64_t> shape) const {
+Interval IndexForm::getRange(ArrayRef<int64_t> shape) const {
   int64_t least = shift, most = shift;
   for (auto [factor, size] : llvm::zip(factors, shape))
     (factor < 0 ? least : most) += factor * (size - 1);
   return {least, most};
-}
-
-std::optional<Band> IndexForm::getAxes() const {
-  int64_t rank = std::ssize(factors);
-  Band axes{positionIn(factors, -1), positionIn(factors, 1)};
-  if (axes.spans(rank) || llvm::count(factors, 0) != rank - 2)
-    return std::nullopt;
-  return axes;
 }
 
 MaybeForm addForms(IndexForm sum, const IndexForm &term) {
@@ -53,28 +53,29 @@ static std::optional<int64_t> toSmallInteger(Attribute element) {
   return integer >= -kFar && integer <= kFar ? integer : std::nullopt;
 }
 
-static MaybeForm fitConstant(DenseElementsAttr constant) {
-  auto elements = constant.getValues<Attribute>();
-  ArrayRef<int64_t> shape = constant.getType().getShape();
-  std::optional<int64_t> origin = toSmallInteger(elements[0]);
+static MaybeForm fitConstant(DenseElementsAttr constant, Section section) {
+  Sizes shape(constant.getType().getShape()), strides = computeStrides(shape);
+  auto elements = constant.getValues<Attribute>().begin();
+  if (section.dimension >= 0) {
+    shape[section.dimension] = 1;
+    elements += section.index * strides[section.dimension];
+  }
+  std::optional<int64_t> origin = toSmallInteger(*elements);
   if (!origin)
     return std::nullopt;
   IndexForm form{Sizes(shape.size()), *origin};
   if (constant.isSplat())
     return form;
-  Sizes strides = computeSuffixProduct(shape);
   for (auto [factor, size, stride] : llvm::zip(form.factors, shape, strides))
     if (size > 1)
-      factor = toSmallInteger(elements[stride]).value_or(0) - *origin;
-  for (int64_t position : llvm::seq(constant.getNumElements()))
-    if (toSmallInteger(elements[position]) !=
-        *origin + linearize(delinearize(position, strides), form.factors))
+      factor = toSmallInteger(*(elements + stride)).value_or(0) - *origin;
+  Sizes steps = computeStrides(shape);
+  for (int64_t position : llvm::seq(ShapedType::getNumElements(shape)))
+    if (Sizes at = delinearize(position, steps);
+        toSmallInteger(*(elements + linearize(at, strides))) !=
+        *origin + linearize(at, form.factors))
       return std::nullopt;
   return form;
-}
-
-static bool isWideSigned(Type type) {
-  return type.isSignlessInteger() && type.getIntOrFloatBitWidth() >= 32;
 }
 
 bool IndexForm::isExactIn(RankedTensorType type) const {
@@ -83,7 +84,7 @@ bool IndexForm::isExactIn(RankedTensorType type) const {
     return false;
   auto [least, most] = getRange(type.getShape());
   Type element = type.getElementType();
-  if (scalar && (std::abs(sign) > 1 || !isWideSigned(element)))
+  if (scalar && (std::abs(sign) > 1 || !holdsIndices(element)))
     return false;
   auto real = dyn_cast<FloatType>(element);
   unsigned bits = real ? real.getFPMantissaWidth()
@@ -151,23 +152,46 @@ static DivOp matchFloorDivision(SelectOp op) {
              : DivOp();
 }
 
-static MaybeForm deriveForm(Value value, int depth) {
+static MaybeForm getForm(Value value, Section section, int depth);
+
+/// The form of a section, as if it filled the tensor.
+static MaybeForm getSectionForm(Value value, Section section, int depth) {
+  MaybeForm form = getForm(value, section, depth);
+  if (form && section.dimension >= 0)
+    form->shift +=
+        std::exchange(form->factors[section.dimension], 0) * section.index;
+  return form;
+}
+
+static MaybeForm deriveForm(Value value, Section section, int depth) {
   if (DenseElementsAttr constant = getDenseConstant(value))
-    return fitConstant(constant);
+    return fitConstant(constant, section);
   if (rankOf(value) == 0)
     return IndexForm{{}, 0, value, 1};
   Operation *op = value.getDefiningOp();
   if (auto iota = dyn_cast_if_present<IotaOp>(op))
     return IndexForm{withSize(Sizes(rankOf(value)), iota.getDimension(), 1)};
+  if (auto parts = dyn_cast_if_present<ConcatenateOp>(op);
+      parts && parts.getDimension() == section.dimension && hasPlainShapes(op))
+    for (Value part : parts.getInputs()) {
+      if (section.index < shapeOf(part)[section.dimension])
+        return getSectionForm(part, section, depth + 1);
+      section.index -= shapeOf(part)[section.dimension];
+    }
   if (auto select = dyn_cast_if_present<SelectOp>(op))
     op = matchFloorDivision(select);
   auto quotient = dyn_cast_if_present<DivOp>(op);
   if (!(isRearrangement(op) || (quotient && isFloorDivision(quotient)) ||
-        isa_and_present<AddOp, ConvertOp, MaxOp, MinOp, MulOp, NegOp, SliceOp,
-                        SubOp>(op)) ||
+        isa_and_present<AddOp, ConvertOp, MaxOp, MinOp, MulOp, NegOp, ReverseOp,
+                        SliceOp, SubOp>(op)) ||
       !hasPlainShapes(op))
     return std::nullopt;
-  MaybeForm first = getForm(op->getOperand(0), depth + 1);
+  if (section.dimension >= 0 && !isElementwise(op))
+    section.dimension =
+        isRearrangement(op)
+            ? toOperandDimension(op, section.dimension).value_or(-1)
+            : -1;
+  MaybeForm first = getForm(op->getOperand(0), section, depth + 1);
   if (first && isRearrangement(op))
     return rearrange(op, *first);
   if (!first || !first->isAffine())
@@ -178,97 +202,33 @@ static MaybeForm deriveForm(Value value, int depth) {
       factor *= std::min(stride, kFar);
     return first;
   }
+  if (auto reverse = dyn_cast<ReverseOp>(op))
+    for (int64_t d : reverse.getDimensions()) {
+      first->shift += first->factors[d] * (shapeOf(value)[d] - 1);
+      first->factors[d] *= -1;
+    }
   if (op->getNumOperands() == 1)
     return first->times(isa<NegOp>(op) ? -1 : 1);
-  MaybeForm second = getForm(op->getOperand(1), depth + 1);
+  MaybeForm second = getForm(op->getOperand(1), section, depth + 1);
   if (!second || !second->isAffine())
     return std::nullopt;
   return combine(op, *first, *second);
 }
 
-MaybeForm getForm(Value value, int depth) {
+static MaybeForm getForm(Value value, Section section, int depth) {
   constexpr int kMostDepth = 10;
   if (depth > kMostDepth || !elementOf(value).isIntOrFloat())
     return std::nullopt;
-  MaybeForm form = deriveForm(value, depth);
+  MaybeForm form = deriveForm(value, section, depth);
   return form && form->isExactIn(typeOf(value)) ? form : std::nullopt;
 }
 
-/// The form of a list of indices that is known at compile time.
-static MaybeForm getListForm(Value indices) {
-  MaybeForm form = getForm(indices);
+MaybeForm getForm(Value value) { return getForm(value, {}, 0); }
+
+MaybeForm getEntryForm(Value indices, int64_t dimension, int64_t entry) {
+  MaybeForm form = getSectionForm(
+      indices, {dimension < rankOf(indices) ? dimension : -1, entry}, 0);
   return form && form->isFixed() ? form : std::nullopt;
 }
 
-std::optional<std::pair<int64_t, int64_t>> recognizeSteps(Value indices) {
-  MaybeForm form = getListForm(indices);
-  if (!form || shapeOf(indices)[1] != 1)
-    return std::nullopt;
-  return {{form->shift, form->factors[0]}};
-}
-
-/// The rows and the columns of a list of positions, if it joins two such lists.
-static ValueRange splitPositions(Value positions) {
-  auto both = positions.getDefiningOp<ConcatenateOp>();
-  return both && both.getDimension() == 1 && both.getInputs().size() == 2
-             ? both.getInputs()
-             : ValueRange();
-}
-
-std::optional<std::pair<int64_t, int64_t>> recognizeDiagonal(Value positions) {
-  ValueRange lists = splitPositions(positions);
-  if (lists.empty()) {
-    MaybeForm form = getListForm(positions);
-    if (!form || form->factors[0] != 1)
-      return std::nullopt;
-    return {{form->shift, form->shift + form->factors[1]}};
-  }
-  auto rows = recognizeSteps(lists[0]), columns = recognizeSteps(lists[1]);
-  if (!rows || !columns || rows->second != 1 || columns->second != 1)
-    return std::nullopt;
-  return {{rows->first, columns->first}};
-}
-
-/// Empty unless they are constant, and fit any type that they pass through.
-static Sizes readIndices(Value list) {
-  while (Operation *op = list.getDefiningOp()) {
-    if (!isa<BroadcastOp, ConvertOp, ReshapeOp>(op) ||
-        !isWideSigned(elementOf(list)) ||
-        countOf(op->getOperand(0)) != countOf(list))
-      break;
-    if (auto broadcast = dyn_cast<BroadcastOp>(op);
-        broadcast && !llvm::is_sorted(broadcast.getDimensions()))
-      break;
-    list = op->getOperand(0);
-  }
-  DenseElementsAttr constant = getDenseConstant(list);
-  if (!constant || !isWideSigned(elementOf(list)))
-    return {};
-  Sizes indices;
-  for (const APInt &index : constant.getValues<APInt>()) {
-    if (index.uge(kFar))
-      return {};
-    indices.push_back(index.getSExtValue());
-  }
-  return indices;
-}
-
-std::optional<std::pair<int64_t, int64_t>> recognizeOffsets(Value positions) {
-  ValueRange lists = splitPositions(positions);
-  Sizes offsets;
-  if (lists.empty()) {
-    // Folded, a short list is one constant.
-    Sizes both = getDenseConstant(positions) ? readIndices(positions) : Sizes();
-    for (size_t i = 0; i < both.size(); i += 2)
-      offsets.push_back(both[i + 1] - both[i]);
-  } else {
-    for (auto [row, column] :
-         llvm::zip(readIndices(lists[0]), readIndices(lists[1])))
-      offsets.push_back(column - row);
-  }
-  if (offsets.empty())
-    return std::nullopt;
-  return {{*llvm::min_element(offsets), *llvm::max_element(offsets)}};
-}
-
-} // namespace mlir::topt::structure
+} // namespace mlir::topt

@@ -1,11 +1,12 @@
 //===- IndexForms.h - Tensors that are functions of their indices ---------===//
 
-#ifndef TENSOROPT_STRUCTURE_ANALYSIS_INDEXFORMS_H
-#define TENSOROPT_STRUCTURE_ANALYSIS_INDEXFORMS_H
+#ifndef TENSOROPT_TRANSFORMS_ANALYSIS_INDEXFORMS_H
+#define TENSOROPT_TRANSFORMS_ANALYSIS_INDEXFORMS_H
 
-#include "Structure/Analysis/Band.h"
+#include "Dialect/Structure/Band.h"
+#include "Support/Interval.h"
 
-namespace mlir::topt::structure {
+namespace mlir::topt {
 
 /// A tensor whose element is `factors . indices + shift + sign * scalar`, with
 /// no rounding, and no wrapping while `scalar` is within `kFar` of 0.
@@ -25,25 +26,22 @@ struct IndexForm {
   /// Whether each element is known at compile time.
   bool isFixed() const { return isAffine() && !scalar; }
   /// The least and the greatest `factors . indices + shift`.
-  std::pair<int64_t, int64_t> getRange(ArrayRef<int64_t> shape) const;
+  Interval getRange(ArrayRef<int64_t> shape) const;
   bool isExactIn(RankedTensorType type) const;
-  /// The row and the column, if `factors . indices` is an offset.
-  std::optional<Band> getAxes() const;
 };
 using MaybeForm = std::optional<IndexForm>;
 
-MaybeForm getForm(Value value, int depth = 0);
+inline bool holdsIndices(Type element) {
+  return element.isSignlessInteger(32) || element.isSignlessInteger(64);
+}
+
+MaybeForm getForm(Value value);
+/// The fixed form of one `entry` of the index vectors of a gather or a scatter,
+/// which lie along `dimension`. That may be the rank, if they have one entry.
+MaybeForm getEntryForm(Value indices, int64_t dimension, int64_t entry);
 /// None if they have different scalars.
 MaybeForm addForms(IndexForm sum, const IndexForm &term);
 
-/// The first index and the step of an `[n, 1]` list of evenly spaced indices.
-std::optional<std::pair<int64_t, int64_t>> recognizeSteps(Value indices);
-/// The first row and column of an `[n, 2]` list of positions that go down one
-/// diagonal.
-std::optional<std::pair<int64_t, int64_t>> recognizeDiagonal(Value positions);
-/// The least and greatest offset in a constant `[n, 2]` list of positions.
-std::optional<std::pair<int64_t, int64_t>> recognizeOffsets(Value positions);
+} // namespace mlir::topt
 
-} // namespace mlir::topt::structure
-
-#endif // TENSOROPT_STRUCTURE_ANALYSIS_INDEXFORMS_H
+#endif // TENSOROPT_TRANSFORMS_ANALYSIS_INDEXFORMS_H

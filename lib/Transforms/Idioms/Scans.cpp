@@ -1,7 +1,6 @@
-//===- FormScans.cpp - Cumulative window reductions as scans --------------===//
+//===- Scans.cpp - Cumulative window reductions as scans ------------------===//
 
 #include "Dialect/Topt/Shapes.h"
-#include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
 namespace mlir::topt {

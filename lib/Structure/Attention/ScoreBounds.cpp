@@ -1,8 +1,8 @@
 //===- ScoreBounds.cpp - What scores may be, without computing them -------===//
 
-#include "Structure/Rewrites/ScoreBounds.h"
+#include "Structure/Attention/Attention.h"
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 
 namespace mlir::topt::structure {
 
@@ -42,7 +42,7 @@ static Operation *lookThrough(Value x, int depth) {
              : nullptr;
 }
 
-static bool canEstimate(Value x, int64_t row, int64_t column, int depth) {
+bool canEstimate(Value x, int64_t row, int64_t column, int depth) {
   Operation *op = lookThrough(x, depth);
   if (!op)
     return !findProduct(x, row, column);
@@ -59,10 +59,6 @@ static bool canEstimate(Value x, int64_t row, int64_t column, int depth) {
   return llvm::all_of(op->getOperands(), [&](Value operand) {
     return canEstimate(operand, row, column, depth + 1);
   });
-}
-
-bool canEstimate(Value x, const Band &axes) {
-  return canEstimate(x, axes.row, axes.column, 0);
 }
 
 namespace {
@@ -84,7 +80,7 @@ public:
 private:
   Value derive(Value x, int depth) {
     if (isFromInteger(x)) {
-      IntRange range = getRange(x.getDefiningOp()->getOperand(0));
+      WideInterval range = getRange(x.getDefiningOp()->getOperand(0));
       return b.real(static_cast<double>(std::max(range.high, -range.low)));
     }
     Operation *op = lookThrough(x, depth);
@@ -214,7 +210,7 @@ static Value measureExtremes(BandBuilder &b, Value x, int64_t column) {
 
 /// Any term of a product that is a NaN or an infinity is one with the greatest
 /// or the least element of a line too.
-static Value findExtremes(BandBuilder &b, Value x, int64_t column, int depth) {
+Value findExtremes(BandBuilder &b, Value x, int64_t column, int depth) {
   Sizes shape = withSize(shapeOf(x), column, 2);
   if (isSameAlong(x, column))
     return b.stretch(b.sliceAlong(x, column, 0, 1), shape);
@@ -252,10 +248,6 @@ static Value findExtremes(BandBuilder &b, Value x, int64_t column, int depth) {
   });
   return llvm::is_contained(operands, Value()) ? Value()
                                                : b.repeat(op, operands);
-}
-
-Value findExtremes(BandBuilder &b, Value x, int64_t column) {
-  return findExtremes(b, x, column, 0);
 }
 
 } // namespace mlir::topt::structure

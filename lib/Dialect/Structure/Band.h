@@ -5,13 +5,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSOROPT_STRUCTURE_ANALYSIS_BAND_H
-#define TENSOROPT_STRUCTURE_ANALYSIS_BAND_H
+#ifndef TENSOROPT_DIALECT_STRUCTURE_BAND_H
+#define TENSOROPT_DIALECT_STRUCTURE_BAND_H
 
-#include "Structure/Analysis/Dimensions.h"
+#include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/Queries.h"
 
 namespace mlir::topt::structure {
 
+/// Smaller matrices are unrolled.
+constexpr int64_t kLeastSide = 16;
 /// An offset this far out limits nothing. Twice it still fits an i32.
 constexpr int64_t kFar = int64_t{1} << 29;
 
@@ -74,4 +77,4 @@ Band enclose(Band first, const Band &second);
 
 } // namespace mlir::topt::structure
 
-#endif // TENSOROPT_STRUCTURE_ANALYSIS_BAND_H
+#endif // TENSOROPT_DIALECT_STRUCTURE_BAND_H

@@ -1,8 +1,6 @@
 //===- Band.cpp - A range of diagonals ------------------------------------===//
 
-#include "Structure/Analysis/Band.h"
-
-#include "Dialect/Topt/Constants.h"
+#include "Dialect/Structure/Band.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,17 +1,17 @@
 //===- Masks.cpp - What a mask means as inequalities on the offset --------===//
 
-#include "Dialect/Topt/Constants.h"
-#include "Structure/Analysis/IndexForms.h"
-#include "Structure/Analysis/Profile.h"
+#include "Transforms/Analysis/IndexForms.h"
+#include "Transforms/Idioms/Idioms.h"
 
 namespace mlir::topt::structure {
 
-static bool holds(Comparison direction, int64_t difference) {
-  using enum Comparison;
-  if (difference == 0)
-    return direction == EQ || direction == LE || direction == GE;
-  return direction == NE || direction == (difference < 0 ? LT : GT) ||
-         direction == (difference < 0 ? LE : GE);
+/// The row and the column, if `form` goes by `step` times the offset.
+static std::optional<Band> getAxes(const IndexForm &form, int64_t step = 1) {
+  int64_t rank = std::ssize(form.factors);
+  Band axes{positionIn(form.factors, -step), positionIn(form.factors, step)};
+  if (axes.spans(rank) || llvm::count(form.factors, 0) != rank - 2)
+    return std::nullopt;
+  return axes;
 }
 
 /// The profile of a comparison of `lhs`, or of its magnitude, with `rhs`.
@@ -28,17 +28,21 @@ static std::optional<Profile> compareForms(IndexForm lhs, bool isMagnitude,
   } else if (lhs.scalar || !rhs.isUniform()) {
     return std::nullopt;
   }
-  std::optional<Band> axes = lhs.getAxes();
+  int64_t step = 1;
+  for (int64_t factor : lhs.factors)
+    step = rhs.scalar ? 1 : std::max(step, factor);
+  std::optional<Band> axes = getAxes(lhs, step);
   if (!axes)
     return std::nullopt;
   int64_t row = axes->row, column = axes->column;
 
-  // The left side is now the offset plus a shift.
-  int64_t top = rhs.shift - lhs.shift, bottom = -rhs.shift - lhs.shift;
+  // The left side is now `step` times the offset, plus a shift.
+  int64_t top = llvm::divideFloorSigned(rhs.shift - lhs.shift, step);
+  int64_t bottom = llvm::divideFloorSigned(-rhs.shift - lhs.shift, step);
   if (!rhs.scalar)
     return Profile::tabulate(
         row, column, {bottom, bottom + 1, top, top + 1}, [&](int64_t offset) {
-          int64_t left = offset + lhs.shift;
+          int64_t left = step * offset + lhs.shift;
           return judge((isMagnitude ? std::abs(left) : left) - rhs.shift);
         });
   Profile profile{row, column};
@@ -55,17 +59,12 @@ static std::optional<Profile> compareForms(IndexForm lhs, bool isMagnitude,
   return profile;
 }
 
-/// What `op` gives if its left side less its right has a sign from `least` to
-/// `most`.
-static Piece judgeSigns(CompareOp op, int64_t least, int64_t most) {
-  bool outcome = holds(op.getDirection(), least);
-  for (int64_t sign : llvm::seq_inclusive(least, most))
-    if (holds(op.getDirection(), sign) != outcome)
-      return {};
-  return {BoolAttr::get(op.getContext(), outcome)};
+/// What `op` gives if its left side less its right is within `difference`.
+static Piece judgeWithin(CompareOp op, Interval difference) {
+  std::optional<bool> outcome = difference.decide(
+      [&](int sign) { return holds(op.getDirection(), sign <=> 0); });
+  return {outcome ? BoolAttr::get(op.getContext(), *outcome) : nullptr};
 }
-
-static int64_t signOf(int64_t x) { return std::clamp<int64_t>(x, -1, 1); }
 
 /// For the numbers of blocks, as in `i // 64 == j // 64`. Indices less than a
 /// block apart may be in the same one.
@@ -74,7 +73,7 @@ static std::optional<Profile> compareBlocks(CompareOp op, const IndexForm &lhs,
   if (lhs.divisor != rhs.divisor)
     return std::nullopt;
   IndexForm difference = *addForms(lhs, rhs.times(-1));
-  std::optional<Band> axes = difference.getAxes();
+  std::optional<Band> axes = getAxes(difference);
   if (!axes)
     return std::nullopt;
   int64_t middle = -difference.shift, block = lhs.divisor;
@@ -82,9 +81,8 @@ static std::optional<Profile> compareBlocks(CompareOp op, const IndexForm &lhs,
       axes->row, axes->column,
       {middle - block + 1, middle, middle + 1, middle + block},
       [&](int64_t offset) {
-        int64_t sign = signOf(offset - middle);
-        int64_t other = std::abs(offset - middle) < block ? 0 : sign;
-        return judgeSigns(op, std::min(sign, other), std::max(sign, other));
+        int64_t gap = offset - middle;
+        return judgeWithin(op, Interval::between(gap, gap / block));
       });
 }
 
@@ -127,19 +125,14 @@ std::optional<Profile> recognizeComparison(CompareOp op) {
         left->times(-1).isExactIn(typeOf(lhs)) && left->isExactIn(typeOf(lhs))))
     return std::nullopt;
 
-  auto decide = [&](int64_t difference) {
-    return holds(op.getDirection(),
-                 order * (rounded && difference == 0 ? -1 : difference));
-  };
   // Clipping may move the difference any distance in one direction.
   int64_t drift = left->clipping - right->clipping;
   return compareForms(*left, bool(magnitude), *right, [&](int64_t difference) {
-    int64_t sign = signOf(difference);
-    bool outcome = decide(sign);
-    if (drift != 0 && sign != drift &&
-        (decide(0) != outcome || decide(drift) != outcome))
-      return Piece();
-    return Piece{BoolAttr::get(op.getContext(), outcome)};
+    if (rounded && difference == 0)
+      difference = -1;
+    int64_t farthest = drift == 0 ? difference : drift * Interval::kFar;
+    return judgeWithin(op,
+                       Interval::between(order * difference, order * farthest));
   });
 }
 
@@ -164,12 +157,11 @@ std::optional<Profile> recognizeStripe(Value mask, const Band &axes) {
   // A diagonal meets the columns from its offset to `reach` beyond that.
   int64_t row = axes.along(index).row, reach = shapeOf(mask)[row] - 1;
   int64_t edge = rhs->shift - lhs->shift;
-  return Profile::tabulate(row, index,
-                           {edge - reach, edge - reach + 1, edge, edge + 1},
-                           [&](int64_t offset) {
-                             return judgeSigns(op, signOf(offset - edge),
-                                               signOf(offset + reach - edge));
-                           })
+  return Profile::tabulate(
+             row, index, {edge - reach, edge - reach + 1, edge, edge + 1},
+             [&](int64_t offset) {
+               return judgeWithin(op, {offset - edge, offset + reach - edge});
+             })
       .along(axes.column);
 }
 
@@ -219,7 +211,7 @@ std::optional<Profile> recognizeTaper(Operation *op) {
       isa<MulOp>(root) && root->getOperand(0) == root->getOperand(1);
   MaybeForm form = isSquare || isa<AbsOp>(root) ? getForm(root->getOperand(0))
                                                 : std::nullopt;
-  std::optional<Band> axes = form ? form->getAxes() : std::nullopt;
+  std::optional<Band> axes = form ? getAxes(*form) : std::nullopt;
   if (!axes || !form->isFixed())
     return std::nullopt;
   RankedTensorType type = typeOf(root->getOperand(0));
@@ -281,6 +273,40 @@ std::optional<Profile> recognizeConstant(ConstantOp op) {
   return Profile::tabulate(rank - 2, rank - 1,
                            llvm::to_vector(llvm::seq(1 - rows, columns)),
                            readDiagonal);
+}
+
+/// Empty unless they are constant, and fit any type that they pass through.
+static Sizes readIndices(Value list) {
+  DenseElementsAttr constant = getDenseConstant(getIndexSource(list));
+  if (!constant || !holdsIndices(elementOf(list)))
+    return {};
+  Sizes indices;
+  for (const APInt &index : constant.getValues<APInt>()) {
+    if (index.uge(kFar))
+      return {};
+    indices.push_back(index.getSExtValue());
+  }
+  return indices;
+}
+
+std::optional<Profile> recognizeScatter(ScatterOp op) {
+  Piece outside = Piece::ofSplat(op.getInputs()[0]);
+  if (!outside.value || !scattersIntoMatrices(op))
+    return std::nullopt;
+  // Folded, a short list is one constant.
+  Sizes offsets, pairs = readIndices(op.getScatterIndices());
+  for (size_t i = 0; i < pairs.size(); i += 2)
+    offsets.push_back(pairs[i + 1] - pairs[i]);
+  if (auto lists = op.getScatterIndices().getDefiningOp<ConcatenateOp>();
+      lists && lists.getDimension() == 1 && lists.getNumOperands() == 2)
+    for (auto [row, column] : llvm::zip(readIndices(lists.getOperand(0)),
+                                        readIndices(lists.getOperand(1))))
+      offsets.push_back(column - row);
+  if (offsets.empty())
+    return std::nullopt;
+  ArrayRef<int64_t> both = op.getScatterDimsToOperandDims();
+  auto [low, high] = std::ranges::minmax(offsets);
+  return Profile::around({both[0], both[1], low, high}, outside);
 }
 
 } // namespace mlir::topt::structure

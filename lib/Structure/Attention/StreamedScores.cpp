@@ -10,11 +10,40 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Marks.h"
-#include "Structure/Rewrites/Rewrites.h"
+#include "Structure/Attention/Attention.h"
+#include "Support/DeadCode.h"
 
 namespace mlir::topt::structure {
 
 namespace {
+/// How matrices lie in a rearranged copy: for each of the copy's dimensions,
+/// its own, or -1 where it is repeated. Those of size 1 are left out, and the
+/// column is last.
+struct View {
+  Sizes dimensions, sizes;
+  size_t rowPosition;
+
+  /// The dimensions of `x` in their order, but for the column.
+  static View of(Value x, int64_t row, int64_t column, bool putsRowLast);
+  /// That of the operand, if this is of the result of the rearrangement `op`.
+  std::optional<View> ofOperand(Operation *op) const;
+
+  int64_t getRow() const { return dimensions[rowPosition]; }
+  int64_t getColumn() const { return dimensions.back(); }
+  bool isOfMatrices() const { return getRow() >= 0 && getColumn() >= 0; }
+  /// How many dimensions a product has as its batch. Rows that are not last but
+  /// one count too, and the other factor is repeated along them.
+  size_t countBatch() const {
+    return sizes.size() - (rowPosition + 2 == sizes.size() ? 2 : 1);
+  }
+  /// Where `dimension` lies in the copy, or -1.
+  int64_t find(int64_t dimension) const {
+    int64_t position = positionIn(dimensions, dimension);
+    return position == std::ssize(dimensions) ? -1 : position;
+  }
+  bool operator==(const View &) const = default;
+};
+
 /// A product or a reduction, and the band of one operand that it sums over.
 struct Reader {
   Operation *op;
@@ -55,6 +84,39 @@ private:
   DenseSet<Value> fresh;
 };
 } // namespace
+
+View View::of(Value x, int64_t row, int64_t column, bool putsRowLast) {
+  View view;
+  for (int64_t d : otherDimensions(rankOf(x), column))
+    if (shapeOf(x)[d] != 1 && !(putsRowLast && d == row))
+      view.dimensions.push_back(d);
+  if (putsRowLast)
+    view.dimensions.push_back(row);
+  view.rowPosition = positionIn(view.dimensions, row);
+  view.dimensions.push_back(column);
+  view.sizes = entriesAt(shapeOf(x), view.dimensions);
+  return view;
+}
+
+std::optional<View> View::ofOperand(Operation *op) const {
+  View inner = *this;
+  bool regroups = false;
+  for (int64_t &dimension : inner.dimensions) {
+    if (dimension < 0)
+      continue;
+    dimension = toOperandDimension(op, dimension).value_or(-1);
+    regroups |= dimension < 0 && isa<ReshapeOp>(op);
+  }
+  if (!regroups)
+    return inner;
+  // The batch keeps the order of its matrices.
+  if (!inner.isOfMatrices() ||
+      *this != of(op->getResult(0), getRow(), getColumn(),
+                  /*putsRowLast=*/true))
+    return std::nullopt;
+  return of(op->getOperand(0), inner.getRow(), inner.getColumn(),
+            /*putsRowLast=*/true);
+}
 
 std::optional<Reader> Reader::of(Operation *op) {
   if (!isa<DotGeneralOp, ReduceOp>(op) || op->getNumResults() != 1)
@@ -333,9 +395,7 @@ void Streamer::run() {
     else
       endKernel();
   }
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  eraseDeadCode(block);
 }
 
 void streamScores(Block &block) {

@@ -1,9 +1,9 @@
 //===- Profile.h - What is known of each diagonal of a tensor -------------===//
 
-#ifndef TENSOROPT_STRUCTURE_ANALYSIS_PROFILE_H
-#define TENSOROPT_STRUCTURE_ANALYSIS_PROFILE_H
+#ifndef TENSOROPT_DIALECT_STRUCTURE_PROFILE_H
+#define TENSOROPT_DIALECT_STRUCTURE_PROFILE_H
 
-#include "Structure/Analysis/Band.h"
+#include "Dialect/Structure/Band.h"
 
 namespace mlir::topt::structure {
 
@@ -90,25 +90,6 @@ struct Profile {
   bool trim(ArrayRef<int64_t> shape);
 };
 
-/// The result of an elementwise op on these pieces of its operands.
-Piece evaluatePiece(Operation *op, ArrayRef<Piece> operands, bool assumeFinite);
-
-/// What the diagonals of a comparison of indices, or of a constant, hold.
-std::optional<Profile> recognizeComparison(CompareOp op);
-std::optional<Profile> recognizeConstant(ConstantOp op);
-/// For a mask that compares only the row or only the column with a constant.
-std::optional<Profile> recognizeStripe(Value mask, const Band &axes);
-/// For a function of the distance from a diagonal that only rises or only
-/// falls, and levels off: `(i - j)**2 <= 9`, or `max(1 - abs(i - j) / 8, 0)`.
-std::optional<Profile> recognizeTaper(Operation *op);
-
-bool isZero(Attribute element);
-inline bool isInexact(Type element) {
-  return isa<FloatType, ComplexType>(element);
-}
-/// A float or complex element. Both parts of a complex one get `value`.
-Attribute makeInexact(Type element, double value);
-
 } // namespace mlir::topt::structure
 
-#endif // TENSOROPT_STRUCTURE_ANALYSIS_PROFILE_H
+#endif // TENSOROPT_DIALECT_STRUCTURE_PROFILE_H

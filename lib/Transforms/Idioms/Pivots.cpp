@@ -6,30 +6,21 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Structure/Rewrites/Systems.h"
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/IndexForms.h"
+#include "Transforms/Analysis/Ranges.h"
+#include "Transforms/Idioms/Idioms.h"
 
-namespace mlir::topt::structure {
-
-static bool holdsIndices(Value x) {
-  return elementOf(x).isSignlessInteger(32) ||
-         elementOf(x).isSignlessInteger(64);
-}
+namespace mlir::topt {
 
 static bool keepsIndices(ConvertOp op) {
-  return op && holdsIndices(op) && holdsIndices(op.getOperand());
+  return op && holdsIndices(elementOf(op)) &&
+         holdsIndices(elementOf(op.getOperand()));
 }
 
-/// Looks through what keeps some small indices and their order.
-static Value skipReshapes(Value x) {
-  while (Operation *op = x.getDefiningOp()) {
-    auto broadcast = dyn_cast<BroadcastOp>(op);
-    if (!isa<ReshapeOp>(op) && !keepsIndices(dyn_cast<ConvertOp>(op)) &&
-        !(broadcast && countOf(x) == countOf(broadcast.getOperand()) &&
-          llvm::is_sorted(broadcast.getDimensions())))
-      break;
-    x = op->getOperand(0);
-  }
+Value getIndexSource(Value x) {
+  while (onlyReshapes(x.getDefiningOp()) ||
+         keepsIndices(x.getDefiningOp<ConvertOp>()))
+    x = x.getDefiningOp()->getOperand(0);
   return x;
 }
 
@@ -50,11 +41,11 @@ static Sizes getColumnShape(Value rows) {
 
 /// The `index` for which `x` is `rows[..., index]`, or null.
 static Value matchRead(Value x, Value rows) {
-  x = skipReshapes(x);
+  x = getIndexSource(x);
   if (auto slice = x.getDefiningOp<DynamicSliceOp>())
     return slice.getOperand() == rows &&
                    shapeOf(slice) == ArrayRef(getColumnShape(rows))
-               ? skipReshapes(slice.getStartIndices().back())
+               ? getIndexSource(slice.getStartIndices().back())
                : Value();
   auto gather = x.getDefiningOp<GatherOp>();
   if (!gather || gather.getOperand() != rows ||
@@ -63,7 +54,7 @@ static Value matchRead(Value x, Value rows) {
                       gather.getOperandBatchingDims(),
                       gather.getStartIndicesBatchingDims()))
     return {};
-  return skipReshapes(gather.getStartIndices());
+  return getIndexSource(gather.getStartIndices());
 }
 
 namespace {
@@ -78,7 +69,7 @@ static std::optional<Write> matchWrite(Value x) {
     if (shapeOf(update.getUpdate()) != ArrayRef(getColumnShape(x)))
       return std::nullopt;
     return Write{update.getOperand(),
-                 skipReshapes(update.getStartIndices().back()),
+                 getIndexSource(update.getStartIndices().back()),
                  update.getUpdate()};
   }
   auto scatter = x.getDefiningOp<ScatterOp>();
@@ -93,7 +84,7 @@ static std::optional<Write> matchWrite(Value x) {
                       scatter.getInputBatchingDims(),
                       scatter.getScatterIndicesBatchingDims()))
     return std::nullopt;
-  return Write{scatter.getInputs()[0], skipReshapes(indices), element};
+  return Write{scatter.getInputs()[0], getIndexSource(indices), element};
 }
 
 /// `next` is `rows` with the elements at `step` and at its pivot exchanged.
@@ -134,7 +125,8 @@ static bool exchangesValues(Value next, Value rows, Value step, Value pivots) {
 
 static bool countsAlong(Value x, int64_t dimension) {
   auto count = x.getDefiningOp<IotaOp>();
-  return count && count.getDimension() == dimension && holdsIndices(x);
+  return count && count.getDimension() == dimension &&
+         holdsIndices(elementOf(x));
 }
 
 /// The `lu` whose permutation `x` is, or null.
@@ -153,7 +145,8 @@ static LuOp matchPivotLoop(Value x) {
   int64_t size = shapeOf(x).back();
   std::optional<int64_t> start = getSplatInteger(loop.getInits()[counter]);
   std::optional<int64_t> stride = toInteger(getCarryStep(loop, counter));
-  if (getTripCount(loop) != size || !holdsIndices(loop.getInits()[counter]))
+  if (getTripCount(loop) != size ||
+      !holdsIndices(elementOf(loop.getInits()[counter])))
     return {};
   Value rows = body.getArgument(carry), next = body.back().getOperand(carry);
   bool matches =
@@ -268,4 +261,4 @@ std::optional<Reordering> Reordering::of(GatherOp op) {
   return order;
 }
 
-} // namespace mlir::topt::structure
+} // namespace mlir::topt

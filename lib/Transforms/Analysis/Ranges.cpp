@@ -1,18 +1,18 @@
 //===- Ranges.cpp - What integers and loop counters can be ----------------===//
 
-#include "Transforms/Ranges.h"
+#include "Transforms/Analysis/Ranges.h"
 
 #include "Dialect/Topt/Constants.h"
 #include "Dialect/Topt/Shapes.h"
 
 namespace mlir::topt {
 
-using Bound = IntRange::Bound;
+using Bound = __int128;
 
-IntRange IntRange::of(Type element) {
+WideInterval getRange(Type element) {
   Bound count = Bound(1) << element.getIntOrFloatBitWidth();
-  return hasSign(element) ? IntRange{-count / 2, count / 2 - 1}
-                          : IntRange{0, count - 1};
+  return hasSign(element) ? WideInterval{-count / 2, count / 2 - 1}
+                          : WideInterval{0, count - 1};
 }
 
 static Bound toBound(const APInt &value, Type element) {
@@ -68,8 +68,8 @@ std::optional<int64_t> getTripCount(WhileOp loop) {
     return std::nullopt;
 
   Bound trips = distance <= 0 ? 0 : (distance + stride - 1) / stride;
-  bool wraps = !IntRange::between(*start, *start + trips * *step)
-                    .isWithin(IntRange::of(elementOf(counter)));
+  bool wraps = !WideInterval::between(*start, *start + trips * *step)
+                    .isWithin(getRange(elementOf(counter)));
   if (wraps || trips > INT64_MAX)
     return std::nullopt;
   return trips;
@@ -84,62 +84,58 @@ namespace {
 /// not fit the type.
 class RangeSearch {
 public:
-  IntRange find(Value value) {
-    IntRange all = IntRange::of(elementOf(value));
+  WideInterval find(Value value) {
+    WideInterval all = getRange(elementOf(value));
     if (--budget < 0)
       return all;
-    std::optional<IntRange> exact =
+    std::optional<WideInterval> exact =
         isa<OpResult>(value) ? findResult(cast<OpResult>(value))
                              : findCounter(cast<BlockArgument>(value));
     return exact && exact->isWithin(all) ? *exact : all;
   }
 
 private:
-  std::optional<IntRange> findResult(OpResult result);
-  std::optional<IntRange> findBinary(Operation *op);
-  std::optional<IntRange> findCounter(BlockArgument argument);
+  std::optional<WideInterval> findResult(OpResult result);
+  std::optional<WideInterval> findBinary(Operation *op);
+  std::optional<WideInterval> findCounter(BlockArgument argument);
   /// What `counter` is below whenever `condition` holds.
   Value findLimit(Value condition, Value counter);
-  IntRange findHull(ValueRange values);
+  WideInterval findHull(ValueRange values);
 
   int budget = 32;
 };
 } // namespace
 
-static IntRange hull(IntRange x, IntRange y) {
-  return {std::min(x.low, y.low), std::max(x.high, y.high)};
-}
-
-IntRange RangeSearch::findHull(ValueRange values) {
-  IntRange all = find(values[0]);
+WideInterval RangeSearch::findHull(ValueRange values) {
+  WideInterval all = find(values[0]);
   for (Value value : values.drop_front()) {
     if (budget < 0)
-      return IntRange::of(elementOf(value));
-    all = hull(all, find(value));
+      return getRange(elementOf(value));
+    all = all.hull(find(value));
   }
   return all;
 }
 
-static std::optional<IntRange> scanConstant(DenseElementsAttr constant) {
+static std::optional<WideInterval> scanConstant(DenseElementsAttr constant) {
   int64_t count = constant.isSplat() ? 1 : constant.size();
   if (constant.empty() || count > MaxFoldedElements)
     return std::nullopt;
   auto at = [&](int64_t i) {
     Bound value =
         toBound(constant.getValues<APInt>()[i], constant.getElementType());
-    return IntRange{value, value};
+    return WideInterval{value, value};
   };
-  IntRange all = at(0);
+  WideInterval all = at(0);
   for (int64_t i : llvm::seq<int64_t>(1, count))
-    all = hull(all, at(i));
+    all = all.hull(at(i));
   return all;
 }
 
-static std::optional<IntRange> indicesBelow(int64_t size) {
-  return size > 0 ? std::optional(IntRange{0, size - 1}) : std::nullopt;
+static std::optional<WideInterval> indicesBelow(int64_t size) {
+  return size > 0 ? std::optional(WideInterval{0, size - 1}) : std::nullopt;
 }
 
-std::optional<IntRange> RangeSearch::findResult(OpResult result) {
+std::optional<WideInterval> RangeSearch::findResult(OpResult result) {
   Operation *op = result.getOwner();
   if (DenseElementsAttr constant = getDenseConstant(result))
     return scanConstant(constant);
@@ -151,7 +147,7 @@ std::optional<IntRange> RangeSearch::findResult(OpResult result) {
     return indicesBelow(shapeOf(lu.getA()).end()[-2]);
   // The `info` of a factorisation.
   if (isa<LuOp, CholeskyOp, TridiagonalSolveOp>(op))
-    return IntRange{0, INT32_MAX};
+    return WideInterval{0, INT32_MAX};
 
   if (isa<BroadcastOp, ReshapeOp, TransposeOp, ReverseOp, SliceOp,
           DynamicSliceOp, GatherOp>(op) ||
@@ -164,8 +160,8 @@ std::optional<IntRange> RangeSearch::findResult(OpResult result) {
   if (isa<SelectOp>(op))
     return findHull(op->getOperands().drop_front());
   if (auto clamp = dyn_cast<ClampOp>(op)) {
-    IntRange low = find(clamp.getMin()), high = find(clamp.getMax());
-    return IntRange{std::min(low.low, high.low), high.high};
+    WideInterval low = find(clamp.getMin()), high = find(clamp.getMax());
+    return WideInterval{std::min(low.low, high.low), high.high};
   }
   if (isa<AddOp, SubOp, MulOp, DivOp, RemOp, MaxOp, MinOp, AndOp,
           ShiftRightLogicalOp>(op))
@@ -173,29 +169,25 @@ std::optional<IntRange> RangeSearch::findResult(OpResult result) {
   return std::nullopt;
 }
 
-std::optional<IntRange> RangeSearch::findBinary(Operation *op) {
+std::optional<WideInterval> RangeSearch::findBinary(Operation *op) {
   // The right operand first: it is often a constant, which must not find the
   // budget spent.
-  IntRange y = find(op->getOperand(1)), x = find(op->getOperand(0));
-  if (isa<AddOp>(op))
-    return IntRange{x.low + y.low, x.high + y.high};
-  if (isa<SubOp>(op))
-    return IntRange{x.low - y.high, x.high - y.low};
-  if (isa<MaxOp>(op))
-    return IntRange{std::max(x.low, y.low), std::max(x.high, y.high)};
-  if (isa<MinOp>(op))
-    return IntRange{std::min(x.low, y.low), std::min(x.high, y.high)};
+  WideInterval y = find(op->getOperand(1)), x = find(op->getOperand(0));
+  if (isa<AddOp, SubOp>(op))
+    return isa<AddOp>(op) ? x + y : x - y;
+  if (isa<MaxOp, MinOp>(op))
+    return isa<MaxOp>(op) ? x.max(y) : x.min(y);
   if (isa<MulOp>(op) && std::max(x.high, y.high) <= INT64_MAX)
-    return hull(IntRange::between(x.low * y.low, x.low * y.high),
-                IntRange::between(x.high * y.low, x.high * y.high));
+    return WideInterval::between(x.low * y.low, x.low * y.high)
+        .hull(WideInterval::between(x.high * y.low, x.high * y.high));
   if (isa<AndOp>(op) && y.low >= 0)
-    return IntRange{0, y.high};
+    return WideInterval{0, y.high};
   if (isa<RemOp>(op) && y.low > 0)
-    return IntRange{x.low < 0 ? 1 - y.high : 0, y.high - 1};
+    return WideInterval{x.low < 0 ? 1 - y.high : 0, y.high - 1};
   if (isa<DivOp>(op) && x.low >= 0 && y.low > 0)
-    return IntRange{x.low / y.high, x.high / y.low};
+    return WideInterval{x.low / y.high, x.high / y.low};
   if (isa<ShiftRightLogicalOp>(op) && x.low >= 0 && y.isWithin({0, 64}))
-    return IntRange{x.low >> y.high, x.high >> y.low};
+    return WideInterval{x.low >> y.high, x.high >> y.low};
   return std::nullopt;
 }
 
@@ -210,7 +202,7 @@ Value RangeSearch::findLimit(Value condition, Value counter) {
   return nullptr;
 }
 
-std::optional<IntRange> RangeSearch::findCounter(BlockArgument argument) {
+std::optional<WideInterval> RangeSearch::findCounter(BlockArgument argument) {
   auto loop = dyn_cast_if_present<WhileOp>(argument.getOwner()->getParentOp());
   if (!loop || argument.getParentRegion() != &loop.getBody())
     return std::nullopt;
@@ -218,19 +210,19 @@ std::optional<IntRange> RangeSearch::findCounter(BlockArgument argument) {
   std::optional<Bound> step = toBound(getCarryStep(loop, carry));
   if (!step)
     return std::nullopt;
-  IntRange start = find(loop.getInits()[carry]);
+  WideInterval start = find(loop.getInits()[carry]);
   if (std::optional<int64_t> trips = getTripCount(loop); trips > 0) {
     Bound travel = *step * (*trips - 1);
-    return hull(start, {start.low + travel, start.high + travel});
+    return start.hull({start.low + travel, start.high + travel});
   }
   // A counter that is below something cannot wrap around by adding 1.
   Value limit =
       findLimit(getCondition(loop), loop.getCond().getArgument(carry));
   if (*step != 1 || !limit)
     return std::nullopt;
-  return IntRange{start.low, std::max(start.low, find(limit).high - 1)};
+  return WideInterval{start.low, std::max(start.low, find(limit).high - 1)};
 }
 
-IntRange getRange(Value value) { return RangeSearch().find(value); }
+WideInterval getRange(Value value) { return RangeSearch().find(value); }
 
 } // namespace mlir::topt

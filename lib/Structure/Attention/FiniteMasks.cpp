@@ -8,9 +8,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Structure/Rewrites/Rewrites.h"
-#include "Structure/Rewrites/ScoreBounds.h"
+#include "Structure/Attention/Attention.h"
 #include "Support/Remarks.h"
+
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::topt::structure {
 
@@ -33,17 +34,20 @@ static Band guardBand(BandBuilder &b, const Band &band, Value guard) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-/// Scores that are `floor` plus the `addends` outside a band, or else tainted.
+/// Scores that are at most `floor` plus the magnitudes of the `addends` outside
+/// a band, or else tainted.
 struct MaskedScores {
   KnownBand band;
   double floor;
   SmallVector<Value> addends = {};
+  /// Whether a `max` or a `min` may hide an infinity of theirs.
+  bool isClipped = false;
 };
 } // namespace
 
 static std::optional<MaskedScores> findMask(BandBuilder &b, Value x,
                                             int depth = 0) {
-  constexpr int kMostDepth = 3;
+  constexpr int kMostDepth = 5;
   constexpr double kHighestFloor = -1000;
   for (const Piece &piece : b.known.getOuterPieces(x)) {
     double floor = cast<FloatAttr>(piece.value).getValueAsDouble();
@@ -54,7 +58,32 @@ static std::optional<MaskedScores> findMask(BandBuilder &b, Value x,
       return MaskedScores{band, floor};
   }
   Operation *op = x.getDefiningOp();
-  if (!isa_and_present<AddOp, SubOp>(op) || depth == kMostDepth)
+  if (!op || depth == kMostDepth)
+    return std::nullopt;
+  auto least =
+      isa<MaxOp>(op)
+          ? cast_if_present<FloatAttr>(getSplatElement(op->getOperand(1)))
+          : nullptr;
+  if (double scale = getScale(op); scale > 0 || least) {
+    std::optional<MaskedScores> mask =
+        findMask(b, op->getOperand(0), depth + 1);
+    if (!mask)
+      return std::nullopt;
+    double floor = least ? std::max(least.getValueAsDouble(), mask->floor)
+                         : mask->floor * scale;
+    if (!(floor <= kHighestFloor) ||
+        (std::isinf(floor) && !std::isinf(mask->floor)))
+      return std::nullopt;
+    mask->floor = floor;
+    mask->isClipped |= bool(least);
+    SmallVector<Value> operands(op->getOperands());
+    for (Value &addend : mask->addends) {
+      operands[0] = addend;
+      addend = least ? addend : b.repeat(op, operands);
+    }
+    return mask;
+  }
+  if (!isa<AddOp, MinOp, SubOp>(op))
     return std::nullopt;
   std::array<Value, 2> terms{op->getOperand(0), op->getOperand(1)};
   if (isa<SubOp>(op))
@@ -62,83 +91,10 @@ static std::optional<MaskedScores> findMask(BandBuilder &b, Value x,
   for (unsigned side : {0, 1})
     if (auto mask = findMask(b, terms[side], depth + 1)) {
       mask->addends.push_back(terms[1 - side]);
+      mask->isClipped |= isa<MinOp>(op);
       return mask;
     }
   return std::nullopt;
-}
-
-/// What `x` repeats along `column` alone, or null.
-static Value getRepeatedAlong(Value x, int64_t column) {
-  auto broadcast = x.getDefiningOp<BroadcastOp>();
-  return broadcast && broadcast.getDimensions() ==
-                          ArrayRef(otherDimensions(rankOf(x), column))
-             ? broadcast.getOperand()
-             : Value();
-}
-
-/// Whether `shift` is `maximum` where that is finite and else 0, as in
-/// `logsumexp`.
-static bool isFinitePart(Value shift, Value maximum) {
-  auto choice = shift.getDefiningOp<SelectOp>();
-  auto test =
-      choice ? choice.getPredicate().getDefiningOp<IsFiniteOp>() : nullptr;
-  return test && test.getOperand() == maximum &&
-         choice.getOnTrue() == maximum &&
-         isZero(getSplatElement(choice.getOnFalse()));
-}
-
-/// The exponential of `x - max(x)`, if `op` is that maximum.
-static ExpOp matchSoftmax(ReduceOp op) {
-  Value x = op.getInputs()[0];
-  if (op.getDimensions().size() != 1 || !isa<FloatType>(elementOf(x)) ||
-      getCombine(op) != Combine::Max)
-    return {};
-  for (Operation *shifted : x.getUsers()) {
-    Value shift = isa<SubOp>(shifted) ? getRepeatedAlong(shifted->getOperand(1),
-                                                         op.getDimensions()[0])
-                                      : Value();
-    if (!shift ||
-        (shift != op.getResult(0) && !isFinitePart(shift, op.getResult(0))))
-      continue;
-    for (Operation *user : shifted->getUsers())
-      if (auto weights = dyn_cast<ExpOp>(user))
-        return weights;
-  }
-  return {};
-}
-
-static bool sumsRows(Operation *op, int64_t column) {
-  auto sum = dyn_cast_if_present<ReduceOp>(op);
-  return sum && getCombine(sum) == Combine::Add &&
-         sum.getDimensions() == ArrayRef(column);
-}
-
-/// Whether a row of `x` is NaN wherever the sum of that row of `weights` is.
-static bool followsSum(Value x, Value weights, int64_t column, int depth = 0) {
-  constexpr int kMostDepth = 6;
-  Operation *op = x.getDefiningOp();
-  if (!op || depth > kMostDepth)
-    return false;
-  if (sumsRows(op, column))
-    return op->getOperand(0) == weights;
-  bool isRepeated = rankOf(x) == rankOf(weights) && getRepeatedAlong(x, column);
-  return (isRepeated || isa<AddOp, DivOp, MulOp, NegOp, SubOp>(op)) &&
-         llvm::any_of(op->getOperands(), [&](Value operand) {
-           return followsSum(operand, weights, column, depth + 1);
-         });
-}
-
-/// Whether one NaN in a row of `weights` counts for as much as a row of them.
-static bool isOnlyNormalized(Value weights, int64_t column) {
-  return llvm::all_of(weights.getUses(), [&](OpOperand &use) {
-    Operation *user = use.getOwner();
-    unsigned side = use.getOperandNumber();
-    if (auto product = dyn_cast<DotGeneralOp>(user))
-      return llvm::is_contained(Factor::of(product)[side].contracting, column);
-    return sumsRows(user, column) ||
-           (isa<DivOp, MulOp>(user) &&
-            followsSum(user->getOperand(1 - side), weights, column));
-  });
 }
 
 /// Flags the rows in which `x` has a NaN or plus infinity. Null if it cannot.
@@ -168,9 +124,9 @@ static Value findLowRows(BandBuilder &b, Value x, const MaskedScores &mask,
 }
 
 void guardSoftmax(BandBuilder &b, ReduceOp op) {
-  ExpOp weights = matchSoftmax(op);
+  std::optional<Softmax> softmax = Softmax::of(op);
   Value x = op.getInputs()[0];
-  std::optional<MaskedScores> mask = weights ? findMask(b, x) : std::nullopt;
+  std::optional<MaskedScores> mask = softmax ? findMask(b, x) : std::nullopt;
   if (!mask || !mask->band.spans(op.getDimensions()[0]) ||
       !mask->band.isWorthSkipping(x))
     return;
@@ -184,20 +140,18 @@ void guardSoftmax(BandBuilder &b, ReduceOp op) {
                  : witness < std::max<int64_t>(usual.low, 0))
     return;
 
-  Value shifted = weights.getOperand();
-  Value spread = shifted.getDefiningOp()->getOperand(1);
-  bool shiftsByMaximum = getRepeatedAlong(spread, column) == op.getResult(0);
-  bool mayLoseRows = shiftsByMaximum && op->hasOneUse() && spread.hasOneUse() &&
-                     shifted.hasOneUse() && isOnlyNormalized(weights, column);
+  // Where the maximum is not finite, another shift may be as low as 0.
+  bool mustUnderflow = !softmax->shiftsByMaximum && !isAbsolute;
+  bool mayLoseRows = softmax->isOnlyNormalized && !mask->isClipped;
   if ((band.isTainted() && !mayLoseRows) ||
+      (mustUnderflow && mask->floor + softmax->underflow > 0) ||
       !llvm::all_of(mask->addends, [&](Value addend) {
-        return shiftsByMaximum && canEstimate(addend, band);
+        return canEstimate(addend, band.row, column);
       }))
     return;
 
   // The factors of 2 leave room for rounding.
-  double underflow = elementOf(x).isF64() ? 768 : 128;
-  Value ceiling = b.real(mask->floor / 2 + underflow);
+  Value ceiling = b.real(mask->floor / 2 + softmax->underflow);
   Value lost = findTaintedLines(b, x, band);
   for (Value addend : mask->addends) {
     Value rows = mayLoseRows && !b.known.assumeFinite
@@ -220,6 +174,8 @@ void guardSoftmax(BandBuilder &b, ReduceOp op) {
     // A masked NaN is not low either, and only the ceiling shows it.
     guard = b.make<AndOp>(guard, b.isFinite(ceiling));
   }
+  if (mustUnderflow && !mask->addends.empty())
+    guard = b.make<AndOp>(guard, b.compare(Comparison::LE, ceiling, b.real(0)));
   explain(op.getLoc(),
           "the mask of this softmax is {0}: scores outside it are skipped "
           "unless a check finds that they may count",
@@ -229,12 +185,19 @@ void guardSoftmax(BandBuilder &b, ReduceOp op) {
   op->setOperand(0, masked);
 
   OpBuilder::InsertionGuard restore(b.rewriter);
-  b.rewriter.setInsertionPoint(weights);
-  if (lost)
-    spread = b.broadcast(
-        b.spoil(op.getResult(0), b.reshape(lost, shapeOf(op.getResult(0)))),
-        shape, otherDimensions(rankOf(x), column));
-  weights->setOperand(0, b.make<SubOp>(masked, spread));
+  if (Value maximum = op.getResult(0); lost) {
+    OpOperand &use = *maximum.use_begin();
+    b.rewriter.setInsertionPoint(use.getOwner());
+    use.set(b.spoil(maximum, b.reshape(lost, shapeOf(maximum))));
+  }
+  for (ArrayRef<Operation *> path : softmax->paths) {
+    b.rewriter.setInsertionPoint(path.back());
+    IRMapping copies;
+    copies.map(x, masked);
+    for (Operation *step : path.drop_back())
+      b.rewriter.clone(*step, copies);
+    path.back()->setOperand(0, copies.lookup(path.back()->getOperand(0)));
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -270,7 +233,7 @@ Value guardMaskedProduct(BandBuilder &b, MulOp op) {
         !band->isWorthSkipping(op) || b.known.lookup(scores) ||
         !findProduct(scores, band->row, band->column) ||
         isMaskedAgain(b, op, *band) ||
-        !(b.known.assumeFinite || canEstimate(scores, *band)))
+        !(b.known.assumeFinite || canEstimate(scores, band->row, band->column)))
       continue;
     Band kept = *band;
     Piece outside{makeElement(elementOf(op), 0), *band->getCommonTaints()};
