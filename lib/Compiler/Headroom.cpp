@@ -3,6 +3,7 @@
 #include "Compiler/Headroom.h"
 
 #include "Import/Bytecode/Bytecode.h"
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Support/Failure.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -64,7 +65,9 @@ llvm::Error Headroom::checkForParsing(llvm::MemoryBufferRef source) {
     return llvm::Error::success();
   StringRef text = source.getBuffer();
   sourceBytes = text.size();
-  hasRoom(isBytecode(source)
+  // An artifact's constants are copied once.
+  hasRoom(isPortableArtifact(source) ? text.size()
+          : isBytecode(source)
               ? kBytecodeStackBytes + kBytesPerThread
               : text.size() + text.count('%') * kParserBytesPerValue +
                     text.count(',') * kParserBytesPerListItem);
