@@ -2,6 +2,7 @@
 
 #include "Tool.h"
 
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Source.h"
 #include "Support/Failure.h"
 
@@ -111,6 +112,7 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 tensor_opt::readProgramFile(llvm::StringRef path) {
   auto file = readFile(path);
   if (!file || !mlir::isBytecode(**file) ||
+      mlir::topt::isPortableArtifact(**file) ||
       mlir::topt::hasChecksum((*file)->getBuffer()))
     return file;
   // What cannot be read at all gets only its error, later.
