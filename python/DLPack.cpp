@@ -19,6 +19,9 @@ static nb::dlpack::dtype_code getCode(const ElementInfo &type) {
   case ElementKind::Unsigned:
     return Code::UInt;
   case ElementKind::Float:
+    // DLPack has the 8-bit floats in our order, from 7.
+    if (type.isNarrow())
+      return Code(7 + type.type - client::F8E3M4);
     return type.isBFloat16() ? Code::Bfloat : Code::Float;
   case ElementKind::Complex:
     return Code::Complex;
@@ -27,12 +30,17 @@ static nb::dlpack::dtype_code getCode(const ElementInfo &type) {
 }
 
 nb::dlpack::dtype python::toDLPack(const ElementInfo &type) {
+  if (type.isSubByte())
+    throw nb::buffer_error(
+        ("DLPack packs " + type.numpyName + ", but here each takes a byte")
+            .str()
+            .c_str());
   return {uint8_t(getCode(type)), uint8_t(8 * type.bytes), 1};
 }
 
 const ElementInfo *python::fromDLPack(nb::dlpack::dtype given) {
   for (const ElementInfo &type : ElementInfo::all())
-    if (given == toDLPack(type))
+    if (!type.isSubByte() && given == toDLPack(type))
       return &type;
   return nullptr;
 }

@@ -211,7 +211,11 @@ Op Builder::parameter(int64_t number, const Shape &shape) {
 Op Builder::constant(const Literal &value) {
   mlir::RankedTensorType type = toType(value.shape(), state->ops.getLoc());
   RowMajor rows(value);
-  llvm::ArrayRef<char> bytes = getBytes(rows.get());
+  // An attribute must not have bits set above those of its type.
+  std::optional<Literal> cleared;
+  if (infoOf(value).isSubByte())
+    cleared = rows.get().convert(value.shape().elementType);
+  llvm::ArrayRef<char> bytes = getBytes(cleared ? *cleared : rows.get());
   // An attribute packs booleans into bits.
   auto elements = value.shape().elementType == PRED
                       ? mlir::DenseElementsAttr::get(

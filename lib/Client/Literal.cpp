@@ -157,7 +157,7 @@ Literal Literal::relayout(Layout layout) const {
 }
 
 static uint64_t saturate(double value, const ElementInfo &type) {
-  llvm::APSInt result(8 * type.bytes, type.kind != ElementKind::Signed);
+  llvm::APSInt result(type.bits, type.kind != ElementKind::Signed);
   bool isExact;
   llvm::APFloat(value).convertToInteger(result, llvm::APFloat::rmTowardZero,
                                         &isExact);

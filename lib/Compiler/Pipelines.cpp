@@ -33,6 +33,7 @@ using namespace mlir;
 
 static void addToptOptimization(OpPassManager &pm,
                                 const topt::OptimizationOptions &options) {
+  topt::addNarrowTypeLowering(pm);
   topt::addGraphOptimization(pm, options.optimize);
   if (!options.optimize)
     return;

@@ -3,6 +3,7 @@
 #include "Execution/Shape.h"
 
 #include "mlir/IR/BuiltinTypes.h"
+#include "llvm/ADT/APFloat.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace tensor_opt;
@@ -10,7 +11,8 @@ using namespace tensor_opt;
 llvm::ArrayRef<ElementInfo> ElementInfo::all() {
   using enum ElementKind;
   using enum ElementType;
-  static constexpr ElementInfo types[] = {
+  using llvm::APFloat;
+  static const ElementInfo types[] = {
       {PRED, "i1", "bool", Bool, 1},
       {S8, "i8", "int8", Signed, 1},
       {S16, "i16", "int16", Signed, 2},
@@ -20,12 +22,35 @@ llvm::ArrayRef<ElementInfo> ElementInfo::all() {
       {U16, "ui16", "uint16", Unsigned, 2},
       {U32, "ui32", "uint32", Unsigned, 4},
       {U64, "ui64", "uint64", Unsigned, 8},
-      {F16, "f16", "float16", Float, 2},
-      {BF16, "bf16", "bfloat16", Float, 2},
-      {F32, "f32", "float32", Float, 4},
-      {F64, "f64", "float64", Float, 8},
-      {C64, "complex<f32>", "complex64", Complex, 8},
-      {C128, "complex<f64>", "complex128", Complex, 16},
+      {F16, "f16", "float16", Float, 2, &APFloat::IEEEhalf()},
+      {BF16, "bf16", "bfloat16", Float, 2, &APFloat::BFloat()},
+      {F32, "f32", "float32", Float, 4, &APFloat::IEEEsingle()},
+      {F64, "f64", "float64", Float, 8, &APFloat::IEEEdouble()},
+      {C64, "complex<f32>", "complex64", Complex, 8, &APFloat::IEEEsingle()},
+      {C128, "complex<f64>", "complex128", Complex, 16, &APFloat::IEEEdouble()},
+      {S2, "i2", "int2", Signed, 1, nullptr, 2},
+      {S4, "i4", "int4", Signed, 1, nullptr, 4},
+      {U2, "ui2", "uint2", Unsigned, 1, nullptr, 2},
+      {U4, "ui4", "uint4", Unsigned, 1, nullptr, 4},
+      {F4E2M1FN, "f4E2M1FN", "float4_e2m1fn", Float, 1,
+       &APFloat::Float4E2M1FN(), 4},
+      {F6E2M3FN, "f6E2M3FN", "float6_e2m3fn", Float, 1,
+       &APFloat::Float6E2M3FN(), 6},
+      {F6E3M2FN, "f6E3M2FN", "float6_e3m2fn", Float, 1,
+       &APFloat::Float6E3M2FN(), 6},
+      {F8E3M4, "f8E3M4", "float8_e3m4", Float, 1, &APFloat::Float8E3M4()},
+      {F8E4M3, "f8E4M3", "float8_e4m3", Float, 1, &APFloat::Float8E4M3()},
+      {F8E4M3B11FNUZ, "f8E4M3B11FNUZ", "float8_e4m3b11fnuz", Float, 1,
+       &APFloat::Float8E4M3B11FNUZ()},
+      {F8E4M3FN, "f8E4M3FN", "float8_e4m3fn", Float, 1,
+       &APFloat::Float8E4M3FN()},
+      {F8E4M3FNUZ, "f8E4M3FNUZ", "float8_e4m3fnuz", Float, 1,
+       &APFloat::Float8E4M3FNUZ()},
+      {F8E5M2, "f8E5M2", "float8_e5m2", Float, 1, &APFloat::Float8E5M2()},
+      {F8E5M2FNUZ, "f8E5M2FNUZ", "float8_e5m2fnuz", Float, 1,
+       &APFloat::Float8E5M2FNUZ()},
+      {F8E8M0FNU, "f8E8M0FNU", "float8_e8m0fnu", Float, 1,
+       &APFloat::Float8E8M0FNU()},
   };
   return types;
 }

@@ -10,6 +10,10 @@
 
 #include <optional>
 
+namespace llvm {
+struct fltSemantics;
+} // namespace llvm
+
 namespace mlir {
 class Type;
 } // namespace mlir
@@ -30,6 +34,11 @@ struct ElementInfo {
     return kind == ElementKind::Float || kind == ElementKind::Complex;
   }
   bool isBFloat16() const { return type == client::BF16; }
+  /// Whether it is a float of at most 8 bits, or an integer of fewer.
+  bool isNarrow() const { return type >= client::S2; }
+  bool isSubByte() const { return bits < 8; }
+  /// Whether numpy has it only from the package ml_dtypes.
+  bool needsMlDtypes() const { return isBFloat16() || isNarrow(); }
   /// The bytes of a real number: half of a complex one.
   size_t getPartBytes() const {
     return kind == ElementKind::Complex ? bytes / 2 : bytes;
@@ -41,6 +50,10 @@ struct ElementInfo {
   llvm::StringLiteral numpyName;
   ElementKind kind;
   size_t bytes;
+  /// Of a float, or of each part of a complex number.
+  const llvm::fltSemantics *semantics = nullptr;
+  /// How many of the low bits hold the value.
+  size_t bits = 8 * bytes;
 };
 
 /// Whether a number that a user gave is one of the enumeration.

@@ -20,7 +20,7 @@ static constexpr size_t kMaxRank = 64;
 
 /// numpy's code for the type, without the byte order.
 static std::string getTypeCode(const ElementInfo &type) {
-  char kind = type.isBFloat16() ? 'V' : "biufc"[size_t(type.kind)];
+  char kind = type.needsMlDtypes() ? 'V' : "biufc"[size_t(type.kind)];
   return kind + std::to_string(type.bytes);
 }
 
@@ -66,6 +66,14 @@ llvm::Error Header::parseType() {
     return fail("it holds Python objects, which are never unpickled; save an "
                 "array of numbers");
   isBigEndian = description->starts_with(">");
+  // With ml_dtypes, numpy calls f8E5M2 a float, and the other narrow types
+  // void.
+  if (code == "f1") {
+    shape.elementType = client::F8E5M2;
+    return llvm::Error::success();
+  }
+  if (code == "V1")
+    code = "u1";
   for (const ElementInfo &type : ElementInfo::all())
     if (getTypeCode(type) == code) {
       shape.elementType = type.type;

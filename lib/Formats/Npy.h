@@ -26,7 +26,8 @@ llvm::Expected<Literal> readArchived(llvm::StringRef archive,
 /// Reads the array at the front of `contents`, and drops it from there.
 llvm::Expected<Literal> consumeNpy(llvm::StringRef &contents);
 
-/// bf16 is written as two-byte void, as numpy does with ml_dtypes.
+/// bf16 and the narrow types are written as void, as numpy does with ml_dtypes.
+/// One byte of void does not say its type, and is read as `ui8`.
 void writeNpy(const Literal &literal, llvm::raw_ostream &os);
 
 } // namespace tensor_opt

@@ -35,16 +35,19 @@ static llvm::Expected<Shape> parseShape(StringRef text) {
   return shape;
 }
 
-static const llvm::fltSemantics &getSemantics(const ElementInfo &type) {
-  if (type.getPartBytes() == 2)
-    return type.isBFloat16() ? APFloat::BFloat() : APFloat::IEEEhalf();
-  return type.getPartBytes() == 4 ? APFloat::IEEEsingle()
-                                  : APFloat::IEEEdouble();
+/// Whether `type` has values of the kind of `value`: some narrow floats lack
+/// NaN, infinities, a sign or zero.
+static bool hasKindOf(double value, const ElementInfo &type) {
+  const llvm::fltSemantics &semantics = *type.semantics;
+  if (std::isnan(value))
+    return APFloat::semanticsHasNaN(semantics);
+  return (!std::isinf(value) || APFloat::semanticsHasInf(semantics)) &&
+         (value > 0 || APFloat::semanticsHasZero(semantics));
 }
 
-/// Rounded once, to `type`. None if it is no number, or too large a one.
-static std::optional<double> parseReal(StringRef word,
-                                       const ElementInfo &type) {
+/// Rounded once. None if it is no number, or too large a one.
+static std::optional<double> parseRounded(StringRef word,
+                                          const llvm::fltSemantics &semantics) {
   double sign = word.starts_with("-") ? -1 : 1;
   StringRef magnitude = word.drop_front(sign < 0 || word.starts_with("+"));
   if (magnitude.equals_insensitive("nan"))
@@ -53,12 +56,26 @@ static std::optional<double> parseReal(StringRef word,
       magnitude.equals_insensitive("infinity"))
     return sign * INFINITY;
 
-  APFloat value(getSemantics(type));
+  APFloat value(semantics);
   auto status = llvm::expectedToOptional(
       value.convertFromString(word, APFloat::rmNearestTiesToEven));
   if (!status || !value.isFinite() || !llvm::isDigit(word.rtrim('.').back()))
     return std::nullopt;
   return value.convertToDouble();
+}
+
+static std::optional<double> parseReal(StringRef word,
+                                       const ElementInfo &type) {
+  if (!type.isNarrow())
+    return parseRounded(word, *type.semantics);
+  std::optional<double> value = parseRounded(word, APFloat::IEEEdouble());
+  if (!value || !hasKindOf(*value, type))
+    return std::nullopt;
+  if (!std::isfinite(*value))
+    return value;
+  // Some types would saturate, which would hide a mistake.
+  double largest = APFloat::getLargest(*type.semantics).convertToDouble();
+  return std::abs(*value) <= largest ? value : std::nullopt;
 }
 
 /// As Python writes them: 1, 2j, or 1-2e-3j.
@@ -93,7 +110,7 @@ static std::optional<uint64_t> parseInteger(StringRef word,
   if (!negative)
     word.consume_front("+");
   unsigned radix = word.consume_front_insensitive("0x") ? 16 : 10;
-  unsigned bits = 8 * type.bytes;
+  unsigned bits = type.bits;
   uint64_t limit = type.kind == ElementKind::Signed
                        ? uint64_t(llvm::maxIntN(bits)) + negative
                        : llvm::maxUIntN(bits) * !negative;
@@ -190,7 +207,7 @@ static std::string formatReal(double value, const ElementInfo &type) {
   };
   if (type.getPartBytes() == sizeof(double))
     return shortest(value);
-  if (type.getPartBytes() == sizeof(float) || std::rint(value) == value)
+  if (type.getPartBytes() != 2 || std::rint(value) == value)
     return shortest(float(value));
   for (int digits = 1;; ++digits) {
     std::string candidate(text,

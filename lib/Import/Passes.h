@@ -22,6 +22,10 @@ void addImport(OpPassManager &pm);
 std::unique_ptr<Pass> createSpecializeShapesPass(StringRef function,
                                                  ArrayRef<Type> argumentTypes);
 
+/// Stores the types of `isNarrowType` as bytes, in signatures too. No later
+/// pass takes them.
+void addNarrowTypeLowering(OpPassManager &pm);
+
 void registerImportPasses();
 
 } // namespace mlir::topt

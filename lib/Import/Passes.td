@@ -59,4 +59,26 @@ def SpecializeShapes : Pass<"topt-specialize-shapes", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::func::FuncDialect", "::mlir::topt::ToptDialect"];
 }
 
+def LowerNarrowTypes : Pass<"topt-lower-narrow-types", "::mlir::ModuleOp"> {
+  let summary = "Internal: store integers and floats of few bits as bytes";
+  let description = [{
+    Tensors of 2-bit and 4-bit integers, and of floats of at most 8 bits, become
+    tensors of `ui8` with those bits at the low end. An op that computes decodes
+    its operands to a byte or to `f32`, and encodes its results.
+
+    ```mlir
+    %y = topt.convert %x : (tensor<4xui4>) -> tensor<4xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    %mask = topt.constant dense<15> : tensor<4xui8>
+    %low = topt.and %x, %mask : tensor<4xui8>
+    %y = topt.convert %low : (tensor<4xui8>) -> tensor<4xf32>
+    ```
+  }];
+  let dependentDialects = ["::mlir::topt::ToptDialect"];
+}
+
 #endif // TENSOROPT_IMPORT_PASSES_TD

@@ -77,7 +77,7 @@ def test_a_wrong_loan():
         function(Lender(MATRIX.astype(float)))
     with pytest.raises(BufferError, match="byte order"):
         function(Lender(MATRIX.astype(">f4")))
-    with pytest.raises(TypeError, match="unsupported type"):
+    with pytest.raises(TypeError, match="expected 2x3xf32, but received 2x3xf8E4M3FN"):
         function(Lender(jnp.zeros((2, 3), jnp.float8_e4m3fn)))
 
 

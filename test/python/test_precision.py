@@ -82,7 +82,7 @@ def test_an_algorithm_names_the_type_of_the_sum():
 
 
 @pytest.mark.parametrize(
-    "text", [product("f8E5M2", "f32"), product("f32", "f16"), product("f32", "f32", 1, "true")]
+    "text", [product("f8E5M2", "f16"), product("f32", "f16"), product("f32", "f32", 1, "true")]
 )
 def test_other_algorithms_are_refused(text):
     with pytest.raises(tensor_opt.CompileError, match=r"'stablehlo\.dot_general' .* algorithm"):

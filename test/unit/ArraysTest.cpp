@@ -42,6 +42,10 @@ TEST(Text, ReadsOtherSpellings) {
            {"2xui8=0xff 010", "2xui8=255 10"},
            {"2xi1=True false", "2xi1=1 0"},
            {"3xcomplex<f64>=(1+2j), 3, -4j", "3xcomplex<f64>=1+2j 3+0j 0-4j"},
+           {"4xf8E4M3FN=17 19 1e-9 nan", "4xf8E4M3FN=16 20 0 nan"},
+           {"2xf8E4M3FNUZ=-1e-9 nan", "2xf8E4M3FNUZ=0 nan"},
+           {"3xf8E8M0FNU=1.4 1.5 3", "3xf8E8M0FNU=1 2 4"},
+           {"2xi4=-8 7", "2xi4=-8 7"},
            // Through a double, this would round twice and give 1.
            {"f32=1.00000005960464477539062500000001", "f32=1.0000001"},
        })

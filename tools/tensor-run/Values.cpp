@@ -39,10 +39,30 @@ static llvm::Error appendFromFile(StringRef path,
   return llvm::Error::success();
 }
 
+/// An .npy file cannot name a narrow type, so its bytes are taken for one.
+static llvm::Error nameNarrowType(Literal &value, const Shape &expected) {
+  if (value.shape().elementType != client::U8 || !infoOf(expected).isNarrow())
+    return llvm::Error::success();
+  Literal bytes = std::move(value);
+  if (llvm::Error error =
+          allocateLiteral({expected.elementType, bytes.shape().sizes})
+              .moveInto(value))
+    return error;
+  llvm::copy(getBytes(bytes), static_cast<char *>(value.data()));
+  return llvm::Error::success();
+}
+
 static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
                                 std::vector<Literal> &values) {
-  if (flag.consume_front("@") || flag.consume_front("*"))
-    return appendFromFile(flag, values);
+  if (flag.consume_front("@") || flag.consume_front("*")) {
+    size_t first = values.size();
+    if (llvm::Error error = appendFromFile(flag, values))
+      return error;
+    for (size_t i = first; i < std::min(values.size(), shapes.size()); ++i)
+      if (llvm::Error error = nameNarrowType(values[i], shapes[i]))
+        return error;
+    return llvm::Error::success();
+  }
   if (flag.ends_with_insensitive(".npy") || flag.ends_with_insensitive(".npz"))
     return fail("write @ before the name of a file, and nothing else");
   llvm::Expected<Literal> value = parseLiteral(

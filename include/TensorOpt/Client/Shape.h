@@ -11,7 +11,8 @@
 
 namespace tensor_opt::client {
 
-/// Named as in XLA. C64 is a pair of F32, and C128 a pair of F64.
+/// Named as in XLA. C64 is a pair of F32, and C128 a pair of F64. An element
+/// of fewer than 8 bits takes a byte, and is its low bits.
 enum ElementType : uint8_t {
   // clang-format off
   PRED,
@@ -19,10 +20,15 @@ enum ElementType : uint8_t {
   U8, U16, U32, U64,
   F16, BF16, F32, F64,
   C64, C128,
+  S2, S4, U2, U4,
+  F4E2M1FN, F6E2M3FN, F6E3M2FN,
+  F8E3M4, F8E4M3, F8E4M3B11FNUZ, F8E4M3FN, F8E4M3FNUZ,
+  F8E5M2, F8E5M2FNUZ, F8E8M0FNU,
   // clang-format on
 };
 
-/// The element type that the C++ type `T` stands for. F16 and BF16 have none.
+/// The element type that the C++ type `T` stands for. Floats below 32 bits
+/// and integers below 8 have none.
 template <typename T>
 constexpr ElementType elementTypeOf() {
   if constexpr (std::is_same_v<T, bool>) {

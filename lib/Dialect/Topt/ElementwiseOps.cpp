@@ -74,6 +74,10 @@ LogicalResult BitcastOp::verify() {
   if (widthOf(elementOf(wide)) < widthOf(elementOf(narrow)))
     std::swap(wide, narrow);
 
+  if (widthOf(elementOf(wide)) % widthOf(elementOf(narrow)) != 0)
+    return check.fail("needs one width to divide the other, but casts between ",
+                      elementOf(wide), " and ", elementOf(narrow));
+
   Sizes shape(shapeOf(wide));
   int64_t ratio = widthOf(elementOf(wide)) / widthOf(elementOf(narrow));
   if (ratio > 1)

@@ -234,7 +234,7 @@ LogicalResult TridiagonalSolveOp::infer(const Checker &check, Adaptor op,
   Type element = elementOf(rhs);
   Sizes shape;
   if (!check.sameElement("operands", op.getOperands()) ||
-      !check.that(!element.isF16() && !element.isBF16(),
+      !check.that(widthOf(element) >= 32,
                   "needs elements of 32 bits or more, but has ", element) ||
       !check.sameShape("diagonals", op.getOperands().drop_back(), shape) ||
       !check.minimumRank("each diagonal", op.getMain(), 1))

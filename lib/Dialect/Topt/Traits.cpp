@@ -2,6 +2,7 @@
 
 #include "Dialect/Topt/Checker.h"
 #include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/NarrowTypes.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
@@ -19,6 +20,8 @@ static unsigned kindOf(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     if (isa<Float32Type, Float64Type>(complex.getElementType()))
       return ComplexKind;
+  if (isNarrowType(type))
+    return isa<FloatType>(type) ? FloatKind : IntegerKind;
   return 0;
 }
 

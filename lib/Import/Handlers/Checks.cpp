@@ -1,6 +1,7 @@
 //===- Checks.cpp - Expectations and shape assertions ---------------------===//
 
 #include "Runtime/Library/Checks.h"
+#include "Dialect/Topt/NarrowTypes.h"
 #include "Import/Handlers/Builtins.h"
 #include "Support/Types.h"
 
@@ -48,6 +49,13 @@ static LogicalResult expect(ForeignOp &op, StringRef name,
       !op.require(op.operands[0].getType() == op.operands[1].getType(),
                   "needs operands of one type"))
     return failure();
+  if (Type element = elementOf(op.operands[0]); isNarrowType(element)) {
+    if (!op.require(expectation != Expectation::Ulps || element.isInteger(),
+                    "cannot count the ULP of floats below 16 bits"))
+      return failure();
+    for (Value &operand : op.operands)
+      operand = op.convert(operand, op.b.getF32Type());
+  }
   RankedTensorType type = typeOf(op.operands[0]);
   bool isComplex = isa<ComplexType>(type.getElementType());
   Type part = getRealPart(type.getElementType());

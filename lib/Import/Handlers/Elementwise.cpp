@@ -1,5 +1,6 @@
 //===- Elementwise.cpp - Constants, and ops on each element alone ---------===//
 
+#include "Dialect/Topt/NarrowTypes.h"
 #include "Import/Handlers/Builtins.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -188,6 +189,9 @@ static LogicalResult importIsInfinite(ForeignOp &op, int sign) {
       !op.require(isa<FloatType>(elementOf(op.operands[0])), "needs floats"))
     return failure();
   constexpr double infinity = std::numeric_limits<double>::infinity();
+  // Most narrow types have no infinity to compare with.
+  if (isNarrowType(elementOf(op.operands[0])))
+    op.operands[0] = op.convert(op.operands[0], op.b.getF32Type());
   Value x = sign ? op.operands[0] : op.apply<AbsOp>(op.operands[0]);
   return op.replace(op.compare(
       Comparison::EQ, x, op.splatLike(x, sign < 0 ? -infinity : infinity)));

@@ -1,5 +1,6 @@
 //===- Precision.cpp - The types in which a product is computed -----------===//
 
+#include "Dialect/Topt/NarrowTypes.h"
 #include "Import/Handlers/Builtins.h"
 #include "Support/Types.h"
 
@@ -10,9 +11,11 @@ using namespace mlir::topt;
 
 namespace {
 struct Algorithm {
-  StringLiteral operands, accumulation;
+  StringRef operands, accumulation;
   /// More than one stands for operands in several parts, which approach f32.
   int64_t numProducts;
+  /// Only 8-bit floats may differ from one side to the other.
+  StringRef rhs = operands;
 };
 } // namespace
 
@@ -39,39 +42,52 @@ static bool checkPrecisions(ForeignOp &op) {
   return isDefault;
 }
 
-/// Null after an error.
-static const Algorithm *readAlgorithm(ForeignOp &op) {
+static bool isFloat8(StringRef name) {
+  return llvm::is_contained<StringRef>({"f8E3M4", "f8E4M3", "f8E4M3B11FNUZ",
+                                        "f8E4M3FN", "f8E4M3FNUZ", "f8E5M2",
+                                        "f8E5M2FNUZ"},
+                                       name);
+}
+
+/// None after an error.
+static std::optional<Algorithm> readAlgorithm(ForeignOp &op) {
   op.unpack("algorithm");
   StringRef lhs = op.string("lhs_precision_type");
   StringRef rhs = op.string("rhs_precision_type");
   StringRef accumulation = op.string("accumulation_type");
   int64_t numProducts = op.integer("num_primitive_operations");
-  const Algorithm *found = llvm::find_if(algorithms, [&](Algorithm known) {
+  bool isOfFloat8 = isFloat8(lhs) && isFloat8(rhs) && accumulation == "f32" &&
+                    numProducts == 1;
+  bool isListed = llvm::any_of(algorithms, [&](Algorithm known) {
     return known.operands == lhs && known.operands == rhs &&
            known.accumulation == accumulation &&
            known.numProducts == numProducts;
   });
-  op.require(found != std::end(algorithms),
+  op.require(isOfFloat8 || isListed,
              "asks for an algorithm that is not supported: " + lhs + " by " +
                  rhs + " into " + accumulation +
                  ", with num_primitive_operations = " + Twine(numProducts));
   for (StringRef count : {"lhs_component_count", "rhs_component_count"})
     op.require(op.integer(count) == 1,
                "supports only algorithms with " + count + " = 1");
-  op.require(!op.choice("allow_imprecise_accumulation", {"false", "true"}),
-             "supports no algorithm with allow_imprecise_accumulation");
+  op.require(!op.choice("allow_imprecise_accumulation", {"false", "true"}) ||
+                 isOfFloat8,
+             "supports allow_imprecise_accumulation only in an algorithm for "
+             "8-bit floats");
   for (Value operand : op.operands)
     op.require(!isa<ComplexType>(elementOf(operand)),
                "supports no algorithm for complex operands");
-  return op.isSound() ? found : nullptr;
+  if (!op.isSound())
+    return std::nullopt;
+  return Algorithm{lhs, accumulation, numProducts, rhs};
 }
 
-static Value roundOperand(ForeignOp &op, Value operand, Algorithm algorithm) {
-  if (algorithm.numProducts == 1 && algorithm.operands != "tf32")
-    return op.convert(operand,
-                      parseType(algorithm.operands, op.b.getContext()));
+static Value roundOperand(ForeignOp &op, Value operand, StringRef type,
+                          int64_t numProducts) {
+  if (numProducts == 1 && type != "tf32")
+    return op.convert(operand, parseType(type, op.b.getContext()));
   operand = op.convert(operand, op.b.getF32Type());
-  if (algorithm.numProducts > 1)
+  if (numProducts > 1)
     return operand;
   return ReducePrecisionOp::create(op.b, op.loc, operand.getType(), operand,
                                    /*exponent_bits=*/8, /*mantissa_bits=*/10);
@@ -84,7 +100,8 @@ static Value multiplyUnrounded(ForeignOp &op, StringRef opName) {
   for (Value operand : op.operands) {
     auto part = dyn_cast<FloatType>(getRealPart(elementOf(operand)));
     rounds |= part && part != result &&
-              (result.isInteger() ||
+              (result.isInteger() || isNarrowType(result) ||
+               (isa<Float8E8M0FNUType>(part) && result.isF16()) ||
                part.getWidth() >= result.getIntOrFloatBitWidth());
     isDouble |= part && part.isF64();
   }
@@ -99,14 +116,15 @@ static Value multiplyUnrounded(ForeignOp &op, StringRef opName) {
 
 Value topt::createProduct(ForeignOp &op, StringRef opName) {
   bool isDefault = checkPrecisions(op);
-  const Algorithm *algorithm =
-      op.find("algorithm") ? readAlgorithm(op) : nullptr;
+  std::optional<Algorithm> algorithm =
+      op.find("algorithm") ? readAlgorithm(op) : std::nullopt;
   auto declared = dyn_cast<RankedTensorType>(op.types[0]);
   if (!algorithm || !declared ||
       !op.require(isDefault, "needs the precision DEFAULT with an algorithm"))
     return multiplyUnrounded(op, opName);
-  for (Value &operand : op.operands)
-    operand = roundOperand(op, operand, *algorithm);
+  for (auto [operand, type] :
+       llvm::zip(op.operands, std::array{algorithm->operands, algorithm->rhs}))
+    operand = roundOperand(op, operand, type, algorithm->numProducts);
   op.types[0] =
       declared.clone(parseType(algorithm->accumulation, op.b.getContext()));
   return op.convert(op.create(opName)->getResult(0), declared.getElementType());

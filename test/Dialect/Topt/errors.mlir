@@ -1,8 +1,8 @@
 // RUN: tensor-opt %s --split-input-file --verify-diagnostics
 
-func.func @unsupported_element(%a: tensor<4xi4>) {
+func.func @unsupported_element(%a: tensor<4xi3>) {
   // expected-error @+1 {{operand #0 must be ranked tensor of integer, float or complex values}}
-  %0 = topt.neg %a : (tensor<4xi4>) -> tensor<4xi4>
+  %0 = topt.neg %a : (tensor<4xi3>) -> tensor<4xi3>
   return
 }
 
@@ -99,6 +99,14 @@ func.func @complex_of_halves(%a: tensor<f16>) {
 func.func @convert_shape(%a: tensor<4xf32>) {
   // expected-error @+1 {{operand and result must have one shape, but have [4] and [2, 2]}}
   %0 = topt.convert %a : (tensor<4xf32>) -> tensor<2x2xi32>
+  return
+}
+
+// -----
+
+func.func @bitcast_part_of_an_element(%a: tensor<i8>) {
+  // expected-error @+1 {{needs one width to divide the other, but casts between 'i8' and 'f6E2M3FN'}}
+  %0 = topt.bitcast %a : (tensor<i8>) -> tensor<f6E2M3FN>
   return
 }
 

@@ -2,6 +2,8 @@
 
 #include "Dialect/Topt/Canonical/Rules.h"
 
+#include "Dialect/Topt/NarrowTypes.h"
+
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::topt {
@@ -96,7 +98,7 @@ SmallVector<Value> GraphBuilder::apply(Region &region, ValueRange arguments) {
 
 static bool isFilled(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor &&
+  return tensor && !isNarrowTensor(tensor) &&
          llvm::all_of(tensor.getShape(), [](int64_t size) { return size > 0; });
 }
 
@@ -121,7 +123,8 @@ struct RulePattern : RewritePattern {
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!hasKnownSizes(op) || !llvm::all_of(op->getOperands(), hasFilledSource))
+    if (!hasKnownSizes(op) || usesNarrowType(op) ||
+        !llvm::all_of(op->getOperands(), hasFilledSource))
       return failure();
 
     GraphBuilder builder(rewriter, op->getLoc());

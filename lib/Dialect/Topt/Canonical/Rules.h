@@ -51,7 +51,7 @@ bool isElementwise(Region &region);
 /// A *rule* is a function that gives the value, or the values, that replace an
 /// op. To decline it gives none, and must have made nothing. All sizes are
 /// known and above 0 in the tensors of the op, and in the first three operands
-/// of the topt ops that feed it.
+/// of the topt ops that feed it. None of those has a narrow type.
 class Rules {
 public:
   explicit Rules(RewritePatternSet &patterns) : patterns(patterns) {}

@@ -1,6 +1,7 @@
 //===- Elementwise.cpp - Folds of elementwise ops -------------------------===//
 
 #include "Dialect/Topt/Constants.h"
+#include "Dialect/Topt/NarrowTypes.h"
 #include "Dialect/Topt/Queries.h"
 
 namespace mlir::topt {
@@ -142,7 +143,8 @@ static OpFoldResult foldIdentities(Operation *op,
 OpFoldResult detail::foldElementwise(Operation *op,
                                      ArrayRef<Attribute> constants) {
   RankedTensorType type = typeOf(op->getResult(0));
-  if (!type.hasStaticShape() || type.getNumElements() == 0)
+  if (!type.hasStaticShape() || type.getNumElements() == 0 ||
+      usesNarrowType(op))
     return {};
   if (isElementwise(op))
     if (Attribute constant = foldConstants(op, constants))
