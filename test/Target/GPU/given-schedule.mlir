@@ -93,3 +93,27 @@ topt_kernel.kernel @large(%x: f32) -> tensor<1024xf32> attributes {shared_loops 
   }
   topt_kernel.yield %y : tensor<1024xf32>
 }
+
+// -----
+
+// An accumulator takes 1,024 terms, which are 256 steps of this width.
+// CHECK-LABEL: gpu.func @total(
+// CHECK:         scf.for %{{.*}} to %c4{{(_[0-9]+)?}} step
+// CHECK:           scf.for
+// CHECK:             vector.load {{.*}} vector<4xf32>
+func.func @main(%x: memref<4096xf32>, %y: memref<1xf32>) {
+  topt_kernel.launch @total(%x, %y) : (memref<4096xf32>, memref<1xf32>) -> ()
+  return
+}
+topt_kernel.kernel @total(%x: tensor<4096xf32>) -> tensor<f32> attributes {shared_loops = 0,
+    gpu_schedule = #topt_kernel.gpu_schedule<threads = 32, tile = [],
+      chains = [#topt_kernel.gpu_reduction<lanes = 1, laneStride = 1, width = 4, turns = 1>]>} {
+  %zero = arith.constant 0.0 : f32
+  %y = topt_kernel.stage [] reduce [4096] inits(%zero : f32) -> tensor<f32> {
+  ^bb0(%i: index, %sum: f32):
+    %term = topt_kernel.read %x[%i] : tensor<4096xf32>
+    %next = arith.addf %sum, %term : f32
+    topt_kernel.yield %next : f32
+  }
+  topt_kernel.yield %y : tensor<f32>
+}

@@ -129,7 +129,7 @@ Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
 /// Those of `steps` that are among `count` steps from `first`.
 Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
                           int64_t count, const Scalars &sums) {
-  int64_t length = kSumBlock / turns;
+  int64_t length = kSumBlock / (turns * width);
   if (count <= length || !roundsTotals(stage) || stage.sumsInOrder())
     return b.foldIndex(b.getMaximum(steps.begin, first),
                        b.getMinimum(steps.end, first + count), steps.count,
