@@ -10,9 +10,6 @@ namespace mlir::topt {
 #define GEN_PASS_DECL
 #include "Conversion/Passes.h.inc"
 
-/// Marks each loop that comes from a `topt.while`, which a caller may stop.
-constexpr llvm::StringLiteral interruptibleAttrName = "topt.interruptible";
-
 class Lowering;
 
 /// A target's own algorithms, for ops whose sizes are known.

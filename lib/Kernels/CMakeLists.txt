@@ -1,7 +1,6 @@
 topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormation)
 
 topt_add_library(TensorOptKernels
-  Analysis/IndexExpr.cpp
   Analysis/KernelCost.cpp
   Analysis/StageCost.cpp
   Analysis/StageInfo.cpp

@@ -9,9 +9,9 @@
 #ifndef TENSOROPT_KERNELS_REBUILDER_H
 #define TENSOROPT_KERNELS_REBUILDER_H
 
-#include "Kernels/Analysis/IndexExpr.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
+#include "Support/IndexExpr.h"
 
 namespace mlir::topt {
 

@@ -9,4 +9,5 @@ topt_add_library(TensorOptKernelDialect
   CpuSchedule.cpp
   Kernel.cpp
   KernelOps.cpp
-  LapackCall.cpp)
+  LapackCall.cpp
+  LINK TensorOptSupport)

@@ -1,7 +1,9 @@
 //===- Kernel.cpp - Kernels, sequences and their launches -----------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Support/IndexExpr.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
@@ -42,33 +44,111 @@ ArrayRef<int64_t> KernelOp::getCutLoops(bool splitsTerms) {
                      : getParallelLoops(first).take_front(getSharedLoops());
 }
 
+static bool isOnScalars(Operation *op) {
+  return llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
+}
+
+/// A tile of `producer` holds only what lies at the same `shared` indices.
+static bool staysInTile(IndexAlgebra &algebra, IndexExpr position,
+                        ArrayRef<IndexExpr> shared, StageOp producer) {
+  int64_t size =
+      ShapedType::getNumElements(producer.getShape().drop_front(shared.size()));
+  Interval range = algebra.getRange(
+      position -
+      linearize(shared, producer.getShape().take_front(shared.size())) * size);
+  return shared.empty() || (range.low >= 0 && range.high < size);
+}
+
+/// The schedules move a stage's arrays, and know these ways to reach them.
+static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
+  SmallVector<int64_t> loops(getParallelLoops(stage));
+  if (auto reduction = dyn_cast<StageOp>(stage))
+    llvm::append_range(loops, reduction.getReduced());
+  Block &body = stage->getRegion(0).front();
+  IndexAlgebra algebra;
+  Point point;
+  for (auto [index, extent] : llvm::zip(body.getArguments(), loops))
+    point.push_back(algebra.declare(index, Interval::below(extent)));
+  point.truncate(sharedLoops);
+  DenseMap<Value, IndexExpr> indices;
+  auto getIndex = [&](Value value) {
+    return indices.contains(value) ? indices.at(value) : algebra.of(value);
+  };
+  auto verify = [&](Operation *op) -> WalkResult {
+    if (std::optional<IndexExpr> index = algebra.interpret(op, getIndex))
+      indices[op->getResult(0)] = *index;
+    if (isa<NeededIfOp>(op) && op->getParentOp() != stage)
+      return op->emitOpError("must stand directly in the body of its stage");
+    if (!isa<ReadOp, memref::AllocaOp, memref::LoadOp, memref::StoreOp,
+             memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op) &&
+        !isOnScalars(op))
+      return op->emitOpError(
+          "must have only scalars in a kernel, which reads tensors by "
+          "'topt_kernel.read' and reaches memrefs by element");
+    auto read = dyn_cast<ReadOp>(op);
+    if (!read || isa<BlockArgument>(read.getSource()))
+      return success();
+    auto producer = read.getSource().getDefiningOp<StageOp>();
+    if (!producer)
+      return op->emitOpError("must read an argument of its kernel, or a stage");
+    if (!staysInTile(algebra, getIndex(read.getPosition()), point, producer))
+      return op->emitOpError(
+                 "must read another stage only at the same point of the ")
+             << sharedLoops << " shared loops";
+    return success();
+  };
+  return failure(body.walk(verify).wasInterrupted());
+}
+
 LogicalResult KernelOp::verifyRegions() {
+  for (Type type : getArgumentTypes())
+    if (auto tensor = dyn_cast<RankedTensorType>(type);
+        tensor ? !tensor.hasStaticShape() : !type.isIntOrIndexOrFloat())
+      return emitOpError(
+                 "must take real scalars and tensors of known size, but takes ")
+             << type;
   SmallVector<Operation *> stages = getStages();
   if (stages.empty() ||
       (stages.size() > 1 && llvm::any_of(stages, llvm::IsaPred<ProcedureOp>)))
     return emitOpError("must hold stages, or one procedure");
-  for (Operation *stage : stages)
+  ArrayRef<int64_t> shared = getCutLoops(/*splitsTerms=*/false);
+  for (Operation *stage : stages) {
     if (ArrayRef<int64_t> loops = getParallelLoops(stage);
         loops.size() < getSharedLoops() ||
-        loops.take_front(getSharedLoops()) != getCutLoops(false))
+        loops.take_front(shared.size()) != shared)
       return stage->emitOpError("must share the first ")
              << getSharedLoops() << " loops of its kernel, but has [" << loops
              << "]";
+    if (failed(verifyAccesses(stage, shared.size())))
+      return failure();
+  }
   for (Operation &op : front().without_terminator())
     if (!isa<StageOp, ProcedureOp, tensor::EmptyOp>(op) &&
         (op.getNumResults() != 1 || op.getNumRegions() != 0 ||
-         !isMemoryEffectFree(&op) ||
-         llvm::any_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>) ||
-         isa<ShapedType>(op.getResult(0).getType())))
+         !isMemoryEffectFree(&op) || !isOnScalars(&op)))
       return op.emitOpError("must make one scalar of scalars, to stand beside "
                             "the stages of a kernel");
+  // Each result has a buffer of its own.
+  DenseSet<Value> returned;
   if (!isa<YieldOp>(front().back()) ||
       !llvm::equal(getReturned().getTypes(), getResultTypes()) ||
       !llvm::all_of(getReturned(), [&](Value result) {
-        return llvm::is_contained(stages, result.getDefiningOp());
+        return isa_and_present<StageOp, ProcedureOp>(result.getDefiningOp()) &&
+               returned.insert(result).second;
       }))
-    return emitOpError("must yield results of its stages, of the types (")
+    return emitOpError(
+               "must yield results of its stages, each once, of the types (")
            << getResultTypes() << ")";
+  // It works in those buffers, which take the place of its inits.
+  if (auto procedure = dyn_cast<ProcedureOp>(stages.front())) {
+    if (returned.size() != procedure.getNumResults())
+      return emitOpError("must yield every result of its procedure");
+    for (Value init : procedure.getInits())
+      if (isa<BlockArgument>(init) && !init.hasOneUse())
+        return emitOpError(
+            "must use an init of its procedure for nothing else");
+  }
   return getScheduleAttr() ? getScheduleAttr().verifyOn(*this) : success();
 }
 

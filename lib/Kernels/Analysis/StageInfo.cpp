@@ -291,9 +291,9 @@ void StageInfo::findCombiners(kernel::StageOp stage) {
   }
 }
 
-bool StageInfo::hasMark(StringRef name) const {
+bool StageInfo::hasMark(marks::Mark<UnitAttr> mark) const {
   return llvm::any_of(combiners, [&](const Combiner &combiner) {
-    return bool(combiner.op->getDiscardableAttr(name));
+    return bool(mark.get(combiner.op));
   });
 }
 

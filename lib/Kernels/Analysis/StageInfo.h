@@ -6,7 +6,7 @@
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
 #include "Dialect/Roundings.h"
-#include "Kernels/Analysis/IndexExpr.h"
+#include "Support/IndexExpr.h"
 
 namespace mlir::topt {
 
@@ -102,9 +102,9 @@ public:
   /// One for each result, or none.
   ArrayRef<Combiner> getCombiners() const { return combiners; }
   /// Whether each result must add its terms one by one, in order.
-  bool sumsInOrder() const { return hasMark(marks::inOrder.name); }
+  bool sumsInOrder() const { return hasMark(marks::inOrder); }
   /// Whether it must add as another sum does, and so take in nothing else.
-  bool isCompared() const { return hasMark(marks::compared.name); }
+  bool isCompared() const { return hasMark(marks::compared); }
   const std::optional<Product> &getProduct() const { return product; }
   /// The product that it would be, if its column operand lay in any order.
   std::optional<Product> findProduct() const;
@@ -121,7 +121,7 @@ private:
   IndexExpr getIndex(Value value);
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
-  bool hasMark(StringRef name) const;
+  bool hasMark(marks::Mark<UnitAttr> mark) const;
   bool runsBetterAlongTerms(const Product &found) const;
 
   Operation *op;

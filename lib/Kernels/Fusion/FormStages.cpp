@@ -1,10 +1,10 @@
 //===- FormStages.cpp - From linalg's maps and reductions to stages -------===//
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Kernels/Analysis/IndexExpr.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Passes.h"
+#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"

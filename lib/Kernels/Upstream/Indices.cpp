@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Kernels/Analysis/IndexExpr.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
+#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"

@@ -234,7 +234,6 @@ LogicalResult BufferLowering::lower(Operation *op) {
                         getElementType(buffer),
                         bufferTypes.at(buffer).getNumElements())));
       })
-      .Case([&](memref::DeallocOp) {})
       .Case([&](memref::ReinterpretCastOp cast) {
         isLowered = cast.getStaticOffsets()[0] == 0;
         // A pointer of its own, since the two buffers differ in size.

@@ -163,7 +163,7 @@ LogicalResult HostLowering::run(func::FuncOp function) {
     if (isa<gpu::LaunchFuncOp>(op) ||
         (call && call.getCallee() != calls::kMultiply) ||
         (isa<memref::MemRefDialect>(op->getDialect()) &&
-         !isa<memref::ViewOp, memref::DeallocOp>(op)))
+         !isa<memref::ViewOp>(op)))
       ops.push_back(op);
   });
   for (Operation *op : ops) {

@@ -192,13 +192,12 @@ LogicalResult simt::checkSchedule(KernelOp op) {
   return success();
 }
 
-static std::string describe(GpuScheduleAttr schedule) {
-  std::string text = "schedule:";
+static void explainSchedule(KernelOp kernel, GpuScheduleAttr schedule) {
   if (!schedule.getTile().empty())
-    text += " tiles of " + formatSizes(schedule.getTile()) + ";";
-  for (Attribute plan : schedule.getChains())
-    text += " " + StringRef(llvm::to_string(plan)).split("gpu_").second.str();
-  return text;
+    explainKernel(kernel, "tile: {0}", formatSizes(schedule.getTile()));
+  for (auto [number, plan] : llvm::enumerate(schedule.getChains()))
+    explainKernel(kernel, "chain {0}: {1}", number,
+                  StringRef(llvm::to_string(plan)).split("gpu_").second);
 }
 
 namespace {
@@ -234,7 +233,7 @@ struct ChooseGpuSchedules
       GpuScheduleAttr schedule =
           chooseSchedule(kernel, threads, ownsGrid, optimize);
       if (wantsRemarks(&getContext()))
-        explainKernel(kernel, "{0}", describe(schedule));
+        explainSchedule(kernel, schedule);
       if (kernel.getGpuScheduleAttr())
         symbols.insert(kernel = kernel.clone());
       kernel.setGpuScheduleAttr(schedule);

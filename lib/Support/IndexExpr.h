@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSOROPT_KERNELS_ANALYSIS_INDEXEXPR_H
-#define TENSOROPT_KERNELS_ANALYSIS_INDEXEXPR_H
+#ifndef TENSOROPT_SUPPORT_INDEXEXPR_H
+#define TENSOROPT_SUPPORT_INDEXEXPR_H
 
 #include "Support/Interval.h"
 
@@ -114,4 +114,4 @@ private:
 
 } // namespace mlir::topt
 
-#endif // TENSOROPT_KERNELS_ANALYSIS_INDEXEXPR_H
+#endif // TENSOROPT_SUPPORT_INDEXEXPR_H

@@ -1,6 +1,6 @@
 //===- IndexExpr.cpp - Index arithmetic that knows its ranges -------------===//
 
-#include "Kernels/Analysis/IndexExpr.h"
+#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
