@@ -16,6 +16,10 @@ SmallVector<func::FuncOp> getCallees(Operation *root, SymbolTable &symbols);
 /// what the importer relies on, and what it would erase before a handler runs.
 LogicalResult checkStructure(ModuleOp module);
 
+/// Makes a tuple of each future of an asynchronous op, and a tensor of each
+/// buffer that XLA would pin in memory.
+void makeTypesPlain(ModuleOp module);
+
 /// Replaces each tuple with its leaves, and drops each token. Does nothing if
 /// the op of a host uses one.
 LogicalResult flattenTuples(ModuleOp module);
@@ -29,6 +33,8 @@ FailureOr<bool> bindPlatformIndex(ModuleOp module, int64_t index);
 /// Specialises each function that is not called, and has static arguments but
 /// ops that wait.
 LogicalResult specializeStaticEntries(ModuleOp module);
+
+bool isToken(Type type);
 
 } // namespace mlir::topt
 

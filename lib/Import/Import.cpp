@@ -78,27 +78,35 @@ static LogicalResult importFunctions(ModuleOp module, Importer &importer) {
   return failure(importer.hasRefused());
 }
 
-static DictionaryAttr withoutSharding(DictionaryAttr attributes) {
+static bool isOfUnknownDialect(Attribute attribute) {
+  return attribute
+      .walk([](OpaqueAttr) { return WalkResult::interrupt(); },
+            [](OpaqueType) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+static DictionaryAttr withoutForeign(DictionaryAttr attributes) {
   SmallVector<NamedAttribute> kept;
   for (NamedAttribute attribute : attributes)
     if (StringRef name = attribute.getName();
-        !name.starts_with("mhlo.") && !name.starts_with("sdy."))
+        (!name.starts_with("mhlo.") || name == "mhlo.memory_kind") &&
+        !name.starts_with("sdy.") && !isOfUnknownDialect(attribute.getValue()))
       kept.push_back(attribute);
   return DictionaryAttr::getWithSorted(attributes.getContext(), kept);
 }
 
 /// Leaves no attribute that only a tool with the foreign dialects could parse.
-static void dropSharding(ModuleOp module) {
+static void dropForeignAttributes(ModuleOp module) {
   module.walk([](Operation *op) {
-    if (isa<ModuleOp, func::FuncOp, func::CallOp>(op))
+    if (isa<ModuleOp, func::FuncOp, func::CallOp, func::ReturnOp>(op))
       op->setDiscardableAttrs(
-          withoutSharding(op->getDiscardableAttrDictionary()));
+          withoutForeign(op->getDiscardableAttrDictionary()));
     if (auto function = dyn_cast<func::FuncOp>(op)) {
       SmallVector<DictionaryAttr> arguments, results;
       function.getAllArgAttrs(arguments);
       function.getAllResultAttrs(results);
-      function.setAllArgAttrs(llvm::map_to_vector(arguments, withoutSharding));
-      function.setAllResultAttrs(llvm::map_to_vector(results, withoutSharding));
+      function.setAllArgAttrs(llvm::map_to_vector(arguments, withoutForeign));
+      function.setAllResultAttrs(llvm::map_to_vector(results, withoutForeign));
     }
   });
 }
@@ -113,7 +121,10 @@ struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
   }
 
   LogicalResult importModule(ModuleOp module) {
-    if (failed(checkStructure(module)) || failed(flattenTuples(module)))
+    if (failed(checkStructure(module)))
+      return failure();
+    makeTypesPlain(module);
+    if (failed(flattenTuples(module)))
       return failure();
     FailureOr<bool> hasPlatforms = bindPlatformIndex(module, platformIndex);
     if (failed(hasPlatforms))
@@ -121,7 +132,7 @@ struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
     Importer importer(&getContext(), /*evaluates=*/*hasPlatforms);
     if (failed(importFunctions(module, importer)))
       return failure();
-    dropSharding(module);
+    dropForeignAttributes(module);
     // The input is a user's, so this holds even if verifying is switched off.
     return failure(failed(verify(module)) ||
                    failed(specializeStaticEntries(module)));

@@ -311,8 +311,8 @@ void Importer::evaluate(Operation *op) {
 }
 
 static StringRef explainRefusal(StringRef name) {
-  for (StringRef word : {".all_", ".collective_", ".reduce_scatter",
-                         "cross-replica", "_unreduced", ".async_"})
+  for (StringRef word :
+       {".all_", ".collective_", ".reduce_scatter", "_unreduced"})
     if (name.contains(word))
       return ": it is a collective, but a program runs on one device";
   for (StringRef word : {"callback", ".infeed", ".outfeed", ".send", ".recv"})

@@ -2,9 +2,9 @@
 
 // Each name is reported once, and all in one go.
 func.func @refused(%x: tensor<4xf32>, %token: !stablehlo.token) {
-  // expected-error @+1 {{'stablehlo.all_gather' is not supported: it is a collective}}
-  %0 = "stablehlo.all_gather"(%x) <{all_gather_dim = 0 : i64}> : (tensor<4xf32>) -> tensor<8xf32>
-  %1 = "stablehlo.all_gather"(%x) <{all_gather_dim = 0 : i64}> : (tensor<4xf32>) -> tensor<8xf32>
+  // expected-error @+1 {{'sdy.all_gather' is not supported: it is a collective}}
+  %0 = "sdy.all_gather"(%x) : (tensor<4xf32>) -> tensor<8xf32>
+  %1 = "sdy.all_gather"(%x) : (tensor<4xf32>) -> tensor<8xf32>
   // expected-error @+1 {{'stablehlo.infeed' is not supported: a program cannot call back to its host}}
   %2:2 = "stablehlo.infeed"(%token) : (!stablehlo.token) -> (tensor<f32>, !stablehlo.token)
   // expected-error @+1 {{the custom call 'xla_ffi_python_cpu_callback' is not supported: a program cannot call back}}

@@ -52,13 +52,5 @@ def test_a_call_back_to_python(function):
     assert_refused("callback", function, X)
 
 
-def test_a_collective():
-    mesh = jax.sharding.Mesh(jax.devices()[:1], "i")
-    total = jax.shard_map(
-        lambda x: jax.lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()
-    )
-    assert_refused("all_reduce", total, X)
-
-
 def test_a_custom_call_with_no_handler():
     assert_refused("my_kernel", jax.ffi.ffi_call("my_kernel", RESULT), X)

@@ -16,6 +16,8 @@ Builtins::Builtins() {
   addRandom();
   addDeprecated();
   addBatchNorm();
+  addCollectives();
+  addSparse();
   addCustomCalls();
   addChecks();
   addTensorFlow();

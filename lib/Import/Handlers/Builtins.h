@@ -44,6 +44,8 @@ private:
   void addRandom();
   void addDeprecated();
   void addBatchNorm();
+  void addCollectives();
+  void addSparse();
   void addCustomCalls();
   void addChecks();
   void addTensorFlow();

@@ -3,7 +3,6 @@
 #include "Import/Handlers/Builtins.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -181,15 +180,6 @@ static LogicalResult importMap(ForeignOp &op) {
   return op.replace(*results);
 }
 
-static LogicalResult importDeviceId(ForeignOp &op, StringRef count) {
-  auto devices =
-      op.op->getParentOfType<ModuleOp>()->getAttrOfType<IntegerAttr>(count);
-  if (!op.require(!devices || devices.getValue().isOne(),
-                  "tells devices apart, but a program runs on one"))
-    return failure();
-  return op.replace(op.splat(op.b.getIntegerType(32, false), {}, 0));
-}
-
 void Builtins::addControlFlow() {
   // JAX ends the combiners that its custom calls name as it ends regions.
   ops["stablehlo.return"] = {
@@ -198,18 +188,14 @@ void Builtins::addControlFlow() {
   ops["stablehlo.composite"] = {Needs::Sizes, importComposite};
   ops["stablehlo.map"] = {Needs::Sizes, importMap};
   ops["chlo.scan"] = {Needs::Sizes, importScan};
-  ops["stablehlo.partition_id"] = {
-      Needs::Ranks,
-      [](ForeignOp &op) { return importDeviceId(op, "mhlo.num_partitions"); }};
-  ops["stablehlo.replica_id"] = {
-      Needs::Ranks,
-      [](ForeignOp &op) { return importDeviceId(op, "mhlo.num_replicas"); }};
 
-  for (StringRef name : {"sdy.manual_computation", "sdy.named_computation"})
+  for (StringRef name : {"sdy.manual_computation", "sdy.named_computation",
+                         "stablehlo.async_start"})
     ops[name] = {Needs::Sizes, importComputation};
   for (StringRef name :
        {"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",
-        "sdy.data_flow_edge", "sdy.func_data_flow_edge", "mhlo.copy"})
+        "sdy.data_flow_edge", "sdy.func_data_flow_edge", "mhlo.copy",
+        "stablehlo.async_done"})
     ops[name] = {Needs::Sizes, importIdentity};
   for (StringRef name : {"sdy.mesh", "sdy.sharding_group",
                          "stablehlo.create_token", "stablehlo.after_all"})

@@ -101,8 +101,18 @@ void Builtins::addCustomCalls() {
   for (StringRef target :
        {"Sharding", "SPMDFullToShardShape", "SPMDShardToFullShape",
         "xla.sdy.FuncResultSharding", "LayoutConstraint",
-        "annotate_device_placement", "MoveToDevice", "MoveToHost"})
+        "annotate_device_placement", "MoveToDevice", "MoveToHost", "Pin",
+        "Unpin", "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape",
+        "xla.sdy.PropagationBarrier", "xla.async_dynamic_update_slice_done"})
     customCalls[target] = {Needs::Sizes, importIdentity};
+  // These keep or order values, and no result can tell.
+  for (StringRef target : {"dce_sink", "control_dep", "xla.sdy.ShardingGroup"})
+    customCalls[target] = {Needs::Ranks,
+                           [](ForeignOp &op) { return op.replace({}); }};
+  customCalls["xla.async_dynamic_update_slice_start"] = {
+      Needs::Ranks, [](ForeignOp &op) {
+        return op.importAs("stablehlo.dynamic_update_slice");
+      }};
 
   // Exports hold the ops that StableHLO lacks as calls named after MHLO's.
   ops["mhlo.topk"] = {Needs::Ranks, importTopK};
@@ -122,7 +132,8 @@ void Builtins::addCustomCalls() {
             return op.importAs("chlo." + function);
           }};
 
-  customCalls["AllocateBuffer"] = {Needs::Sizes, importAllocation};
+  for (StringRef target : {"AllocateBuffer", "CreateBuffer"})
+    customCalls[target] = {Needs::Sizes, importAllocation};
   customCalls["ApproxTopK"] = {Needs::Sizes, importApproxTopK};
   customCalls["stablehlo.dynamic_approx_top_k"] = {
       Needs::Constants, [](ForeignOp &op) {

@@ -99,6 +99,25 @@ Value TensorBuilder::dynamicSlice(Value value, Value start,
                                 corner, sizes);
 }
 
+Value TensorBuilder::gatherRows(Value value, Value rows) {
+  Integers shape(shapeOf(value)), sizes = shape, first{0}, none;
+  shape[0] = shapeOf(rows)[0];
+  sizes[0] = 1;
+  return GatherOp::create(b, loc, typeOf(value).clone(shape), value, rows,
+                          sequence(1, rankOf(value)), first, none, none, first,
+                          /*index_vector_dim=*/1, sizes);
+}
+
+Value TensorBuilder::addToRows(Value value, Value rows, Value terms) {
+  Integers first{0}, none;
+  auto scatter =
+      ScatterOp::create(b, loc, TypeRange{value.getType()}, value, rows, terms,
+                        sequence(1, rankOf(value)), first, none, none, first,
+                        /*index_vector_dim=*/1);
+  fillWithSum(scatter.getCombiner(), scalarOf(elementOf(value)));
+  return scatter.getResult(0);
+}
+
 Value TensorBuilder::sum(Value value, ArrayRef<int64_t> dimensions) {
   Integers shape =
       entriesAt(shapeOf(value), otherDimensions(rankOf(value), dimensions));

@@ -48,6 +48,11 @@ public:
   Value take(Value value, int64_t dimension, int64_t index);
   /// A box of `sizes` from the corner that the vector `start` holds.
   Value dynamicSlice(Value value, Value start, ArrayRef<int64_t> sizes);
+  /// The rows of `value` that the vector `rows` names, clamped to those it has.
+  Value gatherRows(Value value, Value rows);
+  /// Adds each row of `terms` to the row of `value` that the vector `rows`
+  /// names, if there is one.
+  Value addToRows(Value value, Value rows, Value terms);
 
   Value sum(Value value, ArrayRef<int64_t> dimensions);
   Value cumulativeSum(Value value, int64_t dimension);

@@ -199,9 +199,10 @@ add("pshuffle", X, [2, 0, 3, 1], via=over_vmap_axis)
 add("axis_index axis_size", X, via=lambda f, x: over_vmap_axis(lambda row, i: row * f(i), x))
 
 table.leave_out(
-    "Need a mesh of devices, whose collectives are refused",
-    "pbroadcast pcast precv psend psum_scatter_start ragged_all_to_all",
+    "Supported on a mesh of one device, and tested there",
+    "pcast psum_scatter_start ragged_all_to_all",
 )
+table.leave_out("JAX lowers them only for a GPU", "pbroadcast precv psend")
 table.leave_out(
     "Supported, but tested against numpy, since XLA:CPU cannot run it", "dot_general_ext"
 )

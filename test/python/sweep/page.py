@@ -30,7 +30,7 @@ Each of these is an error that names the op or the type. [Importing programs](im
 
 | What | Examples |
 | --- | --- |
-| Collectives over devices | `psum` or `all_gather` in a `shard_map` or `pmap`. Over an axis of `vmap` they are supported. |
+| Collectives over several devices | `psum` or `all_gather` in a `shard_map` or `pmap`. On a mesh of one device, and over an axis of `vmap`, they are supported. |
 | Calls back to Python | `jax.debug.print`, `jax.pure_callback`, `io_callback` |
 | Types narrower than 8 bits, and 8-bit floats | `int4`, `float4_e2m1fn`, `float8_e4m3fn` |
 | Custom calls with no handler | `jax.ffi.ffi_call`, Pallas kernels |

@@ -90,6 +90,28 @@ static LogicalResult importSyevd(Site &s) {
       s.call(LapackRoutine::Syevd, flags, {s.square(), values, s.integers()}));
 }
 
+/// XLA's own call. Its options are "lower,sort,iterations,tolerance", of which
+/// the last two are for Jacobi's method. Unsorted values may have any order.
+static LogicalResult importEigh(Site &s) {
+  SmallVector<StringRef> options;
+  s.string("backend_config").split(options, ',');
+  int lower = 0;
+  s.require(options.size() == 4 && !options[0].getAsInteger(10, lower),
+            "needs a 'backend_config' such as \"1,1,100,1e-6\"");
+  if (!s.takes({s.square()}))
+    return failure();
+  SmallVector<Value> results =
+      s.call(LapackRoutine::Syevd, (lower ? Lower : 0) | Right,
+             {s.square(), s.tensor({s.rows}, s.realElement()), s.integers()});
+  Value info = results.pop_back_val();
+  Value hasFailed = s.convert(info, s.b.getI1Type());
+  for (Value &result : results)
+    result = s.select(
+        s.broadcast(hasFailed, shapeOf(result), sequence(0, rankOf(info))),
+        s.splatLike(result, std::numeric_limits<double>::quiet_NaN()), result);
+  return s.replace(results);
+}
+
 /// For a real matrix, LAPACK gives the two parts of the eigenvalues apart.
 static void splitEigenvalues(Site &s, SmallVector<Value> &results,
                              size_t position) {
@@ -175,14 +197,16 @@ static LogicalResult importSvd(Site &s) {
 
 void Builtins::addLapackOrthogonal() {
   using enum LapackRoutine;
+  addLapack(importEigh, {}, {"Eigh"});
   addLapack(importGees, {"gees"});
   addLapack(importGeev<false>, {"geev"},
             {"cuhybrid_eig_real", "cuhybrid_eig_comp"});
   addLapack(importGeev</*IsPacked=*/true>, {}, {"cusolver_geev_ffi"});
   addLapack(importGehrd, {"gehrd"});
   addLapack(importGeqp3, {"geqp3"}, {"cuhybrid_geqp3"});
-  addLapack(importGeqrf, {"geqrf"}, {"cusolver_geqrf_ffi"});
-  addLapack(importOrgqr, {"orgqr", "ungqr"}, {"cusolver_orgqr_ffi"});
+  addLapack(importGeqrf, {"geqrf"}, {"cusolver_geqrf_ffi", "Qr"});
+  addLapack(importOrgqr, {"orgqr", "ungqr"},
+            {"cusolver_orgqr_ffi", "ProductOfElementaryHouseholderReflectors"});
   addLapack(importOrmqr, {"ormqr", "unmqr"}, {"cusolver_ormqr_ffi"});
   addLapack(importSvd<Gesdd>, {"gesdd"});
   addLapack(importSvd<Gesvd>, {"gesvd"}, {"cusolver_gesvd_ffi"});

@@ -93,17 +93,15 @@ static LogicalResult importSyrk(Site &s) {
 }
 
 /// Follows each row back through the exchanges, from the last to the first.
-static LogicalResult importPivotsToPermutation(Site &s) {
-  ArrayRef<int64_t> shape = s.integers({s.resultSize(0, 0)}).getShape();
-  if (!s.takes({s.integers({s.rows})}))
-    return failure();
-  int64_t rank = std::ssize(shape);
-  Value identity = s.iota(s.element, shape, rank - 1);
-  if (s.rows == 0)
-    return s.replace(identity);
+static Value makePermutation(Site &s, Value pivots, int64_t length) {
+  ArrayRef<int64_t> shape = s.integers({length}).getShape();
+  int64_t rank = std::ssize(shape), exchanges = shapeOf(pivots).back();
+  Value identity = s.iota(elementOf(pivots), shape, rank - 1);
+  if (exchanges == 0)
+    return identity;
 
-  Value zero = s.splat(s.element, {}, 0), one = s.splatLike(zero, 1);
-  Value count = s.splatLike(zero, static_cast<double>(s.rows));
+  Value zero = s.splat(elementOf(pivots), {}, 0), one = s.splatLike(zero, 1);
+  Value count = s.splatLike(zero, static_cast<double>(exchanges));
   SmallVector<Type> types{count.getType(), identity.getType()};
   auto loop = WhileOp::create(s.b, s.loc, types, ValueRange{count, identity});
   s.fill(loop.getCond(), types, [&](ValueRange now) -> SmallVector<Value> {
@@ -113,7 +111,7 @@ static LogicalResult importPivotsToPermutation(Site &s) {
     Value step = s.apply<SubOp>(now[0], one), rows = now[1];
     SmallVector<Value> corner(rank, zero);
     corner.back() = step;
-    Value pivot = DynamicSliceOp::create(s.b, s.loc, s.operands[0], corner,
+    Value pivot = DynamicSliceOp::create(s.b, s.loc, pivots, corner,
                                          s.integers({1}).getShape());
     pivot = s.broadcast(pivot, shape, sequence(0, rank));
     Value partner = s.broadcast(step, shape);
@@ -122,13 +120,29 @@ static LogicalResult importPivotsToPermutation(Site &s) {
     };
     return {step, move(partner, pivot, move(pivot, partner, rows))};
   });
-  return s.replace(loop.getResult(1));
+  return loop.getResult(1);
+}
+
+static LogicalResult importPivotsToPermutation(Site &s) {
+  if (!s.takes({s.integers({s.rows})}))
+    return failure();
+  return s.replace(makePermutation(s, s.operands[0], s.resultSize(0, 0)));
+}
+
+/// XLA's own call, whose pivots count from 0.
+static LogicalResult importLuDecomposition(Site &s) {
+  if (!s.takes({s.tensor({s.rows, s.columns})}))
+    return failure();
+  auto op = LuOp::create(s.b, s.loc, s.operands[0]);
+  Value pivots = op.getPivots();
+  return s.replace({op.getLu(), pivots, makePermutation(s, pivots, s.rows)});
 }
 
 void Builtins::addLapackSolves() {
   addLapack(importCholeskyUpdate, {}, {"cu_cholesky_update_ffi"}, /*rank=*/2,
             /*elements=*/"sd");
   addLapack(importGetrf, {"getrf"}, {"cusolver_getrf_ffi"});
+  addLapack(importLuDecomposition, {}, {"LuDecomposition"});
   addLapack(importGtsv, {"gtsv"}, {"cusparse_gtsv2_ffi"}, /*rank=*/1);
   addLapack(
       importPerturbedGtsv, {},
