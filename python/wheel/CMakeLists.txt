@@ -32,7 +32,7 @@ set(exports ${CMAKE_CURRENT_BINARY_DIR}/Exports.ld)
 add_library(wheel-library SHARED EXCLUDE_FROM_ALL
   ${exports} ${CMAKE_CURRENT_BINARY_DIR}/OtherTargets.c)
 set_target_properties(wheel-library PROPERTIES
-  OUTPUT_NAME TensorOptWheel LIBRARY_OUTPUT_DIRECTORY ${root}/lib
+  OUTPUT_NAME TensorOptWheel LIBRARY_OUTPUT_DIRECTORY ${root}/lib INSTALL_RPATH $ORIGIN
   LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
 # Symbolic, since another copy of LLVM, such as jaxlib's, may share the process.
 target_link_options(wheel-library PRIVATE ${exports} LINKER:-Bsymbolic,--build-id)
@@ -78,6 +78,9 @@ endif()
 install(TARGETS wheel-tensor-opt wheel-tensor-run DESTINATION tensor_opt/bin ${component})
 # `tensor-opt --emit=shared` links the runtime.
 install(TARGETS wheel-library TensorOptRuntime DESTINATION tensor_opt/lib ${component})
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${Python_EXECUTABLE}\"
+  \"${CMAKE_CURRENT_SOURCE_DIR}/openblas.py\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/tensor_opt/lib\")"
+  ${component})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/TensorOpt/Runtime
         DESTINATION tensor_opt/include/TensorOpt ${component})
 install(DIRECTORY ../tensor_opt DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)

@@ -17,6 +17,16 @@ using namespace tensor_opt::runtime;
 
 namespace {
 
+struct OpenBlas {
+  void *find(const std::string &name) const {
+    return dlsym(handle, (prefix + name).c_str());
+  }
+
+  void *handle;
+  /// Of every symbol.
+  const char *prefix;
+};
+
 /// Confines the calling thread to the CPU that it is on, while it lives.
 class SingleCpuScope {
 public:
@@ -46,9 +56,9 @@ private:
 /// A call holds one buffer of a table whose size, NUM_BUFFERS in OpenBLAS's
 /// common.h, is fixed when it is built. One caller too many gets a warning on
 /// stderr, and more can crash.
-static int getMostCallers(void *library) {
-  auto *describe = reinterpret_cast<const char *(*)()>(
-      dlsym(library, "openblas_get_config"));
+static int getMostCallers(OpenBlas library) {
+  auto *describe =
+      reinterpret_cast<const char *(*)()>(library.find("openblas_get_config"));
   const char *build = describe ? describe() : "";
   const char *field = std::strstr(build, "MAX_THREADS=");
   // A build without threads guards the table only if it says so.
@@ -62,7 +72,7 @@ static int getMostCallers(void *library) {
 /// One for the process, as OpenBLAS is.
 static sem_t turns;
 
-static void limitCallers(void *library) {
+static void limitCallers(OpenBlas library) {
   static const int mostCallers = getMostCallers(library);
   auto reset = [] { sem_init(&turns, /*pshared=*/0, mostCallers); };
   reset();
@@ -78,14 +88,18 @@ Routine::Turn::Turn() {
 
 Routine::Turn::~Turn() { sem_post(&turns); }
 
-static void *loadOpenBlas() {
+static OpenBlas loadOpenBlas() {
   // As it loads, OpenBLAS starts a thread for each CPU that it may use. They
   // would compete with ours, and make the rounding depend on the machine. Its
   // environment variable is no help, since setenv is not thread-safe.
   SingleCpuScope scope;
   // RTLD_LOCAL keeps its symbols from the copies in numpy and scipy.
-  void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
-  if (!library)
+  constexpr int mode = RTLD_LAZY | RTLD_LOCAL;
+  // The wheel holds this one, on the run path of its own library.
+  OpenBlas library{dlopen("libscipy_openblas.so", mode), "scipy_"};
+  if (!library.handle)
+    library = {dlopen("libopenblas.so.0", mode), ""};
+  if (!library.handle)
     throw std::runtime_error(
         std::string("this program calls LAPACK, but OpenBLAS cannot be loaded "
                     "(on Debian, install libopenblas0): ") +
@@ -95,9 +109,9 @@ static void *loadOpenBlas() {
 }
 
 static void *findRoutine(Element element, const char *name) {
-  static void *const library = loadOpenBlas();
+  static const OpenBlas library = loadOpenBlas();
   std::string fullName = static_cast<char>(element) + std::string(name) + '_';
-  if (void *symbol = dlsym(library, fullName.c_str()))
+  if (void *symbol = library.find(fullName))
     return symbol;
   throw std::runtime_error("this program calls LAPACK's " + fullName +
                            ", which the installed OpenBLAS lacks");
