@@ -20,6 +20,13 @@ bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$';
 }
 
+/// In custom or in generic form.
+bool namesVhloOp(StringRef text) {
+  if (!text.consume_front("\"vhlo."))
+    return text.starts_with("vhlo.");
+  return text.drop_while(isWordCharacter).starts_with("\"(");
+}
+
 /// The element count of the type in `> : tensor<2x3xi1>`, if it is boolean.
 std::optional<uint64_t> countBooleans(StringRef text) {
   for (StringRef token : {">", ":", "tensor<"})
@@ -124,6 +131,9 @@ Error Scanner::scan() {
     if (opCount > maxOpCount)
       return error("the program has more than " + Twine(maxOpCount) +
                    " ops; write repeated work as a loop");
+    if (namesVhloOp(text.substr(position)))
+      return error("this is VHLO as text, which has no stable syntax; give the "
+                   "bytes of the portable artifact, or StableHLO text");
     if (first && c == '#') // An alias is no op.
       scopes.back().line = 0;
 
@@ -198,9 +208,6 @@ Error Scanner::scanWord(bool startsLine) {
     return error("this is HLO text, not StableHLO; print the program with "
                  "`jax.jit(f).lower(...).as_text()`, before compiling it and "
                  "without dialect=\"hlo\"");
-  if (word.starts_with("vhlo."))
-    return error("this is VHLO as text, which has no stable syntax; give the "
-                 "bytes of the portable artifact, or StableHLO text");
   if (rest.starts_with("dense_resource<__elided__>"))
     return error("this constant was elided when the program was printed, so "
                  "its values are lost; print it with `as_text()` or "
