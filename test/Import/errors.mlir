@@ -37,9 +37,9 @@ func.func @quantised(%x: tensor<4x!quant.uniform<i8:f32, 1.0>>) {
 
 // -----
 
-func.func @narrow_float(%x: tensor<4xf32>) {
-  // expected-error @+1 {{uses the type 'tensor<4xf8E5M2>', which is not supported}}
-  %0 = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf8E5M2>
+func.func @unknown_float(%x: tensor<4xf32>) {
+  // expected-error @+1 {{uses the type 'tensor<4xtf32>', which is not supported}}
+  %0 = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xtf32>
   return
 }
 

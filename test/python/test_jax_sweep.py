@@ -5,7 +5,6 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-import tensor_opt
 from harness import assert_close, lower, run
 from sweep import TABLES, page
 from sweep.table import OLDEST, RELEASE, is_inexact
@@ -51,10 +50,6 @@ def test_function(call):
         return {mode: getattr(call, mode)(arrays) for mode, arrays in inputs.items()}
 
     lowered = jax.jit(forms, keep_unused=True).lower(inputs)
-    if call.refusal:
-        with pytest.raises(tensor_opt.CompileError, match=call.refusal):
-            tensor_opt.compile(lowered.as_text())
-        return
     expected = jax.tree.leaves_with_path(lowered.compile(QUICK_XLA)(inputs))
     for got, (path, want) in zip(run(lowered.as_text(), inputs), expected, strict=True):
         atol = tolerance(np.asarray(want), call.roundings)

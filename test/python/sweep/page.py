@@ -17,8 +17,8 @@ Every public function of these modules of JAX {oldest} and {newest}, and what Te
 supported function is tested against XLA:CPU: plain, under `vmap` and, if it takes floats, under `grad`. The
 tests use small arrays of 32-bit types. `./dev test` runs a sample, and `./dev test --full` all of them.
 
-| Module | Supported | Refused | Other |
-| --- | ---: | ---: | ---: |
+| Module | Supported | Other |
+| --- | ---: | ---: |
 {summary}
 
 `jax.random` gives the same bits as with XLA. A sampler that rejects by comparing floats can still take
@@ -32,7 +32,6 @@ Each of these is an error that names the op or the type. [Importing programs](im
 | --- | --- |
 | Collectives over several devices | `psum` or `all_gather` in a `shard_map` or `pmap`. On a mesh of one device, and over an axis of `vmap`, they are supported. |
 | Calls back to Python | `jax.debug.print`, `jax.pure_callback`, `io_callback` |
-| Types narrower than 8 bits, and 8-bit floats | `int4`, `float4_e2m1fn`, `float8_e4m3fn` |
 | Custom calls with no handler | `jax.ffi.ffi_call`, Pallas kernels |
 """
 
@@ -46,20 +45,14 @@ def names_where(table, predicate):
     return {name for name, calls in table.calls.items() if any(map(predicate, calls))}
 
 
-def refused(table):
-    return names_where(table, lambda call: call.refusal)
-
-
 def section(table):
     parts = [f"## {table.module.__name__}"]
-    parts += paragraph("Supported", table.calls.keys() - refused(table))
+    parts += paragraph("Supported", table.calls)
     for mode in "vmap", "grad":
         names = names_where(table, lambda call, mode=mode: mode in call.without)
         parts += paragraph(f"Of those, JAX itself refuses `{mode}` of the call tested", names)
         names = names_where(table, lambda call, mode=mode: mode in call.gained)
         parts += paragraph(f"Only JAX {OLDEST} refuses `{mode}` of", names)
-    for name in sorted(refused(table)):
-        parts += paragraph(f"Refused for its use of `{table.calls[name][0].refusal}`", [name])
     for reason in dict.fromkeys(table.reasons.values()):
         parts += paragraph(reason, [name for name, why in table.reasons.items() if why == reason])
     for release in OLDEST, NEWEST:
@@ -69,9 +62,9 @@ def section(table):
 
 
 def summary_row(table):
-    name, refusals = table.module.__name__, len(refused(table))
+    name = table.module.__name__
     link = f"[`{name}`](#{name.replace('.', '')})"
-    return f"| {link} | {len(table.calls) - refusals} | {refusals} | {len(table.reasons)} |"
+    return f"| {link} | {len(table.calls)} | {len(table.reasons)} |"
 
 
 def render():

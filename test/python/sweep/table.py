@@ -44,8 +44,6 @@ class Call:
     without: tuple[str, ...]
     #: Those that only the oldest release refuses.
     gained: tuple[str, ...]
-    #: A part of the error, if TensorOpt refuses the program.
-    refusal: str | None
 
     @property
     def refused_modes(self):
@@ -104,15 +102,13 @@ class Table:
     def is_installed(self, name):
         return self.releases.get(name, RELEASE) == RELEASE
 
-    def add(
-        self, names, *args, via=None, roundings=64, without="", gained="", refusal=None, **kwargs
-    ):
+    def add(self, names, *args, via=None, roundings=64, without="", gained="", **kwargs):
         """Calls each function `f` as `f(*args, **kwargs)`, or as `via(f, *args, **kwargs)`."""
         for name in names.split():
             function = getattr(self.module, name) if self.is_installed(name) else None
             function = functools.partial(via, function) if via else function
             modes = tuple(without.split()), tuple(gained.split())
-            call = Call(function, (args, kwargs), roundings, *modes, refusal)
+            call = Call(function, (args, kwargs), roundings, *modes)
             self.calls.setdefault(name, []).append(call)
 
     def leave_out(self, reason, names):
