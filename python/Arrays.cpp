@@ -32,13 +32,14 @@ static PyArrayObject *asArray(nb::handle object) {
   return reinterpret_cast<PyArrayObject *>(object.ptr());
 }
 
-/// A borrowed reference. ml_dtypes is imported only for a program with bf16.
+/// A borrowed reference. ml_dtypes is imported only for a program that needs
+/// it.
 static PyArray_Descr *getDescriptor(const ElementInfo &type) {
   static std::vector<PyArray_Descr *> descriptors(ElementInfo::all().size());
   PyArray_Descr *&descriptor = descriptors[type.type];
   if (!descriptor) {
     // It teaches numpy the name.
-    if (type.isBFloat16())
+    if (type.needsMlDtypes())
       nb::module_::import_("ml_dtypes");
     if (!PyArray_DescrConverter(nb::str(type.numpyName.data()).ptr(),
                                 &descriptor))
@@ -121,7 +122,7 @@ nb::tuple python::describe(const Shape &shape) {
   return nb::make_tuple(nb::tuple(sizes), nb::handle(dtype));
 }
 
-static void setOwner(nb::handle array, nb::capsule owner) {
+static void setOwner(nb::handle array, nb::object owner) {
   if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
     throw nb::python_error();
 }
@@ -196,6 +197,25 @@ static nb::object createArray(const Shape &shape, void *data) {
   return check(PyArray_NewFromDescr(
       &PyArray_Type, newDescriptor(infoOf(shape)), int(shape.sizes.size()),
       shape.sizes.data(), nullptr, data, data ? NPY_ARRAY_CARRAY : 0, nullptr));
+}
+
+std::optional<Array> python::takeDonor(llvm::ArrayRef<Array> arguments,
+                                       size_t donor, const Shape &shape) {
+  auto getEnd = [](const Array &array) -> void * {
+    return static_cast<char *>(array.data) +
+           PyArray_NBYTES(asArray(array.object));
+  };
+  const Array &given = arguments[donor];
+  void *end = getEnd(given);
+  if (!PyArray_ISWRITEABLE(asArray(given.object)) ||
+      llvm::any_of(arguments, [&](const Array &other) {
+        return &other != &given && other.data < end &&
+               given.data < getEnd(other);
+      }))
+    return std::nullopt;
+  nb::object view = createArray(shape, given.data);
+  setOwner(view, given.object);
+  return Array{std::move(view), given.data};
 }
 
 Array python::allocateResult(const Shape &shape) {

@@ -45,6 +45,11 @@ Shape getShapeOf(nanobind::handle array);
 /// `(sizes, dtype)`, with None for a size that each call chooses.
 nanobind::tuple describe(const Shape &shape);
 
+/// A view of `shape` on argument `donor`, unless that is read-only or shares
+/// bytes with another of the `arguments`.
+std::optional<Array> takeDonor(llvm::ArrayRef<Array> arguments, size_t donor,
+                               const Shape &shape);
+
 /// The elements are not initialised.
 Array allocateResult(const Shape &shape);
 

@@ -20,9 +20,11 @@ if(NOT nanobind_FOUND OR NOT jaxlib)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tensor_opt)
-set(module_sources Arrays.cpp Builder.cpp Compiling.cpp DeviceArray.cpp DLPack.cpp Errors.cpp
-                   Ffi.cpp Function.cpp Interrupt.cpp Module.cpp Ops.cpp)
-set_source_files_properties(Ffi.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
+set(module_sources Arrays.cpp Builder.cpp Callbacks.cpp Compiling.cpp DeviceArray.cpp DLPack.cpp
+                   Errors.cpp Ffi.cpp ForeignApi.cpp ForeignHandler.cpp Function.cpp Interrupt.cpp
+                   Module.cpp Ops.cpp Plugin.cpp)
+set_source_files_properties(Ffi.cpp ForeignApi.cpp ForeignHandler.cpp
+                            PROPERTIES COMPILE_OPTIONS "-isystem;${jaxlib}/include")
 # Long to optimise, and never where the time goes.
 set_source_files_properties(Builder.cpp Ops.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -56,7 +58,8 @@ if(TOPT_ABI3_PYTHON)
 endif()
 
 foreach(module IN LISTS modules)
-  target_link_libraries(${module} PRIVATE TensorOptClient TensorOptMLIR TensorOptOptions)
+  target_link_libraries(${module} PRIVATE TensorOptClient TensorOptPJRT TensorOptMLIR
+    TensorOptOptions)
   target_include_directories(${module} SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
   target_compile_definitions(${module} PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
   # Another copy of LLVM, such as jaxlib's, may share the process.
@@ -64,13 +67,12 @@ foreach(module IN LISTS modules)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 endforeach()
 
-set(sources ${CMAKE_CURRENT_SOURCE_DIR}/tensor_opt)
-file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${sources}
-     ${sources}/*.py ${sources}/*.pyi ${sources}/py.typed)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     jax_plugins/*.py tensor_opt/*.py tensor_opt/*.pyi tensor_opt/py.typed)
 foreach(file IN LISTS files)
   cmake_path(GET file PARENT_PATH directory)
-  file(MAKE_DIRECTORY ${package}/${directory})
-  file(CREATE_LINK ${sources}/${file} ${package}/${file} SYMBOLIC)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${directory})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${CMAKE_CURRENT_BINARY_DIR}/${file} SYMBOLIC)
 endforeach()
 
 if(TOPT_STATIC_MLIR)

@@ -23,7 +23,7 @@ public:
   CompilingScope();
 
 private:
-  InterruptScope interrupt;
+  InterruptScope interrupt{InterruptScope::Restart::Possible};
   mlir::topt::StopScope stop{interrupt.getFlag()};
   nanobind::gil_scoped_release released;
   std::shared_lock<std::shared_mutex> forkHeldOff;

@@ -35,6 +35,18 @@ DeviceArray DeviceArray::allocate(const Place &place, Shape shape,
   return {unwrap(place.allocate(std::move(shape), contents))};
 }
 
+static void checkNotDonated(const DeviceArray &array) {
+  if (array.memory.use_count() == 0)
+    throw nb::value_error("this DeviceArray has been donated");
+}
+
+bool DeviceArray::giveUp(nb::handle value, const DeviceArray &borrowed) {
+  if (!nb::isinstance<DeviceArray>(value) || borrowed.memory.use_count() != 2)
+    return false;
+  nb::cast<DeviceArray &>(value).memory.reset();
+  return true;
+}
+
 static DeviceArray copyOnDevice(const DeviceArray &array) {
   return {unwrap(withoutGil([&] { return array.clone(); }))};
 }
@@ -48,6 +60,7 @@ std::optional<DeviceArray> DeviceArray::borrow(const Place &home,
   const char *elsewhere = "is on another device than the target's";
   if (nb::isinstance<DeviceArray>(value)) {
     const auto &own = nb::cast<const DeviceArray &>(value);
+    checkNotDonated(own);
     if (own.place != home)
       refuse(Kind::ArgumentType, elsewhere);
     return own;
@@ -94,15 +107,17 @@ static nb::object download(const DeviceArray &array, nb::handle dtype,
                            nb::handle copy) {
   if (copy.is(nb::bool_(false)))
     throw nb::value_error("an array on a GPU reaches numpy only as a copy");
+  checkNotDonated(array);
   Array result = allocateResult(array.shape);
   if (llvm::Error error =
-          withoutGil([&] { return array.download(result.data); }))
+          withoutGil([&, array] { return array.download(result.data); }))
     raise(std::move(error));
   return dtype.is_none() ? result.object : result.object.attr("astype")(dtype);
 }
 
 /// Waiting for our queue serves whatever stream the borrower names.
 static nb::object lend(const DeviceArray &array, const nb::kwargs &request) {
+  checkNotDonated(array);
   int deviceType = getDeviceType(*array.place.device);
   nb::object place = request.attr("get")("dl_device");
   if (!place.is_none() && !place.equal(nb::make_tuple(deviceType, 0)))

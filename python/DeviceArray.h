@@ -9,7 +9,8 @@
 
 namespace tensor_opt::python {
 
-/// Dense, row-major and aligned to 16 bytes. Nothing changes its elements.
+/// Dense, row-major and aligned to 16 bytes. Only a donation changes its
+/// elements.
 struct DeviceArray : PlacedArray {
   static DeviceArray allocate(const Place &place, Shape shape,
                               const void *contents = nullptr);
@@ -18,6 +19,10 @@ struct DeviceArray : PlacedArray {
   /// GPU; throws if it is on another than `place`.
   static std::optional<DeviceArray> borrow(const Place &place,
                                            nanobind::handle value);
+
+  /// Ends the array `value`, if it is ours and only it and `borrowed` have its
+  /// memory.
+  static bool giveUp(nanobind::handle value, const DeviceArray &borrowed);
 
   /// Its library may reuse the memory once we let go, even under queued work.
   bool isLent = false;

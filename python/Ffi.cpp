@@ -73,12 +73,29 @@ ffi::TypeId CallState::id = {};
 
 } // namespace
 
+static constexpr const char *kNoOffer =
+    "this program calls code that TensorOpt compiled in another process, or "
+    "has freed; lower it again";
+
+llvm::Expected<mlir::topt::HostFunction>
+python::bindOffer(const mlir::topt::HostCallSite &site) {
+  auto number = site.attributes.getAs<mlir::IntegerAttr>("offer");
+  Code code = number ? Offer::takeUp(int64_t(
+                           number.getValue().getLimitedValue(INT64_MAX - 1)))
+                     : nullptr;
+  auto fit = [](mlir::TypeRange types, llvm::ArrayRef<Shape> shapes) {
+    return llvm::equal(llvm::map_range(types, toShape), shapes);
+  };
+  if (!code || !fit(site.operands, code->getSignature().arguments) ||
+      !fit(site.results, code->getSignature().results))
+    return fail("cannot run: {0}", kNoOffer);
+  return [code](void *const *buffers) { return code->run(buffers); };
+}
+
 static ffi::ErrorOr<std::unique_ptr<CallState>> instantiate(int64_t offer) {
   if (Code code = Offer::takeUp(offer))
     return std::make_unique<CallState>(CallState{std::move(code)});
-  return ffi::Unexpected(ffi::Error::InvalidArgument(
-      "this program calls code that TensorOpt compiled in another process, or "
-      "has freed; lower it again"));
+  return ffi::Unexpected(ffi::Error::InvalidArgument(kNoOffer));
 }
 
 static ffi::Error execute(CallState *state, ffi::RemainingArgs arguments,
@@ -120,6 +137,17 @@ static nb::list describeResults(const Offer &offer) {
   return results;
 }
 
+/// For each donor, the result that it becomes, if XLA would let it.
+static nb::dict findAliases(const Offer &offer) {
+  const Signature &signature = offer.code->getSignature();
+  nb::dict aliases;
+  for (auto [i, shape] : llvm::enumerate(signature.results))
+    if (auto donor = offer.code->getDonor(i);
+        donor && signature.arguments[*donor] == shape)
+      aliases[nb::cast(*donor)] = i;
+  return aliases;
+}
+
 void python::defineFfi(nb::module_ &module) {
   nb::class_<Offer>(module, "Offer")
       .def("__init__",
@@ -130,7 +158,8 @@ void python::defineFfi(nb::module_ &module) {
              new (self) Offer(function.specialize(shapes));
            })
       .def_ro("number", &Offer::number)
-      .def_prop_ro("results", describeResults);
+      .def_prop_ro("results", describeResults)
+      .def_prop_ro("aliases", findAliases);
 
   static constexpr XLA_FFI_TypeInfo stateInfo = ffi::MakeTypeInfo<CallState>();
   nb::dict state;

@@ -3,6 +3,7 @@
 #include "Function.h"
 
 #include "Arrays.h"
+#include "Compiler/Compilation.h"
 #include "Compiling.h"
 #include "DeviceArray.h"
 #include "Errors.h"
@@ -41,7 +42,10 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers,
                                  : Clock::duration::max();
   std::optional<InterruptScope> interrupt;
   if (expected >= kInterruptibleCall)
-    interrupt.emplace();
+    interrupt.emplace(code.hasDonors() ||
+                              !code.getNative().hostFunctions.empty()
+                          ? InterruptScope::Restart::Impossible
+                          : InterruptScope::Restart::Possible);
   const volatile int32_t *stop = interrupt ? interrupt->getFlag() : nullptr;
   std::optional<nb::gil_scoped_release> released;
   if (expected >= kBriefCall)
@@ -87,8 +91,12 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
   }
   std::shared_ptr<const Specialization> code = specialize(shapes);
   nb::list results;
-  for (const Shape &shape : code->getSignature().results) {
-    DeviceArray result = DeviceArray::allocate(place, shape);
+  for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
+    std::optional<size_t> donor = code->getDonor(i);
+    DeviceArray result =
+        donor && DeviceArray::giveUp(values[*donor], *arguments[*donor])
+            ? DeviceArray{{place, shape, arguments[*donor]->memory}}
+            : DeviceArray::allocate(place, shape);
     buffers.push_back(result.memory.get());
     results.append(std::move(result));
   }
@@ -116,8 +124,13 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
     cached = specialize(arrays);
     code = cached.get();
   }
-  for (const Shape &shape : code->getSignature().results)
-    arrays.push_back(allocateResult(shape));
+  for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
+    std::optional<Array> donated;
+    if (std::optional<size_t> donor = code->getDonor(i))
+      donated = takeDonor(llvm::ArrayRef(arrays).take_front(values.size()),
+                          *donor, shape);
+    arrays.push_back(donated ? std::move(*donated) : allocateResult(shape));
+  }
 
   llvm::SmallVector<void *, 16> buffers;
   for (const Array &array : arrays)
@@ -133,4 +146,20 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   for (size_t i = 0; i < results.size(); ++i)
     PyTuple_SetItem(tuple.ptr(), i, results[i].object.release().ptr());
   return tuple;
+}
+
+std::string Function::report(llvm::ArrayRef<PyObject *> values) const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (const Specialization *code = executable->getFixed()) {
+    code->printReport(os);
+    return text;
+  }
+  if (values.size() != getSignature().arguments.size())
+    raise(getSignature().checkArgumentCount(values.size()));
+  llvm::SmallVector<Array> arrays;
+  for (auto [i, value] : llvm::enumerate(values))
+    arrays.push_back(toArgument(value, getSignature(), i));
+  specialize(arrays)->printReport(os);
+  return text;
 }

@@ -27,6 +27,9 @@ public:
   std::shared_ptr<const Specialization>
   specialize(llvm::ArrayRef<Shape> arguments) const;
 
+  /// The report on the code for `values`, which static sizes make needless.
+  std::string report(llvm::ArrayRef<PyObject *> values) const;
+
   /// What pickle saves: a Python function that compiles this one again, and its
   /// arguments.
   nanobind::object recipe;

@@ -16,6 +16,8 @@ namespace nb = nanobind;
 static unsigned long mainThread;
 static volatile int32_t interrupted;
 static struct sigaction previous;
+/// A callback may compile or call, inside another scope.
+static bool isWatching;
 
 static void noteInterrupt(int signal, siginfo_t *info, void *context) {
   interrupted = 1;
@@ -32,15 +34,24 @@ void InterruptScope::initialize() {
                  [] { mainThread = PyThread_get_thread_ident(); });
 }
 
+static bool hasDefaultHandler() {
+  nb::gil_scoped_acquire acquired;
+  static PyObject *signal = nb::module_::import_("signal").release().ptr();
+  return nb::handle(signal).attr("getsignal")(SIGINT).is(
+      nb::handle(signal).attr("default_int_handler"));
+}
+
 // For each call, since programs such as Jupyter keep replacing the handler.
-InterruptScope::InterruptScope() {
-  if (PyThread_get_thread_ident() != mainThread)
+InterruptScope::InterruptScope(Restart restart) {
+  if (PyThread_get_thread_ident() != mainThread || isWatching ||
+      (restart == Restart::Impossible && !hasDefaultHandler()))
     return;
   sigaction(SIGINT, nullptr, &previous);
   if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN)
     return;
   interrupted = 0;
   flag = &interrupted;
+  isWatching = true;
   struct sigaction ours = previous;
   ours.sa_flags |= SA_SIGINFO;
   ours.sa_sigaction = noteInterrupt;
@@ -48,8 +59,10 @@ InterruptScope::InterruptScope() {
 }
 
 InterruptScope::~InterruptScope() {
-  if (flag)
-    sigaction(SIGINT, &previous, nullptr);
+  if (!flag)
+    return;
+  sigaction(SIGINT, &previous, nullptr);
+  isWatching = false;
 }
 
 void python::raiseOrStartAgain(llvm::Error error) {

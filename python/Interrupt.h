@@ -18,7 +18,11 @@ public:
   /// Call it once, with the GIL.
   static void initialize();
 
-  InterruptScope();
+  /// Work that cannot start again is stopped only if Python's handler is the
+  /// one that raises KeyboardInterrupt.
+  enum class Restart : uint8_t { Possible, Impossible };
+
+  explicit InterruptScope(Restart restart);
   ~InterruptScope();
   InterruptScope(const InterruptScope &) = delete;
   InterruptScope &operator=(const InterruptScope &) = delete;

@@ -2,12 +2,14 @@
 
 #include "Arrays.h"
 #include "Builder.h"
+#include "Callbacks.h"
 #include "Compiling.h"
 #include "DeviceArray.h"
 #include "Errors.h"
 #include "Ffi.h"
 #include "Function.h"
 #include "Interrupt.h"
+#include "Plugin.h"
 #include "Runtime/Context.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Support/FatalErrors.h"
@@ -15,6 +17,7 @@
 using namespace tensor_opt;
 using namespace tensor_opt::python;
 namespace nb = nanobind;
+using namespace nb::literals;
 
 /// Whether JAX is tracing one of the values. It imports nothing.
 static bool hasTracer(llvm::ArrayRef<PyObject *> values) {
@@ -65,7 +68,9 @@ static Function compile(const nb::bytes &source, const char *function,
                         bool optimize, bool structure, bool assumeFinite,
                         int threads, int target,
                         const nb::bytes &cacheDirectory,
-                        const nb::dict &customCalls, const char *cpu) {
+                        const nb::dict &customCalls, const char *cpu,
+                        const nb::tuple &donated, const nb::object &resolve,
+                        bool explain, bool profile) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{{function,
@@ -77,6 +82,14 @@ static Function compile(const nb::bytes &source, const char *function,
                           {},
                           cpu},
                          Target(target)};
+  options.explain = explain;
+  options.profile = profile;
+  for (nb::handle number : donated)
+    options.donatedArguments.push_back(nb::cast<int>(number));
+  if (!resolve.is_none())
+    options.resolveCall = [shared = share(resolve)](const auto &site) {
+      return resolveCall(*shared, /*key=*/0, site);
+    };
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =
         reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));
@@ -111,11 +124,21 @@ NB_MODULE(_native, module) {
                        arguments.append(describe(shape));
                      return arguments;
                    })
+      .def("_report",
+           [](const Function &function, const nb::args &arguments) {
+             llvm::SmallVector<PyObject *> values;
+             for (nb::handle value : arguments)
+               values.push_back(value.ptr());
+             return nb::str(function.report(values).c_str());
+           })
       .def("__repr__", [](const Function &function) {
         return nb::str("<tensor_opt.Function {}>")
             .format(function.getSignature().str().c_str());
       });
-  module.def("compile", compile);
+  module.def("compile", compile, "source"_a, "function"_a, "optimize"_a,
+             "structure"_a, "assume_finite"_a, "threads"_a, "target"_a,
+             "cache_dir"_a, "custom_calls"_a, "cpu"_a, "donated"_a,
+             "resolve"_a.none(), "explain"_a, "profile"_a);
   module.def("count_launches", [](const nb::callable &work) {
     runtime::simulator::Recording recording;
     work();
@@ -126,6 +149,7 @@ NB_MODULE(_native, module) {
   module.def("to_numpy", toNumpy, nb::arg().none());
   defineDeviceArray(module);
   defineFfi(module);
+  definePlugin(module);
   defineBuilder(module);
   defineOps(module.def_submodule("ops"));
 }

@@ -28,7 +28,12 @@ typedef enum ToptElementType {
   TOPT_S8, TOPT_S16, TOPT_S32, TOPT_S64,
   TOPT_U8, TOPT_U16, TOPT_U32, TOPT_U64,
   TOPT_F16, TOPT_BF16, TOPT_F32, TOPT_F64,
-  TOPT_C64, TOPT_C128
+  TOPT_C64, TOPT_C128,
+  // Each of these takes a byte, and is its low bits.
+  TOPT_S2, TOPT_S4, TOPT_U2, TOPT_U4,
+  TOPT_F4E2M1FN, TOPT_F6E2M3FN, TOPT_F6E3M2FN,
+  TOPT_F8E3M4, TOPT_F8E4M3, TOPT_F8E4M3B11FNUZ, TOPT_F8E4M3FN, TOPT_F8E4M3FNUZ,
+  TOPT_F8E5M2, TOPT_F8E5M2FNUZ, TOPT_F8E8M0FNU
   // clang-format on
 } ToptElementType;
 
@@ -82,6 +87,10 @@ typedef struct ToptCompileOptions {
   const ToptCustomCall *custom_calls;
   size_t custom_call_count;
   const char *cpu;
+  /// `topt_run` may give a result the memory of such an argument, which is then
+  /// left with no elements. The caller still destroys it.
+  const int32_t *donated_arguments;
+  size_t donated_argument_count;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

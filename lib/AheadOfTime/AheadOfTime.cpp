@@ -31,6 +31,8 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
   llvm::Expected<Signature> declared = Signature::read(compilation);
   if (!declared)
     return declared.takeError();
+  if (llvm::Error error = declared->checkDonated(options.donatedArguments))
+    return error;
   if (!llvm::all_of(declared->arguments, isStatic))
     return compilation.emitError(
         "compiling ahead of time needs static sizes, but the function is " +
@@ -52,6 +54,14 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
           "entry's name, but is '" +
           callee + "'");
   function.callees = callees;
+  for (auto [argument, result] : entry.donations)
+    function.resultsByDonor[argument] = result;
+  for (int argument : options.donatedArguments)
+    if (!function.resultsByDonor.contains(argument))
+      return compilation.emitError(llvm::formatv(
+          "argument {0} cannot be donated: no result of its type and size is "
+          "computed in place of it, or after its last use",
+          argument));
   // Never 0, so that it can size an array.
   function.workspaceBytes = std::max<uint64_t>(
       entry.getWorkspaceBytes(function.threads), TOPT_WORKSPACE_ALIGNMENT);

@@ -154,6 +154,14 @@ void CFunction::define(Module &module, Function &entry,
     b.CreateRet(message);
     b.SetInsertPoint(fit);
   }
+  for (auto [donor, result] : resultsByDonor) {
+    Value *from = function->getArg(donor);
+    Value *to = function->getArg(signature.arguments.size() + result);
+    Value *bytes = b.getInt64(*countBytes(signature.arguments[donor]));
+    b.CreateMemCpy(
+        to, {}, from, {},
+        b.CreateSelect(b.CreateICmpEQ(from, to), b.getInt64(0), bytes));
+  }
   for (size_t i : seq(count))
     b.CreateStore(function->getArg(i),
                   b.CreateConstGEP1_64(pointer, buffers, i));
@@ -175,15 +183,17 @@ void CFunction::define(Module &module, Function &entry,
 // The header
 //===----------------------------------------------------------------------===//
 
-/// A 16-bit float is its bits, and a complex number two reals.
+/// A float below 32 bits or an integer below 8 is its bits, and a complex
+/// number two reals.
 static std::string getCType(const ElementInfo &type) {
   size_t bits = 8 * type.getPartBytes();
   if (type.kind == ElementKind::Bool)
     return "bool";
   if (type.isInexact() && bits > 16)
     return bits == 32 ? "float" : "double";
-  return formatv("{0}int{1}_t", type.kind == ElementKind::Signed ? "" : "u",
-                 bits);
+  return formatv(
+      "{0}int{1}_t",
+      type.kind == ElementKind::Signed && !type.isSubByte() ? "" : "u", bits);
 }
 
 static void writeShape(raw_ostream &os, const Twine &prefix,
@@ -217,8 +227,8 @@ static constexpr char kHeaderEnd[] = R"(
 extern "C"
 #endif
 /* Returns null, or else why it failed. Arrays are dense and row-major, and a
- * result overlaps no other array. Calls that run at the same time each need a
- * workspace of their own. */
+ * result overlaps no other array, unless it is its donor. Calls that run at the
+ * same time each need a workspace of their own. */
 const char *{0}({1}
     void *workspace);
 
@@ -248,5 +258,9 @@ void CFunction::writeHeader(raw_ostream &os,
   };
   declare(signature.arguments, "const ", "arg");
   declare(signature.results, "", "result");
+  if (!resultsByDonor.empty())
+    os << "\n/* Pass one array as both, and it is updated in place. */\n";
+  for (auto [donor, result] : resultsByDonor)
+    os << formatv("#define {0}_RESULT{1}_DONOR {2}\n", macro, result, donor);
   os << formatv(kHeaderEnd, name, parameters);
 }

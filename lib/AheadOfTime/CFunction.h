@@ -8,6 +8,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <map>
 #include <set>
 
 namespace tensor_opt {
@@ -32,6 +33,8 @@ struct CFunction {
   uint64_t workspaceBytes = 0;
   /// The library functions that it calls, which are C identifiers.
   std::set<std::string> callees;
+  /// For each donated argument, the result that may be the same array.
+  std::map<size_t, size_t> resultsByDonor;
 };
 
 bool isCIdentifier(llvm::StringRef name);

@@ -17,9 +17,10 @@ struct ToptArray {
 };
 struct ToptExecutable {
   Executable executable;
+  std::vector<int> donated;
 };
 
-static_assert(int(TOPT_C128) == int(C128));
+static_assert(int(TOPT_F8E8M0FNU) == int(F8E8M0FNU));
 static_assert(int(TOPT_EXECUTION_FAILED) == int(Status::Code::ExecutionFailed));
 
 /// No exception may pass into C.
@@ -62,7 +63,7 @@ ToptError *topt_array_create(ToptShape shape, const void *elements,
                              ToptArray **array) {
   *array = nullptr;
   return guard([&] {
-    require(unsigned(shape.element_type) <= TOPT_C128,
+    require(unsigned(shape.element_type) <= TOPT_F8E8M0FNU,
             "{0} is not an element type", int(shape.element_type));
     require(shape.sizes || shape.rank == 0, "a shape of rank {0} needs sizes",
             shape.rank);
@@ -89,6 +90,12 @@ static CompileOptions convert(const ToptCompileOptions &given) {
                          .assumeFinite = given.assume_finite,
                          .cacheDir = given.cache_dir ? given.cache_dir : "",
                          .cpu = given.cpu ? given.cpu : ""};
+  require(given.donated_arguments || given.donated_argument_count == 0,
+          "donated_arguments is null, but their count is {0}",
+          given.donated_argument_count);
+  options.donatedArguments.assign(given.donated_arguments,
+                                  given.donated_arguments +
+                                      given.donated_argument_count);
   for (size_t i = 0; i < given.custom_call_count; ++i) {
     auto [name, function] = given.custom_calls[i];
     require(name && function, "custom call {0} needs a name and a function", i);
@@ -106,14 +113,18 @@ ToptError *topt_compile(const char *program, size_t size,
     if (options) {
       // Each size that the structure has had.
       require(options->struct_size == sizeof(given) ||
-                  options->struct_size == offsetof(ToptCompileOptions, cpu),
+                  options->struct_size == offsetof(ToptCompileOptions, cpu) ||
+                  options->struct_size ==
+                      offsetof(ToptCompileOptions, donated_arguments),
               "the options' struct_size must be {0}, but is {1}", sizeof(given),
               options->struct_size);
       std::memcpy(&given, options, options->struct_size);
     }
     Client client = *Client::create(given.target ? given.target : "cpu");
-    *executable = new ToptExecutable{
-        *client.compileText({program, size}, convert(given))};
+    CompileOptions converted = convert(given);
+    *executable =
+        new ToptExecutable{*client.compileText({program, size}, converted),
+                           converted.donatedArguments};
   });
 }
 
@@ -148,6 +159,9 @@ ToptError *topt_run(const ToptExecutable *executable,
       require(arguments[i], "argument {0} is null", i);
       literals.emplace_back(arguments[i]->literal);
     }
+    for (size_t donated : executable->donated)
+      if (donated < argumentCount)
+        literals[donated] = Argument::donate(arguments[donated]->literal);
     for (Literal &result : *executable->executable.run(literals))
       *results++ = new ToptArray{std::move(result)};
   });

@@ -60,6 +60,17 @@ struct Call {
     }
   }
 
+  /// The donor of `result`, if its owner gives it up and passes it only once.
+  std::optional<Argument> findDonated(const std::vector<Argument> &arguments,
+                                      const Specialization &code,
+                                      size_t result) const {
+    std::optional<size_t> donor = code.getDonor(result);
+    if (!donor || !Internals::isDonated(arguments[*donor]) ||
+        llvm::count(addresses, addresses[*donor]) != 1)
+      return std::nullopt;
+    return arguments[*donor];
+  }
+
   llvm::SmallVector<Shape, 8> shapes;
   llvm::SmallVector<void *, 16> addresses;
   std::vector<RowMajor> arrays;
@@ -86,8 +97,19 @@ Executable::execute(const std::vector<Argument> &arguments) const {
     Call call(place, arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
     std::vector<Buffer> results;
-    for (const Shape &shape : code->getSignature().results) {
-      PlacedArray result = orThrow(place.allocate(shape));
+    for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
+      std::optional<Argument> donated = call.findDonated(arguments, *code, i);
+      auto *buffer = donated
+                         ? const_cast<Buffer *>(Internals::bufferOf(*donated))
+                         : nullptr;
+      PlacedArray result;
+      if (buffer && Internals::isSoleHandle(*buffer)) {
+        result = {place, shape, Internals::contentsOf(*buffer).memory};
+        *buffer = Internals::makeHandle<Buffer>(
+            orThrow(place.allocate({shape.elementType, {0}})));
+      } else {
+        result = orThrow(place.allocate(shape));
+      }
       call.addresses.push_back(result.memory.get());
       results.push_back(Internals::makeHandle<Buffer>(std::move(result)));
     }
@@ -107,9 +129,18 @@ Executable::run(const std::vector<Argument> &arguments) const {
     }
     Call call(Place(), arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
-    for (const Shape &shape : code->getSignature().results)
-      call.addresses.push_back(
-          results.emplace_back(orThrow(allocateLiteral(shape))).data());
+    for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
+      std::optional<Argument> donated = call.findDonated(arguments, *code, i);
+      auto *literal =
+          donated ? const_cast<Literal *>(Internals::literalOf(*donated))
+                  : nullptr;
+      if (literal && literal->layout() == Layout::RowMajor)
+        results.push_back(reuseMemory(
+            std::exchange(*literal, Literal({shape.elementType, {0}})), shape));
+      else
+        results.push_back(orThrow(allocateLiteral(shape)));
+      call.addresses.push_back(results.back().data());
+    }
     toStatus(code->run(call.addresses.data())).check();
     return results;
   });

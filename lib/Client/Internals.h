@@ -39,6 +39,10 @@ struct Internals {
     return argument.literal;
   }
   static const Buffer *bufferOf(Argument argument) { return argument.buffer; }
+  static bool isDonated(Argument argument) { return argument.isDonated; }
+  static bool isSoleHandle(const Buffer &buffer) {
+    return buffer.contents.use_count() == 1;
+  }
 
   template <typename Handle>
   static const auto &contentsOf(const Handle &handle) {

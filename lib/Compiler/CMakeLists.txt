@@ -1,5 +1,7 @@
 topt_add_library(TensorOptCompiler
+  Cache/BuildIdentity.cpp
   Cache/DiskCache.cpp
+  Cache/Fields.cpp
   Cache/ObjectCode.cpp
   Compilation.cpp
   Emit.cpp

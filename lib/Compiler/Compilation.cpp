@@ -4,6 +4,8 @@
 
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Machines.h"
+#include "Compiler/Cache/BuildIdentity.h"
+#include "Compiler/Cache/DiskCache.h"
 #include "Compiler/Pipelines.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
@@ -11,6 +13,7 @@
 #include "Import/Bytecode/Bytecode.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
+#include "Runtime/HostFunctions.h"
 #include "Support/Stop.h"
 #include "Target/CPU/Backend.h"
 #include "Target/CPU/HostCode.h"
@@ -34,6 +37,8 @@ Compilation::ReusedContext::ReusedContext() : MLIRContext(Threading::DISABLED) {
   registerInputDialects(registry);
   registerLLVMTranslations(registry);
   appendDialectRegistry(registry);
+  // For the attributes that exporters leave. `admitProgram` refuses such ops.
+  allowUnregisteredDialects();
 }
 
 Compilation::Compilation(const tensor_opt::CompileOptions &options)
@@ -170,6 +175,9 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
     return diagnostics.takeError();
   if (options.explain || options.profile)
     explainer.emplace(getFunction(), source.getBufferIdentifier());
+  if (options.resolveCall &&
+      failed(bindHostCalls(*module, options.resolveCall, hostFunctions)))
+    return diagnostics.takeError();
   return runPasses(addImport);
 }
 
@@ -179,6 +187,11 @@ llvm::Error Compilation::specialize(ArrayRef<Type> argumentTypes) {
       }))
     return error;
   dropDiscardableAttributes(*module);
+  if (!options.donatedArguments.empty())
+    marks::donated.set(
+        getFunction(),
+        DenseI64ArrayAttr::get(
+            &*context, llvm::to_vector_of<int64_t>(options.donatedArguments)));
   return llvm::Error::success();
 }
 
@@ -248,6 +261,10 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
     return fail("internal error: the pipeline left no entry point");
   entry.arenaBytes = marks::arenaBytes.get(function).getInt();
   entry.scratchBytes = marks::scratchBytes.get(function).getInt();
+  if (DenseI64ArrayAttr donors = marks::donors.get(function))
+    for (auto [result, argument] : llvm::enumerate(donors.asArrayRef()))
+      if (argument >= 0)
+        entry.donations.push_back({uint32_t(argument), uint32_t(result)});
   return entry;
 }
 
@@ -277,6 +294,10 @@ BoundConstants Compilation::getFunctions() const {
   for (const auto &[name, callee] : options.customCalls)
     functions[name] = {std::shared_ptr<void>(),
                        reinterpret_cast<void *>(callee)};
+  if (!hostFunctions.empty())
+    functions[kHostCallee] = {
+        std::shared_ptr<void>(),
+        reinterpret_cast<void *>(tensor_opt::runtime::callHost)};
   backend->bindFunctions(functions);
   return functions;
 }
@@ -313,32 +334,40 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
   return code;
 }
 
+std::string Compilation::describeSettings() const {
+  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6}", getBuildIdentity(),
+                       options.optimize, options.structure,
+                       options.assumeFinite, host->getTargetTriple().str(),
+                       host->getTargetCPU(), host->getTargetFeatureString());
+}
+
 llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
                                                       NativeFunction &result) {
-  if (options.cacheDir.empty() || explainer ||
-      options.target != tensor_opt::Target::Cpu)
+  if (explainer || options.target != tensor_opt::Target::Cpu)
+    return compile(pool, result);
+  if (!options.storedCode.empty())
+    if (auto stored =
+            ObjectCode::read(options.storedCode, describeSettings(), pool))
+      return std::move(*stored);
+  if (options.cacheDir.empty())
     return compile(pool, result);
 
   // The key is the program as imported and specialised, so it follows the
-  // chosen function, the sizes and the registered handlers. The code does not
-  // depend on the number of threads.
+  // chosen function, the sizes and the registered handlers.
   TimingScope step = timer.nest("Read the cache");
-  llvm::Expected<CacheEntry> entry = CacheEntry::find(
-      options.cacheDir, *module,
-      {options.optimize ? "optimize" : "plain",
-       options.structure ? "structure" : "dense",
-       options.assumeFinite ? "finite" : "checked",
-       host->getTargetTriple().str(), host->getTargetCPU().str(),
-       host->getTargetFeatureString().str()});
+  llvm::Expected<CacheEntry> entry =
+      CacheEntry::find(options.cacheDir, *module, describeSettings());
   if (!entry)
     return entry.takeError();
-  if (std::optional<ObjectCode> found = ObjectCode::read(*entry, pool))
-    return std::move(*found);
+  if (std::unique_ptr<llvm::MemoryBuffer> file = entry->read())
+    if (auto found = ObjectCode::read(file->getBuffer(), entry->getKey(), pool))
+      return std::move(*found);
   step.stop();
 
   llvm::Expected<ObjectCode> code = compile(pool, result);
   if (code)
-    code->write(*entry, pool);
+    entry->write(
+        [&](raw_ostream &os) { code->write(os, entry->getKey(), pool); });
   return code;
 }
 
@@ -350,6 +379,13 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   if (!code)
     return code.takeError();
   result.entry = code->entry;
+  for (const std::unique_ptr<llvm::MemoryBuffer> &object : code->objects)
+    result.objectBytes += int64_t(object->getBufferSize());
+  result.hostFunctions = hostFunctions;
+  if (options.keepsCode && !explainer && !result.gpu)
+    result.store = [kept = std::make_shared<ObjectCode>(code->clone()),
+                    key = describeSettings(),
+                    &pool](raw_ostream &os) { kept->write(os, key, pool); };
   if (explainer)
     result.report = std::make_shared<tensor_opt::Report>(explainer->takeReport(
         code->entry.arenaBytes, code->entry.scratchBytes));

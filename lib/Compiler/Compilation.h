@@ -29,6 +29,10 @@ struct NativeFunction {
   std::unique_ptr<DeviceProgram> gpu;
   /// Null unless the options ask for it.
   std::shared_ptr<const tensor_opt::Report> report;
+  std::vector<HostFunction> hostFunctions;
+  int64_t objectBytes = 0;
+  /// Writes the code, if the options ask to keep it, while its pool lives.
+  std::function<void(raw_ostream &)> store;
 };
 
 /// A function for any CPU, to be written out.
@@ -86,9 +90,11 @@ private:
   /// For a GPU, it also sets `result.gpu`.
   llvm::Expected<ObjectCode> compile(ConstantPool &pool,
                                      NativeFunction &result);
-  /// The same, by way of the cache if there is one.
+  /// The same, unless the code was stored or is in the cache.
   llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool,
                                            NativeFunction &result);
+  /// All but the program that decides the code. The threads do not.
+  std::string describeSettings() const;
   /// What it may call beside the runtime's own functions.
   BoundConstants getFunctions() const;
 
@@ -105,6 +111,7 @@ private:
   std::string functionName;
   LocationAttr functionPlace;
   std::optional<Explainer> explainer;
+  std::vector<HostFunction> hostFunctions;
 };
 
 } // namespace mlir::topt

@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_COMPILER_OPTIONS_H
 #define TENSOROPT_COMPILER_OPTIONS_H
 
+#include "Import/HostCalls.h"
 #include "Target/Kind.h"
 #include "TensorOpt/Client/Options.h"
 #include "TensorOpt/Pipelines.h"
@@ -30,6 +31,16 @@ struct CompileOptions : client::CompileOptions {
   bool explain = false;
   /// As `explain`, and the code times its steps for a `runtime::Profile`.
   bool profile = false;
+
+  /// Serves the custom calls that the importer does not know.
+  mlir::topt::HostCallResolver resolveCall;
+  /// Adds to `donatedArguments` those that the program marks as donors.
+  bool donatesAsMarked = false;
+  /// Keeps what `Executable::storeCode` needs.
+  bool keepsCode = false;
+  /// What that gave for this program. It is passed over if it is damaged, or
+  /// from another build or CPU. It need last only while the program compiles.
+  llvm::StringRef storedCode;
 };
 
 } // namespace tensor_opt

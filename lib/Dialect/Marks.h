@@ -56,6 +56,13 @@ inline constexpr Mark<UnitAttr> takesContext{"topt.takes_context"};
 inline constexpr Mark<IntegerAttr> arenaBytes{"topt.arena_bytes"},
     scratchBytes{"topt.scratch_bytes"};
 
+/// On a function: the arguments whose memory a result may take.
+inline constexpr Mark<DenseI64ArrayAttr> donated{"topt.donated"};
+
+/// On that function, once its buffers are planned: for each result, the
+/// argument that its buffer must hold on entry, or -1.
+inline constexpr Mark<DenseI64ArrayAttr> donors{"topt.donors"};
+
 /// On a `gpu.func` whose indices all fit 32 bits.
 inline constexpr Mark<UnitAttr> narrowIndices{"topt.narrow_indices"};
 

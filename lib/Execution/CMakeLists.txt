@@ -5,4 +5,5 @@ topt_add_library(TensorOptExecution
   Place.cpp
   Shape.cpp
   Signature.cpp
+  Specialization.cpp
   LINK TensorOptCompiler)

@@ -1,9 +1,9 @@
 //===- DeviceRun.cpp - Running a compiled program on a GPU ----------------===//
 
-#include "Execution/Executable.h"
+#include "Execution/Specialization.h"
 
+#include "Compiler/Compilation.h"
 #include "Runtime/Gpu/Call.h"
-#include "Target/Backend.h"
 
 using namespace tensor_opt;
 
@@ -24,6 +24,7 @@ Specialization::upload(void *const *buffers) const {
 
 llvm::Error Specialization::runPlaced(void *const *buffers,
                                       const volatile int32_t *stop) const {
+  const mlir::topt::DeviceProgram *gpu = native->gpu.get();
   if (!gpu)
     return run(buffers, stop);
   llvm::SmallVector<void *, 32> all(

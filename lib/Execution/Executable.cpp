@@ -5,9 +5,7 @@
 #include "CodeGen/Machines.h"
 #include "Compiler/Compilation.h"
 #include "Runtime/Context.h"
-#include "Runtime/GuardPages.h"
 #include "Runtime/Machine.h"
-#include "Runtime/Memory.h"
 #include "Support/FatalErrors.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -17,43 +15,6 @@
 
 using namespace tensor_opt;
 using mlir::topt::Compilation;
-using Kind = Failure::Kind;
-
-/// A larger workspace is a recycled buffer, so neither costs an allocation.
-static constexpr size_t kStackWorkspaceBytes = 32 << 10;
-
-Specialization::Specialization() = default;
-Specialization::~Specialization() = default;
-
-llvm::Error Specialization::run(void *const *buffers,
-                                const volatile int32_t *stop) const {
-  if (gpu)
-    return runStaged(buffers, stop);
-  runtime::Context context(threads, stop);
-  return call(context, buffers, stop);
-}
-
-llvm::Error Specialization::call(runtime::Context &context,
-                                 void *const *buffers,
-                                 const volatile int32_t *stop) const {
-  alignas(TOPT_WORKSPACE_ALIGNMENT) char onStack[kStackWorkspaceBytes];
-  runtime::Buffer recycled;
-  if (workspaceBytes > sizeof(onStack) || runtime::usesGuardPages()) {
-    recycled.reset(runtime::allocate(workspaceBytes));
-    if (!recycled)
-      return fail(Kind::OutOfMemory,
-                  "not enough memory: @{0} needs {1:N} bytes for temporaries",
-                  signature.name, workspaceBytes);
-  }
-
-  runtime::IeeeModeScope ieee;
-  entry(&context, buffers, recycled ? recycled.get() : onStack);
-  if (stop && __atomic_load_n(stop, __ATOMIC_RELAXED))
-    return fail(Kind::Stopped, "@{0} was stopped", signature.name);
-  if (const char *message = context.getFailure())
-    return fail(Kind::Execution, "{0}", message);
-  return llvm::Error::success();
-}
 
 /// A context only ever grows, so each specialisation starts again from the
 /// source.
@@ -107,7 +68,15 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
     return error;
 
   const std::vector<Shape> &arguments = result->signature.arguments;
+  for (int i : llvm::seq<int>(int(arguments.size())))
+    if (result->options.donatesAsMarked &&
+        result->signature.annotations[i].isDonor)
+      result->options.donatedArguments.push_back(i);
+  if (llvm::Error error =
+          result->signature.checkDonated(result->options.donatedArguments))
+    return error;
   if (!llvm::all_of(arguments, isStatic)) {
+    result->options.storedCode = {};
     result->cache->source = llvm::MemoryBuffer::getMemBufferCopy(
         source.getBuffer(), source.getBufferIdentifier());
     return result;
@@ -115,35 +84,33 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   if (llvm::Error error =
           result->finish(compilation, arguments).moveInto(result->fixed))
     return error;
-  result->signature.results = result->fixed->signature.results;
+  result->signature.results = result->fixed->getSignature().results;
   return result;
 }
 
 llvm::Expected<std::shared_ptr<const Specialization>>
 Executable::finish(Compilation &compilation,
                    llvm::ArrayRef<Shape> arguments) const {
-  std::shared_ptr<Specialization> result(new Specialization);
-  if (llvm::Error error = Signature::specialize(compilation, arguments)
-                              .moveInto(result->signature))
-    return error;
+  auto specialized = Signature::specialize(compilation, arguments);
+  if (!specialized)
+    return specialized.takeError();
   auto native = compilation.generateCode(cache->constants);
   if (!native)
     return native.takeError();
-  result->code = std::move(native->code);
-  result->gpu = std::move(native->gpu);
-  result->entry = result->code->getEntry();
-  result->threads = options.threads;
-  result->report = std::move(native->report);
-  result->place = place;
-  result->unbounded = native->entry.hasUnboundedLoop;
-  result->workspaceBytes = native->entry.getWorkspaceBytes(options.threads);
-  return result;
+  return std::make_shared<Specialization>(std::move(*specialized),
+                                          std::move(*native), place,
+                                          options.threads, options.profile);
+}
+
+void Executable::storeCode(llvm::raw_ostream &os) const {
+  if (fixed && fixed->getNative().store)
+    fixed->getNative().store(os);
 }
 
 std::shared_ptr<const Specialization>
 Executable::findCompiled(llvm::ArrayRef<Shape> arguments) const {
   auto fits = [&](const std::shared_ptr<const Specialization> &candidate) {
-    return llvm::equal(candidate->signature.arguments, arguments);
+    return llvm::equal(candidate->getSignature().arguments, arguments);
   };
   if (fixed)
     return fits(fixed) ? fixed : nullptr;
@@ -199,7 +166,7 @@ Executable::run(llvm::ArrayRef<Literal> arguments,
 
   std::vector<Literal> results;
   results.reserve(signature.results.size());
-  for (const Shape &shape : (*specialization)->signature.results) {
+  for (const Shape &shape : (*specialization)->getSignature().results) {
     llvm::Expected<Literal> result = allocateLiteral(shape);
     if (!result)
       return result.takeError();

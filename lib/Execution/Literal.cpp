@@ -6,6 +6,7 @@
 #include "Runtime/Memory.h"
 #include "Support/Failure.h"
 
+#include "llvm/ADT/APFloat.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <bit>
@@ -18,6 +19,9 @@ static_assert(std::endian::native == std::endian::little);
 struct client::LiteralAllocator {
   static Literal adopt(Shape shape, Layout layout, void *memory) {
     return {std::move(shape), layout, memory};
+  }
+  static void *release(Literal &literal) {
+    return std::exchange(literal.memory, nullptr);
   }
 };
 
@@ -49,6 +53,12 @@ llvm::Expected<Literal> tensor_opt::allocateLiteral(Shape shape,
   return client::LiteralAllocator::adopt(std::move(shape), layout, memory);
 }
 
+Literal tensor_opt::reuseMemory(Literal literal, Shape shape) {
+  return client::LiteralAllocator::adopt(
+      std::move(shape), client::Layout::RowMajor,
+      client::LiteralAllocator::release(literal));
+}
+
 llvm::Expected<Literal> tensor_opt::makeRandomLiteral(Shape shape,
                                                       uint64_t seed) {
   const ElementInfo &type = infoOf(shape);
@@ -74,14 +84,36 @@ uint64_t tensor_opt::getInteger(const Literal &literal, size_t index) {
               static_cast<const char *>(literal.data()) + index * type.bytes,
               type.bytes);
   if (type.kind == ElementKind::Signed)
-    return llvm::SignExtend64(value, 8 * type.bytes);
-  return value;
+    return llvm::SignExtend64(value, type.bits);
+  return value & llvm::maxUIntN(type.bits);
 }
 
 void tensor_opt::setInteger(Literal &literal, size_t index, uint64_t value) {
-  size_t bytes = infoOf(literal).bytes;
-  std::memcpy(static_cast<char *>(literal.data()) + index * bytes, &value,
-              bytes);
+  const ElementInfo &type = infoOf(literal);
+  value &= llvm::maxUIntN(type.bits);
+  std::memcpy(static_cast<char *>(literal.data()) + index * type.bytes, &value,
+              type.bytes);
+}
+
+/// The bits of what `topt.convert` gives. APFloat may not be asked for a kind
+/// of value that its type lacks.
+static uint64_t roundToNarrowFloat(double value, const ElementInfo &type) {
+  using llvm::APFloat;
+  if (type.type == client::F8E8M0FNU) {
+    if (!(value > 0 && value < 0x1.8p127))
+      return 255;
+    int exponent;
+    double fraction = std::frexp(value, &exponent);
+    return std::max(0, exponent + 126 + (fraction >= 0.75));
+  }
+  if (!APFloat::semanticsHasNaN(*type.semantics)) {
+    double largest = APFloat::getLargest(*type.semantics).convertToDouble();
+    value = std::isnan(value) ? -0.0 : std::clamp(value, -largest, largest);
+  }
+  APFloat rounded(value);
+  bool losesInfo;
+  rounded.convert(*type.semantics, APFloat::rmNearestTiesToEven, &losesInfo);
+  return rounded.bitcastToAPInt().getZExtValue();
 }
 
 static runtime::Float16Format getFormat(const Literal &literal) {
@@ -94,6 +126,13 @@ static double getPart(const Literal &literal, size_t index) {
     return static_cast<const double *>(literal.data())[index];
   case sizeof(float):
     return static_cast<const float *>(literal.data())[index];
+  case 1: {
+    const ElementInfo &type = infoOf(literal);
+    llvm::APInt bits(type.bits, getInteger(literal, index));
+    llvm::APFloat value(*type.semantics, bits);
+    // A NaN without a fraction would widen to an infinity.
+    return value.isNaN() ? NAN : value.convertToDouble();
+  }
   default:
     return getFormat(literal).widen(
         static_cast<const uint16_t *>(literal.data())[index]);
@@ -107,6 +146,9 @@ static void setPart(Literal &literal, size_t index, double value) {
     break;
   case sizeof(float):
     static_cast<float *>(literal.data())[index] = float(value);
+    break;
+  case 1:
+    setInteger(literal, index, roundToNarrowFloat(value, infoOf(literal)));
     break;
   default:
     static_cast<uint16_t *>(literal.data())[index] =

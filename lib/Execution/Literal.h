@@ -17,6 +17,9 @@ using client::Literal;
 llvm::Expected<Literal>
 allocateLiteral(Shape shape, client::Layout layout = client::Layout::RowMajor);
 
+/// `shape` has as many bytes as `literal`.
+Literal reuseMemory(Literal literal, Shape shape);
+
 /// Floats between -1 and 1, integers from 0 to 9, and booleans.
 llvm::Expected<Literal> makeRandomLiteral(Shape shape, uint64_t seed);
 

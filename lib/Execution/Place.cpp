@@ -39,6 +39,14 @@ llvm::Expected<PlacedArray> Place::allocate(Shape shape,
   return PlacedArray{*this, std::move(shape), std::move(memory)};
 }
 
+llvm::Error Place::copy(void *to, const void *from, size_t bytes) const {
+  if (bytes > 0 && device)
+    return toError(device->copy(to, from, bytes));
+  if (bytes > 0)
+    std::memcpy(to, from, bytes);
+  return llvm::Error::success();
+}
+
 llvm::Error Place::synchronize() const {
   return device ? toError(device->synchronize()) : llvm::Error::success();
 }
@@ -53,13 +61,11 @@ llvm::Error PlacedArray::download(void *host) const {
 }
 
 llvm::Expected<PlacedArray> PlacedArray::clone() const {
-  size_t bytes = *countBytes(shape);
-  llvm::Expected<PlacedArray> copy =
-      place.allocate(shape, place.device ? nullptr : memory.get());
-  if (!copy || !place.device || bytes == 0)
+  llvm::Expected<PlacedArray> copy = place.allocate(shape);
+  if (!copy)
     return copy;
   if (llvm::Error error =
-          toError(place.device->copy(copy->memory.get(), memory.get(), bytes)))
+          place.copy(copy->memory.get(), memory.get(), *countBytes(shape)))
     return error;
   if (llvm::Error error = place.synchronize())
     return error;

@@ -30,6 +30,9 @@ public:
   llvm::Expected<PlacedArray> allocate(Shape shape,
                                        const void *elements = nullptr) const;
 
+  /// Between two buffers here. On a device, it returns once that is queued.
+  llvm::Error copy(void *to, const void *from, size_t bytes) const;
+
   /// Waits for the work that is queued here.
   llvm::Error synchronize() const;
 

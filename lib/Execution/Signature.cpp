@@ -28,11 +28,30 @@ static llvm::Error readShapes(Compilation &compilation, mlir::TypeRange types,
   return llvm::Error::success();
 }
 
+static Annotation readAnnotation(mlir::DictionaryAttr given) {
+  mlir::NamedAttrList attributes(given);
+  auto kind = llvm::dyn_cast_if_present<mlir::StringAttr>(
+      attributes.get("mhlo.memory_kind"));
+  auto donor = llvm::dyn_cast_if_present<mlir::BoolAttr>(
+      attributes.get("jax.buffer_donor"));
+  return {.isToken = bool(attributes.get("jax.token")),
+          .isDonor = attributes.get("tf.aliasing_output") ||
+                     (donor && donor.getValue()),
+          .memoryKind = kind ? kind.str() : ""};
+}
+
 llvm::Expected<Signature> Signature::read(Compilation &compilation) {
   mlir::func::FuncOp function = compilation.getFunction();
   Signature signature{function.getName().str()};
-  for (unsigned i = 0; i < function.getNumArguments(); ++i)
+  signature.moduleName =
+      function->getParentOfType<mlir::ModuleOp>().getName().value_or("");
+  for (unsigned i : llvm::seq(function.getNumArguments())) {
     signature.hoistedConstants += bool(function.getArgAttr(i, "jax.const"));
+    signature.annotations.push_back(readAnnotation(function.getArgAttrDict(i)));
+  }
+  for (unsigned i : llvm::seq(function.getNumResults()))
+    signature.annotations.push_back(
+        readAnnotation(function.getResultAttrDict(i)));
   if (llvm::Error error = readShapes(compilation, function.getArgumentTypes(),
                                      "argument", signature.arguments))
     return error;
@@ -97,7 +116,7 @@ llvm::Error Signature::checkArgument(size_t index, const Shape &given) const {
       Kind::ArgumentType,
       "{0}; the data is {1}, which numpy converts with .astype({2}.{3})",
       message, infoOf(given).numpyName,
-      infoOf(expected).isBFloat16() ? "ml_dtypes" : "np",
+      infoOf(expected).needsMlDtypes() ? "ml_dtypes" : "np",
       infoOf(expected).numpyName);
 }
 
@@ -107,5 +126,14 @@ llvm::Error Signature::checkArguments(llvm::ArrayRef<Shape> given) const {
   for (auto [index, shape] : llvm::enumerate(given))
     if (llvm::Error error = checkArgument(index, shape))
       return error;
+  return llvm::Error::success();
+}
+
+llvm::Error Signature::checkDonated(llvm::ArrayRef<int> numbers) const {
+  for (int number : numbers)
+    if (size_t(number) >= arguments.size())
+      return fail(Kind::ArgumentShape,
+                  "argument {0} cannot be donated, since @{1} has {2}", number,
+                  name, countOf(arguments.size(), "argument"));
   return llvm::Error::success();
 }

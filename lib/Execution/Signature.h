@@ -12,6 +12,16 @@ class Compilation;
 
 namespace tensor_opt {
 
+/// What a program says of an argument or a result, beside its shape.
+struct Annotation {
+  /// Then its shape is 0xi1.
+  bool isToken = false;
+  /// JAX or XLA has marked the argument as donated.
+  bool isDonor = false;
+  /// As PJRT names it. Empty for the default.
+  std::string memoryKind;
+};
+
 struct Signature {
   /// That of the function which `compilation` has loaded.
   static llvm::Expected<Signature> read(mlir::topt::Compilation &compilation);
@@ -24,6 +34,7 @@ struct Signature {
   llvm::Error checkArguments(llvm::ArrayRef<Shape> given) const;
   llvm::Error checkArgumentCount(size_t count) const;
   llvm::Error checkArgument(size_t index, const Shape &given) const;
+  llvm::Error checkDonated(llvm::ArrayRef<int> numbers) const;
 
   /// Such as "@main(2x?xf32, i32) -> (2xf32)".
   std::string str() const;
@@ -34,6 +45,10 @@ struct Signature {
   /// How many of the first arguments are constants that JAX left out of the
   /// text.
   size_t hoistedConstants = 0;
+  /// For each argument, and then each result.
+  std::vector<Annotation> annotations;
+  /// JAX names it after the Python function.
+  std::string moduleName;
 };
 
 } // namespace tensor_opt

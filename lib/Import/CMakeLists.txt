@@ -10,6 +10,7 @@ topt_add_library(TensorOptImport WITH_OPS
   Handlers/BatchNorm.cpp
   Handlers/Builtins.cpp
   Handlers/Checks.cpp
+  Handlers/Collectives.cpp
   Handlers/Constraints.cpp
   Handlers/ControlFlow.cpp
   Handlers/CustomCalls.cpp
@@ -27,11 +28,15 @@ topt_add_library(TensorOptImport WITH_OPS
   Handlers/Reductions.cpp
   Handlers/Renamed.cpp
   Handlers/ScaledOperands.cpp
+  Handlers/Sparse.cpp
   Handlers/TensorBuilder.cpp
   Handlers/TensorFlow.cpp
   Import.cpp
   Importer.cpp
+  Narrow/Codec.cpp
+  Narrow/LowerNarrowTypes.cpp
   OpNames.cpp
+  PlainTypes.cpp
   Platform.cpp
   Source.cpp
   SpecializeShapes.cpp
@@ -47,4 +52,5 @@ topt_add_library(TensorOptImport WITH_OPS
   Bytecode/Vhlo/Respell.cpp
   Bytecode/Vhlo/Shardings.cpp
   Bytecode/Vhlo/Types.cpp
+  HostCalls.cpp
   LINK TensorOptDialect TensorOptKernelDialect TensorOptRuntime TensorOptSupport)

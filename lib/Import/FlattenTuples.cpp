@@ -1,6 +1,6 @@
 //===- FlattenTuples.cpp - Tuples become their leaves ---------------------===//
 //
-// A token orders only ops that are refused, so it counts as an empty tuple.
+// Side effects keep the order of the text, so a token counts as an empty tuple.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-static bool isToken(Type type) {
+bool topt::isToken(Type type) {
   if (auto opaque = dyn_cast<OpaqueType>(type))
     return opaque.getTypeData() == "token";
   StringRef name = type.getAbstractType().getName();

@@ -33,6 +33,16 @@ set_target_properties(TensorOptSharedClient PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON
   LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Exports.map)
 
+# The plugin for PJRT's clients. JAX takes it from the Python module, which has the compiler too.
+add_library(TensorOptPjrtPlugin MODULE $<TARGET_OBJECTS:TensorOptPJRT>)
+target_link_libraries(TensorOptPjrtPlugin PRIVATE TensorOptExecution TensorOptMLIR)
+target_link_options(TensorOptPjrtPlugin PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Pjrt.map LINKER:-z,nodelete)
+set_target_properties(TensorOptPjrtPlugin PROPERTIES
+  OUTPUT_NAME TensorOptPjrt
+  INSTALL_RPATH_USE_LINK_PATH ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Pjrt.map)
+
 # For mlir-runner, and other hosts that load the library functions at run time.
 add_library(TensorOptSharedRuntime SHARED $<TARGET_OBJECTS:TensorOptRuntime>)
 target_link_libraries(TensorOptSharedRuntime PRIVATE TensorOptRuntime)
@@ -55,7 +65,7 @@ write_basic_package_version_file(TensorOptConfigVersion.cmake
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Development)
 install(TARGETS TensorOptDialect TensorOptPasses TensorOptSharedClient TensorOptSharedRuntime
-        DESTINATION lib)
+        TensorOptPjrtPlugin DESTINATION lib)
 # `tensor-opt --emit=shared` links it.
 install(TARGETS TensorOptRuntime DESTINATION lib COMPONENT Tools)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)

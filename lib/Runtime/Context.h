@@ -20,6 +20,8 @@ namespace tensor_opt::runtime {
 /// The most threads that work on one call, the caller included.
 inline constexpr int kMaxThreads = 1024;
 
+class HostFunctions;
+
 /// What every `ToptContext *` points at.
 class Context : public ToptContext {
 public:
@@ -37,6 +39,8 @@ public:
 
   /// The first message, or null. Only for when the call has returned.
   const char *getFailure() const { return failed ? message : nullptr; }
+
+  HostFunctions *hostFunctions = nullptr;
 
 private:
   int threads;

@@ -4,15 +4,25 @@
 
 #include "TensorOpt/Runtime/ABI.h"
 
+#include <algorithm>
 #include <utility>
 
 using tensor_opt::runtime::Profile;
 
 static thread_local Profile *current = nullptr;
 
-Profile::Profile() : outer(std::exchange(current, this)) {}
+Profile::Scope::Scope(Profile &profile)
+    : outer(std::exchange(current, &profile)) {}
 
-Profile::~Profile() { current = outer; }
+Profile::Scope::~Scope() { current = outer; }
+
+void Profile::add(const Profile &other) {
+  steps.resize(std::max(steps.size(), other.steps.size()));
+  for (size_t i = 0; i < other.steps.size(); ++i) {
+    steps[i].runs += other.steps[i].runs;
+    steps[i].time += other.steps[i].time;
+  }
+}
 
 void Profile::mark(size_t number, bool hasEnded) {
   if (number >= steps.size())

@@ -13,7 +13,6 @@ namespace tensor_opt::runtime {
 /// a step. Its parameters are the step's number, and whether it has ended.
 inline constexpr const char *kMarkStep = "topt_mark_step";
 
-/// While it lives, it adds up the steps of the calls that this thread makes.
 class Profile {
 public:
   using Clock = std::chrono::steady_clock;
@@ -24,11 +23,19 @@ public:
     Clock::time_point start;
   };
 
-  Profile();
-  ~Profile();
-  Profile(const Profile &) = delete;
-  Profile &operator=(const Profile &) = delete;
+  /// While it lives, a profile adds up the steps of this thread's calls.
+  class Scope {
+  public:
+    explicit Scope(Profile &profile);
+    ~Scope();
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
 
+  private:
+    Profile *outer;
+  };
+
+  void add(const Profile &other);
   void mark(size_t number, bool hasEnded);
   Step getStep(size_t number) const {
     return number < steps.size() ? steps[number] : Step();
@@ -36,7 +43,6 @@ public:
 
 private:
   std::vector<Step> steps;
-  Profile *outer;
 };
 
 } // namespace tensor_opt::runtime

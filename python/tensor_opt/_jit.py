@@ -43,7 +43,8 @@ def jit(
         function: Its arguments and results are pytrees of arrays and numbers.
         static_argnums: The positions of arguments that are hashable, and fixed while tracing.
         static_argnames: The names of such arguments.
-        **options: As for `compile`, but for `function` and `custom_calls`.
+        **options: `donate_argnums` and `donate_argnames` as for `jax.jit`, and the others as for
+            `compile`, but for `function` and `custom_calls`.
     """
     if function is None:
         return functools.partial(

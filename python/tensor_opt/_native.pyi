@@ -4,6 +4,8 @@ from typing import Any, ClassVar, Protocol, final
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ._compile import Recipe
+
 __version__: str
 MAX_THREADS: int
 FFI_STATE: Any
@@ -13,11 +15,18 @@ FFI_HANDLERS: dict[str, Any]
 class Function:
     """A compiled program. Any number of threads may call it at once."""
 
-    _recipe: object
+    _recipe: tuple[object, tuple[Recipe]]
+    def _report(self, *arguments: Any) -> str: ...
     @property
     def _arguments(self) -> list[tuple[tuple[int | None, ...], np.dtype[Any]]]: ...
     def __call__(self, *arguments: ArrayLike | _SupportsDLPack) -> Any:
         """Gives a new array for a single result, and otherwise a tuple of them."""
+
+    def explain(self, *arguments: ArrayLike | _SupportsDLPack) -> str:
+        """The kernels, their source ops and the memory plan. Open sizes need the arguments."""
+
+    def profile(self, *arguments: ArrayLike | _SupportsDLPack) -> str:
+        """As `explain`, with each kernel's time over half a second of calls."""
 
 class _SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
@@ -92,7 +101,11 @@ class Offer:
     def number(self) -> int: ...
     @property
     def results(self) -> list[tuple[tuple[int, ...], np.dtype[Any]]]: ...
+    @property
+    def aliases(self) -> dict[int, int]: ...
 
+def open_plugin(resolve: Callable[[int, str, int | None], Any], /) -> Any: ...
+def lend_view(view: NDArray[Any], /) -> Any: ...
 def to_numpy(value: object, /) -> NDArray[Any]: ...
 def compile(
     source: bytes,
@@ -105,7 +118,10 @@ def compile(
     cache_dir: bytes,
     custom_calls: dict[str, int],
     cpu: str,
-    /,
+    donated: tuple[int, ...],
+    resolve: Callable[[int, str, int | None], Any] | None,
+    explain: bool,
+    profile: bool,
 ) -> Function: ...
 def count_launches(work: Callable[[], object], /) -> str:
     """A line of JSON for each launch that `work` makes on gpu-sim."""

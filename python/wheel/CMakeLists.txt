@@ -83,5 +83,5 @@ install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${Python_EXEC
   ${component})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/TensorOpt/Runtime
         DESTINATION tensor_opt/include/TensorOpt ${component})
-install(DIRECTORY ../tensor_opt DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ../jax_plugins ../tensor_opt DESTINATION . ${component} PATTERN __pycache__ EXCLUDE)
 install(FILES _tensor_opt_tools.py DESTINATION . ${component})

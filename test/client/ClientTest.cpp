@@ -30,6 +30,27 @@ TEST_P(Running, BuffersStayOnTheDeviceBetweenCalls) {
   EXPECT_EQ(sum.run({first, first}).value()[0].str(), "2xf32=2 4");
 }
 
+TEST_P(Running, OnlyWhatIsGivenUpIsOverwritten) {
+  Shape shape{F32, {2}};
+  Executable sum = *client().compile(
+      *builder.build(builder.parameter(0, shape) + builder.parameter(1, shape)),
+      {.donatedArguments = {0}});
+  Literal step = f32({10, 20});
+  Buffer total = *client().toDevice(f32({1, 2}));
+  EXPECT_EQ(sum.execute({total, step}).value()[0].toLiteral()->str(),
+            "2xf32=11 22");
+  {
+    Buffer shared = total;
+    EXPECT_TRUE(sum.execute({Argument::donate(shared), step}).ok());
+  }
+  EXPECT_TRUE(sum.execute({Argument::donate(total), total}).ok());
+  EXPECT_EQ(total.toLiteral()->str(), "2xf32=1 2");
+
+  Buffer next = sum.execute({Argument::donate(total), step}).value()[0];
+  EXPECT_EQ(next.toLiteral()->str(), "2xf32=11 22");
+  EXPECT_EQ(total.shape(), (Shape{F32, {0}}));
+}
+
 TEST_P(Running, ManyThreadsShareAnExecutableOfUnknownSize) {
   Executable sum = compileSum(Shape::kDynamic);
   std::atomic<int> right = 0;
@@ -131,6 +152,32 @@ Status statusOf(ToptError *error) {
 Status compileFromC(const std::string &text, const ToptCompileOptions *options,
                     ToptExecutable **executable) {
   return statusOf(topt_compile(text.data(), text.size(), options, executable));
+}
+
+TEST(CApi, UpdatesADonatedArrayInPlace) {
+  int32_t first = 0;
+  ToptCompileOptions options{sizeof(options)};
+  options.donated_arguments = &first;
+  options.donated_argument_count = 1;
+  ToptExecutable *negate;
+  ASSERT_TRUE(compileFromC("func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {"
+                           "  %y = topt.neg %x : tensor<2xf32>"
+                           "  return %y : tensor<2xf32> }",
+                           &options, &negate)
+                  .ok());
+  int64_t size = 2;
+  float values[] = {1, 2};
+  ToptArray *x, *y;
+  ASSERT_TRUE(
+      statusOf(topt_array_create({TOPT_F32, 1, &size}, values, &x)).ok());
+  auto *address = static_cast<float *>(topt_array_data(x));
+  ASSERT_TRUE(statusOf(topt_run(negate, &x, 1, &y, 1)).ok());
+  EXPECT_EQ(topt_array_data(y), address);
+  EXPECT_EQ(address[1], -2);
+  EXPECT_EQ(topt_array_shape(x).sizes[0], 0);
+  topt_array_destroy(x);
+  topt_array_destroy(y);
+  topt_executable_destroy(negate);
 }
 
 TEST(CApi, ReturnsErrorsAndThrowsNothing) {

@@ -178,6 +178,7 @@ def parse_options():
     add("--match", default="", metavar="REGEX", help="only such `file::Class.test`")
     add("--sample", type=int, metavar="N", help="only N of them, the same ones each time")
     add("--failed", action="store_true", help="keep the saved passes of our platform too")
+    add("--ours-first", action="store_true", help="run on cpu only those that ours does not pass")
     add("--report", action="store_true", help="run nothing, and report the saved results")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="processes at once")
     add("--timeout", type=float, default=300, metavar="SECONDS", help="for one test")
@@ -203,14 +204,24 @@ def main():
     tests = choose_tests(options)
     cpu = Results(options.results / "reference.jsonl")
     ours = Results(options.results / f"{options.platform}.jsonl")
+
+    def run_ours(chosen):
+        due = [test for test in chosen if not (options.failed and ours.passes(test))]
+        run_tests(options, options.platform, ours, due)
+
+    def is_taken_on_trust(test):
+        return options.ours_first and test not in cpu.latest and ours.passes(test)
+
     if not options.report:
-        run_tests(options, "cpu", cpu, [test for test in tests if test not in cpu.latest])
-    wanted = [test for test in tests if cpu.passes(test)]
+        if options.ours_first:
+            run_ours(tests)
+        due = [test for test in tests if test not in cpu.latest and not is_taken_on_trust(test)]
+        run_tests(options, "cpu", cpu, due)
+    wanted = [test for test in tests if cpu.passes(test) or is_taken_on_trust(test)]
     if not wanted:
         sys.exit(f"None of the {len(tests)} chosen tests has passed on cpu; see {cpu.path}")
-    if not options.report:
-        due = [test for test in wanted if not (options.failed and ours.passes(test))]
-        run_tests(options, options.platform, ours, due)
+    if not options.report and not options.ours_first:
+        run_ours(wanted)
     return int(report(options, tests, wanted, ours) < GOAL)
 
 

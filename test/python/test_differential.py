@@ -45,6 +45,13 @@ def test_programs_of_one_step(worker, step):
         assert find_fault(worker, generate(seed, [(step, 1)]), ["cpu"]) is None, seed
 
 
+@pytest.mark.sample(15)
+@pytest.mark.parametrize("seed", range(600, 900))
+def test_random_program_with_every_argument_donated(worker, seed):
+    runners = ["donated cpu"] + ["donated gpu-sim"] * (seed % 2 == 0)
+    assert find_fault(worker, generate(seed), runners) is None
+
+
 def test_roundings_on_a_gpu(worker):
     for seed in range(1, 24, 2):
         assert find_fault(worker, generate(seed, [(same_bits, 1)]), ["gpu-sim"]) is None, seed

@@ -16,6 +16,7 @@ from jax.experimental import checkify
 import tensor_opt
 from harness import assert_close, lower, run_python
 from programs_for_tools import CHECK_EQUAL, add
+from tensor_opt._compile import Recipe
 from tensor_opt._jax import ffi
 
 X = np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3)
@@ -56,15 +57,9 @@ def constants_as_jax_has_them():
 @pytest.fixture
 def compilations(monkeypatch):
     """The programs that are compiled during a test."""
-    texts, compile = [], tensor_opt.compile
-
-    @functools.wraps(compile)
-    def record(text, **options):
-        texts.append(text)
-        return compile(text, **options)
-
-    monkeypatch.setattr(tensor_opt, "compile", record)
-    return texts
+    recipes, compile = [], Recipe.compile
+    monkeypatch.setattr(Recipe, "compile", lambda *args: recipes.append(args[0]) or compile(*args))
+    return recipes
 
 
 def test_pytrees_and_keywords(array):
@@ -227,11 +222,9 @@ def test_jax_transforms_it_as_its_own_jit(name, compilations):
     assert compilations
 
 
-def test_the_transformed_function_keeps_its_options(monkeypatch):
-    seen, compile = [], tensor_opt.compile
-    monkeypatch.setattr(tensor_opt, "compile", lambda x, **kw: seen.append(kw) or compile(x, **kw))
+def test_the_transformed_function_keeps_its_options(compilations):
     jax.vmap(jax.grad(tensor_opt.jit(loss, optimize=False)), (None, 0))(W, X)
-    assert seen == [{"optimize": False}] * 2
+    assert [recipe.optimize for recipe in compilations] == [False] * 2
 
 
 def test_other_jits_stay_with_xla(compilations):
@@ -293,7 +286,7 @@ def test_a_cached_call_follows_the_settings(array):
     ids=["numpy", "jax", "transformed"],
 )
 def test_a_dropped_function_frees_its_constants_and_code(use, monkeypatch):
-    held, compile = [], tensor_opt.compile
+    held, compile = [], Recipe.compile
 
     def watch(value):
         held.append(weakref.ref(value))
@@ -302,7 +295,7 @@ def test_a_dropped_function_frees_its_constants_and_code(use, monkeypatch):
     def use_once(table):
         jax.block_until_ready(use(tensor_opt.jit(lambda w: loss(w, table))))
 
-    monkeypatch.setattr(tensor_opt, "compile", lambda text: watch(compile(text)))
+    monkeypatch.setattr(Recipe, "compile", lambda *args: watch(compile(*args)))
     use_once(watch(TABLE.copy()))
     # Each of JAX's caches lets go of the next one's key.
     while gc.collect():
@@ -382,8 +375,51 @@ def test_wrong_use(array):
         tensor_opt.jit(loss)(array(W), "text")
     with pytest.raises(jax.errors.TracerBoolConversionError, match="argument flag"):
         tensor_opt.jit(lambda flag: 1 if flag else 2)(array(True))
-    with pytest.raises(tensor_opt.CompileError, match="callback"):
-        tensor_opt.jit(lambda x: jax.debug.print("{}", x))(array(X))
+
+
+def test_callbacks(array, capsys):
+    def noisy(x):
+        for i in range(2):
+            jax.debug.print("{} {}", i, x.sum(), ordered=True)
+        return jax.pure_callback(np.negative, x, x) + 1
+
+    assert_same(tensor_opt.jit(noisy)(array(np.ones(3, np.float32))), np.zeros(3, np.float32))
+    jax.effects_barrier()
+    assert capsys.readouterr().out == "0 3.0\n1 3.0\n"
+
+    def refuse(x):
+        raise KeyError("no such row")
+
+    with pytest.raises(
+        (tensor_opt.ExecutionError, jax.errors.JaxRuntimeError), match="no such row"
+    ):
+        jax.block_until_ready(tensor_opt.jit(lambda x: jax.pure_callback(refuse, x, x))(array(W)))
+
+
+def test_an_unmapped_result_and_taylor_series():
+    from jax.experimental.jet import jet
+
+    pair = tensor_opt.jit(lambda x, w: (x * 2, w + 1))
+    assert_same(jax.vmap(pair, (0, None), (0, None))(X, W), (X * 2, W + 1))
+    got, want = (jet(jit(jnp.exp), (W,), ((W, W),)) for jit in (tensor_opt.jit, jax.jit))
+    np.testing.assert_allclose(jax.tree.leaves(got), jax.tree.leaves(want), rtol=1e-5)
+
+
+def test_explain_and_profile_name_python_lines(array):
+    @tensor_opt.jit(donate_argnums=0, static_argnames="power")
+    def model(x, key, power):
+        return jnp.tanh(x) ** power + jax.random.uniform(key, dtype=x.dtype)
+
+    x, key = array(np.ones(1000, np.float32)), jax.random.key(0)
+    place = f"test_jit.py:{model.__wrapped__.__code__.co_firstlineno + 2}"
+    assert place in model.explain(x, key, power=2)
+    profile = model.profile(x, key, power=2)
+    assert place in profile and "GB/s" in profile and np.all(x == 1)
+
+    total = tensor_opt.compile(add("?xf32"))
+    assert "add:" in total.explain(x, x) and "GB/s" in total.profile(x, x)
+    with pytest.raises(TypeError, match="expects 2 arguments"):
+        total.explain()
 
 
 def test_a_jax_that_lacks_a_private_name_is_named():

@@ -46,6 +46,12 @@ calls = {"refuse": ctypes.CDLL("./librefuse.so").refuse}
 tensor_opt.compile(builder.build(), custom_calls=calls)()
 """
 
+ON_PLUGIN = """
+import sys, jax
+total = jax.numpy.arange(3).sum()
+print(total.device.platform, total, *sys.modules["tensor_opt"].__path__)
+"""
+
 SOLVE = """
 import os, sys, numpy as np, tensor_opt
 solve = tensor_opt.compile(sys.stdin.read(), threads=1)
@@ -114,6 +120,13 @@ def check_installed(directory):
         input=REFUSE,
     )
     assert "ExecutionError: not today" in use("python", "-c", CALL_REFUSE, status=1)
+
+    # JAX finds the plugin by its entry point, and other clients in the one library.
+    (entry_points,) = package.parent.glob("tensor_opt-*/entry_points.txt")
+    assert "[jax_plugins]" in entry_points.read_text()
+    with_jax = ["env", f"PYTHONPATH={package.parent}", "JAX_PLATFORMS=tensor_opt", sys.executable]
+    assert run(*with_jax, "-c", ON_PLUGIN, cwd=directory) == f"tensor_opt 3 {package}\n"
+    assert ctypes.CDLL(package / "lib/libTensorOptWheel.so").GetPjrtApi
 
     # LAPACK is the wheel's own, and starts no threads. This hides the system's.
     (directory / "libopenblas.so.0").touch()

@@ -33,7 +33,8 @@ topt_get_sources(api TensorOptClient .)
 topt_get_sources(reader TensorOptImport .)
 # These call generated code, which lacks the signature that this check reads before a function.
 set_source_files_properties(
-  ${PROJECT_SOURCE_DIR}/lib/Execution/Executable.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Execution/Specialization.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Runtime/ThreadPool.cpp
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 topt_instrument(client-address address,undefined,fuzzer-no-link ${client} Options.cpp)
 topt_instrument(client-thread thread ${client} Options.cpp)

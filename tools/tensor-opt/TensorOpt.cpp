@@ -76,6 +76,10 @@ static cl::opt<int, true>
     threads(takeOverFlag("threads"), cl::location(options.threads), cl::init(1),
             cl::cat(aheadOfTime),
             cl::desc("The most threads that a call uses (default: 1)"));
+static cl::list<int, std::vector<int>>
+    donate("donate", cl::location(options.donatedArguments), cl::CommaSeparated,
+           cl::value_desc("numbers"), cl::cat(aheadOfTime),
+           cl::desc("The arguments that a result may update in place"));
 
 static bool isAheadOfTime() {
   return emit == EmitKind::Object || emit == EmitKind::Shared;
@@ -93,7 +97,7 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
     return error;
   if (!isAheadOfTime()) {
     for (cl::Option *flag : std::initializer_list<cl::Option *>{
-             &header, &entryName, &functionName, &threads})
+             &header, &entryName, &functionName, &threads, &donate})
       if (flag->getNumOccurrences())
         return fail("--{0} needs --emit=object or --emit=shared", flag->ArgStr);
     return llvm::Error::success();
@@ -208,6 +212,8 @@ int main(int argc, char **argv) {
   auto machine = llvm::cantFail(createMachine(options));
   CodeForm form = emit == EmitKind::LLVM ? CodeForm::LLVM : CodeForm::Assembly;
   MlirOptMainConfig config = flags;
+  // Exporters leave attributes of their own dialects, which the import drops.
+  config.allowUnregisteredDialects(true);
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     LogicalResult result = flags.setupPassPipeline(pm);
     if (emit != EmitKind::MLIR)

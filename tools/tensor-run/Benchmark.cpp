@@ -61,14 +61,9 @@ llvm::Error tensor_opt::printProfile(const Specialization &function,
                                      llvm::ArrayRef<Literal> results,
                                      llvm::raw_ostream &os) {
   std::vector<void *> buffers = getBuffers(arguments, results);
-  runtime::Profile profile;
-  Measurement measured{profile, 0, {}};
-  for (Clock::time_point start = Clock::now(); measured.time < kTotalTime;
-       ++measured.calls) {
+  for (auto end = Clock::now() + kTotalTime; Clock::now() < end;)
     if (llvm::Error error = function.run(buffers.data()))
       return error;
-    measured.time = Clock::now() - start;
-  }
-  function.getReport()->print(os, measured);
+  function.printReport(os);
   return llvm::Error::success();
 }

@@ -172,7 +172,7 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     return code.takeError();
 
   if (explain && !profile) {
-    (*code)->getReport()->print(os);
+    (*code)->printReport(os);
     if (inputs.empty() && outputs.empty() && expectedOutputs.empty() &&
         !benchmark && !countLaunches)
       return Error::success();

@@ -34,10 +34,20 @@ public:
   Argument(const Literal &literal) : literal(&literal) {}
   Argument(const Buffer &buffer) : buffer(&buffer) {}
 
+  /// For one of the `donatedArguments`. If a result takes its memory, it is
+  /// left with no elements. `run` takes a literal's on the CPU, and `execute` a
+  /// buffer's if no other handle has it.
+  static Argument donate(Literal &literal) { return {&literal, nullptr}; }
+  static Argument donate(Buffer &buffer) { return {nullptr, &buffer}; }
+
 private:
   friend struct Internals;
+  Argument(Literal *literal, Buffer *buffer)
+      : literal(literal), buffer(buffer), isDonated(true) {}
+
   const Literal *literal = nullptr;
   const Buffer *buffer = nullptr;
+  bool isDonated = false;
 };
 
 /// A compiled program. If its parameters have dynamic sizes, it compiles again

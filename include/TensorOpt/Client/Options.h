@@ -7,6 +7,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace tensor_opt::client {
 
@@ -28,6 +29,8 @@ struct CompileOptions {
   std::map<std::string, ToptLibraryFunction> customCalls = {};
   /// An older CPU to compile for, such as "x86-64-v3". If empty, this one.
   std::string cpu = {};
+  /// The numbers of the arguments whose memory a result may take.
+  std::vector<int> donatedArguments = {};
 };
 
 } // namespace tensor_opt::client

@@ -9,24 +9,25 @@
 namespace mlir::topt {
 
 /// One file in a directory, which any number of processes may read and write
-/// at once. It holds a list of byte strings.
+/// at once.
 class CacheEntry {
 public:
-  /// The entry for `program` under this build of the compiler. `settings` are
-  /// all else that decides the code. Creates the directory if need be.
+  /// The entry for `program`. `settings` are all else that decides the code.
+  /// Creates the directory if need be.
   static llvm::Expected<CacheEntry> find(StringRef directory, ModuleOp program,
-                                         ArrayRef<std::string> settings);
+                                         StringRef settings);
 
-  /// Empty if it is missing or damaged. Valid while this lives.
-  SmallVector<StringRef> read();
+  StringRef getKey() const { return key; }
+
+  /// Null if it is missing.
+  std::unique_ptr<llvm::MemoryBuffer> read() const;
 
   /// Replaces the file in one step. A full or read-only disk is no error, since
   /// the program can still run.
-  void write(ArrayRef<StringRef> fields) const;
+  void write(function_ref<void(raw_ostream &)> fill) const;
 
 private:
   std::string key, path;
-  std::unique_ptr<llvm::MemoryBuffer> contents;
 };
 
 } // namespace mlir::topt

@@ -1,26 +1,32 @@
 //===- ObjectCode.cpp - A compiled function that is not yet linked --------===//
 //
-// In a cache entry, the symbol and three numbers are followed by pairs of a
-// name and some bytes: a constant or, if the name is empty, an object file.
+// Stored, the five fields of the entry point are followed by pairs of a name
+// and some bytes: a constant or, if the name is empty, an object file.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/Cache/ObjectCode.h"
 
+#include "Compiler/Cache/Fields.h"
+
 using namespace mlir;
 using namespace mlir::topt;
 
-std::optional<ObjectCode> ObjectCode::read(CacheEntry &file,
+std::optional<ObjectCode> ObjectCode::read(StringRef stored, StringRef key,
                                            ConstantPool &pool) {
-  SmallVector<StringRef> fields = file.read();
+  SmallVector<StringRef> fields = readFields(stored, key);
   ObjectCode code;
-  if (fields.size() < 4 || fields.size() % 2 != 0 ||
+  if (fields.size() % 2 == 0 || fields.size() < 5 ||
+      fields[4].size() % sizeof(EntryPoint::Donation) != 0 ||
       fields[1].getAsInteger(10, code.entry.arenaBytes) ||
       fields[2].getAsInteger(10, code.entry.scratchBytes))
     return std::nullopt;
   code.entry.symbol = fields[0];
   code.entry.hasUnboundedLoop = fields[3] == "1";
-  for (size_t i = 4; i < fields.size(); i += 2) {
+  code.entry.donations.resize(fields[4].size() / sizeof(EntryPoint::Donation));
+  std::ranges::copy(fields[4],
+                    reinterpret_cast<char *>(code.entry.donations.data()));
+  for (size_t i = 5; i < fields.size(); i += 2) {
     StringRef name = fields[i], bytes = fields[i + 1];
     if (name.empty()) {
       code.objects.push_back(llvm::MemoryBuffer::getMemBufferCopy(bytes));
@@ -33,14 +39,25 @@ std::optional<ObjectCode> ObjectCode::read(CacheEntry &file,
   return code;
 }
 
-void ObjectCode::write(const CacheEntry &file, const ConstantPool &pool) const {
+void ObjectCode::write(raw_ostream &os, StringRef key,
+                       const ConstantPool &pool) const {
   std::string arena = std::to_string(entry.arenaBytes);
   std::string scratch = std::to_string(entry.scratchBytes);
+  StringRef donations(reinterpret_cast<const char *>(entry.donations.data()),
+                      entry.donations.size() * sizeof(EntryPoint::Donation));
   SmallVector<StringRef> fields{entry.symbol, arena, scratch,
-                                entry.hasUnboundedLoop ? "1" : "0"};
+                                entry.hasUnboundedLoop ? "1" : "0", donations};
   for (const std::unique_ptr<llvm::MemoryBuffer> &object : objects)
     fields.append({"", object->getBuffer()});
   for (const auto &[name, data] : constants)
     fields.append({name, pool.getBytes(data.get())});
-  file.write(fields);
+  writeFields(os, key, fields);
+}
+
+ObjectCode ObjectCode::clone() const {
+  ObjectCode copy{entry, {}, constants};
+  for (const std::unique_ptr<llvm::MemoryBuffer> &object : objects)
+    copy.objects.push_back(
+        llvm::MemoryBuffer::getMemBufferCopy(object->getBuffer()));
+  return copy;
 }

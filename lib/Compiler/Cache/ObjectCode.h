@@ -4,7 +4,8 @@
 #define TENSOROPT_COMPILER_CACHE_OBJECTCODE_H
 
 #include "CodeGen/Constants.h"
-#include "Compiler/Cache/DiskCache.h"
+
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::topt {
 
@@ -20,15 +21,24 @@ struct EntryPoint {
   int64_t scratchBytes = 0;
   /// Whether the data decides how many times a loop runs.
   bool hasUnboundedLoop = false;
+  /// The buffer of each such result must hold its argument on entry.
+  struct Donation {
+    uint32_t argument, result;
+  };
+  std::vector<Donation> donations;
 };
 
 /// It holds no address of this process but those of its constants, so another
 /// process can link it too.
 struct ObjectCode {
-  /// None if `file` is missing or damaged, or there is no room for it.
-  static std::optional<ObjectCode> read(CacheEntry &file, ConstantPool &pool);
+  /// None if `bytes` are damaged or have another key, or there is no room.
+  static std::optional<ObjectCode> read(StringRef bytes, StringRef key,
+                                        ConstantPool &pool);
   /// `pool` is the one that holds its constants.
-  void write(const CacheEntry &file, const ConstantPool &pool) const;
+  void write(raw_ostream &os, StringRef key, const ConstantPool &pool) const;
+
+  /// It shares the constants.
+  ObjectCode clone() const;
 
   EntryPoint entry;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects;

@@ -11,9 +11,7 @@ static bool isWellFormed(UnitAttr) { return true; }
 static bool isWellFormed(IntegerAttr count) {
   return count.getType().isSignlessInteger(64) && count.getInt() >= 0;
 }
-static bool isWellFormed(DenseI64ArrayAttr bounds) {
-  return bounds.size() == 2;
-}
+static bool isWellFormed(DenseI64ArrayAttr) { return true; }
 static bool isWellFormed(ArrayAttr values) {
   return llvm::all_of(values, llvm::IsaPred<DenseElementsAttr>);
 }
@@ -45,6 +43,10 @@ LogicalResult ToptDialect::verifyOperationAttribute(Operation *op,
   auto check = [&](auto mark, StringRef type, StringRef carriers) {
     return checkMark(op, given, mark, type, carriers);
   };
+  auto bounds = dyn_cast<DenseI64ArrayAttr>(given.getValue());
+  if (given.getName() == marks::trips.name && bounds && bounds.size() != 2)
+    return op->emitOpError("needs two i64s for 'topt.trips', but has ")
+           << bounds;
   constexpr StringLiteral unit = "no value", count = "an i64 of 0 or more";
   constexpr StringLiteral functions = "func.func, llvm.func";
   constexpr StringLiteral sums =
@@ -57,6 +59,8 @@ LogicalResult ToptDialect::verifyOperationAttribute(Operation *op,
                  check(marks::takesContext, unit, functions) &&
                  check(marks::arenaBytes, count, functions) &&
                  check(marks::scratchBytes, count, functions) &&
+                 check(marks::donated, "i64s", functions) &&
+                 check(marks::donors, "i64s", functions) &&
                  check(marks::narrowIndices, unit, "gpu.func") &&
                  check(marks::deviceConstants, "dense tensors", functions));
 }

@@ -5,6 +5,7 @@
 #include "Kernels/Buffers/Storage.h"
 #include "TensorOpt/Runtime/ABI.h"
 
+#include <list>
 #include <set>
 
 using namespace mlir;
@@ -20,6 +21,7 @@ BufferAssignment::BufferAssignment(Lifetimes lifetimes, bool borrowsResults)
     tryToMerge(copy.from, copy.to);
   for (auto [input, result] : traced.overwrites)
     tryToMerge(input, result);
+  placeResultsInDonors();
 
   for (BufferCopy &copy : traced.copies) {
     copy.from = merged.findLeader(copy.from);
@@ -32,20 +34,48 @@ BufferAssignment::BufferAssignment(Lifetimes lifetimes, bool borrowsResults)
   placeInArena();
 }
 
-void BufferAssignment::tryToMerge(BufferId first, BufferId second) {
+bool BufferAssignment::tryToMerge(BufferId first, BufferId second) {
   BufferId kept = merged.findLeader(first), gone = merged.findLeader(second);
   if (gone < kept)
     std::swap(kept, gone);
   Buffer &leader = traced.buffers[kept], &other = traced.buffers[gone];
   if (kept == gone || leader.readOnly || other.readOnly ||
-      (leader.result && other.result) ||
+      (leader.result && other.result) || (leader.donor && other.donor) ||
       leader.lifetime.overlaps(other.lifetime))
-    return;
+    return false;
   // The lower number leads the class.
   merged.join(first, second);
   leader.lifetime.absorb(std::move(other.lifetime));
   if (other.result)
     leader.result = other.result;
+  if (other.donor)
+    leader.donor = other.donor;
+  return true;
+}
+
+/// For the donors that no update has joined to a result.
+void BufferAssignment::placeResultsInDonors() {
+  llvm::MapVector<Type, std::list<BufferId>> donors, results;
+  for (BufferId id : llvm::seq<BufferId>(traced.buffers.size()))
+    if (const Buffer &buffer = getBuffer(id);
+        merged.findLeader(id) == id &&
+        buffer.donor.has_value() != buffer.result.has_value())
+      (buffer.donor ? donors : results)[getBufferType(buffer.type)].push_back(
+          id);
+  for (const auto &[type, alike] : donors)
+    for (std::list<BufferId> &open = results[type]; BufferId donor : alike)
+      if (auto taken = llvm::find_if(
+              open, [&](BufferId result) { return tryToMerge(donor, result); });
+          taken != open.end())
+        open.erase(taken);
+}
+
+llvm::MapVector<unsigned, unsigned> BufferAssignment::getDonors() const {
+  llvm::MapVector<unsigned, unsigned> donors;
+  for (auto [id, buffer] : llvm::enumerate(traced.buffers))
+    if (merged.findLeader(id) == id && buffer.donor && buffer.result)
+      donors[*buffer.result] = *buffer.donor;
+  return donors;
 }
 
 std::vector<BufferId> BufferAssignment::getHomeless() const {

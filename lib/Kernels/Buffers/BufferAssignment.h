@@ -6,6 +6,7 @@
 #include "Kernels/Buffers/Lifetimes.h"
 
 #include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::topt {
 
@@ -23,6 +24,9 @@ public:
   /// The copies that could not be avoided, in order.
   ArrayRef<BufferCopy> getCopies() const { return traced.copies; }
 
+  /// For each result that lies in a donated argument, that argument.
+  llvm::MapVector<unsigned, unsigned> getDonors() const;
+
   /// The result, not yet written, at whose start a temporary lies.
   std::optional<BufferId> getLender(BufferId buffer) const {
     auto found = lenders.find(buffer);
@@ -34,7 +38,8 @@ public:
   std::optional<int64_t> getArenaBytes() const { return arenaBytes; }
 
 private:
-  void tryToMerge(BufferId first, BufferId second);
+  bool tryToMerge(BufferId first, BufferId second);
+  void placeResultsInDonors();
   /// The buffers that are no argument, constant or result, and have no lender.
   std::vector<BufferId> getHomeless() const;
   void borrowResults();

@@ -53,7 +53,7 @@ class Tracer {
 public:
   Tracer(const SymbolTable &symbols, bool kernelsMayOverwrite)
       : symbols(symbols), kernelsMayOverwrite(kernelsMayOverwrite) {}
-  Lifetimes run(func::FuncOp function);
+  Lifetimes run(func::FuncOp function, const llvm::BitVector &donated);
 
 private:
   using Buffers = SmallVector<BufferId>;
@@ -266,11 +266,16 @@ void Tracer::visitOps(Block &block) {
   }
 }
 
-Lifetimes Tracer::run(func::FuncOp function) {
+Lifetimes Tracer::run(func::FuncOp function, const llvm::BitVector &donated) {
   Block &body = function.front();
   bind(body.getArguments(), createFor(body.getArguments()));
-  for (Value argument : getTensors(body.getArguments()))
-    traced.buffers[traced.bufferOf.at(argument)].readOnly = argument;
+  for (BlockArgument argument : body.getArguments()) {
+    Buffer &buffer = traced.buffers[traced.bufferOf.at(argument)];
+    if (donated[argument.getArgNumber()])
+      buffer.donor = argument.getArgNumber();
+    else
+      buffer.readOnly = argument;
+  }
   visitOps(body);
 
   Buffers results;
@@ -284,6 +289,7 @@ Lifetimes Tracer::run(func::FuncOp function) {
 }
 
 Lifetimes Lifetimes::compute(func::FuncOp function, const SymbolTable &symbols,
-                             bool kernelsMayOverwrite) {
-  return Tracer(symbols, kernelsMayOverwrite).run(function);
+                             bool kernelsMayOverwrite,
+                             const llvm::BitVector &donated) {
+  return Tracer(symbols, kernelsMayOverwrite).run(function, donated);
 }

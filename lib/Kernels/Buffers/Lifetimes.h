@@ -36,6 +36,8 @@ struct Buffer {
   Type type;
   /// The argument or constant that it is, which is never written.
   Value readOnly;
+  /// The donated argument that it starts as.
+  std::optional<unsigned> donor;
   /// The result of the function that it is.
   std::optional<unsigned> result;
   Lifetime lifetime;
@@ -50,7 +52,8 @@ struct BufferCopy {
 struct Lifetimes {
   /// `symbols` holds the kernels that `function` launches.
   static Lifetimes compute(func::FuncOp function, const SymbolTable &symbols,
-                           bool kernelsMayOverwrite);
+                           bool kernelsMayOverwrite,
+                           const llvm::BitVector &donated);
 
   std::vector<Buffer> buffers;
   DenseMap<Value, BufferId> bufferOf;

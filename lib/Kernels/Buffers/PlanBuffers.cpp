@@ -232,9 +232,26 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
 
     // Outlining leaves empty tensors behind, which would each get memory.
     eraseDeadCode(function.front());
+    llvm::BitVector donated(function.getNumArguments());
+    if (DenseI64ArrayAttr numbers = marks::donated.take(function))
+      for (int64_t number : numbers.asArrayRef()) {
+        if (uint64_t(number) >= donated.size())
+          return function.emitError("has no argument ")
+                 << number << " to donate";
+        donated.set(number);
+      }
+    // An argument that no result takes is only read, like any other.
     auto assign = [&] {
-      return BufferAssignment(Lifetimes::compute(function, symbols, reuse),
-                              borrowResults);
+      for (llvm::BitVector offered = donated;;) {
+        BufferAssignment assignment(
+            Lifetimes::compute(function, symbols, reuse, offered),
+            borrowResults);
+        llvm::BitVector taken(offered.size());
+        for (auto [result, donor] : assignment.getDonors())
+          taken.set(donor);
+        if (std::exchange(offered, taken) == taken)
+          return assignment;
+      }
     };
     BufferAssignment assignment = assign();
     if (reuse && unrollLoopsThatCopy(assignment))
@@ -242,6 +259,13 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
     std::optional<int64_t> arenaBytes = assignment.getArenaBytes();
     if (!arenaBytes)
       return function.emitError("needs more memory than can be addressed");
+    if (donated.any()) {
+      SmallVector<int64_t> donors(function.getNumResults(), -1);
+      for (auto [result, donor] : assignment.getDonors())
+        donors[result] = donor;
+      marks::donors.set(function,
+                        DenseI64ArrayAttr::get(&getContext(), donors));
+    }
     Bufferizer(function, assignment, symbols).run(*arenaBytes);
     return success();
   }

@@ -23,14 +23,18 @@ lowering_for_tensor_opt = contextvars.ContextVar("lowering_for_tensor_opt", defa
 
 @functools.cache
 def _register() -> None:
-    """Not on import, which must not start JAX's backend: a program may yet configure it."""
-    # The handlers need their type first, and only a running backend keeps that order.
-    jax.devices("cpu")
+    # The handlers need their type first, and JAX would not keep that order if it held them back.
+    private.accept_cpu_handlers()
     jax.ffi.register_ffi_type(_TARGET, _native.FFI_STATE)
     jax.ffi.register_ffi_target(_TARGET, _native.FFI_HANDLERS)
 
 
-def emit_call(context: mlir.LoweringRuleContext, *operands: Any, offer: _native.Offer) -> Any:
+def emit_call(
+    context: mlir.LoweringRuleContext,
+    *operands: Any,
+    offer: _native.Offer,
+    has_side_effect: bool = False,
+) -> Any:
     if lowering_for_tensor_opt.get():
         raise CompileError(
             "a compiled Function cannot be called inside tensor_opt.jit; call it inside jax.jit, "
@@ -38,7 +42,10 @@ def emit_call(context: mlir.LoweringRuleContext, *operands: Any, offer: _native.
         )
     _register()
     context.module_context.add_keepalive(offer)
-    return jax.ffi.ffi_lowering(_TARGET)(context, *operands, offer=np.int64(offer.number))
+    rule = jax.ffi.ffi_lowering(
+        _TARGET, operand_output_aliases=offer.aliases, has_side_effect=has_side_effect
+    )
+    return rule(context, *operands, offer=np.int64(offer.number))
 
 
 @private.weak_in_caches

@@ -16,7 +16,7 @@ from jax.extend.backend import register_backend_cache
 from jax.extend.core import jaxpr_as_fun
 from jax.tree_util import default_registry
 
-from .. import _native
+from .. import _compile, _native
 from . import lowering
 from .private import debug_infs, debug_nans, trace_context, trace_state_clean
 from .statics import Statics
@@ -25,6 +25,8 @@ _NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
 # Those of `compile` that mean something for a JAX function.
 _OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir", "cpu"}
+# Those that `jax.jit` takes as they are.
+_DONATION = {"donate_argnums", "donate_argnames"}
 _MAX_CACHED_CALLS = 4096
 
 _Direct = Callable[[list[Any]], Any]
@@ -60,11 +62,13 @@ class Jitted:
     ) -> None:
         if not callable(function):
             raise TypeError(f"expected a function, but received {type(function).__name__}")
-        if unknown := options.keys() - _OPTIONS:
+        if unknown := options.keys() - _OPTIONS - _DONATION:
             raise TypeError(f"tensor_opt.jit takes no argument {min(unknown)!r}")
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._options = options
+        self._compile_options = {key: options[key] for key in options if key in _OPTIONS}
+        donation = {key: options[key] for key in options if key in _DONATION}
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
         self._direct = _DirectCalls()
@@ -76,10 +80,12 @@ class Jitted:
                 return callee(*args, **kwargs)
 
             call.__name__ = name or call.__name__
-            return jax.jit(call, static_argnums=statics.positions, static_argnames=statics.names)
+            return jax.jit(
+                call, static_argnums=statics.positions, static_argnames=statics.names, **donation
+            )
 
         # XLA compiles the outermost jit itself, so ours lies inside another.
-        self._through_jax = jit(jit(function, lowering.name_for(options)))
+        self._through_jax = jit(jit(function, lowering.name_for(self._compile_options)))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         # A small call takes JAX a few microseconds, so what decides for it comes first.
@@ -163,8 +169,30 @@ class Jitted:
         # A tracer that the function closes over is another argument.
         if not is_plain or jaxpr.effects or len(jaxpr.in_avals) != len(leaves):
             return None
-        compiled = lowering.compile_function(jaxpr_as_fun(jaxpr), jaxpr.in_avals, self._options)
-        return _call_directly(compiled, leaves, jaxpr.in_avals, traced.out_tree)
+        return _call_directly(self._compile_traced(traced), leaves, jaxpr.in_avals, traced.out_tree)
+
+    def _compile_traced(
+        self, traced: Any, report: _compile.Report | None = None
+    ) -> lowering.Compiled:
+        types = traced.jaxpr.in_avals
+        donated = [leaf.donated for leaf in jax.tree.leaves(traced.args_info)]
+        function = jaxpr_as_fun(traced.jaxpr)
+        return lowering.compile_function(function, types, donated, self._compile_options, report)
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
+        """The kernels for these arguments, with the Python lines of each, and the memory plan."""
+        traced = self._through_jax.trace(*args, **kwargs)
+        return self._compile_traced(traced, "explain").function._report()
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> str:
+        """As `explain`, with each kernel's time over half a second of calls. Nothing is donated."""
+        function, used, tokens = self._compile_traced(
+            self._through_jax.trace(*args, **kwargs), "profile"
+        )
+        leaves = jax.tree.leaves(self._statics.split(args, kwargs)[1])
+        arrays = [*[np.empty(0, bool)] * tokens, *(_as_plain_array(leaves[i]) for i in used)]
+        typed = zip(arrays, function._arguments, strict=True)
+        return _compile.measure(function, [np.asarray(x, dtype) for x, (_, dtype) in typed])
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else types.MethodType(self, instance)
@@ -187,6 +215,11 @@ def _is_foreign(kind: Any) -> bool:
     return hasattr(kind, "__dlpack__") and not issubclass(kind, known)
 
 
+def _as_plain_array(leaf: Any) -> Any:
+    is_key = isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
+    return jax.random.key_data(leaf) if is_key else leaf
+
+
 def _are_finite(results: Any) -> bool:
     return all(np.isfinite(x).all() for x in jax.tree.leaves(results))
 
@@ -194,7 +227,7 @@ def _are_finite(results: Any) -> bool:
 def _call_directly(
     compiled: lowering.Compiled, leaves: list[Any], types: list[Any], result_tree: Any
 ) -> _Direct:
-    function, used = compiled
+    function, used, _ = compiled
     uses_all = len(used) == len(leaves)
     is_single = result_tree.num_leaves == 1
     # Unless x64 is on, JAX narrows 64-bit arguments.

@@ -4,6 +4,7 @@ JAX's transformations turn a jit into other jits of the same name, and nothing o
 in that. Only when such a jit is lowered inside a program of XLA's does it become a custom call.
 """
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,10 +13,9 @@ import jax
 from jax.extend.core.primitives import jit_p
 from jax.interpreters import mlir
 
-import tensor_opt
-
-from .. import _native
-from . import ffi, private
+from .. import _compile, _native
+from .._errors import CompileError
+from . import callbacks, ffi, plugin, private
 
 _options_by_name: dict[str, Mapping[str, Any]] = {}
 
@@ -24,6 +24,8 @@ class Compiled(NamedTuple):
     function: _native.Function
     #: The positions of the arguments that it takes.
     used: list[int]
+    #: How many come before those arguments, and before its results.
+    tokens: int
 
 
 def name_for(options: Mapping[str, Any]) -> str:
@@ -34,7 +36,11 @@ def name_for(options: Mapping[str, Any]) -> str:
 
 
 def compile_function(
-    function: Callable[..., Any], types: Sequence[Any], options: Mapping[str, Any]
+    function: Callable[..., Any],
+    types: Sequence[Any],
+    donated: Sequence[bool],
+    options: Mapping[str, Any],
+    report: _compile.Report | None = None,
 ) -> Compiled:
     """`function` only binds jits that are traced already. What JAX caches for it ends with it."""
     # The types are final, even if the caller has since turned x64 off.
@@ -45,19 +51,30 @@ def compile_function(
         lowered = private.lower_with_constants(traced)
     finally:
         ffi.lowering_for_tensor_opt.reset(token)
-    used = private.find_used_arguments(lowered)
-    try:
-        return Compiled(tensor_opt.compile(lowered.as_text(), **options), used)
-    except tensor_opt.CompileError:
-        pass
-    # Places in the Python source take time to print and parse, and only errors need them.
-    return Compiled(tensor_opt.compile(lowered.as_text(debug_info=True), **options), used)
+    used, tokens = private.find_used_arguments(lowered), private.count_tokens(lowered)
+    served = private.find_callbacks(lowered)
+    donors = [tokens + i for i, position in enumerate(used) if donated[position]]
+
+    def compile_text(debug_info: bool) -> Compiled:
+        recipe = _compile.Recipe(
+            lowered.as_text(debug_info=debug_info), donate_argnums=tuple(donors), **options
+        )
+        function = recipe.compile(report, lambda _, *call: callbacks.resolve(served, *call))
+        return Compiled(function, used, tokens)
+
+    # Places in the Python source take time to print and parse; only errors and reports need them.
+    if report is None:
+        with contextlib.suppress(CompileError):
+            return compile_text(debug_info=False)
+    return compile_text(debug_info=True)
 
 
 @private.weakref_lru_cache
 def _compile_jit(jaxpr: Any, /, **parameters: Any) -> Compiled:
     call = functools.partial(jit_p.bind, jaxpr=jaxpr, **parameters)
-    return compile_function(call, jaxpr.in_avals, _options_by_name[parameters["name"]])
+    return compile_function(
+        call, jaxpr.in_avals, parameters["donated_invars"], _options_by_name[parameters["name"]]
+    )
 
 
 def _lower_jit(
@@ -68,6 +85,9 @@ def _lower_jit(
 ) -> Any:
     if parameters["name"] not in _options_by_name or ffi.lowering_for_tensor_opt.get():
         return jax_rule(context, *operands, **parameters)
+    backend = context.module_context.get_backend(optional=True)
+    if backend and backend.platform == plugin.NAME and not _options_by_name[parameters["name"]]:
+        return jax_rule(context, *operands, **parameters)
     platforms = tuple(context.platforms or context.module_context.platforms)
     if platforms != ("cpu",):
         raise NotImplementedError(
@@ -76,10 +96,25 @@ def _lower_jit(
         )
     if jax.sharding.get_abstract_mesh().manual_axes:
         raise NotImplementedError("tensor_opt.jit cannot be called inside shard_map or pmap")
-    function, used = _compile_jit(parameters.pop("jaxpr"), **parameters)
+    jaxpr = parameters.pop("jaxpr")
+    function, used, count = _compile_jit(jaxpr, **parameters)
     offer = _native.Offer(function, [jax.core.ShapedArray(*shape) for shape in function._arguments])
-    context = context.replace(avals_in=[context.avals_in[i] for i in used])
-    return ffi.emit_call(context, *(operands[i] for i in used), offer=offer)
+    effects = list(context.tokens_in.effects())[:count]
+    tokens = [private.abstract_token] * count
+    results = ffi.emit_call(
+        context.replace(
+            avals_in=[*tokens, *(context.avals_in[i] for i in used)],
+            avals_out=[*tokens, *context.avals_out],
+        ),
+        *map(context.tokens_in.get, effects),
+        *(operands[i] for i in used),
+        offer=offer,
+        has_side_effect=bool(jaxpr.effects),
+    )
+    results = list(results)
+    given_back = mlir.TokenSet(dict(zip(effects, results, strict=False)))
+    context.set_tokens_out(context.tokens_in.update_tokens(given_back))
+    return results[count:]
 
 
 private.wrap_jit_lowering(_lower_jit)

@@ -16,7 +16,8 @@ OPTIONS = {
     "cpu": {"threads": 3},
     "gpu-sim": {"target": "gpu-sim"},
 }
-OPTIONS |= {f"dense {name}": OPTIONS[name] | {"structure": False} for name in ("cpu", "gpu-sim")}
+OPTIONS |= {f"donated {name}": OPTIONS[name] | {"donates": True} for name in ("cpu", "gpu-sim")}
+OPTIONS |= {f"dense {name}": options | {"structure": False} for name, options in OPTIONS.items()}
 
 
 def guarded(array, at_end):
@@ -34,11 +35,14 @@ def guarded(array, at_end):
     return copy
 
 
-def run_tensor_opt(text, arguments, options):
-    function = tensor_opt.compile(text, **options)
+def run_tensor_opt(text, arguments, donates=False, **options):
+    donated = range(len(arguments)) if donates else ()
+    function = tensor_opt.compile(text, donate_argnums=donated, **options)
     # A second call has each buffer at the other guard page.
     for at_end in False, True:
         results = function(*(guarded(array, at_end) for array in arguments))
+    if donates:
+        results = function(*map(np.array, arguments))
     return results if isinstance(results, tuple) else [results]
 
 
@@ -63,7 +67,7 @@ def serve(connection, log):
             if runner == "xla":
                 results = run_xla(text, arguments)
             else:
-                results = run_tensor_opt(text, arguments, OPTIONS[runner])
+                results = run_tensor_opt(text, arguments, **OPTIONS[runner])
             connection.send([np.array(result) for result in results])
         except Exception as error:
             connection.send(f"error: {error}")

@@ -1,0 +1,39 @@
+//===- Buffer.h - An array that a client holds ----------------------------===//
+
+#ifndef TENSOROPT_PJRT_BUFFER_H
+#define TENSOROPT_PJRT_BUFFER_H
+
+#include "Execution/Place.h"
+#include "PJRT/Abi.h"
+
+#include <mutex>
+
+struct PJRT_Buffer {
+  PJRT_Buffer(tensor_opt::PlacedArray array, PJRT_Memory *memory,
+              bool isToken = false);
+  ~PJRT_Buffer() { take(); }
+
+  llvm::ArrayRef<int64_t> getSizes() const {
+    return llvm::ArrayRef(shape.sizes).drop_front(isToken);
+  }
+
+  /// A share in the elements. Throws if they have been deleted or donated.
+  std::shared_ptr<void> hold();
+  /// Deletes the buffer. Its elements last while anybody holds them.
+  std::shared_ptr<void> take();
+
+  const tensor_opt::Shape shape;
+  PJRT_Memory *const memory;
+  const bool isToken;
+  /// The elements are the caller's, so a donation must not write them.
+  bool isBorrowed = false;
+
+  /// Guards the rest.
+  std::mutex mutex;
+  bool isDeleted = false;
+  std::shared_ptr<void> elements;
+  /// One for each reference from outside, such as a numpy array's.
+  std::vector<std::shared_ptr<void>> loans;
+};
+
+#endif // TENSOROPT_PJRT_BUFFER_H

@@ -1,0 +1,122 @@
+//===- Execute.cpp - Running a program on buffers -------------------------===//
+
+#include "PJRT/Buffer.h"
+#include "PJRT/Event.h"
+#include "PJRT/Executable.h"
+#include "PJRT/Hooks.h"
+#include "PJRT/Serve.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <chrono>
+
+namespace tensor_opt::pjrt {
+
+/// Watching for a signal costs system calls, and only longer calls need it.
+static constexpr std::chrono::milliseconds kStoppableCall(10);
+
+using Elements = llvm::SmallVector<std::shared_ptr<void>, 8>;
+
+static Elements holdArguments(const Signature &signature,
+                              llvm::ArrayRef<PJRT_Buffer *> given) {
+  check(signature.checkArgumentCount(given.size()));
+  Elements held;
+  for (auto [i, buffer] : llvm::enumerate(given)) {
+    check(signature.checkArgument(i, buffer->shape));
+    held.push_back(buffer->hold());
+  }
+  return held;
+}
+
+/// Those that the program marks, but for any that this call keeps.
+static llvm::BitVector findDonated(const Program &program,
+                                   const PJRT_ExecuteOptions *options,
+                                   llvm::ArrayRef<PJRT_Buffer *> given) {
+  llvm::BitVector donated(given.size());
+  for (size_t i : llvm::seq(given.size()))
+    donated[i] = program.executable->getSignature().annotations[i].isDonor;
+  if (donated.none())
+    return donated;
+  if (options && options->struct_size >= sizeof(*options))
+    for (int64_t kept :
+         llvm::ArrayRef(options->non_donatable_input_indices,
+                        options->num_non_donatable_input_indices))
+      if (uint64_t(kept) < donated.size())
+        donated.reset(kept);
+
+  llvm::SmallDenseMap<PJRT_Buffer *, size_t, 16> firstUses;
+  for (auto [i, buffer] : llvm::enumerate(given)) {
+    size_t first = firstUses.try_emplace(buffer, i).first->second;
+    require(first == i || !(donated[first] || donated[i]),
+            "Attempt to donate the same buffer twice, or to donate and also "
+            "use it, in Execute(): "
+            "it is arguments {0} and {1}",
+            first, i);
+  }
+  return donated;
+}
+
+static void run(Program &program, void *const *buffers) {
+  auto start = std::chrono::steady_clock::now();
+  if (program.mayBeLong.load(std::memory_order_relaxed))
+    Hooks::get().runStoppably([&](const volatile int32_t *stop) {
+      check(program.code.run(buffers, stop));
+    });
+  else
+    check(program.code.run(buffers));
+  program.mayBeLong.store(program.code.hasUnboundedLoop() ||
+                              std::chrono::steady_clock::now() - start >
+                                  kStoppableCall,
+                          std::memory_order_relaxed);
+}
+
+/// On the caller's thread: handing a small program to another costs more than
+/// running it.
+void serve(PJRT_LoadedExecutable_Execute_Args &args) {
+  require(!args.executable->isDeleted, "the executable has been deleted");
+  require(args.num_devices == 1,
+          "a program runs on one device, but has arguments for {0}",
+          args.num_devices);
+  Program &program = *args.executable->program;
+  const Signature &signature = program.code.getSignature();
+  llvm::ArrayRef<PJRT_Buffer *> given(
+      args.num_args ? args.argument_lists[0] : nullptr, args.num_args);
+  Elements held = holdArguments(signature, given);
+  llvm::BitVector donated = findDonated(program, args.options, given);
+
+  // A donor's memory is written only if nobody else could see that: not its
+  // lender, a numpy view, or a call on another thread.
+  for (unsigned i : donated.set_bits())
+    given[i]->take();
+  for (auto [i, shape] : llvm::enumerate(signature.results)) {
+    std::optional<size_t> donor = program.code.getDonor(i);
+    bool isOurs = donor && donated[*donor] && !given[*donor]->isBorrowed &&
+                  held[*donor].use_count() == 1;
+    std::shared_ptr<void> elements =
+        isOurs ? held[*donor] : valueOf(Place().allocate(shape)).memory;
+    held.push_back(std::move(elements));
+  }
+  // Orders the others' last reads before our writes.
+  std::atomic_thread_fence(std::memory_order_acquire);
+
+  run(program, llvm::map_to_vector<16>(held, [](const auto &elements) {
+                 return elements.get();
+               }).data());
+  for (auto [i, shape] : llvm::enumerate(signature.results))
+    args.output_lists[0][i] =
+        new PJRT_Buffer({Place(), shape, std::move(held[given.size() + i])},
+                        program.results.memories[i],
+                        program.results.types[i] == PJRT_Buffer_Type_TOKEN);
+  if (args.device_complete_events)
+    args.device_complete_events[0] = getReadyEvent();
+}
+
+/// A context holds data for custom calls, which reach us by other ways.
+void serve(PJRT_ExecuteContext_Create_Args &args) {
+  static char unused;
+  args.context = &unused;
+}
+
+void serve(PJRT_ExecuteContext_Destroy_Args &) {}
+
+} // namespace tensor_opt::pjrt

@@ -1,0 +1,106 @@
+//===- Options.cpp - Our options, from XLA's ------------------------------===//
+
+#include "PJRT/Options.h"
+
+#include "PJRT/Client.h"
+#include "PJRT/Hooks.h"
+#include "PJRT/Serve.h"
+
+#include "llvm/Support/DataExtractor.h"
+
+namespace tensor_opt::pjrt {
+
+namespace {
+/// The fields of a protocol buffer. We read six, which do not pay for linking
+/// the library beside XLA's own copy.
+class Message {
+public:
+  explicit Message(llvm::StringRef bytes) {
+    enum WireType : uint8_t { Number = 0, Fixed64 = 1, Bytes = 2, Fixed32 = 5 };
+    llvm::DataExtractor data(bytes, /*IsLittleEndian=*/true, sizeof(void *));
+    llvm::DataExtractor::Cursor at(0);
+    bool isKnown = true;
+    while (at && isKnown && !data.eof(at)) {
+      uint64_t tag = data.getULEB128(at), type = tag & 7;
+      if (type == Number)
+        numbers[tag >> 3] = int64_t(data.getULEB128(at));
+      else if (type == Bytes)
+        strings[tag >> 3].push_back(data.getBytes(at, data.getULEB128(at)));
+      else
+        data.skip(at, type == Fixed64 ? 8 : 4);
+      isKnown = type <= Bytes || type == Fixed32;
+    }
+    require(!llvm::errorToBool(at.takeError()) && isKnown,
+            "the compile options are damaged");
+  }
+
+  llvm::StringRef getString(uint64_t field) {
+    return strings[field].empty() ? "" : strings[field].back();
+  }
+
+  std::map<uint64_t, int64_t> numbers;
+  std::map<uint64_t, llvm::SmallVector<llvm::StringRef, 1>> strings;
+};
+} // namespace
+
+/// `value` is an `OptionOverrideProto`.
+static void applyOverride(llvm::StringRef name, Message value,
+                          CompileOptions &options, int64_t &callbacks) {
+  constexpr uint64_t kString = 1, kBool = 2, kInteger = 3;
+  auto getNumber = [&](uint64_t field) {
+    require(value.numbers.contains(field),
+            "the compile option '{0}' must be {1}", name,
+            field == kBool ? "a boolean" : "an integer");
+    return value.numbers[field];
+  };
+  if (name == "tensor_opt_optimize")
+    options.optimize = getNumber(kBool);
+  else if (name == "tensor_opt_structure")
+    options.structure = getNumber(kBool);
+  else if (name == "tensor_opt_assume_finite")
+    options.assumeFinite = getNumber(kBool);
+  else if (name == "tensor_opt_threads")
+    options.threads =
+        int(std::clamp<int64_t>(getNumber(kInteger), INT_MIN, INT_MAX));
+  else if (name == "tensor_opt_cpu")
+    options.cpu = value.getString(kString);
+  else if (name == "tensor_opt_callbacks")
+    callbacks = getNumber(kInteger);
+  else // XLA's own tune XLA, and a program that has them should run unchanged.
+    require(name.starts_with("xla_"), "No such compile option: '{0}'", name);
+}
+
+static bool isSet(const char *variable) {
+  llvm::StringRef value = std::getenv(variable);
+  return !value.empty() && value != "0";
+}
+
+CompileOptions readOptions(llvm::StringRef message) {
+  constexpr uint64_t kBuildOptions = 3, kReplicas = 4, kPartitions = 5;
+  constexpr uint64_t kOverrides = 7, kKey = 1, kValue = 2;
+  Message given(message), build(given.getString(kBuildOptions));
+  requireOneDevice(build.numbers[kReplicas], build.numbers[kPartitions]);
+
+  CompileOptions options;
+  int64_t callbacks = 0;
+  for (llvm::StringRef bytes : given.strings[kOverrides]) {
+    Message entry(bytes);
+    applyOverride(entry.getString(kKey), Message(entry.getString(kValue)),
+                  options, callbacks);
+  }
+  options.resolveCall = [callbacks](const mlir::topt::HostCallSite &site) {
+    return Hooks::get().resolveCall(callbacks, site);
+  };
+  options.donatesAsMarked = options.keepsCode = true;
+  options.explain = isSet("TOPT_EXPLAIN");
+  options.profile = isSet("TOPT_PROFILE");
+  return options;
+}
+
+Hooks &Hooks::get() {
+  // Never destroyed, as they may hold objects of a language that has ended.
+  static auto *hooks = new Hooks;
+  return *hooks;
+}
+
+} // namespace tensor_opt::pjrt

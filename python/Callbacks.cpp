@@ -1,0 +1,88 @@
+//===- Callbacks.cpp - Custom calls that Python serves --------------------===//
+
+#include "Callbacks.h"
+
+#include "Arrays.h"
+#include "Ffi.h"
+#include "ForeignHandler.h"
+
+using namespace tensor_opt;
+using namespace tensor_opt::python;
+using mlir::topt::HostCallSite;
+using mlir::topt::HostFunction;
+namespace nb = nanobind;
+
+std::shared_ptr<nb::object> python::share(nb::object object) {
+  return {new nb::object(std::move(object)), [](nb::object *last) {
+            if (!nb::is_alive())
+              return;
+            nb::gil_scoped_acquire acquired;
+            delete last;
+          }};
+}
+
+/// With the GIL. An exception becomes an error with its traceback.
+template <typename Work>
+static auto inPython(const Work &work) -> decltype(work()) {
+  nb::gil_scoped_acquire acquired;
+  try {
+    return work();
+  } catch (const std::exception &error) {
+    return fail("{0}", error.what());
+  }
+}
+
+/// The arguments are copies, since the function may keep them.
+static void callPython(nb::handle function, const Signature &signature,
+                       void *const *buffers) {
+  nb::list arguments;
+  for (const Shape &shape : signature.arguments) {
+    Array array = allocateResult(shape);
+    std::memcpy(array.data, *buffers++, *countBytes(shape));
+    arguments.append(array.object);
+  }
+  nb::object results = function(*arguments);
+  Signature returned{signature.name, signature.results};
+  for (auto [i, shape] : llvm::enumerate(signature.results))
+    if (size_t bytes = *countBytes(shape))
+      std::memcpy(buffers[i], toArgument(results[i], returned, i).data, bytes);
+}
+
+static llvm::Expected<HostFunction> bindPython(nb::object function,
+                                               const HostCallSite &site) {
+  Signature signature{"callback"};
+  for (auto [types, shapes] : {std::pair(site.operands, &signature.arguments),
+                               std::pair(site.results, &signature.results)})
+    for (mlir::Type type : types) {
+      std::optional<Shape> shape = toShape(type);
+      if (!shape)
+        return fail("cannot pass {0} to Python", type);
+      shapes->push_back(std::move(*shape));
+    }
+  return
+      [signature, shared = share(std::move(function))](void *const *buffers) {
+        return inPython([&]() -> llvm::Error {
+          callPython(*shared, signature, buffers);
+          return llvm::Error::success();
+        });
+      };
+}
+
+llvm::Expected<HostFunction>
+python::resolveCall(nb::handle resolve, int64_t key, const HostCallSite &site) {
+  if (!site.attributes)
+    return HostFunction();
+  if (site.target == kOfferTarget)
+    return bindOffer(site);
+  return inPython([&]() -> llvm::Expected<HostFunction> {
+    auto index = site.attributes.getAs<mlir::IntegerAttr>("index");
+    nb::object found = resolve(
+        key, nb::str(site.target.data(), site.target.size()),
+        index ? nb::cast(index.getValue().getLimitedValue()) : nb::none());
+    if (found.is_none())
+      return HostFunction();
+    if (nb::isinstance<nb::dict>(found))
+      return bindForeignHandler(nb::cast<nb::dict>(found), site);
+    return bindPython(found, site);
+  });
+}

@@ -1,0 +1,114 @@
+"""What a `Function` is made from, and what is done by compiling that again."""
+
+import ctypes
+import functools
+import operator
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from . import _native
+
+# In the order of the C++ enum.
+TARGETS = ("cpu", "cuda", "gpu-sim")
+_PROFILE_SECONDS = 0.5
+
+# Kept for ever, since XLA may run compiled code after its Function has gone.
+_callees: dict[int, object] = {}
+
+Report = Literal["explain", "profile"]
+
+
+class Recipe(NamedTuple):
+    """The arguments of `tensor_opt.compile`, made hashable."""
+
+    program: str | bytes
+    function: str | None = None
+    target: str = "cpu"
+    optimize: bool = True
+    structure: bool = True
+    assume_finite: bool = False
+    threads: int | None = None
+    cache_dir: str | os.PathLike[str] | None = None
+    custom_calls: tuple[tuple[str, Any], ...] = ()
+    cpu: str | None = None
+    donate_argnums: tuple[int, ...] = ()
+
+    def compile(
+        self, report: Report | None = None, resolve: Callable[..., Any] | None = None
+    ) -> _native.Function:
+        """`resolve` finds what serves a custom call that the importer does not know."""
+        program, threads = self.program, self.threads
+        if threads is not None and not 1 <= operator.index(threads) <= _native.MAX_THREADS:
+            raise ValueError(f"threads must be from 1 to {_native.MAX_THREADS}, but is {threads}")
+        if self.target not in TARGETS:
+            raise ValueError(f"target must be one of {TARGETS}, but is {self.target!r}")
+        if report == "profile" and self.target != "cpu":
+            raise ValueError("profile times kernels on the CPU only; use explain")
+        donated = tuple(map(operator.index, self.donate_argnums))
+        if any(not 0 <= number < 2**31 for number in donated):
+            raise ValueError(f"donate_argnums must count from 0, but is {donated}")
+        compiled = _native.compile(
+            source=program.encode(errors="surrogateescape")
+            if isinstance(program, str)
+            else program,
+            function=self.function or "",
+            optimize=bool(self.optimize),
+            structure=bool(self.structure),
+            assume_finite=bool(self.assume_finite),
+            threads=threads or 0,
+            target=TARGETS.index(self.target),
+            cache_dir=b"" if self.cache_dir is None else os.fsencode(self.cache_dir) or b".",
+            custom_calls={name: _address_of(name, callee) for name, callee in self.custom_calls},
+            cpu=self.cpu or "",
+            donated=donated,
+            resolve=resolve,
+            explain=report == "explain",
+            profile=report == "profile",
+        )
+        compiled._recipe = _compile_again, (self,)
+        return compiled
+
+
+def _address_of(name: str, callee: Any) -> int:
+    is_function = isinstance(callee, ctypes._CFuncPtr)  # type: ignore[attr-defined]
+    address = ctypes.cast(callee, ctypes.c_void_p).value if is_function else None
+    if not address:
+        raise TypeError(f"the custom call {name!r} needs a ctypes function, but is {callee!r}")
+    _callees[address] = callee
+    return address
+
+
+# Machine code suits one CPU, so a pickle holds the program. A worker of Dask or multiprocessing
+# may be sent the same one with every task.
+@functools.lru_cache(maxsize=8)
+def _compile_again(recipe: Recipe) -> _native.Function:
+    return recipe.compile()
+
+
+def measure(function: _native.Function, arguments: Sequence[Any]) -> str:
+    """The report of a function that was compiled to profile. It writes none of `arguments`."""
+    arguments = list(arguments)
+    for donated in function._recipe[1][0].donate_argnums:
+        if donated < len(arguments) and hasattr(arguments[donated], "shape"):
+            arguments[donated] = _native.to_numpy(arguments[donated]).view()
+            arguments[donated].flags.writeable = False
+    end = time.perf_counter() + _PROFILE_SECONDS
+    while time.perf_counter() < end:
+        function(*arguments)
+    return function._report(*arguments)
+
+
+def explain(self: _native.Function, /, *arguments: Any) -> str:
+    """The kernels, their source ops and the memory plan. Open sizes need the arguments."""
+    return self._recipe[1][0].compile("explain")._report(*arguments)
+
+
+def profile(self: _native.Function, /, *arguments: Any) -> str:
+    """As `explain`, with each kernel's time over half a second of calls. Nothing is donated."""
+    return measure(self._recipe[1][0].compile("profile"), arguments)
+
+
+for _method in explain, profile:
+    setattr(_native.Function, _method.__name__, _method)
