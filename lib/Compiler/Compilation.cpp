@@ -11,6 +11,7 @@
 #include "Dialect/Marks.h"
 #include "Import/Admission.h"
 #include "Import/Bytecode/Bytecode.h"
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
 #include "Runtime/HostFunctions.h"
@@ -139,11 +140,12 @@ static void eraseUnreachable(ModuleOp module, func::FuncOp entry) {
       function.erase();
 }
 
-/// The blobs in bytecode are aligned from its start, so that must be too.
+/// The blobs in bytecode are aligned from its start, so that must be too. An
+/// artifact's are copied, from any address.
 static std::unique_ptr<llvm::MemoryBuffer>
 openSource(llvm::MemoryBufferRef source) {
   constexpr llvm::Align kAlignment = llvm::Align::Constant<bytecodeAlignment>();
-  if (isBytecode(source) &&
+  if (isBytecode(source) && !isPortableArtifact(source) &&
       !llvm::isAddrAligned(kAlignment, source.getBufferStart()))
     if (auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
             source.getBufferSize(), source.getBufferIdentifier(), kAlignment)) {
@@ -162,8 +164,9 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (!prepared)
     return toSourceError(prepared.takeError(), source.getBufferIdentifier());
   sources.AddNewSourceBuffer(std::move(*prepared), SMLoc());
-  module = isBytecode(source) ? parseBytecode(sources, &*context)
-                              : parseSourceFile<ModuleOp>(sources, &*context);
+  module = isBytecode(source) || isPortableArtifact(source)
+               ? parseBytecode(sources, &*context)
+               : parseSourceFile<ModuleOp>(sources, &*context);
   if (!module)
     return diagnostics.takeError();
   parsing.stop();
