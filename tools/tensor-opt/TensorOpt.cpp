@@ -4,6 +4,7 @@
 #include "Compiler/Emit.h"
 #include "Formats/OutputFile.h"
 #include "Import/Bytecode/Bytecode.h"
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Diagnostics.h"
 #include "Import/Source.h"
 #include "Support/Failure.h"
@@ -174,6 +175,8 @@ readProgram(StringRef path, const MlirOptMainConfig &config,
   auto prepared = prepareSource(std::move(*file));
   if (!prepared)
     return toSourceError(prepared.takeError(), name);
+  if (isPortableArtifact(**prepared))
+    return transcodeArtifact(**prepared, registry);
   if (isBytecode(**prepared))
     if (llvm::Error error = checkBytecodeDepth(**prepared, registry))
       return error;
