@@ -14,7 +14,7 @@ from jax.interpreters import ad, mlir
 
 from .. import _native
 from .._errors import CompileError
-from . import private
+from . import packing, private
 
 _TARGET = "tensor_opt"
 
@@ -45,7 +45,7 @@ def emit_call(
     rule = jax.ffi.ffi_lowering(
         _TARGET, operand_output_aliases=offer.aliases, has_side_effect=has_side_effect
     )
-    return rule(context, *operands, offer=np.int64(offer.number))
+    return packing.on_bytes(rule)(context, *operands, offer=np.int64(offer.number))
 
 
 @private.weak_in_caches
