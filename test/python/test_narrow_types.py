@@ -148,12 +148,13 @@ def test_integers_wrap_around_and_floats_saturate(check, dtype):
 def test_float_arithmetic_on_every_pair(check, dtype):
     def function(x, y):
         tests = [x < y, x == y, x != y, lax.is_finite(x)]
-        return [x + y, x * y, x * y + x, -x, abs(x), lax.floor(x), *tests]
+        return [x + y, x * y, x * y + x, -x, abs(x), lax.floor(x), x ** (y - y), *tests]
 
     x, y = pairs(dtype)
     a, b = x.astype("f4"), y.astype("f4")
     product = (a * b).astype(dtype).astype("f4")
-    numbers = [a + b, a * b, product + a, -a, abs(a), np.floor(a)]
+    power = np.where(((b - b).astype(dtype).astype("f4") == 0) | (a == 1), 1, np.nan)
+    numbers = [a + b, a * b, product + a, -a, abs(a), np.floor(a), power]
     tests = [a < b, a == b, a != b, np.isfinite(a)]
     check(function, x, y, expected=[*(z.astype(dtype) for z in numbers), *tests])
 
@@ -196,6 +197,7 @@ def test_integer_arithmetic_on_every_pair(check, dtype):
 
 
 @pytest.mark.parametrize("dtype", SOME)
+@pytest.mark.sample(2)
 def test_data_movement_and_control_flow(check, dtype):
     constant = sample(dtype, 6, 70, seed=2)
 

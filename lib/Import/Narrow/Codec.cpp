@@ -94,12 +94,16 @@ Value NarrowCodec::decodeFloat(Value codes, FloatType narrow) {
                   bitcast(subnormal, b.getI32Type()), result);
 
   int64_t infinity = to.largest + 1;
-  if (from.hasNanForNegativeZero)
-    result = select(is(bits, Comparison::EQ, from.signBit),
-                    integerLike(bits, infinity | infinity >> 1), result);
-  else if (from.hasNan)
+  if (from.hasInfinity)
     result = select(is(magnitude, Comparison::GT, from.largest),
-                    with<OrOp>(placed, infinity), result);
+                    integerLike(bits, infinity), result);
+  // It is quiet, since pow(x, 0) would not be 1 for a signalling one.
+  if (from.hasNan)
+    result = select(
+        from.hasNanForNegativeZero
+            ? is(bits, Comparison::EQ, from.signBit)
+            : is(magnitude, Comparison::GT, from.largest + from.hasInfinity),
+        integerLike(bits, infinity | infinity >> 1), result);
   Value sign =
       with<ShiftLeftOp>(with<AndOp>(bits, from.signBit), to.width - from.width);
   return bitcast(apply<OrOp>(result, sign), b.getF32Type());
