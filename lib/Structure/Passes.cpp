@@ -10,9 +10,10 @@ namespace {
 #include "Structure/Passes.h.inc"
 } // namespace
 
-void addStructureRewrites(OpPassManager &pm, const StructureOptions &options) {
+void addStructureRewrites(OpPassManager &pm,
+                          const UseKnownElementsPassOptions &options) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
-  functions.addPass(createUseKnownElementsPass({options.assumeFinite}));
+  functions.addPass(createUseKnownElementsPass(options));
   functions.addPass(createSkipUnreadElementsPass());
 }
 

@@ -11,13 +11,9 @@ namespace mlir::topt {
 #define GEN_PASS_DECL
 #include "Structure/Passes.h.inc"
 
-struct StructureOptions {
-  /// Leaves out the search for values that would make NaN of a skipped zero.
-  bool assumeFinite = false;
-};
-
 /// From simplified topt to topt and topt_structure.
-void addStructureRewrites(OpPassManager &pm, const StructureOptions &options);
+void addStructureRewrites(OpPassManager &pm,
+                          const UseKnownElementsPassOptions &options);
 
 void registerStructurePasses();
 

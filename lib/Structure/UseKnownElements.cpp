@@ -6,7 +6,6 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_USEKNOWNELEMENTSPASS
@@ -16,6 +15,16 @@ namespace mlir::topt {
 using namespace mlir;
 using namespace mlir::topt;
 using namespace mlir::topt::structure;
+
+/// What the first of `rewrites` that takes `op` and has a result gives.
+template <typename... Ops>
+static Value applyFirst(BandBuilder &b, Operation *op,
+                        Value (*...rewrites)(BandBuilder &, Ops)) {
+  Value result;
+  ((result = !result && isa<Ops>(op) ? rewrites(b, cast<Ops>(op)) : result),
+   ...);
+  return result;
+}
 
 namespace {
 
@@ -69,46 +78,20 @@ public:
 
 private:
   Value rewrite(BandBuilder &b, Operation *op) {
-    return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case([&](ScatterOp op) { return respellScatter(b, op); })
-        .Case([&](ReshapeOp op) { return respellFlatScatter(b, op); })
-        .Case([&](DynamicUpdateSliceOp op) { return respellUpdate(b, op); })
-        .Case([&](DiagPartOp op) { return rewriteDiagPart(b, op); })
-        .Case([&](SliceOp op) { return rewriteFlatDiagonal(b, op); })
-        .Case([&](ShearOp op) { return rewritePacking(b, op); })
-        .Case(
-            [&](TriangularSolveOp op) { return rewriteTriangularSolve(b, op); })
-        .Case([&](GatherOp op) {
-          Value result = respellGather(b, op);
-          return result ? result : rewriteTransposedSolve(b, op);
-        })
-        .Case([&](RemOp op) { return rewriteDeterminant(b, op); })
-        .Case([&](CholeskyOp op) {
-          rewriteCholesky(b, op);
-          return Value();
-        })
-        .Case([&](MulOp op) {
-          Value result = guardMaskedProduct(b, op);
-          return result ? result : rewriteDeterminant(b, op);
-        })
-        .Case([&](DotGeneralOp op) {
-          Value result = respellOuterProduct(b, op);
-          return result ? result : rewriteProduct(b, op);
-        })
-        .Case([&](ReduceOp op) {
-          guardSoftmax(b, op);
-          Value result = rewriteReduction(b, op);
-          return result ? result : rewriteDeterminant(b, op);
-        })
-        .Case<CaseOp, WhileOp>([&](auto op) {
-          if (Operation *wider =
-                  widened.contains(op) ? nullptr : carryBands(b, op)) {
-            widened.insert(wider);
-            emptied.push_back(op);
-          }
-          return Value();
-        })
-        .Default(Value());
+    if (Operation *wider = widened.contains(op) ? nullptr : carryBands(b, op)) {
+      widened.insert(wider);
+      emptied.push_back(op);
+    } else if (auto cholesky = dyn_cast<CholeskyOp>(op)) {
+      rewriteCholesky(b, cholesky);
+    } else if (auto maximum = dyn_cast<ReduceOp>(op)) {
+      guardSoftmax(b, maximum);
+    }
+    Value result = applyFirst(
+        b, op, respellScatter, respellFlatScatter, respellUpdate, respellGather,
+        respellOuterProduct, guardMaskedProduct, rewriteDiagPart,
+        rewriteFlatDiagonal, rewritePacking, rewriteProduct, rewriteReduction,
+        rewriteTriangularSolve, rewriteTransposedSolve);
+    return result ? result : rewriteDeterminant(b, op);
   }
 
   static void replace(Operation *op, Value result) {

@@ -146,11 +146,6 @@ void Inliner::inlineInto(func::FuncOp root) {
   }
 }
 
-bool isPrivateFunction(Operation *op) {
-  auto function = dyn_cast<func::FuncOp>(op);
-  return function && function.isPrivate();
-}
-
 struct InlineCalls : impl::InlineCallsPassBase<InlineCalls> {
   using Base::Base;
 
@@ -164,8 +159,9 @@ struct InlineCalls : impl::InlineCallsPassBase<InlineCalls> {
     SetVector<Operation *> kept;
     DenseMap<StringAttr, Operation *> privateFunctions;
     for (Operation &op : *module.getBody()) {
-      if (isPrivateFunction(&op))
-        privateFunctions[SymbolTable::getSymbolName(&op)] = &op;
+      if (auto function = dyn_cast<func::FuncOp>(op);
+          function && function.isPrivate())
+        privateFunctions[function.getNameAttr()] = &op;
       else
         kept.insert(&op);
     }

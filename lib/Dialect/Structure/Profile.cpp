@@ -34,7 +34,7 @@ Taint Taint::of(Kind kind, Value source, Attribute equal) {
 
 Piece Piece::ofSplat(Value tensor) {
   Attribute value = getSplatElement(tensor);
-  return {isZero(value) ? makeElement(elementOf(tensor), 0) : value};
+  return {isZero(value) ? zeroOf(tensor) : value};
 }
 
 Profile Profile::tabulate(int64_t row, int64_t column, Sizes firsts,

@@ -20,14 +20,19 @@ def Structure_Dialect : Dialect {
   }];
 }
 
+// An I64Attr that is read as signed.
+def Structure_Int : TypedSignlessIntegerAttrBase<I64, "int64_t", I64Attr.summary> {
+  let convertFromStorage = "$_self.getInt()";
+}
+
 class Structure_BandOp<string mnemonic, dag more>
     : Op<Structure_Dialect, mnemonic, [
         Pure, AttrSizedOperandSegments, AllTypesMatch<["input", "result"]>]> {
   let arguments = !con((ins AnyStaticShapeTensor:$input,
                             Variadic<0DTensorOf<[I32]>>:$lows,
                             Variadic<0DTensorOf<[I32]>>:$highs,
-                            I64Attr:$row, I64Attr:$column,
-                            I64Attr:$low, I64Attr:$high), more);
+                            Structure_Int:$row, Structure_Int:$column,
+                            Structure_Int:$low, Structure_Int:$high), more);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = [{
     $input `dimensions` $row `,` $column `from` $low `to` $high
@@ -57,8 +62,8 @@ def Structure_ShearOp : Op<Structure_Dialect, "shear", [
     is none. The two tensors may differ in their number of columns. A slope of 1
     packs a band, with a column for each diagonal, and one of -1 unpacks it.
   }];
-  let arguments = (ins AnyStaticShapeTensor:$input, I64Attr:$row, I64Attr:$column,
-                       I64Attr:$slope, I64Attr:$shift, AnyAttr:$padding);
+  let arguments = (ins AnyStaticShapeTensor:$input, Structure_Int:$row, Structure_Int:$column,
+                       Structure_Int:$slope, Structure_Int:$shift, AnyAttr:$padding);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = [{
     $input `dimensions` $row `,` $column `slope` $slope `shift` $shift attr-dict

@@ -62,4 +62,6 @@ Attribute makeElement(Type type, int64_t value) {
                           APInt(64, value).trunc(type.getIntOrFloatBitWidth()));
 }
 
+Attribute zeroOf(Value tensor) { return makeElement(elementOf(tensor), 0); }
+
 } // namespace mlir::topt

@@ -39,6 +39,7 @@ inline bool isInexact(Type element) {
 Attribute makeInexact(Type element, double value);
 /// `value` as an element of `type`. Integers wrap around.
 Attribute makeElement(Type type, int64_t value);
+Attribute zeroOf(Value tensor);
 
 /// One element of the result of an elementwise op, from those of its operands.
 /// Null for functions that are not correctly rounded: their value is the

@@ -114,7 +114,7 @@ static Piece cancel(Operation *op, std::array<SelectOp, 2> selects,
       side = isZero(choice.value) ? select.getOnFalse() : select.getOnTrue();
   if (sides[0] != sides[1])
     return {};
-  Piece zero{makeElement(elementOf(sides[0]), 0)};
+  Piece zero{zeroOf(sides[0])};
   if (isInexact(elementOf(sides[0])) && !assumeFinite)
     zero.taints.push_back(Taint::of(Taint::Kind::NotFinite, sides[0]));
   return zero;
@@ -226,7 +226,7 @@ std::optional<Profile> KnownElements::deriveProduct(DotGeneralOp op) {
   if (!factors || !(*factors)[0].band || !(*factors)[1].band)
     return std::nullopt;
   // Out there, each element of either factor meets a zero.
-  Piece outside{makeElement(elementOf(op), 0)};
+  Piece outside{zeroOf(op)};
   for (const BandedFactor &factor : *factors)
     if (isInexact(elementOf(op)) && (!assumeFinite || factor.band->isTainted()))
       outside.taints.push_back(
@@ -291,7 +291,7 @@ std::optional<KnownBand> KnownElements::findBand(Value tensor,
 }
 
 std::optional<KnownBand> KnownElements::findZeroBand(Value tensor) {
-  return findBand(tensor, makeElement(elementOf(tensor), 0));
+  return findBand(tensor, zeroOf(tensor));
 }
 
 } // namespace mlir::topt::structure

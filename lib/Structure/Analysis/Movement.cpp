@@ -42,7 +42,8 @@ static void regroup(Taint &taint, ReshapeOp op, const Profile &input) {
   taint.regroupings.push_back(step);
 }
 
-static MaybeProfile deriveRearranged(Operation *op, const Profile &input) {
+/// Through a transpose, a broadcast or a reshape.
+static MaybeProfile deriveFrom(Operation *op, const Profile &input) {
   auto move = [&](int64_t &dimension) {
     if (dimension < 0)
       return true;
@@ -72,7 +73,7 @@ static Profile shiftOffsets(Profile profile, int64_t shift) {
   return profile;
 }
 
-static MaybeProfile deriveSlice(SliceOp op, const Profile &input) {
+static MaybeProfile deriveFrom(SliceOp op, const Profile &input) {
   ArrayRef<int64_t> start = op.getStart(), stride = op.getStride();
   if (stride[input.row] != 1 || stride[input.column] != 1)
     return std::nullopt;
@@ -96,8 +97,7 @@ static MaybeProfile deriveSlice(SliceOp op, const Profile &input) {
 }
 
 /// Only of whole matrices.
-static MaybeProfile deriveDynamicSlice(DynamicSliceOp op,
-                                       const Profile &input) {
+static MaybeProfile deriveFrom(DynamicSliceOp op, const Profile &input) {
   auto isWhole = [&](int64_t dimension) {
     return dimension < 0 ||
            shapeOf(op)[dimension] == shapeOf(op.getOperand())[dimension];
@@ -108,7 +108,7 @@ static MaybeProfile deriveDynamicSlice(DynamicSliceOp op,
       input, [&](Taint &taint) { return llvm::all_of(taint.places, isWhole); });
 }
 
-static MaybeProfile deriveReverse(ReverseOp op, const Profile &input) {
+static MaybeProfile deriveFrom(ReverseOp op, const Profile &input) {
   bool flips = llvm::is_contained(op.getDimensions(), input.row);
   if (flips != llvm::is_contained(op.getDimensions(), input.column))
     return std::nullopt;
@@ -122,7 +122,7 @@ static MaybeProfile deriveReverse(ReverseOp op, const Profile &input) {
 }
 
 /// Only a sum of whole matrices, which keeps their zeros.
-static MaybeProfile deriveSum(ReduceOp op, const Profile &input) {
+static MaybeProfile deriveFrom(ReduceOp op, const Profile &input) {
   Sizes kept = otherDimensions(rankOf(op.getInputs()[0]), op.getDimensions());
   int64_t row = positionIn(kept, input.row);
   int64_t column = positionIn(kept, input.column);
@@ -130,7 +130,7 @@ static MaybeProfile deriveSum(ReduceOp op, const Profile &input) {
       !isZero(getSplatElement(op.getInits()[0])) ||
       std::max(row, column) == std::ssize(kept))
     return std::nullopt;
-  Piece zero{makeElement(elementOf(op.getResult(0)), 0)};
+  Piece zero{zeroOf(op.getResult(0))};
   return Profile::tabulate(row, column, input.getFirsts(), [&](int64_t offset) {
     return input.at(offset) == zero ? zero : Piece();
   });
@@ -188,7 +188,7 @@ private:
 };
 } // namespace
 
-static MaybeProfile derivePad(KnownElements &known, PadOp op) {
+static MaybeProfile assemble(KnownElements &known, PadOp op) {
   Value x = op.getOperand();
   const Profile *input = known.lookup(x);
   int64_t row = input ? input->row : rankOf(x) - 2;
@@ -215,10 +215,10 @@ static MaybeProfile derivePart(KnownElements &known, Value part) {
   const Profile *whole = slice && hasPlainShapes(slice)
                              ? known.lookup(slice.getOperand())
                              : nullptr;
-  return whole ? deriveSlice(slice, *whole) : std::nullopt;
+  return whole ? deriveFrom(slice, *whole) : std::nullopt;
 }
 
-static MaybeProfile deriveConcatenate(KnownElements &known, ConcatenateOp op) {
+static MaybeProfile assemble(KnownElements &known, ConcatenateOp op) {
   // Each diagonal is looked up in each part.
   constexpr size_t kMostParts = 32;
   const Profile *lead = nullptr;
@@ -237,10 +237,9 @@ static MaybeProfile deriveConcatenate(KnownElements &known, ConcatenateOp op) {
 }
 
 static MaybeProfile deriveShear(ShearOp op) {
-  if (static_cast<int64_t>(op.getSlope()) != -1)
+  if (op.getSlope() != -1)
     return std::nullopt;
-  Band band{int64_t(op.getRow()), int64_t(op.getColumn()),
-            -int64_t(op.getShift())};
+  Band band{op.getRow(), op.getColumn(), -op.getShift()};
   band.high = band.low + shapeOf(op.getInput())[band.column] - 1;
   return Profile::around(band, {op.getPadding()});
 }
@@ -249,19 +248,20 @@ static MaybeProfile deriveDiag(DiagOp op) {
   int64_t row = op.getBatchDims(), offset = op.getOffset();
   if (rankOf(op) != row + 2)
     return std::nullopt;
-  Piece zero{makeElement(elementOf(op), 0)};
+  Piece zero{zeroOf(op)};
   Piece inside = Piece::ofSplat(op.getInput());
   return Profile{
       row, row + 1, {{-kFar, zero}, {offset, inside}, {offset + 1, zero}}};
 }
 
-static Profile deriveBandPart(BandPartOp op, const Profile *input) {
+static Profile assemble(KnownElements &known, BandPartOp op) {
+  const Profile *input = known.lookup(op.getInput());
   Band band = getBand(op);
   Profile inside{
       band.row, band.column, {{-kFar, Piece::ofSplat(op.getInput())}}};
   if (input && input->row == band.row)
     inside = *input;
-  Piece zero{makeElement(elementOf(op), 0)};
+  Piece zero{zeroOf(op)};
   Sizes firsts = inside.getFirsts();
   firsts.append({band.low, band.high + 1});
   Profile result =
@@ -277,23 +277,14 @@ static Profile deriveBandPart(BandPartOp op, const Profile *input) {
 }
 
 MaybeProfile deriveMovement(KnownElements &known, Operation *op) {
-  auto fromInput = [&](auto derive, auto op) {
-    const Profile *input = known.lookup(op->getOperand(0));
-    return input ? derive(op, *input) : std::nullopt;
-  };
   return llvm::TypeSwitch<Operation *, MaybeProfile>(op)
-      .Case<BroadcastOp, ReshapeOp, TransposeOp>(
-          [&](Operation *op) { return fromInput(deriveRearranged, op); })
-      .Case([&](SliceOp op) { return fromInput(deriveSlice, op); })
-      .Case(
-          [&](DynamicSliceOp op) { return fromInput(deriveDynamicSlice, op); })
-      .Case([&](ReverseOp op) { return fromInput(deriveReverse, op); })
-      .Case([&](ReduceOp op) { return fromInput(deriveSum, op); })
-      .Case([&](PadOp op) { return derivePad(known, op); })
-      .Case([&](ConcatenateOp op) { return deriveConcatenate(known, op); })
-      .Case([&](BandPartOp op) {
-        return deriveBandPart(op, known.lookup(op.getInput()));
+      .Case<BroadcastOp, DynamicSliceOp, ReduceOp, ReshapeOp, ReverseOp,
+            SliceOp, TransposeOp>([&](auto op) {
+        const Profile *input = known.lookup(op->getOperand(0));
+        return input ? deriveFrom(op, *input) : std::nullopt;
       })
+      .Case<BandPartOp, ConcatenateOp, PadOp>(
+          [&](auto op) { return assemble(known, op); })
       .Case<ScatterOp>(recognizeScatter)
       .Case<ShearOp>(deriveShear)
       .Case<DiagOp>(deriveDiag)

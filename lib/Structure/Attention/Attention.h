@@ -10,8 +10,7 @@
 // 2. The reductions and the product with `v` skip what is outside the band, as
 //    any do.
 // 3. Each of them computes its own scores, some rows at a time, so that they
-// are
-//    one kernel and no matrix is stored.
+//    are one kernel and no matrix is stored.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,7 +38,8 @@ bool canEstimate(Value x, int64_t row, int64_t column, int depth = 0);
 
 /// An f64 scalar, which is infinite if something may overflow. So it is if an
 /// input is not finite, unless `skipsNonFinite`.
-Value boundMagnitude(BandBuilder &b, Value x, bool skipsNonFinite);
+Value boundMagnitude(BandBuilder &b, Value x, bool skipsNonFinite,
+                     int depth = 0);
 
 /// Taints that hold just where `x` is not finite, if there are such.
 std::optional<Taints> findNonFiniteCauses(Value x);

@@ -236,7 +236,7 @@ Value guardMaskedProduct(BandBuilder &b, MulOp op) {
         !(b.known.assumeFinite || canEstimate(scores, band->row, band->column)))
       continue;
     Band kept = *band;
-    Piece outside{makeElement(elementOf(op), 0), *band->getCommonTaints()};
+    Piece outside{zeroOf(op), *band->getCommonTaints()};
     if (!b.known.assumeFinite) {
       std::optional<Taints> causes = findNonFiniteCauses(scores);
       outside.taints.append(causes.value_or(Taints()));

@@ -61,73 +61,61 @@ bool canEstimate(Value x, int64_t row, int64_t column, int depth) {
   });
 }
 
-namespace {
-class Magnitude {
-public:
-  Magnitude(BandBuilder &b, bool skipsNonFinite)
-      : b(b), skipsNonFinite(skipsNonFinite) {}
-
-  Value bound(Value x, int depth) {
-    Value limit = derive(x, depth);
-    auto largest =
-        APFloat::getLargest(cast<FloatType>(elementOf(x)).getFloatSemantics());
-    // The half leaves room for rounding.
-    Value fits =
-        b.compare(Comparison::LE, limit, b.real(largest.convertToDouble() / 2));
-    return b.make<SelectOp>(fits, limit, b.real(INFINITY));
+/// The greatest magnitude in `x`, or the least in a divisor.
+static Value measure(BandBuilder &b, Value x, Combine kind,
+                     bool skipsNonFinite) {
+  while (isRearrangement(x.getDefiningOp()))
+    x = x.getDefiningOp()->getOperand(0);
+  if (Attribute same = getSplatElement(x))
+    x = b.constant({}, elementOf(x), same);
+  Value size = b.make<AbsOp>(x);
+  if (skipsNonFinite) {
+    bool isDivisor = kind == Combine::Min;
+    Value counts =
+        isDivisor ? b.compare(Comparison::GT, size, 0) : b.isFinite(x);
+    size = b.make<SelectOp>(
+        counts, size,
+        b.splat(x, makeInexact(elementOf(x), isDivisor ? INFINITY : 0)));
   }
+  return b.convert(rankOf(x) == 0 ? size : b.reduceAll(size, kind),
+                   b.rewriter.getF64Type());
+}
 
-private:
-  Value derive(Value x, int depth) {
-    if (isFromInteger(x)) {
-      WideInterval range = getRange(x.getDefiningOp()->getOperand(0));
-      return b.real(static_cast<double>(std::max(range.high, -range.low)));
-    }
-    Operation *op = lookThrough(x, depth);
-    if (!op)
-      return measure(x, Combine::Max);
-    if (auto product = dyn_cast<DotGeneralOp>(op)) {
-      Value term = measure(product.getLhs(), Combine::Max);
-      term = b.make<MulOp>(term, measure(product.getRhs(), Combine::Max));
-      auto terms = static_cast<double>(Factor::of(product)[0].countTerms());
-      return b.make<MulOp>(term, b.real(terms));
-    }
-    Value first = bound(op->getOperand(0), depth + 1);
-    if (op->getNumOperands() == 1)
-      return first;
-    if (isa<DivOp>(op))
-      return b.make<DivOp>(first, measure(op->getOperand(1), Combine::Min));
-    Value second = bound(op->getOperand(1), depth + 1);
-    return isa<MulOp>(op) ? Value(b.make<MulOp>(first, second))
-                          : b.make<AddOp>(first, second);
+/// As `boundMagnitude`, if the last op did not overflow.
+static Value deriveBound(BandBuilder &b, Value x, bool skips, int depth) {
+  if (isFromInteger(x)) {
+    WideInterval range = getRange(x.getDefiningOp()->getOperand(0));
+    return b.real(static_cast<double>(std::max(range.high, -range.low)));
   }
-
-  /// The greatest magnitude in `x`, or the least in a divisor.
-  Value measure(Value x, Combine kind) {
-    while (isRearrangement(x.getDefiningOp()))
-      x = x.getDefiningOp()->getOperand(0);
-    if (Attribute same = getSplatElement(x))
-      x = b.constant({}, elementOf(x), same);
-    Value size = b.make<AbsOp>(x);
-    if (skipsNonFinite) {
-      bool isDivisor = kind == Combine::Min;
-      Value counts = isDivisor ? b.compare(Comparison::GT, size, b.splat(x, 0))
-                               : b.isFinite(x);
-      size = b.make<SelectOp>(
-          counts, size,
-          b.splat(x, makeInexact(elementOf(x), isDivisor ? INFINITY : 0)));
-    }
-    return b.convert(rankOf(x) == 0 ? size : b.reduceAll(size, kind),
-                     b.rewriter.getF64Type());
+  Operation *op = lookThrough(x, depth);
+  if (!op)
+    return measure(b, x, Combine::Max, skips);
+  if (auto product = dyn_cast<DotGeneralOp>(op)) {
+    Value lhs = measure(b, product.getLhs(), Combine::Max, skips);
+    Value term =
+        b.make<MulOp>(lhs, measure(b, product.getRhs(), Combine::Max, skips));
+    auto terms = static_cast<double>(Factor::of(product)[0].countTerms());
+    return b.make<MulOp>(term, b.real(terms));
   }
+  Value first = boundMagnitude(b, op->getOperand(0), skips, depth + 1);
+  if (op->getNumOperands() == 1)
+    return first;
+  Value rhs = op->getOperand(1);
+  if (isa<DivOp>(op))
+    return b.make<DivOp>(first, measure(b, rhs, Combine::Min, skips));
+  Value second = boundMagnitude(b, rhs, skips, depth + 1);
+  return isa<MulOp>(op) ? Value(b.make<MulOp>(first, second))
+                        : b.make<AddOp>(first, second);
+}
 
-  BandBuilder &b;
-  bool skipsNonFinite;
-};
-} // namespace
-
-Value boundMagnitude(BandBuilder &b, Value x, bool skipsNonFinite) {
-  return Magnitude(b, skipsNonFinite).bound(x, 0);
+Value boundMagnitude(BandBuilder &b, Value x, bool skipsNonFinite, int depth) {
+  Value limit = deriveBound(b, x, skipsNonFinite, depth);
+  auto largest =
+      APFloat::getLargest(cast<FloatType>(elementOf(x)).getFloatSemantics());
+  // The half leaves room for rounding.
+  Value fits =
+      b.compare(Comparison::LE, limit, b.real(largest.convertToDouble() / 2));
+  return b.make<SelectOp>(fits, limit, b.real(INFINITY));
 }
 
 /// Where the dimensions of a rearrangement's operand lie, given its result's.
@@ -150,8 +138,7 @@ static void addCause(Taints &causes, Taint::Kind kind, Value x,
   if (auto same = dyn_cast_if_present<FloatAttr>(getSplatElement(x));
       same && same.getValue().isFinite() && !(isDivisor && isZero(same)))
     return;
-  Taint taint = Taint::of(
-      kind, x, isDivisor ? makeElement(elementOf(x), 0) : Attribute());
+  Taint taint = Taint::of(kind, x, isDivisor ? zeroOf(x) : Attribute());
   for (int64_t &place : taint.places)
     place = place < 0 ? place : places[place];
   causes.push_back(taint);
@@ -215,7 +202,7 @@ Value findExtremes(BandBuilder &b, Value x, int64_t column, int depth) {
   if (isSameAlong(x, column))
     return b.stretch(b.sliceAlong(x, column, 0, 1), shape);
   if (isFromInteger(x))
-    return b.constant(shape, elementOf(x), makeElement(elementOf(x), 0));
+    return b.constant(shape, elementOf(x));
   Operation *op = lookThrough(x, depth);
   if (!op)
     return measureExtremes(b, x, column);

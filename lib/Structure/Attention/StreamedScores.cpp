@@ -129,7 +129,7 @@ std::optional<Reader> Reader::of(Operation *op) {
   auto product = dyn_cast<DotGeneralOp>(op);
   Sizes summed = product ? Factor::of(product)[reader.side].contracting
                          : Sizes(cast<ReduceOp>(op).getDimensions());
-  if (summed != Sizes{int64_t(reader.terms.getColumn())})
+  if (summed != Sizes{reader.terms.getColumn()})
     return std::nullopt;
   return reader;
 }

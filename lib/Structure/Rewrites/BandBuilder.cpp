@@ -25,8 +25,7 @@ Attribute getNeutral(Combine kind, Type element) {
 }
 
 Band getBand(TermsOp op) {
-  Band band{int64_t(op.getRow()), int64_t(op.getColumn()), int64_t(op.getLow()),
-            int64_t(op.getHigh())};
+  Band band{op.getRow(), op.getColumn(), op.getLow(), op.getHigh()};
   for (Value low : op.getLows())
     band.limits.push_back({false, low});
   for (Value high : op.getHighs())
@@ -43,7 +42,8 @@ BandBuilder::BandBuilder(RewriterBase &rewriter, Operation *op,
 Value BandBuilder::constant(ArrayRef<int64_t> shape, Type type,
                             Attribute element) {
   return make<ConstantOp>(
-      DenseElementsAttr::get(RankedTensorType::get(shape, type), element));
+      DenseElementsAttr::get(RankedTensorType::get(shape, type),
+                             element ? element : makeElement(type, 0)));
 }
 
 Value BandBuilder::index(ArrayRef<int64_t> shape, int64_t value) {
@@ -189,8 +189,8 @@ Value BandBuilder::materialize(const Limit &limit) {
     return limit.scalar;
   Value scalar = convert(limit.scalar, rewriter.getI64Type());
   auto number = [&](int64_t value) { return splat(scalar, value); };
-  Value isValid = compare(Comparison::GE, scalar, number(limit.leastScalar));
-  isValid = make<AndOp>(isValid, compare(Comparison::LE, scalar, number(kFar)));
+  Value isValid = compare(Comparison::GE, scalar, limit.leastScalar);
+  isValid = make<AndOp>(isValid, compare(Comparison::LE, scalar, kFar));
   if (limit.flag)
     isValid = make<AndOp>(isValid,
                           limit.setting ? limit.flag : make<NotOp>(limit.flag));
@@ -237,14 +237,14 @@ Value BandBuilder::getMask(const Band &band, ArrayRef<int64_t> shape) {
 
 Value BandBuilder::keepBand(Value x, const Band &band, Attribute outside) {
   Value mask = getMask(band, shapeOf(x));
-  return make<SelectOp>(mask, x, splat(x, outside));
+  return make<SelectOp>(mask, x, constant(shapeOf(x), elementOf(x), outside));
 }
 
 Value BandBuilder::shear(Value x, const Band &axes, int64_t columns,
                          int64_t slope, int64_t shift, Attribute padding) {
   return make<ShearOp>(
       typeOf(x).clone(withSize(shapeOf(x), axes.column, columns)), x, axes.row,
-      axes.column, slope, shift, padding);
+      axes.column, slope, shift, padding ? padding : zeroOf(x));
 }
 
 Value BandBuilder::pack(Value x, const Band &band, Attribute padding) {
@@ -255,8 +255,7 @@ Value BandBuilder::pack(Value x, const Band &band, Attribute padding) {
 Value BandBuilder::unpack(Value packed, const Band &band,
                           ArrayRef<int64_t> shape) {
   return shear(packed, band, shape[band.column], -1,
-               -*band.getOffsets(shape).begin(),
-               makeElement(elementOf(packed), 0));
+               -*band.getOffsets(shape).begin());
 }
 
 Value BandBuilder::getDiagonal(Value x, const Band &axes, int64_t offset,

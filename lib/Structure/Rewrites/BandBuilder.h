@@ -1,7 +1,8 @@
 //===- BandBuilder.h - What the rewrites of bands are written with --------===//
 //
 // Ops that drop a dimension here leave it in with size 1, so that dimensions
-// keep their numbers.
+// keep their numbers. An element, such as a padding, is zero unless it is
+// given.
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,13 +50,16 @@ public:
   /// One that builds at the same point, with another location.
   BandBuilder at(Location location) const { return {*this, location}; }
 
-  Value constant(ArrayRef<int64_t> shape, Type type, Attribute element);
+  Value constant(ArrayRef<int64_t> shape, Type type, Attribute element = {});
   Value index(ArrayRef<int64_t> shape, int64_t value);
   /// An f64 scalar.
   Value real(double value);
   Value iota(ArrayRef<int64_t> shape, int64_t dimension);
   Value convert(Value x, Type element);
   Value compare(Comparison direction, Value lhs, Value rhs);
+  Value compare(Comparison direction, Value lhs, int64_t rhs) {
+    return compare(direction, lhs, splat(lhs, rhs));
+  }
   Value combine(Combine kind, Value lhs, Value rhs);
   /// A broadcast that drops the dimensions whose place is -1.
   Value spread(Value x, ArrayRef<int64_t> shape, ArrayRef<int64_t> places);
@@ -66,7 +70,7 @@ public:
   Value sliceAlong(Value x, int64_t dimension, int64_t first, int64_t size);
   /// `x`, from `first` along `dimension`, which gets `size` elements.
   Value padAlong(Value x, int64_t dimension, int64_t first, int64_t size,
-                 Attribute padding);
+                 Attribute padding = {});
   SmallVector<Value> reduceEach(ValueRange inputs, ArrayRef<Combine> kinds,
                                 ArrayRef<int64_t> dimensions);
   Value reduce(Value x, Combine kind, ArrayRef<int64_t> dimensions);
@@ -79,6 +83,7 @@ public:
 
   Value either(Value lhs, Value rhs);
   Value isFinite(Value x);
+  Value isNotFinite(Value x) { return make<NotOp>(isFinite(x)); }
   /// `x`, with NaN where `flags`, which are stretched to its shape.
   Value spoil(Value x, Value flags);
 
@@ -87,7 +92,7 @@ public:
   /// The offset of the band's first or last diagonal, as an i32 scalar.
   Value getEdge(const Band &band, bool above);
   Value getMask(const Band &band, ArrayRef<int64_t> shape);
-  Value keepBand(Value x, const Band &band, Attribute outside);
+  Value keepBand(Value x, const Band &band, Attribute outside = {});
   template <typename Op, typename... More>
   Op mark(Value x, const Band &band, More... more) {
     SmallVector<Value> lows, highs;
@@ -98,18 +103,18 @@ public:
   }
 
   /// The diagonals of `band`, which has some, as the columns of a tensor.
-  Value pack(Value x, const Band &band, Attribute padding);
+  Value pack(Value x, const Band &band, Attribute padding = {});
   /// The reverse, with zeros outside the band.
   Value unpack(Value packed, const Band &band, ArrayRef<int64_t> shape);
   Value shear(Value x, const Band &axes, int64_t columns, int64_t slope,
-              int64_t shift, Attribute padding);
+              int64_t shift, Attribute padding = {});
 
   /// The elements of a run, along its row dimension. They are computed from
   /// those that they depend on, not read from `x`, wherever that can be done.
   Value getRun(Value x, const Run &run, int depth = 0);
   /// A whole diagonal, with `padding` in the rows that it does not meet.
   Value getDiagonal(Value x, const Band &axes, int64_t offset,
-                    Attribute padding);
+                    Attribute padding = {});
 
   KnownElements &known;
   Derivatives &made;

@@ -36,8 +36,7 @@ static Value sumDiagonals(BandBuilder &b, DotGeneralOp op,
                                  withSize(shapeOf(op), row, run.length),
                                  withSize(other.places, terms, row)));
     sum = b.combine(Combine::Add, sum,
-                    b.padAlong(term, row, run.firstRow, shapeOf(op)[row],
-                               makeElement(elementOf(term), 0)));
+                    b.padAlong(term, row, run.firstRow, shapeOf(op)[row]));
   }
   return sum;
 }
@@ -68,7 +67,7 @@ static Sizes findScatteredDiagonals(KnownElements &known,
     return {};
   Profile profile = found->along(terms);
   Band axes{profile.row, profile.column};
-  Piece zero{makeElement(elementOf(factor.value), 0)};
+  Piece zero{zeroOf(factor.value)};
   Sizes offsets, firsts = profile.getFirsts();
   firsts.push_back(kFar);
   for (auto [segment, end] :
@@ -97,8 +96,7 @@ static Value multiplyScattered(BandBuilder &b, DotGeneralOp op,
   Value result = multiplyDiagonals(b, op, sparse, other, offsets);
   if (!isInexact(elementOf(op)) || b.known.assumeFinite)
     return result;
-  other.value = b.convert(b.make<NotOp>(b.isFinite(other.value)),
-                          b.rewriter.getI32Type());
+  other.value = b.convert(b.isNotFinite(other.value), b.rewriter.getI32Type());
   Value met = sumDiagonals(b, op, sparse, other, offsets,
                            [](const Run &, Value flags) { return flags; });
   Value all = b.reduce(other.value, Combine::Add, other.getTermDimension());
@@ -133,10 +131,8 @@ static Value multiplyPacked(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
   Band result{lhs.getResultRow(), rhs.getResultRow()};
   int64_t leftLow = *left.getOffsets(shapeOf(lhs.value)).begin();
   int64_t rightLow = *right.getOffsets(shapeOf(rhs.value)).begin();
-  Attribute zero = makeElement(elementOf(rhs.value), 0);
-  lhs.value =
-      packBand(b, lhs.value, left, makeElement(elementOf(lhs.value), 0));
-  rhs.value = packBand(b, rhs.value, right, zero);
+  lhs.value = packBand(b, lhs.value, left);
+  rhs.value = packBand(b, rhs.value, right);
   int64_t terms = shapeOf(lhs.value)[left.column];
   int64_t width = terms + shapeOf(rhs.value)[right.column] - 1;
 
@@ -145,8 +141,8 @@ static Value multiplyPacked(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
   Sizes shape(shapeOf(rhs.value));
   shape.push_back(shapeOf(lhs.value)[left.row]);
   rhs.value = b.stretch(rhs.value, shape);
-  rhs.value = b.shear(rhs.value, {i, right.row}, terms, 1, leftLow, zero);
-  rhs.value = b.shear(rhs.value, right, width, -1, 0, zero);
+  rhs.value = b.shear(rhs.value, {i, right.row}, terms, 1, leftLow);
+  rhs.value = b.shear(rhs.value, right, width, -1, 0);
 
   Sizes places = llvm::to_vector(llvm::seq(std::ssize(lhs.batching)));
   places.push_back(result.row);
@@ -158,7 +154,7 @@ static Value multiplyPacked(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
       b.broadcast(b.multiply(elementOf(op), lhs, rhs),
                   withSize(shapeOf(op), result.column, width), places);
   return b.shear(packed, result, shapeOf(op)[result.column], -1,
-                 -(leftLow + rightLow), makeElement(elementOf(op), 0));
+                 -(leftLow + rightLow));
 }
 
 /// On the product kernel, which skips the tiles outside the bands.
@@ -168,24 +164,22 @@ static Value multiplyTiles(BandBuilder &b, DotGeneralOp op, BandedFactor lhs,
     if (!isWorthSkipping(*factor))
       continue;
     Value &x = factor->value;
-    Attribute zero = makeElement(elementOf(x), 0);
     if (isWorthPacking(x, *factor->band)) {
       Value packed;
       {
         // There it is computed once, although the product is in a loop.
         OpBuilder::InsertionGuard guard(b.rewriter);
         b.rewriter.setInsertionPointAfterValue(x);
-        packed = b.pack(x, *factor->band, zero);
+        packed = b.pack(x, *factor->band);
       }
       x = b.unpack(packed, *factor->band, shapeOf(x));
     }
-    x = b.mark<TermsOp>(x, *factor->band, zero);
+    x = b.mark<TermsOp>(x, *factor->band, zeroOf(x));
   }
   Value result = b.multiply(elementOf(op), lhs, rhs);
   if (!lhs.band || !rhs.band)
     return result;
-  return b.keepBand(result, getProductBand(lhs, rhs),
-                    makeElement(elementOf(op), 0));
+  return b.keepBand(result, getProductBand(lhs, rhs));
 }
 
 /// The results in which a skipped zero of `banded` meets what is not finite.
@@ -193,9 +187,8 @@ static Value findLostNans(BandBuilder &b, DotGeneralOp op,
                           const BandedFactor &banded,
                           const BandedFactor &other) {
   Band band = *banded.band;
-  Span span = findSpan(b, b.make<NotOp>(b.isFinite(other.value)),
-                       other.getTermDimension(), band,
-                       other.band ? &*other.band : nullptr);
+  Span span = findSpan(b, b.isNotFinite(other.value), other.getTermDimension(),
+                       band, other.band ? &*other.band : nullptr);
   for (Value *end : {&span.first, &span.last})
     *end = b.spread(*end, shapeOf(op), other.places);
   band.row = banded.getResultRow();

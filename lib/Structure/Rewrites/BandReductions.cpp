@@ -132,10 +132,10 @@ Value findNonFiniteLines(BandBuilder &b, Value x, int64_t dimension) {
   if (band && !band->spans(dimension))
     band.reset();
   // A product asks the same, and a position fills the lanes of a float.
-  Value last = findSpan(b, b.make<NotOp>(b.isFinite(x)), dimension,
-                        Band{.high = 0}, band ? &*band : nullptr)
+  Value last = findSpan(b, b.isNotFinite(x), dimension, Band{.high = 0},
+                        band ? &*band : nullptr)
                    .last;
-  Value lines = b.compare(Comparison::GE, last, b.splat(last, 0));
+  Value lines = b.compare(Comparison::GE, last, 0);
   if (band)
     lines = b.either(lines, findTaintedLines(b, x, band->along(dimension)));
   return b.made.nonFiniteLines[{x, dimension}] = lines;
@@ -144,7 +144,7 @@ Value findNonFiniteLines(BandBuilder &b, Value x, int64_t dimension) {
 static Value testElements(BandBuilder &b, const Taint &taint, Value x) {
   switch (taint.kind) {
   case Taint::Kind::NotFinite:
-    return b.make<NotOp>(b.isFinite(x));
+    return b.isNotFinite(x);
   case Taint::Kind::True:
     return x;
   case Taint::Kind::False:

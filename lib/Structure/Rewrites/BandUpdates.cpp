@@ -21,9 +21,8 @@ static Value makeBox(BandBuilder &b, ArrayRef<int64_t> shape,
   Sizes after;
   for (auto [whole, first, size] : llvm::zip_equal(shape, start, sizes))
     after.push_back(whole - first - size);
-  type = elementOf(inside);
-  return b.make<PadOp>(inside, b.constant({}, type, makeElement(type, 0)),
-                       start, after, Sizes(shape.size()));
+  return b.make<PadOp>(inside, b.constant({}, elementOf(inside)), start, after,
+                       Sizes(shape.size()));
 }
 
 /// Does to `run` of `x` what `op` does to its list of elements.
@@ -44,8 +43,7 @@ static Value scatterOntoRun(BandBuilder &b, ScatterOp op, Value x,
   int64_t listed =
       otherDimensions(rankOf(updates), op.getUpdateWindowDims())[0];
   places.insert(places.begin() + listed, run.row);
-  updates = b.padAlong(updates, listed, run.firstRow, shape[run.row],
-                       makeElement(elementOf(x), 0));
+  updates = b.padAlong(updates, listed, run.firstRow, shape[run.row]);
   updates = b.broadcast(updates, shape, places);
   int64_t offset = run.firstColumn - run.firstRow;
   Band diagonal{run.row, run.column, offset, offset};

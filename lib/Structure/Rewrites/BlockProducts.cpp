@@ -85,7 +85,7 @@ static Value multiplyStrips(BandBuilder &b, DotGeneralOp op, unsigned side,
   int64_t row = factors[side].places[axes.row], terms = other.contracting[0];
   Span span;
   if (isInexact(elementOf(op)) && !b.known.assumeFinite)
-    span = findSpan(b, b.make<NotOp>(b.isFinite(other.value)), terms,
+    span = findSpan(b, b.isNotFinite(other.value), terms,
                     Band{.low = 0, .high = 0});
 
   SmallVector<Value> parts;
@@ -100,13 +100,12 @@ static Value multiplyStrips(BandBuilder &b, DotGeneralOp op, unsigned side,
           b.sliceAlong(other.value, terms, strip.firstTerm, count);
       part = b.multiply(elementOf(op), own[0], own[1]);
     } else {
-      part = b.constant(shape, elementOf(op), makeElement(elementOf(op), 0));
+      part = b.constant(shape, elementOf(op));
     }
     if (span.first) {
-      Value isBefore = b.compare(Comparison::LT, span.first,
-                                 b.splat(span.first, strip.firstTerm));
-      Value isAfter = b.compare(Comparison::GE, span.last,
-                                b.splat(span.last, strip.firstTerm + count));
+      Value isBefore = b.compare(Comparison::LT, span.first, strip.firstTerm);
+      Value isAfter =
+          b.compare(Comparison::GE, span.last, strip.firstTerm + count);
       part = b.spoil(
           part, b.spread(b.either(isBefore, isAfter), shape, other.places));
     }

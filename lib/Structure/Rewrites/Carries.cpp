@@ -40,9 +40,8 @@ struct Crossing {
 /// Without its run-time limits, which may not be known on the other side.
 static std::optional<KnownBand> findFixedBand(KnownElements &known, Value x) {
   std::optional<KnownBand> band = known.findZeroBand(x);
-  if (!band)
-    return std::nullopt;
-  band->limits.clear();
+  if (band)
+    band->limits.clear();
   return band;
 }
 
@@ -71,17 +70,14 @@ static Value findTaintedLater(BandBuilder &b, Taint taint, int64_t rank) {
 
 SmallVector<Value> Crossing::split(BandBuilder &b, Value x,
                                    bool isRewrittenNext) const {
-  Attribute zero = makeElement(elementOf(x), 0);
   SmallVector<Value> parts{x};
   if (isPacked())
-    parts[0] =
-        isRewrittenNext ? b.pack(x, *band, zero) : packBand(b, x, *band, zero);
+    parts[0] = isRewrittenNext ? b.pack(x, *band) : packBand(b, x, *band);
   if (!isTainted)
     return parts;
-  Type flag = b.rewriter.getI1Type();
   for (int64_t dropped : {band->column, band->row})
-    parts.push_back(b.constant(withSize(shapeOf(x), dropped, 1), flag,
-                               makeElement(flag, 0)));
+    parts.push_back(
+        b.constant(withSize(shapeOf(x), dropped, 1), b.rewriter.getI1Type()));
   std::optional<KnownBand> own = findFixedBand(b.known, x);
   for (const Taint &taint : own ? *own->getCommonTaints() : Taints()) {
     Value &lines = parts[taint.variesAlong(band->column) ? 2 : 1];
@@ -94,8 +90,7 @@ SmallVector<Value> Crossing::split(BandBuilder &b, Value x,
 
 Value Crossing::join(BandBuilder &b, ValueRange &parts) const {
   Value x = isPacked() ? b.unpack(parts[0], *band, type.getShape())
-                       : b.keepBand(parts[0], *band,
-                                    makeElement(type.getElementType(), 0));
+                       : b.keepBand(parts[0], *band);
   if (isTainted) {
     Value outside = b.spoil(b.spoil(x, parts[1]), parts[2]);
     x = b.make<SelectOp>(b.getMask(*band, type.getShape()), x, outside);
@@ -124,7 +119,7 @@ static void assume(KnownElements &known, const Crossing &crossing,
                    Value carry) {
   int64_t rank = rankOf(carry);
   Band band = crossing.band.value_or(Band{rank - 2, rank - 1, 0, -1});
-  Piece outside{makeElement(elementOf(carry), 0)};
+  Piece outside{zeroOf(carry)};
   // These stand for the flags, of which only the shapes matter here.
   for (int64_t dropped : {band.column, band.row})
     if (crossing.isTainted)
@@ -199,7 +194,7 @@ static void splitYielded(BandBuilder &b, Block &block,
   b.known.forget(block);
 }
 
-Operation *carryBands(BandBuilder &b, WhileOp op) {
+static Operation *widenLoop(BandBuilder &b, WhileOp op) {
   SmallVector<Crossing> crossings = findCarriedBands(b.known, op);
   if (crossings.empty())
     return nullptr;
@@ -227,7 +222,7 @@ Operation *carryBands(BandBuilder &b, WhileOp op) {
   return wider;
 }
 
-Operation *carryBands(BandBuilder &b, CaseOp op) {
+static Operation *widenCase(BandBuilder &b, CaseOp op) {
   SmallVector<Crossing> crossings = listMatrices(op);
   for (Region &branch : op->getRegions()) {
     if (crossings.empty())
@@ -254,6 +249,12 @@ Operation *carryBands(BandBuilder &b, CaseOp op) {
     to.takeBody(from);
   joinResults(b, op, wider, crossings);
   return wider;
+}
+
+Operation *carryBands(BandBuilder &b, Operation *op) {
+  if (auto loop = dyn_cast<WhileOp>(op))
+    return widenLoop(b, loop);
+  return isa<CaseOp>(op) ? widenCase(b, cast<CaseOp>(op)) : nullptr;
 }
 
 } // namespace mlir::topt::structure

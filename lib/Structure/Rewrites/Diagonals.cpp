@@ -22,7 +22,7 @@ static Value readRun(BandBuilder &b, Value x, const Run &run) {
                      ArrayRef(order).drop_back());
 }
 
-static Value runOfIota(BandBuilder &b, IotaOp op, const Run &run) {
+static Value runOf(BandBuilder &b, IotaOp op, const Run &run, int) {
   int64_t dimension = op.getDimension();
   bool isColumn = dimension == run.column;
   Value counts = b.iota(getRunShape(op, run), isColumn ? run.row : dimension);
@@ -75,7 +75,7 @@ static Value runOfElementwise(BandBuilder &b, Operation *op, const Run &run,
   return b.repeat(op, operands);
 }
 
-static Value runOfSlice(BandBuilder &b, SliceOp op, Run run, int depth) {
+static Value runOf(BandBuilder &b, SliceOp op, Run run, int depth) {
   if (!isAll(op.getStride(), 1))
     return {};
   Sizes shape = getRunShape(op, run), start(op.getStart());
@@ -85,8 +85,8 @@ static Value runOfSlice(BandBuilder &b, SliceOp op, Run run, int depth) {
 }
 
 /// Only of whole matrices.
-static Value runOfDynamicSlice(BandBuilder &b, DynamicSliceOp op,
-                               const Run &run, int depth) {
+static Value runOf(BandBuilder &b, DynamicSliceOp op, const Run &run,
+                   int depth) {
   Value x = op.getOperand();
   if (shapeOf(x)[run.row] != shapeOf(op)[run.row] ||
       shapeOf(x)[run.column] != shapeOf(op)[run.column])
@@ -95,7 +95,7 @@ static Value runOfDynamicSlice(BandBuilder &b, DynamicSliceOp op,
                                 getRunShape(op, run));
 }
 
-static Value runOfReduction(BandBuilder &b, ReduceOp op, Run run, int depth) {
+static Value runOf(BandBuilder &b, ReduceOp op, Run run, int depth) {
   Value x = op.getInputs()[0];
   if (op.getNumResults() != 1 || x.getDefiningOp<TermsOp>())
     return {};
@@ -106,15 +106,14 @@ static Value runOfReduction(BandBuilder &b, ReduceOp op, Run run, int depth) {
 }
 
 /// A diagonal of an unpacked band is a column of the packed one.
-static Value runOfShear(BandBuilder &b, ShearOp op, const Run &run) {
-  Band axes{int64_t(op.getRow()), int64_t(op.getColumn())};
-  if (static_cast<int64_t>(op.getSlope()) != -1 || !axes.spans(run.row) ||
-      !axes.spans(run.column))
+static Value runOf(BandBuilder &b, ShearOp op, const Run &run, int) {
+  Band axes{op.getRow(), op.getColumn()};
+  if (op.getSlope() != -1 || !axes.spans(run.row) || !axes.spans(run.column))
     return {};
   auto [row, column] = run.row == axes.row
                            ? std::pair(run.firstRow, run.firstColumn)
                            : std::pair(run.firstColumn, run.firstRow);
-  column += static_cast<int64_t>(op.getShift()) - row;
+  column += op.getShift() - row;
   if (column < 0 || column >= shapeOf(op.getInput())[axes.column])
     return {};
   Value packed = b.sliceAlong(op.getInput(), axes.row, row, run.length);
@@ -125,7 +124,7 @@ static Value runOfShear(BandBuilder &b, ShearOp op, const Run &run) {
                      getRunShape(op, run), places);
 }
 
-static Value runOfPad(BandBuilder &b, PadOp op, Run run, int depth) {
+static Value runOf(BandBuilder &b, PadOp op, Run run, int depth) {
   if (!isAll(op.getInterior(), 0))
     return {};
   ArrayRef<int64_t> shape = shapeOf(op.getOperand());
@@ -148,7 +147,7 @@ static Value runOfPad(BandBuilder &b, PadOp op, Run run, int depth) {
                        op.getInterior());
 }
 
-static Value runOfDiag(BandBuilder &b, DiagOp op, const Run &run) {
+static Value runOf(BandBuilder &b, DiagOp op, const Run &run, int) {
   int64_t batch = op.getBatchDims();
   if (rankOf(op) != batch + 2 || std::min(run.row, run.column) != batch ||
       (run.firstColumn - run.firstRow) * (run.column - run.row) !=
@@ -160,15 +159,13 @@ static Value runOfDiag(BandBuilder &b, DiagOp op, const Run &run) {
                    getRunShape(op, run));
 }
 
-static Value runOfBandPart(BandBuilder &b, BandPartOp op, const Run &run,
-                           int depth) {
+static Value runOf(BandBuilder &b, BandPartOp op, const Run &run, int depth) {
   if (std::min(run.row, run.column) != rankOf(op) - 2)
     return {};
   int64_t offset = (run.firstColumn - run.firstRow) * (run.column - run.row);
   Value width = b.convert(offset < 0 ? op.getNumLower() : op.getNumUpper(),
                           b.rewriter.getIntegerType(64, /*isSigned=*/false));
-  Value isKept =
-      b.compare(Comparison::GE, width, b.splat(width, std::abs(offset)));
+  Value isKept = b.compare(Comparison::GE, width, std::abs(offset));
   Value inside = b.getRun(op.getInput(), run, depth);
   isKept = b.broadcast(isKept, shapeOf(inside));
   return b.make<SelectOp>(isKept, inside, b.splat(inside, 0));
@@ -268,16 +265,8 @@ static Value computeRun(BandBuilder &b, Value x, const Run &run, int depth) {
   if (isElementwise(op))
     return runOfElementwise(b, op, run, depth);
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case([&](IotaOp iota) { return runOfIota(b, iota, run); })
-      .Case([&](SliceOp slice) { return runOfSlice(b, slice, run, depth); })
-      .Case([&](PadOp pad) { return runOfPad(b, pad, run, depth); })
-      .Case([&](DiagOp diag) { return runOfDiag(b, diag, run); })
-      .Case([&](BandPartOp band) { return runOfBandPart(b, band, run, depth); })
-      .Case([&](DynamicSliceOp slice) {
-        return runOfDynamicSlice(b, slice, run, depth);
-      })
-      .Case([&](ReduceOp sum) { return runOfReduction(b, sum, run, depth); })
-      .Case([&](ShearOp shear) { return runOfShear(b, shear, run); })
+      .Case<BandPartOp, DiagOp, DynamicSliceOp, IotaOp, PadOp, ReduceOp,
+            ShearOp, SliceOp>([&](auto op) { return runOf(b, op, run, depth); })
       .Case([&](DotGeneralOp dot) {
         Value sums = runOfProduct(b, dot, run);
         if (sums)
@@ -396,8 +385,7 @@ Value rewriteFlatDiagonal(BandBuilder &b, SliceOp op) {
 
 Value rewritePacking(BandBuilder &b, ShearOp op) {
   Value x = op.getInput();
-  Band band{int64_t(op.getRow()), int64_t(op.getColumn()),
-            int64_t(op.getShift())};
+  Band band{op.getRow(), op.getColumn(), op.getShift()};
   band.high = band.low + shapeOf(op)[band.column] - 1;
   if (op.getSlope() != 1 || !isNarrow(x, band) ||
       std::ssize(band.getOffsets(shapeOf(x))) != shapeOf(op)[band.column])

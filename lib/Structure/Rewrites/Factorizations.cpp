@@ -20,24 +20,25 @@ eliminate(BandBuilder &b, Value lower, Value main, Value upper, bool pivoting) {
         &region, {}, loop.getResultTypes(),
         SmallVector<Location>(inits.size(), loop.getLoc()));
   };
-  auto put = [&](Value into, Value element, Value at) -> Value {
+  auto cornerAt = [&](Value position) {
     SmallVector<Value> corner(last, b.index({}, 0));
-    corner.push_back(at);
-    return b.make<DynamicUpdateSliceOp>(into, element, corner);
+    corner.push_back(position);
+    return corner;
+  };
+  auto put = [&](Value into, Value element, Value at) -> Value {
+    return b.make<DynamicUpdateSliceOp>(into, element, cornerAt(at));
   };
   Value step = enter(loop.getCond())->getArgument(0);
-  b.make<YieldOp>(b.compare(Comparison::LT, step, b.index({}, size - 1)));
+  b.make<YieldOp>(b.compare(Comparison::LT, step, size - 1));
 
   Block *body = enter(loop.getBody());
   step = body->getArgument(0);
   Value next = b.make<AddOp>(step, b.index({}, 1));
-  SmallVector<Value> corner(last, b.index({}, 0));
-  corner.push_back(next);
   std::array<Value, 3> top{body->getArgument(1), body->getArgument(2),
                            b.splat(inits[1], 0)};
   std::array<Value, 3> bottom{lower, main, upper};
   for (Value &element : bottom)
-    element = b.make<DynamicSliceOp>(element, corner, one);
+    element = b.make<DynamicSliceOp>(element, cornerAt(next), one);
   Value below = b.make<AbsOp>(bottom[0]);
   Value swaps = b.compare(Comparison::GT, below, b.make<AbsOp>(top[0]));
   if (!pivoting)
@@ -48,7 +49,7 @@ eliminate(BandBuilder &b, Value lower, Value main, Value upper, bool pivoting) {
     high = pivotal;
   }
   // A zero pivot has only zeros below it.
-  Value isSingular = b.compare(Comparison::EQ, top[0], b.splat(top[0], 0));
+  Value isSingular = b.compare(Comparison::EQ, top[0], 0);
   Value ratio =
       b.make<SelectOp>(isSingular, top[0], b.make<DivOp>(bottom[0], top[0]));
   for (int i : {1, 2})
@@ -135,14 +136,13 @@ void rewriteCholesky(BandBuilder &b, CholeskyOp op) {
   if (!op.getLower())
     system = system->transposed();
   ArrayRef<int64_t> shape = shapeOf(op.getA());
-  int64_t last = std::ssize(shape) - 2, size = system->getSize();
-  Attribute zero = makeElement(elementOf(op.getA()), 0);
+  int64_t last = std::ssize(shape) - 2, size = shape.back();
   Band axes{system->band.row, system->band.column};
   auto toMatrix = [&](Value diagonal, int64_t offset) {
     Sizes places = llvm::to_vector(llvm::seq(last));
     places.push_back(axes.row);
     return b.keepBand(b.broadcast(diagonal, shape, places),
-                      {axes.row, axes.column, offset, offset}, zero);
+                      {axes.row, axes.column, offset, offset});
   };
 
   Value squares = system->getDiagonal(b, 0), factor;
@@ -151,28 +151,26 @@ void rewriteCholesky(BandBuilder &b, CholeskyOp op) {
   } else {
     Value lower = system->getDiagonal(b, -1);
     Value upper =
-        b.padAlong(b.sliceAlong(lower, last, 1, size - 1), last, 0, size, zero);
+        b.padAlong(b.sliceAlong(lower, last, 1, size - 1), last, 0, size);
     squares = eliminate(b, lower, squares, upper, /*pivoting=*/false).first;
     Value roots = b.make<SqrtOp>(squares);
     Value above =
-        b.padAlong(b.sliceAlong(roots, last, 0, size - 1), last, 1, size, zero);
+        b.padAlong(b.sliceAlong(roots, last, 0, size - 1), last, 1, size);
     Value beside = toMatrix(b.make<DivOp>(lower, above), -1);
     factor = b.make<AddOp>(beside, toMatrix(roots, 0));
   }
 
-  Value fails =
-      b.make<NotOp>(b.compare(Comparison::GT, squares, b.splat(squares, 0)));
+  Value fails = b.make<NotOp>(b.compare(Comparison::GT, squares, 0));
   if (Value tainted = findTaintedLines(b, system->matrix, system->band))
     fails = b.either(fails, b.reshape(tainted, shapeOf(fails)));
   Value first = findSpan(b, fails, last, Band{.low = 0}).first;
   first = b.reshape(first, shape.drop_back(2));
-  Value failed = b.compare(Comparison::LT, first, b.splat(first, size));
+  Value failed = b.compare(Comparison::LT, first, size);
   Value order = b.make<AddOp>(first, b.splat(first, 1));
   Value info = b.make<SelectOp>(failed, order, b.splat(first, 0));
   op.getInfo().replaceAllUsesWith(b.convert(info, elementOf(op.getInfo())));
   axes.high = 0;
-  op.getFactor().replaceAllUsesWith(
-      b.keepBand(b.spoil(factor, failed), axes, zero));
+  op.getFactor().replaceAllUsesWith(b.keepBand(b.spoil(factor, failed), axes));
 }
 
 } // namespace mlir::topt::structure

@@ -19,7 +19,8 @@ bool isNarrow(Value x, const Band &band);
 /// Whether the band of `x` should be packed, lest all of `x` be stored.
 bool isWorthPacking(Value x, const Band &band);
 /// As `BandBuilder::pack`, but computes a narrow band a diagonal at a time.
-Value packBand(BandBuilder &b, Value x, const Band &band, Attribute padding);
+Value packBand(BandBuilder &b, Value x, const Band &band,
+               Attribute padding = {});
 /// Combines the elements of each line that are in `band`.
 Value reduceLines(BandBuilder &b, Value x, const Band &band, Combine kind);
 
@@ -71,8 +72,7 @@ Value multiplyBlocks(BandBuilder &b, DotGeneralOp op);
 Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op);
 /// `op` may be the last step of a solve with the transpose of a matrix.
 Value rewriteTransposedSolve(BandBuilder &b, GatherOp op);
-/// `op` may give the sign or the logarithm of a determinant, or whether it is
-/// 0.
+/// `op` may give a `DeterminantPart`.
 Value rewriteDeterminant(BandBuilder &b, Operation *op);
 
 // These change the program themselves.
@@ -80,8 +80,7 @@ Value rewriteDeterminant(BandBuilder &b, Operation *op);
 void rewriteCholesky(BandBuilder &b, CholeskyOp op);
 /// Lets bands through the edges of a loop, or out of the branches of a case. If
 /// there are any, gives a new op that stands after `op`, which must be erased.
-Operation *carryBands(BandBuilder &b, WhileOp op);
-Operation *carryBands(BandBuilder &b, CaseOp op);
+Operation *carryBands(BandBuilder &b, Operation *op);
 
 } // namespace mlir::topt::structure
 

@@ -33,19 +33,12 @@ std::optional<System> System::ofTriangle(BandBuilder &b, Value matrix,
                                          bool lower) {
   if (!b.known.lookup(matrix))
     return std::nullopt;
-  return of(b, b.keepBand(matrix, getTriangle(matrix, lower),
-                          makeElement(elementOf(matrix), 0)));
+  return of(b, b.keepBand(matrix, getTriangle(matrix, lower)));
 }
 
 Value System::getDiagonal(BandBuilder &b, int64_t offset) const {
-  Attribute zero = makeElement(elementOf(matrix), 0);
-  return b.reshape(b.getDiagonal(matrix, band, offset, zero),
+  return b.reshape(b.getDiagonal(matrix, band, offset),
                    shapeOf(matrix).drop_back());
-}
-
-Value System::findTainted(BandBuilder &b) const {
-  Value rows = findTaintedLines(b, matrix, band);
-  return rows ? b.reduce(rows, Combine::Max, band.row) : rows;
 }
 
 void System::explain(Location location) const {
@@ -74,14 +67,16 @@ static std::optional<Band> findSolutionBand(BandBuilder &b, Value rhs,
 /// `x`, with the zeros that follow from those of `rhs` made known.
 static Value keepSolutionBand(BandBuilder &b, Value x, Value rhs, bool lower) {
   std::optional<Band> band = findSolutionBand(b, rhs, lower);
-  return band ? b.keepBand(x, *band, makeElement(elementOf(x), 0)) : x;
+  return band ? b.keepBand(x, *band) : x;
 }
 
 /// In place of solves with L and with U. Between them, those carry an element
 /// that is not finite to every row, as a tridiagonal solve does.
 static Value solve(BandBuilder &b, const System &system, Value rhs,
                    bool transposed) {
-  Value x, spoiled = system.findTainted(b);
+  Value x, spoiled = findTaintedLines(b, system.matrix, system.band);
+  if (spoiled)
+    spoiled = b.reduce(spoiled, Combine::Max, system.band.row);
   bool lower = system.isLower() != transposed;
   if (system.isTridiagonal() && !system.isDiagonal()) {
     System rows = transposed ? system.transposed() : system;
@@ -112,7 +107,7 @@ static Value spoilLaterRows(BandBuilder &b, Value x, bool lower) {
   if (b.known.assumeFinite)
     return x;
   int64_t row = rankOf(x) - 2;
-  Span span = findSpan(b, b.make<NotOp>(b.isFinite(x)), row,
+  Span span = findSpan(b, b.isNotFinite(x), row,
                        lower ? Band{.low = 0} : Band{.high = 0});
   Value first = b.stretch(lower ? span.first : span.last, shapeOf(x));
   Value rows = b.iota(shapeOf(x), row);
@@ -141,10 +136,10 @@ static Value substitute(BandBuilder &b, const System &system, Value rhs,
     // A tridiagonal solve would carry these to the earlier rows as well.
     Value isBroken = b.compare(Comparison::NE, main, main);
     isBroken = b.either(isBroken, b.compare(Comparison::EQ, main, zero));
-    isBroken = b.either(isBroken, b.make<NotOp>(b.isFinite(beside)));
+    isBroken = b.either(isBroken, b.isNotFinite(beside));
     main = b.make<SelectOp>(isBroken, b.splat(main, 1), main);
     beside = b.make<SelectOp>(isBroken, zero, beside);
-    fails = b.make<NotOp>(b.isFinite(rhs));
+    fails = b.isNotFinite(rhs);
     fails = b.either(fails, b.stretch(isBroken, shapeOf(rhs)));
     harmless = b.make<SelectOp>(fails, b.splat(rhs, 0), rhs);
   }
@@ -159,15 +154,14 @@ static Value substitute(BandBuilder &b, const System &system, Value rhs,
 /// that the matrix makes NaN. The column with most zeros shows which those are.
 static Value markSolutionBand(BandBuilder &b, Value x, const Band &band,
                               bool lower) {
-  Value kept = b.keepBand(x, band, makeElement(elementOf(x), 0));
+  Value kept = b.keepBand(x, band);
   if (b.known.assumeFinite)
     return kept;
   int64_t column = lower ? shapeOf(x).back() - 1 : 0;
   Value zeros = b.sliceAlong(x, band.column, column, 1);
   Value rows = b.iota(shapeOf(zeros), band.row);
-  Value isOutside =
-      b.compare(lower ? Comparison::LT : Comparison::GT, rows,
-                b.splat(rows, column - (lower ? band.high : band.low)));
+  Value isOutside = b.compare(lower ? Comparison::LT : Comparison::GT, rows,
+                              column - (lower ? band.high : band.low));
   Value isNan = b.compare(Comparison::NE, zeros, zeros);
   return b.spoil(kept, b.make<AndOp>(isOutside, isNan));
 }

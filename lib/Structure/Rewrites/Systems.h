@@ -19,15 +19,12 @@ struct System {
   /// Its `getDiagonal` then reads the transpose.
   System transposed() const { return {matrix, band.along(band.row)}; }
 
-  int64_t getSize() const { return shapeOf(matrix).back(); }
   bool isLower() const { return band.high <= 0; }
   bool isTriangular() const { return isLower() || band.low >= 0; }
   bool isDiagonal() const { return isLower() && band.low >= 0; }
   bool isTridiagonal() const { return band.low >= -1 && band.high <= 1; }
   /// As `[..., n]`: the element of each row, or zero.
   Value getDiagonal(BandBuilder &b, int64_t offset) const;
-  /// As `[..., 1, 1]`, or null.
-  Value findTainted(BandBuilder &b) const;
   void explain(Location location) const;
 };
 

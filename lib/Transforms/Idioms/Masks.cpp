@@ -194,8 +194,7 @@ static Attribute evaluateSteps(ArrayRef<Operation *> steps, Attribute element) {
     if (!element || (real && !real.getValue().isFinite()))
       return nullptr;
   }
-  return isZero(element) ? makeElement(elementOf(steps[0]->getResult(0)), 0)
-                         : element;
+  return isZero(element) ? zeroOf(steps[0]->getResult(0)) : element;
 }
 
 std::optional<Profile> recognizeTaper(Operation *op) {
@@ -268,7 +267,7 @@ std::optional<Profile> recognizeConstant(ConstantOp op) {
             elements[start])
           return Piece();
     Attribute value = constant.getValues<Attribute>()[start];
-    return Piece{isZero(value) ? makeElement(elementOf(op), 0) : value};
+    return Piece{isZero(value) ? zeroOf(op) : value};
   };
   return Profile::tabulate(rank - 2, rank - 1,
                            llvm::to_vector(llvm::seq(1 - rows, columns)),

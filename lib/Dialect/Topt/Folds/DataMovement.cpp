@@ -25,8 +25,7 @@ static Attribute elementAt(Attribute constant, ArrayRef<int64_t> index) {
 }
 
 static Attribute makeZeros(Value like) {
-  return DenseElementsAttr::get(scalarOf(elementOf(like)),
-                                makeElement(elementOf(like), 0));
+  return DenseElementsAttr::get(scalarOf(elementOf(like)), zeroOf(like));
 }
 
 /// The value of `result`, whose elements all come from the constants `sources`,
@@ -183,19 +182,19 @@ OpFoldResult DynamicUpdateSliceOp::fold(FoldAdaptor adaptor) {
 
   if (!areDense(adaptor.getOperands()))
     return {};
-  return rearrange(*this, adaptor.getOperands().take_front(2),
-                   [&](Sizes index) {
-                     Sizes inner(index);
-                     for (auto [i, start, size, whole] :
-                          llvm::zip(inner, adaptor.getStartIndices(),
-                                    shapeOf(getUpdate()), shapeOf(*this))) {
-                       i -= std::clamp<int64_t>(
-                           *toInteger(getSplatElement(start)), 0, whole - size);
-                       if (i < 0 || i >= size)
-                         return elementAt(adaptor.getOperand(), index);
-                     }
-                     return elementAt(adaptor.getUpdate(), inner);
-                   });
+  auto pick = [&](Sizes index) {
+    Sizes inner(index);
+    for (auto [i, start, size, whole] :
+         llvm::zip(inner, adaptor.getStartIndices(), shapeOf(getUpdate()),
+                   shapeOf(*this))) {
+      i -= std::clamp<int64_t>(*toInteger(getSplatElement(start)), 0,
+                               whole - size);
+      if (i < 0 || i >= size)
+        return elementAt(adaptor.getOperand(), index);
+    }
+    return elementAt(adaptor.getUpdate(), inner);
+  };
+  return rearrange(*this, adaptor.getOperands().take_front(2), pick);
 }
 
 //===----------------------------------------------------------------------===//
