@@ -32,4 +32,5 @@ topt_add_library(TensorOptDialect WITH_OPS
   Reification.cpp
   ShapeOps.cpp
   Syntax.cpp
-  Traits.cpp)
+  Traits.cpp
+  LINK TensorOptSupport)

@@ -4,6 +4,7 @@
 
 #include "Dialect/Topt/Constants.h"
 #include "Dialect/Topt/Queries.h"
+#include "Support/Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -21,7 +22,7 @@ public:
             function_ref<Value(Value)> getStandIn = {})
       : b(root->getLoc(), builder), root(root), getStandIn(getStandIn) {}
 
-  Value sizeOf(Value tensor, int64_t d);
+  Scalar sizeOf(Value tensor, int64_t d);
   /// An attribute where the type has the size, as the interface asks.
   OpFoldResult mixedSizeOf(Value tensor, int64_t d) {
     if (int64_t size = shapeOf(tensor)[d]; ShapedType::isStatic(size))
@@ -39,77 +40,57 @@ private:
   /// Bounds the recursion through the ops of a branch.
   static constexpr unsigned MaxDepth = 1000;
 
-  Value giveUp() {
+  Scalar giveUp() {
     givenUp = true;
-    return index(0);
+    return b.index(0);
   }
   bool isInside(Value value) const {
     Operation *source = value.getDefiningOp();
     return source && root->isAncestor(source);
   }
 
-  Value index(int64_t value) {
-    return arith::ConstantIndexOp::create(b, value);
-  }
-  template <typename Op>
-  Value apply(Value lhs, Value rhs) {
-    return b.createOrFold<Op>(lhs, rhs);
-  }
-  template <typename Op>
-  Value apply(Value lhs, int64_t rhs) {
-    return apply<Op>(lhs, index(rhs));
-  }
-  Value choose(arith::CmpIPredicate predicate, Value lhs, int64_t rhs,
-               Value onTrue, Value onFalse) {
-    Value holds = b.createOrFold<arith::CmpIOp>(predicate, lhs, index(rhs));
-    return b.createOrFold<arith::SelectOp>(holds, onTrue, onFalse);
-  }
-  Value minusOrZero(Value size, int64_t amount) {
-    return apply<arith::MaxSIOp>(apply<arith::SubIOp>(size, amount), 0);
-  }
-  Value padded(Value size, int64_t interior, int64_t edges = 0) {
-    Value between = apply<arith::MulIOp>(minusOrZero(size, 1), interior);
-    return apply<arith::AddIOp>(apply<arith::AddIOp>(size, between), edges);
+  static Scalar padded(Scalar size, int64_t interior, int64_t edges = 0) {
+    return size + maximum(size - 1, 0) * interior + edges;
   }
   /// As `Checker::slide`, for sizes that are dilated and padded already.
-  Value slide(Value size, Value window, int64_t stride) {
-    Value room = apply<arith::SubIOp>(size, window);
-    Value positions = apply<arith::CeilDivSIOp>(minusOrZero(room, -1), stride);
-    return choose(arith::CmpIPredicate::sgt, size, 0, positions, index(0));
+  Scalar slide(Scalar size, Scalar window, int64_t stride) {
+    Scalar room = maximum(size - window + 1, 0);
+    Scalar positions = b.emit<arith::CeilDivSIOp>(room, b.index(stride));
+    return select(size > 0, positions, 0);
   }
 
-  Value valueOf(Value scalar);
-  Value given(OpResult result, ValueRange sizes, int64_t d);
-  Value derive(OpResult result, int64_t d);
-  Value follow(OpResult result, int64_t d);
-  Value of(CaseOp branching, unsigned result, int64_t d);
-  Value of(ConcatenateOp concatenate, int64_t d);
-  Value of(ConvolutionOp convolution, int64_t d);
-  Value of(DotGeneralOp dot, int64_t d);
-  Value of(GatherOp gather, int64_t d);
-  Value of(ReduceWindowOp reduce, int64_t d);
+  Scalar valueOf(Value scalar);
+  Scalar given(OpResult result, ValueRange sizes, int64_t d);
+  Scalar derive(OpResult result, int64_t d);
+  Scalar follow(OpResult result, int64_t d);
+  Scalar of(CaseOp branching, unsigned result, int64_t d);
+  Scalar of(ConcatenateOp concatenate, int64_t d);
+  Scalar of(ConvolutionOp convolution, int64_t d);
+  Scalar of(DotGeneralOp dot, int64_t d);
+  Scalar of(GatherOp gather, int64_t d);
+  Scalar of(ReduceWindowOp reduce, int64_t d);
 
-  ImplicitLocOpBuilder b;
+  Emitter b;
   Operation *root;
   function_ref<Value(Value)> getStandIn;
-  DenseMap<std::pair<Value, int64_t>, Value> computed;
+  DenseMap<std::pair<Value, int64_t>, Scalar> computed;
   unsigned depth = 0;
   bool givenUp = false;
 };
 
-Value SizeRules::sizeOf(Value tensor, int64_t d) {
-  if (Value size = computed.lookup({tensor, d}))
+Scalar SizeRules::sizeOf(Value tensor, int64_t d) {
+  if (Scalar size = computed.lookup({tensor, d}))
     return size;
-  Value size = isInside(tensor)
-                   ? derive(cast<OpResult>(tensor), d)
-                   : b.createOrFold<tensor::DimOp>(
-                         getStandIn ? getStandIn(tensor) : tensor, d);
+  Scalar size =
+      isInside(tensor)
+          ? derive(cast<OpResult>(tensor), d)
+          : b.emit<tensor::DimOp>(getStandIn ? getStandIn(tensor) : tensor, d);
   return computed[{tensor, d}] = size;
 }
 
-Value SizeRules::derive(OpResult result, int64_t d) {
+Scalar SizeRules::derive(OpResult result, int64_t d) {
   if (int64_t size = shapeOf(result)[d]; ShapedType::isStatic(size))
-    return index(size);
+    return b.index(size);
   Operation *op = result.getOwner();
   llvm::SaveAndRestore deeper(depth, depth + 1);
   if (givenUp || depth > MaxDepth || op->getDialect() != root->getDialect())
@@ -120,51 +101,49 @@ Value SizeRules::derive(OpResult result, int64_t d) {
   if (!isa<CaseOp>(op))
     if (auto types = refineResultTypes(op); succeeded(types))
       size = cast<ShapedType>((*types)[result.getResultNumber()]).getDimSize(d);
-  return ShapedType::isStatic(size) ? index(size) : follow(result, d);
+  return ShapedType::isStatic(size) ? b.index(size) : follow(result, d);
 }
 
 /// An integer scalar, as an index.
-Value SizeRules::valueOf(Value scalar) {
+Scalar SizeRules::valueOf(Value scalar) {
   if (std::optional<int64_t> constant = getSplatInteger(scalar))
-    return index(*constant);
+    return b.index(*constant);
   if (auto size = scalar.getDefiningOp<DimensionSizeOp>())
     return sizeOf(size.getOperand(), size.getDimension());
   if (!isInside(scalar))
-    return arith::IndexCastOp::create(
-        b, b.getIndexType(),
-        tensor::ExtractOp::create(b, scalar, ValueRange()));
+    return b.emit<arith::IndexCastOp>(b.getIndexType(), b.read(scalar, {}));
   return giveUp();
 }
 
 /// For an op whose `sizes` has a scalar for each `?` of its results.
-Value SizeRules::given(OpResult result, ValueRange sizes, int64_t d) {
+Scalar SizeRules::given(OpResult result, ValueRange sizes, int64_t d) {
   ValueRange earlier =
       result.getOwner()->getResults().take_front(result.getResultNumber());
   return valueOf(sizes[countUnknownSizes(earlier.getTypes()) +
                        typeOf(result).getDynamicDimIndex(d)]);
 }
 
-Value SizeRules::of(CaseOp branching, unsigned result, int64_t d) {
+Scalar SizeRules::of(CaseOp branching, unsigned result, int64_t d) {
   auto yielded = [&](Region &branch) {
     return sizeOf(branch.front().getTerminator()->getOperand(result), d);
   };
-  Value size = yielded(branching.getBranches().back());
+  Scalar size = yielded(branching.getBranches().back());
   for (Region &branch : branching.getBranches().drop_back())
-    if (Value own = yielded(branch); own != size)
-      size = choose(arith::CmpIPredicate::eq, valueOf(branching.getIndex()),
-                    branch.getRegionNumber(), own, size);
+    if (Scalar own = yielded(branch); own != size)
+      size = select(eq(valueOf(branching.getIndex()), branch.getRegionNumber()),
+                    own, size);
   return size;
 }
 
-Value SizeRules::of(ConcatenateOp concatenate, int64_t d) {
-  Value size = sizeOf(concatenate.getInputs().front(), d);
+Scalar SizeRules::of(ConcatenateOp concatenate, int64_t d) {
+  Scalar size = sizeOf(concatenate.getInputs().front(), d);
   if (d == concatenate.getDimension())
     for (Value input : concatenate.getInputs().drop_front())
-      size = apply<arith::AddIOp>(size, sizeOf(input, d));
+      size = size + sizeOf(input, d);
   return size;
 }
 
-Value SizeRules::of(ConvolutionOp convolution, int64_t d) {
+Scalar SizeRules::of(ConvolutionOp convolution, int64_t d) {
   int64_t role = positionIn(convolution.getOutputDimensions(), d);
   auto input = [&](int64_t i) {
     return sizeOf(convolution.getLhs(), convolution.getInputDimensions()[i]);
@@ -173,49 +152,49 @@ Value SizeRules::of(ConvolutionOp convolution, int64_t d) {
     return sizeOf(convolution.getRhs(), convolution.getKernelDimensions()[i]);
   };
   if (role == 0)
-    return apply<arith::DivSIOp>(input(0), convolution.getBatchGroupCount());
+    return input(0) / convolution.getBatchGroupCount();
   if (role == 1)
     return kernel(0);
   int64_t i = role - 2;
-  Value size =
+  Scalar size =
       padded(input(role), convolution.getLhsDilation()[i] - 1,
              convolution.getPaddingLow()[i] + convolution.getPaddingHigh()[i]);
-  Value window = padded(kernel(role), convolution.getRhsDilation()[i] - 1);
+  Scalar window = padded(kernel(role), convolution.getRhsDilation()[i] - 1);
   return slide(size, window, convolution.getWindowStrides()[i]);
 }
 
-Value SizeRules::of(DotGeneralOp dot, int64_t d) {
+Scalar SizeRules::of(DotGeneralOp dot, int64_t d) {
   auto [lhs, rhs] = Factor::of(dot);
   const Factor &factor = llvm::is_contained(lhs.places, d) ? lhs : rhs;
   return sizeOf(factor.value, positionIn(factor.places, d));
 }
 
 /// Only a batch dimension can be unknown.
-Value SizeRules::of(GatherOp gather, int64_t d) {
+Scalar SizeRules::of(GatherOp gather, int64_t d) {
   int64_t batch =
       positionIn(otherDimensions(rankOf(gather), gather.getOffsetDims()), d);
   return sizeOf(gather.getStartIndices(),
                 batch + (batch >= gather.getIndexVectorDim()));
 }
 
-Value SizeRules::of(ReduceWindowOp reduce, int64_t d) {
-  Value size = padded(sizeOf(reduce.getInputs().front(), d),
-                      reduce.getBaseDilations()[d] - 1,
-                      reduce.getPaddingLow()[d] + reduce.getPaddingHigh()[d]);
-  Value window = padded(index(reduce.getWindowDimensions()[d]),
-                        reduce.getWindowDilations()[d] - 1);
+Scalar SizeRules::of(ReduceWindowOp reduce, int64_t d) {
+  Scalar size = padded(sizeOf(reduce.getInputs().front(), d),
+                       reduce.getBaseDilations()[d] - 1,
+                       reduce.getPaddingLow()[d] + reduce.getPaddingHigh()[d]);
+  Scalar window = padded(b.index(reduce.getWindowDimensions()[d]),
+                         reduce.getWindowDilations()[d] - 1);
   return slide(size, window, reduce.getWindowStrides()[d]);
 }
 
 /// For a size that depends on the operands.
-Value SizeRules::follow(OpResult result, int64_t d) {
+Scalar SizeRules::follow(OpResult result, int64_t d) {
   Operation *op = result.getOwner();
   unsigned number = result.getResultNumber();
   Value first = op->getOperand(0);
   if (op->hasTrait<Elementwise>())
     return sizeOf(first, d);
 
-  return TypeSwitch<Operation *, Value>(op)
+  return TypeSwitch<Operation *, Scalar>(op)
       .Case<ConcatenateOp, ConvolutionOp, DotGeneralOp, GatherOp,
             ReduceWindowOp>([&](auto typed) { return of(typed, d); })
       .Case([&](CaseOp branching) { return of(branching, number, d); })
@@ -229,9 +208,9 @@ Value SizeRules::follow(OpResult result, int64_t d) {
       .Case<TriangularSolveOp, TridiagonalSolveOp>(
           [&](Operation *) { return sizeOf(op->getOperands().back(), d); })
       .Case([&](LuOp lu) {
-        Value size = sizeOf(first, d);
+        Scalar size = sizeOf(first, d);
         if (result == lu.getPivots() && d == rankOf(result) - 1)
-          return apply<arith::MinSIOp>(size, sizeOf(first, d + 1));
+          return minimum(size, sizeOf(first, d + 1));
         return size;
       })
       .Case([&](TransposeOp transpose) {
@@ -249,14 +228,12 @@ Value SizeRules::follow(OpResult result, int64_t d) {
         int64_t batch = diag.getBatchDims();
         if (d < batch)
           return sizeOf(first, d);
-        return apply<arith::AddIOp>(
-            sizeOf(first, batch + (d - batch) % (rankOf(first) - batch)),
-            std::abs(diag.getOffset()));
+        return sizeOf(first, batch + (d - batch) % (rankOf(first) - batch)) +
+               std::abs(diag.getOffset());
       })
       .Case([&](DiagPartOp part) {
-        return minusOrZero(sizeOf(first, d), d < part.getBatchDims()
-                                                 ? 0
-                                                 : std::abs(part.getOffset()));
+        int64_t lost = d < part.getBatchDims() ? 0 : std::abs(part.getOffset());
+        return maximum(sizeOf(first, d) - lost, 0);
       })
       .Default([&](Operation *) { return giveUp(); });
 }
