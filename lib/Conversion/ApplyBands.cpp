@@ -25,7 +25,7 @@ template <typename BandOp>
 static Scalar emitBounds(Emitter &e, linalg::GenericOp generic, AffineMap map,
                          BandOp band) {
   e.setInsertionPointToStart(generic.getBody());
-  auto getIndex = [&](uint64_t dimension) {
+  auto getIndex = [&](int64_t dimension) {
     return e.wrap(linalg::IndexOp::create(e, map.getDimPosition(dimension)));
   };
   Scalar column = getIndex(band.getColumn());
@@ -41,7 +41,7 @@ static Scalar emitBounds(Emitter &e, linalg::GenericOp generic, AffineMap map,
     isInside = isInside & (isUpper ? at <= end : at >= end);
   };
   for (bool isUpper : {false, true}) {
-    auto edge = static_cast<int64_t>(isUpper ? band.getHigh() : band.getLow());
+    int64_t edge = isUpper ? band.getHigh() : band.getLow();
     if (edge != (isUpper ? structure::kFar : -structure::kFar))
       limit(isUpper, e.index(edge));
     for (Value scalar : isUpper ? band.getHighs() : band.getLows())
@@ -90,8 +90,7 @@ static LogicalResult apply(TermsOp op) {
     Value term = generic.getMatchingBlockArgument(&use);
     Scalar isInside =
         emitBounds(e, generic, generic.getMatchingIndexingMap(&use), op);
-    Scalar neutral = emitConstantElement(
-        e, DenseElementsAttr::get(op.getType(), op.getNeutral()), 0);
+    Scalar neutral = emitConstantElement(e, op.getNeutral());
     auto kept = arith::SelectOp::create(e, isInside, term, neutral);
     term.replaceAllUsesExcept(kept, kept);
   }

@@ -1,6 +1,6 @@
 //===- BlockedReduction.cpp - Long reductions with any combiner -----------===//
 
-#include "Conversion/BlockedReduction.h"
+#include "Conversion/Combiner.h"
 
 namespace mlir::topt {
 

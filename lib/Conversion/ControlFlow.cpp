@@ -14,13 +14,6 @@ static SmallVector<Type> getSignlessResultTypes(Operation *op) {
   return llvm::map_to_vector(op->getResultTypes(), toSignless);
 }
 
-static Values castAll(Lowering &l, TypeRange types, ValueRange tensors) {
-  Values results;
-  for (auto [type, tensor] : llvm::zip_equal(types, tensors))
-    results.push_back(l.castTo(type, tensor));
-  return results;
-}
-
 static Value getYielded(Region &region, unsigned position) {
   return region.front().getTerminator()->getOperand(position);
 }
@@ -100,7 +93,7 @@ static Values lowerCountedLoop(Lowering &l, WhileOp op, Counter counter) {
   Scalar begin = toIndex(start), end = toIndex(counter.limit);
   auto loop = scf::ForOp::create(
       l, begin, end, l.index(1),
-      withoutCounter(castAll(l, op.getResultTypes(), op.getInits())),
+      withoutCounter(l.castAll(op.getResultTypes(), op.getInits())),
       [](OpBuilder &, Location, Value, ValueRange) {});
   marks::interruptible.set(loop);
   l.setInsertionPointToStart(loop.getBody());
@@ -118,7 +111,7 @@ static Values lowerWhile(Lowering &l, WhileOp op) {
 
   SmallVector<Type> types = getSignlessResultTypes(op);
   SmallVector<Location> locations(types.size(), op.getLoc());
-  auto loop = scf::WhileOp::create(l, types, castAll(l, types, op.getInits()));
+  auto loop = scf::WhileOp::create(l, types, l.castAll(types, op.getInits()));
   marks::interruptible.set(loop);
   OpBuilder::InsertionGuard guard(l);
   ValueRange tested =

@@ -126,7 +126,7 @@ static void fillSplats(Block &block) {
       return;
     Emitter e(op.getLoc(), op);
     Value empty = tensor::EmptyOp::create(e, op.getType(), ValueRange());
-    Value element = emitConstantElement(e, splat, 0);
+    Value element = emitConstantElement(e, splat.getSplatValue<Attribute>());
     op.replaceAllUsesWith(linalg::FillOp::create(e, element, empty));
     op.erase();
   });
@@ -159,9 +159,7 @@ public:
                     .getResults();
     }
     // A lowering may know more or fewer sizes than the op's type does.
-    for (auto [result, type] : llvm::zip_equal(results, types))
-      result = l.castTo(type, result);
-    rewriter.replaceOp(op, results);
+    rewriter.replaceOp(op, l.castAll(types, results));
     return success();
   }
 
@@ -190,14 +188,6 @@ private:
     converter.addConversion([](Type type) {
       return isa<TensorType>(type) ? toSignless(type) : type;
     });
-    // These stay only beside an op that is not ours.
-    auto materialize = [](OpBuilder &builder, Type type, ValueRange inputs,
-                          Location location) -> Value {
-      return UnrealizedConversionCastOp::create(builder, location, type, inputs)
-          .getResult(0);
-    };
-    converter.addSourceMaterialization(materialize);
-    converter.addTargetMaterialization(materialize);
 
     ConversionTarget target(getContext());
     target.addIllegalDialect<ToptDialect>();
@@ -219,6 +209,8 @@ private:
 
     ConversionConfig config;
     config.allowPatternRollback = false;
+    // Unrealized casts stay only beside an op that is not ours.
+    config.buildMaterializations = false;
     config.foldingMode = DialectConversionFoldingMode::Never;
     if (failed(applyPartialConversion(getOperation(), target,
                                       std::move(patterns), config)) ||

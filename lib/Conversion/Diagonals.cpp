@@ -52,16 +52,12 @@ static Scalar shearElement(Lowering &l, structure::ShearOp op,
                            const Scalars &indices) {
   Scalars source = indices;
   Scalar &column = source[op.getColumn()];
-  column = column + indices[op.getRow()] * static_cast<int64_t>(op.getSlope()) +
-           static_cast<int64_t>(op.getShift());
+  column = column + indices[op.getRow()] * op.getSlope() + op.getShift();
   int64_t columns = shapeOf(op.getInput())[op.getColumn()];
   return l.choose(
       l.all({column >= 0, column < columns}),
       [&] { return l.at(op.getInput(), source); },
-      [&] {
-        return emitConstantElement(
-            l, DenseElementsAttr::get(op.getType(), op.getPadding()), 0);
-      });
+      [&] { return emitConstantElement(l, op.getPadding()); });
 }
 
 void addDiagonalLowerings(LoweringTable &table) {

@@ -7,7 +7,6 @@
 #include "Math/Real.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -32,33 +31,6 @@ static Scalar widen(Scalar x) {
 // Comparisons
 //===----------------------------------------------------------------------===//
 
-namespace {
-struct Predicates {
-  arith::CmpIPredicate ofSigned, ofUnsigned;
-  arith::CmpFPredicate ofFloats;
-};
-} // namespace
-
-static Predicates getPredicates(Comparison direction) {
-  using enum arith::CmpIPredicate;
-  using enum arith::CmpFPredicate;
-  switch (direction) {
-  case Comparison::EQ:
-    return {eq, eq, OEQ};
-  case Comparison::NE:
-    return {ne, ne, UNE};
-  case Comparison::LT:
-    return {slt, ult, OLT};
-  case Comparison::LE:
-    return {sle, ule, OLE};
-  case Comparison::GT:
-    return {sgt, ugt, OGT};
-  case Comparison::GE:
-    return {sge, uge, OGE};
-  }
-  llvm_unreachable("unknown comparison");
-}
-
 static Scalar compare(Comparison direction, Scalar x, Scalar y,
                       Signedness signedness = Signedness::Signed) {
   if (isa<ComplexType>(x.getType())) {
@@ -66,15 +38,22 @@ static Scalar compare(Comparison direction, Scalar x, Scalar y,
     return select(eq(a.re, b.re), compare(direction, a.im, b.im),
                   compare(direction, a.re, b.re));
   }
+  using enum arith::CmpIPredicate;
+  using enum arith::CmpFPredicate;
+  // In the order of the cases of Comparison.
+  constexpr std::array predicates{
+      std::tuple(eq, eq, OEQ),   std::tuple(ne, ne, UNE),
+      std::tuple(slt, ult, OLT), std::tuple(sle, ule, OLE),
+      std::tuple(sgt, ugt, OGT), std::tuple(sge, uge, OGE)};
+  auto [ofSigned, ofUnsigned, ofFloats] =
+      predicates[llvm::to_underlying(direction)];
   Emitter &e = x.emitter();
-  Predicates predicates = getPredicates(direction);
   if (isa<FloatType>(x.getType())) {
     Scalar lhs = widen(x);
-    return e.emit<arith::CmpFOp>(predicates.ofFloats, lhs, widen(y));
+    return e.emit<arith::CmpFOp>(ofFloats, lhs, widen(y));
   }
   bool isSigned = signedness == Signedness::Signed;
-  return e.emit<arith::CmpIOp>(
-      isSigned ? predicates.ofSigned : predicates.ofUnsigned, x, y);
+  return e.emit<arith::CmpIOp>(isSigned ? ofSigned : ofUnsigned, x, y);
 }
 
 /// Picks `x` if it stands in `Direction` to `y`, or holds a NaN.
@@ -126,11 +105,6 @@ struct Row {
   OnComplex complex;
 };
 } // namespace
-
-template <typename Op>
-static Scalar unary(Scalar x) {
-  return x.emitter().emit<Op>(x);
-}
 
 template <typename Op>
 static Scalar binary(Scalar x, Scalar y) {

@@ -8,35 +8,29 @@
 namespace mlir::topt {
 
 /// The start along `dimension` at which `extent` elements fit in `operand`.
-static Scalar clampStart(Lowering &l, Scalar start, Type type, Value operand,
+static Scalar clampStart(Lowering &l, Value start, Value operand,
                          int64_t dimension, Scalar extent) {
   Scalar limit = l.size(operand, dimension) - extent;
-  if (std::optional<int64_t> known = getConstantIntValue(Value(limit)))
-    return l.clampToIndex(start, type, *known);
-  return minimum(l.clampToIndex(start, type, INT64_MAX), limit);
+  std::optional<int64_t> known = getConstantIntValue(Value(limit));
+  Scalar index =
+      l.clampToIndex(l.at(start), elementOf(start), known.value_or(INT64_MAX));
+  return known ? index : minimum(index, limit);
 }
 
 static Scalar dynamicSliceElement(Lowering &l, DynamicSliceOp op,
                                   const Scalars &indices) {
-  Scalars source;
-  for (int64_t dimension : llvm::seq(std::ssize(indices))) {
-    Value start = op.getStartIndices()[dimension];
-    source.push_back(indices[dimension] +
-                     clampStart(l, l.at(start), getElementTypeOrSelf(start),
-                                op.getOperand(), dimension,
-                                l.index(op.getSliceSizes()[dimension])));
-  }
+  Scalars source = indices;
+  for (auto [d, i, start, size] :
+       llvm::enumerate(source, op.getStartIndices(), op.getSliceSizes()))
+    i = i + clampStart(l, start, op.getOperand(), d, l.index(size));
   return l.at(op.getOperand(), source);
 }
 
 static Scalars getUpdateCorner(Lowering &l, DynamicUpdateSliceOp op) {
   Scalars corner;
-  for (Value start : op.getStartIndices()) {
-    int64_t dimension = std::ssize(corner);
-    corner.push_back(clampStart(l, l.at(start), getElementTypeOrSelf(start),
-                                op.getOperand(), dimension,
-                                l.size(op.getUpdate(), dimension)));
-  }
+  for (auto [d, start] : llvm::enumerate(op.getStartIndices()))
+    corner.push_back(
+        clampStart(l, start, op.getOperand(), d, l.size(op.getUpdate(), d)));
   return corner;
 }
 

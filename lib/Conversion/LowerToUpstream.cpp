@@ -39,10 +39,8 @@ static SmallVector<Value> allocateResults(Emitter &e, Operation *op) {
 /// Scratch memory may be as large as a tensor, so it cannot stay on the stack.
 static void moveScratchToHeap(kernel::ProcedureOp op) {
   op.walk([](memref::AllocaOp scratch) {
-    Emitter e(scratch.getLoc(), scratch);
-    Value buffer = memref::AllocOp::create(e, scratch.getType());
-    scratch.replaceAllUsesWith(buffer);
-    scratch.erase();
+    IRRewriter(scratch).replaceOpWithNewOp<memref::AllocOp>(scratch,
+                                                            scratch.getType());
   });
 }
 

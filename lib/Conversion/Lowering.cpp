@@ -2,8 +2,9 @@
 
 #include "Conversion/Lowering.h"
 
+#include "Math/Complex.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -57,24 +58,14 @@ Values Lowering::getAll(ValueRange tensors) {
   return llvm::map_to_vector(tensors, [&](Value value) { return get(value); });
 }
 
-Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
-                           int64_t position) {
-  Type type = toSignless(elements.getElementType());
-  auto materialize = [&](TypedAttr value) {
-    return e.wrap(arith::ConstantOp::create(e, value));
-  };
-  if (type.isIntOrIndex())
-    return materialize(
-        e.getIntegerAttr(type, elements.getValues<APInt>()[position]));
-  if (isa<FloatType>(type))
-    return materialize(
-        e.getFloatAttr(type, elements.getValues<APFloat>()[position]));
-  Type part = cast<ComplexType>(type).getElementType();
-  std::complex<APFloat> value =
-      elements.getValues<std::complex<APFloat>>()[position];
-  Scalar real = materialize(e.getFloatAttr(part, value.real()));
-  Scalar imaginary = materialize(e.getFloatAttr(part, value.imag()));
-  return e.wrap(complex::CreateOp::create(e, type, real, imaginary));
+Scalar emitConstantElement(Emitter &e, Attribute element) {
+  if (auto parts = dyn_cast<ArrayAttr>(element))
+    return scalar::join(
+        {emitConstantElement(e, parts[0]), emitConstantElement(e, parts[1])});
+  if (auto integer = dyn_cast<IntegerAttr>(element))
+    element =
+        e.getIntegerAttr(toSignless(integer.getType()), integer.getValue());
+  return e.wrap(arith::ConstantOp::create(e, cast<TypedAttr>(element)));
 }
 
 Value Lowering::constantTensor(ElementsAttr elements) {
@@ -95,12 +86,11 @@ Value Lowering::constantTensor(ElementsAttr elements) {
 }
 
 Scalar Lowering::getSplat(Value tensor) {
-  DenseElementsAttr elements;
+  SplatElementsAttr elements;
   if (matchPattern(tensor, m_Constant(&elements)) ||
       (!unrolled.contains(tensor) &&
        matchPattern(get(tensor), m_Constant(&elements))))
-    return elements.isSplat() ? emitConstantElement(*this, elements, 0)
-                              : Scalar();
+    return emitConstantElement(*this, elements.getSplatValue<Attribute>());
   return {};
 }
 

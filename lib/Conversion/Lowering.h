@@ -179,16 +179,16 @@ public:
   // Regions.
 
   /// Emits a topt region that takes and yields rank-0 tensors, such as a
-  /// combiner or a comparator, as scalar code.
-  Scalars call(Region &region, ArrayRef<Scalar> arguments);
-  /// The same, but gives the rank-0 values `wanted` in place of those yielded.
-  Scalars call(Region &region, ArrayRef<Scalar> arguments, ValueRange wanted);
+  /// combiner or a comparator, as scalar code. Gives the rank-0 values
+  /// `wanted`, or else those yielded.
+  Scalars call(Region &region, ArrayRef<Scalar> arguments,
+               ValueRange wanted = {});
   /// Moves the ops of a topt region to the insertion point, where they are
   /// lowered afterwards. Gives what it yields, as the types `resultTypes`.
   Values inlineRegion(Region &region, ValueRange arguments,
                       TypeRange resultTypes);
-  /// For a type that knows more or fewer sizes than that of `tensor`.
-  Value castTo(Type tensorType, Value tensor);
+  /// For types that know more or fewer sizes than those of `tensors`.
+  Values castAll(TypeRange types, ValueRange tensors);
 
 private:
   friend class RegionEmitter;
@@ -202,9 +202,8 @@ private:
   bool failed = false;
 };
 
-/// The signless element at a row-major position.
-Scalar emitConstantElement(Emitter &e, DenseElementsAttr elements,
-                           int64_t position);
+/// The signless scalar of an element as Constants.h has them.
+Scalar emitConstantElement(Emitter &e, Attribute element);
 
 /// Whether a lowering copes with `?` dimensions. If not, they are an error.
 enum class Shapes : uint8_t { Static, Dynamic };
@@ -224,20 +223,16 @@ public:
     std::function<Scalar(Lowering &, Operation *, const Scalars &)> element;
   };
 
-  void add(StringRef opName, Entry entry) {
-    entries[opName] = std::move(entry);
-  }
-
   template <typename Op>
   void add(Values (*lower)(Lowering &, Op), Shapes shapes = Shapes::Static) {
-    add(Op::getOperationName(), {erase(lower), shapes});
+    entries[Op::getOperationName()] = {erase(lower), shapes};
   }
 
   /// For an op that is one map. `element` reads operands with `Lowering::at`.
   template <typename Op>
   void addMap(Scalar (*element)(Lowering &, Op, const Scalars &indices),
               Shapes shapes = Shapes::Static) {
-    add(Op::getOperationName(), {nullptr, shapes, erase(element)});
+    entries[Op::getOperationName()] = {nullptr, shapes, erase(element)};
   }
 
   /// For an op that has a better lowering than the map of its `element`.
@@ -245,7 +240,7 @@ public:
   void add(Values (*lower)(Lowering &, Op),
            Scalar (*element)(Lowering &, Op, const Scalars &indices),
            Shapes shapes = Shapes::Static) {
-    add(Op::getOperationName(), {erase(lower), shapes, erase(element)});
+    entries[Op::getOperationName()] = {erase(lower), shapes, erase(element)};
   }
 
   /// Null for an op that has no lowering.

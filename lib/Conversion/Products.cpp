@@ -29,20 +29,17 @@ static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
     return isBoolean ? factors[0] & factors[1] : factors[0] * factors[1];
   };
 
-  Value sums;
-  if (reducedShape.empty()) {
-    sums = l.map(type.clone(wide), inputs, multiply);
-  } else {
-    sums = l.fill(type.clone(wide), l.constant(toSignless(wide), 0),
-                  [&](int64_t loop) { return l.loopSize(inputs, loop); });
-    auto add = [&](const Scalars &read, const Scalars &sum) {
-      Scalar product = multiply(read);
-      return Scalars{isBoolean ? sum[0] | product
-                               : keepOrder(op, sum[0] + product)};
-    };
-    if (!llvm::is_contained(reducedShape, 0))
-      sums = l.reduce(sums, reducedShape, inputs, add)[0];
-  }
+  if (reducedShape.empty())
+    return l.map(type.clone(wide), inputs, multiply);
+  Value sums = l.fill(type.clone(wide), l.constant(toSignless(wide), 0),
+                      [&](int64_t loop) { return l.loopSize(inputs, loop); });
+  auto add = [&](const Scalars &read, const Scalars &sum) {
+    Scalar product = multiply(read);
+    return Scalars{isBoolean ? sum[0] | product
+                             : keepOrder(op, sum[0] + product)};
+  };
+  if (!llvm::is_contained(reducedShape, 0))
+    sums = l.reduce(sums, reducedShape, inputs, add)[0];
   return sums;
 }
 

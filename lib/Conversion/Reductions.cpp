@@ -1,6 +1,5 @@
 //===- Reductions.cpp - reduce, reduce_window and select_and_scatter ------===//
 
-#include "Conversion/BlockedReduction.h"
 #include "Conversion/Combiner.h"
 #include "Conversion/Lowering.h"
 
@@ -32,14 +31,13 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
           l.fill(type, combine.widen(l.atAll(inits[i]))[0], size));
     }
   }
+  auto step = [&](const Scalars &read, const Scalars &sofar) {
+    Scalars next = combine(sofar, combine.widen(toElements(read)));
+    next[0] = keepOrder(op, next[0]);
+    return next;
+  };
   if (!reducedShape.empty() && !llvm::is_contained(reducedShape, 0))
-    accumulators = l.reduce(accumulators, reducedShape, inputs,
-                            [&](const Scalars &read, const Scalars &sofar) {
-                              Scalars next = combine(
-                                  sofar, combine.widen(toElements(read)));
-                              next[0] = keepOrder(op, next[0]);
-                              return next;
-                            });
+    accumulators = l.reduce(accumulators, reducedShape, inputs, step);
   Type type = op->getResult(0).getType();
   if (accumulators[0].getType() == toSignless(type))
     return accumulators;

@@ -15,17 +15,14 @@ class RegionEmitter {
 public:
   explicit RegionEmitter(Lowering &l) : l(l) {}
 
-  Scalars emit(Region &region, ArrayRef<Scalar> arguments, ValueRange wanted) {
+  Scalars emit(Region &region, ArrayRef<Scalar> arguments,
+               ValueRange wanted = {}) {
     bind(region.getArguments(), arguments);
     for (Operation &op : region.front().without_terminator())
       if (!l.hasFailed() && !emit(&op))
         l.fail(&op) << "is not supported inside a combiner or a comparator";
-    return flatten(wanted);
-  }
-
-  Scalars emit(Region &region, ArrayRef<Scalar> arguments) {
-    return emit(region, arguments,
-                region.front().getTerminator()->getOperands());
+    return flatten(wanted.empty() ? region.front().back().getOperands()
+                                  : wanted);
   }
 
 private:
@@ -94,10 +91,6 @@ private:
   Lowering &l;
 };
 
-Scalars Lowering::call(Region &region, ArrayRef<Scalar> arguments) {
-  return RegionEmitter(*this).emit(region, arguments);
-}
-
 Scalars Lowering::call(Region &region, ArrayRef<Scalar> arguments,
                        ValueRange wanted) {
   return RegionEmitter(*this).emit(region, arguments, wanted);
@@ -105,17 +98,11 @@ Scalars Lowering::call(Region &region, ArrayRef<Scalar> arguments,
 
 Values Lowering::inlineRegion(Region &region, ValueRange arguments,
                               TypeRange resultTypes) {
-  Values typed;
-  for (auto [type, argument] :
-       llvm::zip_equal(region.getArgumentTypes(), arguments))
-    typed.push_back(castTo(type, argument));
+  Values typed = castAll(region.getArgumentTypes(), arguments);
   Operation *yield = region.front().getTerminator();
   rewriter.inlineBlockBefore(&region.front(), getInsertionBlock(),
                              getInsertionPoint(), typed);
-  Values results;
-  for (auto [type, yielded] :
-       llvm::zip_equal(resultTypes, yield->getOperands()))
-    results.push_back(castTo(type, yielded));
+  Values results = castAll(resultTypes, yield->getOperands());
   rewriter.eraseOp(yield);
   return results;
 }

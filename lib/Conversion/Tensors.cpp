@@ -66,12 +66,12 @@ Value Lowering::reshape(Value tensor, ArrayRef<int64_t> shape) {
   return tensor;
 }
 
-Value Lowering::castTo(Type tensorType, Value tensor) {
-  Type type = toSignless(tensorType);
-  tensor = get(tensor);
-  if (tensor.getType() == type)
-    return tensor;
-  return tensor::CastOp::create(*this, type, tensor);
+Values Lowering::castAll(TypeRange types, ValueRange tensors) {
+  Values results = getAll(tensors);
+  for (auto [type, result] : llvm::zip_equal(types, results))
+    if (result.getType() != toSignless(type))
+      result = tensor::CastOp::create(*this, toSignless(type), result);
+  return results;
 }
 
 Values Lowering::reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,

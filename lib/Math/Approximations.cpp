@@ -15,22 +15,15 @@
 
 namespace mlir::topt::approximate {
 
-using scalar::constantLike;
-using scalar::copySign;
-using scalar::FloatFormat;
-using scalar::fma;
-using scalar::fromBits;
-using scalar::infinity;
-using scalar::isDouble;
-using scalar::toBits;
+using namespace scalar;
 
 /// Keeps a NaN, and is one instruction.
 static Scalar atMost(Scalar x, double limit) {
   return select(x > limit, limit, x);
 }
 
-static Scalar evaluateFused(const scalar::Polynomial &polynomial, Scalar v) {
-  return evaluate(polynomial, v, scalar::Steps::Fused);
+static Scalar evaluateFused(const Polynomial &polynomial, Scalar v) {
+  return evaluate(polynomial, v, Steps::Fused);
 }
 
 namespace {
@@ -170,7 +163,7 @@ static Scalar logOfNormal(Scalar x, Base base, Scalar isScaled = {}) {
 /// `logarithm`, unless its argument `x` is zero or negative.
 static Scalar ifPositive(Scalar x, Scalar logarithm) {
   Scalar pole = constantLike(x, -infinity);
-  return select(x <= 0, select(x < 0, scalar::notANumber, pole), logarithm);
+  return select(x <= 0, select(x < 0, notANumber, pole), logarithm);
 }
 
 static Scalar logIn(Base base, Scalar x) {

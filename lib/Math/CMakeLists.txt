@@ -1,6 +1,5 @@
 topt_add_library(TensorOptMath
   Approximations.cpp
-  BaseTwo.cpp
   Complex.cpp
   Integer.cpp
   Real.cpp

@@ -39,11 +39,10 @@ Complex exp(Complex z);
 Complex expm1(Complex z);
 Complex log(Complex z);
 Complex log1p(Complex z);
-Complex pow(Complex base, Complex exponent);
-Complex logistic(Complex z);
-// In BaseTwo.cpp.
 Complex exp2(Complex z);
 Complex log2(Complex z);
+Complex pow(Complex base, Complex exponent);
+Complex logistic(Complex z);
 
 Complex sin(Complex z);
 Complex cos(Complex z);

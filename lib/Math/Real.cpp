@@ -5,7 +5,6 @@
 #include "Math/Integer.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::topt::scalar {
 
@@ -136,23 +135,6 @@ Scalar reducePrecision(Scalar x, int64_t exponentBits, int64_t mantissaBits) {
   return fromBits(select(magnitude > infinityBits, bits, withSign),
                   x.getType());
 }
-
-Scalar sqrt(Scalar x) { return x.emitter().emit<math::SqrtOp>(x); }
-Scalar cbrt(Scalar x) { return x.emitter().emit<math::CbrtOp>(x); }
-Scalar exp(Scalar x) { return x.emitter().emit<math::ExpOp>(x); }
-Scalar exp2(Scalar x) { return x.emitter().emit<math::Exp2Op>(x); }
-Scalar expm1(Scalar x) { return x.emitter().emit<math::ExpM1Op>(x); }
-Scalar log(Scalar x) { return x.emitter().emit<math::LogOp>(x); }
-Scalar log2(Scalar x) { return x.emitter().emit<math::Log2Op>(x); }
-Scalar log1p(Scalar x) { return x.emitter().emit<math::Log1pOp>(x); }
-Scalar sin(Scalar x) { return x.emitter().emit<math::SinOp>(x); }
-Scalar cos(Scalar x) { return x.emitter().emit<math::CosOp>(x); }
-Scalar tan(Scalar x) { return x.emitter().emit<math::TanOp>(x); }
-Scalar sinh(Scalar x) { return x.emitter().emit<math::SinhOp>(x); }
-Scalar cosh(Scalar x) { return x.emitter().emit<math::CoshOp>(x); }
-Scalar asinh(Scalar x) { return x.emitter().emit<math::AsinhOp>(x); }
-Scalar floor(Scalar x) { return x.emitter().emit<math::FloorOp>(x); }
-Scalar roundEven(Scalar x) { return x.emitter().emit<math::RoundEvenOp>(x); }
 
 Scalar pow(Scalar base, Scalar exponent) {
   return base.emitter().emit<math::PowFOp>(base, exponent);

@@ -9,6 +9,8 @@
 
 #include "Support/Emitter.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 #include <limits>
 
 namespace mlir::topt::scalar {
@@ -62,24 +64,28 @@ Scalar reducePrecision(Scalar x, int64_t exponentBits, int64_t mantissaBits);
 
 // One op of the math dialect each.
 
-Scalar sqrt(Scalar x);
-Scalar cbrt(Scalar x);
-Scalar exp(Scalar x);
-Scalar exp2(Scalar x);
-Scalar expm1(Scalar x);
-Scalar log(Scalar x);
-Scalar log2(Scalar x);
-Scalar log1p(Scalar x);
+template <typename Op>
+Scalar unary(Scalar x) {
+  return x.emitter().emit<Op>(x);
+}
+inline Scalar sqrt(Scalar x) { return unary<math::SqrtOp>(x); }
+inline Scalar cbrt(Scalar x) { return unary<math::CbrtOp>(x); }
+inline Scalar exp(Scalar x) { return unary<math::ExpOp>(x); }
+inline Scalar exp2(Scalar x) { return unary<math::Exp2Op>(x); }
+inline Scalar expm1(Scalar x) { return unary<math::ExpM1Op>(x); }
+inline Scalar log(Scalar x) { return unary<math::LogOp>(x); }
+inline Scalar log2(Scalar x) { return unary<math::Log2Op>(x); }
+inline Scalar log1p(Scalar x) { return unary<math::Log1pOp>(x); }
+inline Scalar sin(Scalar x) { return unary<math::SinOp>(x); }
+inline Scalar cos(Scalar x) { return unary<math::CosOp>(x); }
+inline Scalar tan(Scalar x) { return unary<math::TanOp>(x); }
+inline Scalar sinh(Scalar x) { return unary<math::SinhOp>(x); }
+inline Scalar cosh(Scalar x) { return unary<math::CoshOp>(x); }
+inline Scalar asinh(Scalar x) { return unary<math::AsinhOp>(x); }
+inline Scalar floor(Scalar x) { return unary<math::FloorOp>(x); }
+inline Scalar roundEven(Scalar x) { return unary<math::RoundEvenOp>(x); }
 Scalar pow(Scalar base, Scalar exponent);
-Scalar sin(Scalar x);
-Scalar cos(Scalar x);
-Scalar tan(Scalar x);
 Scalar atan2(Scalar y, Scalar x);
-Scalar sinh(Scalar x);
-Scalar cosh(Scalar x);
-Scalar asinh(Scalar x);
-Scalar floor(Scalar x);
-Scalar roundEven(Scalar x);
 Scalar copySign(Term magnitude, Scalar sign);
 /// Always rounds once.
 Scalar fma(Scalar a, Term b, Term c);

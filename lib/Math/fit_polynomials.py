@@ -151,10 +151,10 @@ def header() -> str:
     return f"""\
 //===- Polynomials.h - Written by fit_polynomials.py; do not edit ---------===//
 
-#ifndef TENSOROPT_MATH_FIT_POLYNOMIALS_PY
-#define TENSOROPT_MATH_FIT_POLYNOMIALS_PY
+#ifndef TENSOROPT_MATH_POLYNOMIALS_H
+#define TENSOROPT_MATH_POLYNOMIALS_H
 
-#include "Conversion/Math/Real.h"
+#include "Math/Real.h"
 
 // clang-format off
 namespace mlir::topt::polynomials {{
@@ -165,7 +165,7 @@ using scalar::Polynomial;
 }} // namespace mlir::topt::polynomials
 // clang-format on
 
-#endif // TENSOROPT_MATH_FIT_POLYNOMIALS_PY
+#endif // TENSOROPT_MATH_POLYNOMIALS_H
 """
 
 

@@ -9,10 +9,8 @@
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Kernel/LapackCall.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "Math/Complex.h"
+#include "Math/Real.h"
 
 namespace mlir::topt {
 
@@ -39,10 +37,8 @@ static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
   auto convert = [&](Value tensor, Type type) {
     if (tensor.getType() == type)
       return tensor;
-    Type element = getElementTypeOrSelf(type);
     return l.mapElements(type, tensor, [&](const Scalars &x) {
-      return element.isF32() ? l.emit<arith::ExtFOp>(element, x[0])
-                             : l.emit<arith::TruncFOp>(element, x[0]);
+      return scalar::resize(x[0], getElementTypeOrSelf(type));
     });
   };
   Values operands;
@@ -68,10 +64,8 @@ static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
 static Scalar divideByReal(Scalar value, Scalar divisor) {
   if (!isa<ComplexType>(value.getType()))
     return value / divisor;
-  Emitter &e = value.emitter();
-  Scalar real = realPart(value) / divisor;
-  Scalar imaginary = e.emit<complex::ImOp>(value) / divisor;
-  return e.emit<complex::CreateOp>(value.getType(), real, imaginary);
+  auto [re, im] = scalar::split(value);
+  return scalar::join({re / divisor, im / divisor});
 }
 
 /// Writes the lower triangle of `factor`, a column at a time, and gives `info`.
@@ -87,7 +81,7 @@ static Scalar factorCholesky(Lowering &l, int64_t n,
   Scalar success = l.constant(l.getI32Type(), 0);
   return l.fold(0, n, success, [&](Scalar j, Scalar info) {
     Scalar square = remainder(j, j);
-    Scalar root = l.emit<math::SqrtOp>(realPart(square));
+    Scalar root = scalar::sqrt(realPart(square));
     factor.set({j, j}, emitConvert(root, root.getType(), square.getType()));
     l.loop(j + 1, n, [&](Scalar i) {
       factor.set({i, j}, divideByReal(remainder(i, j), root));

@@ -3,6 +3,8 @@
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Topt/Constants.h"
+#include "Math/Real.h"
 #include "Runtime/Library/Library.h"
 #include "Support/Types.h"
 
@@ -47,16 +49,12 @@ Scalar Subarray::operator()(ArrayRef<Term> indices) const {
   Scalar element = isa<TensorType>(array.getType())
                        ? l.at(array, locate(indices))
                        : l.read(array, locate(indices));
-  Type wide = getArithmeticType(element.getType());
-  return wide == element.getType() ? element
-                                   : l.emit<arith::ExtFOp>(wide, element);
+  return scalar::resize(element, getArithmeticType(element.getType()));
 }
 
 void Subarray::set(ArrayRef<Term> indices, Term value) const {
   Type stored = getElementTypeOrSelf(array);
-  Scalar element = l.constant(stored, value);
-  if (element.getType() != stored)
-    element = l.emit<arith::TruncFOp>(stored, element);
+  Scalar element = scalar::resize(l.constant(stored, value), stored);
   l.write(array, locate(indices), element);
 }
 
@@ -80,15 +78,11 @@ Scalar pivotSize(Scalar value) {
 }
 
 Scalar hasFiniteSize(Scalar value) {
-  return pivotSize(value) < std::numeric_limits<double>::infinity();
+  return pivotSize(value) < scalar::infinity;
 }
 
 Scalar notANumber(Emitter &e, Type type) {
-  auto complexType = dyn_cast<ComplexType>(type);
-  if (!complexType)
-    return e.constant(type, std::numeric_limits<double>::quiet_NaN());
-  Scalar part = notANumber(e, complexType.getElementType());
-  return e.emit<complex::CreateOp>(type, part, part);
+  return emitConstantElement(e, makeInexact(type, scalar::notANumber));
 }
 
 Scalar noteFailure(Scalar info, Scalar failed, Scalar position) {
