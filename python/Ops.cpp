@@ -51,21 +51,21 @@ static Builder *builderOf(const Ops &operands) {
 /// A list that is empty unless it is given.
 static auto list(const char *name) { return nb::arg(name) = nb::tuple(); }
 
+/// `function`, with ops that are located at the line of Python that calls it.
+template <typename Result, typename... Rest>
+static auto located(Result (*function)(Builder *, Rest...)) {
+  return [function](Builder &builder, Rest... rest) {
+    return function(locate(&builder), rest...);
+  };
+}
+
 static void defineSources(nb::module_ &ops) {
-  for (auto [name, function] : {std::pair("zero", &zero), {"one", &one}})
-    ops.def(
-        name,
-        [function = function](Builder &builder, ElementType type) {
-          return function(locate(&builder), type);
-        },
-        "builder"_a, "dtype"_a);
+  ops.def("zero", located(zero), "builder"_a, "dtype"_a);
+  ops.def("one", located(one), "builder"_a, "dtype"_a);
   ops.def("scalar_like", scalarLike, "prototype"_a, "value"_a);
-  ops.def(
-      "iota",
-      [](Builder &builder, ElementType type, int64_t size) {
-        return iota(locate(&builder), type, size);
-      },
-      "builder"_a, "dtype"_a, "size"_a);
+  ops.def("iota",
+          located(nb::overload_cast<Builder *, ElementType, int64_t>(iota)),
+          "builder"_a, "dtype"_a, "size"_a);
   ops.def(
       "iota",
       [](Builder &builder, ElementType type, List sizes, int64_t dimension) {
@@ -126,20 +126,14 @@ static void defineElementwise(nb::module_ &ops) {
         return client::select(predicate, choices[0], choices[1]);
       },
       "predicate"_a, "on_true"_a, "on_false"_a);
-  ops.def(
-      "clamp",
-      [](Operand min, Operand operand, Operand max) {
-        Ops all = toOps({min, operand, max});
-        return clamp(all[0], all[1], all[2]);
-      },
-      "min"_a, "operand"_a, "max"_a);
-  ops.def(
-      "fma",
-      [](Operand lhs, Operand rhs, Operand addend) {
-        Ops all = toOps({lhs, rhs, addend});
-        return client::fma(all[0], all[1], all[2]);
-      },
-      "lhs"_a, "rhs"_a, "addend"_a);
+  auto ternary = [](Op (*function)(Op, Op, Op)) {
+    return [function](Operand first, Operand second, Operand third) {
+      Ops all = toOps({first, second, third});
+      return function(all[0], all[1], all[2]);
+    };
+  };
+  ops.def("clamp", ternary(clamp), "min"_a, "operand"_a, "max"_a);
+  ops.def("fma", ternary(client::fma), "lhs"_a, "rhs"_a, "addend"_a);
   ops.def("convert_element_type", convertElementType, "operand"_a, "dtype"_a);
   ops.def("bitcast_convert_type", bitcastConvertType, "operand"_a, "dtype"_a);
   ops.def("reduce_precision", reducePrecision, "operand"_a, "exponent_bits"_a,
@@ -210,15 +204,17 @@ static void defineDataMovement(nb::module_ &ops) {
 /// of inputs and of initial values.
 template <typename... Rest, typename... Names>
 static void defineVariadic(nb::module_ &ops, const char *name,
-                           Ops (*function)(const Ops &, const Ops &, Rest...),
+                           Ops (*function)(Builder *, const Ops &, const Ops &,
+                                           Rest...),
                            const Names &...names) {
-  ops.def(
-      name,
-      [function](Op input, Op init, Rest... rest) {
-        return function({input}, {init}, rest...).front();
-      },
-      names...);
-  ops.def(name, function, names...);
+  auto many = [function](const Ops &inputs, const Ops &inits, Rest... rest) {
+    return function(builderOf(inputs), inputs, inits, rest...);
+  };
+  auto single = [many](Op input, Op init, Rest... rest) {
+    return many({input}, {init}, rest...).front();
+  };
+  ops.def(name, single, names...);
+  ops.def(name, many, names...);
 }
 
 /// `Values` is one op or a list.
@@ -246,31 +242,21 @@ static void defineScatter(nb::module_ &ops) {
 }
 
 static void defineOpsWithRegions(nb::module_ &ops) {
-  defineVariadic(
-      ops, "reduce",
-      +[](const Ops &inputs, const Ops &inits, Region combiner,
-          List dimensions) {
-        return reduce(builderOf(inputs), inputs, inits, combiner, dimensions);
-      },
-      "input"_a, "init"_a, "combiner"_a, "dimensions"_a);
+  defineVariadic(ops, "reduce", reduce, "input"_a, "init"_a, "combiner"_a,
+                 "dimensions"_a);
   defineVariadic(
       ops, "reduce_window",
-      +[](const Ops &inputs, const Ops &inits, Region combiner, List sizes,
-          List strides, List low, List high, List base, List window) {
-        return reduceWindow(builderOf(inputs), inputs, inits, combiner, sizes,
+      +[](Builder *builder, const Ops &inputs, const Ops &inits,
+          Region combiner, List sizes, List strides, List low, List high,
+          List base, List window) {
+        return reduceWindow(builder, inputs, inits, combiner, sizes,
                             {strides, low, high, base, window});
       },
       "input"_a, "init"_a, "combiner"_a, "window_sizes"_a, nb::kw_only(),
       list("strides"), list("padding_low"), list("padding_high"),
       list("base_dilations"), list("window_dilations"));
-  defineVariadic(
-      ops, "scan",
-      +[](const Ops &inputs, const Ops &inits, Region combiner,
-          int64_t dimension, bool reverse) {
-        return scan(builderOf(inputs), inputs, inits, combiner, dimension,
-                    reverse);
-      },
-      "input"_a, "init"_a, "combiner"_a, "dimension"_a, "reverse"_a = false);
+  defineVariadic(ops, "scan", scan, "input"_a, "init"_a, "combiner"_a,
+                 "dimension"_a, "reverse"_a = false);
   defineScatter<Op>(ops);
   defineScatter<Ops>(ops);
   ops.def(
@@ -287,12 +273,7 @@ static void defineOpsWithRegions(nb::module_ &ops) {
           "is_stable"_a = false);
   ops.def("top_k", topK, "operand"_a, "k"_a);
 
-  ops.def(
-      "call",
-      [](Builder &builder, Region computation, const Ops &operands) {
-        return call(locate(&builder), computation, operands);
-      },
-      "builder"_a, "computation"_a, "operands"_a);
+  ops.def("call", located(call), "builder"_a, "computation"_a, "operands"_a);
   ops.def("while_loop", whileLoop, "condition"_a, "body"_a, "inits"_a);
   ops.def("conditional", conditional, "selector"_a, "branches"_a, "operands"_a);
   using Result = std::pair<python::OpenSizes, ElementType>;
