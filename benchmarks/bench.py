@@ -35,7 +35,13 @@ def main() -> int:
 
     path = options.programs or Path(__file__).with_name("programs.py")
     workloads = load_workloads(path, options.match)
-    if not workloads and set(sections) - {"more-programs", "products", "fft", "compile-time"}:
+    if not workloads and set(sections) - {
+        "more-programs",
+        "products",
+        "fft",
+        "plugin-calls",
+        "compile-time",
+    }:
         parser.error("no program matches")
     if options.export:
         for workload in workloads:

@@ -28,6 +28,7 @@ import tensor_opt
 from long_programs import LONG_PROGRAMS
 from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
 from page import Table, digits, draw_chart, duration, speed_up
+from plugin import plugin, plugin_calls
 from programs import GROWTH, PRODUCTS, TRANSFORMS
 from workload import Data, Workload, load_workloads
 
@@ -299,6 +300,8 @@ SECTIONS = {
         fft,
         calls,
         jit,
+        plugin,
+        plugin_calls,
         memory,
         scale,
         compile_time,

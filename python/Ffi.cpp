@@ -83,8 +83,12 @@ python::bindOffer(const mlir::topt::HostCallSite &site) {
   Code code = number ? Offer::takeUp(int64_t(
                            number.getValue().getLimitedValue(INT64_MAX - 1)))
                      : nullptr;
+  // Narrow elements come as bytes.
   auto fit = [](mlir::TypeRange types, llvm::ArrayRef<Shape> shapes) {
-    return llvm::equal(llvm::map_range(types, toShape), shapes);
+    return llvm::equal(types, shapes, [](mlir::Type type, const Shape &shape) {
+      std::optional<Shape> given = toShape(type);
+      return given && countBytes(*given) == countBytes(shape);
+    });
   };
   if (!code || !fit(site.operands, code->getSignature().arguments) ||
       !fit(site.results, code->getSignature().results))

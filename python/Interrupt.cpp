@@ -36,9 +36,12 @@ void InterruptScope::initialize() {
 
 static bool hasDefaultHandler() {
   nb::gil_scoped_acquire acquired;
-  static PyObject *signal = nb::module_::import_("signal").release().ptr();
-  return nb::handle(signal).attr("getsignal")(SIGINT).is(
-      nb::handle(signal).attr("default_int_handler"));
+  // `signal` wraps this module, and takes microseconds to look for an enum.
+  static const nb::handle signal = nb::module_::import_("_signal").release();
+  static const nb::handle find = nb::getattr(signal, "getsignal").release();
+  static const nb::handle raising =
+      nb::getattr(signal, "default_int_handler").release();
+  return find(SIGINT).is(raising);
 }
 
 // For each call, since programs such as Jupyter keep replacing the handler.

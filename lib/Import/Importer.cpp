@@ -315,10 +315,12 @@ static StringRef explainRefusal(StringRef name) {
        {".all_", ".collective_", ".reduce_scatter", "_unreduced"})
     if (name.contains(word))
       return ": it is a collective, but a program runs on one device";
-  for (StringRef word : {"callback", ".infeed", ".outfeed", ".send", ".recv"})
+  if (name.contains("callback"))
+    return ": a program cannot call back to a function that its text lacks; "
+           "use tensor_opt.jit, or JAX_PLATFORMS=tensor_opt";
+  for (StringRef word : {".infeed", ".outfeed", ".send", ".recv"})
     if (name.contains(word))
-      return ": a program cannot call back to its host, nor exchange data "
-             "with it while it runs";
+      return ": a program cannot exchange data with its host while it runs";
   return name.contains("quantize") ? ": nor are quantised types" : "";
 }
 

@@ -5,7 +5,7 @@ func.func @refused(%x: tensor<4xf32>, %token: !stablehlo.token) {
   // expected-error @+1 {{'sdy.all_gather' is not supported: it is a collective}}
   %0 = "sdy.all_gather"(%x) : (tensor<4xf32>) -> tensor<8xf32>
   %1 = "sdy.all_gather"(%x) : (tensor<4xf32>) -> tensor<8xf32>
-  // expected-error @+1 {{'stablehlo.infeed' is not supported: a program cannot call back to its host}}
+  // expected-error @+1 {{'stablehlo.infeed' is not supported: a program cannot exchange data with its host}}
   %2:2 = "stablehlo.infeed"(%token) : (!stablehlo.token) -> (tensor<f32>, !stablehlo.token)
   // expected-error @+1 {{the custom call 'xla_ffi_python_cpu_callback' is not supported: a program cannot call back}}
   stablehlo.custom_call @xla_ffi_python_cpu_callback(%x) : (tensor<4xf32>) -> ()

@@ -79,5 +79,6 @@ def test_the_runtime_is_free_of_llvm():
 
 
 def test_the_architecture_page_has_each_folder_in_order():
-    rows = re.findall(r"^\| `([\w/]+)` \|", (ROOT / "docs/architecture.md").read_text(), re.M)
+    opening = (ROOT / "docs/architecture.md").read_text().partition("\n## ")[0]
+    rows = re.findall(r"^\| `([\w/]+)` \|", opening, re.M)
     assert [LIB / row for row in rows] == LAYERS

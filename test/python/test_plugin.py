@@ -102,6 +102,11 @@ print(any(hits), y.unsafe_buffer_pointer() == address, y)"""
     assert output_of(script, **settings) == ("True True [1. 3. 1.]", "")
 
 
+def test_the_benchmark_runs():
+    done = run(ROOT / "benchmarks/bench.py", "plugin", "--match=tiny_axpy", platforms=None)
+    assert done.returncode == 0 and "| latency |" in done.stdout, done.stdout + done.stderr
+
+
 def test_ctrl_c_stops_an_endless_loop():
     script = """
 import os, signal, threading

@@ -19,7 +19,8 @@ _BITS = {
 
 
 def _as_bytes(aval: Any) -> Any:
-    return aval.update(dtype=np.dtype(np.uint8)) if aval.dtype in _BITS else aval
+    is_packed = isinstance(aval, jax.core.ShapedArray) and aval.dtype in _BITS
+    return aval.update(dtype=np.dtype(np.uint8)) if is_packed else aval
 
 
 def _recast(context: mlir.LoweringRuleContext, value: Any, source: Any, target: Any) -> Any:
@@ -28,7 +29,7 @@ def _recast(context: mlir.LoweringRuleContext, value: Any, source: Any, target: 
             return jax.lax.bitcast_convert_type(x, _BITS[source.dtype]).astype(np.uint8)
         return jax.lax.bitcast_convert_type(x.astype(_BITS[target.dtype]), target.dtype)
 
-    if source.dtype == target.dtype:
+    if source is target:
         return value
     context = context.replace(avals_in=[source], avals_out=[target], primitive=None)
     return mlir.lower_fun(recast, multiple_results=False)(context, value)[0]

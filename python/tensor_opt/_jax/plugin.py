@@ -96,7 +96,7 @@ def _is_cache_used(theirs: Callable[[Any], bool], backend: Any) -> bool:
     return theirs(backend)
 
 
-def _is_ours(array: jax.Array) -> bool:
+def _is_ours(array: Any) -> bool:
     return all(device.platform == NAME for device in array.sharding.device_set)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import jax
+from jax.extend import source_info_util
 from jax.extend.core.primitives import jit_p
 from jax.interpreters import mlir
 
@@ -31,11 +32,11 @@ try:
     from jax._src.core import abstract_token, trace_state_clean
     from jax._src.export import _export
     from jax._src.interpreters import mlir as lowering
-    from jax._src.lib import _jax, xla_client
     from jax._src.typing import DLDeviceType
 
     # The cache's entries end with their first argument, or at `jax.clear_caches()`.
     from jax._src.util import weakref_cache_key_types, weakref_lru_cache
+    from jaxlib import _jax, xla_client
 
     _lower_jit = lowering._lowerings[jit_p].rule
     _ThreadPool = type(lowering.global_thread_pool)
@@ -59,6 +60,10 @@ except (AttributeError, ImportError, KeyError, TypeError) as error:
     raise ImportError(
         f"TensorOpt cannot serve JAX {jax.__version__}; it is tested with 0.10.2 and 0.12.2"
     ) from error
+
+
+# So that errors and reports name the lines of our callers.
+source_info_util.register_exclusion(os.path.dirname(__file__))
 
 
 def _replace_thread_pool() -> None:

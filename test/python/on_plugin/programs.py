@@ -81,3 +81,4 @@ def test_our_own_jit_and_functions_run_here_too(options):
     double = tensor_opt.jit(lambda x: x * 2, **options)
     compiled = tensor_opt.compile(jax.jit(jnp.negative).lower(X).as_text())
     assert np.array_equal(jax.jit(lambda x: compiled(double(x)))(jnp.asarray(X)), -2 * X)
+    assert double(jnp.asarray([-3, 2], jnp.int4)).tolist() == [-6, 4]

@@ -31,8 +31,7 @@ Each of these is an error that names the op or the type. [Importing programs](im
 | What | Examples |
 | --- | --- |
 | Collectives over several devices | `psum` or `all_gather` in a `shard_map` or `pmap`. On a mesh of one device, and over an axis of `vmap`, they are supported. |
-| Calls back to Python | `jax.debug.print`, `jax.pure_callback`, `io_callback` |
-| Custom calls with no handler | `jax.ffi.ffi_call`, Pallas kernels |
+| Custom calls with no handler | Pallas kernels. Callbacks and `jax.ffi` handlers run [under the plugin](jax.md) and `tensor_opt.jit`, but not from text alone. |
 """
 
 
