@@ -43,6 +43,7 @@ def _install() -> None:
         lower=_lower,
         lowering_backend=_lowering_backend,
         export_platform=lambda theirs: _as_cpu(theirs()),
+        array_platform=lambda theirs, device: _as_cpu(theirs(device)),
         compile=_compile,
         is_cache_used=_is_cache_used,
         dlpack_device=_dlpack_device,

@@ -32,6 +32,7 @@ try:
     from jax._src.core import abstract_token, trace_state_clean
     from jax._src.export import _export
     from jax._src.interpreters import mlir as lowering
+    from jax._src.numpy import array_constructors
     from jax._src.typing import DLDeviceType
 
     # The cache's entries end with their first argument, or at `jax.clear_caches()`.
@@ -48,6 +49,7 @@ try:
             ("lower", lowering, "lower_jaxpr_to_module"),
             ("lowering_backend", lowering.ModuleContext, "get_backend"),
             ("export_platform", _export, "default_export_platform"),
+            ("array_platform", array_constructors, "_get_platform"),
             ("compile", compiler, "backend_compile_and_load"),
             ("is_cache_used", compilation_cache, "is_cache_used"),
             ("dlpack_device", array.ArrayImpl, "__dlpack_device__"),

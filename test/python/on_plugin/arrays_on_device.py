@@ -37,6 +37,7 @@ def test_every_type_and_order_goes_there_and_back(dtype):
 def test_numpy_is_shared_only_where_xla_would_share_it():
     shared, copied = aligned(100), aligned(100, offset=16)
     assert jax.device_put(shared).unsafe_buffer_pointer() == shared.ctypes.data
+    assert jnp.asarray(shared, copy=False).shape == (100,)
     y = jax.device_put(copied)
     copied[:] = 7
     assert not y.any()
