@@ -2,8 +2,6 @@
 
 #include "CodeGen/CodeGen.h"
 
-#include "CodeGen/LongBlocks.h"
-#include "CodeGen/OpaqueMasks.h"
 #include "Support/Failure.h"
 #include "Support/Stop.h"
 

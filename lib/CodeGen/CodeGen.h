@@ -24,6 +24,17 @@ void runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
 /// Cleans up the scalar code around the loops, which stay as scheduled.
 void optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine);
 
+/// Moves each piece of a very long block of an entry, or of a very long row of
+/// loops and branches, into a function of its own. LLVM's back end is
+/// superlinear in both.
+void outlineLongBlocks(llvm::Module &module);
+
+/// When LLVM 22 finds only during instruction selection that no lane of a
+/// `vmaskmov` is active, it may emit a plain load, past the end of the buffer.
+/// So each mask goes through an empty `asm`, which it cannot see into. And LLVM
+/// is kept from making a masked store of a plain one.
+void makeMasksOpaque(llvm::Module &module, const llvm::TargetMachine &machine);
+
 /// Writes a file for each module that it is given.
 class CodeGenerator : public llvm::legacy::PassManager {
 public:

@@ -1,6 +1,6 @@
 //===- LongBlocks.cpp - Keeps LLVM's time linear in a program's length ----===//
 
-#include "CodeGen/LongBlocks.h"
+#include "CodeGen/CodeGen.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/MapVector.h"

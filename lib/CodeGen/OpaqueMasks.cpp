@@ -1,13 +1,11 @@
 //===- OpaqueMasks.cpp - Decides which accesses are masked on AVX ---------===//
 
-#include "CodeGen/OpaqueMasks.h"
-
+#include "CodeGen/CodeGen.h"
 #include "CodeGen/Machines.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 
 using namespace mlir::topt;
 

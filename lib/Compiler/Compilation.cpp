@@ -18,7 +18,7 @@
 #include "Support/Stop.h"
 #include "Target/CPU/Backend.h"
 #include "Target/CPU/HostCode.h"
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 #include "Target/GPU/Backend.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"

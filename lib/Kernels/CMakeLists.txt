@@ -1,7 +1,6 @@
-topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name KernelFormation)
+topt_tablegen(Passes.td Kernels/Passes.h.inc -gen-pass-decls -name Kernel)
 
 topt_add_library(TensorOptKernels
-  Analysis/KernelCost.cpp
   Analysis/StageCost.cpp
   Analysis/StageInfo.cpp
   Buffers/BufferAssignment.cpp
@@ -26,4 +25,4 @@ topt_add_library(TensorOptKernels
   Upstream/Indices.cpp
   Upstream/ScalarOps.cpp
   Upstream/TensorOps.cpp
-  LINK TensorOptDialect TensorOptKernelDialect TensorOptSupport)
+  LINK TensorOptDialect TensorOptKernelDialect TensorOptMath)

@@ -2,13 +2,9 @@
 
 #include "Kernels/Passes.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::topt {
-
-#define GEN_PASS_REGISTRATION
-#include "Kernels/Passes.h.inc"
 
 void addFusion(OpPassManager &functions, bool optimize, bool hasFma) {
   functions.addPass(createFormStages());
@@ -17,7 +13,5 @@ void addFusion(OpPassManager &functions, bool optimize, bool hasFma) {
     functions.addPass(createUnrollSmallStages({.hasFma = hasFma}));
   functions.addPass(createFuseProducers({.fuse = optimize}));
 }
-
-void registerKernelPasses() { registerKernelFormationPasses(); }
 
 } // namespace mlir::topt

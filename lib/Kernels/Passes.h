@@ -8,6 +8,7 @@
 namespace mlir::topt {
 
 #define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
 #include "Kernels/Passes.h.inc"
 
 struct GroupingPolicy;
@@ -16,8 +17,6 @@ std::unique_ptr<Pass> createOutlineKernels(const GroupingPolicy *policy);
 
 /// From linalg on tensors to stages, which are fused if it may `optimize`.
 void addFusion(OpPassManager &functions, bool optimize, bool hasFma);
-
-void registerKernelPasses();
 
 } // namespace mlir::topt
 

@@ -61,8 +61,6 @@ def UnrollSmallStages : Pass<"topt-unroll-small-stages", "::mlir::func::FuncOp">
     a few elements becomes scalars, and a loop carries those in registers.
   }];
   let options = [
-    Option<"scalarize", "scalarize", "bool", "true",
-           "Turn tiny tensors into scalars">,
     Option<"hasFma", "fma", "bool", "true",
            "Whether the target multiplies and adds in one instruction">
   ];

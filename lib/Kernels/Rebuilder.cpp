@@ -2,10 +2,9 @@
 
 #include "Kernels/Rebuilder.h"
 
-#include "Dialect/Kernel/KernelOps.h"
-
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -121,16 +120,7 @@ Scalars Rebuilder::evaluate(Block &body, ArrayRef<IndexExpr> point,
 
 Scalars Rebuilder::evaluateOnly(ValueRange wanted, Block &body,
                                 ArrayRef<IndexExpr> point) {
-  DenseSet<Operation *> needed;
-  auto need = [&](ValueRange values) {
-    for (Value value : values)
-      needed.insert(value.getDefiningOp());
-  };
-  need(wanted);
-  for (Operation &op : llvm::reverse(body))
-    if (needed.contains(&op))
-      op.walk([&](Operation *nested) { need(nested->getOperands()); });
-
+  DenseSet<Operation *> needed = findNeededOps(wanted, body);
   Frame frame;
   for (auto [argument, index] : llvm::zip(body.getArguments(), point))
     frame.indices[argument] = index;
@@ -232,4 +222,40 @@ void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
       copy(block.getTerminator(), frame);
     }
   }
+}
+
+void StageEmitter::placeTile(Value result, Placement memory,
+                             const StageInfo &stage, ArrayRef<IndexExpr> origin,
+                             ArrayRef<int64_t> sizes) {
+  SmallVector<int64_t> shape(stage.getShape());
+  llvm::copy(sizes, shape.begin());
+  for (auto [begin, from, to] :
+       llvm::zip(origin, computeSuffixProduct(stage.getShape()),
+                 computeSuffixProduct(shape))) {
+    memory.offset += begin * -to;
+    memory.corrections.push_back(to - from);
+  }
+  place(result, std::move(memory));
+}
+
+Placement StageEmitter::locate(Value array) const {
+  Placement placement = placements.at(array);
+  for (auto [index, correction] : llvm::zip(point, placement.corrections))
+    placement.offset += index * correction;
+  placement.corrections.clear();
+  return placement;
+}
+
+IndexExpr StageEmitter::getSlack(const StageInfo &stage, const Bound &bound,
+                                 const Point &corner) {
+  if (bound.offset)
+    return *bound.offset;
+  // What the rest of the slack reads is the same at every point.
+  Point saved = std::exchange(point, corner);
+  IndexExpr slack =
+      algebra.of(evaluateOnly(bound.slack, stage.getBody(), corner)[0]);
+  point = saved;
+  for (auto [index, factor] : llvm::zip(corner, bound.factors))
+    slack += index * -factor;
+  return slack;
 }

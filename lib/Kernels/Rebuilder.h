@@ -9,9 +9,9 @@
 #ifndef TENSOROPT_KERNELS_REBUILDER_H
 #define TENSOROPT_KERNELS_REBUILDER_H
 
+#include "Kernels/Analysis/StageInfo.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
-#include "Support/IndexExpr.h"
 
 namespace mlir::topt {
 
@@ -70,6 +70,53 @@ private:
   Scalar compute(const IndexExpr &expr);
 
   std::map<IndexExpr, Value> materialized;
+};
+
+/// Where a tensor or a memref, or the current tile of one, lies.
+struct Placement {
+  Value buffer;
+  /// Where it starts, in elements of the buffer.
+  IndexExpr start;
+  /// A position is multiplied by `stride`. It then moves by `offset`, and by
+  /// `corrections` for each step of the loops that a kernel's stages share.
+  IndexExpr offset;
+  int64_t stride = 1;
+  SmallVector<int64_t, 4> corrections;
+};
+
+/// Emits stages on buffers. The schedules of each target build on it.
+class StageEmitter : public Rebuilder {
+public:
+  using Rebuilder::Rebuilder;
+
+  /// The indices of the loops of the stage being emitted.
+  Point point;
+
+  void place(Value array, Placement placement) {
+    placements[array] = std::move(placement);
+  }
+  /// Keeps in `memory` only the tile of `result` that spans `sizes` from
+  /// `origin` in the first loops of `stage`.
+  void placeTile(Value result, Placement memory, const StageInfo &stage,
+                 ArrayRef<IndexExpr> origin, ArrayRef<int64_t> sizes);
+  Placement getPlacement(Value array) const { return placements.at(array); }
+  /// The placement at `point`, which needs no corrections.
+  Placement locate(Value array) const;
+
+  /// The slack of `bound` where all loops are at 0. If that is known only at
+  /// run time, it is worked out from the one at `corner`.
+  IndexExpr getSlack(const StageInfo &stage, const Bound &bound,
+                     const Point &corner);
+
+protected:
+  /// Of a `memref.load` or a `memref.store`, in row-major order.
+  IndexExpr getPosition(auto access, Frame &frame) {
+    return linearize(getPoint(access.getIndices(), frame),
+                     access.getMemRefType().getShape());
+  }
+
+private:
+  DenseMap<Value, Placement> placements;
 };
 
 } // namespace mlir::topt

@@ -136,6 +136,13 @@ IndexExpr IndexAlgebra::declare(Value value, Interval range) {
                                 : add({.value = value, .range = range});
 }
 
+bool IndexAlgebra::follow(Operation *op) {
+  auto expr = interpret(op, [&](Value value) { return of(value); });
+  if (expr)
+    variables[op->getResult(0)] = *expr;
+  return expr.has_value();
+}
+
 SmallVector<unsigned> IndexAlgebra::findParts(const IndexExpr &expr) const {
   llvm::SmallSetVector<unsigned, 8> parts;
   auto include = [&](const IndexExpr &sum) {

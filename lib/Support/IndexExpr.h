@@ -90,6 +90,9 @@ public:
   std::optional<IndexExpr> interpret(Operation *op,
                                      function_ref<IndexExpr(Value)> operand);
 
+  /// Lets `of` see through the result of `op`. False unless it is quasi-affine.
+  bool follow(Operation *op);
+
   IndexExpr floorDiv(const IndexExpr &dividend, int64_t divisor);
   IndexExpr mod(const IndexExpr &dividend, int64_t divisor) {
     return dividend - floorDiv(dividend, divisor) * divisor;

@@ -1,17 +1,17 @@
 //===- SimulatorTest.cpp - What the simulator catches and counts ----------===//
 
 #include "Target/GPU/Loader/Kernels.h"
-#include "Target/GPU/Loader/Program.h"
 
 #include "CodeGen/CodeGen.h"
 #include "Compiler/Pipelines.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
-#include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Loader/Memory.h"
+#include "Target/GPU/Passes.h"
 #include "Testing.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -28,7 +28,7 @@ struct Simulator : ::testing::Test {
     registerInputDialects(registry);
     registry.insert<gpu::GPUDialect>();
     registerLLVMTranslations(registry);
-    registerNVVMTranslation(registry);
+    registerNVVMDialectTranslation(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
     PassManager pm(&context);
     addGpuLowering(pm);

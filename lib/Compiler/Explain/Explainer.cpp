@@ -2,15 +2,14 @@
 
 #include "Compiler/Explain/Explainer.h"
 
-#include "Kernels/Analysis/KernelCost.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Support/Remarks.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 #include <set>
 

@@ -5,18 +5,13 @@
 
 include "Dialect/Kernel/KernelDialect.td"
 
-class Kernel_CpuAttr<string name, string keyword> : AttrDef<Kernel_Dialect, name> {
-  let mnemonic = keyword;
-  let assemblyFormat = "`<` struct(params) `>`";
-}
-
 defvar CpuSizes = "::mlir::DenseI64ArrayAttr";
 def CpuOptionalSizes : DefaultValuedParameter<CpuSizes, CpuSizes # "::get($_ctxt, {})">;
 def CpuLoop : OptionalParameter<"std::optional<unsigned>">;
 def CpuFlag : DefaultValuedParameter<"bool", "false">;
 class CpuCount<string otherwise> : DefaultValuedParameter<"int64_t", otherwise>;
 
-def Kernel_ScheduleAttr : Kernel_CpuAttr<"Schedule", "schedule"> {
+def Kernel_ScheduleAttr : Kernel_Attr<"Schedule", "schedule"> {
   let summary = "How a CPU cuts a kernel into tiles and tasks";
   let description = [{
     `stages` has one of the attributes below for each stage, which says how it
@@ -31,21 +26,21 @@ def Kernel_ScheduleAttr : Kernel_CpuAttr<"Schedule", "schedule"> {
   }];
 }
 
-def Kernel_MapScheduleAttr : Kernel_CpuAttr<"MapSchedule", "map"> {
+def Kernel_MapScheduleAttr : Kernel_Attr<"MapSchedule", "map"> {
   let summary = "The loops and lanes of a map or a procedure";
   let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
     CpuLoop:$transposedLoop, CpuOptionalSizes:$borders,
     CpuOptionalSizes:$skipBlocks);
 }
 
-def Kernel_ReductionScheduleAttr : Kernel_CpuAttr<"ReductionSchedule", "reduction"> {
+def Kernel_ReductionScheduleAttr : Kernel_Attr<"ReductionSchedule", "reduction"> {
   let summary = "The lanes and accumulators of a reduction";
   let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
     CpuOptionalSizes:$sideBySide, CpuFlag:$lanesOutermost,
     CpuCount<"0">:$streamedRows, CpuOptionalSizes:$skipBlocks);
 }
 
-def Kernel_ProductScheduleAttr : Kernel_CpuAttr<"ProductSchedule", "product"> {
+def Kernel_ProductScheduleAttr : Kernel_Attr<"ProductSchedule", "product"> {
   let summary = "The register tile, blocks and packing of a sum of products";
   let parameters = (ins CpuSizes:$registers, CpuSizes:$block, CpuSizes:$depth,
     CpuFlag:$packsRows, CpuFlag:$packsColumns, CpuFlag:$prefetchesRows,

@@ -71,13 +71,8 @@ static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
   for (auto [index, extent] : llvm::zip(body.getArguments(), loops))
     point.push_back(algebra.declare(index, Interval::below(extent)));
   point.truncate(sharedLoops);
-  DenseMap<Value, IndexExpr> indices;
-  auto getIndex = [&](Value value) {
-    return indices.contains(value) ? indices.at(value) : algebra.of(value);
-  };
   auto verify = [&](Operation *op) -> WalkResult {
-    if (std::optional<IndexExpr> index = algebra.interpret(op, getIndex))
-      indices[op->getResult(0)] = *index;
+    algebra.follow(op);
     if (isa<NeededIfOp>(op) && op->getParentOp() != stage)
       return op->emitOpError("must stand directly in the body of its stage");
     if (!isa<ReadOp, memref::AllocaOp, memref::LoadOp, memref::StoreOp,
@@ -92,7 +87,7 @@ static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
     auto producer = read.getSource().getDefiningOp<StageOp>();
     if (!producer)
       return op->emitOpError("must read an argument of its kernel, or a stage");
-    if (!staysInTile(algebra, getIndex(read.getPosition()), point, producer))
+    if (!staysInTile(algebra, algebra.of(read.getPosition()), point, producer))
       return op->emitOpError(
                  "must read another stage only at the same point of the ")
              << sharedLoops << " shared loops";

@@ -16,4 +16,9 @@ def Kernel_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
+class Kernel_Attr<string name, string keyword> : AttrDef<Kernel_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
 #endif // TENSOROPT_DIALECT_KERNEL_KERNELDIALECT_TD

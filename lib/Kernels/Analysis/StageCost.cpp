@@ -1,6 +1,7 @@
-//===- StageCost.cpp - What a stage or a procedure costs ------------------===//
+//===- StageCost.cpp - What ops, stages and whole kernels cost ------------===//
 
 #include "Kernels/Analysis/StageInfo.h"
+#include "Kernels/Buffers/Storage.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -72,4 +73,66 @@ bool StageInfo::runsBetterAlongTerms(const Product &found) const {
          llvm::all_of(
              accesses,
              [](const Access &access) { return access.strides.back() == 1; });
+}
+
+static int getFlops(Operation *op) {
+  if (op->getNumResults() != 1 ||
+      !isa<FloatType, ComplexType>(op->getResult(0).getType()) ||
+      isa<complex::CreateOp, complex::ConstantOp, complex::ReOp, complex::ImOp>(
+          op))
+    return 0;
+  if (isa<complex::MulOp, complex::DivOp>(op))
+    return 6;
+  if (isa<math::FmaOp>(op) || isa<complex::ComplexDialect>(op->getDialect()))
+    return 2;
+  return isa<math::MathDialect>(op->getDialect()) ||
+         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+             arith::RemFOp, arith::MaximumFOp, arith::MinimumFOp>(op);
+}
+
+std::optional<double> topt::countFlops(KernelOp kernel) {
+  double total = 0;
+  for (Operation *stage : kernel.getStages()) {
+    StageInfo info(stage);
+    double density = info.getDensity();
+    WalkResult walked = stage->walk([&](Operation *op) {
+      double flops = getFlops(op);
+      if (flops == 0)
+        return WalkResult::advance();
+      for (Operation *outer = op->getParentOp(); outer != stage;
+           outer = outer->getParentOp()) {
+        if (auto loop = dyn_cast<LoopLikeOpInterface>(outer);
+            loop && !loop.getStaticTripCount())
+          return WalkResult::interrupt();
+        flops *= estimateTripCount(outer);
+      }
+      total +=
+          flops * density * info.countPoints(info.getLoopsOf(op->getResult(0)));
+      return WalkResult::advance();
+    });
+    if (walked.wasInterrupted())
+      return std::nullopt;
+  }
+  return total;
+}
+
+double topt::countBytesMoved(KernelOp kernel) {
+  llvm::MapVector<Value, double> touched;
+  for (const StageInfo &info : analyzeStages(kernel)) {
+    // A procedure's results are arguments of its body.
+    for (const Access &access : info.getAccesses())
+      if (isa<BlockArgument>(access.source))
+        touched[access.source] +=
+            info.countPoints() * info.getDensity() * access.repeats;
+  }
+  for (Value result : kernel.getReturned())
+    if (result.getDefiningOp<kernel::StageOp>())
+      touched[result] = std::numeric_limits<double>::infinity();
+
+  double bytes = 0;
+  for (auto [value, count] : touched)
+    if (int64_t size = cast<ShapedType>(value.getType()).getNumElements())
+      bytes += double(getByteSize(value.getType())) *
+               std::min(count / double(size), 1.0);
+  return bytes;
 }

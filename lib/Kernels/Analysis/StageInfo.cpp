@@ -3,6 +3,7 @@
 #include "Kernels/Analysis/StageInfo.h"
 
 #include "Kernels/Contraction.h"
+#include "Support/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,6 +14,11 @@
 
 using namespace mlir;
 using namespace mlir::topt;
+
+std::vector<StageInfo> topt::analyzeStages(KernelOp kernel) {
+  SmallVector<Operation *> stages = kernel.getStages();
+  return std::vector<StageInfo>(stages.begin(), stages.end());
+}
 
 Value topt::stripReshapes(Value tensor) {
   while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
@@ -33,8 +39,7 @@ void topt::walkOutsideStages(Operation *function,
 }
 
 static unsigned getBits(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    type = complex.getElementType();
+  type = getRealPart(type);
   return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
 }
 
@@ -61,11 +66,6 @@ StageInfo::StageInfo(Operation *op) : op(op) {
   }
 }
 
-IndexExpr StageInfo::getIndex(Value value) {
-  auto found = indices.find(value);
-  return found == indices.end() ? algebra.of(value) : found->second;
-}
-
 void StageInfo::visit(Block &block, double repeats, bool isConditional) {
   for (Operation &inner : block) {
     LoopSet used = 0;
@@ -75,10 +75,7 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
     auto access = [&](Value source, ValueRange at) {
       visitAccess(&inner, source, at, repeats, isConditional);
     };
-    auto operand = [&](Value value) { return getIndex(value); };
-    if (std::optional<IndexExpr> index = algebra.interpret(&inner, operand)) {
-      indices[inner.getResult(0)] = *index;
-    } else if (auto bound = dyn_cast<kernel::NeededIfOp>(inner)) {
+    if (auto bound = dyn_cast<kernel::NeededIfOp>(inner)) {
       visitBound(bound.getSlack());
     } else if (auto read = dyn_cast<kernel::ReadOp>(inner)) {
       access(read.getSource(), read.getPosition());
@@ -90,7 +87,7 @@ void StageInfo::visit(Block &block, double repeats, bool isConditional) {
       used = ~LoopSet{0};
     } else if (auto store = dyn_cast<memref::StoreOp>(inner)) {
       access(store.getMemRef(), store.getIndices());
-    } else {
+    } else if (!algebra.follow(&inner)) {
       // What is the same at every point is computed before the loops.
       bool isHoisted =
           used == 0 && inner.getNumRegions() == 0 && !loops.empty();
@@ -146,8 +143,8 @@ void StageInfo::visitAccess(Operation *inner, Value source, ValueRange at,
     arithmeticCost += repeats;
     return;
   }
-  Point where =
-      llvm::map_to_vector<4>(at, [&](Value value) { return getIndex(value); });
+  Point where = llvm::map_to_vector<4>(
+      at, [&](Value value) { return algebra.of(value); });
   Access &access = accesses.emplace_back();
   access = {
       .op = inner,
@@ -179,7 +176,7 @@ LoopSet StageInfo::getFactors(const IndexExpr &expr,
 }
 
 void StageInfo::visitBound(Value slack) {
-  IndexExpr rest = getIndex(slack);
+  IndexExpr rest = algebra.of(slack);
   Bound bound{slack, SmallVector<int64_t, 4>(loops.size())};
   // Ignoring a bound is always right.
   if (getFactors(rest, bound.factors) != 0 ||
@@ -214,19 +211,23 @@ Interval StageInfo::getBand(size_t first, size_t second) const {
   return band;
 }
 
+DenseSet<Operation *> topt::findNeededOps(ValueRange values, Block &body) {
+  DenseSet<Operation *> needed;
+  auto need = [&](ValueRange used) {
+    for (Value value : used)
+      needed.insert(value.getDefiningOp());
+  };
+  need(values);
+  for (Operation &op : llvm::reverse(body))
+    if (needed.contains(&op))
+      op.walk([&](Operation *inner) { need(inner->getOperands()); });
+  return needed;
+}
+
 SmallVector<Access> StageInfo::getAccessesOf(Value value) const {
-  DenseSet<Operation *> needed{value.getDefiningOp()};
-  for (Operation &outer : llvm::reverse(getBody())) {
-    if (!needed.contains(&outer))
-      continue;
-    outer.walk([&](Operation *inner) {
-      needed.insert(inner);
-      for (Value operand : inner->getOperands())
-        needed.insert(operand.getDefiningOp());
-    });
-  }
+  DenseSet<Operation *> needed = findNeededOps(value, getBody());
   return llvm::filter_to_vector(ArrayRef(accesses), [&](const Access &access) {
-    return needed.contains(access.op);
+    return needed.contains(getBody().findAncestorOpInBlock(*access.op));
   });
 }
 

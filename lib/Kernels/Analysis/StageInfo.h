@@ -67,6 +67,7 @@ public:
   ArrayRef<int64_t> getLoops() const { return loops; }
   ArrayRef<int64_t> getShape() const { return getLoops().take_front(rank); }
   ArrayRef<int64_t> getReduced() const { return getLoops().drop_front(rank); }
+  LoopSet getParallelLoops() const { return loopBit(rank) - 1; }
   /// The number of points of the loops in `set`.
   double countPoints(LoopSet set = ~LoopSet{0}) const;
 
@@ -118,7 +119,6 @@ private:
   /// the rest depends on.
   LoopSet getFactors(const IndexExpr &expr,
                      MutableArrayRef<int64_t> factors) const;
-  IndexExpr getIndex(Value value);
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
   bool hasMark(marks::Mark<UnitAttr> mark) const;
@@ -129,7 +129,6 @@ private:
   size_t rank = 0;
   IndexAlgebra algebra;
   Point point;
-  DenseMap<Value, IndexExpr> indices;
   DenseMap<Value, LoopSet> dependences;
   SmallVector<Access, 4> accesses;
   SmallVector<Bound, 0> bounds;
@@ -142,6 +141,12 @@ private:
   std::optional<Product> product;
 };
 
+/// One for each stage of `kernel`.
+std::vector<StageInfo> analyzeStages(KernelOp kernel);
+
+/// A set with those ops of `body` that `values` are computed by.
+DenseSet<Operation *> findNeededOps(ValueRange values, Block &body);
+
 /// The tensor that `tensor` is a reshape of, or itself.
 Value stripReshapes(Value tensor);
 
@@ -150,6 +155,13 @@ double estimateCost(Operation *op);
 
 /// How often the body of `op` runs: 1 for a branch, a guess if it is not known.
 double estimateTripCount(Operation *op);
+
+/// Real floating-point operations, a math function counting as one and every
+/// branch as taken. None if a loop's length is known only at run time.
+std::optional<double> countFlops(KernelOp kernel);
+
+/// The least that a kernel reads of its arguments and writes of its results.
+double countBytesMoved(KernelOp kernel);
 
 /// Visits the ops of a function in order, but not those inside its stages and
 /// procedures.

@@ -30,7 +30,7 @@ constexpr int64_t kAssembledElements = 8;
 constexpr int64_t kCheapElements = 16;
 constexpr double kCheapCost = 5;
 /// Unrolling may make a body this long.
-constexpr double kMostOps = 256;
+constexpr double kMostUnrolledOps = 256;
 
 static void forEachPoint(ArrayRef<int64_t> shape,
                          function_ref<void(const Point &)> visit) {
@@ -66,7 +66,7 @@ static bool isTiny(const StageInfo &info) {
          info.countPoints() <= 4 * kAssembledElements &&
          (info.countPoints() == 1 ||
           info.countPoints() * static_cast<double>(info.getOpCount()) <=
-              kMostOps);
+              kMostUnrolledOps);
 }
 
 static bool isShortReduction(const StageInfo &info) {
@@ -75,7 +75,7 @@ static bool isShortReduction(const StageInfo &info) {
   int64_t terms = ShapedType::getNumElements(info.getReduced());
   return info.getOp()->getNumResults() == 1 && info.getBounds().empty() &&
          terms <= most &&
-         static_cast<double>(terms * info.getOpCount()) <= kMostOps;
+         static_cast<double>(terms * info.getOpCount()) <= kMostUnrolledOps;
 }
 
 static SmallVector<Value> toScalars(StageOp stage) {
@@ -113,7 +113,7 @@ static SmallVector<Value> toOneInstance(ProcedureOp procedure) {
 }
 
 /// What replaces the results of `op`, or nothing.
-static SmallVector<Value> unroll(Operation *op, bool scalarize, bool hasFma) {
+static SmallVector<Value> unroll(Operation *op, bool hasFma) {
   auto stage = dyn_cast<StageOp>(op);
   auto procedure = dyn_cast<ProcedureOp>(op);
   if (!stage && !procedure)
@@ -124,7 +124,7 @@ static SmallVector<Value> unroll(Operation *op, bool scalarize, bool hasFma) {
   if (elements > kCheapElements && !isReduction)
     return {};
   StageInfo info(op);
-  bool isScalarized = scalarize && isTiny(info);
+  bool isScalarized = isTiny(info);
   if (procedure)
     return isScalarized && elements > 1 &&
                    procedure.getOps<scf::ForOp>().empty()
@@ -235,14 +235,12 @@ struct UnrollSmallStages
       (isa<scf::ForOp, scf::WhileOp>(op) ? loops : ops).push_back(op);
     });
     for (Operation *op : ops) {
-      if (SmallVector<Value> results = unroll(op, scalarize, hasFma);
-          !results.empty()) {
+      if (SmallVector<Value> results = unroll(op, hasFma); !results.empty()) {
         op->replaceAllUsesWith(results);
         op->erase();
       }
     }
-    if (scalarize)
-      llvm::for_each(llvm::reverse(loops), carryScalars);
+    llvm::for_each(llvm::reverse(loops), carryScalars);
   }
 };
 } // namespace

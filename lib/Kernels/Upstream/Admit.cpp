@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Topt/Checker.h"
+#include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"
@@ -30,13 +30,10 @@ using namespace mlir::topt;
 
 SmallVector<Operation *> upstream::findOps(Operation *function) {
   SmallVector<Operation *> ops;
-  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (op != function && !isa<func::ReturnOp>(op) &&
+  walkOutsideStages(function, [&](Operation *op) {
+    if (!isa<func::ReturnOp>(op) &&
         !op->getName().getDialectNamespace().starts_with("topt"))
       ops.push_back(op);
-    return isa<kernel::StageOp, kernel::ProcedureOp>(op)
-               ? WalkResult::skip()
-               : WalkResult::advance();
   });
   return ops;
 }

@@ -1,6 +1,7 @@
 //===- ScalarOps.cpp - Upstream's arithmetic as the targets expect it -----===//
 
 #include "Kernels/Upstream/Upstream.h"
+#include "Math/Real.h"
 #include "Support/Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -25,41 +26,33 @@ static void dropFlags(Operation *op) {
                     context, arith::IntegerOverflowFlags::none));
 }
 
-static Scalar resizeFloat(Scalar x, Type type) {
-  if (x.getType() == type)
-    return x;
-  Emitter &e = x.emitter();
-  return x.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth()
-             ? e.emit<arith::ExtFOp>(type, x)
-             : e.emit<arith::TruncFOp>(type, x);
-}
-
 static Scalar emitPower(Scalar base, Scalar exponent) {
   Emitter &e = base.emitter();
-  Scalar x = resizeFloat(base, e.getF64Type());
+  Scalar x = scalar::resize(base, e.getF64Type());
   Scalar size = e.emit<math::PowFOp>(
       abs(x), e.emit<arith::SIToFPOp>(x.getType(), exponent));
   // As a float, a large exponent is always even.
   Scalar power =
       select(ne(exponent & 1, 0), e.emit<math::CopySignOp>(size, x), size);
-  return resizeFloat(power, base.getType());
+  return scalar::resize(power, base.getType());
 }
 
 /// What replaces an op that no target lowers, or nothing for any other.
 static Scalars expand(Emitter &e, Operation *op) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   Scalars x = e.wrapAll(op->getOperands());
   return TypeSwitch<Operation *, Scalars>(op)
       .Case([&](math::ClampFOp) {
         return Scalars{maximum(minimum(x[0], x[2]), x[1])};
       })
       .Case([&](math::FPowIOp) { return Scalars{emitPower(x[0], x[1])}; })
-      .Case([&](math::IsInfOp) { return Scalars{eq(abs(x[0]), kInfinity)}; })
+      .Case([&](math::IsInfOp) {
+        return Scalars{eq(abs(x[0]), scalar::infinity)};
+      })
       .Case([&](math::IsNormalOp) {
         APFloat least = APFloat::getSmallestNormalized(
             cast<FloatType>(x[0].getType()).getFloatSemantics());
         Scalar size = abs(x[0]);
-        Scalar isFinite = size < kInfinity;
+        Scalar isFinite = size < scalar::infinity;
         return Scalars{isFinite & (size >= least.convertToDouble())};
       })
       .Case([&](math::SincosOp) {

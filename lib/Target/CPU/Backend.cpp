@@ -6,13 +6,15 @@
 #include "Conversion/Passes.h"
 #include "Kernels/Passes.h"
 #include "Target/CPU/Costs.h"
-#include "Target/CPU/LLVM/Passes.h"
-#include "Target/CPU/Math/Passes.h"
-#include "Target/CPU/ModelPass.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::topt {
+
+#define GEN_PASS_REGISTRATION
+#include "Target/CPU/Passes.h.inc"
+
 namespace {
 
 class CpuBackend : public TargetBackend {
@@ -29,26 +31,26 @@ public:
     addFusion(functions, optimize, model.hasFma);
     if (optimize) {
       functions.addPass(createSplitLoops());
-      functions.addPass(createPackWeightsPass(model));
+      functions.addPass(createCpuPackWeights({model.vectors}));
     }
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
     if (optimize)
-      pm.addPass(createChooseSchedulesPass(model));
+      pm.addPass(createCpuChooseSchedules({model.vectors}));
   }
 
   void addSchedules(OpPassManager &pm, bool) const override {
-    pm.addPass(createNameEntriesPass());
-    pm.addPass(createScheduleKernelsPass(model));
-    addComplexExpansion(pm);
-    pm.addPass(createVectorizePass(model));
-    pm.addPass(createLowerMathPass(model));
+    pm.addPass(createCpuNameEntries());
+    pm.addPass(createCpuScheduleKernels({model.vectors}));
+    pm.addPass(createCpuExpandComplex());
+    pm.addPass(createCpuVectorize({model.vectors}));
+    pm.addPass(createCpuLowerMath({model.vectors, model.hasFma}));
     addLoweringToPointers(pm);
   }
 
   void addPipelineEnd(OpPassManager &pm) const override {
-    pm.addPass(createConvertToLLVMPass(model));
+    pm.addPass(createCpuConvertToLLVM({model.vectors}));
   }
 
   bool isScheduled(ModuleOp module) const override {
@@ -76,12 +78,7 @@ std::unique_ptr<TargetBackend> createCpuBackend(const CpuModel &model) {
 }
 
 void registerCpuPasses() {
-  for (auto create :
-       {createPackWeightsPass, createChooseSchedulesPass,
-        createScheduleKernelsPass, createVectorizePass, createLowerMathPass})
-    registerPass([=] { return create({}); });
-  registerComplexExpansionPass();
-  registerLoweringToLLVMPasses();
+  registerCpuLoweringPasses();
   PassPipelineRegistration<>(
       "topt-cpu-outline-kernels",
       "Internal: topt-outline-kernels, with stages grouped for a CPU",

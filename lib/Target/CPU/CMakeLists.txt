@@ -1,4 +1,4 @@
-topt_tablegen(Passes.td Target/CPU/Passes.h.inc -gen-pass-decls)
+topt_tablegen(Passes.td Target/CPU/Passes.h.inc -gen-pass-decls -name CpuLowering)
 
 topt_add_library(TensorOptCPU
   Backend.cpp

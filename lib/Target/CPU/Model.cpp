@@ -10,11 +10,15 @@ using namespace mlir::topt;
 
 CpuModel CpuModel::of(VectorSet vectors) {
   if (vectors == VectorSet::Avx2)
-    return {};
+    return {vectors};
   if (vectors == VectorSet::Avx512)
-    return {.vectorBits = 512, .vectorRegisters = 32, .hasMaskRegisters = true};
+    return {.vectors = vectors,
+            .vectorBits = 512,
+            .vectorRegisters = 32,
+            .hasMaskRegisters = true};
   bool isNeon = vectors == VectorSet::Neon;
-  return {.isX86 = vectors == VectorSet::Sse,
+  return {.vectors = vectors,
+          .isX86 = vectors == VectorSet::Sse,
           .vectorBits = 128,
           .vectorRegisters = isNeon ? 32 : 16,
           .hasFma = isNeon,

@@ -24,6 +24,7 @@ struct CpuModel {
     return vectorBits / elementBits;
   }
 
+  VectorSet vectors;
   bool isX86 = true;
   int64_t vectorBits = 256;
   int64_t vectorRegisters = 16;

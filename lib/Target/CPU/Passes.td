@@ -5,7 +5,16 @@
 
 include "mlir/Pass/PassBase.td"
 
-def CpuPackWeights : Pass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
+def ModelOption : Option<"vectors", "model", "::mlir::topt::VectorSet",
+    "VectorSet::Avx2", "The kind of CPU", "::llvm::cl::values(" #
+    !interleave(!foreach(kind, ["Sse", "Avx2", "Avx512", "Neon", "Generic"],
+      "clEnumValN(VectorSet::" # kind # ", \"" # !tolower(kind) # "\", \"\")"), ", ") # ")">;
+
+class ModelPass<string name, string op = "::mlir::ModuleOp"> : Pass<name, op> {
+  let options = [ModelOption];
+}
+
+def CpuPackWeights : ModelPass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
   let summary = "Internal: packs a product's unchanging operand once";
   let description = [{
     A product packs its column operand into panels on every run. A constant is
@@ -15,7 +24,7 @@ def CpuPackWeights : Pass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def CpuChooseSchedules : Pass<"topt-cpu-choose-schedules", "::mlir::ModuleOp"> {
+def CpuChooseSchedules : ModelPass<"topt-cpu-choose-schedules"> {
   let summary = "Internal: decides the tiles, tasks, lanes and packing of each kernel";
   let description = [{
     Writes a `#topt_kernel.schedule` on each kernel that has none, completes one
@@ -26,7 +35,7 @@ def CpuChooseSchedules : Pass<"topt-cpu-choose-schedules", "::mlir::ModuleOp"> {
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
 }
 
-def CpuScheduleKernels : Pass<"topt-cpu-schedule", "::mlir::ModuleOp"> {
+def CpuScheduleKernels : ModelPass<"topt-cpu-schedule"> {
   let summary = "Internal: emits each kernel as its schedule says";
   let description = [{
     The tiles are dealt out as the tasks of an `scf.forall`. Each stage computes
@@ -45,7 +54,7 @@ def CpuNameEntries : Pass<"topt-cpu-name-entries", "::mlir::ModuleOp"> {
   let summary = "Internal: move public functions out of the C library's namespace";
   let description = [{
     A public `@f` becomes `@topt_entry_f`, so that it may be called `exp` or
-    `main`.
+    `main`. It runs before anything declares a function of that library.
   }];
 }
 
@@ -59,7 +68,7 @@ def CpuExpandComplex : Pass<"topt-cpu-expand-complex", "::mlir::ModuleOp"> {
     "::mlir::math::MathDialect"];
 }
 
-def CpuVectorize : Pass<"topt-cpu-vectorize", "::mlir::ModuleOp"> {
+def CpuVectorize : ModelPass<"topt-cpu-vectorize"> {
   let summary = "Internal: run the iterations of topt_kernel.lanes in vectors";
   let description = [{
     Each value of a body is uniform, linear in the lane, or varying, and only a
@@ -77,6 +86,8 @@ def CpuLowerMath : Pass<"topt-cpu-lower-math", "::mlir::ModuleOp"> {
     Common functions become polynomials in line, and the others call libmvec or
     libm. Conversions to and from 16-bit floats are expanded too.
   }];
+  let options = [ModelOption, Option<"hasFma", "fma", "bool", "true",
+    "Whether the target multiplies and adds in one instruction">];
   let dependentDialects = ["::mlir::arith::ArithDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
@@ -127,7 +138,7 @@ def CpuBindRuntime : Pass<"topt-cpu-bind-runtime", "::mlir::ModuleOp"> {
     "::mlir::LLVM::LLVMDialect"];
 }
 
-def CpuConvertToLLVM : Pass<"topt-cpu-convert-to-llvm", "::mlir::ModuleOp"> {
+def CpuConvertToLLVM : ModelPass<"topt-cpu-convert-to-llvm"> {
   let summary = "Internal: convert code on pointers to the LLVM dialect";
   let description = [{
     Applies upstream's patterns, and marks small functions for inlining.

@@ -6,37 +6,31 @@
 #include "Kernels/Fusion/Grouping.h"
 #include "Kernels/Passes.h"
 #include "Runtime/Gpu/Call.h"
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 #include "Target/GPU/Costs.h"
-#include "Target/GPU/LLVM/Passes.h"
 #include "Target/GPU/Loader/Kernels.h"
 #include "Target/GPU/Loader/Memory.h"
-#include "Target/GPU/Loader/Program.h"
 #include "Target/GPU/Lowerings/Lowerings.h"
-#include "Target/GPU/Schedule/Passes.h"
+#include "Target/GPU/Passes.h"
 #include "Target/GPU/Threads.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::topt {
 
 using tensor_opt::runtime::Device;
 
-static Values lowerForGpu(Lowering &l, Operation *op) {
+static Values lowerIfBetter(Lowering &l, Operation *op) {
   return TypeSwitch<Operation *, Values>(op)
-      .Case([&](ReduceOp op) { return lowerReduceForGpu(l, op); })
-      .Case([&](ScanOp op) { return lowerScanForGpu(l, op); })
-      .Case([&](ScatterOp op) { return lowerScatterForGpu(l, op); })
-      .Case([&](SortOp op) { return lowerSortForGpu(l, op); })
-      .Case([&](TopKOp op) { return lowerTopKForGpu(l, op); })
-      .Case([&](TridiagonalSolveOp op) {
-        return lowerTridiagonalSolveForGpu(l, op);
-      })
+      .Case<ReduceOp, ScanOp, ScatterOp, SortOp, TopKOp, TridiagonalSolveOp>(
+          [&](auto op) { return lowerForGpu(l, op); })
       .Default(Values());
 }
 
-constexpr TargetLowerings kGpuLowerings{lowerForGpu, registerThreadDialects};
+constexpr TargetLowerings kGpuLowerings{lowerIfBetter, registerThreadDialects};
 constexpr GroupingPolicy kGpuGrouping{getGpuWork, toleratesSharingOnGpu,
                                       kLaunchWork / 2};
 
@@ -73,7 +67,7 @@ public:
   }
 
   bool isScheduled(ModuleOp module) const override {
-    return hasKernels(module);
+    return !module.getOps<gpu::GPUModuleOp>().empty();
   }
 
   void addDeviceLowering(OpPassManager &pm) const override {
@@ -81,7 +75,7 @@ public:
   }
 
   void registerTranslations(DialectRegistry &registry) const override {
-    registerNVVMTranslation(registry);
+    registerNVVMDialectTranslation(registry);
   }
 
   std::unique_ptr<llvm::Module>
@@ -105,7 +99,7 @@ public:
   }
 
   void addHostLowering(OpPassManager &pm) const override {
-    pm.addPass(createNameEntriesPass());
+    pm.addPass(createCpuNameEntries());
     addLoweringToPointers(pm);
   }
 
@@ -134,8 +128,7 @@ openGpuBackend(tensor_opt::Target target) {
 }
 
 void registerGpuPasses() {
-  registerGpuSchedulePasses();
-  registerGpuLLVMPasses();
+  registerGpuLoweringPasses();
   PassPipelineRegistration<>(
       "topt-gpu-convert-to-linalg",
       "Internal: scan, sort, scatter and solve with threads that cooperate",

@@ -1,5 +1,4 @@
-topt_tablegen(LLVM/Passes.td Target/GPU/LLVM/Passes.h.inc -gen-pass-decls -name GpuLLVM)
-topt_tablegen(Schedule/Passes.td Target/GPU/Schedule/Passes.h.inc -gen-pass-decls -name GpuSchedule)
+topt_tablegen(Passes.td Target/GPU/Passes.h.inc -gen-pass-decls -name GpuLowering)
 
 topt_add_library(TensorOptGPU WITH_OPS
   Backend.cpp

@@ -1,6 +1,6 @@
 // RUN: tensor-opt %s --topt-cpu-lower-math | FileCheck %s
 // RUN: tensor-opt %s --topt-cpu-lower-math=model=avx512 | FileCheck %s --check-prefix=AVX512
-// RUN: tensor-opt %s --topt-cpu-lower-math=model=sse | FileCheck %s --check-prefix=SSE
+// RUN: tensor-opt %s --topt-cpu-lower-math="model=sse fma=false" | FileCheck %s --check-prefix=SSE
 // RUN: tensor-opt %s --topt-cpu-lower-math=model=neon | FileCheck %s --check-prefix=OTHER
 
 // CHECK-LABEL: func @inline_where_there_is_fma

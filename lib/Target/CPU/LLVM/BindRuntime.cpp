@@ -8,9 +8,8 @@
 
 #include "Dialect/Marks.h"
 #include "Runtime/Context.h"
-#include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
-#include "Target/CPU/LLVM/Scratch.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -324,7 +323,6 @@ static LogicalResult verifyBindable(Operation *op) {
 namespace {
 
 struct BindRuntime : topt::impl::CpuBindRuntimeBase<BindRuntime> {
-
   void runOnOperation() final {
     auto verify = [](Operation *op) { return WalkResult(verifyBindable(op)); };
     if (getOperation().walk(verify).wasInterrupted())

@@ -2,14 +2,12 @@
 
 #include "Target/CPU/LLVM/ConvertToLLVM.h"
 
-#include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
-#include "Target/CPU/LLVM/Trips.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
@@ -179,24 +177,29 @@ static void lowerControlFlow(ModuleOp module) {
     (void)applicator.matchAndRewrite(op, rewriter);
 }
 
+void topt::populateArithmeticToLLVM(const LLVMTypeConverter &converter,
+                                    RewritePatternSet &patterns) {
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns,
+                                       /*approximateLog1p=*/false);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+}
+
 static LogicalResult applyUpstreamPatterns(ModuleOp module,
                                            LLVMTypeConverter &converter) {
   MLIRContext *context = module.getContext();
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
   vector::populateVectorMaskMaterializationPatterns(
       patterns, /*force32BitVectorIndices=*/true);
   vector::populateVectorMaskOpLoweringPatterns(patterns);
   vector::populateVectorStepLoweringPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(converter, patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
-  populateMathToLLVMConversionPatterns(converter, patterns,
-                                       /*approximateLog1p=*/false);
-  populateVectorToLLVMConversionPatterns(converter, patterns);
-  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateArithmeticToLLVM(converter, patterns);
 
   ConversionTarget target(*context);
   target.addLegalDialect<LLVM::LLVMDialect>();
@@ -251,18 +254,13 @@ LogicalResult LLVMConversion::convert(ModuleOp part) const {
 namespace {
 
 struct ConvertToLLVM : topt::impl::CpuConvertToLLVMBase<ConvertToLLVM> {
-  explicit ConvertToLLVM(const CpuModel &target = {}) : target(target) {}
+  using Base::Base;
 
   void runOnOperation() final {
-    if (failed(LLVMConversion(getOperation(), target).convert(getOperation())))
+    LLVMConversion conversion(getOperation(), CpuModel::of(vectors));
+    if (failed(conversion.convert(getOperation())))
       signalPassFailure();
   }
-
-  CpuModel target;
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createConvertToLLVMPass(const CpuModel &target) {
-  return std::make_unique<ConvertToLLVM>(target);
-}

@@ -5,9 +5,13 @@
 
 #include "Target/CPU/Model.h"
 
-#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 
 namespace mlir::topt {
+
+/// For the ops on scalars and vectors, and the branches, of any target.
+void populateArithmeticToLLVM(const LLVMTypeConverter &converter,
+                              RewritePatternSet &patterns);
 
 /// What `topt-cpu-convert-to-llvm` does. It decides on seeing the whole
 /// program, so that the parts of that can be converted on several threads.

@@ -8,8 +8,8 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
-#include "Target/CPU/LLVM/Passes.h"
 #include "Target/CPU/LLVM/Pointers.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -284,7 +284,6 @@ LogicalResult BufferLowering::run() {
 namespace {
 
 struct LowerBuffers : topt::impl::CpuLowerBuffersBase<LowerBuffers> {
-
   void runOnOperation() final {
     if (failed(BufferLowering(getOperation()).run()))
       signalPassFailure();

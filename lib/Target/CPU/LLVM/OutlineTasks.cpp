@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -142,7 +142,6 @@ static void outlineParts(func::FuncOp function, SymbolTable &symbols) {
 namespace {
 
 struct OutlineTasks : topt::impl::CpuOutlineTasksBase<OutlineTasks> {
-
   void runOnOperation() final {
     SmallVector<scf::ForallOp> loops;
     getOperation().walk([&](scf::ForallOp loop) { loops.push_back(loop); });

@@ -1,12 +1,11 @@
 //===- Passes.cpp - From loops over buffers to the LLVM dialect -----------===//
 
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::topt {
-#define GEN_PASS_DECL
 #define GEN_PASS_DEF_CPUNAMEENTRIES
 #include "Target/CPU/Passes.h.inc"
 } // namespace mlir::topt
@@ -23,7 +22,6 @@ std::string topt::getEntrySymbol(StringRef name) {
 namespace {
 
 struct NameEntries : topt::impl::CpuNameEntriesBase<NameEntries> {
-
   // Calls were inlined long ago, so nothing refers to a public function.
   void runOnOperation() final {
     for (auto function : getOperation().getOps<func::FuncOp>())
@@ -34,24 +32,10 @@ struct NameEntries : topt::impl::CpuNameEntriesBase<NameEntries> {
 
 } // namespace
 
-std::unique_ptr<Pass> topt::createNameEntriesPass() {
-  return std::make_unique<NameEntries>();
-}
-
 void topt::addLoweringToPointers(OpPassManager &pm) {
   pm.addPass(createCpuTidy());
   pm.addPass(createCpuCountTrips());
   pm.addPass(createCpuOutlineTasks());
   pm.addPass(createCpuLowerBuffers());
   pm.addPass(createCpuBindRuntime());
-}
-
-void topt::registerLoweringToLLVMPasses() {
-  registerPass(createNameEntriesPass);
-  registerPass(createCpuTidy);
-  registerPass(createCpuCountTrips);
-  registerPass(createCpuOutlineTasks);
-  registerPass(createCpuLowerBuffers);
-  registerPass(createCpuBindRuntime);
-  registerPass([] { return createConvertToLLVMPass(); });
 }

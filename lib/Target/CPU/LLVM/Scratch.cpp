@@ -1,8 +1,7 @@
 //===- Scratch.cpp - Where a function's temporaries live ------------------===//
 
-#include "Target/CPU/LLVM/Scratch.h"
-
 #include "Target/CPU/LLVM/Pointers.h"
+#include "Target/CPU/Passes.h"
 #include "TensorOpt/Runtime/ABI.h"
 
 #include "mlir/Interfaces/DataLayoutInterfaces.h"

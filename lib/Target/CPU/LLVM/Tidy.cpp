@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -39,21 +39,17 @@ static void tidy(Block &block, Constants &constants) {
   }
 }
 
-static void tidy(func::FuncOp function) {
-  Constants constants;
-  for (Block &block : function)
-    tidy(block, constants);
-  for (arith::ConstantOp constant : llvm::make_second_range(constants))
-    function.front().push_front(constant);
-}
-
 namespace {
 
 struct Tidy : topt::impl::CpuTidyBase<Tidy> {
-
   void runOnOperation() final {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      tidy(function);
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      Constants constants;
+      for (Block &block : function)
+        tidy(block, constants);
+      for (arith::ConstantOp constant : llvm::make_second_range(constants))
+        function.front().push_front(constant);
+    }
   }
 };
 

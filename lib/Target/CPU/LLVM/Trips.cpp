@@ -8,10 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/LLVM/Trips.h"
-
 #include "Dialect/Marks.h"
-#include "Target/CPU/LLVM/Passes.h"
+#include "Target/CPU/Passes.h"
 #include "Target/CPU/Vectorize/Indices.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -69,7 +67,6 @@ static void countTrips(scf::ForOp loop, int64_t step, Ranges &ranges) {
 namespace {
 
 struct CountTrips : topt::impl::CpuCountTripsBase<CountTrips> {
-
   void runOnOperation() final {
     Ranges ranges;
     getOperation().walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {

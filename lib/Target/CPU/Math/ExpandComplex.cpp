@@ -2,7 +2,7 @@
 
 #include "Dialect/Kernel/KernelOps.h"
 #include "Math/Complex.h"
-#include "Target/CPU/Math/Passes.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -76,6 +76,10 @@ struct ExpandScalarOp : ConversionPattern {
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
                   ConversionPatternRewriter &rewriter) const override {
+    if (isa<kernel::YieldOp>(op)) {
+      rewriter.replaceOpWithNewOp<kernel::YieldOp>(op, flatten(operands));
+      return success();
+    }
     Emitter e(op->getLoc(), rewriter);
     Scalars parts = expand(e, op, operands);
     if (parts.empty())
@@ -119,18 +123,6 @@ struct ExpandLanes : OpConversionPattern<kernel::LanesOp> {
   }
 };
 
-struct ExpandLanesYield : OpConversionPattern<kernel::YieldOp> {
-  using OpConversionPattern::OpConversionPattern;
-
-  LogicalResult
-  matchAndRewrite(kernel::YieldOp op, OneToNOpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOpWithNewOp<kernel::YieldOp>(op,
-                                                 flatten(adaptor.getValues()));
-    return success();
-  }
-};
-
 } // namespace
 
 static bool touchesComplex(Operation *op) {
@@ -154,8 +146,7 @@ static LogicalResult expandFunctions(ArrayRef<Operation *> functions) {
   });
 
   RewritePatternSet patterns(context);
-  patterns.add<ExpandScalarOp, ExpandLanes, ExpandLanesYield>(converter,
-                                                              context);
+  patterns.add<ExpandScalarOp, ExpandLanes>(converter, context);
   scf::populateSCFStructuralTypeConversions(converter, patterns);
   populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                  converter);
@@ -174,7 +165,6 @@ static LogicalResult expandFunctions(ArrayRef<Operation *> functions) {
 namespace {
 
 struct ExpandComplex : topt::impl::CpuExpandComplexBase<ExpandComplex> {
-
   void runOnOperation() final {
     auto stopAtComplex = [](Operation *op) {
       return touchesComplex(op) ? WalkResult::interrupt()
@@ -192,9 +182,3 @@ struct ExpandComplex : topt::impl::CpuExpandComplexBase<ExpandComplex> {
 };
 
 } // namespace
-
-void topt::addComplexExpansion(OpPassManager &pm) {
-  pm.addPass(std::make_unique<ExpandComplex>());
-}
-
-void topt::registerComplexExpansionPass() { PassRegistration<ExpandComplex>(); }

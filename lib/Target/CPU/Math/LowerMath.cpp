@@ -9,7 +9,7 @@
 #include "Math/Real.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
-#include "Target/CPU/ModelPass.h"
+#include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -188,11 +188,13 @@ Scalar MathLowering::complete(Operation *op, const Scalars &x,
 
 namespace {
 
-struct LowerMath : ModelPass<topt::impl::CpuLowerMathBase<LowerMath>> {
-  using ModelPass::ModelPass;
+struct LowerMath : topt::impl::CpuLowerMathBase<LowerMath> {
+  using Base::Base;
 
   void runOnOperation() final {
-    MathLowering lowering(getOperation(), getModel());
+    CpuModel target = CpuModel::of(vectors);
+    target.hasFma = hasFma;
+    MathLowering lowering(getOperation(), target);
     for (Operation &function : getOperation())
       lowering.survey(&function);
     for (Operation &function : getOperation())
@@ -201,7 +203,3 @@ struct LowerMath : ModelPass<topt::impl::CpuLowerMathBase<LowerMath>> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createLowerMathPass(const CpuModel &model) {
-  return std::make_unique<LowerMath>(model);
-}

@@ -43,10 +43,6 @@ std::optional<size_t> findAxis(ArrayRef<Axis> axes, unsigned loop) {
   return std::nullopt;
 }
 
-LoopSet getParallelLoops(const StageInfo &stage) {
-  return loopBit(stage.getShape().size()) - 1;
-}
-
 Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
               ArrayRef<Access> accesses, LoopSet exposed) {
   Axes axes;
@@ -94,18 +90,13 @@ NestBody NestBody::of(const StageInfo &stage) {
                 stage.hasLoops() || !stage.getReduced().empty()};
   body.hasPolynomials = evaluatesPolynomials(stage);
   if (isa<kernel::StageOp>(stage.getOp())) {
-    SmallVector<int64_t> strides = computeSuffixProduct(stage.getShape());
-    strides.resize(stage.getLoops().size());
-    int64_t terms = ShapedType::getNumElements(stage.getReduced());
-    body.addStore(strides, 1 / std::max(1.0, static_cast<double>(terms)));
+    Access &store = body.accesses.emplace_back();
+    store.strides = computeSuffixProduct(stage.getShape());
+    store.strides.resize(stage.getLoops().size());
+    store.repeats =
+        1 / std::max(1.0, stage.countPoints(~stage.getParallelLoops()));
   }
   return body;
-}
-
-void NestBody::addStore(ArrayRef<int64_t> strides, double repeats) {
-  accesses.push_back({.op = nullptr,
-                      .strides = llvm::to_vector<4>(strides),
-                      .repeats = repeats});
 }
 
 /// For one point, in simple operations.

@@ -45,8 +45,6 @@ using Axes = SmallVector<Axis, 4>;
 /// The one of `axes` that `loop` is part of.
 std::optional<size_t> findAxis(ArrayRef<Axis> axes, unsigned loop);
 
-LoopSet getParallelLoops(const StageInfo &stage);
-
 /// The fewest axes that cover those of `loops` that iterate in `box`, such that
 /// `accesses` keep constant strides and no index in `exposed` needs a division.
 Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
@@ -63,7 +61,6 @@ struct NestBody {
   bool hasPolynomials = false;
 
   static NestBody of(const StageInfo &stage);
-  void addStore(ArrayRef<int64_t> strides, double repeats = 1);
 };
 
 struct LanePlan {

@@ -21,10 +21,6 @@ public:
   bool hasOtherUse = false;
 
 private:
-  IndexExpr getIndex(Value value) {
-    auto found = indices.find(value);
-    return found == indices.end() ? algebra.of(value) : found->second;
-  }
   bool cutAt(arith::CmpIOp test);
 
   const StageInfo &stage;
@@ -32,13 +28,12 @@ private:
   int64_t extent;
   IndexAlgebra algebra;
   IndexExpr index;
-  DenseMap<Value, IndexExpr> indices;
 };
 } // namespace
 
 /// False unless `test` compares the index with a constant.
 bool CutFinder::cutAt(arith::CmpIOp test) {
-  IndexExpr difference = getIndex(test.getLhs()) - getIndex(test.getRhs());
+  IndexExpr difference = algebra.of(test.getLhs()) - algebra.of(test.getRhs());
   for (int64_t sign : {1, -1}) {
     std::optional<int64_t> root = (index - difference * sign).getConstant();
     if (!root)
@@ -61,11 +56,8 @@ double CutFinder::visit(Block &block) {
   };
   double cost = 0;
   for (Operation &op : block) {
-    if (std::optional<IndexExpr> result = algebra.interpret(
-            &op, [&](Value value) { return getIndex(value); })) {
-      indices[op.getResult(0)] = *result;
+    if (algebra.follow(&op))
       continue;
-    }
     if (!isa<kernel::ReadOp>(op) &&
         llvm::any_of(op.getOperands(), followsLoop)) {
       auto test = dyn_cast<arith::CmpIOp>(op);

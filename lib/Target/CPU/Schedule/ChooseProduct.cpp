@@ -16,7 +16,7 @@ static bool isCompact(const StageTile &in, const Access &read, int64_t terms) {
   // Up to this stride, the lines that one panel skips serve the next ones.
   constexpr int64_t kCompactBytes = 8 * CpuModel::kLineBytes;
   int64_t stride = std::abs(read.strides.back()) * getElementBytes(in.stage);
-  return !(read.irregular & ~getParallelLoops(in.stage)) &&
+  return !(read.irregular & ~in.stage.getParallelLoops()) &&
          (stride <= kCompactBytes ||
           stride * terms <= getCachedBytes(in.target));
 }

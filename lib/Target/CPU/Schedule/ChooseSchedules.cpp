@@ -2,8 +2,7 @@
 
 #include "Kernels/Buffers/Temporaries.h"
 #include "Target/CPU/Costs.h"
-#include "Target/CPU/ModelPass.h"
-#include "Target/CPU/Schedule/KernelSchedule.h"
+#include "Target/CPU/Passes.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -61,8 +60,7 @@ static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
   double certain = 0;
   for (KernelOp kernel : kernels) {
     Runs runs = countRuns(launches[kernel.getNameAttr()]);
-    for (Operation *op : kernel.getStages()) {
-      StageInfo stage(op);
+    for (const StageInfo &stage : analyzeStages(kernel)) {
       works.push_back(runs.most * getWork(stage));
       // The work of a sort, say, may be far less than it seems.
       certain += stage.hasLoops() ? 0 : runs.least * getWork(stage);
@@ -127,9 +125,7 @@ static kernel::ScheduleAttr chooseTiles(KernelOp kernel,
 /// Chooses whatever the schedule of `kernel` leaves open.
 static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
                            const CpuModel &target) {
-  std::vector<StageInfo> stages;
-  for (Operation *stage : kernel.getStages())
-    stages.emplace_back(stage);
+  std::vector<StageInfo> stages = analyzeStages(kernel);
   if (!kernel.getScheduleAttr())
     kernel.setScheduleAttr(chooseTiles(kernel, stages, target));
   kernel::ScheduleAttr tiles = kernel.getScheduleAttr();
@@ -155,33 +151,25 @@ static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
       tiles.getSplitsTerms(), b.getArrayAttr(chosen)));
 }
 
-} // namespace mlir::topt::cpu
-
-namespace mlir::topt {
 namespace {
-struct ChooseSchedules
-    : ModelPass<topt::impl::CpuChooseSchedulesBase<ChooseSchedules>> {
-  using ModelPass::ModelPass;
+struct ChooseSchedules : topt::impl::CpuChooseSchedulesBase<ChooseSchedules> {
+  using Base::Base;
 
   void runOnOperation() override {
-    CpuModel target = getModel();
-    cpu::Launches launches = cpu::findLaunches(getOperation());
+    CpuModel target = CpuModel::of(vectors);
+    Launches launches = findLaunches(getOperation());
     auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
-    cpu::MinorWork minor = cpu::findMinorWork(kernels, launches);
+    MinorWork minor = findMinorWork(kernels, launches);
     for (KernelOp kernel : kernels) {
       if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
         continue;
-      double runs = cpu::countRuns(launches[kernel.getNameAttr()]).most;
-      cpu::chooseSchedule(
-          kernel, {minor.forScalars / runs, minor.forOneRegister / runs},
-          target);
+      double runs = countRuns(launches[kernel.getNameAttr()]).most;
+      chooseSchedule(kernel,
+                     {minor.forScalars / runs, minor.forOneRegister / runs},
+                     target);
     }
   }
 };
 } // namespace
 
-std::unique_ptr<Pass> createChooseSchedulesPass(const CpuModel &model) {
-  return std::make_unique<ChooseSchedules>(model);
-}
-
-} // namespace mlir::topt
+} // namespace mlir::topt::cpu

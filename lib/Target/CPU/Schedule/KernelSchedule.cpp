@@ -1,7 +1,5 @@
 //===- KernelSchedule.cpp - One kernel as tasks, tiles and loops ----------===//
 
-#include "Target/CPU/Schedule/KernelSchedule.h"
-
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Combiners.h"
@@ -11,7 +9,6 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::topt::cpu {
 
@@ -39,8 +36,7 @@ static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
     });
   };
   if (!schedule)
-    return inits.empty() ? emitPlainMap(t, stage)
-                         : emitPlainReduction(t, stage, inits);
+    return emitPlain(t, stage, inits);
   if (auto map = dyn_cast<kernel::MapScheduleAttr>(schedule))
     return emitBy(emitMap, map);
   if (auto product = dyn_cast<kernel::ProductScheduleAttr>(schedule))
@@ -117,20 +113,6 @@ void visitBoxes(
   draft.erase();
 }
 
-/// Where the part of a result of `stage` that belongs to `tile` lies.
-static Placement placeTile(Value buffer, const StageInfo &stage,
-                           const Box &tile) {
-  SmallVector<int64_t> global = computeSuffixProduct(stage.getShape());
-  SmallVector<int64_t> local = computeSuffixProduct(getMaxSizes(
-      ArrayRef<Span>(completeBox(stage, tile)).take_front(global.size())));
-  Placement placement{buffer};
-  for (auto [range, from, to] : llvm::zip(tile, global, local)) {
-    placement.offset += range.begin * -to;
-    placement.corrections.push_back(to - from);
-  }
-  return placement;
-}
-
 static void emitTiles(TileEmitter &t, KernelOp kernel,
                       ArrayRef<StageInfo> stages) {
   if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
@@ -150,7 +132,8 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
     for (const StageInfo &stage : stages) {
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
-          t.place(result, placeTile(buffers[*slot], stage, tile));
+          t.placeTile(result, {buffers[*slot]}, stage, getOrigin(tile),
+                      getMaxSizes(tile));
       Attribute schedule = getStageSchedule(kernel, &stage - stages.data());
       t.apart(schedule ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
         emitStage(t, stage, completeBox(stage, tile), schedule,
@@ -183,7 +166,7 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
         t, getBufferType(pieces * results, getElementTypeOrSelf(tensor))));
   auto placePiece = [&](const IndexExpr &piece) {
     for (auto [tensor, partial] : llvm::zip(tensors, partials))
-      t.place(tensor, {partial, piece * results});
+      t.place(tensor, {.buffer = partial, .offset = piece * results});
   };
   t.forTasks(pieces, [&](const IndexExpr &piece) {
     Box box = completeTerms(stage, getTile(t, tiling, piece));
@@ -206,7 +189,7 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
     t.storeResults(stage, totals);
   };
   Axes axes =
-      formAxes(stage, completeBox(stage), getParallelLoops(stage), {}, 0);
+      formAxes(stage, completeBox(stage), stage.getParallelLoops(), {}, 0);
   if (axes.empty())
     return combinePieces();
   NestBody body{.widestBits = stage.getWidestBits()};
@@ -229,9 +212,7 @@ LogicalResult emitKernel(KernelOp kernel, const DenseMap<Value, Value> &buffers,
   if (schedule && schedule.getStages().empty())
     return kernel.emitOpError("has a schedule without stages, which "
                               "topt-cpu-choose-schedules would add");
-  std::vector<StageInfo> stages;
-  for (Operation *stage : kernel.getStages())
-    stages.emplace_back(stage);
+  std::vector<StageInfo> stages = analyzeStages(kernel);
   TileEmitter t(kernel.front().getTerminator(), target);
   for (auto [tensor, buffer] : buffers)
     t.place(tensor, {buffer});

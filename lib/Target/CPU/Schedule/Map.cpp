@@ -103,11 +103,6 @@ void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box,
   t.forAxes(axes, [&] { t.forLanes(lanes, plan.width, instance); });
 }
 
-void emitPlainMap(TileEmitter &t, const StageInfo &stage) {
-  t.forAxes(formAxes(stage, completeBox(stage), ~LoopSet{0}, {}, ~LoopSet{0}),
-            [&] { t.emitInstance(stage); });
-}
-
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
                                     const CpuModel &target) {
   // A few cache lines in each direction.

@@ -1,7 +1,7 @@
 //===- PackWeights.cpp - Packs a product's unchanging operand once --------===//
 
 #include "Kernels/Rebuilder.h"
-#include "Target/CPU/ModelPass.h"
+#include "Target/CPU/Passes.h"
 #include "Target/CPU/Schedule/RegisterTile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -139,11 +139,11 @@ static void readPacked(StageOp stage, ReadOp read, const Weights &weights,
 }
 
 namespace {
-struct PackWeights : ModelPass<topt::impl::CpuPackWeightsBase<PackWeights>> {
-  using ModelPass::ModelPass;
+struct PackWeights : topt::impl::CpuPackWeightsBase<PackWeights> {
+  using Base::Base;
 
   void runOnOperation() override {
-    CpuModel target = getModel();
+    CpuModel target = CpuModel::of(vectors);
     bool changed = false;
     getOperation().walk([&](StageOp stage) {
       if (!stage.isReduction())
@@ -170,7 +170,3 @@ struct PackWeights : ModelPass<topt::impl::CpuPackWeightsBase<PackWeights>> {
   }
 };
 } // namespace
-
-std::unique_ptr<Pass> topt::createPackWeightsPass(const CpuModel &model) {
-  return std::make_unique<PackWeights>(model);
-}

@@ -45,7 +45,7 @@ private:
   Scalar evaluateBelow(const Operand &operand, const IndexExpr &index,
                        const IndexExpr &size);
   Axes getTermAxes(const Operand &operand) const {
-    return formAxes(stage, block, ~getParallelLoops(stage), operand.accesses,
+    return formAxes(stage, block, ~stage.getParallelLoops(), operand.accesses,
                     stage.getExposedLoops());
   }
   IndexExpr locateRow(const Span &strip, const IndexExpr &row) const;

@@ -104,9 +104,7 @@ Box ProductEmitter::getNeededTerms(const Axis &strip, const Axis &panel) {
     if (axis->shape.size() == 1)
       needed[axis->firstLoop] = {axis->origin + axis->range.begin,
                                  axis->range.size, axis->range.maxSize};
-  Point current = t.point;
   needed[last] = narrow(t, stage, needed, last, 1);
-  t.point = current;
   t.point[last] = needed[last].begin;
   return needed;
 }
@@ -134,7 +132,7 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
   // The place in the panel is carried along: no addressing mode scales by so
   // much.
   Box needed = getNeededTerms(strip, panel);
-  Axes terms = formAxes(stage, needed, ~getParallelLoops(stage), direct, 0);
+  Axes terms = formAxes(stage, needed, ~stage.getParallelLoops(), direct, 0);
   IndexExpr panelStart = inColumns.begin * plan.countTerms();
   IndexExpr skipped = needed.back().begin - block.back().begin;
   sums.push_back(t.materialize(panelStart + skipped * tile.columns));

@@ -44,7 +44,7 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
   plan.outerRowAxes.erase(longest);
   plan.columnAxis = columnAxes.pop_back_val();
   plan.outerAxes = formAxes(
-      stage, box, getParallelLoops(stage) & ~(product.rows | product.columns),
+      stage, box, stage.getParallelLoops() & ~(product.rows | product.columns),
       stage.getAccesses(), stage.getExposedLoops());
   plan.outerAxes.append(columnAxes);
   plan.isPrepacked = getPanelWidth(stage) != 0;

@@ -100,9 +100,9 @@ private:
 
 struct ReductionPlan {
   ReductionPlan(const StageInfo &stage, const Box &box, const NestBody &body)
-      : parallel(formAxes(stage, box, getParallelLoops(stage), body.accesses,
+      : parallel(formAxes(stage, box, stage.getParallelLoops(), body.accesses,
                           stage.getExposedLoops())),
-        reduced(formAxes(stage, box, ~getParallelLoops(stage), body.accesses,
+        reduced(formAxes(stage, box, ~stage.getParallelLoops(), body.accesses,
                          stage.getExposedLoops())) {}
 
   Axes getAll() const {
@@ -377,14 +377,15 @@ void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
   t.forAxes(plan.parallel, reducePoint);
 }
 
-void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
-                        const Scalars &inits) {
+void emitPlain(TileEmitter &t, const StageInfo &stage, const Scalars &inits) {
   auto form = [&](LoopSet loops) {
     return formAxes(stage, completeBox(stage), loops, {}, ~LoopSet{0});
   };
-  t.forAxes(form(getParallelLoops(stage)), [&] {
+  t.forAxes(form(stage.getParallelLoops()), [&] {
+    if (inits.empty())
+      return t.emitInstance(stage);
     t.storeResults(stage, TermFolder(t, stage).fold(
-                              form(~getParallelLoops(stage)), inits));
+                              form(~stage.getParallelLoops()), inits));
   });
 }
 

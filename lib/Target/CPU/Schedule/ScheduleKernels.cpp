@@ -3,8 +3,8 @@
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Rebuilder.h"
-#include "Target/CPU/ModelPass.h"
-#include "Target/CPU/Schedule/KernelSchedule.h"
+#include "Target/CPU/Passes.h"
+#include "Target/CPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -103,12 +103,11 @@ static LogicalResult schedule(KernelOp kernel,
 }
 
 namespace {
-struct ScheduleKernels
-    : ModelPass<topt::impl::CpuScheduleKernelsBase<ScheduleKernels>> {
-  using ModelPass::ModelPass;
+struct ScheduleKernels : topt::impl::CpuScheduleKernelsBase<ScheduleKernels> {
+  using Base::Base;
 
   void runOnOperation() override {
-    CpuModel target = getModel();
+    CpuModel target = CpuModel::of(vectors);
     cpu::Launches launches = cpu::findLaunches(getOperation());
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
       if (failed(schedule(kernel, launches[kernel.getNameAttr()], target)))
@@ -116,7 +115,3 @@ struct ScheduleKernels
   }
 };
 } // namespace
-
-std::unique_ptr<Pass> topt::createScheduleKernelsPass(const CpuModel &model) {
-  return std::make_unique<ScheduleKernels>(model);
-}

@@ -1,4 +1,4 @@
-//===- Schedules.h - How one tile of each kind of stage is computed -------===//
+//===- Schedules.h - How kernels, and each kind of stage, are computed ----===//
 //
 // Each kind has a function that chooses its attribute for the `box` of a tile,
 // and one that emits what any such attribute says, or refuses it.
@@ -12,6 +12,28 @@
 
 namespace mlir::topt::cpu {
 
+// Kernels.
+
+using Launches = DenseMap<StringAttr, SmallVector<kernel::LaunchOp>>;
+/// Those of each kernel, by its name.
+Launches findLaunches(ModuleOp module);
+
+/// Gives `visit` each of `stages` with the box that it will be emitted for in
+/// the tiles of `kernel`, if it skips points by the `skipBlocks` that suit it.
+void visitBoxes(KernelOp kernel, ArrayRef<StageInfo> stages,
+                const CpuModel &target,
+                function_ref<void(const StageInfo &, const Box &,
+                                  ArrayRef<int64_t> skipBlocks)>
+                    visit);
+
+/// Emits the code of `kernel` before its terminator: as its schedule says, or
+/// without one as scalar loops on one thread. `buffers` has the memory of each
+/// tensor that it takes or gives. Fails if a stage cannot follow its schedule.
+LogicalResult emitKernel(KernelOp kernel, const DenseMap<Value, Value> &buffers,
+                         const CpuModel &target);
+
+// Stages of any kind.
+
 /// What a stage's schedule is chosen for.
 struct StageTile {
   const StageInfo &stage;
@@ -21,6 +43,9 @@ struct StageTile {
   int64_t mostLanes;
   DenseI64ArrayAttr skipBlocks;
 };
+
+/// Scalar loops, for a stage with no schedule.
+void emitPlain(TileEmitter &t, const StageInfo &stage, const Scalars &inits);
 
 /// For each loop, the multiple of which a tile of `stage` should span.
 SmallVector<int64_t> getGranules(const StageInfo &stage,
@@ -46,7 +71,6 @@ SmallVector<int64_t> findBorders(const StageInfo &stage, size_t loop);
 kernel::MapScheduleAttr chooseMap(const StageTile &tile);
 void emitMap(TileEmitter &t, const StageInfo &stage, const Box &box,
              kernel::MapScheduleAttr schedule);
-void emitPlainMap(TileEmitter &t, const StageInfo &stage);
 SmallVector<int64_t> getMapGranules(const StageInfo &stage,
                                     const CpuModel &target);
 
@@ -56,8 +80,6 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile);
 void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
                    kernel::ReductionScheduleAttr schedule,
                    const Scalars &inits);
-void emitPlainReduction(TileEmitter &t, const StageInfo &stage,
-                        const Scalars &inits);
 SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
                                           const CpuModel &target);
 

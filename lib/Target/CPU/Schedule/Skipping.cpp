@@ -7,15 +7,7 @@ namespace mlir::topt::cpu {
 /// The slack of `bound` where `box` makes it greatest, with `loop` at 0.
 static IndexExpr getMostSlack(TileEmitter &t, const StageInfo &stage,
                               const Bound &bound, const Box &box, size_t loop) {
-  IndexExpr slack = bound.offset.value_or(0);
-  if (!bound.offset) {
-    // What the rest of the slack reads is the same at every point.
-    Point origin = t.point = getOrigin(box);
-    slack =
-        t.algebra.of(t.evaluateOnly(bound.slack, stage.getBody(), origin)[0]);
-    for (auto [index, factor] : llvm::zip(origin, bound.factors))
-      slack += index * -factor;
-  }
+  IndexExpr slack = t.getSlack(stage, bound, getOrigin(box));
   for (auto [other, span, factor] : llvm::enumerate(box, bound.factors))
     if (other != loop)
       slack += (factor > 0 ? span.begin + span.size - 1 : span.begin) * factor;

@@ -16,18 +16,18 @@ using namespace mlir::topt::cpu;
 // Memory
 //===----------------------------------------------------------------------===//
 
-std::pair<Value, Scalar> TileEmitter::locate(Value tensor, IndexExpr position) {
-  const Placement &placement = placements.at(tensor);
-  for (auto [index, correction] : llvm::zip(point, placement.corrections))
-    position += index * correction;
+std::pair<Value, Scalar> TileEmitter::locateElement(Value tensor,
+                                                    const IndexExpr &position) {
+  Placement placement = locate(tensor);
   return {placement.buffer, materialize(position + placement.offset)};
 }
 
 std::pair<Value, Scalar> TileEmitter::locateResult(const StageInfo &stage,
                                                    unsigned result) {
   ArrayRef<int64_t> shape = stage.getShape();
-  return locate(stage.getOp()->getResult(result),
-                linearize(ArrayRef(point).take_front(shape.size()), shape));
+  return locateElement(
+      stage.getOp()->getResult(result),
+      linearize(ArrayRef(point).take_front(shape.size()), shape));
 }
 
 Scalars TileEmitter::loadResults(const StageInfo &stage) {
@@ -52,7 +52,7 @@ void TileEmitter::emitInstance(const StageInfo &stage) {
   Scalars outputs;
   if (isa<kernel::ProcedureOp>(stage.getOp()))
     for (Value result : stage.getOp()->getResults())
-      outputs.push_back(wrap(placements.at(result).buffer));
+      outputs.push_back(wrap(getPlacement(result).buffer));
   storeResults(stage, evaluate(stage.getBody(), point, outputs));
 }
 
@@ -76,30 +76,26 @@ void TileEmitter::prefetch(const StageInfo &stage, kernel::ReadOp read,
                            const IndexExpr &distance) {
   Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
   auto [buffer, ahead] =
-      locate(read.getSource(), algebra.of(position) + distance);
+      locateElement(read.getSource(), algebra.of(position) + distance);
   memref::PrefetchOp::create(*this, buffer, Value(ahead), /*isWrite=*/false,
                              /*localityHint=*/3, /*isDataCache=*/true);
 }
 
 bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
-  auto getPosition = [&](auto access) {
-    return materialize(linearize(getPoint(access.getIndices(), frame),
-                                 access.getMemRefType().getShape()));
-  };
   Value result;
   if (auto read = dyn_cast<kernel::ReadOp>(op)) {
     auto [buffer, position] =
-        locate(read.getSource(), getIndex(read.getPosition(), frame));
+        locateElement(read.getSource(), getIndex(read.getPosition(), frame));
     result = op == widened.read
                  ? loadVector(buffer, position, widened.type, widened.mask)
                  : loadElement(buffer, position, read.getType());
   } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
-    result = loadElement(get(load.getMemRef(), frame), getPosition(load),
-                         load.getType());
+    result = loadElement(get(load.getMemRef(), frame),
+                         materialize(getPosition(load, frame)), load.getType());
   } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
     result = memref::AllocaOp::create(*this, getBufferType(alloca.getType()));
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
-    Scalar position = getPosition(store);
+    Scalar position = materialize(getPosition(store, frame));
     storeElement(get(store.getMemRef(), frame), position,
                  get(store.getValue(), frame));
     return true;

@@ -8,24 +8,13 @@
 
 namespace mlir::topt::cpu {
 
-/// Where a tensor, or the current tile of one, lies.
-struct Placement {
-  Value buffer;
-  /// A position in the tensor moves by `offset`, and by `corrections` for each
-  /// step of the loops that a kernel's stages share.
-  IndexExpr offset;
-  SmallVector<int64_t, 4> corrections;
-};
-
 /// What every schedule is written with.
-class TileEmitter : public Rebuilder {
+class TileEmitter : public StageEmitter {
 public:
   TileEmitter(Operation *before, const CpuModel &target)
-      : Rebuilder(before), target(target) {}
+      : StageEmitter(before), target(target) {}
 
   const CpuModel &target;
-  /// The indices of the loops of the stage being emitted.
-  Point point;
   /// Whether a schedule was refused. What was emitted is then of no use.
   bool hasRefused = false;
 
@@ -46,9 +35,6 @@ public:
 
   // Memory.
 
-  void place(Value tensor, Placement placement) {
-    placements[tensor] = std::move(placement);
-  }
   /// The buffer, and the position there, of a result's element at `point`.
   std::pair<Value, Scalar> locateResult(const StageInfo &stage,
                                         unsigned result = 0);
@@ -97,9 +83,9 @@ public:
 
 private:
   bool emitAccess(Operation *op, Frame &frame) override;
-  std::pair<Value, Scalar> locate(Value tensor, IndexExpr position);
+  std::pair<Value, Scalar> locateElement(Value tensor,
+                                         const IndexExpr &position);
 
-  DenseMap<Value, Placement> placements;
   /// During `readVector`.
   struct {
     Operation *read = nullptr;

@@ -2,10 +2,13 @@
 
 #include "Target/CPU/Vectorize/Accumulators.h"
 
+#include "Math/Real.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::topt::vectorize {
 
+using scalar::toBits;
 using Kind = arith::AtomicRMWKind;
 using Combiner = function_ref<Scalar(Scalar, Scalar)>;
 
@@ -40,12 +43,6 @@ Scalar Accumulators::getIdentity(unsigned result) {
                        ? e.constant(type, -0.0)
                        : arith::getIdentityValue(kind, type, e, e.getLoc());
   return e.splat(identity, layout.partLanes);
-}
-
-Scalar Accumulators::toBits(Scalar vector) {
-  Type bits = e.getIntegerType(getBitWidth(vector.getType()));
-  return e.emit<arith::BitcastOp>(VectorType::get(layout.partLanes, bits),
-                                  vector);
 }
 
 Scalars Accumulators::start() {
@@ -87,10 +84,7 @@ Scalars Accumulators::update(Scalars state, Step &step) {
     Kind kind = lanes.getKind(result);
     Parts values = step.getVectors(yielded.get(), getElementType(result));
     for (auto [part, value] : llvm::enumerate(values)) {
-      Mask mask = step.getMask(part);
-      if (mask.bits || mask.count < layout.partLanes)
-        value = select(e.getBits(mask, layout.partLanes), value,
-                       getIdentity(result));
+      value = step.selectActive(part, value, getIdentity(result));
       // The flag tells only together with that of a product.
       if (kind == Kind::addf)
         own[part] = e.emit<arith::AddFOp>(own[part], value,

@@ -29,7 +29,6 @@ private:
     return tracksSign(result) ? 2 : layout.parts;
   }
   Scalar getIdentity(unsigned result);
-  Scalar toBits(Scalar vector);
   void updateExtremum(bool isMaximum, Parts values, Scalar &best, Scalar &sign);
 
   VectorEmitter &e;

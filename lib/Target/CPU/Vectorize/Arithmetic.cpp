@@ -34,6 +34,13 @@ Mask Step::getMask(int64_t part) {
   return {layout.partLanes, predicate[part]};
 }
 
+Scalar Step::selectActive(int64_t part, Scalar value, Term idle) {
+  Mask mask = getMask(part);
+  if (!mask.bits && mask.count == layout.partLanes)
+    return value;
+  return select(e.getBits(mask, layout.partLanes), value, idle);
+}
+
 Parts Step::forEachPart(function_ref<Scalar(int64_t)> body) {
   return llvm::map_to_vector<4>(llvm::seq(layout.parts), body);
 }
@@ -142,11 +149,8 @@ void Step::emitElementwise(Operation *op) {
     auto inPart = llvm::map_to_vector<3>(
         operands, [&](const Parts &parts) -> Value { return parts[part]; });
     // Only divisions trap, and an idle lane may hold any divisor.
-    Mask mask = getMask(part);
-    if (inPart.size() == 2 && !isSpeculatable(op) &&
-        (mask.bits || mask.count < layout.partLanes))
-      inPart[1] =
-          select(e.getBits(mask, layout.partLanes), e.wrap(inPart[1]), 1);
+    if (inPart.size() == 2 && !isSpeculatable(op))
+      inPart[1] = selectActive(part, e.wrap(inPart[1]), 1);
 
     Operation *wide = e.clone(*op);
     wide->setOperands(inPart);

@@ -122,12 +122,8 @@ bool Step::needsActiveLane(Block &block) {
 /// Runs `block` in the lanes where `condition` holds.
 Scalars Step::emitBranch(Block &block, const Parts &condition) {
   // Unlike `and`, a select ignores the poison of idle lanes.
-  Parts taking = forEachPart([&](int64_t part) {
-    Mask mask = getMask(part);
-    if (!mask.bits && mask.count == layout.partLanes)
-      return condition[part];
-    return select(e.getBits(mask, layout.partLanes), condition[part], 0);
-  });
+  Parts taking = forEachPart(
+      [&](int64_t part) { return selectActive(part, condition[part], 0); });
   bool isGuarded = needsActiveLane(block);
   llvm::SaveAndRestore savedPredicate(predicate, taking);
   llvm::SaveAndRestore savedIdle(mayBeIdle, !isGuarded);

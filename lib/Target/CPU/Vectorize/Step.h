@@ -38,7 +38,8 @@ public:
 
   /// `value` in every lane, with elements of `type`.
   Parts getVectors(Value value, Type type);
-  Mask getMask(int64_t part);
+  /// `value` in the lanes of `part` that are in use, and `idle` in the others.
+  Scalar selectActive(int64_t part, Scalar value, Term idle);
 
 private:
   /// The index of an access in lane `l` is `first + l * stride`, or in
@@ -64,6 +65,7 @@ private:
   Parts getVectors(Value value) {
     return getVectors(value, getLaneType(value));
   }
+  Mask getMask(int64_t part);
   Parts getRamps(Scalar first, int64_t stride);
   Parts forEachPart(function_ref<Scalar(int64_t)> body);
   void emitElementwise(Operation *op);

@@ -9,8 +9,6 @@
 
 #include "Target/CPU/Vectorize/Step.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 namespace mlir::topt::vectorize {
 
 /// Hardware prefetchers follow fewer streams than a step has rows.

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/CPU/ModelPass.h"
+#include "Target/CPU/Passes.h"
 #include "Target/CPU/Vectorize/Indices.h"
 #include "Target/CPU/Vectorize/StepLoops.h"
 
@@ -71,11 +71,11 @@ static void hoistInvariants(kernel::LanesOp lanes) {
 
 namespace {
 
-struct Vectorize : ModelPass<topt::impl::CpuVectorizeBase<Vectorize>> {
-  using ModelPass::ModelPass;
+struct Vectorize : topt::impl::CpuVectorizeBase<Vectorize> {
+  using Base::Base;
 
   void runOnOperation() final {
-    CpuModel target = getModel();
+    CpuModel target = CpuModel::of(vectors);
     SmallVector<kernel::LanesOp> all;
     getOperation().walk([&](kernel::LanesOp lanes) { all.push_back(lanes); });
     for (kernel::LanesOp lanes : all) {
@@ -87,7 +87,3 @@ struct Vectorize : ModelPass<topt::impl::CpuVectorizeBase<Vectorize>> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> topt::createVectorizePass(const CpuModel &model) {
-  return std::make_unique<Vectorize>(model);
-}

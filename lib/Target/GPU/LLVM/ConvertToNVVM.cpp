@@ -7,19 +7,14 @@
 
 #include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
-#include "Target/CPU/Math/Passes.h"
-#include "Target/GPU/LLVM/Passes.h"
+#include "Target/CPU/LLVM/ConvertToLLVM.h"
+#include "Target/CPU/Passes.h"
+#include "Target/GPU/Passes.h"
 
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -29,7 +24,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_CONVERTTONVVM
-#include "Target/GPU/LLVM/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;
@@ -67,14 +62,8 @@ static LogicalResult convert(ArrayRef<Operation *> kernels,
 
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
-  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
-  arith::populateArithToLLVMConversionPatterns(converter, patterns);
-  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
-  populateMathToLLVMConversionPatterns(converter, patterns,
-                                       /*approximateLog1p=*/false);
+  populateArithmeticToLLVM(converter, patterns);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
-  populateVectorToLLVMConversionPatterns(converter, patterns);
-  ub::populateUBToLLVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
 
   ConversionTarget target(*context);
@@ -168,7 +157,7 @@ struct ConvertToNVVM : topt::impl::ConvertToNVVMBase<ConvertToNVVM> {
 } // namespace
 
 void topt::addGpuLowering(OpPassManager &pm) {
-  addComplexExpansion(pm);
+  pm.addPass(createCpuExpandComplex());
   pm.addPass(createLowerGpuHost());
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
   kernels.addPass(createLowerGpuMath());

@@ -10,7 +10,7 @@
 #include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Runtime/Gpu/Call.h"
-#include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -22,7 +22,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_LOWERGPUHOST
-#include "Target/GPU/LLVM/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

@@ -8,7 +8,7 @@
 #include "Math/Approximations.h"
 #include "Target/CPU/Math/Instructions.h"
 #include "Target/CPU/Math/MathLibrary.h"
-#include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
@@ -17,7 +17,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_LOWERGPUMATH
-#include "Target/GPU/LLVM/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

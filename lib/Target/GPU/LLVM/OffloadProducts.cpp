@@ -5,12 +5,12 @@
 #include "Dialect/Structure/StructureOps.h"
 #include "Runtime/Gpu/Call.h"
 #include "Support/Remarks.h"
-#include "Target/GPU/LLVM/Passes.h"
+#include "Target/GPU/Passes.h"
 #include "TensorOpt/Dialect/Ops.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_OFFLOADPRODUCTS
-#include "Target/GPU/LLVM/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

@@ -7,7 +7,6 @@
 #include "Support/Failure.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -22,10 +21,6 @@ using namespace mlir;
 using namespace mlir::topt;
 using tensor_opt::fail;
 using tensor_opt::runtime::kOldestArchitecture;
-
-void topt::registerNVVMTranslation(DialectRegistry &registry) {
-  registerNVVMDialectTranslation(registry);
-}
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 topt::createGpuMachine(StringRef architecture) {
@@ -56,10 +51,6 @@ topt::createGpuMachine(StringRef architecture) {
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, architecture, isOlderThanPtx81 ? "+ptx81" : "",
       llvm::TargetOptions(), std::nullopt));
-}
-
-bool topt::hasKernels(ModuleOp module) {
-  return !module.getOps<gpu::GPUModuleOp>().empty();
 }
 
 std::unique_ptr<llvm::Module> topt::takeKernels(ModuleOp module,

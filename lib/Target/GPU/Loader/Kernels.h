@@ -1,22 +1,15 @@
-//===- Kernels.h - Kernels as LLVM IR, and as PTX -------------------------===//
+//===- Kernels.h - Kernels as LLVM IR, as PTX, and on a device ------------===//
 
 #ifndef TENSOROPT_TARGET_GPU_LOADER_KERNELS_H
 #define TENSOROPT_TARGET_GPU_LOADER_KERNELS_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Target/TargetMachine.h"
+#include "Target/Backend.h"
 
 namespace mlir::topt {
-
-void registerNVVMTranslation(DialectRegistry &registry);
 
 /// `architecture` is such as "sm_90".
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createGpuMachine(StringRef architecture);
-
-/// Whether `module` has been through the GPU pipeline.
-bool hasKernels(ModuleOp module);
 
 /// Takes the kernels out of `module`, which `addGpuLowering` has lowered. They
 /// keep their order. Null, with a diagnostic, if they cannot be translated.
@@ -34,6 +27,17 @@ SmallVector<llvm::Function *> getLibdeviceCallees(llvm::Module &module);
 llvm::Error linkLibdevice(llvm::Module &module);
 
 void optimizeKernels(llvm::Module &module, llvm::TargetMachine &machine);
+
+/// Compiles optimised kernels for the host, and describes them in `image`.
+/// libdevice is not linked in: the C library stands in for it.
+llvm::Expected<std::unique_ptr<LoadedCode>>
+compileForSimulator(llvm::Module &module, tensor_opt::runtime::Image &image);
+
+/// Takes the kernels and constants out of `module`, which `addGpuLowering` has
+/// lowered, and loads them. What stays is the host's code.
+llvm::Expected<std::unique_ptr<DeviceProgram>>
+loadProgram(ModuleOp module, tensor_opt::runtime::Device &device,
+            bool isSimulated, bool verify);
 
 } // namespace mlir::topt
 

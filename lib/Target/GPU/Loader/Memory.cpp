@@ -2,7 +2,7 @@
 
 #include "Target/GPU/Loader/Memory.h"
 
-#include "Runtime/Memory.h"
+#include "CodeGen/Constants.h"
 #include "Support/Failure.h"
 
 #include "llvm/Support/BLAKE3.h"
@@ -64,15 +64,11 @@ llvm::Expected<DeviceBuffer> tensor_opt::internOn(runtime::Device &device,
     return buffer;
 
   size_t size = bytes.size() * repeats;
-  runtime::Buffer repeated;
-  if (repeats != 1) {
-    repeated.reset(runtime::allocate(size));
-    if (!repeated)
-      return fail(Kind::OutOfMemory,
-                  "not enough memory for a constant of {0:N} bytes", size);
-    for (size_t i = 0; i < repeats; ++i)
-      llvm::copy(bytes, static_cast<char *>(repeated.get()) + i * bytes.size());
-  }
+  std::shared_ptr<void> repeated;
+  if (repeats != 1 &&
+      !(repeated = mlir::topt::ConstantPool().intern(bytes, repeats)))
+    return fail(Kind::OutOfMemory,
+                "not enough memory for a constant of {0:N} bytes", size);
   llvm::Expected<DeviceBuffer> buffer = allocateOn(
       device, size, repeated ? repeated.get() : (void *)bytes.data());
   if (buffer)

@@ -1,7 +1,5 @@
 //===- Program.cpp - Puts kernels and constants on a device ---------------===//
 
-#include "Target/GPU/Loader/Program.h"
-
 #include "CodeGen/CodeGen.h"
 #include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
@@ -9,7 +7,6 @@
 #include "Support/Stop.h"
 #include "Target/GPU/Loader/Kernels.h"
 #include "Target/GPU/Loader/Memory.h"
-#include "Target/GPU/Loader/Simulation.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

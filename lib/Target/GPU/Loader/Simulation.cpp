@@ -4,8 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/GPU/Loader/Simulation.h"
-
 #include "CodeGen/Machines.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Support/Failure.h"

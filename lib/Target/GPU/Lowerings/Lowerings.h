@@ -14,23 +14,17 @@
 
 namespace mlir::topt {
 
-Values lowerReduceForGpu(Lowering &l, ReduceOp op);
-Values lowerScanForGpu(Lowering &l, ScanOp op);
-Values lowerScatterForGpu(Lowering &l, ScatterOp op);
-Values lowerSortForGpu(Lowering &l, SortOp op);
-Values lowerTopKForGpu(Lowering &l, TopKOp op);
-Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op);
+Values lowerForGpu(Lowering &l, ReduceOp op);
+Values lowerForGpu(Lowering &l, ScanOp op);
+Values lowerForGpu(Lowering &l, ScatterOp op);
+Values lowerForGpu(Lowering &l, SortOp op);
+Values lowerForGpu(Lowering &l, TopKOp op);
+Values lowerForGpu(Lowering &l, TridiagonalSolveOp op);
 
 struct TridiagonalSystems;
 /// Gives `x` with a flat batch; then, for each system and for all or each of
 /// its right-hand sides, whether they must be solved again in a safer way.
 Values solveByTree(const TridiagonalSystems &systems);
-
-inline void writeAll(Lowering &l, ValueRange memrefs, ArrayRef<Scalar> indices,
-                     ArrayRef<Scalar> elements) {
-  for (auto [memref, element] : llvm::zip_equal(memrefs, elements))
-    l.write(memref, indices, element);
-}
 
 inline Scalars readAll(Lowering &l, ValueRange memrefs,
                        ArrayRef<Scalar> indices) {
@@ -44,11 +38,6 @@ inline Scalars selectAll(Scalar condition, const Scalars &onTrue,
   for (auto [first, second] : llvm::zip_equal(onTrue, onFalse))
     chosen.push_back(select(condition, first, second));
   return chosen;
-}
-
-inline Values makeEmptyResults(Lowering &l, Operation *op) {
-  return llvm::map_to_vector(op->getResultTypes(),
-                             [&](Type type) { return l.empty(type); });
 }
 
 } // namespace mlir::topt

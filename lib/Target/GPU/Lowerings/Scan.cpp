@@ -91,7 +91,7 @@ Prefix Scanner::scanTeam(Scalar thread, int64_t threads, Scalars own,
       shared.push_back(emitSharedMemory(l, {warps, lanes}, value.getType()));
     Scalar row = l.mod(thread, lanes);
     l.when(lane >= kWarpSize - lanes,
-           [&] { writeAll(l, shared, {warp, row}, own); });
+           [&] { l.writeAll(shared, {warp, row}, own); });
     emitBarrier(l);
     for (int64_t other : llvm::seq(warps))
       totals.push_back(readAll(l, shared, {l.index(other), row}));
@@ -205,7 +205,7 @@ Values Scanner::getCarries(const Sequence &sequence, int64_t count,
   };
   auto write = [&](ValueRange outputs, const Scalars &row, Scalar segment,
                    const Scalars &accumulators) {
-    writeAll(l, outputs, locate(row, segment), accumulators);
+    l.writeAll(outputs, locate(row, segment), accumulators);
   };
   auto findTotal = [&](const Seat &seat, ValueRange outputs) {
     auto emit = [&](Scalar step, const Scalars &sofar) {
@@ -264,7 +264,7 @@ static bool suitsThreadPerRow(ArrayRef<int64_t> rows, int64_t length,
                                                          rows) >= kFillingRows);
 }
 
-Values lowerScanForGpu(Lowering &l, ScanOp op) {
+Values lowerForGpu(Lowering &l, ScanOp op) {
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   auto dimension = static_cast<int64_t>(op.getDimension());
   int64_t length = shape[dimension];
@@ -283,13 +283,13 @@ Values lowerScanForGpu(Lowering &l, ScanOp op) {
   };
   auto write = [&](ValueRange outputs, const Scalars &row, Scalar step,
                    const Scalars &sofar) {
-    writeAll(l, outputs, locate(row, step), scanner.combine.narrow(sofar));
+    l.writeAll(outputs, locate(row, step), scanner.combine.narrow(sofar));
   };
-  return scanner.scan({length, read, write}, makeEmptyResults(l, op),
+  return scanner.scan({length, read, write}, l.emptyAll(op->getResultTypes()),
                       /*onlyLast=*/false);
 }
 
-Values lowerReduceForGpu(Lowering &l, ReduceOp op) {
+Values lowerForGpu(Lowering &l, ReduceOp op) {
   if (CombinerRegion(l, op.getCombiner()).takesAnyOrder())
     return {};
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
@@ -310,9 +310,9 @@ Values lowerReduceForGpu(Lowering &l, ReduceOp op) {
   };
   auto write = [&](ValueRange outputs, const Scalars &row, Scalar,
                    const Scalars &total) {
-    writeAll(l, outputs, row, scanner.combine.narrow(total));
+    l.writeAll(outputs, row, scanner.combine.narrow(total));
   };
-  return scanner.scan({length, read, write}, makeEmptyResults(l, op),
+  return scanner.scan({length, read, write}, l.emptyAll(op->getResultTypes()),
                       /*onlyLast=*/true);
 }
 

@@ -2,6 +2,8 @@
 
 #include "Conversion/Scatter.h"
 #include "Conversion/Combiner.h"
+#include "Math/Integer.h"
+#include "Math/Real.h"
 #include "Target/GPU/Lowerings/Lowerings.h"
 #include "Target/GPU/Threads.h"
 
@@ -68,24 +70,19 @@ static Values replaceByLast(Lowering &l, ScatterOp op) {
       [&](ValueRange outputs, Scalar target, const Scalars &point) {
         Scalar winner = l.at(winners[0], target);
         l.when(eq(winner, getNumber(point)), [&] {
-          writeAll(l, outputs, target, l.atAll(op.getUpdates(), point));
+          l.writeAll(outputs, target, l.atAll(op.getUpdates(), point));
         });
       });
 }
 
 /// The same bits in another scalar type, with zeros above them if it is wider.
 static Scalar recast(Scalar value, Type type) {
-  Emitter &e = value.emitter();
   if (value.getType() == type)
     return value;
-  unsigned from = value.getType().getIntOrFloatBitWidth();
-  unsigned to = type.getIntOrFloatBitWidth();
-  value = e.emit<arith::BitcastOp>(e.getIntegerType(from), value);
-  if (from < to)
-    value = e.emit<arith::ExtUIOp>(e.getIntegerType(to), value);
-  else if (from > to)
-    value = e.emit<arith::TruncIOp>(e.getIntegerType(to), value);
-  return e.emit<arith::BitcastOp>(type, value);
+  Scalar bits =
+      scalar::resize(scalar::toBits(value), type.getIntOrFloatBitWidth(),
+                     scalar::Signedness::Unsigned);
+  return scalar::fromBits(bits, type);
 }
 
 static void compareAndSwap(Lowering &l, ScatterOp op, Value output,
@@ -168,7 +165,7 @@ static Value combineAll(Lowering &l, ScatterOp op) {
   return result;
 }
 
-Values lowerScatterForGpu(Lowering &l, ScatterOp op) {
+Values lowerForGpu(Lowering &l, ScatterOp op) {
   if (countElements(op.getUpdates()[0]) == 0 ||
       countMeetingUpdates(op) < kWarpSize)
     return {};

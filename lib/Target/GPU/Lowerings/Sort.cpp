@@ -79,8 +79,8 @@ void Sorter::exchange(ValueRange shared, Scalar low, Scalar high) const {
       hasLesserKeys(later, selectAll(wereInOrder, first, second));
   Scalar exists = second.back() < length;
   l.when(exists & eq(overtakes, wereInOrder), [&] {
-    writeAll(l, shared, low, second);
-    writeAll(l, shared, high, first);
+    l.writeAll(shared, low, second);
+    l.writeAll(shared, high, first);
   });
 }
 
@@ -114,7 +114,7 @@ Values Sorter::sortRuns(ValueRange entries, int64_t run, int64_t kept,
         entry.push_back(l.fromIndex(position, types.back()));
       }
       entry.back() = select(position < count, entry.back(), length);
-      writeAll(l, shared, slot, entry);
+      l.writeAll(shared, slot, entry);
     });
     emitBarrier(l);
     // The first step of each level compares a run with its mirror image, so
@@ -219,7 +219,7 @@ Values Sorter::sort(Operation *op) const {
   };
   auto putEntry = [&](ValueRange outputs, Scalar row, Scalar position,
                       const Scalars &entry) {
-    writeAll(l, outputs, {row, position}, entry);
+    l.writeAll(outputs, {row, position}, entry);
   };
   Values entries;
   int64_t count = length;
@@ -231,12 +231,12 @@ Values Sorter::sort(Operation *op) const {
   }
   if (count <= run)
     return sortRuns(entries, roundUpToPower(count), count,
-                    makeEmptyResults(l, op), putResult);
+                    l.emptyAll(op->getResultTypes()), putResult);
 
   entries = sortRuns(entries, run, run, makeEntries(length), putEntry);
   for (; 2 * run < length; run *= 2)
     entries = merge(entries, run, makeEntries(length), putEntry);
-  return merge(entries, run, makeEmptyResults(l, op), putResult);
+  return merge(entries, run, l.emptyAll(op->getResultTypes()), putResult);
 }
 
 /// As a dictionary orders words.
@@ -249,7 +249,7 @@ static Scalar compareKeys(const Scalars &first, const Scalars &second) {
   return isLess;
 }
 
-Values lowerSortForGpu(Lowering &l, SortOp op) {
+Values lowerForGpu(Lowering &l, SortOp op) {
   auto dimension = static_cast<int64_t>(op.getDimension());
   ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
   std::optional<KeyedComparator> keyed =
@@ -271,7 +271,7 @@ Values lowerSortForGpu(Lowering &l, SortOp op) {
   };
   auto place = [&](ValueRange outputs, const Scalars &row, Scalar from,
                    Scalar to) {
-    writeAll(l, outputs, insertAt(row, dimension, to), read(row, from));
+    l.writeAll(outputs, insertAt(row, dimension, to), read(row, from));
   };
   return Sorter{l,
                 pick(shape, getOtherDimensions(std::ssize(shape), dimension)),
@@ -284,7 +284,7 @@ Values lowerSortForGpu(Lowering &l, SortOp op) {
       .sort(op);
 }
 
-Values lowerTopKForGpu(Lowering &l, TopKOp op) {
+Values lowerForGpu(Lowering &l, TopKOp op) {
   ArrayRef<int64_t> shape = getShape(op.getOperand());
   auto locate = [](const Scalars &row, Scalar position) {
     return insertAt(row, std::ssize(row), position);
@@ -296,9 +296,9 @@ Values lowerTopKForGpu(Lowering &l, TopKOp op) {
   auto place = [&](ValueRange outputs, const Scalars &row, Scalar from,
                    Scalar to) {
     l.when(to < op.getK(), [&] {
-      writeAll(l, outputs, locate(row, to),
-               {l.at(op.getOperand(), locate(row, from)),
-                l.fromIndex(from, l.getI32Type())});
+      l.writeAll(outputs, locate(row, to),
+                 {l.at(op.getOperand(), locate(row, from)),
+                  l.fromIndex(from, l.getI32Type())});
     });
   };
   return Sorter{l,

@@ -175,7 +175,7 @@ static Values solveOpenColumns(const TridiagonalSystems &systems,
                      getInits(systems, tried), body);
 }
 
-Values lowerTridiagonalSolveForGpu(Lowering &l, TridiagonalSolveOp op) {
+Values lowerForGpu(Lowering &l, TridiagonalSolveOp op) {
   // With more right-hand sides, a thread for each of them reads in order.
   constexpr int64_t kMostColumns = 4, kFewSystems = 16, kFewRows = 16;
   TridiagonalSystems systems(l, op);

@@ -38,7 +38,7 @@ struct Seat {
 class TreeSolver {
 public:
   explicit TreeSolver(const TridiagonalSystems &systems);
-  Values solve();
+  Values solve() { return solveLevel(lowest, /*chunks=*/{}); }
 
 private:
   using BodyFn = function_ref<void(const Seat &, ValueRange outputs)>;
@@ -294,8 +294,6 @@ Values TreeSolver::solveLevel(const Level &level, Value chunks) const {
   Values results = forEachThread(level, inits, body);
   return {results[0], above.empty() ? results[1] : above[1]};
 }
-
-Values TreeSolver::solve() { return solveLevel(lowest, /*chunks=*/{}); }
 
 Values solveByTree(const TridiagonalSystems &systems) {
   return TreeSolver(systems).solve();

@@ -10,10 +10,6 @@
 
 namespace mlir::topt::simt {
 
-static int64_t align(int64_t bytes) {
-  return llvm::divideCeilSigned(bytes, kLineBytes) * kLineBytes;
-}
-
 Arena::Arena(func::FuncOp function) {
   auto allocations = function.getOps<memref::AllocOp>();
   if (!allocations.empty())
@@ -21,14 +17,14 @@ Arena::Arena(func::FuncOp function) {
   Emitter e(function.getLoc(), &function.front().front());
   if (!memory)
     memory = memref::AllocOp::create(e, MemRefType::get(0, e.getI8Type()));
-  begin = end = align(getByteSize(memory.getType()));
+  begin = end = llvm::alignTo(getByteSize(memory.getType()), kLineBytes);
 }
 
 Value Arena::allocate(MemRefType type) {
   Emitter e(memory.getLoc(), memory.getContext());
   e.setInsertionPointAfterValue(memory);
   Value offset = e.index(end);
-  end += align(getByteSize(type));
+  end = llvm::alignTo(end + getByteSize(type), kLineBytes);
   if (end > getByteSize(memory.getType()))
     memory.setType(MemRefType::get(end, e.getI8Type()));
   return memref::ViewOp::create(e, type, memory, offset, ValueRange());

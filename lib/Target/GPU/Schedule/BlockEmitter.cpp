@@ -12,7 +12,7 @@ using namespace mlir::topt;
 using namespace mlir::topt::simt;
 
 BlockEmitter::BlockEmitter(Operation *before, int64_t threads, bool ownsGrid)
-    : Rebuilder(before), threads(threads), entry(*before->getBlock()),
+    : StageEmitter(before), threads(threads), entry(*before->getBlock()),
       isGridFree(ownsGrid) {
   thread = algebra.declare(emitThreadId(*this), Interval::below(threads));
 }
@@ -192,14 +192,6 @@ Placement BlockEmitter::placeAlloca(Value memref) {
           0, block * count + thread, workers};
 }
 
-Placement BlockEmitter::locate(Value array) const {
-  Placement placement = placements.at(array);
-  for (auto [index, correction] : llvm::zip(point, placement.corrections))
-    placement.offset += index * correction;
-  placement.corrections.clear();
-  return placement;
-}
-
 Scalar BlockEmitter::load(const Placement &from, const IndexExpr &position,
                           Type element) {
   IndexExpr at = position * from.stride + from.offset;
@@ -244,18 +236,16 @@ void BlockEmitter::noteAccess(Operation *op, Value buffer,
 
 bool BlockEmitter::emitAccess(Operation *op, Frame &frame) {
   noteIndices(op, frame);
-  auto getPosition = [&](auto access) {
-    return linearize(getPoint(access.getIndices(), frame),
-                     access.getMemRefType().getShape());
-  };
   Value result = forwarded.lookup(op);
   if (auto read = dyn_cast<kernel::ReadOp>(op); read && !result) {
     result = load(locate(read.getSource()), getIndex(read.getPosition(), frame),
                   read.getType());
   } else if (auto from = dyn_cast<memref::LoadOp>(op)) {
-    result = load(locate(from.getMemRef()), getPosition(from), from.getType());
+    result = load(locate(from.getMemRef()), getPosition(from, frame),
+                  from.getType());
   } else if (auto to = dyn_cast<memref::StoreOp>(op)) {
-    store(locate(to.getMemRef()), getPosition(to), get(to.getValue(), frame));
+    store(locate(to.getMemRef()), getPosition(to, frame),
+          get(to.getValue(), frame));
     return true;
   } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
     place(alloca, placeAlloca(alloca));

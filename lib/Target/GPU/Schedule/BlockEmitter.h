@@ -10,18 +10,6 @@
 
 namespace mlir::topt::simt {
 
-/// Where a tensor or a memref, or the current tile of one, lies.
-struct Placement {
-  Value buffer;
-  /// Where it starts, in elements of the buffer.
-  IndexExpr start;
-  /// A position is multiplied by `stride`. It then moves by `offset`, and by
-  /// `corrections` for each step of the loops that a kernel's stages share.
-  IndexExpr offset;
-  int64_t stride = 1;
-  SmallVector<int64_t, 4> corrections;
-};
-
 struct Launch {
   int64_t blocks, threads;
   bool hasNarrowIndices;
@@ -29,7 +17,7 @@ struct Launch {
 
 /// What every schedule is written with. At the top of the function it leaves a
 /// `memref.alloca` for shared memory, and a `memref.alloc` for the arena.
-class BlockEmitter : public Rebuilder {
+class BlockEmitter : public StageEmitter {
 public:
   /// Unless it `ownsGrid`, one block does everything.
   BlockEmitter(Operation *before, int64_t threads, bool ownsGrid);
@@ -39,8 +27,6 @@ public:
   IndexExpr thread;
   /// The first threads, which alone have an instance of the current procedure.
   int64_t workers = 1;
-  /// The indices of the loops of the stage being emitted.
-  Point point;
 
   // Blocks.
 
@@ -98,12 +84,6 @@ public:
   Placement borrow(MemRefType type, bool mayBeShared = true);
   Placement borrow(int64_t count, Type element);
 
-  void place(Value array, Placement placement) {
-    placements[array] = std::move(placement);
-  }
-  Placement getPlacement(Value array) const { return placements.at(array); }
-  /// The placement at `point`, which needs no corrections.
-  Placement locate(Value array) const;
   Scalar load(const Placement &from, const IndexExpr &position, Type element);
   void store(const Placement &to, const IndexExpr &position, Scalar value);
 
@@ -140,7 +120,6 @@ private:
 
   SmallVector<Value> sharedBuffers, borrowed;
   int64_t sharedBytes = 0;
-  DenseMap<Value, Placement> placements;
   WideAccesses accesses;
   std::vector<OwningOpRef<Operation *>> copies;
 };

@@ -6,18 +6,10 @@ namespace mlir::topt::simt {
 
 /// The greatest slack of `bound` between the corners, at the first term.
 static IndexExpr getMostSlack(BlockEmitter &b, const StageInfo &stage,
-                              const Bound &bound, const Point &first,
+                              Bound bound, const Point &first,
                               const Point &last) {
-  IndexExpr slack = bound.offset.value_or(0);
-  if (!bound.offset) {
-    // What the rest of the slack reads is the same at every point.
-    Point saved = std::exchange(b.point, first);
-    Value value = b.scalars.lookup_or(bound.slack, bound.slack);
-    slack = b.algebra.of(b.evaluateOnly(value, stage.getBody(), first)[0]);
-    b.point = saved;
-    for (auto [index, factor] : llvm::zip(first, bound.factors))
-      slack += index * -factor;
-  }
+  bound.slack = b.scalars.lookup_or(bound.slack, bound.slack);
+  IndexExpr slack = b.getSlack(stage, bound, first);
   for (size_t loop : llvm::seq(stage.getShape().size()))
     slack +=
         (bound.factors[loop] > 0 ? last : first)[loop] * bound.factors[loop];

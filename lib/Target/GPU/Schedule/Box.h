@@ -25,12 +25,15 @@ struct Box {
 
   Box select(LoopSet loops) const;
   Box getResults(const StageInfo &stage) const {
-    return select(loopBit(stage.getShape().size()) - 1);
+    return select(stage.getParallelLoops());
   }
   Box getTerms(const StageInfo &stage) const {
-    return select(~(loopBit(stage.getShape().size()) - 1));
+    return select(~stage.getParallelLoops());
   }
 
+  Point getOrigin() const {
+    return llvm::map_to_vector<4>(spans, std::mem_fn(&Span::begin));
+  }
   SmallVector<int64_t> getSizes() const;
   int64_t size() const { return ShapedType::getNumElements(getSizes()); }
   bool isRagged() const {

@@ -28,10 +28,7 @@ static bool mayOverwrite(KernelOp kernel, const Temporaries &temporaries,
 }
 
 ChainedKernel::ChainedKernel(KernelOp kernel)
-    : stages([ops = kernel.getStages()] {
-        return std::vector<StageInfo>(ops.begin(), ops.end());
-      }()),
-      temporaries(kernel, stages) {
+    : stages(analyzeStages(kernel)), temporaries(kernel, stages) {
   auto canFollow = [&](const StageInfo &map, const Chain &chain) {
     if (cast<kernel::StageOp>(map.getOp()).isReduction() ||
         map.getOp()->getNumResults() != 1 ||

@@ -2,7 +2,7 @@
 
 #include "Support/Remarks.h"
 #include "Target/GPU/Costs.h"
-#include "Target/GPU/Schedule/Passes.h"
+#include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -10,7 +10,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_CHOOSEGPUSCHEDULES
-#include "Target/GPU/Schedule/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/DeadCode.h"
+#include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
-#include "Target/GPU/Schedule/Passes.h"
 #include "Target/GPU/Schedule/Schedules.h"
 #include "Target/GPU/Schedule/SequencePolicy.h"
 
@@ -18,7 +18,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_FORMGPUSEQUENCES
-#include "Target/GPU/Schedule/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

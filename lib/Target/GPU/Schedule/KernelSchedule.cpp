@@ -5,8 +5,6 @@
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 namespace mlir::topt::simt {
 
 /// The part of `chain` that belongs to `tile`.
@@ -17,7 +15,7 @@ static void emitChain(BlockEmitter &b, const Chain &chain, Attribute plan,
   Box box = Box::of(chain.getLeader(), tile);
   auto emitWhole = [&] {
     BlockEmitter::Scope scope(b);
-    b.point = llvm::map_to_vector<4>(box.spans, std::mem_fn(&Span::begin));
+    b.point = box.getOrigin();
     b.setLoc(chain.getLeader().getOp()->getLoc());
     visitPlan(plan, [&](auto typed) { emitBox(b, typed, chain, box); });
   };
@@ -25,11 +23,9 @@ static void emitChain(BlockEmitter &b, const Chain &chain, Attribute plan,
     return emitWhole();
 
   size_t loop = chain.getLeader().getShape().size() - 1;
-  Point first, last;
-  for (const Span &span : box.spans) {
-    first.push_back(span.begin);
-    last.push_back(span.begin + (span.loop < loop ? span.size - 1 : 0));
-  }
+  Point first = box.getOrigin(), last = first;
+  for (size_t outer : llvm::seq(loop))
+    last[outer] += box.spans[outer].size - 1;
   Steps windows =
       getNeededSteps(b, *chain.getOnlyStored(), box.select(loopBit(loop)),
                      Chain::kWindow, first, last);
@@ -39,19 +35,6 @@ static void emitChain(BlockEmitter &b, const Chain &chain, Attribute plan,
                 box.spans[loop].size = Chain::kWindow;
                 b.repeatable(emitWhole);
               });
-}
-
-/// Where the part of a result of `stage` that belongs to `tile` lies.
-static Placement placeTile(Placement placement, const StageInfo &stage,
-                           const Box &tile) {
-  SmallVector<int64_t> global = computeSuffixProduct(stage.getShape());
-  SmallVector<int64_t> local =
-      computeSuffixProduct(Box::of(stage, tile).getResults(stage).getSizes());
-  for (auto [span, from, to] : llvm::zip(tile.spans, global, local)) {
-    placement.offset += span.begin * -to;
-    placement.corrections.push_back(to - from);
-  }
-  return placement;
 }
 
 static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
@@ -84,7 +67,7 @@ static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
         for (Value result : stage.getOp()->getResults())
           if (auto slot = kernel.temporaries.getSlotOf(result);
               slot && chain.isStored(result))
-            b.place(result, placeTile(slots[*slot], stage, tile));
+            b.placeTile(result, slots[*slot], stage, tile.getOrigin(), sizes);
       emitChain(b, chain, schedule.getChains()[position], tile);
     }
   };

@@ -3,8 +3,8 @@
 #include "Dialect/Marks.h"
 #include "Support/DeadCode.h"
 #include "Support/Remarks.h"
+#include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
-#include "Target/GPU/Schedule/Passes.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -17,7 +17,7 @@
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_SCHEDULEGPUKERNELS
-#include "Target/GPU/Schedule/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

@@ -30,7 +30,10 @@ double SequencePolicy::getWork(LaunchOp launch) {
   return entry->second;
 }
 
-bool SequencePolicy::isSmall(Operation *op, double mostWork) {
+bool SequencePolicy::isSmall(Operation *op) {
+  // On the host, the carries and the condition of a loop cost launches too.
+  double mostWork =
+      op->getNumRegions() == 0 ? kLaunchWork / 2 : 2 * kLaunchWork;
   auto visit = [&](Operation *nested) {
     bool fits = !isa<kernel::LibraryCallOp>(nested);
     if (auto launch = dyn_cast<LaunchOp>(nested))
@@ -42,12 +45,6 @@ bool SequencePolicy::isSmall(Operation *op, double mostWork) {
     return fits ? WalkResult::advance() : WalkResult::interrupt();
   };
   return !op->walk(visit).wasInterrupted();
-}
-
-bool SequencePolicy::isSmall(Operation *op) {
-  // On the host, the carries and the condition of a loop cost launches too.
-  return isSmall(op,
-                 op->getNumRegions() == 0 ? kLaunchWork / 2 : 2 * kLaunchWork);
 }
 
 bool SequencePolicy::isLongScalarLoop(Operation *op) const {

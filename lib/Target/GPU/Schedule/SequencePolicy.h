@@ -23,7 +23,6 @@ public:
 
 private:
   double getWork(kernel::LaunchOp launch);
-  bool isSmall(Operation *op, double mostWork);
 
   const SymbolTable &symbols;
   bool optimize;

@@ -4,14 +4,14 @@
 #include "Kernels/Contraction.h"
 #include "Kernels/Rebuilder.h"
 #include "Target/GPU/Costs.h"
-#include "Target/GPU/Schedule/Passes.h"
+#include "Target/GPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_SPLITREDUCTIONS
-#include "Target/GPU/Schedule/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 } // namespace mlir::topt
 
 using namespace mlir;

@@ -1,16 +1,15 @@
-//===- Passes.h - From launches and kernels to LLVM -----------------------===//
+//===- Passes.h - From products and stages to NVVM ------------------------===//
 
-#ifndef TENSOROPT_TARGET_GPU_LLVM_PASSES_H
-#define TENSOROPT_TARGET_GPU_LLVM_PASSES_H
+#ifndef TENSOROPT_TARGET_GPU_PASSES_H
+#define TENSOROPT_TARGET_GPU_PASSES_H
 
-#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::topt {
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
-#include "Target/GPU/LLVM/Passes.h.inc"
+#include "Target/GPU/Passes.h.inc"
 
 /// It runs on `topt`. `hasCublas` is asked only if there is a product for it.
 std::unique_ptr<Pass> createOffloadProducts(std::function<bool()> hasCublas);
@@ -21,4 +20,4 @@ void addGpuLowering(OpPassManager &pm);
 
 } // namespace mlir::topt
 
-#endif // TENSOROPT_TARGET_GPU_LLVM_PASSES_H
+#endif // TENSOROPT_TARGET_GPU_PASSES_H
