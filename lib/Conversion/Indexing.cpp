@@ -195,9 +195,7 @@ void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
 static void scatterPoint(Lowering &l, ScatterOp op, const Scalars &point,
                          ValueRange outputs) {
   whereUpdateLands(l, op, point, [&](const Scalars &target) {
-    Scalars arguments;
-    for (Value output : outputs)
-      arguments.push_back(l.read(output, target));
+    Scalars arguments = l.readAll(outputs, target);
     arguments.append(l.atAll(op.getUpdates(), point));
     l.writeAll(outputs, target, l.call(op.getCombiner(), arguments));
   });

@@ -22,16 +22,6 @@ Type toSignless(Type type) {
   return IntegerType::get(type.getContext(), integer.getWidth());
 }
 
-SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
-                                        ArrayRef<int64_t> alsoTaken) {
-  SmallVector<int64_t> others;
-  for (int64_t dimension : llvm::seq(rank))
-    if (!llvm::is_contained(taken, dimension) &&
-        !llvm::is_contained(alsoTaken, dimension))
-      others.push_back(dimension);
-  return others;
-}
-
 // The rewriter is not told of new ops: they are legal, and it would only spend
 // time on finding that out.
 Lowering::Lowering(Operation *op, const LoweringTable &table,

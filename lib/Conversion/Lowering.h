@@ -35,13 +35,6 @@ using Values = SmallVector<Value>;
 /// A scalar or tensor type, with its integers made signless.
 Type toSignless(Type type);
 
-inline RankedTensorType getTensorType(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType());
-}
-inline ArrayRef<int64_t> getShape(Value tensor) {
-  return getTensorType(tensor).getShape();
-}
-
 /// The entries of `all` at `positions`.
 template <typename Range>
 auto pick(const Range &all, ArrayRef<int64_t> positions) {
@@ -55,10 +48,6 @@ Vector insertAt(Vector all, int64_t position,
   all.insert(all.begin() + position, entry);
   return all;
 }
-
-/// The dimensions below `rank` that are in neither list, in order.
-SmallVector<int64_t> getOtherDimensions(int64_t rank, ArrayRef<int64_t> taken,
-                                        ArrayRef<int64_t> alsoTaken = {});
 
 /// What `topt.pad` does to one dimension.
 struct Padding {
@@ -169,6 +158,7 @@ public:
   /// shape.
   Values tabulate(TypeRange tensorTypes,
                   function_ref<Scalars(const Scalars &)> ofIndices);
+  Scalars readAll(ValueRange memrefs, ArrayRef<Scalar> indices);
   void writeAll(ValueRange outputs, ArrayRef<Scalar> indices,
                 const Scalars &elements);
 

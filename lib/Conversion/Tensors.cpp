@@ -191,6 +191,11 @@ Values Lowering::tabulate(TypeRange tensorTypes,
                    });
 }
 
+Scalars Lowering::readAll(ValueRange memrefs, ArrayRef<Scalar> indices) {
+  return llvm::map_to_vector<4>(
+      memrefs, [&](Value memref) { return read(memref, indices); });
+}
+
 void Lowering::writeAll(ValueRange outputs, ArrayRef<Scalar> indices,
                         const Scalars &elements) {
   for (auto [output, element] : llvm::zip_equal(outputs, elements))

@@ -23,14 +23,8 @@ void sortByCounting(Lowering &l, const SortedRow &row, KeysFn keysAt) {
   Values stored;
   for (Scalar key : keysAt(l.index(0)))
     stored.push_back(l.scratch(row.length, key.getType()));
-  l.loop(0, row.length, [&](Scalar i) {
-    for (auto [array, key] : llvm::zip_equal(stored, keysAt(i)))
-      l.write(array, i, key);
-  });
-  auto load = [&](Scalar i) {
-    return llvm::map_to_vector<4>(
-        stored, [&](Value array) { return l.read(array, i); });
-  };
+  l.loop(0, row.length, [&](Scalar i) { l.writeAll(stored, i, keysAt(i)); });
+  auto load = [&](Scalar i) { return l.readAll(stored, i); };
   Type i32 = l.getI32Type();
   l.loop(0, row.length, [&](Scalar i) {
     Scalars keys = load(i);

@@ -62,10 +62,7 @@ public:
   template <typename... Roots, typename Result, typename Op>
   void add(Result (*rule)(GraphBuilder &, Op)) {
     Rule erased = [rule](GraphBuilder &b, Operation *op) {
-      if constexpr (sizeof...(Roots) == 0)
-        return toValues(rule(b, cast<Op>(op)));
-      else
-        return toValues(rule(b, op));
+      return toValues(rule(b, Op(op)));
     };
     if constexpr (sizeof...(Roots) == 0)
       addFor(Op::getOperationName(), erased);

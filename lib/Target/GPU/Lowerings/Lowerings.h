@@ -26,12 +26,6 @@ struct TridiagonalSystems;
 /// its right-hand sides, whether they must be solved again in a safer way.
 Values solveByTree(const TridiagonalSystems &systems);
 
-inline Scalars readAll(Lowering &l, ValueRange memrefs,
-                       ArrayRef<Scalar> indices) {
-  return llvm::map_to_vector<4>(
-      memrefs, [&](Value memref) { return l.read(memref, indices); });
-}
-
 inline Scalars selectAll(Scalar condition, const Scalars &onTrue,
                          const Scalars &onFalse) {
   Scalars chosen;

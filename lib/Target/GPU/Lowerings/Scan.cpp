@@ -94,7 +94,7 @@ Prefix Scanner::scanTeam(Scalar thread, int64_t threads, Scalars own,
            [&] { l.writeAll(shared, {warp, row}, own); });
     emitBarrier(l);
     for (int64_t other : llvm::seq(warps))
-      totals.push_back(readAll(l, shared, {l.index(other), row}));
+      totals.push_back(l.readAll(shared, {l.index(other), row}));
     emitBarrier(l);
   }
 
@@ -265,10 +265,10 @@ static bool suitsThreadPerRow(ArrayRef<int64_t> rows, int64_t length,
 }
 
 Values lowerForGpu(Lowering &l, ScanOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   auto dimension = static_cast<int64_t>(op.getDimension());
   int64_t length = shape[dimension];
-  auto rows = pick(shape, getOtherDimensions(std::ssize(shape), dimension));
+  auto rows = pick(shape, otherDimensions(std::ssize(shape), dimension));
   bool areRowsNeighbours =
       ShapedType::getNumElements(shape.drop_front(dimension + 1)) > 1;
   if (suitsThreadPerRow(rows, length, areRowsNeighbours))
@@ -292,10 +292,10 @@ Values lowerForGpu(Lowering &l, ScanOp op) {
 Values lowerForGpu(Lowering &l, ReduceOp op) {
   if (CombinerRegion(l, op.getCombiner()).takesAnyOrder())
     return {};
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   int64_t rank = std::ssize(shape);
-  SmallVector<int64_t> kept = getOtherDimensions(rank, op.getDimensions());
-  SmallVector<int64_t> reduced = getOtherDimensions(rank, kept);
+  Sizes kept = otherDimensions(rank, op.getDimensions());
+  Sizes reduced = otherDimensions(rank, kept);
   auto rows = pick(shape, kept), terms = pick(shape, reduced);
   int64_t length = ShapedType::getNumElements(terms);
   bool areRowsNeighbours = llvm::is_contained(kept, rank - 1);

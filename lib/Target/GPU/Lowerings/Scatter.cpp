@@ -16,23 +16,19 @@ namespace mlir::topt {
 using UpdateFn =
     function_ref<void(ValueRange outputs, Scalar target, const Scalars &point)>;
 
-static int64_t countElements(Value tensor) {
-  return getTensorType(tensor).getNumElements();
-}
-
 /// `inits` and the results are flat.
 static Values forEachUpdate(Lowering &l, ScatterOp op, ValueRange inits,
                             UpdateFn update) {
   auto body = [&](const Scalars &point, ValueRange outputs) {
     whereUpdateLands(l, op, point, [&](const Scalars &target) {
-      update(outputs, l.linearize(target, getShape(op.getInputs()[0])), point);
+      update(outputs, l.linearize(target, shapeOf(op.getInputs()[0])), point);
     });
   };
-  return l.procedure(getShape(op.getUpdates()[0]), inits, body);
+  return l.procedure(shapeOf(op.getUpdates()[0]), inits, body);
 }
 
 static Value flatten(Lowering &l, Value tensor) {
-  return l.reshape(tensor, countElements(tensor));
+  return l.reshape(tensor, countOf(tensor));
 }
 
 static bool onlyReplaces(ScatterOp op) {
@@ -43,16 +39,15 @@ static bool onlyReplaces(ScatterOp op) {
 
 /// The last update of an element wins, as on a CPU. They vote first.
 static Values replaceByLast(Lowering &l, ScatterOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getUpdates()[0]);
-  Type type = l.getIntegerType(
-      llvm::isInt<32>(countElements(op.getUpdates()[0])) ? 32 : 64);
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
+  Type type =
+      l.getIntegerType(llvm::isInt<32>(countOf(op.getUpdates()[0])) ? 32 : 64);
   auto getNumber = [&](const Scalars &point) {
     return l.fromIndex(l.linearize(point, shape), type);
   };
   // Only the elements that are voted on are cleared, since those may be few.
   Values winners = forEachUpdate(
-      l, op,
-      l.empty(RankedTensorType::get(countElements(op.getInputs()[0]), type)),
+      l, op, l.empty(RankedTensorType::get(countOf(op.getInputs()[0]), type)),
       [&](ValueRange outputs, Scalar target, const Scalars &) {
         l.write(outputs[0], target, 0);
       });
@@ -126,7 +121,7 @@ static Value addParts(Lowering &l, ScatterOp op) {
   Values parts;
   for (size_t part : {0, 1})
     parts.push_back(l.mapElements(
-        getTensorType(input).clone(element.getElementType()), input,
+        typeOf(input).clone(element.getElementType()), input,
         [&](const Scalars &elements) { return getParts(elements[0])[part]; }));
   parts = forEachUpdate(
       l, op, parts,
@@ -145,7 +140,7 @@ static Value combineAll(Lowering &l, ScatterOp op) {
   auto recastAll = [&](Type type) {
     if (getElementTypeOrSelf(result) != type)
       result = l.mapElements(
-          getTensorType(result).clone(type), result,
+          typeOf(result).clone(type), result,
           [&](const Scalars &elements) { return recast(elements[0], type); });
   };
   Type element = getElementTypeOrSelf(result);
@@ -166,8 +161,7 @@ static Value combineAll(Lowering &l, ScatterOp op) {
 }
 
 Values lowerForGpu(Lowering &l, ScatterOp op) {
-  if (countElements(op.getUpdates()[0]) == 0 ||
-      countMeetingUpdates(op) < kWarpSize)
+  if (countOf(op.getUpdates()[0]) == 0 || countMeetingUpdates(op) < kWarpSize)
     return {};
   Values results;
   if (onlyReplaces(op))
@@ -177,7 +171,7 @@ Values lowerForGpu(Lowering &l, ScatterOp op) {
                    ? addParts(l, op)
                    : combineAll(l, op)};
   for (Value &result : results)
-    result = l.reshape(result, getShape(op.getInputs()[0]));
+    result = l.reshape(result, shapeOf(op.getInputs()[0]));
   return results;
 }
 

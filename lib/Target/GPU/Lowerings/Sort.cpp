@@ -72,7 +72,7 @@ Values Sorter::makeEntries(int64_t count) const {
 
 /// Padding starts at the end of a run, and so never has to move.
 void Sorter::exchange(ValueRange shared, Scalar low, Scalar high) const {
-  Scalars first = readAll(l, shared, low), second = readAll(l, shared, high);
+  Scalars first = l.readAll(shared, low), second = l.readAll(shared, high);
   Scalar wereInOrder = first.back() < second.back();
   Scalars later = selectAll(wereInOrder, second, first);
   Scalar overtakes =
@@ -88,7 +88,7 @@ void Sorter::exchange(ValueRange shared, Scalar low, Scalar high) const {
 /// side by side.
 Values Sorter::sortRuns(ValueRange entries, int64_t run, int64_t kept,
                         ValueRange inits, PutFn put) const {
-  int64_t count = entries.empty() ? length : getShape(entries[0])[1];
+  int64_t count = entries.empty() ? length : shapeOf(entries[0])[1];
   int64_t slots = std::max(run, 2 * kBlockSize), perBlock = slots / run;
   int64_t perRow = llvm::divideCeilSigned(count, run);
   int64_t rowCount = ShapedType::getNumElements(rows);
@@ -137,7 +137,7 @@ Values Sorter::sortRuns(ValueRange entries, int64_t run, int64_t kept,
       Scalar rank = l.mod(position, run);
       l.when(l.all({row < rowCount, position < count, rank < kept}), [&] {
         put(outputs, row, l.floorDiv(position, run) * kept + rank,
-            readAll(l, shared, slot));
+            l.readAll(shared, slot));
       });
     });
   };
@@ -251,7 +251,7 @@ static Scalar compareKeys(const Scalars &first, const Scalars &second) {
 
 Values lowerForGpu(Lowering &l, SortOp op) {
   auto dimension = static_cast<int64_t>(op.getDimension());
-  ArrayRef<int64_t> shape = getShape(op.getInputs()[0]);
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   std::optional<KeyedComparator> keyed =
       KeyedComparator::match(op.getComparator());
   auto read = [&](const Scalars &row, Scalar position) {
@@ -274,7 +274,7 @@ Values lowerForGpu(Lowering &l, SortOp op) {
     l.writeAll(outputs, insertAt(row, dimension, to), read(row, from));
   };
   return Sorter{l,
-                pick(shape, getOtherDimensions(std::ssize(shape), dimension)),
+                pick(shape, otherDimensions(std::ssize(shape), dimension)),
                 shape[dimension],
                 shape[dimension],
                 keyed.has_value(),
@@ -285,7 +285,7 @@ Values lowerForGpu(Lowering &l, SortOp op) {
 }
 
 Values lowerForGpu(Lowering &l, TopKOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getOperand());
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
   auto locate = [](const Scalars &row, Scalar position) {
     return insertAt(row, std::ssize(row), position);
   };

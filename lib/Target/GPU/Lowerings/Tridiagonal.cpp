@@ -41,7 +41,7 @@ public:
       // A thread without a system repeats the last one.
       at[0] = minimum(at[0], systems.batch.size() - 1);
       at[1] = minimum(at[1], systems.rows - 1);
-      at.truncate(getShape(tensor).size());
+      at.truncate(shapeOf(tensor).size());
       l.write(memory, inTile, l.at(tensor, at));
     });
   }
@@ -134,7 +134,7 @@ static Values solveThroughTiles(const TridiagonalSystems &systems,
   auto body = [&](const Scalars &point, ValueRange outputs) {
     Scalar system = point[0] * kWarpSize + point[1];
     Scalar isAnyOpen = l.constant(l.getI1Type(), 0);
-    for (int64_t group : llvm::seq(tried.empty() ? 1 : getShape(tried[1])[1]))
+    for (int64_t group : llvm::seq(tried.empty() ? 1 : shapeOf(tried[1])[1]))
       isAnyOpen = isAnyOpen |
                   isOpen(l, tried, minimum(system, count - 1), l.index(group));
     for (int64_t mask = 1; mask < kWarpSize && !tried.empty(); mask *= 2)
@@ -166,7 +166,7 @@ static Values solveOpenColumns(const TridiagonalSystems &systems,
           {l, l.scratch(single.getWorkspaceShape(), systems.element)}, read,
           write);
     };
-    Scalar group = getShape(tried[1])[1] == 1 ? l.index(0) : column;
+    Scalar group = shapeOf(tried[1])[1] == 1 ? l.index(0) : column;
     Scalar info = l.choose(isOpen(l, tried, system, group), solve,
                            [&] { return l.constant(l.getI32Type(), 0); });
     l.when(eq(column, 0), [&] { own(outputs[1]).set({}, info); });

@@ -124,7 +124,7 @@ Value TreeSolver::makeTable(int64_t fields, int64_t length) const {
 
 static Scalars readFields(Lowering &l, Value table, const Seat &seat,
                           Scalar position) {
-  return llvm::map_to_vector<4>(llvm::seq(getShape(table)[0]), [&](int64_t i) {
+  return llvm::map_to_vector<4>(llvm::seq(shapeOf(table)[0]), [&](int64_t i) {
     return l.at(table, {l.index(i), seat.system, position, seat.group});
   });
 }
@@ -158,7 +158,7 @@ void TreeSolver::forEachStaged(
 }
 
 Value TreeSolver::stage(const Seat &seat, Value tensor) const {
-  bool hasColumns = getShape(tensor).size() > getShape(systems.main).size();
+  bool hasColumns = shapeOf(tensor).size() > shapeOf(systems.main).size();
   int64_t length = hasColumns ? width : 1;
   // With an odd length, the lines start in different banks.
   Value shared = emitSharedMemory(
