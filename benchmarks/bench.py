@@ -13,6 +13,7 @@ from pathlib import Path
 # numpy's OpenBLAS reads it as it loads, and would not choose its best kernels.
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("TOPT_VERIFY", None)
+os.environ["JAX_PLATFORMS"] = "cpu,tensor_opt"
 
 import page
 from measuring import Case

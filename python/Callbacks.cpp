@@ -27,6 +27,12 @@ static auto inPython(const Work &work) -> decltype(work()) {
   nb::gil_scoped_acquire acquired;
   try {
     return work();
+  } catch (const nb::python_error &error) {
+    llvm::Error failure = fail("{0}", error.what());
+    // The caller is to get this one itself, and not an error that it may catch.
+    if (error.matches(PyExc_KeyboardInterrupt))
+      PyErr_SetInterrupt();
+    return failure;
   } catch (const std::exception &error) {
     return fail("{0}", error.what());
   }
@@ -68,8 +74,8 @@ static llvm::Expected<HostFunction> bindPython(nb::object function,
       };
 }
 
-llvm::Expected<HostFunction>
-python::resolveCall(nb::handle resolve, int64_t key, const HostCallSite &site) {
+static llvm::Expected<HostFunction> resolveCall(nb::handle resolve, int64_t key,
+                                                const HostCallSite &site) {
   if (!site.attributes)
     return HostFunction();
   if (site.target == kOfferTarget)
@@ -85,4 +91,11 @@ python::resolveCall(nb::handle resolve, int64_t key, const HostCallSite &site) {
       return bindForeignHandler(nb::cast<nb::dict>(found), site);
     return bindPython(found, site);
   });
+}
+
+mlir::topt::HostCallResolver
+python::makeResolver(std::shared_ptr<nb::object> resolve, int64_t key) {
+  return [resolve = std::move(resolve), key](const HostCallSite &site) {
+    return resolveCall(*resolve, key, site);
+  };
 }

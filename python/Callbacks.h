@@ -12,12 +12,11 @@ namespace tensor_opt::python {
 /// Any thread may drop the last share, with or without the GIL.
 std::shared_ptr<nanobind::object> share(nanobind::object object);
 
-/// Asks `resolve(key, target, index)`, where `index` is the call's attribute of
-/// that name, or None. It gives a function of numpy arrays, the handlers of
-/// XLA's FFI, or None. Needs no GIL.
-llvm::Expected<mlir::topt::HostFunction>
-resolveCall(nanobind::handle resolve, int64_t key,
-            const mlir::topt::HostCallSite &site);
+/// It asks `resolve(key, target, index)`, where `index` is the call's attribute
+/// of that name, or None. That gives a function of numpy arrays, the handlers
+/// of XLA's FFI, or None. Needs no GIL.
+mlir::topt::HostCallResolver
+makeResolver(std::shared_ptr<nanobind::object> resolve, int64_t key);
 
 } // namespace tensor_opt::python
 

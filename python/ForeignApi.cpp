@@ -28,9 +28,17 @@ static XLA_FFI_Error *settle(XLA_FFI_Future *future, XLA_FFI_Error *error) {
   return nullptr;
 }
 
-static XLA_FFI_Api makeApi() {
+namespace {
+/// Handlers that were built with later headers call further functions, without
+/// checking the table's size.
+struct PaddedApi : XLA_FFI_Api {
+  std::array<XLA_FFI_Error *(*)(void *), 32> later;
+};
+} // namespace
+
+static PaddedApi makeApi() {
   using Error = XLA_FFI_Error *;
-  XLA_FFI_Api api{XLA_FFI_Api_STRUCT_SIZE};
+  PaddedApi api{{XLA_FFI_Api_STRUCT_SIZE}};
   api.api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr,
                      XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
   api.XLA_FFI_Error_Create = [](auto *args) {
@@ -42,9 +50,10 @@ static XLA_FFI_Api makeApi() {
   api.XLA_FFI_Error_Destroy = [](auto *args) { delete args->error; };
 
   auto lack = [](auto *) {
-    return new XLA_FFI_Error{
-        "TensorOpt has no stream, user data or registry for a handler"};
+    return new XLA_FFI_Error{"TensorOpt has no stream, user data, extension or "
+                             "registry for a handler"};
   };
+  api.later.fill(lack);
   api.XLA_FFI_Handler_Register = lack;
   api.XLA_FFI_Type_Register = lack;
   api.XLA_FFI_Stream_Get = lack;
@@ -104,7 +113,7 @@ static XLA_FFI_Api makeApi() {
 
 llvm::Error python::callHandler(XLA_FFI_Handler *handler,
                                 XLA_FFI_CallFrame frame) {
-  static const XLA_FFI_Api api = makeApi();
+  static const PaddedApi api = makeApi();
   frame.api = &api;
   std::unique_ptr<XLA_FFI_Error> error(handler(&frame));
   if (!error && frame.future)

@@ -87,9 +87,7 @@ static Function compile(const nb::bytes &source, const char *function,
   for (nb::handle number : donated)
     options.donatedArguments.push_back(nb::cast<int>(number));
   if (!resolve.is_none())
-    options.resolveCall = [shared = share(resolve)](const auto &site) {
-      return resolveCall(*shared, /*key=*/0, site);
-    };
+    options.resolveCall = makeResolver(share(resolve), /*key=*/0);
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =
         reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));

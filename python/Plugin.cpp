@@ -19,14 +19,11 @@ static void runInterruptibly(pjrt::Hooks::Work work) {
   work(interrupt.getFlag());
 }
 
-/// Takes a `resolve` as `resolveCall` does.
+/// Takes a `resolve` as `makeResolver` does.
 static nb::capsule openPlugin(nb::object resolve) {
   pjrt::Hooks &hooks = pjrt::Hooks::get();
   hooks.runStoppably = runInterruptibly;
-  hooks.resolveCall = [shared = share(std::move(resolve))](int64_t key,
-                                                           const auto &site) {
-    return resolveCall(*shared, key, site);
-  };
+  hooks.getResolver = std::bind_front(makeResolver, share(std::move(resolve)));
   return nb::capsule(GetPjrtApi(), "pjrt_c_api");
 }
 

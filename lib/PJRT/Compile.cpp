@@ -44,8 +44,9 @@ static void reportAtExit(std::shared_ptr<const Program> program) {
 
 static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
                                 llvm::StringRef givenOptions,
+                                llvm::StringRef currentOptions,
                                 llvm::StringRef storedCode = {}) {
-  CompileOptions options = readOptions(givenOptions);
+  CompileOptions options = readOptions(givenOptions, currentOptions);
   options.storedCode = storedCode;
   auto source = llvm::MemoryBuffer::getMemBufferCopy(text, "<program>");
   if (!source)
@@ -76,9 +77,10 @@ void serve(PJRT_Client_Compile_Args &args) {
     refuse(PJRT_Error_Code_UNIMPLEMENTED,
            "a program must be StableHLO in the format 'mlir', but is in '{0}'",
            format);
+  llvm::StringRef options(args.compile_options, args.compile_options_size);
   args.executable =
       compile(*args.client, {args.program->code, args.program->code_size},
-              {args.compile_options, args.compile_options_size});
+              options, options);
 }
 
 /// With the program, so that another build or CPU can compile it again.
@@ -101,7 +103,10 @@ void serve(PJRT_Executable_DeserializeAndLoad_Args &args) {
           "this executable is damaged, or is not TensorOpt's");
   // The stored options are the ones that the code was compiled with.
   args.loaded_executable =
-      compile(*args.client, fields[0], fields[1], fields[2]);
+      compile(*args.client, fields[0], fields[1],
+              {args.overridden_serialized_compile_options,
+               args.overridden_serialized_compile_options_size},
+              fields[2]);
 }
 
 } // namespace tensor_opt::pjrt

@@ -11,11 +11,13 @@ namespace tensor_opt::pjrt {
 struct Hooks {
   static Hooks &get();
 
-  /// `key` is the compile option `tensor_opt_callbacks`, or 0.
-  std::function<llvm::Expected<mlir::topt::HostFunction>(
-      int64_t key, const mlir::topt::HostCallSite &)>
-      resolveCall = [](int64_t, const mlir::topt::HostCallSite &) {
-        return mlir::topt::HostFunction();
+  /// `key` is the compile option `tensor_opt_callbacks`, or 0. A client may
+  /// compile on a thread of its own, so nothing else says whose program it is.
+  std::function<mlir::topt::HostCallResolver(int64_t key)> getResolver =
+      [](int64_t) {
+        return [](const mlir::topt::HostCallSite &) {
+          return mlir::topt::HostFunction();
+        };
       };
 
   /// Runs work that may be long, with a flag that stops it, or null.

@@ -43,10 +43,12 @@ public:
 };
 } // namespace
 
-/// `value` is an `OptionOverrideProto`.
+static constexpr llvm::StringLiteral kCallbacksOption = "tensor_opt_callbacks";
+/// The fields of an `OptionOverrideProto`.
+static constexpr uint64_t kString = 1, kBool = 2, kInteger = 3;
+
 static void applyOverride(llvm::StringRef name, Message value,
-                          CompileOptions &options, int64_t &callbacks) {
-  constexpr uint64_t kString = 1, kBool = 2, kInteger = 3;
+                          CompileOptions &options) {
   auto getNumber = [&](uint64_t field) {
     require(value.numbers.contains(field),
             "the compile option '{0}' must be {1}", name,
@@ -64,8 +66,6 @@ static void applyOverride(llvm::StringRef name, Message value,
         int(std::clamp<int64_t>(getNumber(kInteger), INT_MIN, INT_MAX));
   else if (name == "tensor_opt_cpu")
     options.cpu = value.getString(kString);
-  else if (name == "tensor_opt_callbacks")
-    callbacks = getNumber(kInteger);
   else // XLA's own tune XLA, and a program that has them should run unchanged.
     require(name.starts_with("xla_"), "No such compile option: '{0}'", name);
 }
@@ -75,22 +75,30 @@ static bool isSet(const char *variable) {
   return !value.empty() && value != "0";
 }
 
-CompileOptions readOptions(llvm::StringRef message) {
-  constexpr uint64_t kBuildOptions = 3, kReplicas = 4, kPartitions = 5;
+static std::map<llvm::StringRef, Message>
+readOverrides(llvm::StringRef message) {
   constexpr uint64_t kOverrides = 7, kKey = 1, kValue = 2;
-  Message given(message), build(given.getString(kBuildOptions));
+  std::map<llvm::StringRef, Message> overrides;
+  for (Message given(message);
+       llvm::StringRef bytes : given.strings[kOverrides]) {
+    Message entry(bytes);
+    overrides.emplace(entry.getString(kKey), entry.getString(kValue));
+  }
+  return overrides;
+}
+
+CompileOptions readOptions(llvm::StringRef message, llvm::StringRef current) {
+  constexpr uint64_t kBuildOptions = 3, kReplicas = 4, kPartitions = 5;
+  Message build(Message(message).getString(kBuildOptions));
   requireOneDevice(build.numbers[kReplicas], build.numbers[kPartitions]);
 
   CompileOptions options;
-  int64_t callbacks = 0;
-  for (llvm::StringRef bytes : given.strings[kOverrides]) {
-    Message entry(bytes);
-    applyOverride(entry.getString(kKey), Message(entry.getString(kValue)),
-                  options, callbacks);
-  }
-  options.resolveCall = [callbacks](const mlir::topt::HostCallSite &site) {
-    return Hooks::get().resolveCall(callbacks, site);
-  };
+  for (const auto &[name, value] : readOverrides(message))
+    if (name != kCallbacksOption)
+      applyOverride(name, value, options);
+  Message key =
+      readOverrides(current).try_emplace(kCallbacksOption, "").first->second;
+  options.resolveCall = Hooks::get().getResolver(key.numbers[kInteger]);
   options.donatesAsMarked = options.keepsCode = true;
   options.explain = isSet("TOPT_EXPLAIN");
   options.profile = isSet("TOPT_PROFILE");

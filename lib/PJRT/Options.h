@@ -7,9 +7,10 @@
 
 namespace tensor_opt::pjrt {
 
-/// `message` is a serialised `xla.CompileOptionsProto`. Throws if it is
-/// damaged, or asks for what we lack.
-CompileOptions readOptions(llvm::StringRef message);
+/// Each is a serialised `xla.CompileOptionsProto`. `message` may have been
+/// stored by another process, so only `current` says where the callbacks are.
+/// Throws if one is damaged, or asks for what we lack.
+CompileOptions readOptions(llvm::StringRef message, llvm::StringRef current);
 
 } // namespace tensor_opt::pjrt
 

@@ -98,6 +98,11 @@ def test_jit_with_numpy_and_with_jax_arrays():
     assert np.array_equal(result, expected)
 
 
+def test_debug_infs_sees_the_donated_values():
+    with jax.debug_infs(True), pytest.raises(FloatingPointError):
+        tensor_opt.jit(lambda x: 1 / x, donate_argnums=0)(np.zeros(3))
+
+
 def test_an_outer_jit_that_donates_nothing_keeps_its_arguments():
     compiled = tensor_opt.compile(lower(append, *make()), donate_argnums=0)
     x, y = map(jnp.array, make())

@@ -38,14 +38,15 @@ def test_cases(name):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_installing_it_leaves_the_default_alone():
-    script = "print(jax.default_backend(), jnp.ones(2).device.platform, jax.devices('tensor_opt'))"
-    assert output_of(script, platforms=None) == ("cpu cpu [TensorOptDevice(id=0)]", "")
+@pytest.mark.parametrize("platforms", [None, "cpu"])
+def test_a_process_that_does_not_ask_loads_nothing(platforms):
+    script = "import sys; print(jnp.ones(2).device.platform, 'tensor_opt' in sys.modules)"
+    assert output_of(script, platforms=platforms) == ("cpu False", "")
 
 
-def test_naming_only_the_cpu_loads_nothing():
-    script = "import sys; jnp.ones(2); print('tensor_opt' in sys.modules)"
-    assert output_of(script, platforms="cpu")[0] == "False"
+def test_asking_for_the_device_alone_says_what_to_set():
+    done = run("-c", "import jax; jax.devices('tensor_opt')", platforms=None)
+    assert "JAX_PLATFORMS=cpu,tensor_opt" in done.stderr
 
 
 def test_both_platforms_share_a_process():
@@ -59,13 +60,11 @@ print(x.device.platform, y.device.platform, z.device.platform, z)"""
     )
 
 
-def test_an_unknown_jax_is_named_only_to_those_who_ask_for_the_platform():
+def test_an_unknown_jax_is_named():
     script = (
         "import jax, jax._src.compiler as c; del c.backend_compile_and_load; print(jax.devices())"
     )
     assert "TensorOpt cannot serve JAX" in run("-c", script).stderr
-    quiet = run("-c", script, platforms=None)
-    assert (quiet.returncode, quiet.stderr) == (0, "")
 
 
 MODEL = """
@@ -100,6 +99,29 @@ print(any(hits), y.unsafe_buffer_pointer() == address, y)"""
     }
     assert output_of(script, **settings) == ("False True [1. 3. 1.]", "")
     assert output_of(script, **settings) == ("True True [1. 3. 1.]", "")
+
+
+def test_a_cached_program_gets_this_process_s_callbacks(tmp_path):
+    script = "print(jax.jit(lambda x: jax.pure_callback(lambda x: x + {}, x, x))(1.0))"
+    settings = {
+        "JAX_COMPILATION_CACHE_DIR": str(tmp_path),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        "JAX_RAISE_PERSISTENT_CACHE_ERRORS": "1",
+    }
+    assert [output_of(script.format(i), **settings)[0] for i in (1, 2)] == ["2.0", "3.0"]
+
+
+def test_ctrl_c_in_a_callback_is_no_ordinary_error():
+    script = """
+import signal
+try:
+    try:
+        jax.jit(lambda: jax.debug.callback(lambda: signal.raise_signal(signal.SIGINT)))()
+    except Exception:
+        print("swallowed")
+except KeyboardInterrupt:
+    print("interrupted")"""
+    assert output_of(script)[0] == "interrupted"
 
 
 def test_the_benchmark_runs():

@@ -126,7 +126,11 @@ TEST(Npy, ReadsWhatItWrites) {
     Literal original = valueOf(makeRandomLiteral({type.type, {3, 5}}, 1));
     std::vector<NamedArray> arrays = valueOf(readArrays(toNpy(original)));
     ASSERT_EQ(arrays.size(), 1U);
-    EXPECT_EQ(print(arrays[0].value), print(original));
+    EXPECT_EQ(arrays[0].value.shape().sizes, original.shape().sizes);
+    EXPECT_TRUE(getBytes(arrays[0].value) == getBytes(original));
+    // The format has no name for a narrow type, so that is stored as bytes.
+    EXPECT_EQ(arrays[0].value.shape().elementType,
+              type.isNarrow() ? client::U8 : type.type);
   }
 }
 

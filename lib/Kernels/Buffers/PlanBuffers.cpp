@@ -144,7 +144,8 @@ void Bufferizer::dropTensors(Operation *op) {
     return op->eraseOperands(findTensors(op->getOperands()));
   if (isa<scf::WhileOp>(op))
     marks::interruptible.set(op);
-  if (llvm::none_of(op->getOperands(), isTensor) &&
+  if (!isa<kernel::LaunchOp, kernel::LibraryCallOp>(op) &&
+      llvm::none_of(op->getOperands(), isTensor) &&
       llvm::none_of(op->getResults(), isTensor))
     return;
 

@@ -14,6 +14,8 @@ def resolve(callbacks: Callbacks, target: str, index: int | None) -> Any:
     """`callbacks` are those of the program's lowering. None leaves the call to the importer."""
     if target in _CALLBACK_TARGETS:
         return callbacks[index] if index is not None and index < len(callbacks) else None
+    if target == "xla_buffer_python_cpu_callback":
+        raise NotImplementedError("buffer_callback is not supported; use jax.pure_callback")
     handlers = private.list_cpu_handlers().get(target)
     # Anything else is of the untyped interface that came before the FFI.
     return handlers if isinstance(handlers, dict) else None

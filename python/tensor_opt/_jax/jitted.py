@@ -4,6 +4,7 @@ A call with a JAX array, or inside a transformation, goes through `jax.jit`, as 
 custom call. Any other goes straight to the compiled code.
 """
 
+import copy
 import functools
 import sys
 import types
@@ -123,8 +124,10 @@ class Jitted:
             self._direct.add(tuple(key), settings, direct)
         if direct is None:
             return self._through_jax(*args, **kwargs)
-        results = direct(leaves)
-        if (debug_nans.value or debug_infs.value) and not _are_finite(results):
+        if not (debug_nans.value or debug_infs.value):
+            return direct(leaves)
+        results = direct(list(map(copy.copy, leaves)))  # A donation would spoil the second run.
+        if not _are_finite(results):
             self._through_jax(*args, **kwargs)  # JAX finds the op at fault, and raises.
         return results
 

@@ -5,6 +5,7 @@ that JAX or a library has for a CPU applies: LAPACK, callbacks, donation and han
 """
 
 import functools
+import inspect
 import itertools
 import types
 from collections.abc import Callable, Sequence
@@ -18,16 +19,16 @@ from . import callbacks, private
 
 NAME = "tensor_opt"
 
-#: Those of the programs that are compiling. A compile option carries the key to the plugin.
+#: Those of the programs that are compiling or loading. An option carries the key to the plugin.
 _callbacks_by_key: dict[int, callbacks.Callbacks] = {}
 _keys = itertools.count(1)
+_read_signature = functools.cache(inspect.signature)
 
 
 def create_client() -> Any:
     _install()
     client = private.make_client(NAME)
-    platforms = jax.config.jax_platforms  # type: ignore[attr-defined]
-    if platforms and "cpu" not in platforms.split(","):
+    if "cpu" not in jax.config.jax_platforms.split(","):  # type: ignore[attr-defined]
         # Callbacks, DLPack and many programs ask for a CPU by that name.
         private.add_backend("cpu", client)
     return client
@@ -44,7 +45,8 @@ def _install() -> None:
         lowering_backend=_lowering_backend,
         export_platform=lambda theirs: _as_cpu(theirs()),
         array_platform=lambda theirs, device: _as_cpu(theirs(device)),
-        compile=_compile,
+        compile=_offer_callbacks,
+        load=_offer_callbacks,
         is_cache_used=_is_cache_used,
         dlpack_device=_dlpack_device,
         to_dlpack=_to_dlpack,
@@ -70,22 +72,17 @@ def _lowering_backend(theirs: Callable[..., Any], context: Any, *args: Any, **kw
     return theirs(context, *args, **kwargs)
 
 
-def _compile(
-    theirs: Callable[..., Any],
-    backend: Any,
-    module: Any,
-    executable_devices: Any,
-    options: Any,
-    host_callbacks: callbacks.Callbacks,
-) -> Any:
+def _offer_callbacks(theirs: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """jaxlib hands callbacks only to XLA's own platforms."""
-    if backend.platform != NAME or not host_callbacks:
-        return theirs(backend, module, executable_devices, options, host_callbacks)
+    arguments = _read_signature(theirs).bind(*args, **kwargs).arguments
+    if arguments["backend"].platform != NAME or not arguments.get("host_callbacks"):
+        return theirs(*args, **kwargs)
+    options = arguments.get("options") or arguments["compile_options"]
     key, overrides = next(_keys), options.env_option_overrides
-    _callbacks_by_key[key] = host_callbacks
+    _callbacks_by_key[key] = arguments["host_callbacks"]
     options.env_option_overrides = [*overrides, ("tensor_opt_callbacks", key)]
     try:
-        return theirs(backend, module, executable_devices, options, ())
+        return theirs(*args, **kwargs)
     finally:
         options.env_option_overrides = overrides
         del _callbacks_by_key[key]

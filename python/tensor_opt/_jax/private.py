@@ -51,6 +51,7 @@ try:
             ("export_platform", _export, "default_export_platform"),
             ("array_platform", array_constructors, "_get_platform"),
             ("compile", compiler, "backend_compile_and_load"),
+            ("load", compilation_cache, "get_executable_and_time"),
             ("is_cache_used", compilation_cache, "is_cache_used"),
             ("dlpack_device", array.ArrayImpl, "__dlpack_device__"),
             ("to_dlpack", _jax, "buffer_to_dlpack_managed_tensor"),

@@ -42,6 +42,17 @@ def test_a_callback_may_keep_its_arguments_and_call_jax():
     assert np.allclose(ys[2], np.sin(X + 2).T)
 
 
+def test_a_callback_of_nothing_runs_once():
+    calls = []
+
+    def twice():
+        jax.debug.callback(lambda: calls.append("debug"))
+        io_callback(lambda: calls.append("io"), None)
+
+    jax.jit(twice)()
+    assert calls == ["debug", "io"]
+
+
 def test_narrow_types_reach_a_callback():
     x = jnp.asarray([-3, 5], jnp.int4)
     assert jax.jit(lambda x: jax.pure_callback(lambda x: x[::-1], x, x))(x).tolist() == [5, -3]
