@@ -1,4 +1,4 @@
-topt_add_library(TensorOptToolSupport Tool.cpp LINK TensorOptFormats)
+topt_add_library(TensorOptToolSupport Tool.cpp Values.cpp LINK TensorOptFormats)
 target_include_directories(TensorOptToolSupport INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(TensorOptToolSupport PRIVATE TOPT_VERSION="${PROJECT_VERSION}")
 

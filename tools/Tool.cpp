@@ -54,12 +54,16 @@ OptimizationFlags::OptimizationFlags(cl::OptionCategory &category)
                   cl::desc("Compute masked and banded matrices densely")),
       assumeFinite("assume-finite", cl::cat(category),
                    cl::desc("Do not check whether a skipped zero meets a NaN "
-                            "or an infinity")) {}
+                            "or an infinity")),
+      schedules(
+          "schedules", cl::cat(category), cl::value_desc("file"),
+          cl::desc("Schedules for the kernels, as from tensor-opt --tune")) {}
 
 void OptimizationFlags::applyTo(CompileOptions &options) const {
   options.optimize = !plain;
   options.structure = !noStructure;
   options.assumeFinite = assumeFinite;
+  options.schedules = schedules;
 }
 
 llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {

@@ -36,6 +36,7 @@ struct OptimizationFlags {
   void applyTo(CompileOptions &options) const;
 
   llvm::cl::opt<bool> plain, noStructure, assumeFinite;
+  llvm::cl::opt<std::string> schedules;
 };
 
 /// Frees `name` for a flag of ours, since the shared LLVM library comes with

@@ -91,6 +91,7 @@ typedef struct ToptCompileOptions {
   /// left with no elements. The caller still destroys it.
   const int32_t *donated_arguments;
   size_t donated_argument_count;
+  const char *schedules;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

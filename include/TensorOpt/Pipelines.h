@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_PIPELINES_H
 #define TENSOROPT_PIPELINES_H
 
+#include <string>
+
 namespace llvm {
 class TargetMachine;
 } // namespace llvm
@@ -18,7 +20,7 @@ namespace topt {
 void registerDialects(DialectRegistry &registry);
 
 /// Lets textual pipelines name `topt-import`, `topt-to-linalg`,
-/// `topt-cpu-pipeline` (for this machine's CPU) and `topt-gpu-pipeline`.
+/// `topt-cpu-pipeline`, `topt-gpu-pipeline` and their halves, with options.
 void registerPipelines();
 
 /// Later releases may add fields at the end.
@@ -29,6 +31,8 @@ struct OptimizationOptions {
   bool structure = true;
   /// Lets `structure` lose the NaN of a zero times a value that is not finite.
   bool assumeFinite = false;
+  /// If not empty, a file of schedules for the kernels of a CPU or a GPU.
+  std::string schedules = {};
 };
 
 // Each of these runs on a module, includes the phases before it, and needs no
@@ -47,6 +51,19 @@ void addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
 
 /// To launches of the kernels in one `gpu.module`.
 void addGpuPipeline(OpPassManager &pm, const OptimizationOptions &options = {});
+
+// The last two in halves, between which a host may change the schedules of the
+// kernels. Both halves take the same arguments.
+
+void addCpuKernelFormation(OpPassManager &pm,
+                           const llvm::TargetMachine &machine,
+                           const OptimizationOptions &options = {});
+void addCpuKernelLowering(OpPassManager &pm, const llvm::TargetMachine &machine,
+                          const OptimizationOptions &options = {});
+void addGpuKernelFormation(OpPassManager &pm,
+                           const OptimizationOptions &options = {});
+void addGpuKernelLowering(OpPassManager &pm,
+                          const OptimizationOptions &options = {});
 
 } // namespace topt
 } // namespace mlir

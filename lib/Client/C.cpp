@@ -89,7 +89,8 @@ static CompileOptions convert(const ToptCompileOptions &given) {
                          .structure = !given.no_structure,
                          .assumeFinite = given.assume_finite,
                          .cacheDir = given.cache_dir ? given.cache_dir : "",
-                         .cpu = given.cpu ? given.cpu : ""};
+                         .cpu = given.cpu ? given.cpu : "",
+                         .schedules = given.schedules ? given.schedules : ""};
   require(given.donated_arguments || given.donated_argument_count == 0,
           "donated_arguments is null, but their count is {0}",
           given.donated_argument_count);
@@ -115,7 +116,9 @@ ToptError *topt_compile(const char *program, size_t size,
       require(options->struct_size == sizeof(given) ||
                   options->struct_size == offsetof(ToptCompileOptions, cpu) ||
                   options->struct_size ==
-                      offsetof(ToptCompileOptions, donated_arguments),
+                      offsetof(ToptCompileOptions, donated_arguments) ||
+                  options->struct_size ==
+                      offsetof(ToptCompileOptions, schedules),
               "the options' struct_size must be {0}, but is {1}", sizeof(given),
               options->struct_size);
       std::memcpy(&given, options, options->struct_size);

@@ -1,3 +1,5 @@
+topt_tablegen(Passes.td Compiler/Passes.h.inc -gen-pass-decls -name Driver)
+
 topt_add_library(TensorOptCompiler
   Cache/BuildIdentity.cpp
   Cache/DiskCache.cpp
@@ -10,5 +12,9 @@ topt_add_library(TensorOptCompiler
   Explain/SourceOps.cpp
   Headroom.cpp
   Hosts.cpp
+  NamedPipelines.cpp
   Pipelines.cpp
+  RecordedTarget.cpp
+  ScheduleTable.cpp
+  TakeSchedules.cpp
   LINK TensorOptGPU TensorOptImport TensorOptStructure)

@@ -6,7 +6,9 @@
 #include "CodeGen/Machines.h"
 #include "Compiler/Cache/BuildIdentity.h"
 #include "Compiler/Cache/DiskCache.h"
+#include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
+#include "Compiler/ScheduleTable.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
 #include "Import/Admission.h"
@@ -170,6 +172,12 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (!module)
     return diagnostics.takeError();
   parsing.stop();
+  // Nothing checks that the accesses of a kernel stay within its buffers.
+  if (getRecordedTarget(*module))
+    return fail("{0} holds kernels, not a program; save their schedules with "
+                "`tensor-opt --emit=schedules`, and give that file with the "
+                "original program",
+                source.getBufferIdentifier());
 
   if (llvm::Error error = chooseFunction())
     return error;
@@ -240,9 +248,10 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
   EntryPoint entry{.hasUnboundedLoop = hasUnboundedLoop(*module)};
 
   if (llvm::Error error = runPasses([&](OpPassManager &pm) {
-        addLinalgToLoops(pm, *backend, options.getOptimization(),
-                         explainer ? explainer->createPass(options.profile)
-                                   : nullptr);
+        addLinalgToKernels(pm, *backend, options,
+                           explainer ? explainer->createPass(options.profile)
+                                     : nullptr);
+        backend->addSchedules(pm, options.optimize);
         backend->addDeviceLowering(pm);
       }))
     return error;
@@ -269,6 +278,17 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
       if (argument >= 0)
         entry.donations.push_back({uint32_t(argument), uint32_t(result)});
   return entry;
+}
+
+llvm::Expected<ModuleOp> Compilation::formKernels() {
+  if (llvm::Error error = chooseTarget())
+    return error;
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
+        addToptToLinalg(pm, *backend, options.getOptimization());
+        addLinalgToKernels(pm, *backend, options);
+      }))
+    return error;
+  return *module;
 }
 
 llvm::Expected<TranslatedFunction>
@@ -338,10 +358,11 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
 }
 
 std::string Compilation::describeSettings() const {
-  return llvm::formatv("{0} {1} {2} {3} {4} {5} {6}", getBuildIdentity(),
-                       options.optimize, options.structure,
-                       options.assumeFinite, host->getTargetTriple().str(),
-                       host->getTargetCPU(), host->getTargetFeatureString());
+  return llvm::formatv(
+      "{0} {1} {2} {3} {4} {5} {6} {7}", getBuildIdentity(), options.optimize,
+      options.structure, options.assumeFinite, host->getTargetTriple().str(),
+      host->getTargetCPU(), host->getTargetFeatureString(),
+      options.scheduleTable ? options.scheduleTable->getDigest() : "");
 }
 
 llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,

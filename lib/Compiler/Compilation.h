@@ -63,6 +63,10 @@ public:
   llvm::Expected<TranslatedFunction> translate(llvm::TargetMachine &machine,
                                                llvm::LLVMContext &llvmContext);
 
+  /// Stops at the kernels for this CPU, with their schedules. They live as long
+  /// as this.
+  llvm::Expected<ModuleOp> formKernels();
+
   /// Valid until code is generated.
   func::FuncOp getFunction();
 

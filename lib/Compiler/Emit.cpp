@@ -4,80 +4,172 @@
 
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Machines.h"
+#include "Compiler/ScheduleTable.h"
+#include "Dialect/Kernel/KernelOps.h"
 #include "Import/Source.h"
 #include "Target/CPU/Backend.h"
 #include "Target/GPU/Backend.h"
 #include "Target/GPU/Loader/Kernels.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Pass/Pass.h"
+
+namespace mlir::topt {
+#define GEN_PASS_DEF_EMIT
+#include "Compiler/Passes.h.inc"
+} // namespace mlir::topt
 
 using namespace mlir;
 using namespace mlir::topt;
 
+static ScheduleTable collectSchedules(ModuleOp module, StringRef model) {
+  ScheduleTable table;
+  llvm::StringMap<Attribute> seen;
+  for (auto kernel : module.getOps<kernel::KernelOp>()) {
+    Attribute schedule = model == kGpuModel
+                             ? Attribute(kernel.getGpuScheduleAttr())
+                             : kernel.getScheduleAttr();
+    if (!schedule)
+      continue;
+    std::string key = ScheduleTable::getKey(model, kernel);
+    auto [first, isNew] = seen.try_emplace(key, schedule);
+    if (isNew) {
+      table.set(key, kernel, schedule);
+    } else if (first->second != schedule) {
+      table.erase(key);
+      emitWarning(kernel.getLoc())
+          << kernel.getName()
+          << " is left out, since an equal kernel has another schedule";
+    }
+  }
+  return table;
+}
+
 namespace {
 
-class EmitPass : public PassWrapper<EmitPass, OperationPass<ModuleOp>> {
+class EmitPass : public topt::impl::EmitBase<EmitPass> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
-
-  EmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
-           llvm::TargetMachine &machine, llvm::raw_ostream &os)
-      : form(form), backend(options.target == tensor_opt::Target::Cpu
-                                ? createCpuBackend(CpuModel::of(machine))
-                                : createGpuBackend()),
-        machine(machine), os(os) {
-    addTargetPipeline(pipeline, *backend, options.getOptimization());
-    backend->addDeviceLowering(deviceLowering);
-  }
-
-  StringRef getName() const override { return "Emit"; }
+  using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    pipeline.getDependentDialects(registry);
-    registry.insert<LLVM::LLVMDialect>();
-    deviceLowering.getDependentDialects(registry);
+    Base::getDependentDialects(registry);
+    // Every CPU, with any options, needs at most these.
+    auto backend = isGpu ? createGpuBackend()
+                         : createCpuBackend(CpuModel::of(VectorSet::Avx2));
+    OpPassManager all(ModuleOp::getOperationName());
+    addTargetPipeline(all, *backend, {});
+    backend->addDeviceLowering(all);
+    all.getDependentDialects(registry);
     registerLLVMTranslations(registry);
     backend->registerTranslations(registry);
   }
 
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (module.getBody()->empty()) {
-      emitError(module.getLoc(), "the input defines no function");
+    if (failed(run(getOperation())))
       return signalPassFailure();
-    }
-    if ((!backend->isScheduled(module) &&
-         failed(runPipeline(pipeline, module))) ||
-        failed(runPipeline(deviceLowering, module)))
-      return signalPassFailure();
-    llvm::LLVMContext context;
-    std::unique_ptr<llvm::Module> code =
-        backend->translate(module, context, machine);
-    if (!code)
-      return signalPassFailure();
-    module.getBody()->clear();
-
-    if (form == CodeForm::LLVM) {
-      os << *code;
-      return;
-    }
-    llvm::buffer_ostream buffer(os);
-    if (llvm::Error error = emitCode(
-            *code, machine, llvm::CodeGenFileType::AssemblyFile, buffer)) {
-      module.emitError(llvm::toString(std::move(error)));
-      signalPassFailure();
-    }
+    getOperation().getBody()->clear();
   }
 
+  llvm::raw_ostream *os = &llvm::outs();
+
 private:
-  CodeForm form;
-  std::shared_ptr<TargetBackend> backend;
-  llvm::TargetMachine &machine;
-  llvm::raw_ostream &os;
-  OpPassManager pipeline{ModuleOp::getOperationName()};
-  OpPassManager deviceLowering{ModuleOp::getOperationName()};
+  LogicalResult refuse(const Twine &message) {
+    return emitError(getOperation().getLoc(), message);
+  }
+
+  LogicalResult runPasses(function_ref<void(OpPassManager &)> addPasses) {
+    OpPassManager pm(ModuleOp::getOperationName());
+    addPasses(pm);
+    return runPipeline(pm, getOperation());
+  }
+
+  tensor_opt::CompileOptions
+  getOptions(const std::optional<RecordTargetOptions> &formed) const {
+    bool isNamed = formed && !(formed->triple + formed->chip).empty();
+    tensor_opt::CompileOptions options;
+    options.target = isGpu ? tensor_opt::Target::Cuda : tensor_opt::Target::Cpu;
+    options.triple = isNamed ? formed->triple : triple;
+    (isGpu ? options.gpuArchitecture : options.cpu) =
+        isNamed ? formed->chip : chip;
+    options.optimize = formed ? formed->optimize : optimize;
+    options.structure = structure;
+    options.assumeFinite = assumeFinite;
+    options.schedules = schedules;
+    return options;
+  }
+
+  LogicalResult run(ModuleOp module) {
+    if (module.getBody()->empty())
+      return refuse("the input defines no function");
+    std::optional<RecordTargetOptions> formed = getRecordedTarget(module);
+    if (formed && (formed->model == kGpuModel) != isGpu)
+      return refuse(isGpu ? "the kernels were formed for a CPU, not for cuda"
+                          : "the kernels were formed for a GPU, so they need "
+                            "--target=cuda");
+    tensor_opt::CompileOptions options = getOptions(formed);
+    auto machine = createMachine(options);
+    if (!machine)
+      return refuse(llvm::toString(machine.takeError()));
+    std::unique_ptr<TargetBackend> backend = createBackend(**machine);
+    std::string model = backend->getModelName();
+    if (formed && formed->model != model)
+      return refuse("the kernels were formed for the model '" + formed->model +
+                    "', but the code is to be for '" + model + "'");
+
+    if (backend->isScheduled(module)) {
+      if (form == CodeForm::Schedules)
+        return refuse("the kernels have been lowered, and have no schedules "
+                      "any longer; stop after a form-kernels pipeline");
+      return emitCodeOf(module, *backend, **machine);
+    }
+    if (failed(runPasses([&](OpPassManager &pm) {
+          if (formed)
+            return backend->addScheduleCompletion(pm, options.optimize);
+          addTargetPipeline(pm, *backend, options, PipelinePart::FormKernels);
+        })))
+      return failure();
+    ScheduleTable table;
+    if (form == CodeForm::Schedules)
+      table = collectSchedules(module, model);
+    // Schedules are written only if they can be followed.
+    if (failed(runPasses([&](OpPassManager &pm) {
+          backend->addSchedules(pm, options.optimize);
+          if (!isGpu && form != CodeForm::Schedules)
+            backend->addPipelineEnd(pm);
+        })))
+      return failure();
+    if (form != CodeForm::Schedules)
+      return emitCodeOf(module, *backend, **machine);
+    table.print(*os);
+    return success();
+  }
+
+  LogicalResult emitCodeOf(ModuleOp module, const TargetBackend &backend,
+                           llvm::TargetMachine &machine) {
+    if (isGpu)
+      for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+        if (!isa<gpu::GPUModuleOp>(op))
+          op.erase();
+    if (failed(runPasses(
+            [&](OpPassManager &pm) { backend.addDeviceLowering(pm); })))
+      return failure();
+    llvm::LLVMContext context;
+    std::unique_ptr<llvm::Module> code =
+        backend.translate(module, context, machine);
+    if (!code)
+      return failure();
+    if (form == CodeForm::LLVM) {
+      *os << *code;
+      return success();
+    }
+    module.getBody()->clear();
+    llvm::buffer_ostream buffer(*os);
+    if (llvm::Error error = emitCode(
+            *code, machine, llvm::CodeGenFileType::AssemblyFile, buffer))
+      return refuse(llvm::toString(std::move(error)));
+    return success();
+  }
 };
 
 struct LimitBlobAlignment : PassWrapper<LimitBlobAlignment, OperationPass<>> {
@@ -106,13 +198,32 @@ std::unique_ptr<Pass> topt::createLimitBlobAlignmentPass() {
 
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 topt::createMachine(const tensor_opt::CompileOptions &options) {
-  return options.target == tensor_opt::Target::Cpu
-             ? createTargetMachine(options.triple, options.cpu)
-             : createGpuMachine(options.gpuArchitecture);
+  if (options.target == tensor_opt::Target::Cpu)
+    return createTargetMachine(options.triple, options.cpu);
+  StringRef architecture = options.gpuArchitecture;
+  return createGpuMachine(architecture.empty() ? "sm_80" : architecture);
+}
+
+std::unique_ptr<TargetBackend>
+topt::createBackend(const llvm::TargetMachine &machine) {
+  return machine.getTargetTriple().isNVPTX()
+             ? createGpuBackend()
+             : createCpuBackend(CpuModel::of(machine));
 }
 
 std::unique_ptr<Pass>
 topt::createEmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
-                     llvm::TargetMachine &machine, llvm::raw_ostream &os) {
-  return std::make_unique<EmitPass>(form, options, machine, os);
+                     llvm::raw_ostream &os) {
+  bool isGpu = options.target != tensor_opt::Target::Cpu;
+  auto pass = std::make_unique<EmitPass>(
+      EmitOptions{.form = form,
+                  .isGpu = isGpu,
+                  .triple = options.triple,
+                  .chip = isGpu ? options.gpuArchitecture : options.cpu,
+                  .optimize = options.optimize,
+                  .structure = options.structure,
+                  .assumeFinite = options.assumeFinite,
+                  .schedules = options.schedules});
+  pass->os = &os;
+  return pass;
 }

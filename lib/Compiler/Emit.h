@@ -3,24 +3,24 @@
 #ifndef TENSOROPT_COMPILER_EMIT_H
 #define TENSOROPT_COMPILER_EMIT_H
 
+#include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
 
 #include "llvm/Target/TargetMachine.h"
 
 namespace mlir::topt {
 
-enum class CodeForm : uint8_t { LLVM, Assembly };
-
 /// The machine for code that is written out.
 llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
 createMachine(const tensor_opt::CompileOptions &options);
 
-/// Runs the target's pipeline unless that has been done, writes the code for
-/// `machine` to `os`, and leaves the module empty. For a GPU, the code is that
-/// of the kernels.
+/// The back end for such a machine.
+std::unique_ptr<TargetBackend>
+createBackend(const llvm::TargetMachine &machine);
+
+/// `topt-emit`, which prints to `os`.
 std::unique_ptr<Pass> createEmitPass(CodeForm form,
                                      const tensor_opt::CompileOptions &options,
-                                     llvm::TargetMachine &machine,
                                      llvm::raw_ostream &os);
 
 /// Before bytecode is written: a blob that asks for more than

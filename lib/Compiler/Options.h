@@ -9,20 +9,28 @@
 #include "TensorOpt/Pipelines.h"
 
 #include <cstdlib>
+#include <memory>
+
+namespace mlir::topt {
+class ScheduleTable;
+} // namespace mlir::topt
 
 namespace tensor_opt {
 
 /// The public options, and those that only the tools and bindings set.
 struct CompileOptions : client::CompileOptions {
   mlir::topt::OptimizationOptions getOptimization() const {
-    return {optimize, structure, assumeFinite};
+    return {optimize, structure, assumeFinite, schedules};
   }
 
   Target target = Target::Cpu;
   /// For code that is written out, and so may be for any machine. If empty,
   /// this machine's.
   std::string triple;
-  std::string gpuArchitecture = "sm_80";
+  /// If empty, sm_80.
+  std::string gpuArchitecture;
+  /// What `schedules` held when it was read, or what takes its place.
+  std::shared_ptr<const mlir::topt::ScheduleTable> scheduleTable;
   /// Verifies the IR after every pass. The input is verified in any case.
   bool verifyPasses = std::getenv("TOPT_VERIFY") != nullptr;
   /// Prints the time of each step of the compiler on standard error.

@@ -2,15 +2,13 @@
 
 #include "Compiler/Pipelines.h"
 
-#include "CodeGen/Machines.h"
+#include "Compiler/Passes.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Structure/StructureOps.h"
 #include "Import/Passes.h"
 #include "Import/Text/Reader.h"
-#include "Kernels/Passes.h"
 #include "Structure/Passes.h"
-#include "Target/CPU/Backend.h"
 #include "Target/GPU/Backend.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "TensorOpt/Dialect/Reification.h"
@@ -27,7 +25,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Pass/PassRegistry.h"
 
 using namespace mlir;
 
@@ -48,21 +45,39 @@ void topt::addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
   backend.addConversion(pm, options.optimize);
 }
 
-void topt::addLinalgToLoops(OpPassManager &pm, const TargetBackend &backend,
-                            const OptimizationOptions &options,
-                            std::unique_ptr<Pass> observer) {
+void topt::addLinalgToKernels(OpPassManager &pm, const TargetBackend &backend,
+                              const tensor_opt::CompileOptions &options,
+                              std::unique_ptr<Pass> observer) {
   backend.addKernelFormation(pm, options.optimize);
-  if (observer)
-    pm.addPass(std::move(observer));
-  backend.addSchedules(pm, options.optimize);
+  if (options.optimize && (options.scheduleTable || !options.schedules.empty()))
+    pm.addPass(createTakeSchedules(backend.getModelName(), options));
+  backend.addScheduleChoice(pm, options.optimize, std::move(observer));
 }
 
 void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
-                             const OptimizationOptions &options) {
-  addImport(pm);
-  addToptToLinalg(pm, backend, options);
-  addLinalgToLoops(pm, backend, options);
+                             const tensor_opt::CompileOptions &options,
+                             PipelinePart part) {
+  bool isCpu = backend.getModelName() != kGpuModel;
+  bool resumes = part == PipelinePart::LowerKernels;
+  if (!resumes) {
+    addImport(pm);
+    addToptToLinalg(pm, backend, options.getOptimization());
+    addLinalgToKernels(pm, backend, options);
+  }
+  pm.addPass(
+      createRecordTarget({.model = backend.getModelName(),
+                          .triple = isCpu ? options.triple : "",
+                          .chip = isCpu ? options.cpu : options.gpuArchitecture,
+                          .optimize = options.optimize,
+                          .threads = isCpu ? options.threads : 0,
+                          .resume = resumes}));
+  if (part == PipelinePart::FormKernels)
+    return;
+  if (resumes)
+    backend.addScheduleCompletion(pm, options.optimize);
+  backend.addSchedules(pm, options.optimize);
   backend.addPipelineEnd(pm);
+  pm.addPass(createDescribeTarget());
 }
 
 void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
@@ -73,49 +88,6 @@ void topt::addLinalgPipeline(OpPassManager &pm,
   addToptOptimization(pm, options);
   addConversionToLinalg(pm);
   addLoweringToUpstream(pm);
-}
-
-void topt::addCpuPipeline(OpPassManager &pm, const llvm::TargetMachine &machine,
-                          const OptimizationOptions &options) {
-  addTargetPipeline(pm, *createCpuBackend(CpuModel::of(machine)), options);
-}
-
-void topt::addGpuPipeline(OpPassManager &pm,
-                          const OptimizationOptions &options) {
-  addTargetPipeline(pm, *createGpuBackend(), options);
-}
-
-void topt::registerPassesAndPipelines(
-    const tensor_opt::CompileOptions &options) {
-  registerImportPasses();
-  registerTransformsPasses();
-  registerStructurePasses();
-  registerConversionPasses();
-  registerKernelPasses();
-  registerCpuPasses();
-  registerGpuPasses();
-
-  PassPipelineRegistration<>(
-      "topt-to-linalg",
-      "Import, simplify, and lower to linalg and other upstream dialects",
-      [&](OpPassManager &pm) {
-        addLinalgPipeline(pm, options.getOptimization());
-      });
-  PassPipelineRegistration<>(
-      "topt-cpu-pipeline",
-      "Import, simplify, fuse, tile, vectorise, and lower to the LLVM dialect",
-      [&](OpPassManager &pm) {
-        auto machine =
-            cantFail(createTargetMachine(options.triple, options.cpu));
-        addCpuPipeline(pm, *machine, options.getOptimization());
-      });
-  PassPipelineRegistration<>(
-      "topt-gpu-pipeline",
-      "Import, simplify, fuse, and tile onto the gpu dialect's blocks and "
-      "threads",
-      [&](OpPassManager &pm) {
-        addGpuPipeline(pm, options.getOptimization());
-      });
 }
 
 void topt::registerDialects(DialectRegistry &registry) {

@@ -12,18 +12,21 @@ namespace mlir::topt {
 void addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
                      const OptimizationOptions &options);
 
-/// From there to the loops of the kernels. `observer` sees them once formed.
-void addLinalgToLoops(OpPassManager &pm, const TargetBackend &backend,
-                      const OptimizationOptions &options,
-                      std::unique_ptr<Pass> observer = nullptr);
+/// From there to kernels with their schedules, which `observer` sees.
+void addLinalgToKernels(OpPassManager &pm, const TargetBackend &backend,
+                        const tensor_opt::CompileOptions &options,
+                        std::unique_ptr<Pass> observer = nullptr);
 
-/// The whole pipeline of `backend`, from JAX's text or `topt`.
+enum class PipelinePart : uint8_t { Whole, FormKernels, LowerKernels };
+
+/// The named pipeline of `backend`, from JAX's text or `topt`, or half of it.
 void addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
-                       const OptimizationOptions &options);
+                       const tensor_opt::CompileOptions &options,
+                       PipelinePart part = PipelinePart::Whole);
 
-/// Registers every pass, and the named pipelines. These read `options` when
-/// they are built, so it must outlive them and by then name a valid CPU.
-void registerPassesAndPipelines(const tensor_opt::CompileOptions &options);
+/// Registers every pass, and the named pipelines. These read `defaults` when
+/// they are built, so it must outlive them.
+void registerPassesAndPipelines(const tensor_opt::CompileOptions &defaults);
 
 /// What a program may be written in, and what the pipelines need beside it.
 void registerInputDialects(DialectRegistry &registry);

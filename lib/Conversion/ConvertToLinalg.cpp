@@ -176,6 +176,10 @@ public:
       : own(own) {}
 
 private:
+  StringRef getArgument() const override {
+    return own ? own->passName : Base::getArgument();
+  }
+
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
     if (own)
@@ -231,8 +235,12 @@ private:
 
 } // namespace
 
+std::unique_ptr<Pass> createConvertToLinalg(const TargetLowerings *own) {
+  return std::make_unique<ConvertToLinalgPass>(own);
+}
+
 void addConversionToLinalg(OpPassManager &pm, const TargetLowerings *own) {
-  pm.addPass(std::make_unique<ConvertToLinalgPass>(own));
+  pm.addPass(createConvertToLinalg(own));
   pm.addPass(createApplyBands());
 }
 

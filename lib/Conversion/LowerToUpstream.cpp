@@ -101,6 +101,11 @@ static LogicalResult lowerLibraryCall(kernel::LibraryCallOp op,
 
   SmallVector<Value> buffers;
   for (Value input : op.getInputs()) {
+    // Buffers that were planned are dense.
+    if (isa<MemRefType>(input.getType())) {
+      buffers.push_back(input);
+      continue;
+    }
     // A view would not do: the callee takes dense buffers, by address.
     buffers.push_back(memref::AllocOp::create(e, getBufferType(input)));
     bufferization::MaterializeInDestinationOp::create(e, input, buffers.back())

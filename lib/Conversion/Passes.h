@@ -17,7 +17,11 @@ struct TargetLowerings {
   /// Gives nothing where the ordinary lowering is as good.
   SmallVector<Value> (*lower)(Lowering &l, Operation *op);
   void (*registerDialects)(DialectRegistry &registry);
+  /// Of the pass that uses them, so that a reproducer finds it again.
+  const char *passName;
 };
+
+std::unique_ptr<Pass> createConvertToLinalg(const TargetLowerings *own);
 
 /// From topt to upstream dialects, procedures and library calls. `own` must
 /// outlive the passes.

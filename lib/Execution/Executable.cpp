@@ -4,6 +4,7 @@
 
 #include "CodeGen/Machines.h"
 #include "Compiler/Compilation.h"
+#include "Compiler/ScheduleTable.h"
 #include "Runtime/Context.h"
 #include "Runtime/Machine.h"
 #include "Support/FatalErrors.h"
@@ -51,6 +52,8 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   llvm::Expected<Place> place = Place::open(options.target);
   if (!place)
     return place.takeError();
+  if (llvm::Error error = mlir::topt::loadSchedules(options))
+    return error;
   // By then the working directory may be another.
   llvm::SmallString<128> cacheDir(options.cacheDir);
   if (!cacheDir.empty() && !llvm::sys::fs::make_absolute(cacheDir))

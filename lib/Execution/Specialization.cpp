@@ -80,6 +80,13 @@ void Specialization::printReport(llvm::raw_ostream &os) const {
     native->report->print(os);
 }
 
+runtime::Profile Specialization::getProfile() const {
+  if (!times)
+    return {};
+  std::lock_guard lock(times->mutex);
+  return times->profile;
+}
+
 llvm::Error Specialization::copyDonors(void *const *buffers) const {
   for (auto [argument, result] : native->entry.donations)
     if (void *to = buffers[signature.arguments.size() + result];

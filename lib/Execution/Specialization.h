@@ -15,6 +15,7 @@ namespace tensor_opt {
 
 namespace runtime {
 class Context;
+class Profile;
 } // namespace runtime
 
 /// Any number of threads may run it at once.
@@ -43,6 +44,9 @@ public:
   /// Prints the kernels and the memory plan, if it was compiled with `explain`;
   /// with `profile`, also the times of the calls so far.
   void printReport(llvm::raw_ostream &os) const;
+
+  /// The times of the steps in the calls so far. Empty without `profile`.
+  runtime::Profile getProfile() const;
 
   /// `buffers` holds the arguments, then room for the results, as ABI.h says.
   /// Once `*stop` is set, loops end early and the call fails.

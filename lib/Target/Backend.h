@@ -30,13 +30,22 @@ class TargetBackend {
 public:
   virtual ~TargetBackend() = default;
 
+  /// The same for all machines that get the same kernels and schedules.
+  virtual std::string getModelName() const = 0;
+
   // The phases, in order. Without `optimize` each takes its plain path.
 
   /// From `topt`, and a host's ops beside it, to linalg and procedures.
   virtual void addConversion(OpPassManager &pm, bool optimize) const = 0;
-  /// To launches of kernels on planned buffers, with their schedules if the
-  /// target writes any.
+  /// To launches of kernels on planned buffers.
   virtual void addKernelFormation(OpPassManager &pm, bool optimize) const = 0;
+  /// To kernels with their schedules. `observer`, which may be null, sees the
+  /// launches while they are all in the host's functions.
+  virtual void addScheduleChoice(OpPassManager &pm, bool optimize,
+                                 std::unique_ptr<Pass> observer) const = 0;
+  /// After that, chooses again whatever a host has removed.
+  virtual void addScheduleCompletion(OpPassManager &pm,
+                                     bool optimize) const = 0;
   /// To the loops of the kernels.
   virtual void addSchedules(OpPassManager &pm, bool optimize) const = 0;
   /// Ends the target's named pipeline. The JIT does that work on threads.

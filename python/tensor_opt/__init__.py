@@ -48,6 +48,7 @@ def compile(
     custom_calls: Mapping[str, Any] | None = None,
     cpu: str | None = None,
     donate_argnums: int | Iterable[int] = (),
+    schedules: str | os.PathLike[str] | None = None,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -63,6 +64,7 @@ def compile(
         custom_calls: The ctypes function behind each `topt.custom_call`, by name.
         cpu: An older CPU to compile for, such as "x86-64-v3". The default is this one.
         donate_argnums: The arguments that a call may overwrite, to make results of them.
+        schedules: A file of schedules for the kernels, such as `tensor-opt --tune` writes.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -89,6 +91,7 @@ def compile(
         callees,
         cpu,
         donated,
+        schedules,
     ).compile()
 
 

@@ -34,6 +34,7 @@ class Recipe(NamedTuple):
     custom_calls: tuple[tuple[str, Any], ...] = ()
     cpu: str | None = None
     donate_argnums: tuple[int, ...] = ()
+    schedules: str | os.PathLike[str] | None = None
 
     def compile(
         self, report: Report | None = None, resolve: Callable[..., Any] | None = None
@@ -63,6 +64,7 @@ class Recipe(NamedTuple):
             custom_calls={name: _address_of(name, callee) for name, callee in self.custom_calls},
             cpu=self.cpu or "",
             donated=donated,
+            schedules=b"" if self.schedules is None else os.fsencode(self.schedules),
             resolve=resolve,
             explain=report == "explain",
             profile=report == "profile",

@@ -119,6 +119,7 @@ def compile(
     custom_calls: dict[str, int],
     cpu: str,
     donated: tuple[int, ...],
+    schedules: bytes,
     resolve: Callable[[int, str, int | None], Any] | None,
     explain: bool,
     profile: bool,

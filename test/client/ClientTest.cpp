@@ -206,6 +206,13 @@ TEST(CApi, ReturnsErrorsAndThrowsNothing) {
   options.struct_size = offsetof(ToptCompileOptions, cpu);
   ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
   topt_executable_destroy(executable);
+  options = {sizeof(options)};
+  options.schedules = "/absent/f.schedules";
+  EXPECT_TRUE(mentions(compileFromC(text, &options, &executable),
+                       "cannot read the schedules in /absent/f.schedules"));
+  options.struct_size = offsetof(ToptCompileOptions, schedules);
+  ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
+  topt_executable_destroy(executable);
   options = {sizeof(options), "cpu", "f", 1};
   ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
   EXPECT_TRUE(mentions(statusOf(topt_run(executable, nullptr, 0, &array, 1)),

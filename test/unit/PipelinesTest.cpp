@@ -49,6 +49,23 @@ TEST(Pipelines, Cpu) {
               AllOf(hasEntry, Not(HasSubstr("vector<"))));
 }
 
+TEST(Pipelines, Halves) {
+  const llvm::TargetMachine &host = topt::getHostMachine();
+  EXPECT_THAT(
+      lower([&](OpPassManager &pm) { topt::addCpuKernelFormation(pm, host); }),
+      HasSubstr("#topt_kernel.schedule"));
+  EXPECT_THAT(lower([&](OpPassManager &pm) {
+                topt::addCpuKernelFormation(pm, host);
+                topt::addCpuKernelLowering(pm, host);
+              }),
+              HasSubstr("llvm.func @topt_entry_f"));
+  EXPECT_THAT(lower([](OpPassManager &pm) {
+                topt::addGpuKernelFormation(pm);
+                topt::addGpuKernelLowering(pm);
+              }),
+              HasSubstr("gpu.launch_func"));
+}
+
 TEST(Pipelines, Gpu) {
   EXPECT_THAT(lower([](OpPassManager &pm) { topt::addGpuPipeline(pm); }),
               AllOf(HasSubstr("gpu.launch_func"), HasSubstr("gpu.module")));

@@ -1,1 +1,1 @@
-topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptAheadOfTime TensorOptToolSupport)
+topt_add_tool(tensor-opt TensorOpt.cpp LINK TensorOptAheadOfTime TensorOptToolSupport TensorOptTuning)

@@ -9,6 +9,8 @@
 #include "Import/Source.h"
 #include "Support/Failure.h"
 #include "Tool.h"
+#include "Tuning/Tuning.h"
+#include "Values.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/InitAllDialects.h"
@@ -25,7 +27,15 @@ using namespace mlir::topt;
 using namespace tensor_opt;
 namespace cl = llvm::cl;
 
-enum class EmitKind : uint8_t { MLIR, LLVM, Assembly, Ptx, Object, Shared };
+enum class EmitKind : uint8_t {
+  MLIR,
+  LLVM,
+  Assembly,
+  Ptx,
+  Object,
+  Shared,
+  Schedules
+};
 
 /// Flags store into these.
 static CompileOptions options;
@@ -40,7 +50,9 @@ static cl::opt<EmitKind> emit(
                clEnumValN(EmitKind::Object, "object",
                           "A C function in an object file"),
                clEnumValN(EmitKind::Shared, "shared",
-                          "A C function in a shared library")));
+                          "A C function in a shared library"),
+               clEnumValN(EmitKind::Schedules, "schedules",
+                          "The schedules of the kernels, for --schedules")));
 static cl::opt<Target, true>
     target("target", cl::location(options.target),
            cl::desc("What --emit writes code for"), cl::cat(category),
@@ -49,7 +61,6 @@ static cl::opt<Target, true>
 static cl::opt<std::string, true>
     gpuArchitecture("gpu-arch", cl::location(options.gpuArchitecture),
                     cl::value_desc("name"), cl::cat(category),
-
                     cl::desc("For cuda: sm_80 (the default) or later"));
 static OptimizationFlags optimization(category);
 static cl::opt<std::string, true>
@@ -74,16 +85,47 @@ static cl::opt<std::string, true> functionName(
     cl::cat(aheadOfTime),
     cl::desc("What to compile (default: main, or the only public function)"));
 static cl::opt<int, true>
-    threads(takeOverFlag("threads"), cl::location(options.threads), cl::init(1),
+    threads(takeOverFlag("threads"), cl::location(options.threads),
             cl::cat(aheadOfTime),
-            cl::desc("The most threads that a call uses (default: 1)"));
+            cl::desc("The most threads that a call uses (default: 1, or with "
+                     "--tune one for each CPU)"));
 static cl::list<int, std::vector<int>>
     donate("donate", cl::location(options.donatedArguments), cl::CommaSeparated,
            cl::value_desc("numbers"), cl::cat(aheadOfTime),
            cl::desc("The arguments that a result may update in place"));
 
+static cl::OptionCategory tuning("Tuning");
+static cl::opt<bool> tunes(
+    "tune", cl::cat(tuning),
+    cl::desc("Search for the fastest schedules on this CPU, and write them"));
+static cl::opt<double>
+    tuneSeconds("tune-seconds", cl::init(60), cl::cat(tuning),
+                cl::desc("About the longest that it searches (default: 60)"));
+static cl::list<std::string>
+    inputs("input", cl::value_desc("value"), cl::cat(tuning),
+           cl::desc("The next argument, as for tensor-run (default: random)"));
+
 static bool isAheadOfTime() {
   return emit == EmitKind::Object || emit == EmitKind::Shared;
+}
+
+static bool hasPasses(const MlirOptMainConfig &config) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  PassManager passes(&context, ModuleOp::getOperationName());
+  return failed(config.setupPassPipeline(passes)) || !passes.empty();
+}
+
+static llvm::Error checkTuningFlags(const MlirOptMainConfig &config) {
+  if (emit.getNumOccurrences() || hasPasses(config))
+    return fail("--tune writes a file of schedules, and takes neither --emit "
+                "nor passes");
+  if (target != Target::Cpu || !options.triple.empty() || !options.optimize)
+    return fail("--tune times optimised code on this machine's CPU, so it "
+                "takes none of --target=cuda, --target-triple and -O0");
+  if (!(tuneSeconds >= 0 && tuneSeconds <= 1e6))
+    return fail("--tune-seconds must be from 0 to 1000000");
+  return llvm::Error::success();
 }
 
 /// Refuses flags that would otherwise do nothing.
@@ -91,23 +133,35 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
   if (target == Target::Cuda && !(options.triple + options.cpu).empty())
     return fail("--target=cuda takes --gpu-arch, and neither "
                 "--target-triple nor --target-cpu");
+  // Some flags are the defaults of the named pipelines.
+  auto onlyRunsPasses = [&] {
+    return emit == EmitKind::MLIR && hasPasses(config);
+  };
   if (target == Target::Cpu &&
-      (emit == EmitKind::Ptx || gpuArchitecture.getNumOccurrences()))
+      (emit == EmitKind::Ptx ||
+       (gpuArchitecture.getNumOccurrences() && !onlyRunsPasses())))
     return fail("--emit=ptx and --gpu-arch need --target=cuda");
   if (llvm::Error error = createMachine(options).takeError())
     return error;
-  if (!isAheadOfTime()) {
+  for (cl::Option *flag : std::initializer_list<cl::Option *>{
+           &tuneSeconds, std::addressof(inputs)})
+    if (flag->getNumOccurrences() && !tunes)
+      return fail("--{0} needs --tune", flag->ArgStr);
+  if (!isAheadOfTime())
     for (cl::Option *flag : std::initializer_list<cl::Option *>{
              &header, &entryName, &functionName, &threads, &donate})
-      if (flag->getNumOccurrences())
+      if (flag->getNumOccurrences() &&
+          !(tunes &&
+            (flag == &functionName || flag == &threads || flag == &donate)) &&
+          !(flag == &threads && onlyRunsPasses()))
         return fail("--{0} needs --emit=object or --emit=shared", flag->ArgStr);
+  if (tunes)
+    return checkTuningFlags(config);
+  if (!isAheadOfTime())
     return llvm::Error::success();
-  }
   if (target != Target::Cpu)
     return fail("--emit=object and --emit=shared need --target=cpu");
-  MLIRContext context(MLIRContext::Threading::DISABLED);
-  PassManager passes(&context, ModuleOp::getOperationName());
-  if (failed(config.setupPassPipeline(passes)) || !passes.empty())
+  if (hasPasses(config))
     return fail("--emit=object and --emit=shared run the whole pipeline, and "
                 "take no passes; run those first, and pipe the result in");
   return llvm::Error::success();
@@ -153,12 +207,40 @@ static llvm::Error emitFunction(StringRef inputPath, StringRef outputPath) {
   auto input = readProgramFile(inputPath);
   if (!input)
     return input.takeError();
+  if (!threads.getNumOccurrences())
+    options.threads = 1;
+  if (llvm::Error error = loadSchedules(options))
+    return error;
   return compileAheadOfTime(**input, options,
                             {.entryName = entryName,
                              .shared = emit == EmitKind::Shared,
                              .outputPath = outputPath.str(),
                              .headerPath = header,
                              .runtimePath = getRuntimePath()});
+}
+
+static llvm::Error writeTunedSchedules(StringRef inputPath,
+                                       StringRef outputPath) {
+  auto input = readProgramFile(inputPath);
+  if (!input)
+    return input.takeError();
+  auto output = OutputFile::open(outputPath);
+  if (!output)
+    return output.takeError();
+  auto getArguments =
+      [](const Signature &signature) -> llvm::Expected<std::vector<Literal>> {
+    auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
+    if (arguments)
+      if (llvm::Error error = addRandomValues(signature.arguments, *arguments))
+        return error;
+    return arguments;
+  };
+  auto table = tune(**input, options, getArguments,
+                    Seconds(tuneSeconds.getValue()), llvm::errs());
+  if (!table)
+    return table.takeError();
+  table->print((*output)->getStream());
+  return (*output)->commit();
 }
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
@@ -202,6 +284,8 @@ int main(int argc, char **argv) {
   optimization.applyTo(options);
   if (llvm::Error error = checkFlags(flags))
     return tool.finish(std::move(error));
+  if (tunes)
+    return tool.finish(writeTunedSchedules(inputPath, outputPath));
   if (isAheadOfTime())
     return tool.finish(emitFunction(inputPath, outputPath));
   auto input = readProgram(inputPath, flags, registry);
@@ -212,15 +296,16 @@ int main(int argc, char **argv) {
     return tool.finish(output.takeError());
 
   llvm::raw_ostream &os = (*output)->getStream();
-  auto machine = llvm::cantFail(createMachine(options));
-  CodeForm form = emit == EmitKind::LLVM ? CodeForm::LLVM : CodeForm::Assembly;
+  CodeForm form = emit == EmitKind::LLVM        ? CodeForm::LLVM
+                  : emit == EmitKind::Schedules ? CodeForm::Schedules
+                                                : CodeForm::Assembly;
   MlirOptMainConfig config = flags;
   // Exporters leave attributes of their own dialects, which the import drops.
   config.allowUnregisteredDialects(true);
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     LogicalResult result = flags.setupPassPipeline(pm);
     if (emit != EmitKind::MLIR)
-      pm.addPass(createEmitPass(form, options, *machine, os));
+      pm.addPass(createEmitPass(form, options, os));
     else if (flags.shouldEmitBytecode())
       pm.addPass(createLimitBlobAlignmentPass());
     return result;

@@ -1,1 +1,1 @@
-topt_add_tool(tensor-run Benchmark.cpp TensorRun.cpp Values.cpp LINK TensorOptToolSupport)
+topt_add_tool(tensor-run Benchmark.cpp TensorRun.cpp LINK TensorOptToolSupport)

@@ -107,16 +107,8 @@ getArguments(const Signature &signature) {
   auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
   if (!arguments || !(benchmark || explain || profile))
     return arguments;
-  for (size_t i = arguments->size(); i < signature.arguments.size(); ++i) {
-    const Shape &shape = signature.arguments[i];
-    if (!isStatic(shape))
-      return fail("argument {0} is {1}, so --input must give its sizes", i,
-                  shape.str());
-    llvm::Expected<Literal> random = makeRandomLiteral(shape, /*seed=*/i);
-    if (!random)
-      return random.takeError();
-    arguments->push_back(std::move(*random));
-  }
+  if (Error error = addRandomValues(signature.arguments, *arguments))
+    return error;
   return arguments;
 }
 

@@ -31,6 +31,8 @@ struct CompileOptions {
   std::string cpu = {};
   /// The numbers of the arguments whose memory a result may take.
   std::vector<int> donatedArguments = {};
+  /// If not empty, a file of schedules, such as `tensor-opt --tune` writes.
+  std::string schedules = {};
 };
 
 } // namespace tensor_opt::client

@@ -137,6 +137,7 @@ static std::string describeProduct(kernel::StageOp stage,
 void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
                                        Report::Step &step) {
   auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+  step.kernel = launch.getKernel();
   OperandRange operands = launch.getInputs();
   std::string inputs = list(operands.drop_back(kernel.getNumResults()));
   step.title = formatv("{0}({1}) -> {2}", launch.getKernel(), inputs,

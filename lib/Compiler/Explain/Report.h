@@ -30,6 +30,8 @@ struct Report {
     /// How many loops and branches are around it.
     unsigned depth = 0;
     std::string title;
+    /// Empty unless it is a launch.
+    std::string kernel;
     std::vector<std::string> details;
     /// Of one run, if they are known.
     std::optional<double> flops, bytes;

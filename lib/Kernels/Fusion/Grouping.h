@@ -17,6 +17,8 @@ struct GroupingPolicy {
   bool (*toleratesSharing)(const StageInfo &stage, size_t sharedLoops);
   /// Stages with less work between them may share a kernel in any case.
   double smallWork;
+  /// Of the pass that follows this policy, so that a reproducer finds it again.
+  const char *passName;
 };
 
 struct StageGroup {

@@ -155,6 +155,10 @@ struct OutlineKernels : topt::impl::OutlineKernelsBase<OutlineKernels> {
   explicit OutlineKernels(const GroupingPolicy *policy = nullptr)
       : policy(policy) {}
 
+  StringRef getArgument() const override {
+    return policy ? policy->passName : Base::getArgument();
+  }
+
   void runOnOperation() override {
     std::vector<StageGroup> groups;
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>()) {

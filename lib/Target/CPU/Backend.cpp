@@ -21,6 +21,16 @@ class CpuBackend : public TargetBackend {
 public:
   explicit CpuBackend(const CpuModel &model) : model(model) {}
 
+  std::string getModelName() const override {
+    // In the order of `VectorSet`.
+    constexpr const char *names[] = {"sse", "avx2", "avx512", "neon",
+                                     "generic"};
+    std::string name = names[size_t(model.vectors)];
+    if (model.hasFma != CpuModel::of(model.vectors).hasFma)
+      name += model.hasFma ? "+fma" : "-fma";
+    return name;
+  }
+
   void addConversion(OpPassManager &pm, bool) const override {
     pm.addPass(createAdmitUpstream());
     addConversionToLinalg(pm);
@@ -36,6 +46,16 @@ public:
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
+  }
+
+  void addScheduleChoice(OpPassManager &pm, bool optimize,
+                         std::unique_ptr<Pass> observer) const override {
+    addScheduleCompletion(pm, optimize);
+    if (observer)
+      pm.addPass(std::move(observer));
+  }
+
+  void addScheduleCompletion(OpPassManager &pm, bool optimize) const override {
     if (optimize)
       pm.addPass(createCpuChooseSchedules({model.vectors}));
   }
@@ -79,12 +99,7 @@ std::unique_ptr<TargetBackend> createCpuBackend(const CpuModel &model) {
 
 void registerCpuPasses() {
   registerCpuLoweringPasses();
-  PassPipelineRegistration<>(
-      "topt-cpu-outline-kernels",
-      "Internal: topt-outline-kernels, with stages grouped for a CPU",
-      [](OpPassManager &pm) {
-        pm.addPass(createOutlineKernels(&cpu::kGrouping));
-      });
+  registerPass([] { return createOutlineKernels(&cpu::kGrouping); });
 }
 
 } // namespace mlir::topt

@@ -95,6 +95,7 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
 }
 
 const GroupingPolicy kGrouping{getWork, toleratesSharing,
-                               2 * CpuModel::kTaskWork};
+                               2 * CpuModel::kTaskWork,
+                               "topt-cpu-outline-kernels"};
 
 } // namespace mlir::topt::cpu

@@ -30,9 +30,11 @@ static Values lowerIfBetter(Lowering &l, Operation *op) {
       .Default(Values());
 }
 
-constexpr TargetLowerings kGpuLowerings{lowerIfBetter, registerThreadDialects};
+constexpr TargetLowerings kGpuLowerings{lowerIfBetter, registerThreadDialects,
+                                        "topt-gpu-convert-to-linalg"};
 constexpr GroupingPolicy kGpuGrouping{getGpuWork, toleratesSharingOnGpu,
-                                      kLaunchWork / 2};
+                                      kLaunchWork / 2,
+                                      "topt-gpu-outline-kernels"};
 
 namespace {
 
@@ -40,6 +42,8 @@ class GpuBackend : public TargetBackend {
 public:
   GpuBackend(Device *device, bool isSimulated)
       : device(device), isSimulated(isSimulated) {}
+
+  std::string getModelName() const override { return kGpuModel.str(); }
 
   void addConversion(OpPassManager &pm, bool optimize) const override {
     if (device && optimize)
@@ -60,10 +64,25 @@ public:
     pm.addPass(createPlanBuffers({.reuse = optimize}));
   }
 
-  void addSchedules(OpPassManager &pm, bool optimize) const override {
+  void addScheduleChoice(OpPassManager &pm, bool optimize,
+                         std::unique_ptr<Pass> observer) const override {
+    if (observer)
+      pm.addPass(std::move(observer));
     pm.addPass(createFormGpuSequences({optimize}));
+    addScheduleCompletion(pm, optimize);
+  }
+
+  void addScheduleCompletion(OpPassManager &pm, bool optimize) const override {
     pm.addPass(createChooseGpuSchedules({optimize}));
+  }
+
+  void addSchedules(OpPassManager &pm, bool) const override {
     pm.addPass(createScheduleGpuKernels());
+  }
+
+  void addPipelineEnd(OpPassManager &pm) const override {
+    pm.addPass(createExportGpuHost());
+    addLoweringToUpstream(pm);
   }
 
   bool isScheduled(ModuleOp module) const override {
@@ -129,16 +148,8 @@ openGpuBackend(tensor_opt::Target target) {
 
 void registerGpuPasses() {
   registerGpuLoweringPasses();
-  PassPipelineRegistration<>(
-      "topt-gpu-convert-to-linalg",
-      "Internal: scan, sort, scatter and solve with threads that cooperate",
-      [](OpPassManager &pm) { addConversionToLinalg(pm, &kGpuLowerings); });
-  PassPipelineRegistration<>(
-      "topt-gpu-outline-kernels",
-      "Internal: topt-outline-kernels, with stages grouped for a GPU",
-      [](OpPassManager &pm) {
-        pm.addPass(createOutlineKernels(&kGpuGrouping));
-      });
+  registerPass([] { return createConvertToLinalg(&kGpuLowerings); });
+  registerPass([] { return createOutlineKernels(&kGpuGrouping); });
 }
 
 } // namespace mlir::topt

@@ -8,6 +8,9 @@
 
 namespace mlir::topt {
 
+/// Every GPU gets the same kernels and schedules.
+inline constexpr StringLiteral kGpuModel = "gpu";
+
 /// For code that is written out. It leaves nothing to cuBLAS, and cannot load.
 std::unique_ptr<TargetBackend> createGpuBackend();
 

@@ -3,6 +3,7 @@ topt_tablegen(Passes.td Target/GPU/Passes.h.inc -gen-pass-decls -name GpuLowerin
 topt_add_library(TensorOptGPU WITH_OPS
   Backend.cpp
   Costs.cpp
+  ExportHost.cpp
   LLVM/ConvertToNVVM.cpp
   LLVM/LowerHost.cpp
   LLVM/LowerMath.cpp

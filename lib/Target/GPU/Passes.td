@@ -68,6 +68,16 @@ def ScheduleGpuKernels : Pass<"topt-gpu-schedule", "::mlir::ModuleOp"> {
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }
 
+def ExportGpuHost : Pass<"topt-gpu-export-host", "::mlir::ModuleOp"> {
+  let summary = "Internal: gives the host's side the convention of `topt-gpu-pipeline`";
+  let description = [{
+    The arena and the constants become further arguments, which lie on the
+    device. Copies become `gpu.memcpy`s. A read or a library call gets copies of
+    its buffers on the host.
+  }];
+  let dependentDialects = ["::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"];
+}
+
 def LowerGpuHost : Pass<"topt-gpu-lower-host", "::mlir::ModuleOp"> {
   let summary = "Internal: turns launches and transfers into calls of the runtime";
   let description = [{

@@ -25,7 +25,16 @@ from .statics import Statics
 _NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
 # Those of `compile` that mean something for a JAX function.
-_OPTIONS = {"target", "optimize", "structure", "assume_finite", "threads", "cache_dir", "cpu"}
+_OPTIONS = {
+    "target",
+    "optimize",
+    "structure",
+    "assume_finite",
+    "threads",
+    "cache_dir",
+    "cpu",
+    "schedules",
+}
 # Those that `jax.jit` takes as they are.
 _DONATION = {"donate_argnums", "donate_argnames"}
 _MAX_CACHED_CALLS = 4096

@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
-#include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Runtime/Gpu/Call.h"
 #include "Target/GPU/Passes.h"
@@ -34,7 +33,7 @@ namespace {
 class HostLowering {
 public:
   explicit HostLowering(ModuleOp module)
-      : symbols(module), e(module.getLoc(), module.getContext()) {
+      : e(module.getLoc(), module.getContext()) {
     for (auto kernels : module.getOps<gpu::GPUModuleOp>())
       for (auto kernel : kernels.getOps<gpu::GPUFuncOp>())
         positions.try_emplace(kernel.getName(), positions.size());
@@ -43,7 +42,6 @@ public:
   LogicalResult run(func::FuncOp function);
 
 private:
-  void takeDeviceMemory(func::FuncOp function);
   LogicalResult lower(gpu::LaunchFuncOp launch);
   void lower(memref::LoadOp load);
   void lower(kernel::LibraryCallOp call);
@@ -61,42 +59,11 @@ private:
   }
   Value storeOnHost(Value scalar);
 
-  SymbolTable symbols;
   Emitter e;
   llvm::StringMap<int64_t> positions;
 };
 
 } // namespace
-
-void HostLowering::takeDeviceMemory(func::FuncOp function) {
-  auto addArgument = [&](Type type) {
-    unsigned position = function.getNumArguments();
-    (void)function.insertArgument(position, type, {}, function.getLoc());
-    return function.getArgument(position);
-  };
-  auto allocations = llvm::to_vector(function.getOps<memref::AllocOp>());
-  Value arena =
-      addArgument(allocations.empty() ? MemRefType::get(0, e.getI8Type())
-                                      : allocations.front().getType());
-  if (!allocations.empty()) {
-    allocations.front().replaceAllUsesWith(arena);
-    allocations.front().erase();
-  }
-
-  SmallVector<Attribute> constants;
-  llvm::StringMap<Value> arguments;
-  function.walk([&](memref::GetGlobalOp use) {
-    Value &argument = arguments[use.getName()];
-    if (!argument) {
-      argument = addArgument(use.getType());
-      constants.push_back(symbols.lookup<memref::GlobalOp>(use.getName())
-                              .getInitialValueAttr());
-    }
-    use.replaceAllUsesWith(argument);
-    use.erase();
-  });
-  marks::deviceConstants.set(function, e.getArrayAttr(constants));
-}
 
 /// A kernel with narrow indices reads the low half of an index.
 Value HostLowering::storeOnHost(Value scalar) {
@@ -156,7 +123,6 @@ void HostLowering::lower(kernel::LibraryCallOp call) {
 }
 
 LogicalResult HostLowering::run(func::FuncOp function) {
-  takeDeviceMemory(function);
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
     auto call = dyn_cast<kernel::LibraryCallOp>(op);
@@ -195,13 +161,11 @@ namespace {
 struct LowerGpuHost : topt::impl::LowerGpuHostBase<LowerGpuHost> {
   void runOnOperation() final {
     ModuleOp module = getOperation();
+    simt::passDeviceMemory(module);
     HostLowering lowering(module);
     for (auto function : module.getOps<func::FuncOp>())
       if (!function.isExternal() && failed(lowering.run(function)))
         return signalPassFailure();
-    for (auto global :
-         llvm::make_early_inc_range(module.getOps<memref::GlobalOp>()))
-      global.erase();
     module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
   }
 };

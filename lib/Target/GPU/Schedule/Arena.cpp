@@ -2,6 +2,7 @@
 
 #include "Target/GPU/Schedule/Arena.h"
 
+#include "Dialect/Marks.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Target/GPU/Model.h"
 
@@ -28,6 +29,48 @@ Value Arena::allocate(MemRefType type) {
   if (end > getByteSize(memory.getType()))
     memory.setType(MemRefType::get(end, e.getI8Type()));
   return memref::ViewOp::create(e, type, memory, offset, ValueRange());
+}
+
+static void takeDeviceMemory(func::FuncOp function,
+                             const SymbolTable &symbols) {
+  Builder b(function);
+  auto addArgument = [&](Type type) {
+    unsigned position = function.getNumArguments();
+    (void)function.insertArgument(position, type, {}, function.getLoc());
+    return function.getArgument(position);
+  };
+  auto allocations = llvm::to_vector(function.getOps<memref::AllocOp>());
+  Value arena =
+      addArgument(allocations.empty() ? MemRefType::get(0, b.getI8Type())
+                                      : allocations.front().getType());
+  if (!allocations.empty()) {
+    allocations.front().replaceAllUsesWith(arena);
+    allocations.front().erase();
+  }
+
+  SmallVector<Attribute> constants;
+  llvm::StringMap<Value> arguments;
+  function.walk([&](memref::GetGlobalOp use) {
+    Value &argument = arguments[use.getName()];
+    if (!argument) {
+      argument = addArgument(use.getType());
+      constants.push_back(symbols.lookup<memref::GlobalOp>(use.getName())
+                              .getInitialValueAttr());
+    }
+    use.replaceAllUsesWith(argument);
+    use.erase();
+  });
+  marks::deviceConstants.set(function, b.getArrayAttr(constants));
+}
+
+void passDeviceMemory(ModuleOp module) {
+  SymbolTable symbols(module);
+  for (auto function : module.getOps<func::FuncOp>())
+    if (!function.isExternal())
+      takeDeviceMemory(function, symbols);
+  for (auto global :
+       llvm::make_early_inc_range(module.getOps<memref::GlobalOp>()))
+    global.erase();
 }
 
 bool overlap(Value first, Value second) {

@@ -24,6 +24,10 @@ private:
   int64_t begin, end;
 };
 
+/// Makes further arguments of the arena and the constants of each host
+/// function, as `marks::deviceConstants` says.
+void passDeviceMemory(ModuleOp module);
+
 /// Whether two buffers of a host function have bytes in common.
 bool overlap(Value first, Value second);
 

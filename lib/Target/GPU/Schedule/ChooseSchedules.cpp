@@ -217,8 +217,13 @@ struct ChooseGpuSchedules
       int64_t shared = sequence ? countThreads(sequence, symbols) : 0;
       host.walk([&](kernel::LaunchOp launch) {
         auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
-        if (!kernel || kernel.getGpuScheduleAttr())
+        if (!kernel)
           return;
+        if (GpuScheduleAttr given = kernel.getGpuScheduleAttr()) {
+          if (wantsRemarks(&getContext()))
+            explainSchedule(kernel, given);
+          return;
+        }
         int64_t threads =
             sequence ? shared : countOwnThreads(kernel, /*ownsGrid=*/true);
         launches[{kernel, threads, !sequence || sequence.getPrologue()}]

@@ -88,6 +88,21 @@ tensor_opt::readValues(StringRef name, ArrayRef<std::string> flags,
   return values;
 }
 
+llvm::Error tensor_opt::addRandomValues(ArrayRef<Shape> shapes,
+                                        std::vector<Literal> &arguments) {
+  for (size_t i = arguments.size(); i < shapes.size(); ++i) {
+    const Shape &shape = shapes[i];
+    if (!isStatic(shape))
+      return fail("argument {0} is {1}, so --input must give its sizes", i,
+                  shape.str());
+    llvm::Expected<Literal> random = makeRandomLiteral(shape, /*seed=*/i);
+    if (!random)
+      return random.takeError();
+    arguments.push_back(std::move(*random));
+  }
+  return llvm::Error::success();
+}
+
 /// A name with no extension, or that of a device or a pipe, misleads nobody.
 static bool suitsNpy(StringRef path) {
   StringRef extension = llvm::sys::path::extension(path);

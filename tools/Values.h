@@ -1,7 +1,7 @@
 //===- Values.h - The arrays that flags name ------------------------------===//
 
-#ifndef TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
-#define TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
+#ifndef TENSOROPT_TOOLS_VALUES_H
+#define TENSOROPT_TOOLS_VALUES_H
 
 #include "Execution/Literal.h"
 
@@ -15,6 +15,10 @@ namespace tensor_opt {
 llvm::Expected<std::vector<Literal>>
 readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
            llvm::ArrayRef<Shape> shapes);
+
+/// Adds a random argument for each of `shapes` that `--input` has left out.
+llvm::Error addRandomValues(llvm::ArrayRef<Shape> shapes,
+                            std::vector<Literal> &arguments);
 
 /// Each of the values of `--output` is "@file.npy", "-" to print, or empty to
 /// drop the result. No two name one file, and none that of the `program`.
@@ -32,4 +36,4 @@ llvm::Error writeOutputs(llvm::ArrayRef<std::string> flags,
 
 } // namespace tensor_opt
 
-#endif // TENSOROPT_TOOLS_TENSOR_RUN_VALUES_H
+#endif // TENSOROPT_TOOLS_VALUES_H

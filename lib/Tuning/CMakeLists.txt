@@ -1,0 +1,5 @@
+topt_add_library(TensorOptTuning
+  Candidates.cpp
+  Trial.cpp
+  Tuning.cpp
+  LINK TensorOptFormats)
