@@ -39,6 +39,7 @@ def main() -> int:
     if not workloads and set(sections) - {
         "more-programs",
         "products",
+        "linalg",
         "fft",
         "plugin-calls",
         "compile-time",

@@ -25,6 +25,7 @@ import scipy.fft
 
 import iree_peer
 import tensor_opt
+from linalg_programs import TWINS
 from long_programs import LONG_PROGRAMS
 from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
 from page import Table, digits, draw_chart, duration, speed_up
@@ -167,6 +168,19 @@ def products(run: Run) -> Table:
     return table
 
 
+def linalg(run: Run) -> Table:
+    table = Table("Program", "From linalg", "From StableHLO", "Ratio of times")
+    for name, twins in TWINS.items():
+        if not re.search(run.match, name):
+            continue
+        arguments = twins.make_arguments()
+        calls = [functools.partial(tensor_opt.compile(text), *arguments) for text in twins.write()]
+        np.testing.assert_allclose(calls[0](), calls[1](), rtol=1e-4, atol=1e-4)
+        first, second = seconds_per_call(*calls)
+        table.add(name, duration(first), duration(second), f"{first / second:.2f}")
+    return table
+
+
 def fft(run: Run) -> Table:
     def measure(shape: tuple[int, int], axes: int, dtype: type) -> str:
         x = Data(dtype, run.seed).normal(*shape)
@@ -297,6 +311,7 @@ SECTIONS = {
         odd_sizes,
         more_programs,
         products,
+        linalg,
         fft,
         calls,
         jit,

@@ -17,4 +17,4 @@ topt_add_library(TensorOptCompiler
   RecordedTarget.cpp
   ScheduleTable.cpp
   TakeSchedules.cpp
-  LINK TensorOptGPU TensorOptImport TensorOptStructure)
+  LINK TensorOptGPU TensorOptImport TensorOptStructure TensorOptUpstream)

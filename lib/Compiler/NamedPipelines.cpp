@@ -10,6 +10,7 @@
 #include "Target/CPU/Backend.h"
 #include "Target/GPU/Backend.h"
 #include "Transforms/Passes.h"
+#include "Upstream/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -113,6 +114,7 @@ static void registerPipeline(StringRef name, StringRef description,
 void registerPassesAndPipelines(const CompileOptions &defaults) {
   registerImportPasses();
   registerTransformsPasses();
+  registerUpstreamPasses();
   registerStructurePasses();
   registerConversionPasses();
   registerKernelPasses();

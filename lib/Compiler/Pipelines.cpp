@@ -13,6 +13,7 @@
 #include "TensorOpt/Dialect/Ops.h"
 #include "TensorOpt/Dialect/Reification.h"
 #include "Transforms/Passes.h"
+#include "Upstream/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -41,6 +42,7 @@ static void addToptOptimization(OpPassManager &pm,
 
 void topt::addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
                            const OptimizationOptions &options) {
+  pm.addPass(createPrepareUpstream({.raise = options.optimize}));
   addToptOptimization(pm, options);
   backend.addConversion(pm, options.optimize);
 }
@@ -107,4 +109,5 @@ void topt::registerDialects(DialectRegistry &registry) {
 void topt::registerInputDialects(DialectRegistry &registry) {
   registerDialects(registry);
   registerStablehloReader(registry);
+  registerUpstreamInputDialects(registry);
 }

@@ -6,23 +6,20 @@
 #include "Dialect/Topt/Checker.h"
 #include "Import/OpNames.h"
 #include "Import/Source.h"
+#include "Import/UpstreamSizes.h"
 #include "Support/Types.h"
 #include "TensorOpt/Dialect/Ops.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 
 static bool cannotBeRun(Operation *op) {
-  // Some exporters print their constants so.
-  if (auto constant = dyn_cast<arith::ConstantOp>(op))
-    return !isa<DenseElementsAttr>(constant.getValue());
   if (isa<ModuleOp>(op))
     return op->getParentOp() != nullptr;
   StringRef dialect = op->getName().getDialectNamespace();
-  return dialect != "topt" && !isForeignDialect(dialect) &&
+  return dialect != "topt" && !isForeignDialect(dialect) && !isUpstream(op) &&
          !isa<func::FuncOp, func::CallOp, func::ReturnOp>(op);
 }
 
@@ -114,16 +111,15 @@ static LogicalResult admitCustomCall(CustomCallOp call) {
 LogicalResult topt::admitProgram(ModuleOp module) {
   SymbolTable symbols(module);
   int64_t count = 0;
-  // So that tests can run what the pipelines make of a host's ops.
-  bool takesUpstreamOps = std::getenv("TOPT_UPSTREAM_OPS") != nullptr;
   auto admit = [&](Operation *op) -> WalkResult {
     if (++count > maxOpCount)
       return emitError(op->getLoc(), "the program has more than ")
              << maxOpCount << " ops; write repeated work as a loop";
-    if (!takesUpstreamOps && cannotBeRun(op))
+    if (cannotBeRun(op))
       return emitError(op->getLoc(), "'")
              << op->getName()
-             << "' cannot be run; give the program in StableHLO or topt";
+             << "' cannot be run; give the program in StableHLO, topt, TOSA or "
+                "linalg on tensors";
     if (op->getParentOp() == module && op->getNumResults() != 0)
       return emitError(op->getLoc(), "'")
              << op->getName() << "' stands outside any function";

@@ -9,7 +9,8 @@ namespace mlir::topt {
 
 /// Checks a module that was just parsed. The ops of the later phases parse too,
 /// but some can trap or never be stopped, so they are refused. So is a program
-/// that is past the limits on size and rank.
+/// that is past the limits on size and rank. Upstream's tensor ops pass, and
+/// are checked one by one in Kernels/Upstream.
 LogicalResult admitProgram(ModuleOp module);
 
 /// For a module that is all `topt`. The later phases and LLVM believe

@@ -53,4 +53,5 @@ topt_add_library(TensorOptImport WITH_OPS
   Bytecode/Vhlo/Shardings.cpp
   Bytecode/Vhlo/Types.cpp
   HostCalls.cpp
+  UpstreamSizes.cpp
   LINK TensorOptDialect TensorOptKernelDialect TensorOptRuntime TensorOptSupport)

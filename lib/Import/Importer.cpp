@@ -59,9 +59,14 @@ static SmallVector<Type> getTypes(Operation *op) {
   return types;
 }
 
-static LogicalResult checkTypes(Operation *op, StringRef name) {
-  for (Type type : getTypes(op)) {
+/// With `takesSizes`, an operand may be a list of upstream's indices.
+static LogicalResult checkTypes(Operation *op, StringRef name,
+                                bool takesSizes = false) {
+  for (auto [position, type] : llvm::enumerate(getTypes(op))) {
     Type element = getElementTypeOrSelf(type);
+    if (takesSizes && position < op->getNumOperands() && element.isIndex() &&
+        isa<RankedTensorType>(type) && rankOf(op->getOperand(position)) == 1)
+      continue;
     if (isa<TensorType>(type) && TensorType::isValidElementType(element) &&
         isTensorOf(RankedTensorType::get({}, element), AnyKind))
       continue;
@@ -180,7 +185,7 @@ LogicalResult Importer::visit(Operation *op) {
   if (!found.handler)
     return settle(op);
 
-  if (failed(checkTypes(op, name)))
+  if (failed(checkTypes(op, name, found.needs == Needs::Constants)))
     return failure();
   bool isReady = isFinal()
                      ? llvm::none_of(op->getOperandTypes(), hasUnknownSize)

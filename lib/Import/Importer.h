@@ -25,7 +25,7 @@ public:
   Importer(MLIRContext *context, bool evaluates);
   virtual ~Importer() = default;
 
-  LogicalResult visit(Operation *op);
+  virtual LogicalResult visit(Operation *op);
 
   /// Whether an op was refused by name. That does not end the visit, so that a
   /// user learns of all such ops at once.

@@ -10,6 +10,7 @@
 #include "Import/Importer.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
+#include "Import/UpstreamSizes.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Matchers.h"
@@ -103,6 +104,11 @@ public:
   void eraseGeneric(SmallVector<func::FuncOp> kept);
 
 private:
+  LogicalResult visit(Operation *op) override {
+    if (insists && isUpstream(op))
+      return resolveSizes(op, [&](Operation *inner) { return visit(inner); });
+    return Importer::visit(op);
+  }
   bool isFinal() const override { return true; }
   bool mayKeep(Operation *op) const override {
     return !insists && isa<DynamicBroadcastOp, DynamicReshapeOp>(op) &&

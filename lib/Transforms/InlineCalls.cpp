@@ -23,7 +23,8 @@ struct Extent {
 /// to where it ends up. Nothing recurses on the depth of calls.
 class Inliner {
 public:
-  Inliner(ModuleOp module, int64_t maxOps) : symbols(module), maxOps(maxOps) {}
+  Inliner(ModuleOp module, int64_t maxOps, bool anyTypes)
+      : symbols(module), maxOps(maxOps), anyTypes(anyTypes) {}
 
   /// Checks that inlining into `root` ends, and soon enough.
   LogicalResult measure(func::FuncOp root);
@@ -41,8 +42,9 @@ private:
   /// Null if the call cannot be inlined, or is a host's: ours pass only
   /// tensors.
   func::FuncOp getCallee(func::CallOp call) const {
-    if (!llvm::all_of(call.getOperandTypes(), llvm::IsaPred<TensorType>) ||
-        !llvm::all_of(call.getResultTypes(), llvm::IsaPred<TensorType>))
+    if (!anyTypes &&
+        (!llvm::all_of(call.getOperandTypes(), llvm::IsaPred<TensorType>) ||
+         !llvm::all_of(call.getResultTypes(), llvm::IsaPred<TensorType>)))
       return nullptr;
     auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     bool isPlain = callee && callee.getBody().hasOneBlock() &&
@@ -57,6 +59,7 @@ private:
 
   SymbolTable symbols;
   int64_t maxOps;
+  bool anyTypes;
   /// Holds no extent for a function that is still being measured.
   DenseMap<Operation *, std::optional<Extent>> extents;
 };
@@ -153,7 +156,7 @@ struct InlineCalls : impl::InlineCallsPassBase<InlineCalls> {
     ModuleOp module = getOperation();
     int64_t maxOps = maxGrowth;
     module.walk([&](Operation *) { ++maxOps; });
-    Inliner inliner(module, maxOps);
+    Inliner inliner(module, maxOps, anyTypes);
 
     // What stays: all but the private functions, then whatever that refers to.
     SetVector<Operation *> kept;

@@ -14,12 +14,14 @@ def InlineCallsPass : Pass<"topt-inline", "::mlir::ModuleOp"> {
 
     Recursion is an error. So is a function that would grow by more than
     `max-growth` ops, or nest regions more than 256 deep. Calls to a function
-    that has no body or several blocks stay, as do those that pass more than
-    tensors.
+    that has no body or several blocks stay. So do those that pass more than
+    tensors, without `any-types`.
   }];
   let options = [
     Option<"maxGrowth", "max-growth", "int64_t", "2000000",
-           "The most ops that a function may have beyond those of the whole input">
+           "The most ops that a function may have beyond those of the whole input">,
+    Option<"anyTypes", "any-types", "bool", "false",
+           "Whether to inline a host's calls too, which pass other types">
   ];
 }
 

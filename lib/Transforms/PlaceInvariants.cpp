@@ -6,6 +6,7 @@
 #include "TensorOpt/Dialect/Ops.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 namespace mlir::topt {
@@ -80,7 +81,11 @@ struct HoistInvariants : impl::HoistInvariantsPassBase<HoistInvariants> {
 struct SinkCheapOps : impl::SinkCheapOpsPassBase<SinkCheapOps> {
   void runOnOperation() override {
     Copies copies;
-    getOperation().walk([&](Operation *op) { sinkOperands(op, copies); });
+    getOperation().walk([&](Operation *op) {
+      // This reads one element, and may stand where no tensor can be made.
+      if (!isa<tensor::ExtractOp>(op))
+        sinkOperands(op, copies);
+    });
     if (!copies.empty())
       for (Block &block : getOperation())
         eraseDeadCode(block);

@@ -45,10 +45,9 @@ PROGRAMS = {
     "recursion is not supported": main(f"%y = call @main(%x) : ({T}) -> {T}"),
     "an expression has more than": f"#m = affine_map<(i) -> ({'-' * 100_000}i)>",
     "more than 1000 operators": f"#m = affine_map<(i) -> (i{' floordiv 2' * 100_000})>",
-    "'tensor.empty' cannot be run": main(f"%y = tensor.empty() : {T}"),
-    "'tensor.extract' cannot be run": f"""
-        func.func @main(%x: {T}, %i: index) {{ %e = tensor.extract %x[%i] : {T}
-        return }}""",
+    "'memref.alloc' cannot be run": main(
+        f"%y = stablehlo.abs %x : {T}\n%m = memref.alloc() : memref<4xf32>"
+    ),
     "'topt_kernel.needed_if' cannot be run": """
         func.func @main(%i: index) { topt_kernel.needed_if %i
         return }""",

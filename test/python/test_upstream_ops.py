@@ -1,10 +1,11 @@
-"""What the CPU and GPU pipelines make of linalg and other upstream ops that a host wrote.
+"""Programs in linalg, TOSA and upstream's other dialects.
 
-What they refuse is in test/Kernels/Upstream/errors.mlir.
+What is refused is in test/Kernels/Upstream/errors.mlir.
 """
 
 import ctypes
 import os
+import re
 import subprocess
 
 import jax
@@ -12,21 +13,24 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from harness import GPU, ROOT, assert_close, lower, run_tool
+import tensor_opt
+from harness import GPU, ROOT, assert_close, lower, run_python, run_tool
+from linalg_programs import TWINS
 from upstream_programs import CASES, generic, random_generic, text_of, whole
+from upstream_programs.sizes import OPEN_PRODUCT
 
 WAYS = [["--target=cpu"], ["--target=cpu", "-O0"], [f"--target={GPU}"]]
 
 
 @pytest.fixture
 def check(tmp_path):
-    environment = {**os.environ, "TOPT_UPSTREAM_OPS": "1", "TOPT_GUARD_PAGES": "1"}
+    environment = {**os.environ, "TOPT_GUARD_PAGES": "1"}
 
     def check(body, arguments, expected):
         arguments = [np.asarray(argument) for argument in arguments]
         results = expected if isinstance(expected, tuple) else [expected]
         results = [np.asarray(result) for result in results]
-        is_whole = body.lstrip().startswith(("#", "module"))
+        is_whole = body.lstrip().startswith(("#", "!", "module"))
         text = body if is_whole else text_of(body, arguments, results)
         np.savez(tmp_path / "arguments.npz", *arguments)
         outputs = [tmp_path / f"result{i}.npy" for i in range(len(results))]
@@ -80,3 +84,86 @@ def test_what_our_own_lowering_gives(check):
     text = lower(function, *arguments)
     linalg = run_tool("tensor-opt", "--topt-to-linalg", stdin=text, check=True).stdout
     check(linalg, arguments, np.asarray(function(*arguments)))
+
+
+def test_sizes_that_do_not_fit_are_an_error_at_the_op():
+    function = tensor_opt.compile(OPEN_PRODUCT)
+    for rows in 0, 1, 9:
+        assert_close(function(whole(rows, 3), whole(3, 5)), whole(rows, 3) @ whole(3, 5))
+    with pytest.raises(tensor_opt.CompileError, match=r":11:12: .*'linalg.matmul' op inferred"):
+        function(whole(2, 3), whole(4, 5))
+
+
+ASSERTION = """%fine = arith.cmpf olt, %x, %zero : f32
+    cf.assert %fine, "must be negative"
+    %v = arith.negf %x : f32"""
+
+
+@pytest.mark.parametrize("target", ["cpu", GPU])
+@pytest.mark.parametrize(
+    "body",
+    [
+        generic("i", ["i", "i"], "%a : !a", ASSERTION, "%empty : !r"),
+        f"%x = tensor.extract %a[%c5] : !a\n{ASSERTION}\n%r = tensor.splat %v : !r",
+    ],
+    ids=["in a body", "alone"],
+)
+def test_an_assertion_fails_the_call(body, target):
+    x = np.full(100, -2, np.float32)
+    function = tensor_opt.compile(text_of(body, [x], [x]), target=target)
+    assert_close(function(x), -x)
+    x[5] = 1
+    with pytest.raises(tensor_opt.ExecutionError, match=r":\d+:5: must be negative"):
+        function(x)
+
+
+ENDLESS = """%v = scf.while (%u = %x) : (f32) -> f32 {
+      %more = arith.cmpf ogt, %u, %zero : f32
+      scf.condition(%more) %u : f32
+    } do {
+    ^bb0(%w: f32):
+      %next = math.sqrt %w : f32
+      scf.yield %next : f32
+    }"""
+LONG = """%end = arith.fptosi %x : f32 to i64
+    %first = arith.constant 0 : i64
+    %one = arith.constant 1 : i64
+    %v = scf.for %i = %first to %end step %one iter_args(%w = %x) -> f32 : i64 {
+      %next = math.sqrt %w : f32
+      scf.yield %next : f32
+    }"""
+
+
+def test_ctrl_c_ends_every_kind_of_loop():
+    x = np.zeros(100_000, np.float32)
+    texts = [
+        text_of(body, [x], [x])
+        for loop in (ENDLESS, LONG)
+        for body in (
+            f"%x = tensor.extract %a[%c0] : !a\n{loop}\n%r = tensor.splat %v : !r",
+            generic("i", ["i", "i"], "%a : !a", loop, "%empty : !r"),
+        )
+    ]
+    script = f"""
+import os, signal, threading, numpy, tensor_opt
+for text in {texts!r}:
+    function = tensor_opt.compile(text)
+    try:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        function(numpy.full({x.size}, 1e18, numpy.float32))
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    assert run_python("-c", script) == "interrupted\n" * len(texts)
+
+
+@pytest.mark.parametrize("target", ["cpu", GPU])
+@pytest.mark.parametrize("name", TWINS)
+def test_linalg_gets_the_kernels_of_stablehlo(name, target):
+    def describe(text):
+        report = tensor_opt.compile(text, target=target).explain()
+        return re.sub(r"(?m)^.*\w:\d.*\n", "", report)
+
+    linalg, stablehlo = map(describe, TWINS[name].write())
+    assert "kernel" in linalg
+    assert linalg == stablehlo

@@ -84,28 +84,40 @@ static LogicalResult checkAccesses(linalg::LinalgOp op,
   return success();
 }
 
-/// The one map of all results, which must reach each element once.
-static FailureOr<AffineMap> getResultMap(linalg::LinalgOp op) {
-  OpOperand *first = op.getDpsInitOperand(0);
-  AffineMap map = op.getMatchingIndexingMap(first);
-  for (OpOperand &init : op.getDpsInitsMutable()) {
-    if (op.getMatchingIndexingMap(&init) != map ||
-        op.getShape(&init) != op.getShape(first))
-      return op.emitOpError("must index all its results alike; give each "
-                            "indexing map an op of its own");
+static LogicalResult checkInits(linalg::LinalgOp op) {
+  for (OpOperand &init : op.getDpsInitsMutable())
     if (!op.getMatchingBlockArgument(&init).use_empty() &&
         stripReshapes(init.get()).getDefiningOp<tensor::EmptyOp>())
       return op.emitOpError("reads an init that is a tensor.empty, whose "
                             "elements are undefined; fill it first");
-  }
+  return success();
+}
+
+/// The one map of all results, if it reaches each element once. Otherwise null.
+static AffineMap getResultMap(linalg::LinalgOp op) {
+  OpOperand *first = op.getDpsInitOperand(0);
+  AffineMap map = op.getMatchingIndexingMap(first);
   bool isWhole = map.isProjectedPermutation(/*allowZeroInResults=*/true);
+  for (OpOperand &init : op.getDpsInitsMutable())
+    isWhole &= op.getMatchingIndexingMap(&init) == map &&
+               op.getShape(&init) == op.getShape(first);
   for (auto [index, size] : llvm::zip(map.getResults(), op.getShape(first)))
     isWhole &= isa<AffineDimExpr>(index) || size == 1;
-  if (!isWhole)
-    return op.emitOpError("must index each dimension of a result by a loop of "
-                          "its own, but has ")
-           << AffineMapAttr::get(map);
-  return map;
+  return isWhole ? map : AffineMap();
+}
+
+static Scalars applyMap(Emitter &e, AffineMap map, ArrayRef<Value> point) {
+  Scalars indices;
+  for (AffineExpr index : map.getResults()) {
+    if (auto loop = dyn_cast<AffineDimExpr>(index))
+      indices.push_back(e.wrap(point[loop.getPosition()]));
+    else if (auto constant = dyn_cast<AffineConstantExpr>(index))
+      indices.push_back(e.index(constant.getValue()));
+    else
+      indices.push_back(e.wrap(affine::AffineApplyOp::create(
+          e, AffineMap::get(point.size(), 0, index), ValueRange(point))));
+  }
+  return indices;
 }
 
 /// Moves the body of `op` to where `e` is, and gives what it yields.
@@ -115,16 +127,7 @@ static Scalars moveBody(Emitter &e, linalg::LinalgOp op, ArrayRef<Value> point,
     Value element = op.getMatchingBlockArgument(input);
     if (element.use_empty())
       continue;
-    Scalars indices;
-    for (AffineExpr index : op.getMatchingIndexingMap(input).getResults()) {
-      if (auto loop = dyn_cast<AffineDimExpr>(index))
-        indices.push_back(e.wrap(point[loop.getPosition()]));
-      else if (auto constant = dyn_cast<AffineConstantExpr>(index))
-        indices.push_back(e.index(constant.getValue()));
-      else
-        indices.push_back(e.wrap(affine::AffineApplyOp::create(
-            e, AffineMap::get(point.size(), 0, index), ValueRange(point))));
-    }
+    Scalars indices = applyMap(e, op.getMatchingIndexingMap(input), point);
     element.replaceAllUsesWith(
         op.isScalar(input) ? input->get() : e.read(input->get(), indices));
   }
@@ -142,6 +145,28 @@ static Scalars moveBody(Emitter &e, linalg::LinalgOp op, ArrayRef<Value> point,
   return e.wrapAll(body.getTerminator()->getOperands());
 }
 
+/// For results with any maps: the plain loops, which update them in place.
+static Replacement formPlainLoops(Emitter &e, linalg::LinalgOp op,
+                                  ArrayRef<int64_t> loops) {
+  auto procedure =
+      kernel::ProcedureOp::create(e, ArrayRef<int64_t>(), op.getDpsInits());
+  e.setInsertionPointToStart(procedure.getBody());
+  e.loopNest(loops, [&](const Scalars &indices) {
+    SmallVector<Value> point = toValues(indices);
+    SmallVector<Scalars> places;
+    Scalars sofar;
+    for (auto [init, output] :
+         llvm::zip(op.getDpsInitsMutable(), procedure.getOutputs())) {
+      places.push_back(applyMap(e, op.getMatchingIndexingMap(&init), point));
+      sofar.push_back(e.read(output, places.back()));
+    }
+    for (auto [output, place, next] : llvm::zip(procedure.getOutputs(), places,
+                                                moveBody(e, op, point, sofar)))
+      e.write(output, place, next);
+  });
+  return replaceBy(procedure.getResults());
+}
+
 /// The loops of the results come first, in their order. The others are reduced,
 /// whatever their iterator types say: that is what the plain loops compute.
 static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
@@ -150,13 +175,15 @@ static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
   SmallVector<int64_t> loops = op.getStaticLoopRanges();
   if (llvm::is_contained(loops, 0))
     return replaceBy(op.getDpsInits());
-  FailureOr<AffineMap> map = getResultMap(op);
-  if (failed(map) || failed(checkAccesses(op, loops)))
+  if (failed(checkInits(op)) || failed(checkAccesses(op, loops)))
     return failure();
+  AffineMap map = getResultMap(op);
+  if (!map)
+    return formPlainLoops(e, op, loops);
   SmallVector<size_t> reduced;
   SmallVector<int64_t> terms;
   for (auto [loop, extent] : llvm::enumerate(loops))
-    if (!map->isFunctionOfDim(loop)) {
+    if (!map.isFunctionOfDim(loop)) {
       reduced.push_back(loop);
       terms.push_back(extent);
     }
@@ -179,7 +206,7 @@ static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
   e.setInsertionPointToStart(stage.getBody());
 
   SmallVector<Value> point(loops.size());
-  for (auto [index, value] : llvm::zip(map->getResults(), stage.getIndices()))
+  for (auto [index, value] : llvm::zip(map.getResults(), stage.getIndices()))
     if (auto loop = dyn_cast<AffineDimExpr>(index))
       point[loop.getPosition()] = value;
   Scalars accumulators = e.wrapAll(stage.getAccumulators());

@@ -57,8 +57,7 @@ static constexpr std::pair<StringLiteral, StringLiteral> kKnownOps[] = {
              "roundeven rsqrt sin sinh sqrt tan tanh trunc"},
     {"scf", "condition for if index_switch while yield"},
     {"tensor", "collapse_shape empty expand_shape extract extract_slice "
-               "from_elements insert_slice"},
-    {"ub", "poison"}};
+               "from_elements insert_slice"}};
 
 static bool isKnown(Operation *op) {
   return isa<linalg::LinalgOp>(op) ||
@@ -123,8 +122,8 @@ static LogicalResult checkCall(func::CallOp call, bool hasExternalCalls) {
     return llvm::all_of(types, std::mem_fn(&Type::isIntOrIndexOrFloat));
   };
   if (!callee.isExternal())
-    return call.emitOpError("is inlined only if it passes nothing but tensors "
-                            "to a function of one block; run --inline first");
+    return call.emitOpError(
+        "is inlined only if its callee has one block; write branches in scf");
   if (!hasExternalCalls || !areReal(call.getOperandTypes()) ||
       !areReal(call.getResultTypes()))
     return call.emitOpError("names a function with no body, which only a CPU "

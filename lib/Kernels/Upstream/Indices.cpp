@@ -267,13 +267,10 @@ static void computeIn64Bits(Operation *op) {
 
 static LogicalResult visit(Operation *op, Ranges &ranges);
 
-/// Only the body of a stage takes an `affine.apply`, and only a pure one.
+/// Only the body of a stage takes an `affine.apply`.
 static LogicalResult expandIfNeeded(affine::AffineApplyOp op, Ranges &ranges) {
   AffineMap map = op.getMap();
-  SmallVector<Interval> zeros(op.getNumOperands(), {0, 0});
-  if (op->getParentOfType<linalg::LinalgOp>() &&
-      getRange(map.getResult(0), map.getNumDims(), zeros) &&
-      hasSmallIndices(op, ranges))
+  if (op->getParentOfType<linalg::LinalgOp>() && hasSmallIndices(op, ranges))
     return success();
   Operation *before = op->getPrevNode();
   OpBuilder builder(op);

@@ -1,11 +1,21 @@
 //===- ScalarOps.cpp - Upstream's arithmetic as the targets expect it -----===//
 
+#include "Dialect/Marks.h"
 #include "Kernels/Upstream/Upstream.h"
+#include "Math/Complex.h"
+#include "Math/Integer.h"
 #include "Math/Real.h"
 #include "Support/Emitter.h"
+#include "Support/IndexExpr.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -24,6 +34,121 @@ static void dropFlags(Operation *op) {
     op->setAttr(flagged.getIntegerOverflowAttrName(),
                 arith::IntegerOverflowFlagsAttr::get(
                     context, arith::IntegerOverflowFlags::none));
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    op->removeAttr("isExact");
+}
+
+static unsigned countBitsOf(Type integer) {
+  return integer.isIndex() ? 64 : integer.getIntOrFloatBitWidth();
+}
+
+/// Changes the operands for which upstream leaves `op` undefined. It would trap
+/// or give poison, which passes through the clamp of an index.
+static void avoidUndefined(Operation *op) {
+  Emitter e(op->getLoc(), op);
+  Scalars x = e.wrapAll(op->getOperands());
+  auto like = [&](Scalar value, const APInt &bits) {
+    return e.emit<arith::ConstantOp>(e.getIntegerAttr(value.getType(), bits));
+  };
+  APInt known;
+  bool isKnown =
+      !x.empty() && matchPattern(Value(x.back()), m_ConstantInt(&known));
+  bool isSignedDivision = isa<arith::CeilDivSIOp, arith::DivSIOp,
+                              arith::FloorDivSIOp, arith::RemSIOp>(op);
+  if (isSignedDivision ||
+      isa<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp>(op)) {
+    if (isKnown && !known.isZero() && !known.isAllOnes())
+      return;
+    unsigned bits = countBitsOf(x[1].getType());
+    Scalar traps = eq(x[1], 0);
+    if (isSignedDivision) {
+      Scalar overflows = eq(x[0], like(x[0], APInt::getSignedMinValue(bits)));
+      traps =
+          traps | (overflows & eq(x[1], like(x[1], APInt::getAllOnes(bits))));
+    }
+    op->setOperand(1, select(traps, like(x[1], APInt(bits, 1)), x[1]));
+  } else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) {
+    unsigned bits = countBitsOf(x[1].getType());
+    op->setOperand(
+        1, e.emit<arith::MinUIOp>(x[1], like(x[1], APInt(bits, bits - 1))));
+  } else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op)) {
+    bool isSigned = isa<arith::FPToSIOp>(op);
+    int bits = int(countBitsOf(op->getResult(0).getType()));
+    double end = std::ldexp(1, bits - isSigned);
+    op->setOperand(0,
+                   select(x[0] < end, maximum(x[0], isSigned ? -end : 0), 0));
+  } else if (auto loop = dyn_cast<scf::ForOp>(op);
+             loop && !matchPattern(loop.getStep(), m_Constant())) {
+    Scalar step = e.wrap(loop.getStep());
+    loop.setStep(
+        select(loop.getUnsignedCmp() ? ne(step, 0) : step > 0, step, 1));
+  }
+}
+
+/// Lets a caller stop each loop that is outside the kernels, or may be endless.
+static void markInterruptible(Operation *op) {
+  auto counted = dyn_cast<scf::ForOp>(op);
+  if (isa<scf::WhileOp>(op) ||
+      (counted && !(op->getParentOfType<linalg::LinalgOp>() &&
+                    counted.getStaticTripCount())))
+    marks::interruptible.set(op);
+}
+
+/// Leaves in the affine dialect only the maps that never divide by a variable.
+static LogicalResult expandAffine(Operation *op) {
+  if (!isa<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp>(op))
+    return success();
+  AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+  SmallVector<Interval> zeros(op->getNumOperands(), {0, 0});
+  if (isa<affine::AffineApplyOp>(op) &&
+      getRange(map.getResult(0), map.getNumDims(), zeros))
+    return success();
+  Emitter e(op->getLoc(), op);
+  auto results =
+      affine::expandAffineMap(e, op->getLoc(), map, op->getOperands());
+  if (!results)
+    return failure();
+  Scalar extreme = e.wrap(results->front());
+  for (Scalar next : e.wrapAll(ArrayRef(*results).drop_front()))
+    extreme = isa<affine::AffineMinOp>(op) ? minimum(extreme, next)
+                                           : maximum(extreme, next);
+  IRRewriter(op).replaceOp(op, extreme);
+  return success();
+}
+
+/// Null for an op that the targets lower.
+static Scalar expandComplex(Emitter &e, Operation *op, const Scalars &x) {
+  using namespace scalar;
+  auto z = [&](size_t i) { return split(x[i]); };
+  return TypeSwitch<Operation *, Scalar>(op)
+      .Case([&](complex::CosOp) { return join(scalar::cos(z(0))); })
+      .Case([&](complex::ExpOp) { return join(scalar::exp(z(0))); })
+      .Case([&](complex::Expm1Op) { return join(scalar::expm1(z(0))); })
+      .Case([&](complex::LogOp) { return join(scalar::log(z(0))); })
+      .Case([&](complex::Log1pOp) { return join(scalar::log1p(z(0))); })
+      .Case([&](complex::RsqrtOp) { return join(scalar::rsqrt(z(0))); })
+      .Case([&](complex::SignOp) { return join(scalar::sign(z(0))); })
+      .Case([&](complex::SinOp) { return join(scalar::sin(z(0))); })
+      .Case([&](complex::TanOp) { return join(scalar::tan(z(0))); })
+      .Case([&](complex::TanhOp) { return join(scalar::tanh(z(0))); })
+      .Case([&](complex::Atan2Op) {
+        Complex y = z(0);
+        return join(scalar::atan2(y, z(1)));
+      })
+      .Case([&](complex::PowOp) {
+        Complex base = z(0);
+        return join(scalar::pow(base, z(1)));
+      })
+      .Case([&](complex::PowiOp) {
+        Complex base = z(0);
+        Scalar exponent = e.emit<arith::SIToFPOp>(base.re.getType(), x[1]);
+        return join(scalar::pow(base, {exponent, constantLike(exponent, 0)}));
+      })
+      .Case([&](complex::AngleOp) {
+        Complex parts = z(0);
+        return scalar::atan2(parts.im, parts.re);
+      })
+      .Default(Scalar());
 }
 
 static Scalar emitPower(Scalar base, Scalar exponent) {
@@ -58,7 +183,13 @@ static Scalars expand(Emitter &e, Operation *op) {
       .Case([&](math::SincosOp) {
         return Scalars{e.emit<math::SinOp>(x[0]), e.emit<math::CosOp>(x[0])};
       })
-      .Default(Scalars());
+      .Case([&](math::IPowIOp) {
+        return Scalars{scalar::power(x[0], x[1], scalar::Signedness::Signed)};
+      })
+      .Default([&](Operation *) {
+        Scalar result = expandComplex(e, op, x);
+        return result ? Scalars{result} : Scalars();
+      });
 }
 
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
@@ -85,6 +216,9 @@ static void widenHalves(Operation *op) {
 }
 
 LogicalResult upstream::normalizeScalarOps(Operation *function) {
+  for (Operation *op : findOps(function))
+    if (failed(expandAffine(op)))
+      return failure();
   for (Operation *op : findOps(function)) {
     if (auto cut = dyn_cast<arith::TruncFOp>(op);
         cut && cut.getRoundingmode()) {
@@ -93,12 +227,16 @@ LogicalResult upstream::normalizeScalarOps(Operation *function) {
       cut.removeRoundingmodeAttr();
     }
     dropFlags(op);
+    markInterruptible(op);
     Emitter e(op->getLoc(), op);
     if (Scalars results = expand(e, op); !results.empty()) {
       op->replaceAllUsesWith(toValues(results));
       op->erase();
     }
   }
-  llvm::for_each(findOps(function), widenHalves);
+  for (Operation *op : findOps(function)) {
+    widenHalves(op);
+    avoidUndefined(op);
+  }
   return success();
 }

@@ -2,76 +2,99 @@
 
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/Emitter.h"
-#include "Support/Types.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 
-/// Null, after an error, if the elements cannot be had.
-static DenseElementsAttr toDense(arith::ConstantOp op, ElementsAttr elements) {
-  ShapedType type = elements.getShapedType();
-  if (auto sparse = dyn_cast<SparseElementsAttr>(elements))
-    return DenseElementsAttr::get(
-        type, llvm::to_vector(sparse.getValues<Attribute>()));
-  auto resource = dyn_cast<DenseResourceElementsAttr>(elements);
-  if (!resource) {
-    op.emitOpError("must be dense, sparse or a dense_resource");
-    return {};
-  }
-  ArrayRef<char> bytes = resource.getData();
-  int64_t needed = type.getNumElements() * getElementBytes(type);
-  if (std::ssize(bytes) != needed) {
-    op.emitOpError("needs ")
-        << needed << " bytes, but the resource '"
-        << resource.getRawHandle().getKey() << "' has " << bytes.size();
-    return {};
-  }
-  return type.getElementType().isInteger(1)
-             ? DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes)))
-             : DenseElementsAttr::getFromRawBuffer(type, bytes);
-}
-
-static LogicalResult normalizeConstant(arith::ConstantOp op) {
-  auto elements = dyn_cast<ElementsAttr>(op.getValue());
-  if (!elements)
+static LogicalResult hoistConstant(arith::ConstantOp op) {
+  if (!isa<TensorType>(op.getType()))
     return success();
+  if (!isa<DenseElementsAttr>(op.getValue()))
+    return op.emitOpError("must be dense");
   while (auto user = op->getParentOfType<linalg::LinalgOp>())
     op->moveBefore(user);
-  if (isa<DenseElementsAttr>(elements))
-    return success();
-  DenseElementsAttr dense = toDense(op, elements);
-  if (dense)
-    op.setValueAttr(dense);
-  return success(bool(dense));
+  return success();
 }
 
-/// A tensor of what `body`, which it takes, yields for the indices of each
-/// element.
-static Value tabulate(Emitter &e, RankedTensorType type, Block &body) {
+/// A tensor of what `element` emits for the indices of each element.
+static Value tabulate(Emitter &e, RankedTensorType type,
+                      function_ref<Value(const Scalars &)> element) {
   Value empty = tensor::EmptyOp::create(e, type, ValueRange());
-  auto fill = [&](OpBuilder &b, Location loc, ValueRange) {
-    SmallVector<Value> indices;
+  auto fill = [&](OpBuilder &, Location, ValueRange) {
+    Scalars indices;
     for (int64_t loop : llvm::seq(type.getRank()))
-      indices.push_back(linalg::IndexOp::create(b, loc, loop));
-    Operation *yield = body.getTerminator();
-    IRRewriter(b).inlineBlockBefore(&body, b.getBlock(), b.getBlock()->end(),
-                                    indices);
-    linalg::YieldOp::create(b, loc, yield->getOperands());
-    yield->erase();
+      indices.push_back(e.wrap(linalg::IndexOp::create(e, loop)));
+    linalg::YieldOp::create(e, element(indices));
   };
   SmallVector loops(type.getRank(), utils::IteratorType::parallel);
   return linalg::GenericOp::create(e, type, ValueRange(), empty,
                                    e.getMultiDimIdentityMap(type.getRank()),
                                    loops, fill)
       .getResult(0);
+}
+
+/// The same for a `body`, which it takes.
+static Value tabulate(Emitter &e, RankedTensorType type, Block &body) {
+  return tabulate(e, type, [&](const Scalars &indices) {
+    Operation *yield = body.getTerminator();
+    IRRewriter(e).inlineBlockBefore(&body, e.getBlock(), e.getBlock()->end(),
+                                    toValues(indices));
+    Value element = yield->getOperand(0);
+    yield->erase();
+    return element;
+  });
+}
+
+/// The two must have equally many elements.
+static Value reshapeTo(Emitter &e, Value tensor, RankedTensorType type) {
+  auto whole = [](int64_t rank) {
+    return SmallVector<ReassociationIndices>(
+        rank > 0, llvm::to_vector<2>(llvm::seq(rank)));
+  };
+  int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
+  RankedTensorType flat = type.clone(type.getNumElements());
+  if (rank == 0)
+    tensor = tensor::ExpandShapeOp::create(e, flat, tensor, whole(0));
+  else if (rank > 1)
+    tensor = tensor::CollapseShapeOp::create(e, flat, tensor, whole(rank));
+  if (type.getRank() == 0)
+    return tensor::CollapseShapeOp::create(e, type, tensor, whole(0));
+  if (type.getRank() == 1)
+    return tensor;
+  return tensor::ExpandShapeOp::create(e, type, tensor, whole(type.getRank()));
+}
+
+static Value lowerGather(Emitter &e, tensor::GatherOp op) {
+  size_t batchRank = op.getIndices().getType().getRank() - 1;
+  int64_t rank = op.getSource().getType().getRank();
+  bool keepsOnes = op.getType().getRank() == int64_t(batchRank) + rank;
+  return tabulate(e, op.getType(), [&](ArrayRef<Scalar> rest) {
+    Scalars where(rest.take_front(batchRank)), from(rank);
+    rest = rest.drop_front(batchRank);
+    for (auto [position, dimension] : llvm::enumerate(op.getGatherDims())) {
+      where.push_back(e.index(position));
+      Scalar index = e.read(op.getIndices(), where);
+      where.pop_back();
+      from[dimension] =
+          index.getType().isIndex()
+              ? index
+              : e.emit<arith::IndexCastOp>(e.getIndexType(), index);
+    }
+    for (Scalar &index : from)
+      if (!index)
+        index = rest.consume_front();
+      else if (keepsOnes)
+        rest = rest.drop_front();
+    return e.read(op.getSource(), from);
+  });
 }
 
 static Value insertAt(Emitter &e, Value part, Value whole,
@@ -153,6 +176,30 @@ static bool decompose(Operation *op) {
         return replaceWith(
             linalg::FillOp::create(e, splat.getInput(), empty).getResults());
       })
+      .Case([&](tensor::ReshapeOp reshape) {
+        auto type = cast<RankedTensorType>(reshape.getType());
+        return replaceWith(
+            type.getNumElements() == 0
+                ? tensor::EmptyOp::create(e, type, ValueRange()).getResult()
+                : reshapeTo(e, reshape.getSource(), type));
+      })
+      .Case([&](tensor::GatherOp gather) {
+        return replaceWith(lowerGather(e, gather));
+      })
+      .Case([&](tensor::BitcastOp bits) {
+        return replaceWith(
+            arith::BitcastOp::create(e, bits.getType(), bits.getSource())
+                .getResult());
+      })
+      // Poison would spread to the clamp of an index.
+      .Case([&](ub::PoisonOp poison) {
+        Type type = poison.getType();
+        Value zero = e.constant(getElementTypeOrSelf(type), 0);
+        return replaceWith(
+            isa<TensorType>(type)
+                ? tensor::SplatOp::create(e, zero, type).getResult()
+                : zero);
+      })
       .Case<tensor::CastOp, tensor::DimOp, tensor::RankOp>([&](Operation *) {
         SmallVector<Value> folded;
         return succeeded(e.tryFold(op, folded)) && !folded.empty() &&
@@ -181,7 +228,7 @@ LogicalResult upstream::decomposeTensorOps(Operation *function) {
 
   for (Operation *op : findOps(function))
     if (auto constant = dyn_cast<arith::ConstantOp>(op);
-        constant && failed(normalizeConstant(constant)))
+        constant && failed(hoistConstant(constant)))
       return failure();
 
   RewritePatternSet patterns(function->getContext());

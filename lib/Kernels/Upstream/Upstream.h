@@ -15,7 +15,8 @@ SmallVector<Operation *> findOps(Operation *function);
 /// tensor ops that those can express. All sizes must be known.
 LogicalResult decomposeTensorOps(Operation *function);
 
-/// Leaves only the forms of arithmetic that every target computes alike.
+/// Leaves only the forms of arithmetic that every target computes alike, none
+/// of which can trap, and only loops that a caller can stop.
 LogicalResult normalizeScalarOps(Operation *function);
 
 /// Proves each access to lie in its tensor, refuses it, or clamps its indices.

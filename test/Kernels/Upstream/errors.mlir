@@ -4,10 +4,38 @@
 // RUN: tensor-opt %s --topt-cpu-pipeline -O0 --allow-unregistered-dialect --split-input-file --verify-diagnostics -o /dev/null
 // RUN: tensor-opt %s --topt-gpu-pipeline --allow-unregistered-dialect --split-input-file --verify-diagnostics -o /dev/null
 
-func.func @tosa(%x: tensor<12x12xf32>) -> tensor<1x12xf32> {
-  // expected-error @+1 {{'tosa.reduce_sum' op is not one that code can be generated for; lower it to linalg}}
-  %0 = tosa.reduce_sum %x {axis = 0 : i32} : (tensor<12x12xf32>) -> tensor<1x12xf32>
-  return %0 : tensor<1x12xf32>
+func.func @tosa(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{failed to legalize operation 'tosa.custom'}}
+  %0 = tosa.custom %x {operator_name = "f", domain_name = "d", implementation_attrs = ""} : (tensor<4xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// -----
+
+func.func @size_is_data(%x: tensor<index>) -> tensor<?xf32> {
+  %n = tensor.extract %x[] : tensor<index>
+  // expected-error @+1 {{whose sizes do not follow from those of the arguments}}
+  %0 = tensor.empty(%n) : tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// -----
+
+func.func @wrong_cast(%x: tensor<4xf32>) -> tensor<5xf32> {
+  %0 = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  // expected-error @+1 {{are cast incompatible}}
+  %1 = tensor.cast %0 : tensor<?xf32> to tensor<5xf32>
+  return %1 : tensor<5xf32>
+}
+
+// -----
+
+func.func @shapes_differ(%x: tensor<4xf32>, %y: tensor<5xf32>) -> tensor<4xf32> {
+  %0 = shape.shape_of %x : tensor<4xf32> -> tensor<1xindex>
+  %1 = shape.shape_of %y : tensor<5xf32> -> tensor<1xindex>
+  // expected-error @+1 {{does not hold for the sizes of the arguments}}
+  %2 = shape.cstr_eq %0, %1 : tensor<1xindex>, tensor<1xindex>
+  return %x : tensor<4xf32>
 }
 
 // -----
@@ -72,10 +100,10 @@ func.func @vector_elements(%x: tensor<4xvector<2xf32>>) -> tensor<4xvector<2xf32
 
 // -----
 
-func.func @unsigned(%x: tensor<4xui8>) -> tensor<2xui8> {
+func.func @unsigned(%x: tensor<4xsi8>) -> tensor<2xsi8> {
   // expected-error @+1 {{integers must be signless}}
-  %0 = tensor.extract_slice %x[0] [2] [1] : tensor<4xui8> to tensor<2xui8>
-  return %0 : tensor<2xui8>
+  %0 = tensor.extract_slice %x[0] [2] [1] : tensor<4xsi8> to tensor<2xsi8>
+  return %0 : tensor<2xsi8>
 }
 
 // -----
@@ -109,42 +137,6 @@ func.func @rounding_mode(%x: tensor<4xf32>) -> tensor<4xbf16> {
   // expected-error @+1 {{can round only to_nearest_even}}
   %0 = arith.truncf %x toward_zero : tensor<4xf32> to tensor<4xbf16>
   return %0 : tensor<4xbf16>
-}
-
-// -----
-
-func.func @writes_a_diagonal(%x: tensor<4xf32>, %y: tensor<4x4xf32>) -> tensor<4x4xf32> {
-  // expected-error @+1 {{must index each dimension of a result by a loop of its own}}
-  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
-      ins(%x : tensor<4xf32>) outs(%y : tensor<4x4xf32>) {
-  ^bb0(%e: f32, %out: f32):
-    linalg.yield %e : f32
-  } -> tensor<4x4xf32>
-  return %0 : tensor<4x4xf32>
-}
-
-// -----
-
-func.func @writes_one_row(%x: tensor<4xf32>, %y: tensor<4x4xf32>) -> tensor<4x4xf32> {
-  // expected-error @+1 {{must index each dimension of a result by a loop of its own}}
-  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (0, i)>], iterator_types = ["parallel"]}
-      ins(%x : tensor<4xf32>) outs(%y : tensor<4x4xf32>) {
-  ^bb0(%e: f32, %out: f32):
-    linalg.yield %e : f32
-  } -> tensor<4x4xf32>
-  return %0 : tensor<4x4xf32>
-}
-
-// -----
-
-func.func @results_differ(%x: tensor<4x4xf32>) -> (tensor<4x4xf32>, tensor<4x4xf32>) {
-  // expected-error @+1 {{must index all its results alike}}
-  %0:2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j, i)>], iterator_types = ["parallel", "parallel"]}
-      outs(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) {
-  ^bb0(%first: f32, %second: f32):
-    linalg.yield %second, %first : f32, f32
-  } -> (tensor<4x4xf32>, tensor<4x4xf32>)
-  return %0#0, %0#1 : tensor<4x4xf32>, tensor<4x4xf32>
 }
 
 // -----
@@ -224,38 +216,11 @@ func.func @softmax_of_integers(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 // -----
 
-func.func @parallel_loop(%x: tensor<4xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-error @+1 {{'scf.forall' op is not one that code can be generated for}}
-  %0 = scf.forall (%i) in (2) shared_outs(%out = %y) -> tensor<8xf32> {
-    scf.forall.in_parallel {
-      tensor.parallel_insert_slice %x into %out[%i] [4] [2] : tensor<4xf32> into tensor<8xf32>
-    }
-  }
-  return %0 : tensor<8xf32>
-}
-
-// -----
-
 // expected-error @+1 {{must have one block}}
 func.func @blocks(%x: tensor<4xf32>) -> tensor<4xf32> {
   cf.br ^next
 ^next:
   return %x : tensor<4xf32>
-}
-
-// -----
-
-func.func private @square(%x: f32) -> f32 {
-  %0 = arith.mulf %x, %x : f32
-  return %0 : f32
-}
-func.func @call_of_scalars(%x: tensor<4xf32>) -> tensor<4xf32> {
-  %0 = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%e: f32, %out: f32) {
-    // expected-error @+1 {{is inlined only if it passes nothing but tensors}}
-    %1 = func.call @square(%e) : (f32) -> f32
-    linalg.yield %1 : f32
-  }
-  return %0 : tensor<4xf32>
 }
 
 // -----

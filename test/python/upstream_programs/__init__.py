@@ -5,7 +5,7 @@ Every case is a function that gives a body, its arguments and its results. The b
 """
 
 # Each adds its cases to CASES.
-from . import arithmetic, control_flow, generics, indices, named_ops, tensors  # noqa: F401
+from . import arithmetic, control_flow, generics, indices, named_ops, sizes, tensors, tosa  # noqa: F401
 from .random_generics import random_generic
 from .writing import CASES, generic, text_of, whole
 

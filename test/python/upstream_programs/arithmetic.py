@@ -5,7 +5,7 @@ import math
 import ml_dtypes
 import numpy as np
 
-from .writing import CASES, NAMES, generic, whole
+from .writing import CASES, NAMES, case, generic, whole
 
 
 def add_elementwise(name, scalar, reference, dtypes, positive=False):
@@ -73,3 +73,46 @@ for bits in 4, 48, 128:
         lambda x, y, half=2 ** (bits - 1): (x * y + half) % (2 * half) - half,
         [np.int32],
     )
+
+
+@case
+def divisions_that_would_trap():
+    a, b = np.int32([7, -(2**31), 7] * 9), np.int32([0, -1, 2] * 9)
+    names = "divsi ceildivsi floordivsi remsi divui ceildivui remui".split()
+    body = "%s0 = arith.constant dense<0> : !r\n" + "".join(
+        f"%q{i} = arith.{name} %a, %b : !r\n%s{i + 1} = arith.xori %s{i}, %q{i} : !r\n"
+        for i, name in enumerate(names)
+    )
+    body += f"%r = arith.addi %s{len(names)}, %s0 : !r"
+    # They divide by 1 instead. Unsigned, the second is 2^31 over 2^32 - 1.
+    return body, [a, b], np.int32([7, 1, 3] * 9)
+
+
+@case
+def shifts_and_casts_out_of_range():
+    a, b = np.float32([np.nan, -1e30, 1e30, 5.5] * 5), np.int32([1, 40, -1, 1] * 5)
+    body = """%n = arith.fptosi %a : !a to !r
+      %r = arith.shrsi %n, %b : !r"""
+    return body, [a, b], np.int32([0, -1, 0, 2] * 5)
+
+
+@case
+def power_of_integers():
+    a, b = whole(40, dtype=np.int32), abs(whole(40, dtype=np.int32, seed=1))
+    return "%r = math.ipowi %a, %b : !r", [a, b], a**b
+
+
+@case
+def functions_of_complex_numbers():
+    a = np.complex64(whole(40) + 0.5 + 1j * whole(40, seed=1)) / 16
+    names = "exp expm1 log log1p sin cos tan tanh rsqrt sign".split()
+    scalar = "%s0 = complex.pow %x, %x : complex<f32>\n" + "".join(
+        f"%f{i} = complex.{name} %x : complex<f32>\n"
+        f"%s{i + 1} = complex.add %s{i}, %f{i} : complex<f32>\n"
+        for i, name in enumerate(names)
+    )
+    scalar += f"%v = complex.neg %s{len(names)} : complex<f32>"
+    z = np.complex128(a)
+    want = z**z + sum(getattr(np, name)(z) for name in names[:-2]) + z**-0.5 + z / abs(z)
+    body = generic("i", ["i", "i"], "%a : !a", scalar, "%empty : !r", "complex<f32>")
+    return body, [a], np.complex64(-want)

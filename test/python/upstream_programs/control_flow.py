@@ -106,3 +106,54 @@ def call_of_tensors():
         return %r : !r
       }"""
     return body, [a], a.sum(0)
+
+
+@case
+def parallel_loop_over_tiles():
+    a = whole(32, 6)
+    body = """%r = scf.forall (%i, %j) = (0, 0) to (32, 6) step (8, 3) shared_outs(%v = %empty) -> !r {
+        %tile = tensor.extract_slice %a[%i, %j] [8, 3] [1, 1] : !a to tensor<8x3xf32>
+        %n = arith.negf %tile : tensor<8x3xf32>
+        scf.forall.in_parallel {
+          tensor.parallel_insert_slice %n into %v[%i, %j] [8, 3] [1, 1] : tensor<8x3xf32> into !r
+        }
+      }"""
+    return body, [a], -a
+
+
+@case
+def parallel_sum():
+    a = whole(8, 5)
+    body = """%sum = scf.parallel (%i, %j) = (%c0, %c0) to (%c8, %c5) step (%c1, %c1) init (%zero) -> f32 {
+        %x = tensor.extract %a[%i, %j] : !a
+        scf.reduce(%x : f32) {
+        ^bb0(%p: f32, %q: f32):
+          %s = arith.addf %p, %q : f32
+          scf.reduce.return %s : f32
+        }
+      }
+      %r = tensor.from_elements %sum : !r"""
+    return body, [a], a.sum()
+
+
+@case
+def step_of_zero():
+    body = """%n = tensor.extract %a[] : !a
+      %step = arith.index_cast %n : i32 to index
+      %r = scf.for %i = %c0 to %c3 step %step iter_args(%v = %b) -> !r {
+        %next = arith.addf %v, %v : !r
+        scf.yield %next : !r
+      }"""
+    return body, [np.int32(0), whole(40)], 8 * whole(40)
+
+
+@case
+def call_of_scalars():
+    scalar = """%x = tensor.extract %a[%i] : !a
+      %v = func.call @square(%x) : (f32) -> f32"""
+    callee = """// then
+      func.func private @square(%x: f32) -> f32 {
+        %y = arith.mulf %x, %x : f32
+        return %y : f32
+      }"""
+    return by_index(scalar) + callee, [whole(40)], whole(40) ** 2

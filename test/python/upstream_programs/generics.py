@@ -183,3 +183,30 @@ def init_that_is_a_second_result():
     scalar, outs = "linalg.yield %one, %two : f32, f32", "%empty, %empty : !r, !r"
     body += generic("i", ["i", "i"], "", scalar, outs, "%o: f32, %q: f32", "%f:2")
     return body + generic("iJ", ["i, j", "i"], "%a : !a", SUM, "%f#1 : !r"), [a], a.sum(1) + 2
+
+
+@case
+def writes_a_diagonal():
+    a, b = whole(4), whole(4, 4)
+    body = generic("i", ["i", "i, i"], "%a : !a", SUM, "%b : !r")
+    return body, [a, b], b + np.diag(a)
+
+
+@case
+def scatters_by_a_map():
+    a, b = whole(50), whole(5)
+    body = generic("ij", ["i", "j", "i + j"], "%a, %b : !a, !b", DOT)
+    return body, [a, b], np.convolve(a, b)
+
+
+@case
+def results_with_maps_of_their_own():
+    a = whole(30, 20)
+    scalar = """%u = arith.addf %x, %rows : f32
+      %v = arith.addf %x, %columns : f32
+      linalg.yield %u, %v : f32, f32"""
+    body = "%none = arith.constant dense<0.0> : !s\n" + generic(
+        "ij", ["i, j", "i", "j"], "%a : !a", scalar, "%zeros, %none : !r, !s",
+        "%x: f32, %rows: f32, %columns: f32", "%r:2",
+    )  # fmt: skip
+    return body, [a], (a.sum(1), a.sum(0))

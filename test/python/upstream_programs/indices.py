@@ -68,3 +68,21 @@ def affine_arithmetic():
       %n = affine.apply affine_map<(d) -> (d + 1)>(%o)\n"""
     i = np.arange(50, dtype=np.int32)
     return body + by_index(scalar, element="i32"), [np.int32(2)], (i * 3 - 9) % 5 + i // 3
+
+
+@case
+def map_that_divides_by_a_variable():
+    a = whole(8)
+    scalar = """%n = tensor.extract %b[] : !b
+      %d = arith.index_cast %n : i32 to index
+      %q = affine.apply affine_map<(i)[d] -> (i floordiv d)>(%i)[%d]
+      %at = affine.min affine_map<(q) -> (q, 5)>(%q)
+      %next = index.add %at, %c1
+      %v = tensor.extract %a[%next] : !a"""
+    return by_index(scalar), [a, np.int32(0)], a[[1, 2, 3, 4, 5, 6, 6, 6]]
+
+
+@case
+def gather_of_rows():
+    a, b = whole(6, 5), np.int32([[4], [0], [99]])
+    return "%r = tensor.gather %a[%b] gather_dims([0]) : (!a, !b) -> !r", [a, b], a[[4, 0, 5]]

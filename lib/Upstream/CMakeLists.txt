@@ -1,0 +1,14 @@
+topt_tablegen(Passes.td Upstream/Passes.h.inc -gen-pass-decls -name Upstream)
+
+topt_add_library(TensorOptUpstream WITH_OPS
+  Assertions.cpp
+  Constants.cpp
+  ParallelLoops.cpp
+  Prepare.cpp
+  Signless.cpp
+  Tosa.cpp
+  Raise.cpp
+  RaiseProducts.cpp
+  RaiseScalarOps.cpp
+  SeparateInits.cpp
+  LINK TensorOptImport TensorOptTransforms)
