@@ -162,6 +162,19 @@ def test_tuning_gives_a_file_that_a_later_compilation_follows(retiled, tmp_path)
     assert RETILED[0] in explain(path)
 
 
+def test_tuning_drops_a_schedule_that_changes_the_results(tmp_path):
+    """The terms cancel, so what is left of their sums is all rounding."""
+    half = np.random.default_rng(0).normal(size=(8, 500)).astype(np.float32)
+    terms = np.concatenate([half, -half[:, ::-1]], axis=1)
+    np.save(tmp_path / "terms.npy", terms)
+    program, path = lower(lambda x: x.sum(1), terms), tmp_path / "tuned.schedules"
+    flags = "--tune", f"--input=@{tmp_path / 'terms.npy'}", "-o", path
+    done = run_tool("tensor-opt", *flags, stdin=program)
+    assert done.returncode == 0 and "gave other results" in done.stderr, done.stderr
+    tuned, default = run(program, terms, schedules=path), run(program, terms)
+    np.testing.assert_array_equal(tuned[0], default[0])
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
