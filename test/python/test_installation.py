@@ -18,6 +18,7 @@ FILES = {
     "lib/libTensorOpt.so",
     "lib/libTensorOptDialect.a",
     "lib/libTensorOptPasses.a",
+    "lib/libTensorOptPjrt.so",
     "lib/libTensorOptRunner.so",
     "lib/libTensorOptRuntime.a",
     "share/doc/TensorOpt/LICENSE",
