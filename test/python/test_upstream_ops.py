@@ -86,6 +86,17 @@ def test_what_our_own_lowering_gives(check):
     check(linalg, arguments, np.asarray(function(*arguments)))
 
 
+def test_tosa_ahead_of_time(tmp_path):
+    x, y = whole(40), np.zeros(40, np.float32)
+    text = text_of("%r = tosa.abs %a : (!a) -> !r", [x], [y])
+    flags = "--emit=shared", "--entry-name=f", "-o", tmp_path / "f.so"
+    run_tool("tensor-opt", *flags, stdin=text, check=True)
+    workspace = np.empty(1 << 16, np.uint8)
+    aligned = workspace[-workspace.ctypes.data % 64 :]
+    ctypes.CDLL(tmp_path / "f.so").f(x.ctypes, y.ctypes, aligned.ctypes)
+    assert_close(y, abs(x))
+
+
 def test_sizes_that_do_not_fit_are_an_error_at_the_op():
     function = tensor_opt.compile(OPEN_PRODUCT)
     for rows in 0, 1, 9:

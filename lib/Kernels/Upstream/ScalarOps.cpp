@@ -38,6 +38,8 @@ static void dropFlags(Operation *op) {
     op->removeAttr("isExact");
 }
 
+static constexpr int64_t kManySteps = 1 << 20;
+
 static unsigned countBitsOf(Type integer) {
   return integer.isIndex() ? 64 : integer.getIntOrFloatBitWidth();
 }
@@ -78,19 +80,25 @@ static void avoidUndefined(Operation *op) {
     op->setOperand(0,
                    select(x[0] < end, maximum(x[0], isSigned ? -end : 0), 0));
   } else if (auto loop = dyn_cast<scf::ForOp>(op);
-             loop && !matchPattern(loop.getStep(), m_Constant())) {
+             loop && getConstantIntValue(loop.getStep()).value_or(INT64_MAX) >
+                         kManySteps) {
+    // A step far past the end would wrap around, to before the beginning.
     Scalar step = e.wrap(loop.getStep());
-    loop.setStep(
-        select(loop.getUnsignedCmp() ? ne(step, 0) : step > 0, step, 1));
+    if (!loop.getUnsignedCmp())
+      step = maximum(step, 1);
+    step = e.emit<arith::MinUIOp>(step, x[1] - x[0]);
+    loop.setStep(select(eq(step, 0), 1, step));
   }
 }
 
-/// Lets a caller stop each loop that is outside the kernels, or may be endless.
+/// Lets a caller stop each loop but the short ones inside kernels.
 static void markInterruptible(Operation *op) {
   auto counted = dyn_cast<scf::ForOp>(op);
-  if (isa<scf::WhileOp>(op) ||
-      (counted && !(op->getParentOfType<linalg::LinalgOp>() &&
-                    counted.getStaticTripCount())))
+  std::optional<APInt> trips =
+      counted ? counted.getStaticTripCount() : std::nullopt;
+  bool isShort = trips && trips->ule(kManySteps) &&
+                 op->getParentOfType<linalg::LinalgOp>();
+  if (isa<scf::ForOp, scf::WhileOp>(op) && !isShort)
     marks::interruptible.set(op);
 }
 
@@ -114,6 +122,34 @@ static LogicalResult expandAffine(Operation *op) {
                                            : maximum(extreme, next);
   IRRewriter(op).replaceOp(op, extreme);
   return success();
+}
+
+/// Between a complex value and a real one of twice the width of its parts,
+/// whose lower half is the real part.
+static Scalar emitComplexBitcast(Scalar x, Type type) {
+  Emitter &e = x.emitter();
+  auto as = [&](Scalar value, Type to) {
+    return e.emit<arith::BitcastOp>(to, value);
+  };
+  auto parts = dyn_cast<ComplexType>(x.getType());
+  if (x.getType() == type)
+    return x;
+  bool joins = bool(parts);
+  if (!joins && !(parts = dyn_cast<ComplexType>(type)))
+    return as(x, type);
+  unsigned bits = parts.getElementType().getIntOrFloatBitWidth();
+  Type half = e.getIntegerType(bits), whole = e.getIntegerType(2 * bits);
+  if (joins) {
+    scalar::Complex z = scalar::split(x);
+    Scalar low = e.emit<arith::ExtUIOp>(whole, as(z.re, half));
+    Scalar high = e.emit<arith::ExtUIOp>(whole, as(z.im, half));
+    return as(low | (high << bits), type);
+  }
+  auto take = [&](Scalar value) {
+    return as(e.emit<arith::TruncIOp>(half, value), parts.getElementType());
+  };
+  Scalar all = as(x, whole), re = take(all);
+  return scalar::join({re, take(all >> bits)});
 }
 
 /// Null for an op that the targets lower.
@@ -143,6 +179,9 @@ static Scalar expandComplex(Emitter &e, Operation *op, const Scalars &x) {
         Complex base = z(0);
         Scalar exponent = e.emit<arith::SIToFPOp>(base.re.getType(), x[1]);
         return join(scalar::pow(base, {exponent, constantLike(exponent, 0)}));
+      })
+      .Case([&](complex::BitcastOp bits) {
+        return emitComplexBitcast(x[0], bits.getType());
       })
       .Case([&](complex::AngleOp) {
         Complex parts = z(0);

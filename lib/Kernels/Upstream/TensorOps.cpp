@@ -72,6 +72,15 @@ static Value reshapeTo(Emitter &e, Value tensor, RankedTensorType type) {
   return tensor::ExpandShapeOp::create(e, type, tensor, whole(type.getRank()));
 }
 
+static Scalar readIndex(Emitter &e, Value list, Scalars where,
+                        size_t position) {
+  where.push_back(e.index(position));
+  Scalar index = e.read(list, where);
+  return index.getType().isIndex()
+             ? index
+             : e.emit<arith::IndexCastOp>(e.getIndexType(), index);
+}
+
 static Value lowerGather(Emitter &e, tensor::GatherOp op) {
   size_t batchRank = op.getIndices().getType().getRank() - 1;
   int64_t rank = op.getSource().getType().getRank();
@@ -79,20 +88,31 @@ static Value lowerGather(Emitter &e, tensor::GatherOp op) {
   return tabulate(e, op.getType(), [&](ArrayRef<Scalar> rest) {
     Scalars where(rest.take_front(batchRank)), from(rank);
     rest = rest.drop_front(batchRank);
-    for (auto [position, dimension] : llvm::enumerate(op.getGatherDims())) {
-      where.push_back(e.index(position));
-      Scalar index = e.read(op.getIndices(), where);
-      where.pop_back();
-      from[dimension] =
-          index.getType().isIndex()
-              ? index
-              : e.emit<arith::IndexCastOp>(e.getIndexType(), index);
-    }
+    for (auto [position, dimension] : llvm::enumerate(op.getGatherDims()))
+      from[dimension] = readIndex(e, op.getIndices(), where, position);
     for (Scalar &index : from)
       if (!index)
         index = rest.consume_front();
       else if (keepsOnes)
         rest = rest.drop_front();
+    return e.read(op.getSource(), from);
+  });
+}
+
+/// For a slice whose strides are not constants.
+static Value readStrided(Emitter &e, tensor::ExtractSliceOp op) {
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  auto valueOf = [&](OpFoldResult given) {
+    return e.wrap(getValueOrCreateConstantIndexOp(e, e.getLoc(), given));
+  };
+  return tabulate(e, op.getType(), [&](ArrayRef<Scalar> kept) {
+    Scalars from;
+    for (auto [dimension, offset, stride] :
+         llvm::enumerate(op.getMixedOffsets(), op.getMixedStrides())) {
+      from.push_back(valueOf(offset));
+      if (!dropped[dimension])
+        from.back() = from.back() + kept.consume_front() * valueOf(stride);
+    }
     return e.read(op.getSource(), from);
   });
 }
@@ -103,6 +123,33 @@ static Value insertAt(Emitter &e, Value part, Value whole,
   return tensor::InsertSliceOp::create(
       e, part, whole, offsets, tensor::getMixedSizes(e, e.getLoc(), part),
       strides);
+}
+
+/// A loop that inserts one slice after another.
+static Value lowerScatter(Emitter &e, tensor::ScatterOp op) {
+  if (op.getSource().getType().getNumElements() == 0)
+    return op.getDest();
+  SmallVector<int64_t> part(op.getType().getShape());
+  for (int64_t dimension : op.getScatterDims())
+    part[dimension] = 1;
+  ArrayRef<int64_t> lists = op.getIndices().getType().getShape();
+  int64_t count = ShapedType::getNumElements(lists.drop_back());
+  int64_t length = ShapedType::getNumElements(part);
+  Value corners =
+      reshapeTo(e, op.getIndices(),
+                op.getIndices().getType().clone({count, lists.back()}));
+  Value flat = reshapeTo(e, op.getSource(), op.getType().clone(count * length));
+  return e.fold(0, count, e.wrap(op.getDest()), [&](Scalar i, Scalar sofar) {
+    SmallVector<OpFoldResult> offsets(part.size(), e.getIndexAttr(0));
+    for (auto [position, dimension] : llvm::enumerate(op.getScatterDims()))
+      offsets[dimension] = Value(readIndex(e, corners, {i}, position));
+    OpFoldResult start = Value(i * length), size = e.getIndexAttr(length),
+                 stride = e.getIndexAttr(1);
+    Value slice = tensor::ExtractSliceOp::create(
+        e, flat, ArrayRef(start), ArrayRef(size), ArrayRef(stride));
+    return e.wrap(insertAt(e, reshapeTo(e, slice, op.getType().clone(part)),
+                           sofar, offsets));
+  });
 }
 
 /// Gives whether it has replaced `op`.
@@ -159,6 +206,8 @@ static bool decompose(Operation *op) {
                replaceWith(slice.getDest());
       })
       .Case([&](tensor::ExtractSliceOp slice) {
+        if (!getConstantIntValues(slice.getMixedStrides()))
+          return replaceWith(readStrided(e, slice));
         return slice.getType().getNumElements() == 0 &&
                replaceWith(
                    tensor::EmptyOp::create(e, slice.getType(), ValueRange())
@@ -185,6 +234,9 @@ static bool decompose(Operation *op) {
       })
       .Case([&](tensor::GatherOp gather) {
         return replaceWith(lowerGather(e, gather));
+      })
+      .Case([&](tensor::ScatterOp scatter) {
+        return replaceWith(lowerScatter(e, scatter));
       })
       .Case([&](tensor::BitcastOp bits) {
         return replaceWith(

@@ -186,11 +186,11 @@ func.func @slice_past_the_end(%x: tensor<4xf32>, %y: tensor<8xf32>) -> tensor<8x
 
 // -----
 
-func.func @unknown_stride(%x: tensor<8xf32>, %n: tensor<index>) -> tensor<2xf32> {
+func.func @unknown_stride(%x: tensor<8xf32>, %y: tensor<2xf32>, %n: tensor<index>) -> tensor<8xf32> {
   %stride = tensor.extract %n[] : tensor<index>
   // expected-error @+1 {{must have constant strides}}
-  %0 = tensor.extract_slice %x[0] [2] [%stride] : tensor<8xf32> to tensor<2xf32>
-  return %0 : tensor<2xf32>
+  %0 = tensor.insert_slice %y into %x[0] [2] [%stride] : tensor<2xf32> into tensor<8xf32>
+  return %0 : tensor<8xf32>
 }
 
 // -----

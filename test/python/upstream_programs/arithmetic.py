@@ -116,3 +116,14 @@ def functions_of_complex_numbers():
     want = z**z + sum(getattr(np, name)(z) for name in names[:-2]) + z**-0.5 + z / abs(z)
     body = generic("i", ["i", "i"], "%a : !a", scalar, "%empty : !r", "complex<f32>")
     return body, [a], np.complex64(-want)
+
+
+@case
+def bits_of_complex_numbers():
+    a = whole(40).view(np.complex64)
+    scalar = """%n = complex.bitcast %x : complex<f32> to i64
+      %one = arith.constant 1 : i64
+      %m = arith.xori %n, %one : i64
+      %v = complex.bitcast %m : i64 to complex<f32>"""
+    body = generic("i", ["i", "i"], "%a : !a", scalar, "%empty : !r", "complex<f32>")
+    return body, [a], (a.view(np.int64) ^ 1).view(np.complex64)

@@ -86,3 +86,33 @@ def map_that_divides_by_a_variable():
 def gather_of_rows():
     a, b = whole(6, 5), np.int32([[4], [0], [99]])
     return "%r = tensor.gather %a[%b] gather_dims([0]) : (!a, !b) -> !r", [a, b], a[[4, 0, 5]]
+
+
+@case
+def scatter_of_columns():
+    a, b, c = whole(2, 2, 6), whole(6, 5), np.int32([[[3], [0]], [[99], [1]]])
+    body = "%r = tensor.scatter %a into %b[%c] scatter_dims([1]) unique : (!a, !b, !c) -> !r"
+    return body, [a, b, c], updated(b, np.s_[:, [3, 0, 4, 1]], a.reshape(4, 6).T)
+
+
+@case
+def stride_that_is_data():
+    a = whole(3, 8)
+    body = """%n = tensor.extract %b[] : !b
+      %stride = arith.index_cast %n : i32 to index
+      %r = tensor.extract_slice %a[2, 1] [1, 4] [1, %stride] : !a to !r"""
+    return body, [a, np.int32(3)], a[2, [1, 4, 7, 7]]
+
+
+@case
+def step_that_would_wrap_around():
+    a = whole(8)
+    body = """%n = tensor.extract %b[] : !b
+      %step = arith.index_cast %n : i64 to index
+      %sum = scf.for %i = %c5 to %c8 step %step iter_args(%s = %zero) -> f32 {
+        %x = tensor.extract %a[%i] : !a
+        %next = arith.addf %s, %x : f32
+        scf.yield %next : f32
+      }
+      %r = tensor.from_elements %sum : !r"""
+    return body, [a, np.int64(2**63 - 1)], a[5]
