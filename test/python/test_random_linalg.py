@@ -98,7 +98,11 @@ def test_agrees_with_mlir_runner(first):
     for i, program in enumerate(programs):
         for way in WAYS:
             results = tensor_opt.compile(program.text(), **way)(*program.arguments)
-            for got, bits in zip(results, printed[2 * i : 2 * i + 2], strict=True):
+            for got, bits, result in zip(
+                results, printed[2 * i : 2 * i + 2], program.results, strict=True
+            ):
                 want = bits.view(got.dtype).reshape(got.shape)
                 label = f"seed {first + i}, {way}\n{program.text()}"
-                np.testing.assert_allclose(got, want, rtol=1e-5, atol=1e-37, err_msg=label)
+                np.testing.assert_allclose(
+                    got, want, result.roundings * 2.0**-24, 1e-37, err_msg=label
+                )

@@ -20,6 +20,8 @@ class Tensor:
     shape: list[int]
     #: No element is larger in magnitude.
     bound: int
+    #: By how many roundings two right answers may differ.
+    roundings: int = 0
 
 
 class RandomProgram:
@@ -117,12 +119,14 @@ class RandomProgram:
         kind = self.type(x.shape)
         if not self.is_float or not x.shape or self.between(0, 1):
             return x
-        softmax = (
-            f"linalg.softmax dimension({self.between(0, len(x.shape) - 1)}) "
-            f"ins({self.typed(x)}) outs({self.typed(self.empty(x.shape))}) -> {kind}"
-        )
-        functions = [f"math.{name} {self.typed(x)}" for name in ("exp", "tanh")]
-        return self.emit(self.pick([softmax, softmax, *functions]), x.shape)
+        if self.between(0, 1):
+            y = self.emit(f"math.{self.pick(['exp', 'tanh'])} {self.typed(x)}", x.shape)
+            return dataclasses.replace(y, roundings=8)
+        along = self.between(0, len(x.shape) - 1)
+        operands = f"ins({self.typed(x)}) outs({self.typed(self.empty(x.shape))})"
+        y = self.emit(f"linalg.softmax dimension({along}) {operands} -> {kind}", x.shape)
+        # Upstream's loops round the sum at each term.
+        return dataclasses.replace(y, roundings=16 + x.shape[along])
 
     def index(self, loops):
         """An affine expression that grows with each loop, and the size that it needs."""
