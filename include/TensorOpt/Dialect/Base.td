@@ -17,9 +17,9 @@ def Topt_Dialect : Dialect {
     and calls are those of the `func` dialect.
 
     **Types.** Every value is a ranked tensor of `i1`, `i8` to `i64` (signed),
-    `ui8` to `ui64`, `f16`, `bf16`, `f32`, `f64`, `complex<f32>` or
-    `complex<f64>`. A *scalar* is a tensor of rank 0. A size may be `?`, which
-    agrees with any other size. The rank is at most 64, and the product of the
+    `ui8` to `ui64`, `f16`, `bf16`, `f32`, `f64`, `complex<f32>`,
+    `complex<f64>` or a [narrow type](../narrow-types.md). A *scalar* is a
+    tensor of rank 0. A size may be `?`, which agrees with any other size. The rank is at most 64, and the product of the
     sizes other than 0 at most 2^48.
 
     **Nothing is implicit.** No op broadcasts an operand, and only `convert`,
