@@ -169,3 +169,12 @@ llvm::Error tensor_opt::checkSparesProgram(llvm::StringRef program,
   return fail("{0} would write over the program, {1}; name another file", flag,
               output);
 }
+
+llvm::Error tensor_opt::checkSpares(llvm::StringRef input, llvm::StringRef flag,
+                                    llvm::StringRef output) {
+  if (!isSameRegularFile(getStatus(input, STDIN_FILENO),
+                         getStatus(output, STDOUT_FILENO)))
+    return llvm::Error::success();
+  return fail("{0} would write over {1}, which is an input; name another file",
+              flag, input);
+}

@@ -60,6 +60,10 @@ bool isSameOutput(llvm::StringRef first, llvm::StringRef second);
 llvm::Error checkSparesProgram(llvm::StringRef program, llvm::StringRef flag,
                                llvm::StringRef output);
 
+/// The same for another `input`, which is empty if there is none.
+llvm::Error checkSpares(llvm::StringRef input, llvm::StringRef flag,
+                        llvm::StringRef output);
+
 } // namespace tensor_opt
 
 #endif // TENSOROPT_TOOLS_TOOL_H

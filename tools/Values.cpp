@@ -14,14 +14,26 @@ using namespace tensor_opt;
 using llvm::ArrayRef;
 using llvm::StringRef;
 
+/// Splits "file.npz:key", unless a file has that whole name.
+static std::optional<StringRef> consumeKey(StringRef &path) {
+  size_t at = path.rfind_insensitive(".npz:");
+  if (at == StringRef::npos || llvm::sys::fs::exists(path))
+    return std::nullopt;
+  StringRef key = path.substr(at + StringRef(".npz:").size());
+  path = path.drop_back(key.size() + 1);
+  return key;
+}
+
+std::optional<StringRef> tensor_opt::findFileOf(StringRef flag) {
+  if (!flag.consume_front("@") && !flag.consume_front("*"))
+    return std::nullopt;
+  consumeKey(flag);
+  return flag;
+}
+
 static llvm::Error appendFromFile(StringRef path,
                                   std::vector<Literal> &values) {
-  std::optional<StringRef> key;
-  if (size_t at = path.rfind_insensitive(".npz:");
-      at != StringRef::npos && !llvm::sys::fs::exists(path)) {
-    key = path.substr(at + StringRef(".npz:").size());
-    path = path.drop_back(key->size() + 1);
-  }
+  std::optional<StringRef> key = consumeKey(path);
   auto file = readFile(path);
   if (!file)
     return file.takeError();

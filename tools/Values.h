@@ -16,6 +16,9 @@ llvm::Expected<std::vector<Literal>>
 readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
            llvm::ArrayRef<Shape> shapes);
 
+/// The file that one such value names, unless it is inline.
+std::optional<llvm::StringRef> findFileOf(llvm::StringRef flag);
+
 /// Adds a random argument for each of `shapes` that `--input` has left out.
 llvm::Error addRandomValues(llvm::ArrayRef<Shape> shapes,
                             std::vector<Literal> &arguments);

@@ -97,6 +97,8 @@ Executable::execute(const std::vector<Argument> &arguments) const {
     Call call(place, arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
     std::vector<Buffer> results;
+    // Nothing is taken until all else has been allocated.
+    llvm::SmallVector<std::pair<Buffer *, Buffer>, 0> taken;
     for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
       std::optional<Argument> donated = call.findDonated(arguments, *code, i);
       auto *buffer = donated
@@ -105,14 +107,17 @@ Executable::execute(const std::vector<Argument> &arguments) const {
       PlacedArray result;
       if (buffer && Internals::isSoleHandle(*buffer)) {
         result = {place, shape, Internals::contentsOf(*buffer).memory};
-        *buffer = Internals::makeHandle<Buffer>(
-            orThrow(place.allocate({shape.elementType, {0}})));
+        taken.emplace_back(
+            buffer, Internals::makeHandle<Buffer>(
+                        orThrow(place.allocate({shape.elementType, {0}}))));
       } else {
         result = orThrow(place.allocate(shape));
       }
       call.addresses.push_back(result.memory.get());
       results.push_back(Internals::makeHandle<Buffer>(std::move(result)));
     }
+    for (auto &[buffer, empty] : taken)
+      *buffer = std::move(empty);
     toStatus(code->runPlaced(call.addresses.data())).check();
     return results;
   });
@@ -129,18 +134,24 @@ Executable::run(const std::vector<Argument> &arguments) const {
     }
     Call call(Place(), arguments);
     auto code = orThrow(contents->compiled->specialize(call.shapes));
+    // Nothing is taken until all else has been allocated.
+    llvm::SmallVector<std::pair<Literal *, size_t>> taken;
     for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
       std::optional<Argument> donated = call.findDonated(arguments, *code, i);
       auto *literal =
           donated ? const_cast<Literal *>(Internals::literalOf(*donated))
                   : nullptr;
-      if (literal && literal->layout() == Layout::RowMajor)
-        results.push_back(reuseMemory(
-            std::exchange(*literal, Literal({shape.elementType, {0}})), shape));
-      else
-        results.push_back(orThrow(allocateLiteral(shape)));
-      call.addresses.push_back(results.back().data());
+      bool takes = literal && literal->layout() == Layout::RowMajor;
+      if (takes)
+        taken.emplace_back(literal, i);
+      results.push_back(orThrow(
+          allocateLiteral(takes ? Shape{shape.elementType, {0}} : shape)));
     }
+    for (auto [literal, i] : taken)
+      results[i] = reuseMemory(std::exchange(*literal, std::move(results[i])),
+                               code->getSignature().results[i]);
+    for (Literal &result : results)
+      call.addresses.push_back(result.data());
     toStatus(code->run(call.addresses.data())).check();
     return results;
   });

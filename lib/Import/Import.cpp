@@ -78,24 +78,18 @@ static LogicalResult importFunctions(ModuleOp module, Importer &importer) {
   return failure(importer.hasRefused());
 }
 
-static bool isOfUnknownDialect(Attribute attribute) {
-  return attribute
-      .walk([](OpaqueAttr) { return WalkResult::interrupt(); },
-            [](OpaqueType) { return WalkResult::interrupt(); })
-      .wasInterrupted();
-}
-
 static DictionaryAttr withoutForeign(DictionaryAttr attributes) {
   SmallVector<NamedAttribute> kept;
   for (NamedAttribute attribute : attributes)
     if (StringRef name = attribute.getName();
         (!name.starts_with("mhlo.") || name == "mhlo.memory_kind") &&
-        !name.starts_with("sdy.") && !isOfUnknownDialect(attribute.getValue()))
+        !name.starts_with("sdy."))
       kept.push_back(attribute);
   return DictionaryAttr::getWithSorted(attributes.getContext(), kept);
 }
 
-/// Leaves no attribute that only a tool with the foreign dialects could parse.
+/// Drops what only a tool with XLA's dialects could parse. A host's own
+/// attributes stay.
 static void dropForeignAttributes(ModuleOp module) {
   module.walk([](Operation *op) {
     if (isa<ModuleOp, func::FuncOp, func::CallOp, func::ReturnOp>(op))

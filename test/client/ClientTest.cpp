@@ -154,6 +154,20 @@ Status compileFromC(const std::string &text, const ToptCompileOptions *options,
   return statusOf(topt_compile(text.data(), text.size(), options, executable));
 }
 
+TEST(Client, KeepsADonatedArgumentIfAResultDoesNotFit) {
+  Builder builder("too_large");
+  Op x = builder.parameter(0, {F32});
+  Executable compiled = *Client::create()->compile(
+      *builder.build({-x, broadcast(x, {1 << 20, 1 << 20})}),
+      {.donatedArguments = {0}});
+  Literal literal = f32(1);
+  Buffer buffer = *Client::create()->toDevice(literal);
+  EXPECT_FALSE(compiled.run({Argument::donate(literal)}).ok());
+  EXPECT_FALSE(compiled.execute({Argument::donate(buffer)}).ok());
+  EXPECT_EQ(literal.str(), "f32=1");
+  EXPECT_EQ(buffer.toLiteral()->str(), "f32=1");
+}
+
 TEST(CApi, UpdatesADonatedArrayInPlace) {
   int32_t first = 0;
   ToptCompileOptions options{sizeof(options)};

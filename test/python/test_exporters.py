@@ -185,7 +185,10 @@ def test_attributes_of_dialects_that_we_do_not_know():
     check_text(REACTANT, [X], 2 * X)
     imported = run_tool("tensor-opt", "--topt-import", stdin=REACTANT)
     assert "topt.add" in imported.stdout, imported.stderr
-    assert "#" not in imported.stdout and "!" not in imported.stdout
+    # They may be a host's own.
+    assert "#enzyme.mode" in imported.stdout and "!enzyme.Cache" in imported.stdout
+    for flags in ["--emit=asm"], ["--emit=ptx", "--target=cuda"]:
+        run_tool("tensor-opt", *flags, stdin=REACTANT, check=True)
 
 
 @pytest.mark.parametrize(

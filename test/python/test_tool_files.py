@@ -63,6 +63,22 @@ def test_nor_does_one_of_mlir_opts(flag):
     assert_refused(f"{flag} would write over", "tensor-opt", "program.mlir", f"{flag}=program.mlir")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tensor-opt program.mlir --tune --input=@kept.npz:x -o kept.npz",
+        "tensor-opt program.mlir --schedules=kept --emit=object -o kept",
+        "tensor-opt program.mlir --schedules=kept --emit=schedules -o kept",
+        "tensor-run program.mlir --schedules=kept --output=@kept",
+    ],
+)
+def test_nor_are_schedules_or_the_inputs_of_tuning_written_over(command):
+    for name in "kept", "kept.npz":
+        Path(name).write_text("precious")
+    assert_refused("which is an input", *command.split())
+    assert Path("kept").read_text() == Path("kept.npz").read_text() == "precious"
+
+
 def test_the_program_is_known_behind_a_redirection():
     with open("program.mlir") as file:
         assert_refused("write over", "tensor-opt", "-o", "program.mlir", stdin=file)

@@ -182,9 +182,18 @@ static llvm::Error checkOutputs(StringRef inputPath, StringRef outputPath,
       {"--mlir-generate-reproducer", config.getReproducerFilename()},
       {"--mlir-pass-pipeline-crash-reproducer", *crashReproducer},
       {"--remarks-output-file", remarks}};
-  for (auto [flag, path] : outputs)
+  for (auto [flag, path] : outputs) {
     if (llvm::Error error = checkSparesProgram(inputPath, flag, path))
       return error;
+    // Tuning keeps the entries of the file that it starts from.
+    if (!(tunes && flag == "-o"))
+      if (llvm::Error error = checkSpares(optimization.schedules, flag, path))
+        return error;
+    for (StringRef value : inputs)
+      if (llvm::Error error =
+              checkSpares(findFileOf(value).value_or(""), flag, path))
+        return error;
+  }
   return llvm::Error::success();
 }
 
@@ -300,7 +309,7 @@ int main(int argc, char **argv) {
                   : emit == EmitKind::Schedules ? CodeForm::Schedules
                                                 : CodeForm::Assembly;
   MlirOptMainConfig config = flags;
-  // Exporters leave attributes of their own dialects, which the import drops.
+  // Exporters leave attributes of their own dialects, which mean nothing here.
   config.allowUnregisteredDialects(true);
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     LogicalResult result = flags.setupPassPipeline(pm);

@@ -141,6 +141,10 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   const std::string &path = programPath.empty() ? modulePath : programPath;
   if (Error error = checkOutputs(outputs, path))
     return error;
+  for (llvm::StringRef output : outputs)
+    if (Error error = checkSpares(optimization.schedules, "--output",
+                                  findFileOf(output).value_or("")))
+      return error;
   auto source = readProgramFile(path);
   if (!source)
     return source.takeError();

@@ -112,6 +112,10 @@ static bool holdsBFloat(Value value) {
 static bool onlyMovesBFloats(ModuleOp module) {
   bool hasAny = false, areOnlyMoved = true;
   module.walk([&](Operation *op) {
+    // A host's function takes a bf16 in other registers than an i16.
+    if (auto callee = dyn_cast<func::FuncOp>(op); callee && callee.isExternal())
+      callee.getFunctionType().walk(
+          [&](BFloat16Type) { areOnlyMoved = false; });
     if (llvm::none_of(op->getResults(), holdsBFloat) &&
         llvm::none_of(op->getOperands(), holdsBFloat))
       return;
