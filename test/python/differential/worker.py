@@ -32,6 +32,7 @@ def guarded(array, at_end):
     mprotect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     assert mprotect(memory.ctypes.data, memory.size, 0) == 0
     assert mprotect(memory.ctypes.data + page, length, mmap.PROT_READ) == 0
+    copy.flags.writeable = False
     return copy
 
 
