@@ -9,6 +9,8 @@
 #include "Errors.h"
 #include "Interrupt.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 using namespace tensor_opt;
 using namespace tensor_opt::python;
 using namespace std::chrono_literals;
@@ -90,16 +92,27 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
     hasLoans |= argument->isLent;
   }
   std::shared_ptr<const Specialization> code = specialize(shapes);
+  // Running out of memory must lose no argument.
+  llvm::SmallVector<size_t> givenUp;
+  llvm::scope_exit giveBack([&] {
+    for (size_t donor : givenUp)
+      nb::cast<DeviceArray &>(nb::handle(values[donor])).memory =
+          arguments[donor]->memory;
+  });
   nb::list results;
   for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
     std::optional<size_t> donor = code->getDonor(i);
+    bool isOurs =
+        donor && DeviceArray::giveUp(values[*donor], *arguments[*donor]);
+    if (isOurs)
+      givenUp.push_back(*donor);
     DeviceArray result =
-        donor && DeviceArray::giveUp(values[*donor], *arguments[*donor])
-            ? DeviceArray{{place, shape, arguments[*donor]->memory}}
-            : DeviceArray::allocate(place, shape);
+        isOurs ? DeviceArray{{place, shape, arguments[*donor]->memory}}
+               : DeviceArray::allocate(place, shape);
     buffers.push_back(result.memory.get());
     results.append(std::move(result));
   }
+  giveBack.release();
   runToEnd(*code, buffers.data(), /*areOnDevice=*/true);
   if (hasLoans)
     synchronize(place);

@@ -86,15 +86,25 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
 
   // A donor's memory is written only if nobody else could see that: not its
   // lender, a numpy view, or a call on another thread.
+  auto canReuseDonor = [&](size_t result, long holders) {
+    std::optional<size_t> donor = program.code.getDonor(result);
+    return donor && donated[*donor] && !given[*donor]->isBorrowed &&
+           held[*donor].use_count() == holders;
+  };
+  auto allocate = [&](size_t result) {
+    return valueOf(Place().allocate(signature.results[result])).memory;
+  };
+  // Allocating comes first, so that running out of memory loses no argument.
+  for (size_t i : llvm::seq(signature.results.size()))
+    held.push_back(canReuseDonor(i, /*holders=*/2) ? nullptr : allocate(i));
   for (unsigned i : donated.set_bits())
     given[i]->take();
-  for (auto [i, shape] : llvm::enumerate(signature.results)) {
+  // Another thread may have got a share just before the buffer let go.
+  for (size_t i : llvm::seq(signature.results.size())) {
     std::optional<size_t> donor = program.code.getDonor(i);
-    bool isOurs = donor && donated[*donor] && !given[*donor]->isBorrowed &&
-                  held[*donor].use_count() == 1;
-    std::shared_ptr<void> elements =
-        isOurs ? held[*donor] : valueOf(Place().allocate(shape)).memory;
-    held.push_back(std::move(elements));
+    if (std::shared_ptr<void> &elements = held[given.size() + i];
+        donor && !elements)
+      elements = canReuseDonor(i, /*holders=*/1) ? held[*donor] : allocate(i);
   }
   // Orders the others' last reads before our writes.
   std::atomic_thread_fence(std::memory_order_acquire);

@@ -137,3 +137,14 @@ def test_ahead_of_time(tmp_path):
 
     refused = run_tool("tensor-opt", *flags, stdin=lower(lambda x: x @ x, x))
     assert refused.returncode == 1 and re.search("argument 0 cannot be donated", refused.stderr)
+
+
+@pytest.mark.gpu
+def test_a_device_array_survives_a_result_that_does_not_fit():
+    x = np.arange(4, dtype=np.float32)
+    text = lower(lambda x, y: (x + 1, jnp.broadcast_to(y[0], (2**23, 2**23))), x, x)
+    compiled = tensor_opt.compile(text, donate_argnums=0, target=GPU)
+    given = tensor_opt.to_device(x, target=GPU)
+    with pytest.raises(MemoryError):
+        compiled(given, x)
+    assert np.array_equal(given, x)
