@@ -145,6 +145,11 @@ static bool isSameRegularFile(const fs::file_status &first,
          fs::equivalent(first, second);
 }
 
+static bool writesOver(llvm::StringRef input, llvm::StringRef output) {
+  return isSameRegularFile(getStatus(input, STDIN_FILENO),
+                           getStatus(output, STDOUT_FILENO));
+}
+
 bool tensor_opt::isSameOutput(llvm::StringRef first, llvm::StringRef second) {
   namespace path = llvm::sys::path;
   fs::file_status one = getStatus(first, STDOUT_FILENO);
@@ -161,8 +166,7 @@ bool tensor_opt::isSameOutput(llvm::StringRef first, llvm::StringRef second) {
 llvm::Error tensor_opt::checkSparesProgram(llvm::StringRef program,
                                            llvm::StringRef flag,
                                            llvm::StringRef output) {
-  if (!isSameRegularFile(getStatus(program, STDIN_FILENO),
-                         getStatus(output, STDOUT_FILENO)))
+  if (!writesOver(program, output))
     return llvm::Error::success();
   if (output == "-")
     return fail("standard output goes to the file that holds the program");
@@ -172,8 +176,7 @@ llvm::Error tensor_opt::checkSparesProgram(llvm::StringRef program,
 
 llvm::Error tensor_opt::checkSpares(llvm::StringRef input, llvm::StringRef flag,
                                     llvm::StringRef output) {
-  if (!isSameRegularFile(getStatus(input, STDIN_FILENO),
-                         getStatus(output, STDOUT_FILENO)))
+  if (!writesOver(input, output))
     return llvm::Error::success();
   return fail("{0} would write over {1}, which is an input; name another file",
               flag, input);

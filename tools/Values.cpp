@@ -52,16 +52,11 @@ static llvm::Error appendFromFile(StringRef path,
 }
 
 /// An .npy file cannot name a narrow type, so its bytes are taken for one.
-static llvm::Error nameNarrowType(Literal &value, const Shape &expected) {
+static void nameNarrowType(Literal &value, const Shape &expected) {
   if (value.shape().elementType != client::U8 || !infoOf(expected).isNarrow())
-    return llvm::Error::success();
-  Literal bytes = std::move(value);
-  if (llvm::Error error =
-          allocateLiteral({expected.elementType, bytes.shape().sizes})
-              .moveInto(value))
-    return error;
-  llvm::copy(getBytes(bytes), static_cast<char *>(value.data()));
-  return llvm::Error::success();
+    return;
+  Shape narrow{expected.elementType, value.shape().sizes};
+  value = reuseMemory(std::move(value), std::move(narrow));
 }
 
 static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
@@ -71,8 +66,7 @@ static llvm::Error appendValues(StringRef flag, ArrayRef<Shape> shapes,
     if (llvm::Error error = appendFromFile(flag, values))
       return error;
     for (size_t i = first; i < std::min(values.size(), shapes.size()); ++i)
-      if (llvm::Error error = nameNarrowType(values[i], shapes[i]))
-        return error;
+      nameNarrowType(values[i], shapes[i]);
     return llvm::Error::success();
   }
   if (flag.ends_with_insensitive(".npy") || flag.ends_with_insensitive(".npz"))

@@ -384,3 +384,12 @@ def test_values_in_files_and_as_text(tmp_path, dtype):
 def test_text_that_is_no_value_of_the_type(dtype, word):
     done = run_tool("tensor-run", "-", f"--input=1x{NAMES[dtype]}={word}", stdin=identity(dtype))
     assert f"'{word}', which is not a value of {NAMES[dtype]}" in done.stderr
+
+
+def test_a_file_in_fortran_order(tmp_path):
+    x = np.arange(6).reshape(2, 3).astype(jnp.float8_e4m3fn)
+    given, saved = tmp_path / "given.npy", tmp_path / "saved.npy"
+    np.save(given, np.asfortranarray(x))
+    text = jax.jit(lambda x: x.astype("f4")).lower(x).as_text()
+    run_tool("tensor-run", "-", f"--input=@{given}", f"--output=@{saved}", stdin=text, check=True)
+    np.testing.assert_array_equal(np.load(saved), [[0, 1, 2], [3, 4, 5]])
