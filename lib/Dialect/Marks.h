@@ -56,6 +56,15 @@ inline constexpr Mark<UnitAttr> takesContext{"topt.takes_context"};
 inline constexpr Mark<IntegerAttr> arenaBytes{"topt.arena_bytes"},
     scratchBytes{"topt.scratch_bytes"};
 
+/// On a `ToptEntry` with open sizes: how many numbers its `ToptSizes` gives.
+/// That function has the same name, with `kSizesSuffix`.
+inline constexpr Mark<IntegerAttr> sizeCount{"topt.size_count"};
+inline constexpr StringLiteral kSizesSuffix = ".sizes";
+
+/// On a function: for each `?` of its arguments, the size to choose schedules
+/// for.
+inline constexpr Mark<DenseI64ArrayAttr> estimates{"topt.estimates"};
+
 /// On a function: the arguments whose memory a result may take.
 inline constexpr Mark<DenseI64ArrayAttr> donated{"topt.donated"};
 

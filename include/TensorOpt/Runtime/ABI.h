@@ -26,6 +26,21 @@ typedef struct ToptContext ToptContext;
 typedef void (*ToptEntry)(ToptContext *context, void *const *buffers,
                           void *workspace);
 
+/// Comes with an entry whose arguments have `?` sizes. `given` has those, in
+/// order. It fills `sizes`, of the length `topt.size_count`, which the entry
+/// then takes as its last buffer. Gives null, or a constant message that says
+/// why the entry must not run with such arguments.
+typedef const char *(*ToptSizes)(const int64_t *given, int64_t *sizes);
+
+/// What a caller reads in `sizes`. The first two replace the entry's
+/// attributes. From the last on come all sizes of each result in turn.
+enum {
+  TOPT_ARENA_BYTES,
+  TOPT_SCRATCH_BYTES,
+  TOPT_DEVICE_ARENA_BYTES,
+  TOPT_RESULT_SIZES
+};
+
 /// Runs `entry` on at most `threads` threads. Gives null, or a message that
 /// lasts until this thread's next failed call.
 const char *topt_call(ToptEntry entry, void *const *buffers, void *workspace,

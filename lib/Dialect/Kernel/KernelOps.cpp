@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -101,10 +102,14 @@ static SmallVector<Type> getProcedureArgumentTypes(MLIRContext *context,
 }
 
 void ProcedureOp::build(OpBuilder &builder, OperationState &state,
-                        ArrayRef<int64_t> domain, ValueRange inits) {
-  state.getOrAddProperties<Properties>().domain =
-      builder.getDenseI64ArrayAttr(domain);
+                        ArrayRef<int64_t> domain, ValueRange inits,
+                        ValueRange sizes) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.domain = builder.getDenseI64ArrayAttr(domain);
+  properties.operandSegmentSizes = {int32_t(inits.size()),
+                                    int32_t(sizes.size())};
   state.addOperands(inits);
+  state.addOperands(sizes);
   state.addTypes(inits.getTypes());
   Block &body = state.addRegion()->emplaceBlock();
   for (Type type : getProcedureArgumentTypes(builder.getContext(),
@@ -113,9 +118,13 @@ void ProcedureOp::build(OpBuilder &builder, OperationState &state,
 }
 
 LogicalResult ProcedureOp::verifyRegions() {
-  if (llvm::any_of(getDomain(), [](int64_t size) { return size < 0; }))
+  if (llvm::any_of(getDomain(), [](int64_t size) {
+        return size < 0 && ShapedType::isStatic(size);
+      }))
     return emitOpError("domain must not be negative, but is [")
            << getDomain() << "]";
+  if (llvm::count(getDomain(), ShapedType::kDynamic) != std::ssize(getSizes()))
+    return emitOpError("needs one size for each ? of its domain");
   SmallVector<Type> expected = getProcedureArgumentTypes(
       getContext(), getDomain().size(), getResultTypes());
   if (!llvm::equal(getBody()->getArgumentTypes(), expected))
@@ -141,6 +150,8 @@ LogicalResult LibraryCallOp::verify() {
   if (getOutputCount() > buffers)
     return emitOpError("cannot write ")
            << getOutputCountAttr().getInt() << " of " << buffers << " memrefs";
+  if (getParametersInInput() && !getParameters().empty())
+    return emitOpError("cannot have parameters beside those in its last input");
   return success();
 }
 

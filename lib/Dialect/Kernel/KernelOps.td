@@ -105,7 +105,8 @@ def Kernel_NeededIfOp : Kernel_Op<"needed_if"> {
 }
 
 def Kernel_ProcedureOp : Kernel_Op<"procedure", [
-    Pure, AutomaticAllocationScope, SingleBlock, NoTerminator,
+    Pure, AttrSizedOperandSegments, AutomaticAllocationScope, SingleBlock,
+    NoTerminator,
     RangedTypesMatchWith<"results have the types of the inits", "inits",
                          "results", "llvm::make_range($_self.begin(), $_self.end())">]> {
   let summary = "A sequential algorithm, run once for each point of a domain";
@@ -117,6 +118,7 @@ def Kernel_ProcedureOp : Kernel_Op<"procedure", [
 
     No instance touches an element that another one writes. A target may
     therefore give instances to threads and to vector lanes as it likes.
+    `sizes` has a value for each `?` of `domain`.
 
     ```mlir
     %sums = topt_kernel.procedure [8] inits(%empty : tensor<8x100xf32>) {
@@ -131,16 +133,19 @@ def Kernel_ProcedureOp : Kernel_Op<"procedure", [
     ```
   }];
   let arguments = (ins DenseI64ArrayAttr:$domain,
-                       Variadic<AnyStaticShapeTensor>:$inits);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+                       Variadic<AnyRankedTensor>:$inits,
+                       Variadic<Index>:$sizes);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $domain `inits` `(` $inits `:` type($inits) `)` attr-dict-with-keyword $region
+    custom<DynamicIndexList>($sizes, $domain)
+    `inits` `(` $inits `:` type($inits) `)` attr-dict-with-keyword $region
   }];
   let skipDefaultBuilders = 1;
   let builders = [
     OpBuilder<(ins "::llvm::ArrayRef<int64_t>":$domain,
-                   "::mlir::ValueRange":$inits)>
+                   "::mlir::ValueRange":$inits,
+                   CArg<"::mlir::ValueRange", "{}">:$sizes)>
   ];
   let extraClassDeclaration = [{
     Block::BlockArgListType getIndices() {
@@ -161,6 +166,10 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
     those of the results, then `parameters`. Once buffers are planned, the
     results are the last `output_count` of its memref operands.
 
+    With `parameters_in_input`, the last input is the list of parameters, and is
+    not among the callee's buffers. After the inputs comes an index for each `?`
+    of the results, unless their types say what the sizes are.
+
     ```mlir
     %y = topt_kernel.library_call "topt_fft"(%x) [1, 1024]
         : (tensor<1024xcomplex<f32>>) -> tensor<1024xcomplex<f32>>
@@ -168,16 +177,32 @@ def Kernel_LibraryCallOp : Kernel_Op<"library_call", [
   }];
   let arguments = (ins
     StrAttr:$callee,
-    Variadic<AnyTypeOf<[AnyStaticShapeTensor, AnyStaticShapeMemRef]>>:$inputs,
+    Variadic<AnyTypeOf<[AnyRankedTensor, AnyMemRef, Index]>>:$inputs,
     DenseI64ArrayAttr:$parameters,
     UnitAttr:$has_side_effect,
-    DefaultValuedOptionalAttr<I64Attr, "0">:$output_count);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+    DefaultValuedOptionalAttr<I64Attr, "0">:$output_count,
+      UnitAttr:$parameters_in_input);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $callee `(` $inputs `)` $parameters attr-dict
     `:` functional-type($inputs, $results)
   }];
   let hasVerifier = 1;
+}
+
+def Kernel_RequireOp : Kernel_Op<"require", [MemoryEffects<[MemWrite]>]> {
+  let summary = "A condition on sizes, on which the ops after it rely";
+  let description = [{
+    In `message`, `{0}` stands for the first of `values`, and so on. A compiled
+    program checks it before it starts, and a host gets a `cf.assert`.
+
+    ```mlir
+    %fits = arith.cmpi eq, %rows, %columns : index
+    topt_kernel.require %fits, "needs a square matrix, but has {0} rows"(%rows)
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<Index>:$values);
+  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
 }
 
 def Kernel_KernelOp : Kernel_Op<"kernel", [

@@ -59,6 +59,8 @@ LogicalResult ToptDialect::verifyOperationAttribute(Operation *op,
                  check(marks::takesContext, unit, functions) &&
                  check(marks::arenaBytes, count, functions) &&
                  check(marks::scratchBytes, count, functions) &&
+                 check(marks::sizeCount, count, functions) &&
+                 check(marks::estimates, "i64s", functions) &&
                  check(marks::donated, "i64s", functions) &&
                  check(marks::donors, "i64s", functions) &&
                  check(marks::narrowIndices, unit, "gpu.func") &&

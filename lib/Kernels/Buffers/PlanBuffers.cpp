@@ -127,7 +127,8 @@ void Bufferizer::emitOnBuffers(Operation *op) {
     if (auto call = dyn_cast<kernel::LibraryCallOp>(op))
       return (void)kernel::LibraryCallOp::create(
           e, TypeRange(), call.getCallee(), buffers, call.getParameters(),
-          call.getHasSideEffect(), op->getNumResults());
+          call.getHasSideEffect(), op->getNumResults(),
+          call.getParametersInInput());
     // An init has been copied to its result, or is the same buffer.
     StringRef name = cast<kernel::LaunchOp>(op).getKernel();
     auto kernel = symbols.lookup<KernelOp>(name);
