@@ -36,13 +36,15 @@ def main() -> None:
     if options.save:
         options.save.write_text(text)
 
-    function = tensor_opt.compile(text)
+    # The one compilation. A batch of 16 is typical, and any other runs too.
+    function = tensor_opt.compile(text, estimates=[(16, 3, 16, 16)])
     for batch in 1, 5, 32:
         images = torch.randn(batch, 3, 16, 16)
         with torch.no_grad():
             expected = model(images).numpy()
         np.testing.assert_allclose(function(images.numpy()), expected, atol=1e-6)
-        print(f"batch {batch}: PyTorch agrees")
+        code = "general" if function.is_general(images) else "specialised"
+        print(f"batch {batch}: PyTorch agrees with the {code} code")
 
 
 if __name__ == "__main__":

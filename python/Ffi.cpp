@@ -24,11 +24,20 @@ namespace nb = nanobind;
 
 namespace {
 
-using Code = std::shared_ptr<const Specialization>;
+/// With the shapes of its arguments, against which each call is checked.
+struct Offered : SizedCode {
+  explicit Offered(SizedCode sized)
+      : SizedCode(std::move(sized)), arguments(getArguments()) {}
+
+  std::vector<Shape> arguments;
+};
+
+using Code = std::shared_ptr<const Offered>;
 
 class Offer {
 public:
-  explicit Offer(Code code) : code(std::move(code)) {
+  explicit Offer(SizedCode sized)
+      : code(std::make_shared<Offered>(std::move(sized))) {
     std::lock_guard lock(getOpen().mutex);
     number = getOpen().count++;
     getOpen().offers[number] = this;
@@ -90,8 +99,8 @@ python::bindOffer(const mlir::topt::HostCallSite &site) {
       return given && countBytes(*given) == countBytes(shape);
     });
   };
-  if (!code || !fit(site.operands, code->getSignature().arguments) ||
-      !fit(site.results, code->getSignature().results))
+  if (!code || !fit(site.operands, code->arguments) ||
+      !fit(site.results, code->getResults()))
     return fail("cannot run: {0}", kNoOffer);
   return [code](void *const *buffers) { return code->run(buffers); };
 }
@@ -104,24 +113,24 @@ static ffi::ErrorOr<std::unique_ptr<CallState>> instantiate(int64_t offer) {
 
 static ffi::Error execute(CallState *state, ffi::RemainingArgs arguments,
                           ffi::RemainingRets results) {
-  const Signature &signature = state->code->getSignature();
+  const Offered &code = *state->code;
   llvm::SmallVector<void *, 16> buffers;
   // A program that was saved by another process may name an unrelated offer.
-  bool fits = arguments.size() == signature.arguments.size() &&
-              results.size() == signature.results.size();
+  bool fits = arguments.size() == code.arguments.size() &&
+              results.size() == code.getResults().size();
   auto add = [&](const ffi::AnyBuffer &buffer, const Shape &shape) {
     fits = buffer.size_bytes() == countBytes(shape);
     buffers.push_back(buffer.untyped_data());
   };
   for (size_t i = 0; fits && i < arguments.size(); ++i)
-    add(*arguments.get<ffi::AnyBuffer>(i), signature.arguments[i]);
+    add(*arguments.get<ffi::AnyBuffer>(i), code.arguments[i]);
   for (size_t i = 0; fits && i < results.size(); ++i)
-    add(**results.get<ffi::AnyBuffer>(i), signature.results[i]);
+    add(**results.get<ffi::AnyBuffer>(i), code.getResults()[i]);
   if (!fits)
     return ffi::Error::InvalidArgument("the buffers do not fit " +
-                                       signature.str());
+                                       code.getCode().getSignature().str());
 
-  if (llvm::Error error = state->code->run(buffers.data()))
+  if (llvm::Error error = code.run(buffers.data()))
     return {ffi::ErrorCode::kAborted, llvm::toString(std::move(error))};
   return ffi::Error::Success();
 }
@@ -136,18 +145,18 @@ XLA_FFI_DEFINE_HANDLER(kExecute, execute,
 
 static nb::list describeResults(const Offer &offer) {
   nb::list results;
-  for (const Shape &shape : offer.code->getSignature().results)
+  for (const Shape &shape : offer.code->getResults())
     results.append(describe(shape));
   return results;
 }
 
 /// For each donor, the result that it becomes, if XLA would let it.
 static nb::dict findAliases(const Offer &offer) {
-  const Signature &signature = offer.code->getSignature();
+  const Offered &code = *offer.code;
   nb::dict aliases;
-  for (auto [i, shape] : llvm::enumerate(signature.results))
-    if (auto donor = offer.code->getDonor(i);
-        donor && signature.arguments[*donor] == shape)
+  for (auto [i, shape] : llvm::enumerate(code.getResults()))
+    if (auto donor = code.getCode().getDonor(i);
+        donor && code.arguments[*donor] == shape)
       aliases[nb::cast(*donor)] = i;
   return aliases;
 }
@@ -159,7 +168,7 @@ void python::defineFfi(nb::module_ &module) {
              llvm::SmallVector<Shape, 8> shapes;
              for (nb::handle argument : arguments)
                shapes.push_back(getShapeOf(argument));
-             new (self) Offer(function.specialize(shapes));
+             new (self) Offer(function.prepare(shapes));
            })
       .def_ro("number", &Offer::number)
       .def_prop_ro("results", describeResults)

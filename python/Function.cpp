@@ -19,28 +19,35 @@ namespace nb = nanobind;
 /// Getting the GIL back from a busy thread takes milliseconds, so a call that
 /// is shorter than this keeps it.
 static constexpr auto kBriefCall = 20us;
-/// Watching for Ctrl-C costs system calls, and only longer calls need it.
-static constexpr auto kInterruptibleCall = 10ms;
 
-std::shared_ptr<const Specialization>
-Function::specialize(llvm::ArrayRef<Array> arguments) const {
-  llvm::SmallVector<Shape, 8> shapes;
+SizedCode Function::prepare(llvm::ArrayRef<Array> arguments) const {
+  GivenSizes given;
   for (auto [array, declared] : llvm::zip(arguments, getSignature().arguments))
-    shapes.push_back({declared.elementType, getSizes(array)});
-  return specialize(shapes);
+    appendGivenSizes(declared, getSizes(array), given);
+  if (std::optional<SizedCode> code = executable->findCompiled(given))
+    return std::move(*code);
+  return prepare(getSignature().getArgumentsAt(given));
 }
 
-std::shared_ptr<const Specialization>
-Function::specialize(llvm::ArrayRef<Shape> arguments) const {
-  if (auto code = executable->findCompiled(arguments))
-    return code;
-  return runCompiler([&] { return executable->specialize(arguments); });
+SizedCode Function::prepare(llvm::ArrayRef<Shape> arguments) const {
+  llvm::Expected<GivenSizes> given = getSignature().getGivenSizes(arguments);
+  if (!given)
+    raise(given.takeError());
+  if (std::optional<SizedCode> code = executable->findCompiled(*given))
+    return std::move(*code);
+  return runCompiler([&] { return executable->prepare(arguments); });
 }
 
-llvm::Error Function::run(const Specialization &code, void *const *buffers,
+bool Function::Timed::covers(const SizedCode &other) const {
+  return code == &other.getCode() &&
+         llvm::equal(given, other.getGivenSizes(), std::greater_equal());
+}
+
+llvm::Error Function::run(const SizedCode &sized, void *const *buffers,
                           bool areOnDevice) {
-  Clock::duration expected = lastCode == &code && !code.hasUnboundedLoop()
-                                 ? lastTime
+  const MachineCode &code = sized.getCode();
+  Clock::duration expected = last.covers(sized) && !code.hasUnboundedLoop()
+                                 ? last.time
                                  : Clock::duration::max();
   std::optional<InterruptScope> interrupt;
   if (expected >= kInterruptibleCall)
@@ -55,16 +62,19 @@ llvm::Error Function::run(const Specialization &code, void *const *buffers,
 
   Clock::time_point start = Clock::now();
   llvm::Error error =
-      areOnDevice ? code.runPlaced(buffers, stop) : code.run(buffers, stop);
+      areOnDevice ? sized.runPlaced(buffers, stop) : sized.run(buffers, stop);
   Clock::duration elapsed = Clock::now() - start;
   released.reset();
   interrupt.reset();
-  lastCode = error ? nullptr : &code;
-  lastTime = elapsed;
+  // A brief call goes on vouching for all smaller sizes.
+  if (error)
+    last.code = nullptr;
+  else if (std::max(expected, elapsed) >= kBriefCall)
+    last = {&code, GivenSizes(sized.getGivenSizes()), elapsed};
   return error;
 }
 
-void Function::runToEnd(const Specialization &code, void *const *buffers,
+void Function::runToEnd(const SizedCode &code, void *const *buffers,
                         bool areOnDevice) {
   while (llvm::Error error = run(code, buffers, areOnDevice))
     raiseOrStartAgain(std::move(error));
@@ -91,7 +101,7 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
     buffers.push_back(argument->memory.get());
     hasLoans |= argument->isLent;
   }
-  std::shared_ptr<const Specialization> code = specialize(shapes);
+  SizedCode code = prepare(shapes);
   // Running out of memory must lose no argument.
   llvm::SmallVector<size_t> givenUp;
   llvm::scope_exit giveBack([&] {
@@ -100,8 +110,8 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
           arguments[donor]->memory;
   });
   nb::list results;
-  for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
-    std::optional<size_t> donor = code->getDonor(i);
+  for (auto [i, shape] : llvm::enumerate(code.getResults())) {
+    std::optional<size_t> donor = code.getCode().getDonor(i);
     bool isOurs =
         donor && DeviceArray::giveUp(values[*donor], *arguments[*donor]);
     if (isOurs)
@@ -113,34 +123,26 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
     results.append(std::move(result));
   }
   giveBack.release();
-  runToEnd(*code, buffers.data(), /*areOnDevice=*/true);
+  runToEnd(code, buffers.data(), /*areOnDevice=*/true);
   if (hasLoans)
     synchronize(place);
   return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }
 
-nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
-  const Signature &signature = getSignature();
-  if (values.size() != signature.arguments.size())
-    raise(signature.checkArgumentCount(values.size()));
-  if (executable->getPlace().device)
-    if (nb::object results = callOnDevice(values))
-      return results;
+void Function::toArguments(llvm::ArrayRef<PyObject *> values,
+                           llvm::SmallVectorImpl<Array> &arrays) const {
+  for (auto [i, value] : llvm::enumerate(values))
+    arrays.push_back(toArgument(value, getSignature(), i));
+}
 
-  llvm::SmallVector<Array, 16> arrays;
-  for (size_t i = 0; i < values.size(); ++i)
-    arrays.push_back(toArgument(values[i], signature, i));
-
-  const Specialization *code = executable->getFixed();
-  std::shared_ptr<const Specialization> cached;
-  if (!code) {
-    cached = specialize(arrays);
-    code = cached.get();
-  }
-  for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
+/// `arrays` has the arguments, and gets the results after them.
+nb::object Function::callOnHost(const SizedCode &code,
+                                llvm::SmallVectorImpl<Array> &arrays) {
+  size_t argumentCount = arrays.size();
+  for (auto [i, shape] : llvm::enumerate(code.getResults())) {
     std::optional<Array> donated;
-    if (std::optional<size_t> donor = code->getDonor(i))
-      donated = takeDonor(llvm::ArrayRef(arrays).take_front(values.size()),
+    if (std::optional<size_t> donor = code.getCode().getDonor(i))
+      donated = takeDonor(llvm::ArrayRef(arrays).take_front(argumentCount),
                           *donor, shape);
     arrays.push_back(donated ? std::move(*donated) : allocateResult(shape));
   }
@@ -148,9 +150,9 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   llvm::SmallVector<void *, 16> buffers;
   for (const Array &array : arrays)
     buffers.push_back(array.data);
-  runToEnd(*code, buffers.data(), /*areOnDevice=*/false);
+  runToEnd(code, buffers.data(), /*areOnDevice=*/false);
 
-  auto results = llvm::MutableArrayRef(arrays).drop_front(values.size());
+  auto results = llvm::MutableArrayRef(arrays).drop_front(argumentCount);
   if (results.size() == 1)
     return std::move(results.front().object);
   nb::object tuple = nb::steal(PyTuple_New(results.size()));
@@ -161,18 +163,31 @@ nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
   return tuple;
 }
 
+nb::object Function::call(llvm::ArrayRef<PyObject *> values) {
+  if (values.size() != getSignature().arguments.size())
+    raise(getSignature().checkArgumentCount(values.size()));
+  if (executable->getPlace().device)
+    if (nb::object results = callOnDevice(values))
+      return results;
+
+  llvm::SmallVector<Array, 16> arrays;
+  toArguments(values, arrays);
+  if (const SizedCode *fixed = executable->getFixed())
+    return callOnHost(*fixed, arrays);
+  return callOnHost(prepare(arrays), arrays);
+}
+
 std::string Function::report(llvm::ArrayRef<PyObject *> values) const {
   std::string text;
   llvm::raw_string_ostream os(text);
-  if (const Specialization *code = executable->getFixed()) {
-    code->printReport(os);
+  if (values.empty() || executable->getFixed()) {
+    executable->printReport(os);
     return text;
   }
   if (values.size() != getSignature().arguments.size())
     raise(getSignature().checkArgumentCount(values.size()));
   llvm::SmallVector<Array> arrays;
-  for (auto [i, value] : llvm::enumerate(values))
-    arrays.push_back(toArgument(value, getSignature(), i));
-  specialize(arrays)->printReport(os);
+  toArguments(values, arrays);
+  prepare(arrays).printReport(os);
   return text;
 }

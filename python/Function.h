@@ -19,37 +19,46 @@ public:
   explicit Function(std::unique_ptr<Executable> executable)
       : executable(std::move(executable)) {}
 
+  const Executable &getExecutable() const { return *executable; }
   const Signature &getSignature() const { return executable->getSignature(); }
 
   nanobind::object call(llvm::ArrayRef<PyObject *> values);
 
-  /// Checks the arguments, and gives the code for them.
-  std::shared_ptr<const Specialization>
-  specialize(llvm::ArrayRef<Shape> arguments) const;
+  /// Checks the arguments, and gives the code that a call with them runs.
+  SizedCode prepare(llvm::ArrayRef<Shape> arguments) const;
 
-  /// The report on the code for `values`, which static sizes make needless.
+  /// The report on the code for `values`. It may do without them.
   std::string report(llvm::ArrayRef<PyObject *> values) const;
 
-  /// What pickle saves: a Python function that compiles this one again, and its
-  /// arguments.
+  /// What `tensor_opt.compile` was given, from which it can be compiled again.
   nanobind::object recipe;
 
 private:
   using Clock = std::chrono::steady_clock;
 
-  std::shared_ptr<const Specialization>
-  specialize(llvm::ArrayRef<Array> arguments) const;
+  /// A call that has been timed, which bounds the time of another on that code
+  /// if none of its sizes is larger.
+  struct Timed {
+    bool covers(const SizedCode &other) const;
+
+    const MachineCode *code = nullptr;
+    GivenSizes given;
+    Clock::duration time{};
+  };
+
+  void toArguments(llvm::ArrayRef<PyObject *> values,
+                   llvm::SmallVectorImpl<Array> &arrays) const;
+  SizedCode prepare(llvm::ArrayRef<Array> arguments) const;
+  nanobind::object callOnHost(const SizedCode &code,
+                              llvm::SmallVectorImpl<Array> &arrays);
   /// Null unless an argument is on the GPU. Then the results stay there.
   nanobind::object callOnDevice(llvm::ArrayRef<PyObject *> values);
-  llvm::Error run(const Specialization &code, void *const *buffers,
+  llvm::Error run(const SizedCode &code, void *const *buffers,
                   bool areOnDevice);
-  void runToEnd(const Specialization &code, void *const *buffers,
-                bool areOnDevice);
+  void runToEnd(const SizedCode &code, void *const *buffers, bool areOnDevice);
 
   std::unique_ptr<Executable> executable;
-  /// The last call, which says how long the next one of that code will take.
-  const Specialization *lastCode = nullptr;
-  Clock::duration lastTime{};
+  Timed last;
 };
 
 } // namespace tensor_opt::python

@@ -14,6 +14,8 @@
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Support/FatalErrors.h"
 
+#include <nanobind/stl/vector.h>
+
 using namespace tensor_opt;
 using namespace tensor_opt::python;
 namespace nb = nanobind;
@@ -29,12 +31,17 @@ static bool hasTracer(llvm::ArrayRef<PyObject *> values) {
          });
 }
 
+static llvm::SmallVector<PyObject *, 16> unpack(nb::handle tuple) {
+  llvm::SmallVector<PyObject *, 16> values;
+  for (nb::handle value : nb::borrow<nb::tuple>(tuple))
+    values.push_back(value.ptr());
+  return values;
+}
+
 /// A tracer has no elements, so a call with one always fails. Looking for them
 /// only then costs other calls nothing.
 static nb::object callOrStage(nb::handle self, nb::handle arguments) {
-  llvm::SmallVector<PyObject *, 16> values;
-  for (nb::handle value : nb::borrow<nb::tuple>(arguments))
-    values.push_back(value.ptr());
+  llvm::SmallVector<PyObject *, 16> values = unpack(arguments);
   try {
     return nb::inst_ptr<Function>(self)->call(values);
   } catch (const nb::python_error &) {
@@ -64,12 +71,26 @@ static PyObject *callFunction(PyObject *self, PyObject *arguments,
   }
 }
 
+/// The shapes of arguments that have `sizes`. Throws unless they fit.
+static std::vector<Shape> withSizes(const Function &function,
+                                    const std::vector<Dims> &sizes) {
+  const Signature &signature = function.getSignature();
+  std::vector<Shape> shapes = signature.arguments;
+  shapes.resize(sizes.size());
+  for (auto [shape, given] : llvm::zip_equal(shapes, sizes))
+    shape.sizes = given;
+  if (llvm::Error error = signature.checkArguments(shapes))
+    raise(std::move(error));
+  return shapes;
+}
+
 static Function compile(const nb::bytes &source, const char *function,
                         bool optimize, bool structure, bool assumeFinite,
                         int threads, int target,
                         const nb::bytes &cacheDirectory,
                         const nb::dict &customCalls, const char *cpu,
                         const nb::tuple &donated, const nb::bytes &schedules,
+                        const std::vector<Dims> &estimates,
                         const nb::object &resolve, bool explain, bool profile) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
@@ -83,6 +104,7 @@ static Function compile(const nb::bytes &source, const char *function,
                           cpu},
                          Target(target)};
   options.schedules = schedules.c_str();
+  options.estimates = estimates;
   options.explain = explain;
   options.profile = profile;
   for (nb::handle number : donated)
@@ -113,8 +135,6 @@ NB_MODULE(_native, module) {
       nb::is_weak_referenceable(),
       "A compiled program. Any number of threads may call it at once.")
       .def_rw("_recipe", &Function::recipe)
-      .def("__reduce__",
-           [](const Function &function) { return function.recipe; })
       .def_prop_ro("_arguments",
                    [](const Function &function) {
                      nb::list arguments;
@@ -125,10 +145,20 @@ NB_MODULE(_native, module) {
                    })
       .def("_report",
            [](const Function &function, const nb::args &arguments) {
-             llvm::SmallVector<PyObject *> values;
-             for (nb::handle value : arguments)
-               values.push_back(value.ptr());
-             return nb::str(function.report(values).c_str());
+             return nb::str(function.report(unpack(arguments)).c_str());
+           })
+      .def("_specialize",
+           [](const Function &function, const std::vector<Dims> &sizes) {
+             std::vector<Shape> shapes = withSizes(function, sizes);
+             runCompiler(
+                 [&] { return function.getExecutable().specialize(shapes); });
+           })
+      .def("_is_general",
+           [](const Function &function, const std::vector<Dims> &sizes) {
+             const Executable &executable = function.getExecutable();
+             return sizes.empty()
+                        ? executable.getGeneral() != nullptr
+                        : executable.runsGeneral(withSizes(function, sizes));
            })
       .def("__repr__", [](const Function &function) {
         return nb::str("<tensor_opt.Function {}>")
@@ -137,7 +167,8 @@ NB_MODULE(_native, module) {
   module.def("compile", compile, "source"_a, "function"_a, "optimize"_a,
              "structure"_a, "assume_finite"_a, "threads"_a, "target"_a,
              "cache_dir"_a, "custom_calls"_a, "cpu"_a, "donated"_a,
-             "schedules"_a, "resolve"_a.none(), "explain"_a, "profile"_a);
+             "schedules"_a, "estimates"_a, "resolve"_a.none(), "explain"_a,
+             "profile"_a);
   module.def("count_launches", [](const nb::callable &work) {
     runtime::simulator::Recording recording;
     work();

@@ -2,6 +2,7 @@
 
 #include "Tool.h"
 
+#include "Compiler/Estimates.h"
 #include "Import/Bytecode/Vhlo/Artifact.h"
 #include "Import/Source.h"
 #include "Support/Failure.h"
@@ -57,13 +58,18 @@ OptimizationFlags::OptimizationFlags(cl::OptionCategory &category)
                             "or an infinity")),
       schedules(
           "schedules", cl::cat(category), cl::value_desc("file"),
-          cl::desc("Schedules for the kernels, as from tensor-opt --tune")) {}
+          cl::desc("Schedules for the kernels, as from tensor-opt --tune")),
+      estimates(
+          "estimates", cl::cat(category), cl::value_desc("shapes"),
+          cl::desc(
+              "Typical shapes of the arguments with a ?, such as 32x128,32")) {}
 
-void OptimizationFlags::applyTo(CompileOptions &options) const {
+llvm::Error OptimizationFlags::applyTo(CompileOptions &options) const {
   options.optimize = !plain;
   options.structure = !noStructure;
   options.assumeFinite = assumeFinite;
   options.schedules = schedules;
+  return mlir::topt::parseEstimates(estimates).moveInto(options.estimates);
 }
 
 llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {

@@ -33,10 +33,10 @@ private:
 struct OptimizationFlags {
   explicit OptimizationFlags(llvm::cl::OptionCategory &category);
 
-  void applyTo(CompileOptions &options) const;
+  llvm::Error applyTo(CompileOptions &options) const;
 
   llvm::cl::opt<bool> plain, noStructure, assumeFinite;
-  llvm::cl::opt<std::string> schedules;
+  llvm::cl::opt<std::string> schedules, estimates;
 };
 
 /// Frees `name` for a flag of ours, since the shared LLVM library comes with

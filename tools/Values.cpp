@@ -94,8 +94,12 @@ tensor_opt::readValues(StringRef name, ArrayRef<std::string> flags,
   return values;
 }
 
-llvm::Error tensor_opt::addRandomValues(ArrayRef<Shape> shapes,
+llvm::Error tensor_opt::addRandomValues(const Signature &signature,
+                                        ArrayRef<int64_t> estimates,
                                         std::vector<Literal> &arguments) {
+  std::vector<Shape> shapes = estimates.empty()
+                                  ? signature.arguments
+                                  : signature.getArgumentsAt(estimates);
   for (size_t i = arguments.size(); i < shapes.size(); ++i) {
     const Shape &shape = shapes[i];
     if (!isStatic(shape))

@@ -4,6 +4,7 @@
 #define TENSOROPT_TOOLS_VALUES_H
 
 #include "Execution/Literal.h"
+#include "Execution/Signature.h"
 
 #include <vector>
 
@@ -19,8 +20,10 @@ readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
 /// The file that one such value names, unless it is inline.
 std::optional<llvm::StringRef> findFileOf(llvm::StringRef flag);
 
-/// Adds a random argument for each of `shapes` that `--input` has left out.
-llvm::Error addRandomValues(llvm::ArrayRef<Shape> shapes,
+/// Adds a random argument for each that `--input` has left out. A `?` takes its
+/// size from `estimates`, which has one for each or none.
+llvm::Error addRandomValues(const Signature &signature,
+                            llvm::ArrayRef<int64_t> estimates,
                             std::vector<Literal> &arguments);
 
 /// Each of the values of `--output` is "@file.npy", "-" to print, or empty to

@@ -92,6 +92,9 @@ typedef struct ToptCompileOptions {
   const int32_t *donated_arguments;
   size_t donated_argument_count;
   const char *schedules;
+  /// Only their sizes count.
+  const ToptShape *estimates;
+  size_t estimate_count;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as
@@ -106,6 +109,17 @@ size_t topt_result_count(const ToptExecutable *executable);
 /// `index` is below the count.
 ToptShape topt_parameter_shape(const ToptExecutable *executable, size_t index);
 ToptShape topt_result_shape(const ToptExecutable *executable, size_t index);
+
+/// Compiles code for just these arguments, which calls with them then run.
+ToptError *topt_executable_specialize(const ToptExecutable *executable,
+                                      const ToptShape *arguments,
+                                      size_t argument_count);
+
+/// Whether a call with these arguments runs the code that serves every size.
+/// If `arguments` is null, whether there is such code.
+bool topt_executable_is_general(const ToptExecutable *executable,
+                                const ToptShape *arguments,
+                                size_t argument_count);
 
 /// Unless it fails, fills `results` with arrays that the caller destroys.
 ToptError *topt_run(const ToptExecutable *executable,

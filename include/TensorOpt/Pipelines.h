@@ -3,7 +3,9 @@
 #ifndef TENSOROPT_PIPELINES_H
 #define TENSOROPT_PIPELINES_H
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace llvm {
 class TargetMachine;
@@ -33,6 +35,9 @@ struct OptimizationOptions {
   bool assumeFinite = false;
   /// If not empty, a file of schedules for the kernels of a CPU or a GPU.
   std::string schedules = {};
+  /// For a CPU's or a GPU's schedules: the typical sizes of each argument that
+  /// has a `?`, or of every argument.
+  std::vector<std::vector<int64_t>> estimates = {};
 };
 
 // Each of these runs on a module, includes the phases before it, and needs no

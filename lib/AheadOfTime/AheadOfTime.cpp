@@ -3,6 +3,7 @@
 #include "AheadOfTime/AheadOfTime.h"
 
 #include "AheadOfTime/CFunction.h"
+#include "AheadOfTime/Names.h"
 #include "CodeGen/CodeGen.h"
 #include "Compiler/Compilation.h"
 #include "Compiler/Emit.h"
@@ -20,6 +21,26 @@ using namespace tensor_opt;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
+/// Specialises or generalises the loaded function, and gives its signature.
+static llvm::Expected<Signature> settleSizes(Compilation &compilation,
+                                             const CompileOptions &options) {
+  llvm::Expected<Signature> declared = Signature::read(compilation);
+  if (!declared)
+    return declared;
+  if (llvm::Error error = declared->checkDonated(options.donatedArguments))
+    return error;
+  if (declared->hasOpenSizes() && !options.alwaysSpecializes) {
+    compilation.generalize();
+    return declared;
+  }
+  if (declared->hasOpenSizes() && compilation.getEstimates().empty())
+    return compilation.emitError(
+        "--specialize needs --estimates to give the sizes of " +
+        declared->str());
+  return Signature::specialize(
+      compilation, declared->getArgumentsAt(compilation.getEstimates()));
+}
+
 /// Fills in `function`, and gives the bytes of an object file that defines it.
 static llvm::Expected<SmallString<0>>
 compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
@@ -28,18 +49,8 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
   Compilation compilation(options);
   if (llvm::Error error = compilation.load(source))
     return error;
-  llvm::Expected<Signature> declared = Signature::read(compilation);
-  if (!declared)
-    return declared.takeError();
-  if (llvm::Error error = declared->checkDonated(options.donatedArguments))
-    return error;
-  if (!llvm::all_of(declared->arguments, isStatic))
-    return compilation.emitError(
-        "compiling ahead of time needs static sizes, but the function is " +
-        declared->str());
   if (llvm::Error error =
-          Signature::specialize(compilation, declared->arguments)
-              .moveInto(function.signature))
+          settleSizes(compilation, options).moveInto(function.signature))
     return error;
 
   llvm::LLVMContext context;
@@ -48,7 +59,10 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
     return translated.takeError();
   auto &[code, entry, callees] = *translated;
   for (const std::string &callee : callees)
-    if (!isCIdentifier(callee) || callee == function.name)
+    if (!isCIdentifier(callee) ||
+        llvm::is_contained({function.name, function.getWorkspaceFunction(),
+                            function.getResultsFunction()},
+                           callee))
       return compilation.emitError(
           "the callee of a custom call must be a C identifier other than the "
           "entry's name, but is '" +
@@ -62,10 +76,8 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
           "argument {0} cannot be donated: no result of its type and size is "
           "computed in place of it, or after its last use",
           argument));
-  // Never 0, so that it can size an array.
-  function.workspaceBytes = std::max<uint64_t>(
-      entry.getWorkspaceBytes(function.threads), TOPT_WORKSPACE_ALIGNMENT);
-  function.define(*code, *code->getFunction(entry.symbol), machine);
+  function.entry = entry;
+  function.define(*code, machine);
   optimizeLLVM(*code, machine);
   SmallString<0> object;
   llvm::raw_svector_ostream os(object);

@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_AHEADOFTIME_CFUNCTION_H
 #define TENSOROPT_AHEADOFTIME_CFUNCTION_H
 
+#include "Compiler/Cache/ObjectCode.h"
 #include "Execution/Signature.h"
 
 #include "llvm/IR/Module.h"
@@ -13,15 +14,19 @@
 
 namespace tensor_opt {
 
-/// `const char *name(arguments..., results..., void *workspace)`.
+/// `const char *name(arguments..., results..., void *workspace)`. With open
+/// sizes those come first, the workspace's bytes come last, and two more
+/// functions give what follows from the sizes.
 struct CFunction {
   /// Whether it needs the runtime; if not, libc and libm will do.
   bool needsRuntime() const { return threads > 1 || !callees.empty(); }
 
-  /// Adds the function to `module`, where it calls the `ToptEntry` `entry`, and
-  /// hides all else. On a CPU that cannot run code for `machine`, it fails.
-  void define(llvm::Module &module, llvm::Function &entry,
-              const llvm::TargetMachine &machine) const;
+  std::string getWorkspaceFunction() const { return name + "_workspace_bytes"; }
+  std::string getResultsFunction() const { return name + "_result_sizes"; }
+
+  /// Adds the functions to `module`, which has the `entry`, and hides all else.
+  /// On a CPU that cannot run code for `machine`, a call fails.
+  void define(llvm::Module &module, const llvm::TargetMachine &machine) const;
 
   void writeHeader(llvm::raw_ostream &os,
                    const llvm::TargetMachine &machine) const;
@@ -30,20 +35,12 @@ struct CFunction {
   std::string name;
   Signature signature;
   int threads = 1;
-  uint64_t workspaceBytes = 0;
+  mlir::topt::EntryPoint entry;
   /// The library functions that it calls, which are C identifiers.
   std::set<std::string> callees;
   /// For each donated argument, the result that may be the same array.
   std::map<size_t, size_t> resultsByDonor;
 };
-
-bool isCIdentifier(llvm::StringRef name);
-
-/// Fails unless C and C++ programs are free to have a function of this name.
-llvm::Error checkEntryName(llvm::StringRef name);
-
-/// A name that passes `checkEntryName`, after that of a file.
-std::string suggestEntryName(llvm::StringRef path);
 
 } // namespace tensor_opt
 

@@ -1,5 +1,8 @@
 topt_add_library(TensorOptAheadOfTime
-  CFunction.cpp
   CpuCheck.cpp
+  Definition.cpp
+  Header.cpp
+  Names.cpp
+  SizeTable.cpp
   ALONE AheadOfTime.cpp
   LINK TensorOptFormats)

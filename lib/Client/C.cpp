@@ -49,6 +49,25 @@ static ToptShape view(const Shape &shape) {
           shape.sizes.data()};
 }
 
+static Shape convert(const ToptShape &shape) {
+  require(unsigned(shape.element_type) <= TOPT_F8E8M0FNU,
+          "{0} is not an element type", int(shape.element_type));
+  require(shape.sizes || shape.rank == 0, "a shape of rank {0} needs sizes",
+          shape.rank);
+  return {ElementType(shape.element_type),
+          Dims(shape.sizes, shape.sizes + shape.rank)};
+}
+
+static std::vector<Shape> convert(const ToptShape *shapes, size_t count) {
+  require(shapes || count == 0, "the shapes are null, but their count is {0}",
+          count);
+  std::vector<Shape> converted;
+  converted.reserve(count);
+  for (size_t i = 0; i < count; ++i)
+    converted.push_back(convert(shapes[i]));
+  return converted;
+}
+
 ToptErrorCode topt_error_code(const ToptError *error) {
   return ToptErrorCode(error->status.code());
 }
@@ -63,12 +82,7 @@ ToptError *topt_array_create(ToptShape shape, const void *elements,
                              ToptArray **array) {
   *array = nullptr;
   return guard([&] {
-    require(unsigned(shape.element_type) <= TOPT_F8E8M0FNU,
-            "{0} is not an element type", int(shape.element_type));
-    require(shape.sizes || shape.rank == 0, "a shape of rank {0} needs sizes",
-            shape.rank);
-    Literal literal({ElementType(shape.element_type),
-                     Dims(shape.sizes, shape.sizes + shape.rank)});
+    Literal literal(convert(shape));
     if (elements)
       std::memcpy(literal.data(), elements, literal.byteSize());
     *array = new ToptArray{std::move(literal)};
@@ -102,6 +116,8 @@ static CompileOptions convert(const ToptCompileOptions &given) {
     require(name && function, "custom call {0} needs a name and a function", i);
     options.customCalls[name] = function;
   }
+  for (Shape &shape : convert(given.estimates, given.estimate_count))
+    options.estimates.push_back(std::move(shape.sizes));
   return options;
 }
 
@@ -113,12 +129,12 @@ ToptError *topt_compile(const char *program, size_t size,
     ToptCompileOptions given{};
     if (options) {
       // Each size that the structure has had.
-      require(options->struct_size == sizeof(given) ||
-                  options->struct_size == offsetof(ToptCompileOptions, cpu) ||
-                  options->struct_size ==
-                      offsetof(ToptCompileOptions, donated_arguments) ||
-                  options->struct_size ==
-                      offsetof(ToptCompileOptions, schedules),
+      constexpr size_t kSizes[] = {
+          offsetof(ToptCompileOptions, cpu),
+          offsetof(ToptCompileOptions, donated_arguments),
+          offsetof(ToptCompileOptions, schedules),
+          offsetof(ToptCompileOptions, estimates), sizeof(given)};
+      require(llvm::is_contained(kSizes, options->struct_size),
               "the options' struct_size must be {0}, but is {1}", sizeof(given),
               options->struct_size);
       std::memcpy(&given, options, options->struct_size);
@@ -147,6 +163,29 @@ ToptShape topt_parameter_shape(const ToptExecutable *executable, size_t index) {
 
 ToptShape topt_result_shape(const ToptExecutable *executable, size_t index) {
   return view(executable->executable.resultShapes()[index]);
+}
+
+ToptError *topt_executable_specialize(const ToptExecutable *executable,
+                                      const ToptShape *arguments,
+                                      size_t argumentCount) {
+  return guard([&] {
+    executable->executable.specialize(convert(arguments, argumentCount))
+        .check();
+  });
+}
+
+bool topt_executable_is_general(const ToptExecutable *executable,
+                                const ToptShape *arguments,
+                                size_t argumentCount) {
+  if (!arguments)
+    return executable->executable.isGeneral();
+  bool isGeneral = false;
+  // Shapes that make no sense run no code at all.
+  topt_error_destroy(guard([&] {
+    isGeneral =
+        executable->executable.isGeneral(convert(arguments, argumentCount));
+  }));
+  return isGeneral;
 }
 
 ToptError *topt_run(const ToptExecutable *executable,

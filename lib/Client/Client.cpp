@@ -62,9 +62,9 @@ struct Call {
 
   /// The donor of `result`, if its owner gives it up and passes it only once.
   std::optional<Argument> findDonated(const std::vector<Argument> &arguments,
-                                      const Specialization &code,
+                                      const SizedCode &code,
                                       size_t result) const {
-    std::optional<size_t> donor = code.getDonor(result);
+    std::optional<size_t> donor = code.getCode().getDonor(result);
     if (!donor || !Internals::isDonated(arguments[*donor]) ||
         llvm::count(addresses, addresses[*donor]) != 1)
       return std::nullopt;
@@ -90,17 +90,34 @@ const std::vector<Shape> &Executable::resultShapes() const {
   return contents->compiled->getSignature().results;
 }
 
+Status Executable::specialize(const std::vector<Shape> &arguments) const {
+  for (const Shape &shape : arguments)
+    if (Status status = checkShape(shape); !status.ok())
+      return status;
+  return toStatus(contents->compiled->specialize(arguments).takeError());
+}
+
+bool Executable::isGeneral() const {
+  return contents->compiled->getGeneral() != nullptr;
+}
+
+bool Executable::isGeneral(const std::vector<Shape> &arguments) const {
+  return llvm::all_of(arguments,
+                      [](const Shape &s) { return checkShape(s).ok(); }) &&
+         contents->compiled->runsGeneral(arguments);
+}
+
 StatusOr<std::vector<Buffer>>
 Executable::execute(const std::vector<Argument> &arguments) const {
   return catching([&] {
     const Place &place = contents->compiled->getPlace();
     Call call(place, arguments);
-    auto code = orThrow(contents->compiled->specialize(call.shapes));
+    SizedCode code = orThrow(contents->compiled->prepare(call.shapes));
     std::vector<Buffer> results;
     // Nothing is taken until all else has been allocated.
     llvm::SmallVector<std::pair<Buffer *, Buffer>, 0> taken;
-    for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
-      std::optional<Argument> donated = call.findDonated(arguments, *code, i);
+    for (auto [i, shape] : llvm::enumerate(code.getResults())) {
+      std::optional<Argument> donated = call.findDonated(arguments, code, i);
       auto *buffer = donated
                          ? const_cast<Buffer *>(Internals::bufferOf(*donated))
                          : nullptr;
@@ -118,7 +135,7 @@ Executable::execute(const std::vector<Argument> &arguments) const {
     }
     for (auto &[buffer, empty] : taken)
       *buffer = std::move(empty);
-    toStatus(code->runPlaced(call.addresses.data())).check();
+    toStatus(code.runPlaced(call.addresses.data())).check();
     return results;
   });
 }
@@ -133,11 +150,11 @@ Executable::run(const std::vector<Argument> &arguments) const {
       return results;
     }
     Call call(Place(), arguments);
-    auto code = orThrow(contents->compiled->specialize(call.shapes));
+    SizedCode code = orThrow(contents->compiled->prepare(call.shapes));
     // Nothing is taken until all else has been allocated.
     llvm::SmallVector<std::pair<Literal *, size_t>> taken;
-    for (auto [i, shape] : llvm::enumerate(code->getSignature().results)) {
-      std::optional<Argument> donated = call.findDonated(arguments, *code, i);
+    for (auto [i, shape] : llvm::enumerate(code.getResults())) {
+      std::optional<Argument> donated = call.findDonated(arguments, code, i);
       auto *literal =
           donated ? const_cast<Literal *>(Internals::literalOf(*donated))
                   : nullptr;
@@ -149,10 +166,10 @@ Executable::run(const std::vector<Argument> &arguments) const {
     }
     for (auto [literal, i] : taken)
       results[i] = reuseMemory(std::exchange(*literal, std::move(results[i])),
-                               code->getSignature().results[i]);
+                               code.getResults()[i]);
     for (Literal &result : results)
       call.addresses.push_back(result.data());
-    toStatus(code->run(call.addresses.data())).check();
+    toStatus(code.run(call.addresses.data())).check();
     return results;
   });
 }

@@ -95,7 +95,8 @@ LoadedCode::~LoadedCode() {
 
 llvm::Expected<std::unique_ptr<LoadedCode>>
 LoadedCode::load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
-                 BoundConstants constants, StringRef entrySymbol) {
+                 BoundConstants constants, StringRef entrySymbol,
+                 StringRef sizesSymbol) {
   std::unique_ptr<LoadedCode> code(new LoadedCode(std::move(constants)));
   Linker &linker = Linker::get();
   std::lock_guard lock(linker.mutex);
@@ -104,12 +105,21 @@ LoadedCode::load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
     if (llvm::Error error = linker.layer.add(code->library, std::move(object)))
       return error;
 
-  llvm::Expected<ExecutorSymbolDef> entry =
-      linker.session.lookup({&code->library}, entrySymbol);
-  if (!entry)
-    return tensor_opt::fail("internal error: {0}{1}",
-                            std::exchange(linker.errors, ""),
-                            llvm::toString(entry.takeError()));
-  code->entry = entry->getAddress().toPtr<ToptEntry>();
+  auto find = [&]<typename Pointer>(StringRef name,
+                                    Pointer &address) -> llvm::Error {
+    llvm::Expected<ExecutorSymbolDef> symbol =
+        linker.session.lookup({&code->library}, name);
+    if (!symbol)
+      return tensor_opt::fail("internal error: {0}{1}",
+                              std::exchange(linker.errors, ""),
+                              llvm::toString(symbol.takeError()));
+    address = symbol->getAddress().toPtr<Pointer>();
+    return llvm::Error::success();
+  };
+  if (llvm::Error error = find(entrySymbol, code->entry))
+    return error;
+  if (!sizesSymbol.empty())
+    if (llvm::Error error = find(sizesSymbol, code->sizes))
+      return error;
   return code;
 }

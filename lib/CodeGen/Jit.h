@@ -20,13 +20,16 @@ class LoadedCode {
 public:
   static llvm::Expected<std::unique_ptr<LoadedCode>>
   load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
-       BoundConstants constants, StringRef entrySymbol);
+       BoundConstants constants, StringRef entrySymbol,
+       StringRef sizesSymbol = {});
 
   LoadedCode(const LoadedCode &) = delete;
   LoadedCode &operator=(const LoadedCode &) = delete;
   ~LoadedCode();
 
   ToptEntry getEntry() const { return entry; }
+  /// Null unless it was loaded with a `sizesSymbol`.
+  ToptSizes getSizes() const { return sizes; }
 
 private:
   explicit LoadedCode(BoundConstants constants);
@@ -34,6 +37,7 @@ private:
   BoundConstants constants;
   llvm::orc::JITDylib &library;
   ToptEntry entry = nullptr;
+  ToptSizes sizes = nullptr;
 };
 
 } // namespace mlir::topt

@@ -7,6 +7,7 @@ topt_add_library(TensorOptCompiler
   Cache/ObjectCode.cpp
   Compilation.cpp
   Emit.cpp
+  Estimates.cpp
   Explain/Explainer.cpp
   Explain/Report.cpp
   Explain/SourceOps.cpp

@@ -6,6 +6,7 @@
 #include "CodeGen/Machines.h"
 #include "Compiler/Cache/BuildIdentity.h"
 #include "Compiler/Cache/DiskCache.h"
+#include "Compiler/Estimates.h"
 #include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
 #include "Compiler/ScheduleTable.h"
@@ -189,7 +190,22 @@ llvm::Error Compilation::load(llvm::MemoryBufferRef source) {
   if (options.resolveCall &&
       failed(bindHostCalls(*module, options.resolveCall, hostFunctions)))
     return diagnostics.takeError();
-  return runPasses(addImport);
+  if (llvm::Error error = runPasses(addImport))
+    return error;
+  return matchEstimates(options.estimates, getFunction().getArgumentTypes())
+      .moveInto(estimates);
+}
+
+void Compilation::resetAttributes() {
+  dropDiscardableAttributes(*module);
+  if (!options.donatedArguments.empty())
+    marks::donated.set(
+        getFunction(),
+        DenseI64ArrayAttr::get(
+            &*context, llvm::to_vector_of<int64_t>(options.donatedArguments)));
+  if (!estimates.empty())
+    marks::estimates.set(getFunction(),
+                         DenseI64ArrayAttr::get(&*context, estimates));
 }
 
 llvm::Error Compilation::specialize(ArrayRef<Type> argumentTypes) {
@@ -197,13 +213,14 @@ llvm::Error Compilation::specialize(ArrayRef<Type> argumentTypes) {
         pm.addPass(createSpecializeShapesPass(functionName, argumentTypes));
       }))
     return error;
-  dropDiscardableAttributes(*module);
-  if (!options.donatedArguments.empty())
-    marks::donated.set(
-        getFunction(),
-        DenseI64ArrayAttr::get(
-            &*context, llvm::to_vector_of<int64_t>(options.donatedArguments)));
+  estimates.clear();
+  resetAttributes();
   return llvm::Error::success();
+}
+
+void Compilation::generalize() {
+  isGeneral = true;
+  resetAttributes();
 }
 
 static bool hasUnboundedLoop(ModuleOp module) {
@@ -223,6 +240,21 @@ llvm::Error Compilation::chooseTarget() {
     return openGpuBackend(options.target).moveInto(backend);
   backend = createCpuBackend(CpuModel::of(*host));
   return llvm::Error::success();
+}
+
+/// A file that was tuned for some sizes has only kernels of those sizes, and
+/// general code would silently do without it. Estimates ask for such code.
+llvm::Error Compilation::checkSchedulesAreGeneral() {
+  const ScheduleTable *table = options.scheduleTable.get();
+  if (!isGeneral || !table || !options.optimize || !estimates.empty())
+    return llvm::Error::success();
+  for (auto kernel : module->getOps<kernel::KernelOp>())
+    if (kernel.hasOpenSizes() &&
+        table->find(ScheduleTable::getKey(backend->getModelName(), kernel)))
+      return llvm::Error::success();
+  return fail("{0} has no schedule for general code; give estimates to compile "
+              "in general all the same",
+              table->getPath());
 }
 
 llvm::Expected<EntryPoint>
@@ -251,6 +283,11 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
         addLinalgToKernels(pm, *backend, options,
                            explainer ? explainer->createPass(options.profile)
                                      : nullptr);
+      }))
+    return error;
+  if (llvm::Error error = checkSchedulesAreGeneral())
+    return error;
+  if (llvm::Error error = runPasses([&](OpPassManager &pm) {
         backend->addSchedules(pm, options.optimize);
         backend->addDeviceLowering(pm);
       }))
@@ -271,8 +308,15 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
   Operation *function = module->lookupSymbol(entry.symbol);
   if (!function)
     return fail("internal error: the pipeline left no entry point");
-  entry.arenaBytes = marks::arenaBytes.get(function).getInt();
-  entry.scratchBytes = marks::scratchBytes.get(function).getInt();
+  if (isGeneral) {
+    IntegerAttr count = marks::sizeCount.get(function);
+    if (!count)
+      return fail("internal error: the pipeline left no function of the sizes");
+    entry.sizeCount = count.getInt();
+  } else {
+    entry.arenaBytes = marks::arenaBytes.get(function).getInt();
+    entry.scratchBytes = marks::scratchBytes.get(function).getInt();
+  }
   if (DenseI64ArrayAttr donors = marks::donors.get(function))
     for (auto [result, argument] : llvm::enumerate(donors.asArrayRef()))
       if (argument >= 0)
@@ -359,10 +403,12 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
 
 std::string Compilation::describeSettings() const {
   return llvm::formatv(
-      "{0} {1} {2} {3} {4} {5} {6} {7}", getBuildIdentity(), options.optimize,
-      options.structure, options.assumeFinite, host->getTargetTriple().str(),
-      host->getTargetCPU(), host->getTargetFeatureString(),
-      options.scheduleTable ? options.scheduleTable->getDigest() : "");
+      "{0} {1} {2} {3} {4} {5} {6} {7} {8}", getBuildIdentity(),
+      options.optimize, options.structure, options.assumeFinite,
+      host->getTargetTriple().str(), host->getTargetCPU(),
+      host->getTargetFeatureString(),
+      options.scheduleTable ? options.scheduleTable->getDigest() : "",
+      llvm::make_range(estimates.begin(), estimates.end()));
 }
 
 llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
@@ -376,8 +422,8 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
   if (options.cacheDir.empty())
     return compile(pool, result);
 
-  // The key is the program as imported and specialised, so it follows the
-  // chosen function, the sizes and the registered handlers.
+  // The key is the program as imported, and perhaps specialised, so it follows
+  // the chosen function, the sizes and the registered handlers.
   TimingScope step = timer.nest("Read the cache");
   llvm::Expected<CacheEntry> entry =
       CacheEntry::find(options.cacheDir, *module, describeSettings());
@@ -411,7 +457,7 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
                     key = describeSettings(),
                     &pool](raw_ostream &os) { kept->write(os, key, pool); };
   if (explainer)
-    result.report = std::make_shared<tensor_opt::Report>(explainer->takeReport(
+    result.report = std::make_unique<tensor_opt::Report>(explainer->takeReport(
         code->entry.arenaBytes, code->entry.scratchBytes));
 
   TimingScope step = timer.nest("Link");
@@ -419,7 +465,7 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
     code->constants.try_emplace(name, address);
   if (llvm::Error error =
           LoadedCode::load(std::move(code->objects), std::move(code->constants),
-                           code->entry.symbol)
+                           code->entry.symbol, code->entry.getSizesSymbol())
               .moveInto(result.code))
     return error;
   return result;

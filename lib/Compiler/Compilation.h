@@ -28,7 +28,7 @@ struct NativeFunction {
   /// `GpuContext`.
   std::unique_ptr<DeviceProgram> gpu;
   /// Null unless the options ask for it.
-  std::shared_ptr<const tensor_opt::Report> report;
+  std::unique_ptr<tensor_opt::Report> report;
   std::vector<HostFunction> hostFunctions;
   int64_t objectBytes = 0;
   /// Writes the code, if the options ask to keep it, while its pool lives.
@@ -44,9 +44,9 @@ struct TranslatedFunction {
   std::set<std::string> callees;
 };
 
-/// The driver. Call `load`, `specialize`, and then `generateCode` or
-/// `translate`. No other compilation has its MLIR context meanwhile, so they
-/// share no lock.
+/// The driver. Call `load`, then `specialize` or `generalize`, and then
+/// `generateCode` or `translate`. No other compilation has its MLIR context
+/// meanwhile, so they share no lock.
 class Compilation {
 public:
   explicit Compilation(const tensor_opt::CompileOptions &options);
@@ -57,6 +57,13 @@ public:
 
   /// Fixes the sizes of the arguments, and with them all others.
   llvm::Error specialize(ArrayRef<Type> argumentTypes);
+
+  /// Leaves the sizes open. If the program cannot be compiled so, a later step
+  /// says why.
+  void generalize();
+
+  /// What the options give for each `?` of the arguments, or nothing.
+  ArrayRef<int64_t> getEstimates() const { return estimates; }
 
   llvm::Expected<NativeFunction> generateCode(ConstantPool &pool);
 
@@ -86,7 +93,10 @@ private:
   void charge(size_t bytes);
   llvm::Error runPasses(function_ref<void(OpPassManager &)> addPasses);
   llvm::Error chooseFunction();
+  /// Leaves only the attributes that the options stand for.
+  void resetAttributes();
   llvm::Error chooseTarget();
+  llvm::Error checkSchedulesAreGeneral();
   /// From `topt` to the host's code. Kernels for a device are loaded there, as
   /// `gpu`. `admitCallee` is asked about each library function.
   llvm::Expected<EntryPoint> lower(function_ref<bool(StringRef)> admitCallee,
@@ -114,6 +124,8 @@ private:
   OwningOpRef<ModuleOp> module;
   std::string functionName;
   LocationAttr functionPlace;
+  SmallVector<int64_t> estimates;
+  bool isGeneral = false;
   std::optional<Explainer> explainer;
   std::vector<HostFunction> hostFunctions;
 };

@@ -4,6 +4,7 @@
 
 #include "CodeGen/CodeGen.h"
 #include "CodeGen/Machines.h"
+#include "Compiler/Estimates.h"
 #include "Compiler/ScheduleTable.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Import/Source.h"
@@ -108,6 +109,9 @@ private:
                           : "the kernels were formed for a GPU, so they need "
                             "--target=cuda");
     tensor_opt::CompileOptions options = getOptions(formed);
+    if (llvm::Error error =
+            parseEstimates(estimates).moveInto(options.estimates))
+      return refuse(llvm::toString(std::move(error)));
     auto machine = createMachine(options);
     if (!machine)
       return refuse(llvm::toString(machine.takeError()));
@@ -223,7 +227,8 @@ topt::createEmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
                   .optimize = options.optimize,
                   .structure = options.structure,
                   .assumeFinite = options.assumeFinite,
-                  .schedules = options.schedules});
+                  .schedules = options.schedules,
+                  .estimates = formatEstimates(options.estimates)});
   pass->os = &os;
   return pass;
 }

@@ -1,6 +1,7 @@
 //===- NamedPipelines.cpp - The pipelines, and their options as text ------===//
 
 #include "Compiler/Emit.h"
+#include "Compiler/Estimates.h"
 #include "Conversion/Passes.h"
 #include "Import/Passes.h"
 #include "Kernels/Passes.h"
@@ -26,7 +27,8 @@ class PipelineOptions : public PassPipelineOptions<PipelineOptions> {
 public:
   /// Without a `target`, they are those of `topt-to-linalg`.
   PipelineOptions(CompileOptions defaults, std::optional<Target> target)
-      : values(std::move(defaults)) {
+      : values(std::move(defaults)),
+        estimates(formatEstimates(values.estimates)) {
     add(values.optimize, "optimize", "False takes the plain path, as -O0 does");
     add(values.structure, "structure",
         "False computes masked and banded matrices densely");
@@ -36,6 +38,8 @@ public:
       return;
     values.target = *target;
     add(values.schedules, "schedules", "A file of schedules for the kernels");
+    add(estimates, "estimates",
+        "Typical shapes of the arguments with a ?, such as 32x128,32");
     if (target != Target::Cpu) {
       add(values.gpuArchitecture, "gpu-arch", "sm_80 or a later one");
       return;
@@ -54,6 +58,9 @@ public:
                               StringRef(message).trim());
     for (const std::function<void()> &store : stores)
       store();
+    if (llvm::Error error =
+            parseEstimates(estimates).moveInto(values.estimates))
+      return error;
     return values;
   }
 
@@ -66,6 +73,7 @@ private:
   }
 
   CompileOptions values;
+  std::string estimates;
   /// They own the options.
   std::vector<std::function<void()>> stores;
 };

@@ -20,7 +20,7 @@ namespace tensor_opt {
 /// The public options, and those that only the tools and bindings set.
 struct CompileOptions : client::CompileOptions {
   mlir::topt::OptimizationOptions getOptimization() const {
-    return {optimize, structure, assumeFinite, schedules};
+    return {optimize, structure, assumeFinite, schedules, estimates};
   }
 
   Target target = Target::Cpu;
@@ -39,6 +39,9 @@ struct CompileOptions : client::CompileOptions {
   bool explain = false;
   /// As `explain`, and the code times its steps for a `runtime::Profile`.
   bool profile = false;
+
+  /// Makes no general code, so each set of sizes is compiled by itself.
+  bool alwaysSpecializes = false;
 
   /// Serves the custom calls that the importer does not know.
   mlir::topt::HostCallResolver resolveCall;

@@ -13,6 +13,14 @@ def TripleName : TextOption<"triple", "triple", "The CPU's triple, if one was na
 def ChipName : TextOption<"chip", "chip", "The CPU or the GPU's architecture, if one was named">;
 def Optimizes : Option<"optimize", "optimize", "bool", "true", "Without it, the plain path">;
 
+def SetEstimates : Pass<"topt-set-estimates", "::mlir::ModuleOp"> {
+  let summary = "Internal: gives open sizes the values to choose schedules for";
+  let description = [{
+    Writes `topt.estimates` on each public function that has a `?` in its arguments.
+  }];
+  let options = [TextOption<"estimates", "estimates", "As for the pipelines">];
+}
+
 def TakeSchedules : Pass<"topt-take-schedules", "::mlir::ModuleOp"> {
   let summary = "Internal: gives kernels the schedules that a file has for them";
   let description = [{
@@ -58,7 +66,8 @@ def Emit : Pass<"topt-emit", "::mlir::ModuleOp"> {
     TripleName, ChipName, Optimizes,
     Option<"structure", "structure", "bool", "true", "As for the pipelines">,
     Option<"assumeFinite", "assume-finite", "bool", "false", "As for the pipelines">,
-    TextOption<"schedules", "schedules", "As for the pipelines">];
+    TextOption<"schedules", "schedules", "As for the pipelines">,
+    TextOption<"estimates", "estimates", "As for the pipelines">];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 

@@ -2,6 +2,7 @@
 
 #include "Compiler/Pipelines.h"
 
+#include "Compiler/Estimates.h"
 #include "Compiler/Passes.h"
 #include "Conversion/Passes.h"
 #include "Dialect/Kernel/KernelOps.h"
@@ -63,6 +64,8 @@ void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
   bool resumes = part == PipelinePart::LowerKernels;
   if (!resumes) {
     addImport(pm);
+    if (!options.estimates.empty())
+      pm.addPass(createSetEstimates({formatEstimates(options.estimates)}));
     addToptToLinalg(pm, backend, options.getOptimization());
     addLinalgToKernels(pm, backend, options);
   }

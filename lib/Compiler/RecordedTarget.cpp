@@ -96,7 +96,8 @@ struct DescribeTarget : impl::DescribeTargetBase<DescribeTarget> {
         function.setTargetCpu(target.chip);
       IntegerAttr arena = marks::arenaBytes.get(function);
       IntegerAttr scratch = marks::scratchBytes.get(function);
-      if (!arena || !scratch || target.threads == 0)
+      if (!arena || !scratch || marks::sizeCount.get(function) ||
+          target.threads == 0)
         continue;
       EntryPoint entry{.arenaBytes = arena.getInt(),
                        .scratchBytes = scratch.getInt()};

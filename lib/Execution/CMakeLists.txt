@@ -2,8 +2,10 @@ topt_add_library(TensorOptExecution
   DeviceRun.cpp
   Executable.cpp
   Literal.cpp
+  MachineCode.cpp
   Place.cpp
   Shape.cpp
   Signature.cpp
-  Specialization.cpp
+  SizedCode.cpp
+  Specializations.cpp
   LINK TensorOptCompiler)

@@ -1,6 +1,6 @@
 //===- DeviceRun.cpp - Running a compiled program on a GPU ----------------===//
 
-#include "Execution/Specialization.h"
+#include "Execution/SizedCode.h"
 
 #include "Compiler/Compilation.h"
 #include "Runtime/Gpu/Call.h"
@@ -8,42 +8,46 @@
 using namespace tensor_opt;
 
 llvm::Expected<std::vector<PlacedArray>>
-Specialization::upload(void *const *buffers) const {
+SizedCode::upload(void *const *buffers) const {
   std::vector<PlacedArray> uploaded;
-  for (const Shape &shape :
-       llvm::concat<const Shape>(signature.arguments, signature.results)) {
-    size_t position = uploaded.size();
-    bool isArgument = position < signature.arguments.size();
+  std::vector<Shape> shapes = getArguments();
+  size_t argumentCount = shapes.size();
+  llvm::append_range(shapes, getResults());
+  for (auto [position, shape] : llvm::enumerate(shapes)) {
+    bool isArgument = position < argumentCount;
     if (llvm::Error error =
-            place.allocate(shape, isArgument ? buffers[position] : nullptr)
+            getPlace()
+                .allocate(shape, isArgument ? buffers[position] : nullptr)
                 .moveInto(uploaded.emplace_back()))
       return error;
   }
   return uploaded;
 }
 
-llvm::Error Specialization::runPlaced(void *const *buffers,
-                                      const volatile int32_t *stop) const {
-  const mlir::topt::DeviceProgram *gpu = native->gpu.get();
+llvm::Error SizedCode::runPlaced(void *const *buffers,
+                                 const volatile int32_t *stop) const {
+  const mlir::topt::DeviceProgram *gpu = code->getNative().gpu.get();
   if (!gpu)
     return run(buffers, stop);
-  llvm::SmallVector<void *, 32> all(
-      buffers, buffers + signature.arguments.size() + signature.results.size());
+  Buffers all = copyBuffers(buffers);
+  int64_t arenaBytes =
+      code->isGeneral() ? table[TOPT_DEVICE_ARENA_BYTES] : gpu->arenaBytes;
   PlacedArray arena;
-  if (gpu->arenaBytes > 0)
+  if (arenaBytes > 0)
     if (llvm::Error error =
-            place.allocate({client::U8, {gpu->arenaBytes}}).moveInto(arena))
+            getPlace().allocate({client::U8, {arenaBytes}}).moveInto(arena))
       return error;
   all.push_back(arena.memory.get());
   for (const std::shared_ptr<void> &constant : gpu->constants)
     all.push_back(constant.get());
 
-  runtime::GpuContext context(gpu->device, *gpu->kernels, threads, stop);
-  return call(context, all.data(), stop);
+  runtime::GpuContext context(gpu->device, *gpu->kernels, code->getThreads(),
+                              stop);
+  return call(context, all, stop);
 }
 
-llvm::Error Specialization::runStaged(void *const *buffers,
-                                      const volatile int32_t *stop) const {
+llvm::Error SizedCode::runStaged(void *const *buffers,
+                                 const volatile int32_t *stop) const {
   auto uploaded = upload(buffers);
   if (!uploaded)
     return uploaded.takeError();
@@ -51,8 +55,9 @@ llvm::Error Specialization::runStaged(void *const *buffers,
       *uploaded, [](const PlacedArray &array) { return array.memory.get(); });
   if (llvm::Error error = runPlaced(addresses.data(), stop))
     return error;
-  for (size_t i = signature.arguments.size(); i < addresses.size(); ++i)
+  for (size_t i = code->getSignature().arguments.size(); i < addresses.size();
+       ++i)
     if (llvm::Error error = (*uploaded)[i].download(buffers[i]))
       return error;
-  return place.synchronize();
+  return getPlace().synchronize();
 }

@@ -5,14 +5,12 @@
 #include "CodeGen/Machines.h"
 #include "Compiler/Compilation.h"
 #include "Compiler/ScheduleTable.h"
+#include "Execution/Specializations.h"
 #include "Runtime/Context.h"
 #include "Runtime/Machine.h"
 #include "Support/FatalErrors.h"
 
 #include "llvm/Support/FileSystem.h"
-
-#include <list>
-#include <mutex>
 
 using namespace tensor_opt;
 using mlir::topt::Compilation;
@@ -22,13 +20,10 @@ using mlir::topt::Compilation;
 struct Executable::Cache {
   std::unique_ptr<llvm::MemoryBuffer> source;
 
-  /// Held while compiling. It guards `constants`.
+  /// Held while compiling. It guards `constants`, and adding code.
   std::mutex compiling;
   mlir::topt::ConstantPool constants;
-
-  /// Guards `recent`, which has the most recently used first.
-  std::mutex mutex;
-  std::list<std::shared_ptr<const Specialization>> recent;
+  Specializations specializations;
 };
 
 Executable::Executable(CompileOptions options)
@@ -45,7 +40,7 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
     options.threads =
         std::min(runtime::getDefaultThreadCount(), runtime::kMaxThreads);
 
-  // Now, although sizes may put off the rest until the first call.
+  // Now, so that none of these passes for a reason against general code.
   if (llvm::Error error =
           mlir::topt::getRunnableMachine(options.cpu).takeError())
     return error;
@@ -78,80 +73,164 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   if (llvm::Error error =
           result->signature.checkDonated(result->options.donatedArguments))
     return error;
-  if (!llvm::all_of(arguments, isStatic)) {
-    result->options.storedCode = {};
+  if (result->signature.hasOpenSizes()) {
+    result->estimates = GivenSizes(compilation.getEstimates());
     result->cache->source = llvm::MemoryBuffer::getMemBufferCopy(
         source.getBuffer(), source.getBufferIdentifier());
+    if (llvm::Error error = result->tryGeneral(compilation))
+      return error;
+    result->options.storedCode = {};
     return result;
   }
-  if (llvm::Error error =
-          result->finish(compilation, arguments).moveInto(result->fixed))
-    return error;
-  result->signature.results = result->fixed->getSignature().results;
+  llvm::Expected<Code> code = result->generateFor(compilation, arguments, "");
+  if (!code)
+    return code.takeError();
+  result->signature.results = (*code)->getSignature().results;
+  result->fixed.emplace(std::move(*code));
   return result;
 }
 
-llvm::Expected<std::shared_ptr<const Specialization>>
-Executable::finish(Compilation &compilation,
-                   llvm::ArrayRef<Shape> arguments) const {
-  auto specialized = Signature::specialize(compilation, arguments);
-  if (!specialized)
-    return specialized.takeError();
+llvm::Expected<Executable::Code>
+Executable::generate(Compilation &compilation, Signature sized,
+                     std::string origin) const {
   auto native = compilation.generateCode(cache->constants);
   if (!native)
     return native.takeError();
-  return std::make_shared<Specialization>(std::move(*specialized),
-                                          std::move(*native), place,
-                                          options.threads, options.profile);
+  if (native->report) {
+    native->report->sizes = std::move(origin);
+    native->report->isGeneral = native->entry.isGeneral();
+  }
+  return std::make_shared<MachineCode>(std::move(sized), std::move(*native),
+                                       place, options.threads, options.profile);
+}
+
+llvm::Expected<Executable::Code>
+Executable::generateFor(Compilation &compilation,
+                        llvm::ArrayRef<Shape> arguments,
+                        std::string origin) const {
+  auto sized = Signature::specialize(compilation, arguments);
+  if (!sized)
+    return sized.takeError();
+  return generate(compilation, std::move(*sized), std::move(origin));
+}
+
+/// The first diagnostic's own line, which is no error to the report's reader.
+static std::string summarize(llvm::StringRef diagnostics) {
+  auto [place, message] = diagnostics.split('\n').first.split("error: ");
+  return (place + message).str();
+}
+
+llvm::Error Executable::tryGeneral(Compilation &compilation) {
+  if (options.alwaysSpecializes) {
+    whyNotGeneral = "that was asked for";
+    return llvm::Error::success();
+  }
+  compilation.generalize();
+  llvm::Expected<Code> code = generate(
+      compilation, signature,
+      llvm::formatv("general code for {0}, scheduled for {1}", signature.str(),
+                    estimates.empty() ? "guessed sizes"
+                                      : "the given estimates"));
+  if (code) {
+    general = std::move(*code);
+    return llvm::Error::success();
+  }
+  // A fault of the program itself comes again at the call, in its own words.
+  Failure failure = Failure::from(code.takeError());
+  if (failure.kind != Failure::Kind::Program)
+    return llvm::make_error<Failure>(std::move(failure));
+  whyNotGeneral = "there is no general code: " + summarize(failure.text);
+  return llvm::Error::success();
+}
+
+llvm::Expected<Executable::Code>
+Executable::compileFor(llvm::ArrayRef<Shape> arguments,
+                       const llvm::Twine &reason) const {
+  runtime::IeeeModeScope ieee;
+  return mlir::topt::survive([&]() -> llvm::Expected<Code> {
+    Compilation compilation(options);
+    if (llvm::Error error = compilation.load(*cache->source))
+      return error;
+    return generateFor(compilation, arguments,
+                       ("specialised to these sizes, since " + reason).str());
+  });
 }
 
 void Executable::storeCode(llvm::raw_ostream &os) const {
-  if (fixed && fixed->getNative().store)
-    fixed->getNative().store(os);
+  if (const MachineCode *code = getFirst(); code && code->getNative().store)
+    code->getNative().store(os);
 }
 
-std::shared_ptr<const Specialization>
-Executable::findCompiled(llvm::ArrayRef<Shape> arguments) const {
-  auto fits = [&](const std::shared_ptr<const Specialization> &candidate) {
-    return llvm::equal(candidate->getSignature().arguments, arguments);
-  };
+void Executable::printReport(llvm::raw_ostream &os) const {
+  if (const MachineCode *code = getFirst())
+    return code->printReport(os);
+  Report::printSizes(os, "specialised at each call with new sizes, since " +
+                             whyNotGeneral);
+}
+
+std::optional<SizedCode>
+Executable::findCompiled(llvm::ArrayRef<int64_t> given) const {
   if (fixed)
-    return fits(fixed) ? fixed : nullptr;
-
-  std::lock_guard lock(cache->mutex);
-  auto found = llvm::find_if(cache->recent, fits);
-  if (found == cache->recent.end())
-    return nullptr;
-  cache->recent.splice(cache->recent.begin(), cache->recent, found);
-  return *found;
+    return fixed;
+  if (Code code = cache->specializations.findRequested(given))
+    return SizedCode(std::move(code));
+  if (general)
+    if (std::optional<SizedCode> sized = SizedCode::fit(general, given))
+      return sized;
+  if (Code code = cache->specializations.findRecent(given))
+    return SizedCode(std::move(code));
+  return std::nullopt;
 }
 
-llvm::Expected<std::shared_ptr<const Specialization>>
-Executable::specialize(llvm::ArrayRef<Shape> arguments) const {
-  if (auto found = findCompiled(arguments))
-    return found;
-  if (llvm::Error error = signature.checkArguments(arguments))
-    return error;
+bool Executable::runsGeneral(llvm::ArrayRef<Shape> arguments) const {
+  std::optional<GivenSizes> given =
+      llvm::expectedToOptional(signature.getGivenSizes(arguments));
+  std::optional<SizedCode> sized = given ? findCompiled(*given) : std::nullopt;
+  return sized && sized->getCode().isGeneral();
+}
+
+llvm::Expected<SizedCode>
+Executable::prepare(llvm::ArrayRef<Shape> arguments) const {
+  llvm::Expected<GivenSizes> given = signature.getGivenSizes(arguments);
+  if (!given)
+    return given.takeError();
+  if (std::optional<SizedCode> found = findCompiled(*given))
+    return std::move(*found);
 
   std::lock_guard compiling(cache->compiling);
-  if (auto compiledMeanwhile = findCompiled(arguments))
-    return compiledMeanwhile;
-  runtime::IeeeModeScope ieee;
-  auto result = mlir::topt::survive(
-      [&]() -> llvm::Expected<std::shared_ptr<const Specialization>> {
-        Compilation compilation(options);
-        if (llvm::Error error = compilation.load(*cache->source))
-          return error;
-        return finish(compilation, arguments);
-      });
-  if (!result)
-    return result;
+  if (std::optional<SizedCode> compiledMeanwhile = findCompiled(*given))
+    return std::move(*compiledMeanwhile);
+  std::string reason = whyNotGeneral;
+  if (const char *refusal = nullptr;
+      general && !SizedCode::fit(general, *given, &refusal))
+    reason = std::string("the general code refuses them: ") + refusal;
+  // If the sizes are wrong, this gives a message that has their values.
+  llvm::Expected<Code> code = compileFor(arguments, reason);
+  if (!code)
+    return code.takeError();
+  cache->specializations.addRecent(*given, *code);
+  return SizedCode(std::move(*code));
+}
 
-  std::lock_guard lock(cache->mutex);
-  cache->recent.push_front(*result);
-  if (cache->recent.size() > kMaxSpecializations)
-    cache->recent.pop_back();
-  return result;
+llvm::Expected<SizedCode>
+Executable::specialize(llvm::ArrayRef<Shape> arguments) const {
+  llvm::Expected<GivenSizes> given = signature.getGivenSizes(arguments);
+  if (!given)
+    return given.takeError();
+  if (fixed)
+    return *fixed;
+
+  std::lock_guard compiling(cache->compiling);
+  Specializations &known = cache->specializations;
+  if (Code code = known.findRequested(*given))
+    return SizedCode(std::move(code));
+  Code code = known.findRecent(*given);
+  if (!code)
+    if (llvm::Error error =
+            compileFor(arguments, "that was asked for").moveInto(code))
+      return error;
+  known.addRequested(*given, code);
+  return SizedCode(std::move(code));
 }
 
 llvm::Expected<std::vector<Literal>>
@@ -163,19 +242,19 @@ Executable::run(llvm::ArrayRef<Literal> arguments,
     shapes.push_back(argument.shape());
     buffers.push_back(const_cast<void *>(argument.data()));
   }
-  auto specialization = specialize(shapes);
-  if (!specialization)
-    return specialization.takeError();
+  llvm::Expected<SizedCode> code = prepare(shapes);
+  if (!code)
+    return code.takeError();
 
   std::vector<Literal> results;
   results.reserve(signature.results.size());
-  for (const Shape &shape : (*specialization)->getSignature().results) {
+  for (const Shape &shape : code->getResults()) {
     llvm::Expected<Literal> result = allocateLiteral(shape);
     if (!result)
       return result.takeError();
     buffers.push_back(results.emplace_back(std::move(*result)).data());
   }
-  if (llvm::Error error = (*specialization)->run(buffers.data(), stop))
+  if (llvm::Error error = code->run(buffers.data(), stop))
     return error;
   return results;
 }

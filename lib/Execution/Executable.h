@@ -5,7 +5,7 @@
 
 #include "Compiler/Options.h"
 #include "Execution/Literal.h"
-#include "Execution/Specialization.h"
+#include "Execution/SizedCode.h"
 
 #include "llvm/Support/MemoryBufferRef.h"
 
@@ -14,13 +14,11 @@
 
 namespace tensor_opt {
 
-/// A function that is compiled at once if its sizes are known, and otherwise
-/// for each set of sizes that it meets. Any number of threads may share it.
+/// A function that is compiled at once: for its sizes if they are known, and
+/// otherwise in general. Where general code cannot serve, a call compiles code
+/// for its own sizes. Any number of threads may share it.
 class Executable {
 public:
-  /// How many sets of sizes keep their code. The least recently used goes.
-  static constexpr size_t kMaxSpecializations = 128;
-
   /// `source` is text or MLIR bytecode, followed by a null character.
   static llvm::Expected<std::unique_ptr<Executable>>
   compile(llvm::MemoryBufferRef source, CompileOptions options = {});
@@ -31,20 +29,35 @@ public:
 
   const Place &getPlace() const { return place; }
 
-  /// The one specialisation there is, or null if some sizes are unknown.
-  const Specialization *getFixed() const { return fixed.get(); }
+  /// The only code there is, or null if some sizes are open.
+  const SizedCode *getFixed() const { return fixed ? &*fixed : nullptr; }
+
+  /// Null if the sizes are known, or if it could not be compiled so.
+  const MachineCode *getGeneral() const { return general.get(); }
+
+  /// What the options give for each `?` of the arguments, or nothing.
+  llvm::ArrayRef<int64_t> getEstimates() const { return estimates; }
 
   /// Writes what `storedCode` takes, if it was compiled with `keepsCode` and
-  /// its sizes are known.
+  /// has fixed or general code.
   void storeCode(llvm::raw_ostream &os) const;
 
-  /// Checks the arguments, and gives the code for them.
-  llvm::Expected<std::shared_ptr<const Specialization>>
-  specialize(llvm::ArrayRef<Shape> arguments) const;
+  /// The report that needs no arguments: on the fixed or the general code, or
+  /// else on why there is neither.
+  void printReport(llvm::raw_ostream &os) const;
 
-  /// The code for these arguments if it needs no compiling, or else null.
-  std::shared_ptr<const Specialization>
-  findCompiled(llvm::ArrayRef<Shape> arguments) const;
+  /// Checks the arguments, and gives the code that a call with them runs.
+  llvm::Expected<SizedCode> prepare(llvm::ArrayRef<Shape> arguments) const;
+
+  /// The same for checked arguments, or none if that would have to compile.
+  std::optional<SizedCode> findCompiled(llvm::ArrayRef<int64_t> given) const;
+
+  /// Whether that is the general code. It compiles nothing.
+  bool runsGeneral(llvm::ArrayRef<Shape> arguments) const;
+
+  /// Makes code for just these arguments, which calls with them run from now
+  /// on.
+  llvm::Expected<SizedCode> specialize(llvm::ArrayRef<Shape> arguments) const;
 
   llvm::Expected<std::vector<Literal>>
   run(llvm::ArrayRef<Literal> arguments,
@@ -55,14 +68,31 @@ private:
 
   explicit Executable(CompileOptions options);
 
-  llvm::Expected<std::shared_ptr<const Specialization>>
-  finish(mlir::topt::Compilation &compilation,
-         llvm::ArrayRef<Shape> arguments) const;
+  using Code = std::shared_ptr<const MachineCode>;
+
+  /// The code that is finished at once.
+  const MachineCode *getFirst() const {
+    return fixed ? &fixed->getCode() : general.get();
+  }
+  /// `origin` is for the report: which kind of code it is, and why.
+  llvm::Expected<Code> generate(mlir::topt::Compilation &compilation,
+                                Signature sized, std::string origin) const;
+  llvm::Expected<Code> generateFor(mlir::topt::Compilation &compilation,
+                                   llvm::ArrayRef<Shape> arguments,
+                                   std::string origin) const;
+  /// Sets `general`, or else `whyNotGeneral`.
+  llvm::Error tryGeneral(mlir::topt::Compilation &compilation);
+  /// Starts again from the source.
+  llvm::Expected<Code> compileFor(llvm::ArrayRef<Shape> arguments,
+                                  const llvm::Twine &reason) const;
 
   CompileOptions options;
   Place place;
   Signature signature;
-  std::shared_ptr<const Specialization> fixed;
+  GivenSizes estimates;
+  std::optional<SizedCode> fixed;
+  Code general;
+  std::string whyNotGeneral;
   std::unique_ptr<Cache> cache;
 };
 

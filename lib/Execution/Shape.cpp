@@ -89,6 +89,14 @@ bool tensor_opt::accepts(const Shape &declared, const Shape &given) {
          std::ranges::equal(declared.sizes, given.sizes, fits);
 }
 
+void tensor_opt::appendGivenSizes(const Shape &declared,
+                                  llvm::ArrayRef<int64_t> sizes,
+                                  GivenSizes &given) {
+  for (auto [ours, size] : llvm::zip_equal(declared.sizes, sizes))
+    if (ours == Shape::kDynamic)
+      given.push_back(size);
+}
+
 std::optional<size_t> tensor_opt::countBytes(const Shape &shape) {
   if (llvm::is_contained(shape.sizes, 0))
     return 0;

@@ -6,6 +6,7 @@
 #include "TensorOpt/Client/Shape.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
@@ -76,6 +77,13 @@ std::optional<Shape> toShape(mlir::Type type);
 bool isStatic(const Shape &shape);
 /// Whether `given` is `declared`, with any size in place of each `?`.
 bool accepts(const Shape &declared, const Shape &given);
+
+/// What the arguments of a call have for each `?`, in order.
+using GivenSizes = llvm::SmallVector<int64_t, 8>;
+
+/// Appends those of one argument, which `declared` accepts.
+void appendGivenSizes(const Shape &declared, llvm::ArrayRef<int64_t> sizes,
+                      GivenSizes &given);
 
 /// None if it would not fit in 63 bits. The shape is static.
 std::optional<size_t> countBytes(const Shape &shape);

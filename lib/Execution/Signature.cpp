@@ -105,6 +105,11 @@ llvm::Error Signature::checkArgumentCount(size_t count) const {
 
 llvm::Error Signature::checkArgument(size_t index, const Shape &given) const {
   const Shape &expected = arguments[index];
+  if (llvm::any_of(given.sizes, [](int64_t size) { return size < 0; }))
+    return fail(Kind::ArgumentShape,
+                "argument {0} of @{1}: sizes must be 0 or more, but are [{2}]",
+                index, name,
+                llvm::make_range(given.sizes.begin(), given.sizes.end()));
   if (accepts(expected, given))
     return llvm::Error::success();
   std::string message =
@@ -127,6 +132,26 @@ llvm::Error Signature::checkArguments(llvm::ArrayRef<Shape> given) const {
     if (llvm::Error error = checkArgument(index, shape))
       return error;
   return llvm::Error::success();
+}
+
+llvm::Expected<GivenSizes>
+Signature::getGivenSizes(llvm::ArrayRef<Shape> given) const {
+  if (llvm::Error error = checkArguments(given))
+    return error;
+  GivenSizes sizes;
+  for (auto [declared, shape] : llvm::zip_equal(arguments, given))
+    appendGivenSizes(declared, shape.sizes, sizes);
+  return sizes;
+}
+
+std::vector<Shape>
+Signature::getArgumentsAt(llvm::ArrayRef<int64_t> given) const {
+  std::vector<Shape> shapes = arguments;
+  for (Shape &shape : shapes)
+    for (int64_t &size : shape.sizes)
+      if (size == Shape::kDynamic)
+        size = given.consume_front();
+  return shapes;
 }
 
 llvm::Error Signature::checkDonated(llvm::ArrayRef<int> numbers) const {

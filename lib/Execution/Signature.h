@@ -36,6 +36,12 @@ struct Signature {
   llvm::Error checkArgument(size_t index, const Shape &given) const;
   llvm::Error checkDonated(llvm::ArrayRef<int> numbers) const;
 
+  bool hasOpenSizes() const { return !llvm::all_of(arguments, isStatic); }
+  /// Checks the arguments too.
+  llvm::Expected<GivenSizes> getGivenSizes(llvm::ArrayRef<Shape> given) const;
+  /// The arguments, with `given` in place of the `?`s.
+  std::vector<Shape> getArgumentsAt(llvm::ArrayRef<int64_t> given) const;
+
   /// Such as "@main(2x?xf32, i32) -> (2xf32)".
   std::string str() const;
 

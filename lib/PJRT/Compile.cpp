@@ -48,6 +48,8 @@ static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
                                 llvm::StringRef storedCode = {}) {
   CompileOptions options = readOptions(givenOptions, currentOptions);
   options.storedCode = storedCode;
+  // Open sizes are refused below.
+  options.alwaysSpecializes = true;
   auto source = llvm::MemoryBuffer::getMemBufferCopy(text, "<program>");
   if (!source)
     throw std::bad_alloc();

@@ -32,9 +32,9 @@ Program::Program(PJRT_Device &device, std::unique_ptr<llvm::MemoryBuffer> given,
                  llvm::StringRef options, std::unique_ptr<Executable> compiled)
     : device(device), source(std::move(given)), options(options),
       executable(std::move(compiled)), code(*executable->getFixed()),
-      arguments(code.getSignature().arguments,
+      arguments(executable->getSignature().arguments,
                 executable->getSignature().annotations, device),
-      results(code.getSignature().results,
+      results(code.getResults(),
               llvm::ArrayRef(executable->getSignature().annotations)
                   .drop_front(arguments.types.size()),
               device),
@@ -172,7 +172,7 @@ void serve(PJRT_Layouts_PJRT_Executable_GetOutputLayouts_Args &args) {
 //===----------------------------------------------------------------------===//
 
 void serve(PJRT_Executable_SizeOfGeneratedCodeInBytes_Args &args) {
-  args.size_in_bytes = programOf(args).code.getNative().objectBytes;
+  args.size_in_bytes = programOf(args).code.getCode().getNative().objectBytes;
 }
 
 /// Work is counted only for a report, which most programs never need.
@@ -183,8 +183,8 @@ void serve(PJRT_Executable_GetCostAnalysis_Args &args) {
 void serve(PJRT_Executable_GetCompiledMemoryStats_Args &args) {
   const Program &program = programOf(args);
   int64_t aliased = 0;
-  for (auto [i, shape] : llvm::enumerate(program.code.getSignature().results))
-    if (program.code.getDonor(i))
+  for (auto [i, shape] : llvm::enumerate(program.code.getResults()))
+    if (program.code.getCode().getDonor(i))
       aliased += int64_t(*countBytes(shape));
   auto temporary = int64_t(program.code.getWorkspaceBytes());
   int64_t peak =
@@ -192,7 +192,8 @@ void serve(PJRT_Executable_GetCompiledMemoryStats_Args &args) {
   args = {.struct_size = args.struct_size,
           .extension_start = args.extension_start,
           .executable = args.executable,
-          .generated_code_size_in_bytes = program.code.getNative().objectBytes,
+          .generated_code_size_in_bytes =
+              program.code.getCode().getNative().objectBytes,
           .argument_size_in_bytes = program.arguments.bytes,
           .output_size_in_bytes = program.results.bytes,
           .alias_size_in_bytes = aliased,

@@ -39,7 +39,7 @@ struct Program {
   std::unique_ptr<llvm::MemoryBuffer> source;
   std::string options;
   std::unique_ptr<Executable> executable;
-  const Specialization &code;
+  const SizedCode &code;
   Values arguments, results;
   std::string fingerprint;
   /// Whether the next call may be long enough for somebody to want it stopped.

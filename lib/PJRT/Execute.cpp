@@ -12,9 +12,6 @@
 
 namespace tensor_opt::pjrt {
 
-/// Watching for a signal costs system calls, and only longer calls need it.
-static constexpr std::chrono::milliseconds kStoppableCall(10);
-
 using Elements = llvm::SmallVector<std::shared_ptr<void>, 8>;
 
 static Elements holdArguments(const Signature &signature,
@@ -64,9 +61,9 @@ static void run(Program &program, void *const *buffers) {
     });
   else
     check(program.code.run(buffers));
-  program.mayBeLong.store(program.code.hasUnboundedLoop() ||
+  program.mayBeLong.store(program.code.getCode().hasUnboundedLoop() ||
                               std::chrono::steady_clock::now() - start >
-                                  kStoppableCall,
+                                  kInterruptibleCall,
                           std::memory_order_relaxed);
 }
 
@@ -78,7 +75,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
           "a program runs on one device, but has arguments for {0}",
           args.num_devices);
   Program &program = *args.executable->program;
-  const Signature &signature = program.code.getSignature();
+  const Signature &signature = program.code.getCode().getSignature();
   llvm::ArrayRef<PJRT_Buffer *> given(
       args.num_args ? args.argument_lists[0] : nullptr, args.num_args);
   Elements held = holdArguments(signature, given);
@@ -87,7 +84,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
   // A donor's memory is written only if nobody else could see that: not its
   // lender, a numpy view, or a call on another thread.
   auto canReuseDonor = [&](size_t result, long holders) {
-    std::optional<size_t> donor = program.code.getDonor(result);
+    std::optional<size_t> donor = program.code.getCode().getDonor(result);
     return donor && donated[*donor] && !given[*donor]->isBorrowed &&
            held[*donor].use_count() == holders;
   };
@@ -101,7 +98,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
     given[i]->take();
   // Another thread may have got a share just before the buffer let go.
   for (size_t i : llvm::seq(signature.results.size())) {
-    std::optional<size_t> donor = program.code.getDonor(i);
+    std::optional<size_t> donor = program.code.getCode().getDonor(i);
     if (std::shared_ptr<void> &elements = held[given.size() + i];
         donor && !elements)
       elements = canReuseDonor(i, /*holders=*/1) ? held[*donor] : allocate(i);

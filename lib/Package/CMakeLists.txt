@@ -16,6 +16,12 @@ function(topt_collect_libraries target result)
   return(PROPAGATE ${result})
 endfunction()
 
+# Exports only what the version script `map` lists. The runtime's threads outlive a dlclose.
+function(topt_export_only target name map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${map} LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINK_DEPENDS ${map})
+endfunction()
+
 topt_collect_libraries(TensorOptCompiler phases)
 list(REMOVE_ITEM phases TensorOptDialect TensorOptRuntime)
 list(TRANSFORM phases REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
@@ -26,31 +32,19 @@ configure_file(Exports.map.in Exports.map @ONLY)
 add_library(TensorOptSharedClient SHARED $<TARGET_OBJECTS:TensorOptClient>)
 target_link_libraries(TensorOptSharedClient PRIVATE TensorOptFormats TensorOptMLIR)
 target_include_directories(TensorOptSharedClient INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_link_options(TensorOptSharedClient PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/Exports.map LINKER:-z,nodelete)
-set_target_properties(TensorOptSharedClient PROPERTIES
-  OUTPUT_NAME TensorOpt
-  INSTALL_RPATH_USE_LINK_PATH ON
-  LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Exports.map)
+topt_export_only(TensorOptSharedClient TensorOpt ${CMAKE_CURRENT_BINARY_DIR}/Exports.map)
 
 # The plugin for PJRT's clients. JAX takes it from the Python module, which has the compiler too.
 add_library(TensorOptPjrtPlugin MODULE $<TARGET_OBJECTS:TensorOptPJRT>)
 target_link_libraries(TensorOptPjrtPlugin PRIVATE TensorOptExecution TensorOptMLIR)
-target_link_options(TensorOptPjrtPlugin PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Pjrt.map LINKER:-z,nodelete)
-set_target_properties(TensorOptPjrtPlugin PROPERTIES
-  OUTPUT_NAME TensorOptPjrt
-  INSTALL_RPATH_USE_LINK_PATH ON
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Pjrt.map)
+topt_export_only(TensorOptPjrtPlugin TensorOptPjrt ${CMAKE_CURRENT_SOURCE_DIR}/Pjrt.map)
+set_target_properties(TensorOptSharedClient TensorOptPjrtPlugin PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON)
 
 # For mlir-runner, and other hosts that load the library functions at run time.
 add_library(TensorOptSharedRuntime SHARED $<TARGET_OBJECTS:TensorOptRuntime>)
 target_link_libraries(TensorOptSharedRuntime PRIVATE TensorOptRuntime)
-target_link_options(TensorOptSharedRuntime PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Runner.map LINKER:-z,nodelete)
-set_target_properties(TensorOptSharedRuntime PROPERTIES
-  OUTPUT_NAME TensorOptRunner
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Runner.map)
+topt_export_only(TensorOptSharedRuntime TensorOptRunner ${CMAKE_CURRENT_SOURCE_DIR}/Runner.map)
 
 if(TARGET MLIR AND TARGET LLVM)
   get_target_property(shared_mlir MLIR LOCATION)

@@ -11,15 +11,19 @@ llvm::Expected<Trial> Trial::run(llvm::MemoryBufferRef source,
                                  CompileOptions options,
                                  llvm::ArrayRef<Literal> arguments) {
   options.profile = true;
+  bool isSpecialized = options.alwaysSpecializes;
+  auto executable = Executable::compile(source, std::move(options));
+  if (!executable)
+    return executable.takeError();
   Trial trial;
-  if (llvm::Error error = Executable::compile(source, std::move(options))
-                              .moveInto(trial.executable))
+  auto shapes = llvm::map_to_vector(arguments, std::mem_fn(&Literal::shape));
+  if (!isSpecialized && !(*executable)->runsGeneral(shapes))
+    return fail("general code does not serve these arguments, and "
+                "`tensor-run --explain` says why; tune without --estimates");
+  if (llvm::Error error = (*executable)->prepare(shapes).moveInto(trial.code))
     return error;
-  if (llvm::Error error =
-          trial.executable->run(arguments).moveInto(trial.results))
+  if (llvm::Error error = (*executable)->run(arguments).moveInto(trial.results))
     return error;
-  trial.code = trial.executable->findCompiled(
-      llvm::map_to_vector(arguments, std::mem_fn(&Literal::shape)));
   for (const Literal &literal :
        llvm::concat<const Literal>(arguments, trial.results))
     trial.buffers.push_back(const_cast<void *>(literal.data()));
@@ -65,14 +69,15 @@ llvm::Error Trial::checkAgainst(const Trial &reference) const {
 }
 
 llvm::Error Trial::measureCall() {
-  runtime::Profile before = code->getProfile();
+  runtime::Profile before = code->getCode().getProfile();
   auto start = runtime::Profile::Clock::now();
   if (llvm::Error error = code->run(buffers.data()))
     return error;
   llvm::StringMap<Seconds> times;
   times[kWholeCall] = runtime::Profile::Clock::now() - start;
-  runtime::Profile after = code->getProfile();
-  for (auto [number, step] : llvm::enumerate(code->getNative().report->steps))
+  runtime::Profile after = code->getCode().getProfile();
+  for (auto [number, step] :
+       llvm::enumerate(code->getCode().getNative().report->steps))
     if (!step.kernel.empty())
       times[step.kernel] +=
           after.getStep(number).time - before.getStep(number).time;

@@ -34,8 +34,7 @@ private:
 
   llvm::Error measureCall();
 
-  std::unique_ptr<Executable> executable;
-  std::shared_ptr<const Specialization> code;
+  std::optional<SizedCode> code;
   std::vector<Literal> results;
   std::vector<void *> buffers;
   /// In each call, by the kernel's name.

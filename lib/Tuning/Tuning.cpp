@@ -216,14 +216,17 @@ llvm::Expected<ScheduleTable> tune(llvm::MemoryBufferRef source,
   llvm::Expected<Signature> signature = Signature::read(compilation);
   if (!signature)
     return signature.takeError();
-  auto arguments = getArguments(*signature);
+  auto arguments = getArguments(*signature, compilation.getEstimates());
   if (!arguments)
     return arguments.takeError();
   auto shapes = llvm::map_to_vector(*arguments, std::mem_fn(&Literal::shape));
   if (llvm::Error error = signature->checkArguments(shapes))
     return error;
-  if (llvm::Error error =
-          Signature::specialize(compilation, shapes).takeError())
+  options.alwaysSpecializes |= compilation.getEstimates().empty();
+  if (!options.alwaysSpecializes)
+    compilation.generalize();
+  else if (llvm::Error error =
+               Signature::specialize(compilation, shapes).takeError())
     return error;
   llvm::Expected<mlir::ModuleOp> module = compilation.formKernels();
   if (!module)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native, ops
-from ._compile import TARGETS, Recipe
+from ._compile import TARGETS, Recipe, sizes_of
 from ._errors import CompileError, ExecutionError
 from ._jit import jit
 from ._native import Builder, Computation, DeviceArray, Function, Op, __version__
@@ -49,6 +49,7 @@ def compile(
     cpu: str | None = None,
     donate_argnums: int | Iterable[int] = (),
     schedules: str | os.PathLike[str] | None = None,
+    estimates: Iterable[Any] = (),
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -65,6 +66,8 @@ def compile(
         cpu: An older CPU to compile for, such as "x86-64-v3". The default is this one.
         donate_argnums: The arguments that a call may overwrite, to make results of them.
         schedules: A file of schedules for the kernels, such as `tensor-opt --tune` writes.
+        estimates: A typical array or tuple of sizes for each argument with a `?`, or for every
+            argument. They steer the schedules of the general code, and are no limit.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -92,6 +95,7 @@ def compile(
         cpu,
         donated,
         schedules,
+        sizes_of(estimates),
     ).compile()
 
 

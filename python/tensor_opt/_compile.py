@@ -5,7 +5,7 @@ import functools
 import operator
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from . import _native
@@ -35,6 +35,7 @@ class Recipe(NamedTuple):
     cpu: str | None = None
     donate_argnums: tuple[int, ...] = ()
     schedules: str | os.PathLike[str] | None = None
+    estimates: tuple[tuple[int, ...], ...] = ()
 
     def compile(
         self, report: Report | None = None, resolve: Callable[..., Any] | None = None
@@ -65,12 +66,26 @@ class Recipe(NamedTuple):
             cpu=self.cpu or "",
             donated=donated,
             schedules=b"" if self.schedules is None else os.fsencode(self.schedules),
+            estimates=self.estimates,
             resolve=resolve,
             explain=report == "explain",
             profile=report == "profile",
         )
-        compiled._recipe = _compile_again, (self,)
+        compiled._recipe = self
         return compiled
+
+
+def _shape_of(array: Any) -> Sequence[int]:
+    return (array if hasattr(array, "shape") else _native.to_numpy(array)).shape
+
+
+def sizes_of(values: Iterable[Any]) -> tuple[tuple[int, ...], ...]:
+    """Each value is a tuple or a list of sizes, or else an array."""
+    shapes = (value if isinstance(value, (tuple, list)) else _shape_of(value) for value in values)
+    sizes = tuple(tuple(map(operator.index, shape)) for shape in shapes)
+    if any(not 0 <= size < 2**63 for shape in sizes for size in shape):
+        raise ValueError(f"sizes must be from 0 to 2**63 - 1, but are {sizes}")
+    return sizes
 
 
 def _address_of(name: str, callee: Any) -> int:
@@ -92,7 +107,7 @@ def _compile_again(recipe: Recipe) -> _native.Function:
 def measure(function: _native.Function, arguments: Sequence[Any]) -> str:
     """The report of a function that was compiled to profile. It writes none of `arguments`."""
     arguments = list(arguments)
-    for donated in function._recipe[1][0].donate_argnums:
+    for donated in function._recipe.donate_argnums:
         if donated < len(arguments) and hasattr(arguments[donated], "shape"):
             arguments[donated] = _native.to_numpy(arguments[donated]).view()
             arguments[donated].flags.writeable = False
@@ -102,15 +117,41 @@ def measure(function: _native.Function, arguments: Sequence[Any]) -> str:
     return function._report(*arguments)
 
 
+def _compile_reporting(
+    function: _native.Function, report: Report, arguments: Sequence[Any]
+) -> _native.Function:
+    """A copy that runs the same kind of code on `arguments` as `function` does."""
+    copy = function._recipe.compile(report)
+    if arguments and copy.is_general():
+        sizes = [tuple(_shape_of(argument)) for argument in arguments]
+        if copy._is_general(sizes) and not function._is_general(sizes):
+            copy._specialize(sizes)
+    return copy
+
+
 def explain(self: _native.Function, /, *arguments: Any) -> str:
-    """The kernels, their source ops and the memory plan. Open sizes need the arguments."""
-    return self._recipe[1][0].compile("explain")._report(*arguments)
+    """The kernels, their source ops and the memory plan, of the code that `arguments` run."""
+    return _compile_reporting(self, "explain", arguments)._report(*arguments)
 
 
 def profile(self: _native.Function, /, *arguments: Any) -> str:
     """As `explain`, with each kernel's time over half a second of calls. Nothing is donated."""
-    return measure(self._recipe[1][0].compile("profile"), arguments)
+    return measure(_compile_reporting(self, "profile", arguments), arguments)
 
 
-for _method in explain, profile:
+def specialize(self: _native.Function, /, *arguments: Any) -> None:
+    """Compile code for just these arrays or shapes, which calls of those sizes then run."""
+    self._specialize(sizes_of(arguments))
+
+
+def is_general(self: _native.Function, /, *arguments: Any) -> bool:
+    """Whether it has code for every size; given arrays or shapes, whether they run it."""
+    return self._is_general(sizes_of(arguments))
+
+
+def __reduce__(self: _native.Function) -> tuple[object, tuple[Recipe]]:
+    return _compile_again, (self._recipe,)
+
+
+for _method in explain, profile, specialize, is_general, __reduce__:
     setattr(_native.Function, _method.__name__, _method)

@@ -44,7 +44,7 @@ def jit(
         static_argnums: The positions of arguments that are hashable, and fixed while tracing.
         static_argnames: The names of such arguments.
         **options: `donate_argnums` and `donate_argnames` as for `jax.jit`, and the others as for
-            `compile`, but for `function` and `custom_calls`.
+            `compile`, but for `function`, `custom_calls` and `estimates`.
     """
     if function is None:
         return functools.partial(

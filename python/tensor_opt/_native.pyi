@@ -15,7 +15,9 @@ FFI_HANDLERS: dict[str, Any]
 class Function:
     """A compiled program. Any number of threads may call it at once."""
 
-    _recipe: tuple[object, tuple[Recipe]]
+    _recipe: Recipe
+    def _specialize(self, sizes: Sequence[Sequence[int]], /) -> None: ...
+    def _is_general(self, sizes: Sequence[Sequence[int]], /) -> bool: ...
     def _report(self, *arguments: Any) -> str: ...
     @property
     def _arguments(self) -> list[tuple[tuple[int | None, ...], np.dtype[Any]]]: ...
@@ -23,10 +25,20 @@ class Function:
         """Gives a new array for a single result, and otherwise a tuple of them."""
 
     def explain(self, *arguments: ArrayLike | _SupportsDLPack) -> str:
-        """The kernels, their source ops and the memory plan. Open sizes need the arguments."""
+        """The kernels, their source ops and the memory plan, of the code that `arguments` run."""
 
     def profile(self, *arguments: ArrayLike | _SupportsDLPack) -> str:
         """As `explain`, with each kernel's time over half a second of calls."""
+
+    def specialize(self, *arguments: ArrayLike | _SupportsDLPack | _HasShape) -> None:
+        """Compile code for just these arrays or shapes, which calls of those sizes then run."""
+
+    def is_general(self, *arguments: ArrayLike | _SupportsDLPack | _HasShape) -> bool:
+        """Whether it has code for every size; given arrays or shapes, whether they run it."""
+
+class _HasShape(Protocol):
+    @property
+    def shape(self) -> Sequence[int]: ...
 
 class _SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
@@ -120,6 +132,7 @@ def compile(
     cpu: str,
     donated: tuple[int, ...],
     schedules: bytes,
+    estimates: Sequence[Sequence[int]],
     resolve: Callable[[int, str, int | None], Any] | None,
     explain: bool,
     profile: bool,

@@ -69,6 +69,20 @@ TEST_P(Running, ManyThreadsShareAnExecutableOfUnknownSize) {
   EXPECT_EQ(right, 6 * 20);
 }
 
+TEST_P(Running, CodeForOneSizeIsMadeOnRequest) {
+  Shape open{F32, {Shape::kDynamic}}, two{F32, {2}}, three{F32, {3}};
+  Executable negate = *client().compile(
+      *builder.build(-builder.parameter(0, open)), {.estimates = {{100}}});
+  ASSERT_TRUE(negate.specialize({two}).ok());
+  EXPECT_TRUE(negate.isGeneral());
+  EXPECT_FALSE(negate.isGeneral({two}));
+  EXPECT_TRUE(negate.isGeneral({three}));
+  EXPECT_EQ(negate.run({f32({1, 2})}).value()[0].str(), "2xf32=-1 -2");
+  EXPECT_EQ(negate.run({f32({1, 2, 3})}).value()[0].str(), "3xf32=-1 -2 -3");
+  EXPECT_TRUE(mentions(negate.specialize({open}), "must be 0 or more"));
+  EXPECT_FALSE(negate.isGeneral({open}));
+}
+
 TEST_P(Running, BroadcastsAndReshapesFollowTheSizesOfACall) {
   constexpr int64_t kAny = Shape::kDynamic;
   Op x = builder.parameter(0, {S32, {kAny, 2}});
@@ -253,6 +267,32 @@ TEST(CApi, DescribesTheSignature) {
   EXPECT_EQ(given.element_type, TOPT_PRED);
   for (ToptShape shape : {taken, given})
     EXPECT_EQ(Dims(shape.sizes, shape.sizes + shape.rank), Dims({-1, 3}));
+  topt_executable_destroy(executable);
+}
+
+TEST(CApi, TakesEstimatesAndSpecializes) {
+  Builder builder("negate");
+  std::string text =
+      builder.build(-parameter(&builder, 0, {F32, {Shape::kDynamic}}))->text();
+  int64_t sizes[] = {8, 9};
+  ToptShape eight{TOPT_F32, 1, sizes}, nine{TOPT_F32, 1, sizes + 1},
+      matrix{TOPT_F32, 2, sizes};
+  ToptCompileOptions options{sizeof(options)};
+  options.estimates = &matrix;
+  options.estimate_count = 1;
+  ToptExecutable *executable;
+  EXPECT_TRUE(
+      mentions(compileFromC(text, &options, &executable), "another rank"));
+  options.struct_size = offsetof(ToptCompileOptions, estimates);
+  ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
+
+  EXPECT_TRUE(statusOf(topt_executable_specialize(executable, &eight, 1)).ok());
+  EXPECT_TRUE(
+      mentions(statusOf(topt_executable_specialize(executable, &matrix, 1)),
+               "received 8x9xf32"));
+  EXPECT_TRUE(topt_executable_is_general(executable, nullptr, 0));
+  EXPECT_FALSE(topt_executable_is_general(executable, &eight, 1));
+  EXPECT_TRUE(topt_executable_is_general(executable, &nine, 1));
   topt_executable_destroy(executable);
 }
 

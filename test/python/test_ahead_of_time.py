@@ -274,11 +274,8 @@ def test_names_from_the_input_stay_text(tmp_path):
         (NEGATE, "--target=cuda", "need --target=cpu"),
         (NEGATE, "--header=/no/such/model.h", "/no/such/model.h"),
         (NEGATE, "--target-triple=aarch64-linux-gnu", "needs CC to name a C compiler"),
-        (
-            NEGATE.replace("2x", "?x"),
-            "-O0",
-            "<stdin>:1:1: error: compiling ahead of time needs static",
-        ),
+        (NEGATE.replace("2x", "?x"), "--specialize", "<stdin>:1:1: error: --specialize needs"),
+        (NEGATE.replace("2x", "?x"), "--estimates=2x2", "has another rank"),
         (
             NEGATE.replace("neg %x :", 'custom_call "a b"(%x) [] : (tensor<2xf32>) ->'),
             "-O0",

@@ -33,11 +33,13 @@ def test_a_second_process_finds_the_code(tmp_path):
 
 def test_programs_sizes_and_options_have_their_own_entries(tmp_path):
     for _ in range(2):
+        negate = tensor_opt.compile(NEGATE, cache_dir=tmp_path)
         for size in 3, 4:
-            assert (run(NEGATE, X[:size], cache_dir=tmp_path)[0] == -X[:size]).all()
+            negate.specialize(X[:size])
+            assert (negate(X[:size]) == -X[:size]).all()
         assert run(NEGATE, X[:3], cache_dir=tmp_path, optimize=False)[0][2] == -2
         assert run(NEGATE.replace("negate", "abs"), X[:3], cache_dir=tmp_path)[0][2] == 2
-        assert len(list(tmp_path.iterdir())) == 4
+        assert len(list(tmp_path.iterdir())) == 5
 
 
 def test_a_damaged_entry_is_replaced(tmp_path):

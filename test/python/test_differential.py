@@ -1,6 +1,7 @@
 """Random programs give the same optimised, on the simulated GPU and in XLA as at -O0."""
 
 import re
+from dataclasses import replace
 
 import jax.numpy as jnp
 import numpy as np
@@ -50,6 +51,14 @@ def test_programs_of_one_step(worker, step):
 def test_random_program_with_every_argument_donated(worker, seed):
     runners = ["donated cpu"] + ["donated gpu-sim"] * (seed % 2 == 0)
     assert find_fault(worker, generate(seed), runners) is None
+
+
+def test_most_programs_with_open_sizes_run_general_code(worker, full):
+    codes = []
+    for seed in range(900, 1100 if full else 924):
+        assert find_fault(worker, replace(generate(seed), is_open=True), ["cpu"]) is None, seed
+        codes.append(worker.codes["cpu"])
+    assert codes.count("general") > len(codes) / 2, codes
 
 
 def test_roundings_on_a_gpu(worker):

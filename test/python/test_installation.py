@@ -61,6 +61,8 @@ def test_examples_build_and_run(tmp_path):
     models = build / "ahead_of_time/models"
     assert execute(models) == "0.7616 0.4621 0.0000\n1 ... 1999997\n"
     assert "LLVM" not in execute("ldd", models)
+    batches = execute(build / "ahead_of_time/batches")
+    assert batches == "row 1: 0.7616 0.4621 0.0000\nrow 1000: 0.7616 0.4621 0.0000\n"
 
     lowered = execute(build / "host/toy-opt", "--toy-to-linalg", source / "host/swish.mlir")
     assert "linalg.generic" in lowered and "toy." not in lowered and "topt." not in lowered

@@ -417,9 +417,9 @@ def test_explain_and_profile_name_python_lines(array):
     assert place in profile and "GB/s" in profile and np.all(x == 1)
 
     total = tensor_opt.compile(add("?xf32"))
-    assert "add:" in total.explain(x, x) and "GB/s" in total.profile(x, x)
+    assert "add:" in total.explain(x, x) and "time: " in total.profile(x, x)
     with pytest.raises(TypeError, match="expects 2 arguments"):
-        total.explain()
+        total.explain(x)
 
 
 def test_a_jax_that_lacks_a_private_name_is_named():

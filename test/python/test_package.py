@@ -233,7 +233,7 @@ except KeyboardInterrupt:
 
 @pytest.mark.parametrize("sizes, target", [("4096x", "cpu"), ("?x", "cpu"), ("4096x", "gpu-sim")])
 def test_ctrl_c_ends_a_compilation(sizes, target, tmp_path):
-    """Nothing of the stopped work may reach a cache. With `?`, the first call compiles."""
+    """Nothing of the stopped work may reach a cache. With `?`, it must not pass for a refusal."""
     (tmp_path / "long.mlir").write_text(elementwise_chain(3000).replace("4096x", sizes))
     script = f"""
 import os, signal, threading, time, numpy as np, tensor_opt

@@ -16,4 +16,4 @@ def test_the_example(dialect):
     command = [PYTHON, ROOT / "examples/pytorch_model.py", f"--dialect={dialect}"]
     environment = os.environ | {"PYTHONPATH": str(ROOT / "build/python")}
     printed = subprocess.check_output(command, env=environment, text=True)
-    assert printed.count("PyTorch agrees") == 3
+    assert printed.count("PyTorch agrees with the general code") == 3

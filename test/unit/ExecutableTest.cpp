@@ -3,6 +3,7 @@
 #include "Testing.h"
 
 #include "Execution/Executable.h"
+#include "Execution/Specializations.h"
 
 #include <thread>
 
@@ -61,23 +62,63 @@ TEST(Executable, GivesThePlaceOfAnError) {
   EXPECT_THAT(failure.text, HasSubstr("\n  nonsense\n  ^"));
 }
 
-TEST(Executable, KeepsTheMostRecentSpecializations) {
-  auto square = valueOf(compile(squareOf("?xi32"), {{.optimize = false}}));
-  auto shape = [](size_t size) { return Shape{client::S32, {int64_t(size)}}; };
-  auto evicted = valueOf(square->specialize(shape(1)));
-  auto used = valueOf(square->specialize(shape(0)));
-  for (size_t size = 2; size <= Executable::kMaxSpecializations; ++size) {
-    valueOf(square->specialize(shape(size)));
-    EXPECT_EQ(square->findCompiled(shape(0)), used);
+static Shape integers(int64_t size) { return {client::S32, {size}}; }
+
+TEST(Executable, ServesEverySizeWithOneCode) {
+  auto square = valueOf(compile(squareOf("?xi32")));
+  ASSERT_NE(square->getGeneral(), nullptr);
+  for (int64_t size : {1, 7, 1000}) {
+    SizedCode sized = valueOf(square->prepare(integers(size)));
+    EXPECT_EQ(&sized.getCode(), square->getGeneral());
+    EXPECT_EQ(sized.getResults().front(), integers(size));
   }
-  EXPECT_EQ(square->findCompiled(shape(1)), nullptr);
-  EXPECT_NE(square->findCompiled(shape(2)), nullptr);
+  EXPECT_EQ(call(*square, "3xi32=1 2 3"), "3xi32=1 4 9");
+
+  SizedCode own = valueOf(square->specialize(integers(3)));
+  EXPECT_FALSE(own.getCode().isGeneral());
+  EXPECT_EQ(&valueOf(square->prepare(integers(3))).getCode(), &own.getCode());
+  EXPECT_TRUE(square->runsGeneral(integers(4)));
+}
+
+TEST(Executable, TakesStoredGeneralCodeOnlyForItsEstimates) {
+  CompileOptions options{{.estimates = {{100}}}};
+  options.keepsCode = true;
+  std::string stored;
+  llvm::raw_string_ostream os(stored);
+  valueOf(compile(squareOf("?xi32"), options))->storeCode(os);
+
+  // Stored code is taken on trust, so another program shows whose code runs.
+  std::string twice = squareOf("?xi32");
+  twice.replace(twice.find("multiply"), strlen("multiply"), "add");
+  options.storedCode = stored;
+  EXPECT_EQ(call(*valueOf(compile(twice, options)), "2xi32=3 4"), "2xi32=9 16");
+  options.estimates = {{200}};
+  EXPECT_EQ(call(*valueOf(compile(twice, options)), "2xi32=3 4"), "2xi32=6 8");
+}
+
+TEST(Executable, KeepsTheRequestedAndTheMostRecentSpecializations) {
+  CompileOptions options{{.optimize = false}};
+  options.alwaysSpecializes = true;
+  auto square = valueOf(compile(squareOf("?xi32"), options));
+  auto has = [&](int64_t size) {
+    return square->findCompiled(size).has_value();
+  };
+  valueOf(square->specialize(integers(1000)));
+  SizedCode evicted = valueOf(square->prepare(integers(1)));
+  valueOf(square->prepare(integers(0)));
+  for (size_t size = 2; size <= Specializations::kMaxRecent; ++size) {
+    valueOf(square->prepare(integers(int64_t(size))));
+    EXPECT_TRUE(has(0));
+  }
+  EXPECT_FALSE(has(1));
+  EXPECT_TRUE(has(2));
+  EXPECT_TRUE(has(1000));
 
   // Code lives for as long as somebody holds it.
   int32_t argument = 5, result = 0;
   void *buffers[] = {&argument, &result};
   square.reset();
-  EXPECT_EQ(messageOf(evicted->run(buffers)), "");
+  EXPECT_EQ(messageOf(evicted.run(buffers)), "");
   EXPECT_EQ(result, 25);
 }
 
@@ -111,7 +152,7 @@ TEST(Executable, StopsAnEndlessLoop) {
       }
       return %y : tensor<f32>
     })"));
-  EXPECT_TRUE(endless->getFixed()->hasUnboundedLoop());
+  EXPECT_TRUE(endless->getFixed()->getCode().hasUnboundedLoop());
   EXPECT_EQ(call(*endless, "f32=nan"), "f32=nan");
 
   volatile int32_t stop = 0;

@@ -93,6 +93,10 @@ static cl::list<int, std::vector<int>>
     donate("donate", cl::location(options.donatedArguments), cl::CommaSeparated,
            cl::value_desc("numbers"), cl::cat(aheadOfTime),
            cl::desc("The arguments that a result may update in place"));
+static cl::opt<bool, true>
+    specialize("specialize", cl::location(options.alwaysSpecializes),
+               cl::cat(aheadOfTime),
+               cl::desc("Compile for just the sizes of --estimates"));
 
 static cl::OptionCategory tuning("Tuning");
 static cl::opt<bool> tunes(
@@ -148,8 +152,9 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
     if (flag->getNumOccurrences() && !tunes)
       return fail("--{0} needs --tune", flag->ArgStr);
   if (!isAheadOfTime())
-    for (cl::Option *flag : std::initializer_list<cl::Option *>{
-             &header, &entryName, &functionName, &threads, &donate})
+    for (cl::Option *flag :
+         std::initializer_list<cl::Option *>{&header, &entryName, &functionName,
+                                             &threads, &donate, &specialize})
       if (flag->getNumOccurrences() &&
           !(tunes &&
             (flag == &functionName || flag == &threads || flag == &donate)) &&
@@ -237,10 +242,11 @@ static llvm::Error writeTunedSchedules(StringRef inputPath,
   if (!output)
     return output.takeError();
   auto getArguments =
-      [](const Signature &signature) -> llvm::Expected<std::vector<Literal>> {
+      [](const Signature &signature,
+         ArrayRef<int64_t> estimates) -> llvm::Expected<std::vector<Literal>> {
     auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
     if (arguments)
-      if (llvm::Error error = addRandomValues(signature.arguments, *arguments))
+      if (llvm::Error error = addRandomValues(signature, estimates, *arguments))
         return error;
     return arguments;
   };
@@ -290,7 +296,8 @@ int main(int argc, char **argv) {
 
   if (llvm::Error error = checkOutputs(inputPath, outputPath, flags))
     return tool.finish(std::move(error));
-  optimization.applyTo(options);
+  if (llvm::Error error = optimization.applyTo(options))
+    return tool.finish(std::move(error));
   if (llvm::Error error = checkFlags(flags))
     return tool.finish(std::move(error));
   if (tunes)

@@ -19,7 +19,7 @@ static std::vector<void *> getBuffers(llvm::ArrayRef<Literal> arguments,
   return buffers;
 }
 
-llvm::Error tensor_opt::printRunTime(const Specialization &function,
+llvm::Error tensor_opt::printRunTime(const SizedCode &function,
                                      llvm::ArrayRef<Literal> arguments,
                                      llvm::ArrayRef<Literal> results,
                                      llvm::raw_ostream &os) {
@@ -56,7 +56,7 @@ llvm::Error tensor_opt::printRunTime(const Specialization &function,
   return llvm::Error::success();
 }
 
-llvm::Error tensor_opt::printProfile(const Specialization &function,
+llvm::Error tensor_opt::printProfile(const SizedCode &function,
                                      llvm::ArrayRef<Literal> arguments,
                                      llvm::ArrayRef<Literal> results,
                                      llvm::raw_ostream &os) {

@@ -9,14 +9,14 @@
 namespace tensor_opt {
 
 /// Calls `function` for about half a second, and prints the time of a call.
-llvm::Error printRunTime(const Specialization &function,
+llvm::Error printRunTime(const SizedCode &function,
                          llvm::ArrayRef<Literal> arguments,
                          llvm::ArrayRef<Literal> results,
                          llvm::raw_ostream &os);
 
 /// The same, but prints the report with the time of each step. `function` was
 /// compiled with `profile`.
-llvm::Error printProfile(const Specialization &function,
+llvm::Error printProfile(const SizedCode &function,
                          llvm::ArrayRef<Literal> arguments,
                          llvm::ArrayRef<Literal> results,
                          llvm::raw_ostream &os);

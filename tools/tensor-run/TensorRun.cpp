@@ -52,6 +52,9 @@ static cl::opt<int, true>
             cl::cat(category),
             cl::desc("The most threads to use (default: one for each CPU)"));
 static OptimizationFlags optimization(category);
+static cl::opt<bool, true> specialize(
+    "specialize", cl::location(options.alwaysSpecializes), cl::cat(category),
+    cl::desc("Compile for just the sizes of the inputs, not for every ?"));
 static cl::opt<Target, true>
     target("target", cl::location(options.target), cl::cat(category),
            cl::desc("Where to run"),
@@ -103,23 +106,25 @@ static Error checkFlags() {
 }
 
 static llvm::Expected<std::vector<Literal>>
-getArguments(const Signature &signature) {
+getArguments(const Executable &executable) {
+  const Signature &signature = executable.getSignature();
   auto arguments = readValues(inputs.ArgStr, inputs, signature.arguments);
   if (!arguments || !(benchmark || explain || profile))
     return arguments;
-  if (Error error = addRandomValues(signature.arguments, *arguments))
+  if (Error error =
+          addRandomValues(signature, executable.getEstimates(), *arguments))
     return error;
   return arguments;
 }
 
-static llvm::Expected<std::vector<Literal>>
-getExpected(const Signature &signature) {
-  auto expected =
-      readValues(expectedOutputs.ArgStr, expectedOutputs, signature.results);
+static llvm::Expected<std::vector<Literal>> getExpected(const SizedCode &code) {
+  llvm::ArrayRef<Shape> results = code.getResults();
+  auto expected = readValues(expectedOutputs.ArgStr, expectedOutputs, results);
   if (expected && !expectedOutputs.empty() &&
-      expected->size() != signature.results.size())
-    return fail("@{0} has {1}, but --expected-output gave {2}", signature.name,
-                countOf(signature.results.size(), "result"), expected->size());
+      expected->size() != results.size())
+    return fail("@{0} has {1}, but --expected-output gave {2}",
+                code.getCode().getSignature().name,
+                countOf(results.size(), "result"), expected->size());
   return expected;
 }
 
@@ -149,35 +154,41 @@ static Error compileAndRun(llvm::raw_ostream &os) {
   if (!source)
     return source.takeError();
 
+  if (Error error = optimization.applyTo(options))
+    return error;
   Clock::time_point start = Clock::now();
-  optimization.applyTo(options);
   auto executable = Executable::compile(**source, options);
   Seconds compileTime = Clock::now() - start;
   if (!executable)
     return executable.takeError();
 
-  auto arguments = getArguments((*executable)->getSignature());
+  bool onlyExplains = explain && !profile && inputs.empty() &&
+                      outputs.empty() && expectedOutputs.empty() &&
+                      !benchmark && !countLaunches;
+  if (onlyExplains && (*executable)->getEstimates().empty()) {
+    (*executable)->printReport(os);
+    return Error::success();
+  }
+
+  auto arguments = getArguments(**executable);
   if (!arguments)
     return arguments.takeError();
   start = Clock::now();
   auto code = (*executable)
-                  ->specialize(llvm::map_to_vector(
-                      *arguments, std::mem_fn(&Literal::shape)));
+                  ->prepare(llvm::map_to_vector(*arguments,
+                                                std::mem_fn(&Literal::shape)));
   compileTime += Clock::now() - start;
   if (!code)
     return code.takeError();
 
-  if (explain && !profile) {
-    (*code)->printReport(os);
-    if (inputs.empty() && outputs.empty() && expectedOutputs.empty() &&
-        !benchmark && !countLaunches)
-      return Error::success();
-  }
+  if (explain && !profile)
+    code->printReport(os);
+  if (onlyExplains)
+    return Error::success();
 
-  const Signature &signature = (*code)->getSignature();
-  if (Error error = checkOutputCount(outputs, signature.results.size()))
+  if (Error error = checkOutputCount(outputs, code->getResults().size()))
     return error;
-  auto expected = getExpected(signature);
+  auto expected = getExpected(*code);
   if (!expected)
     return expected.takeError();
   std::optional<runtime::simulator::Recording> recording;
@@ -196,11 +207,11 @@ static Error compileAndRun(llvm::raw_ostream &os) {
     os << countOf(expected->size(), "result") << " as expected\n";
   if (benchmark) {
     os << "compile time: " << formatTime(compileTime) << '\n';
-    if (Error error = printRunTime(**code, *arguments, *results, os))
+    if (Error error = printRunTime(*code, *arguments, *results, os))
       return error;
   }
   if (profile)
-    if (Error error = printProfile(**code, *arguments, *results, os))
+    if (Error error = printProfile(*code, *arguments, *results, os))
       return error;
   if (outputs.empty() && (benchmark || profile || !expected->empty()))
     return Error::success();

@@ -50,12 +50,19 @@ private:
   bool isDonated = false;
 };
 
-/// A compiled program. If its parameters have dynamic sizes, it compiles again
-/// for each new set of sizes.
+/// A compiled program. If its parameters have dynamic sizes, one general code
+/// serves them. Where that cannot be, a call compiles code for its own sizes.
 class Executable {
 public:
   const std::vector<Shape> &parameterShapes() const;
   const std::vector<Shape> &resultShapes() const;
+
+  /// Compiles code for just these arguments, which calls with them then run.
+  Status specialize(const std::vector<Shape> &arguments) const;
+
+  /// Whether it has general code; and whether a call with `arguments` runs it.
+  bool isGeneral() const;
+  bool isGeneral(const std::vector<Shape> &arguments) const;
 
   /// Leaves the results on the target.
   StatusOr<std::vector<Buffer>>

@@ -33,6 +33,9 @@ struct CompileOptions {
   std::vector<int> donatedArguments = {};
   /// If not empty, a file of schedules, such as `tensor-opt --tune` writes.
   std::string schedules = {};
+  /// The typical sizes of each parameter that has dynamic ones, or of every
+  /// parameter. They steer the general code's schedules, and are no limit.
+  std::vector<std::vector<int64_t>> estimates = {};
 };
 
 } // namespace tensor_opt::client

@@ -15,10 +15,15 @@ struct EntryPoint {
     return llvm::SaturatingMultiplyAdd<size_t>(scratchBytes, threads,
                                                arenaBytes);
   }
+  bool isGeneral() const { return sizeCount > 0; }
+  /// That of its `ToptSizes`. Empty unless it is general.
+  std::string getSizesSymbol() const;
 
   std::string symbol;
   int64_t arenaBytes = 0;
   int64_t scratchBytes = 0;
+  /// The length of the table of sizes, which then has the two above.
+  int64_t sizeCount = 0;
   /// Whether the data decides how many times a loop runs.
   bool hasUnboundedLoop = false;
   /// The buffer of each such result must hold its argument on entry.

@@ -49,7 +49,7 @@ static void printWrapped(llvm::raw_ostream &os, llvm::StringRef text,
 
 static std::string describeTime(const Report::Step &step,
                                 const runtime::Profile::Step &timed,
-                                const Measurement &measured) {
+                                const Measurement &measured, bool hasRates) {
   Seconds each = Seconds(timed.time) / timed.runs;
   std::string text = formatv("time: {0} ({1:P0})",
                              formatTime(Seconds(timed.time) / measured.calls),
@@ -61,13 +61,20 @@ static std::string describeTime(const Report::Step &step,
                 formatTime(each));
   for (auto [amount, unit] :
        {std::pair(step.flops, " GFLOP/s"), std::pair(step.bytes, " GB/s")})
-    if (amount > 0 && each.count() > 0)
+    if (hasRates && amount > 0 && each.count() > 0)
       text += ", " + formatNumber(*amount / each.count() / 1e9) + unit;
   return text;
 }
 
-void Report::print(llvm::raw_ostream &os,
+void Report::printSizes(llvm::raw_ostream &os, llvm::StringRef text) {
+  os << "Sizes\n";
+  printWrapped(os, text, 2);
+}
+
+void Report::print(llvm::raw_ostream &os, std::optional<size_t> callBytes,
                    const std::optional<Measurement> &measured) const {
+  if (!sizes.empty())
+    printSizes(os, sizes);
   if (!remarks.empty())
     os << "Remarks\n";
   for (const std::string &remark : remarks)
@@ -82,19 +89,24 @@ void Report::print(llvm::raw_ostream &os,
     for (const std::string &detail : step.details)
       printWrapped(os, detail, indent);
     if (measured && measured->profile.getStep(number).runs > 0)
-      printWrapped(
-          os, describeTime(step, measured->profile.getStep(number), *measured),
-          indent);
+      printWrapped(os,
+                   describeTime(step, measured->profile.getStep(number),
+                                *measured, !isGeneral),
+                   indent);
   }
 
-  os << formatv("Memory\n  arena: {0:N} bytes\n", arenaBytes);
+  os << formatv("Memory\n  arena: {0:N} bytes{1}\n", arenaBytes,
+                isGeneral ? " at the estimates" : "");
   for (auto [number, buffer] : llvm::enumerate(temporaries))
     os << formatv("    t{0}: {1}, {2:N} bytes at {3:N}, steps {4} to {5}\n",
                   number, buffer.type, buffer.bytes, buffer.offset,
                   buffer.firstStep, buffer.lastStep);
-  os << formatv("  scratch: {0:N} bytes, and {1:N} for each thread\n",
-                std::max<int64_t>(workspaceBytes - arenaBytes, 0),
-                scratchBytes);
+  if (!isGeneral)
+    os << formatv("  scratch: {0:N} bytes, and {1:N} for each thread\n",
+                  std::max<int64_t>(workspaceBytes - arenaBytes, 0),
+                  scratchBytes);
+  else if (callBytes)
+    os << formatv("  workspace: {0:N} bytes for these arguments\n", *callBytes);
   if (measured)
     os << formatv("Time\n  {0} a call, the mean of {1}\n",
                   formatTime(measured->time / measured->calls),

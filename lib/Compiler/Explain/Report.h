@@ -43,9 +43,17 @@ struct Report {
     size_t firstStep, lastStep;
   };
 
-  void print(llvm::raw_ostream &os,
+  /// Only a call knows the workspace of general code, so `callBytes` has it.
+  void print(llvm::raw_ostream &os, std::optional<size_t> callBytes,
              const std::optional<Measurement> &measured = {}) const;
 
+  /// Prints `text` as the part of a report that `sizes` is.
+  static void printSizes(llvm::raw_ostream &os, llvm::StringRef text);
+
+  /// If the program has open sizes: which kind of code this is, and why.
+  std::string sizes;
+  /// Then every size and count below is for the estimates.
+  bool isGeneral = false;
   std::vector<std::string> remarks;
   std::vector<Step> steps;
   std::vector<Temporary> temporaries;

@@ -1,7 +1,8 @@
 """Tries a range of seeds, and saves each fault as a small program with its arguments."""
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,13 +44,16 @@ def main():
     parser.add_argument("--gpu-sim", type=int, default=5, metavar="N", help="every Nth seed")
     steps = {function.__name__: (function, weight) for function, weight in STEPS}
     parser.add_argument("--steps", nargs="+", default=[], choices=steps, help="use only these")
+    parser.add_argument("--open-sizes", action="store_true", help="respell all with `?` sizes")
     parser.add_argument("--output", type=Path, default=Path("build/faults"), metavar="FOLDER")
     parser.add_argument("--print", action="store_true", help="print the programs; run nothing")
     flags = parser.parse_args()
 
     worker, compared, faults = Worker(), Counter(), 0
+    seeds_by_code = defaultdict(list)
     for tried, seed in enumerate(range(flags.first, flags.first + flags.count), 1):
         program = generate(seed, [steps[name] for name in flags.steps])
+        program = replace(program, is_open=flags.open_sizes)
         if flags.print:
             print(program.text())
             continue
@@ -60,10 +64,15 @@ def main():
         if fault := find_fault(worker, program, runners):
             faults += 1
             report(worker, program, fault, flags.output)
+        else:
+            for runner in filter(worker.codes.get, runners):
+                seeds_by_code[runner, worker.codes[runner]].append(seed)
         if tried % 100 == 0 or tried == flags.count:
             counts = ", ".join(f"{count} on {runner}" for runner, count in compared.items())
             print(f"{tried} programs ({counts}), {faults} faults", flush=True)
     worker.stop()
+    for (runner, code), seeds in sorted(seeds_by_code.items(), key=lambda item: -len(item[1])):
+        print(f"open sizes on {runner}: {len(seeds)} such as {seeds[0]}: {code}")
     return int(faults > 0)
 
 

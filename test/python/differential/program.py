@@ -80,6 +80,8 @@ class Program:
     body: Block
     # Whether the specification fixes the results, and XLA is not known to miss them.
     portable: bool
+    # Whether it is respelt with `?` sizes whatever its seed.
+    is_open: bool = False
 
     def text(self):
         functions = [print_function("@main", self.body.arguments, self.body)]

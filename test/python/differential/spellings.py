@@ -25,6 +25,7 @@ class Speller(random.Random):
     def __init__(self, program):
         super().__init__(program.seed)
         self.has_tuples, has_unknown, self.uses_topt = (self.random() < p for p in (0.3, 0.3, 0.4))
+        has_unknown |= program.is_open
         # Every dimension with the size of this one is printed as a `?`.
         places = [(x, d) for x in program.body.arguments for d in range(x.rank) if x.shape[d] != 1]
         self.source, self.dimension = (places and has_unknown and self.choice(places)) or (None, 0)

@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import multiprocessing
 import os
+import re
 import tempfile
 from unittest import mock
 
@@ -36,15 +37,28 @@ def guarded(array, at_end):
     return copy
 
 
+def describe_code(function, arguments):
+    """For a program with open sizes: "general", or why it was specialised."""
+    if function.is_general(*arguments):
+        return "general"
+    reason = re.search(r"since (.*?)\n\S", function.explain(*arguments), re.S)[1]
+    return re.sub(r"<program>:\S+ ", "", " ".join(reason.split()))
+
+
 def run_tensor_opt(text, arguments, donates=False, **options):
+    """The results, and what `describe_code` gives or else None."""
     donated = range(len(arguments)) if donates else ()
-    function = tensor_opt.compile(text, donate_argnums=donated, **options)
+    # Half the programs are scheduled for their true sizes, and half for a guess.
+    estimates = arguments if len(text) % 2 else ()
+    function = tensor_opt.compile(text, donate_argnums=donated, estimates=estimates, **options)
     # A second call has each buffer at the other guard page.
     for at_end in False, True:
         results = function(*(guarded(array, at_end) for array in arguments))
     if donates:
         results = function(*map(np.array, arguments))
-    return results if isinstance(results, tuple) else [results]
+    is_open = any(None in sizes for sizes, _ in function._arguments)
+    code = describe_code(function, arguments) if is_open else None
+    return results if isinstance(results, tuple) else [results], code
 
 
 def run_xla(text, arguments):
@@ -66,12 +80,12 @@ def serve(connection, log):
             return
         try:
             if runner == "xla":
-                results = run_xla(text, arguments)
+                results, code = run_xla(text, arguments), None
             else:
-                results = run_tensor_opt(text, arguments, **OPTIONS[runner])
-            connection.send([np.array(result) for result in results])
+                results, code = run_tensor_opt(text, arguments, **OPTIONS[runner])
+            connection.send(([np.array(result) for result in results], code))
         except Exception as error:
-            connection.send(f"error: {error}")
+            connection.send((f"error: {error}", None))
 
 
 class Worker:
@@ -85,6 +99,8 @@ class Worker:
     def __init__(self, patience=120):
         self.patience = patience
         self.process = None
+        # For each runner, the kind of code that its last program ran, if that had open sizes.
+        self.codes = {}
 
     def start(self):
         self.log = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
@@ -107,10 +123,12 @@ class Worker:
         if not self.process:
             self.start()
         self.log.read()
+        self.codes[runner] = None
         try:
             self.connection.send((runner, text, arguments))
             if self.connection.poll(self.patience):
-                return self.connection.recv()
+                results, self.codes[runner] = self.connection.recv()
+                return results
             failure = f"hang: no answer in {self.patience} s"
         except (EOFError, ConnectionError):
             self.process.join()

@@ -1,11 +1,13 @@
-//===- Specialization.h - Machine code for one set of sizes ---------------===//
+//===- MachineCode.h - A function that is loaded in this process ----------===//
 
-#ifndef TENSOROPT_EXECUTION_SPECIALIZATION_H
-#define TENSOROPT_EXECUTION_SPECIALIZATION_H
+#ifndef TENSOROPT_EXECUTION_MACHINECODE_H
+#define TENSOROPT_EXECUTION_MACHINECODE_H
 
 #include "Execution/Place.h"
 #include "Execution/Signature.h"
 #include "TensorOpt/Runtime/ABI.h"
+
+#include <chrono>
 
 namespace mlir::topt {
 struct NativeFunction;
@@ -18,17 +20,23 @@ class Context;
 class Profile;
 } // namespace runtime
 
-/// Any number of threads may run it at once.
-class Specialization {
-public:
-  Specialization(Signature signature, mlir::topt::NativeFunction function,
-                 Place place, int threads, bool profiles);
-  ~Specialization();
+/// Watching for Ctrl-C costs system calls, and only calls this long need it.
+inline constexpr std::chrono::milliseconds kInterruptibleCall(10);
 
+/// For one set of sizes or, if it is general, for nearly all. `SizedCode` runs
+/// it, on any number of threads at once.
+class MachineCode {
+public:
+  MachineCode(Signature signature, mlir::topt::NativeFunction function,
+              Place place, int threads, bool profiles);
+  ~MachineCode();
+
+  /// It has `?`s if the code is general.
   const Signature &getSignature() const { return signature; }
   const Place &getPlace() const { return place; }
   const mlir::topt::NativeFunction &getNative() const { return *native; }
-  size_t getWorkspaceBytes() const { return workspaceBytes; }
+  int getThreads() const { return threads; }
+  bool isGeneral() const { return computeSizes != nullptr; }
 
   /// Whether the data decides how many times a loop runs, so that one call's
   /// time says nothing of the next's.
@@ -43,39 +51,26 @@ public:
 
   /// Prints the kernels and the memory plan, if it was compiled with `explain`;
   /// with `profile`, also the times of the calls so far.
-  void printReport(llvm::raw_ostream &os) const;
+  void printReport(llvm::raw_ostream &os,
+                   std::optional<size_t> workspaceBytes = {}) const;
 
   /// The times of the steps in the calls so far. Empty without `profile`.
   runtime::Profile getProfile() const;
 
-  /// `buffers` holds the arguments, then room for the results, as ABI.h says.
-  /// Once `*stop` is set, loops end early and the call fails.
-  llvm::Error run(void *const *buffers,
-                  const volatile int32_t *stop = nullptr) const;
-
-  /// Arrays in its place for the `buffers` of `run`, with the arguments copied.
-  llvm::Expected<std::vector<PlacedArray>> upload(void *const *buffers) const;
-
-  /// As `run`, for buffers in its place. On a device they are aligned to 16
-  /// bytes, and it may return once the work is queued.
-  llvm::Error runPlaced(void *const *buffers,
-                        const volatile int32_t *stop = nullptr) const;
-
 private:
+  friend class SizedCode;
   struct Times;
 
-  llvm::Error copyDonors(void *const *buffers) const;
+  /// Calls the entry, with `buffers` as it takes them.
   llvm::Error call(runtime::Context &context, void *const *buffers,
-                   const volatile int32_t *stop) const;
-  llvm::Error runStaged(void *const *buffers,
-                        const volatile int32_t *stop) const;
+                   size_t workspaceBytes, const volatile int32_t *stop) const;
 
   Signature signature;
   std::unique_ptr<mlir::topt::NativeFunction> native;
   Place place;
   int threads;
   ToptEntry entry;
-  size_t workspaceBytes;
+  ToptSizes computeSizes;
   /// Empty if no result has one.
   std::vector<std::optional<size_t>> donors;
   /// Null unless it profiles.
@@ -84,4 +79,4 @@ private:
 
 } // namespace tensor_opt
 
-#endif // TENSOROPT_EXECUTION_SPECIALIZATION_H
+#endif // TENSOROPT_EXECUTION_MACHINECODE_H

@@ -1,6 +1,6 @@
-//===- Specialization.cpp - Machine code for one set of sizes -------------===//
+//===- MachineCode.cpp - A function that is loaded in this process --------===//
 
-#include "Execution/Specialization.h"
+#include "Execution/MachineCode.h"
 
 #include "Compiler/Compilation.h"
 #include "Runtime/GuardPages.h"
@@ -15,7 +15,7 @@ using Kind = Failure::Kind;
 /// A larger workspace is a recycled buffer, so neither costs an allocation.
 static constexpr size_t kStackWorkspaceBytes = 32 << 10;
 
-struct Specialization::Times {
+struct MachineCode::Times {
   void measure(llvm::function_ref<void()> call) {
     runtime::Profile steps;
     runtime::Profile::Scope scope(steps);
@@ -52,13 +52,13 @@ struct CalledHost final : runtime::HostFunctions {
 };
 } // namespace
 
-Specialization::Specialization(Signature signature,
-                               mlir::topt::NativeFunction function, Place place,
-                               int threads, bool profiles)
+MachineCode::MachineCode(Signature signature,
+                         mlir::topt::NativeFunction function, Place place,
+                         int threads, bool profiles)
     : signature(std::move(signature)),
       native(std::make_unique<mlir::topt::NativeFunction>(std::move(function))),
       place(place), threads(threads), entry(native->code->getEntry()),
-      workspaceBytes(native->entry.getWorkspaceBytes(threads)),
+      computeSizes(native->code->getSizes()),
       times(profiles ? std::make_unique<Times>() : nullptr) {
   for (auto [argument, result] : native->entry.donations) {
     donors.resize(this->signature.results.size());
@@ -66,48 +66,31 @@ Specialization::Specialization(Signature signature,
   }
 }
 
-Specialization::~Specialization() = default;
+MachineCode::~MachineCode() = default;
 
-bool Specialization::hasUnboundedLoop() const {
+bool MachineCode::hasUnboundedLoop() const {
   return native->entry.hasUnboundedLoop;
 }
 
-void Specialization::printReport(llvm::raw_ostream &os) const {
+void MachineCode::printReport(llvm::raw_ostream &os,
+                              std::optional<size_t> workspaceBytes) const {
   if (times)
     if (std::lock_guard lock(times->mutex); times->measured.calls > 0)
-      return native->report->print(os, times->measured);
+      return native->report->print(os, workspaceBytes, times->measured);
   if (native->report)
-    native->report->print(os);
+    native->report->print(os, workspaceBytes);
 }
 
-runtime::Profile Specialization::getProfile() const {
+runtime::Profile MachineCode::getProfile() const {
   if (!times)
     return {};
   std::lock_guard lock(times->mutex);
   return times->profile;
 }
 
-llvm::Error Specialization::copyDonors(void *const *buffers) const {
-  for (auto [argument, result] : native->entry.donations)
-    if (void *to = buffers[signature.arguments.size() + result];
-        to != buffers[argument])
-      if (llvm::Error error = place.copy(
-              to, buffers[argument], *countBytes(signature.results[result])))
-        return error;
-  return llvm::Error::success();
-}
-
-llvm::Error Specialization::run(void *const *buffers,
-                                const volatile int32_t *stop) const {
-  if (place.device)
-    return runStaged(buffers, stop);
-  runtime::Context context(threads, stop);
-  return call(context, buffers, stop);
-}
-
-llvm::Error Specialization::call(runtime::Context &context,
-                                 void *const *buffers,
-                                 const volatile int32_t *stop) const {
+llvm::Error MachineCode::call(runtime::Context &context, void *const *buffers,
+                              size_t workspaceBytes,
+                              const volatile int32_t *stop) const {
   alignas(TOPT_WORKSPACE_ALIGNMENT) char onStack[kStackWorkspaceBytes];
   runtime::Buffer recycled;
   if (workspaceBytes > sizeof(onStack) || runtime::usesGuardPages()) {
@@ -117,9 +100,6 @@ llvm::Error Specialization::call(runtime::Context &context,
                   "not enough memory: @{0} needs {1:N} bytes for temporaries",
                   signature.name, workspaceBytes);
   }
-  if (hasDonors())
-    if (llvm::Error error = copyDonors(buffers))
-      return error;
 
   CalledHost host(native->hostFunctions);
   context.hostFunctions = &host;
