@@ -40,6 +40,7 @@ def main() -> int:
         "more-programs",
         "products",
         "linalg",
+        "open-sizes",
         "fft",
         "plugin-calls",
         "compile-time",

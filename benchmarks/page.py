@@ -52,7 +52,7 @@ def _describe_run(section: str) -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     flags = Path("/proc/cpuinfo").read_text().split()
     vectors = [name for name in ("avx512f", "avx2", "asimd") if name in flags]
-    peers = ["jax", "numpy", *["iree-base-compiler"] * (section == "programs")]
+    peers = ["jax", "numpy", *["iree-base-compiler"] * (section in ("programs", "open-sizes"))]
     peers += ["scipy"] * (section == "fft")
     return (
         f"`./dev bench {section}`, {datetime.date.today()}: "

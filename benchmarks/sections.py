@@ -28,6 +28,7 @@ import tensor_opt
 from linalg_programs import TWINS
 from long_programs import LONG_PROGRAMS
 from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
+from open_sizes import open_sizes
 from page import Table, digits, draw_chart, duration, speed_up
 from plugin import plugin, plugin_calls
 from programs import GROWTH, PRODUCTS, TRANSFORMS
@@ -312,6 +313,7 @@ SECTIONS = {
         more_programs,
         products,
         linalg,
+        open_sizes,
         fft,
         calls,
         jit,

@@ -47,6 +47,11 @@ def test_each_type_of_a_transform_is_raced(run):
     assert sections.fft(run).text.splitlines()[-1].count("s, ") == 4
 
 
+def test_general_code_is_raced_from_c(run):
+    run.match = "^2x29$"
+    assert "| Time over specialised | 1 |" in sections.open_sizes(run).text
+
+
 def test_a_group_names_its_worst_growth(run, monkeypatch):
     monkeypatch.setitem(programs.GROWTH, "tiny_axpy", 1)
     assert "| tiny_axpy, " in sections.scale(run).text
