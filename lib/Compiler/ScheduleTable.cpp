@@ -111,10 +111,10 @@ void ScheduleTable::set(const std::string &key, kernel::KernelOp kernel,
                         Attribute schedule) {
   auto describe = [](Operation *op) {
     StageInfo stage(op);
-    return formatSizes(stage.getShape()) +
+    return formatExtents(stage.getParallelExtents()) +
            (stage.getReduced().empty()
                 ? ""
-                : " over " + formatSizes(stage.getReduced()));
+                : " over " + formatExtents(stage.getReducedExtents()));
   };
   entries[key] = {
       llvm::to_string(schedule),

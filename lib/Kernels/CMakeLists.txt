@@ -16,11 +16,16 @@ topt_add_library(TensorOptKernels
   Fusion/FuseProducers.cpp
   Fusion/FusionPlan.cpp
   Fusion/Grouping.cpp
+  Fusion/MergeLoops.cpp
   Fusion/OutlineKernels.cpp
   Fusion/SplitLoops.cpp
   Fusion/UnrollSmallStages.cpp
   Passes.cpp
   Rebuilder.cpp
+  Sizes/Bind.cpp
+  Sizes/Conditions.cpp
+  Sizes/Inference.cpp
+  Sizes/Integers.cpp
   Upstream/Admit.cpp
   Upstream/Indices.cpp
   Upstream/ScalarOps.cpp

@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_KERNELS_PASSES_H
 #define TENSOROPT_KERNELS_PASSES_H
 
+#include "Dialect/Kernel/KernelOps.h"
+
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::topt {

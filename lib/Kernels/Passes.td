@@ -19,7 +19,8 @@ def AdmitUpstream : Pass<"topt-admit-upstream", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::complex::ComplexDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"];
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::topt::kernel::KernelDialect"];
 }
 
 def FormStages : Pass<"topt-form-stages", "::mlir::func::FuncOp"> {
@@ -29,6 +30,10 @@ def FormStages : Pass<"topt-form-stages", "::mlir::func::FuncOp"> {
     Its loops are those of the results, in their order, and then the others.
     A `tensor.insert_slice` becomes a procedure that writes in place or, when it
     replaces most of its destination, a map, which can be fused.
+
+    First, each `?` is put in terms of those of the arguments, and what the ops
+    assume of them becomes the function's `topt_kernel.open_sizes`. A size that
+    depends on data is an error.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
@@ -99,6 +104,15 @@ def OutlineKernels : Pass<"topt-outline-kernels", "::mlir::ModuleOp"> {
     Stages that share their outer loops form one kernel, in which what they
     pass each other needs only the memory of a tile. Equal kernels are one
     function. A target says which stages may share; under this name none do.
+  }];
+}
+
+def MergeLoops : Pass<"topt-merge-loops", "::mlir::topt::kernel::KernelOp"> {
+  let summary = "Internal: joins a loop of open size to the loop around it";
+  let description = [{
+    A tile cannot be known to hold the whole of an open loop, so a schedule could
+    not join the two as it does static ones. A batch of sequences is then one
+    loop over rows.
   }];
 }
 

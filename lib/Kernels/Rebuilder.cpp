@@ -31,10 +31,10 @@ Scalar Rebuilder::materialize(const IndexExpr &expr) {
 // Sums run from the outer loops inwards and add their constant last, so that
 // neighbouring accesses share most of the work and the rest can be hoisted.
 Scalar Rebuilder::compute(const IndexExpr &expr) {
-  if (std::optional<int64_t> constant = expr.getConstant())
-    return index(*constant);
+  if (std::optional<Size> size = expr.getSize())
+    return wrap(emitSize(*this, getLoc(), *size));
   IndexExpr::Term term = expr.getTerms().back();
-  IndexExpr last = expr.getOffset() ? expr.getOffset() : IndexExpr(term);
+  IndexExpr last = expr.getOffset() != 0 ? expr.getOffset() : IndexExpr(term);
   if (last != expr) {
     Scalar rest = materialize(expr - last);
     return wrap(arith::AddIOp::create(*this, rest, materialize(last)));
@@ -49,12 +49,14 @@ Scalar Rebuilder::compute(const IndexExpr &expr) {
     return wrap(atom.value);
   Scalar dividend = materialize(atom.dividend);
   Scalar divisor = materialize(atom.divisor);
-  if (atom.range.isBounded())
+  if (atom.range.low >= 0)
     return wrap(arith::DivUIOp::create(*this, dividend, divisor));
   return wrap(arith::FloorDivSIOp::create(*this, dividend, divisor));
 }
 
 IndexExpr Rebuilder::getMinimum(const IndexExpr &lhs, const IndexExpr &rhs) {
+  if (lhs.getSize() && rhs.getSize())
+    return Size::min(lhs.getOffset(), rhs.getOffset());
   if (algebra.decide(arith::CmpIPredicate::sle, lhs, rhs).value_or(false))
     return lhs;
   if (algebra.decide(arith::CmpIPredicate::sge, lhs, rhs).value_or(false))
@@ -65,10 +67,10 @@ IndexExpr Rebuilder::getMinimum(const IndexExpr &lhs, const IndexExpr &rhs) {
                          range);
 }
 
-Point Rebuilder::declareLoops(ValueRange indices, ArrayRef<int64_t> shape) {
+Point Rebuilder::declareLoops(ValueRange indices, ArrayRef<Size> shape) {
   Point point;
   for (auto [index, extent] : llvm::zip_equal(indices, shape))
-    point.push_back(algebra.declare(index, Interval::below(extent)));
+    point.push_back(algebra.declare(index, Bounds::below(extent)));
   return point;
 }
 
@@ -216,8 +218,9 @@ void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
           !loop.getUnsignedCmp())
         algebra.declare(
             target->getArgument(0),
-            {algebra.getRange(getIndex(loop.getLowerBound(), frame)).low,
-             algebra.getRange(getIndex(loop.getUpperBound(), frame)).high - 1});
+            {algebra.getBounds(getIndex(loop.getLowerBound(), frame)).low,
+             algebra.getBounds(getIndex(loop.getUpperBound(), frame)).high -
+                 1});
       emitOps(block, frame);
       copy(block.getTerminator(), frame);
     }
@@ -226,12 +229,11 @@ void Rebuilder::copyRegions(Operation *op, Operation *copied, Frame &frame) {
 
 void StageEmitter::placeTile(Value result, Placement memory,
                              const StageInfo &stage, ArrayRef<IndexExpr> origin,
-                             ArrayRef<int64_t> sizes) {
-  SmallVector<int64_t> shape(stage.getShape());
+                             ArrayRef<Size> sizes) {
+  Extents shape(stage.getParallelExtents());
   llvm::copy(sizes, shape.begin());
-  for (auto [begin, from, to] :
-       llvm::zip(origin, computeSuffixProduct(stage.getShape()),
-                 computeSuffixProduct(shape))) {
+  for (auto [begin, from, to] : llvm::zip(
+           origin, getStrides(stage.getParallelExtents()), getStrides(shape))) {
     memory.offset += begin * -to;
     memory.corrections.push_back(to - from);
   }

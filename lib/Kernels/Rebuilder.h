@@ -39,7 +39,7 @@ public:
     return getMinimum(lhs * -1, rhs * -1) * -1;
   }
   /// The indices of new loops, given their block arguments.
-  Point declareLoops(ValueRange indices, ArrayRef<int64_t> shape);
+  Point declareLoops(ValueRange indices, ArrayRef<Size> shape);
 
   IndexAlgebra algebra;
 
@@ -80,8 +80,8 @@ struct Placement {
   /// A position is multiplied by `stride`. It then moves by `offset`, and by
   /// `corrections` for each step of the loops that a kernel's stages share.
   IndexExpr offset;
-  int64_t stride = 1;
-  SmallVector<int64_t, 4> corrections;
+  Size stride = 1;
+  Extents corrections;
 };
 
 /// Emits stages on buffers. The schedules of each target build on it.
@@ -98,7 +98,7 @@ public:
   /// Keeps in `memory` only the tile of `result` that spans `sizes` from
   /// `origin` in the first loops of `stage`.
   void placeTile(Value result, Placement memory, const StageInfo &stage,
-                 ArrayRef<IndexExpr> origin, ArrayRef<int64_t> sizes);
+                 ArrayRef<IndexExpr> origin, ArrayRef<Size> sizes);
   Placement getPlacement(Value array) const { return placements.at(array); }
   /// The placement at `point`, which needs no corrections.
   Placement locate(Value array) const;
@@ -112,7 +112,7 @@ protected:
   /// Of a `memref.load` or a `memref.store`, in row-major order.
   IndexExpr getPosition(auto access, Frame &frame) {
     return linearize(getPoint(access.getIndices(), frame),
-                     access.getMemRefType().getShape());
+                     getExtents(access.getMemRefType()));
   }
 
 private:

@@ -2,6 +2,7 @@ topt_add_library(TensorOptSupport
   Emitter.cpp
   Failure.cpp
   FatalErrors.cpp
-  IndexExpr.cpp
   Scalar.cpp
+  Size.cpp
+  SizeBounds.cpp
   Stop.cpp)

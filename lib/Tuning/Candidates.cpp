@@ -34,7 +34,7 @@ class Neighbours {
 public:
   Neighbours(kernel::KernelOp kernel, ScheduleAttr start, const CpuModel &model)
       : b(kernel), start(start), model(model),
-        loops(kernel.getCutLoops(start.getSplitsTerms())) {
+        loops(getUsual(kernel.getCutLoops(start.getSplitsTerms()))) {
     varyTiles();
     for (auto [op, own] : llvm::zip(kernel.getStages(), start.getStages())) {
       StageInfo stage(op);
@@ -51,6 +51,8 @@ private:
   /// The larger and the smaller neighbour of `size`, from 1 to `most`.
   static Sizes getSteps(int64_t size, int64_t most) {
     Sizes steps;
+    if (size == ScheduleAttr::kAtCall)
+      return steps;
     if (size < most)
       steps.push_back(std::min(2 * size, most));
     if (size > 1)
@@ -78,7 +80,8 @@ private:
       count = std::min(count, llvm::divideCeilSigned(extent, granule));
     found.push_back(b.getAttr<ScheduleAttr>(
         wrap(fields.pieces), wrap(fields.granules), fields.tilesPerTask,
-        start.getSplitsTerms(), b.getArrayAttr(fields.stages)));
+        start.getSplitsTerms(), b.getArrayAttr(fields.stages),
+        start.getLeastSizes(), start.getTileBytes()));
   }
   void addStage(Attribute stage) {
     add([&](TileFields &fields) { fields.stages[position] = stage; });
@@ -233,7 +236,7 @@ private:
   Builder b;
   ScheduleAttr start;
   const CpuModel &model;
-  ArrayRef<int64_t> loops;
+  Sizes loops;
   /// Of the stage that is being varied.
   size_t position = 0;
 };

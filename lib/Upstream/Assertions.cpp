@@ -1,5 +1,6 @@
 //===- Assertions.cpp - cf.assert fails the call --------------------------===//
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Upstream/Steps.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -57,6 +58,24 @@ static bool hasIndependentPoints(linalg::LinalgOp nest) {
          });
 }
 
+/// Whether `condition` is arithmetic on constants and on some `tensor.dim`.
+static bool isOnSizes(Value condition) {
+  SetVector<Value> parts;
+  parts.insert(condition);
+  bool hasSize = false;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    Operation *op = parts[i].getDefiningOp();
+    if (isa_and_present<tensor::DimOp>(op))
+      hasSize = true;
+    else if (op && parts[i].getType().isIntOrIndex() &&
+             isa<arith::ArithDialect, affine::AffineDialect>(op->getDialect()))
+      parts.insert_range(op->getOperands());
+    else
+      return false;
+  }
+  return hasSize;
+}
+
 void upstream::lowerAssertions(func::FuncOp function) {
   SmallVector<cf::AssertOp> assertions;
   function.walk([&](cf::AssertOp op) { assertions.push_back(op); });
@@ -66,6 +85,12 @@ void upstream::lowerAssertions(func::FuncOp function) {
       if (isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(up))
         outermost = up;
     ImplicitLocOpBuilder b(op.getLoc(), outermost);
+    // Checked before the call, it also tells which sizes are the same.
+    if (op->getParentOp() == function && isOnSizes(op.getArg())) {
+      kernel::RequireOp::create(b, op.getArg(), op.getMsg(), ValueRange());
+      op.erase();
+      continue;
+    }
     auto nest = dyn_cast<linalg::LinalgOp>(op->getParentOp());
     Value holds;
     if (outermost == op)

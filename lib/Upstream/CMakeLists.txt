@@ -11,4 +11,4 @@ topt_add_library(TensorOptUpstream WITH_OPS
   RaiseProducts.cpp
   RaiseScalarOps.cpp
   SeparateInits.cpp
-  LINK TensorOptImport TensorOptTransforms)
+  LINK TensorOptKernelDialect TensorOptImport TensorOptTransforms)

@@ -1,5 +1,6 @@
 //===- Prepare.cpp - The steps that an upstream program takes first -------===//
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Import/Importer.h"
 #include "Import/UpstreamSizes.h"
 #include "Support/DeadCode.h"
@@ -65,10 +66,10 @@ struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<ToptDialect, affine::AffineDialect, arith::ArithDialect,
-                complex::ComplexDialect, linalg::LinalgDialect,
-                math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
+    registry.insert<ToptDialect, kernel::KernelDialect, affine::AffineDialect,
+                    arith::ArithDialect, complex::ComplexDialect,
+                    linalg::LinalgDialect, math::MathDialect, scf::SCFDialect,
+                    tensor::TensorDialect>();
     upstream::addTosaDependencies(registry);
   }
 

@@ -12,4 +12,5 @@ topt_add_tool(unit-tests
   PipelinesTest.cpp
   RuntimeTest.cpp
   SimulatorTest.cpp
+  SizeTest.cpp
   LINK TensorOptFormats GTest::gmock_main)

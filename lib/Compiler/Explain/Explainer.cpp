@@ -84,10 +84,10 @@ std::string Explainer::StepReader::use(Value buffer) {
   auto [entry, isNew] = temporaries.try_emplace(view, temporaries.size());
   if (isNew)
     report.temporaries.push_back(
-        {formatv("{0}x{1}", view.getType().getNumElements(),
+        {formatv("{0}x{1}", formatExtents(getExtents(view.getType())),
                  view.getType().getElementType()),
-         getConstantIntValue(view.getByteShift()).value_or(0),
-         getByteSize(view.getType()), step});
+         getSize(view.getByteShift())->getEstimate(),
+         countBytes(view.getType()).getEstimate(), step});
   report.temporaries[entry->second].lastStep = step;
   return "t" + std::to_string(entry->second);
 }
@@ -105,21 +105,24 @@ static std::string describeStage(const StageInfo &stage) {
                      : stage.getProduct()                    ? "product"
                      : stage.getReduced().empty()            ? "map"
                                                              : "reduction";
-  std::string text = kind + (" " + formatSizes(stage.getShape()));
+  std::string text = kind + (" " + formatExtents(stage.getParallelExtents()));
   if (!stage.getReduced().empty())
-    text += " over " + formatSizes(stage.getReduced());
+    text += " over " + formatExtents(stage.getReducedExtents());
   if (!stage.getBounds().empty())
     text += formatv(" ({0:P0} needed)", stage.getDensity());
   return text;
 }
 
 static std::string describeTiles(KernelOp kernel) {
-  cpu::Tiling tiling = cpu::Tiling::of(kernel);
+  auto tiling = cpu::CallTiling::of(kernel, analyzeStages(kernel));
+  int64_t tasks = tiling.countTasks().getEstimate();
+  const char *when =
+      tiling.countTasks().isOpen() ? ", at the estimated sizes" : "";
   if (kernel.getScheduleAttr().getSplitsTerms())
-    return formatv("tasks: {0}, each with a part of the terms",
-                   tiling.countTasks());
-  return formatv("tiles: {0} of {1}; tasks: {2}", tiling.countTiles(),
-                 formatSizes(tiling.getMaxSizes()), tiling.countTasks());
+    return formatv("tasks: {0}, each with a part of the terms{1}", tasks, when);
+  return formatv("tiles: {0} of {1}; tasks: {2}{3}",
+                 tiling.countTiles().getEstimate(),
+                 formatSizes(getUsual(tiling.maxSizes)), tasks, when);
 }
 
 static std::string describeProduct(kernel::StageOp stage,
@@ -221,12 +224,12 @@ void Explainer::StepReader::read(Block &block, unsigned depth) {
 
   for (Operation &op : block.without_terminator()) {
     if (auto arena = dyn_cast<memref::AllocOp>(op)) {
-      report.arenaBytes = getByteSize(arena.getType());
+      report.arenaBytes = countBytes(arena.getType()).getEstimate();
       continue;
     }
     if (!holdsStep(op)) {
       if (!isa<memref::ViewOp, memref::ReinterpretCastOp, memref::GetGlobalOp,
-               arith::ConstantOp>(op))
+               arith::ConstantOp, kernel::SizeOp>(op))
         op.walk([&](Operation *inner) { scalars.push_back(inner); });
       continue;
     }
@@ -242,7 +245,7 @@ void Explainer::StepReader::read(Block &block, unsigned depth) {
     } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
       std::string source = use(copy.getSource());
       step.title = "copy " + source + " -> " + use(copy.getTarget());
-      step.bytes = 2 * getByteSize(copy.getSource().getType());
+      step.bytes = 2 * countBytes(copy.getSource().getType()).getEstimate();
     } else {
       readControlFlow(&op, depth);
     }

@@ -7,6 +7,8 @@ topt_tablegen(KernelOps.td Dialect/Kernel/KernelAttributes.cpp.inc -gen-attrdef-
 
 topt_add_library(TensorOptKernelDialect
   CpuSchedule.cpp
+  Extents.cpp
+  IndexExpr.cpp
   Kernel.cpp
   KernelOps.cpp
   LapackCall.cpp

@@ -5,14 +5,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Kernel/Extents.h"
 
 namespace mlir::topt::kernel {
 
 static LogicalResult verifyStageSchedule(Operation *op, Attribute schedule) {
   auto stage = dyn_cast<StageOp>(op);
-  size_t rank =
-      (stage ? stage.getShape() : cast<ProcedureOp>(op).getDomain()).size();
+  size_t rank = stage ? stage.getShape().size()
+                      : cast<ProcedureOp>(op).getDomain().size();
   size_t terms = stage ? stage.getReduced().size() : 0;
   auto refuse = [&] { return op->emitOpError("cannot follow its schedule: "); };
   auto hasSizes = [&](StringRef name, ArrayRef<int64_t> sizes, size_t count) {
@@ -75,21 +75,35 @@ LogicalResult ScheduleAttr::verifyOn(Operation *op) const {
        getTilesPerTask() != 1))
     return kernel.emitOpError("can split the terms only of a lone reduction, "
                               "with one tile for each task");
-  ArrayRef<int64_t> loops = kernel.getCutLoops(getSplitsTerms());
+  Extents loops = kernel.getCutLoops(getSplitsTerms());
   ArrayRef<int64_t> pieces = getPieces();
   ArrayRef<int64_t> granules = getGranules();
   if (pieces.size() != loops.size() || granules.size() != loops.size())
-    return kernel.emitOpError("needs pieces and a granule for each of the "
-                              "loops [")
-           << loops << "]";
-  for (auto [extent, granule, count] : llvm::zip(loops, granules, pieces))
+    return kernel.emitOpError(
+               "needs pieces and a granule for each of the loops ")
+           << listSizes(loops);
+  bool isOpen = kernel.hasOpenSizes();
+  for (auto [extent, granule, count] : llvm::zip(loops, granules, pieces)) {
+    if (isOpen && count == kAtCall && granule >= 1 && granule <= INT32_MAX)
+      continue;
+    if (extent.isOpen())
+      return kernel.emitOpError("needs 0 pieces, and a granule from 1 to 2^31, "
+                                "for the open loop of ")
+             << formatSize(extent);
     if (granule < 1 || count < 1 ||
-        count > llvm::divideCeilSigned(extent, granule))
+        count > llvm::divideCeilSigned(extent.getKnown(), granule))
       return kernel.emitOpError("cannot cut a loop of ")
-             << extent << " into " << count << " pieces between multiples of "
-             << granule;
-  if (getTilesPerTask() < 1)
+             << extent.getKnown() << " into " << count
+             << " pieces between multiples of " << granule;
+  }
+  if (getTilesPerTask() < (isOpen ? kAtCall : 1))
     return kernel.emitOpError("needs at least one tile for each task");
+  if (ArrayRef<int64_t> least = getLeastSizes();
+      (!least.empty() && least.size() != loops.size()) || getTileBytes() < 0 ||
+      getTileBytes() > INT32_MAX ||
+      llvm::any_of(least, [](int64_t n) { return n < 1 || n > INT32_MAX; }))
+    return kernel.emitOpError("needs leastSizes for all its loops or for none, "
+                              "and those and tileBytes below 2^31");
   if (!getStages().empty() && getStages().size() != stages.size())
     return kernel.emitOpError("needs a schedule for each of its ")
            << stages.size() << " stages, or for none";

@@ -1,7 +1,7 @@
 //===- Kernel.cpp - Kernels, sequences and their launches -----------------===//
 
-#include "Dialect/Kernel/KernelOps.h"
-#include "Support/IndexExpr.h"
+#include "Dialect/Kernel/Extents.h"
+#include "Dialect/Kernel/IndexExpr.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -33,15 +33,29 @@ SmallVector<Operation *> KernelOp::getStages() {
                                 llvm::IsaPred<StageOp, ProcedureOp>);
 }
 
-static ArrayRef<int64_t> getParallelLoops(Operation *op) {
+static Extents getParallelLoops(Operation *op) {
   auto stage = dyn_cast<StageOp>(op);
-  return stage ? stage.getShape() : cast<ProcedureOp>(op).getDomain();
+  return stage ? Extents(stage.getShape()) : cast<ProcedureOp>(op).getLoops();
 }
 
-ArrayRef<int64_t> KernelOp::getCutLoops(bool splitsTerms) {
+Extents KernelOp::getCutLoops(bool splitsTerms) {
   Operation *first = getStages().front();
-  return splitsTerms ? cast<StageOp>(first).getReduced()
-                     : getParallelLoops(first).take_front(getSharedLoops());
+  return Extents(
+      splitsTerms
+          ? cast<StageOp>(first).getReduced()
+          : ArrayRef(getParallelLoops(first)).take_front(getSharedLoops()));
+}
+
+bool KernelOp::hasOpenSizes() {
+  auto look = [](Operation *op) {
+    auto stage = dyn_cast<StageOp>(op);
+    return isa<SizeOp>(op) || (stage && isOpen(stage.getReduced())) ||
+                   llvm::any_of(op->getResultTypes(), hasOpenSize)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return llvm::any_of(getArgumentTypes(), hasOpenSize) ||
+         getBody().walk(look).wasInterrupted();
 }
 
 static bool isOnScalars(Operation *op) {
@@ -52,24 +66,25 @@ static bool isOnScalars(Operation *op) {
 /// A tile of `producer` holds only what lies at the same `shared` indices.
 static bool staysInTile(IndexAlgebra &algebra, IndexExpr position,
                         ArrayRef<IndexExpr> shared, StageOp producer) {
-  int64_t size =
-      ShapedType::getNumElements(producer.getShape().drop_front(shared.size()));
-  Interval range = algebra.getRange(
-      position -
-      linearize(shared, producer.getShape().take_front(shared.size())) * size);
-  return shared.empty() || (range.low >= 0 && range.high < size);
+  ArrayRef<Size> shape = producer.getShape();
+  Size size = multiplyAll(shape.drop_front(shared.size()));
+  return shared.empty() ||
+         algebra.isBelow(
+             position -
+                 linearize(shared, shape.take_front(shared.size())) * size,
+             size);
 }
 
 /// The schedules move a stage's arrays, and know these ways to reach them.
 static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
-  SmallVector<int64_t> loops(getParallelLoops(stage));
+  Extents loops = getParallelLoops(stage);
   if (auto reduction = dyn_cast<StageOp>(stage))
     llvm::append_range(loops, reduction.getReduced());
   Block &body = stage->getRegion(0).front();
   IndexAlgebra algebra;
   Point point;
   for (auto [index, extent] : llvm::zip(body.getArguments(), loops))
-    point.push_back(algebra.declare(index, Interval::below(extent)));
+    point.push_back(algebra.declare(index, Bounds::below(extent)));
   point.truncate(sharedLoops);
   auto verify = [&](Operation *op) -> WalkResult {
     algebra.follow(op);
@@ -99,7 +114,7 @@ static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
 LogicalResult KernelOp::verifyRegions() {
   for (Type type : getArgumentTypes())
     if (auto tensor = dyn_cast<RankedTensorType>(type);
-        tensor ? !tensor.hasStaticShape() : !type.isIntOrIndexOrFloat())
+        tensor ? hasUnboundSize(tensor) : !type.isIntOrIndexOrFloat())
       return emitOpError(
                  "must take real scalars and tensors of known size, but takes ")
              << type;
@@ -107,14 +122,20 @@ LogicalResult KernelOp::verifyRegions() {
   if (stages.empty() ||
       (stages.size() > 1 && llvm::any_of(stages, llvm::IsaPred<ProcedureOp>)))
     return emitOpError("must hold stages, or one procedure");
-  ArrayRef<int64_t> shared = getCutLoops(/*splitsTerms=*/false);
+  if (auto procedure = dyn_cast<ProcedureOp>(stages.front());
+      procedure && (llvm::any_of(procedure.getResultTypes(), hasUnboundSize) ||
+                    !llvm::all_of(procedure.getSizes(), [](Value size) {
+                      return getSize(size).has_value();
+                    })))
+    return procedure.emitOpError("must have sizes that are known at the call");
+  Extents shared = getCutLoops(/*splitsTerms=*/false);
   for (Operation *stage : stages) {
-    if (ArrayRef<int64_t> loops = getParallelLoops(stage);
+    if (Extents loops = getParallelLoops(stage);
         loops.size() < getSharedLoops() ||
-        loops.take_front(shared.size()) != shared)
+        ArrayRef(loops).take_front(shared.size()) != ArrayRef(shared))
       return stage->emitOpError("must share the first ")
-             << getSharedLoops() << " loops of its kernel, but has [" << loops
-             << "]";
+             << getSharedLoops() << " loops of its kernel, but has "
+             << listSizes(loops);
     if (failed(verifyAccesses(stage, shared.size())))
       return failure();
   }
@@ -168,15 +189,14 @@ LogicalResult SequenceOp::verifyRegions() {
 /// boolean and two reals for each complex number.
 static bool canHold(Type actual, Type formal) {
   auto buffer = dyn_cast<MemRefType>(actual);
-  if (!buffer || !buffer.hasStaticShape() || buffer.getRank() != 1)
+  if (!buffer || hasUnboundSize(buffer) || buffer.getRank() != 1)
     return actual == formal && !isa<ShapedType>(formal);
   auto tensor = dyn_cast<ShapedType>(formal);
-  int64_t count =
-      tensor && tensor.hasStaticShape() ? tensor.getNumElements() : 1;
+  Size count = tensor && !hasUnboundSize(tensor) ? countElements(tensor) : 1;
   Type element = getElementTypeOrSelf(formal);
   if (auto complex = dyn_cast<ComplexType>(element))
-    std::tie(element, count) = std::pair(complex.getElementType(), 2 * count);
-  return buffer.getNumElements() == count &&
+    std::tie(element, count) = std::pair(complex.getElementType(), count * 2);
+  return countElements(buffer) == count &&
          (buffer.getElementType() == element ||
           (element.isInteger(1) && buffer.getElementType().isInteger(8)) ||
           (formal.isIndex() && buffer.getElementType().isInteger(64)));

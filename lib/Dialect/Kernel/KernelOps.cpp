@@ -1,6 +1,7 @@
 //===- KernelOps.cpp - The internal topt_kernel dialect -------------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Kernel/Extents.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
@@ -9,7 +10,24 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
+using namespace mlir::topt;
 using namespace mlir::topt::kernel;
+
+struct kernel::detail::ExtentsAttrStorage : AttributeStorage {
+  using KeyTy = ArrayRef<Size>;
+
+  explicit ExtentsAttrStorage(KeyTy sizes) : sizes(sizes) {}
+  bool operator==(KeyTy key) const { return key == ArrayRef(sizes); }
+  static ExtentsAttrStorage *construct(AttributeStorageAllocator &allocator,
+                                       KeyTy key) {
+    return new (allocator.allocate<ExtentsAttrStorage>())
+        ExtentsAttrStorage(key);
+  }
+
+  Extents sizes;
+};
+
+ArrayRef<Size> ExtentsAttr::getSizes() const { return getImpl()->sizes; }
 
 #define GET_ATTRDEF_CLASSES
 #include "Dialect/Kernel/KernelAttributes.cpp.inc"
@@ -33,17 +51,23 @@ static SmallVector<Type> getStageArgumentTypes(MLIRContext *context,
 }
 
 void StageOp::build(OpBuilder &builder, OperationState &state,
-                    TypeRange results, ArrayRef<int64_t> shape,
-                    ArrayRef<int64_t> reduced, ValueRange inits) {
+                    TypeRange results, ArrayRef<Size> shape,
+                    ArrayRef<Size> reduced, ValueRange inits) {
   auto &properties = state.getOrAddProperties<Properties>();
-  properties.shape = builder.getDenseI64ArrayAttr(shape);
-  properties.reduced = builder.getDenseI64ArrayAttr(reduced);
+  properties.shape = builder.getAttr<ExtentsAttr>(shape);
+  properties.reduced = builder.getAttr<ExtentsAttr>(reduced);
   state.addOperands(inits);
   state.addTypes(results);
   Block &body = state.addRegion()->emplaceBlock();
   for (Type type : getStageArgumentTypes(builder.getContext(),
                                          shape.size() + reduced.size(), inits))
     body.addArgument(type, state.location);
+}
+
+Extents StageOp::getLoops() {
+  Extents loops(getShape());
+  llvm::append_range(loops, getReduced());
+  return loops;
 }
 
 /// Fusion repeats the ops of a body or leaves them out, and finds the tensors
@@ -62,14 +86,19 @@ static LogicalResult verifyIsScalarCode(Operation *op) {
 }
 
 LogicalResult StageOp::verifyRegions() {
-  for (ArrayRef<int64_t> loops : {getShape(), getReduced()})
-    if (llvm::any_of(loops, [](int64_t extent) { return extent < 1; }))
-      return emitOpError("loops [") << loops << "] must each run at least once";
+  for (ExtentsAttr loops : {getShapeAttr(), getReducedAttr()})
+    if (llvm::any_of(loops.getSizes(), [](const Size &extent) {
+          return extent.getConstant().value_or(1) < 1;
+        }))
+      return emitOpError("loops ")
+             << listSizes(loops.getSizes()) << " must each run at least once";
   SmallVector<Type> elements;
   for (Type type : getResultTypes()) {
     auto tensor = cast<RankedTensorType>(type);
-    if (tensor.getNumElements() != ShapedType::getNumElements(getShape()))
-      return emitOpError("loops [") << getShape() << "] do not cover " << type;
+    if (hasUnboundSize(tensor) ||
+        countElements(tensor) != multiplyAll(getShape()))
+      return emitOpError("loops ")
+             << listSizes(getShape()) << " do not cover " << type;
     elements.push_back(tensor.getElementType());
   }
   if (isReduction() ? !llvm::equal(getInits().getTypes(), elements)
@@ -89,14 +118,38 @@ LogicalResult StageOp::verifyRegions() {
   return failure(getBody()->walk(verify).wasInterrupted());
 }
 
+LogicalResult ReshapeOp::verify() {
+  auto covers = [](ArrayRef<int64_t> runs, RankedTensorType type) {
+    return !hasUnboundSize(type) && llvm::all_of(runs, [](int64_t n) {
+      return n >= 0 && n <= INT32_MAX;
+    }) && llvm::sum_of(runs) == type.getRank();
+  };
+  if (getSourceRuns().size() != getResultRuns().size() ||
+      !covers(getSourceRuns(), getSource().getType()) ||
+      !covers(getResultRuns(), getType()))
+    return emitOpError(
+        "must cut all dimensions of both types into as many runs");
+  if (Size more =
+          countElements(getType()) - countElements(getSource().getType());
+      !more.isOpen() && more != 0)
+    return emitOpError("must keep the number of elements");
+  return success();
+}
+
+LogicalResult SizeOp::verify() {
+  return getSize().size() == 1 ? success() : emitOpError("must have one size");
+}
+
 static SmallVector<Type> getProcedureArgumentTypes(MLIRContext *context,
                                                    size_t rank,
                                                    TypeRange results) {
   SmallVector<Type> types(rank, IndexType::get(context));
   for (Type result : results) {
     auto tensor = cast<RankedTensorType>(result);
-    types.push_back(
-        MemRefType::get(tensor.getShape(), tensor.getElementType()));
+    Type element = tensor.getElementType();
+    types.push_back(hasUnboundSize(tensor)
+                        ? MemRefType::get(tensor.getShape(), element)
+                        : getMemRefType(getExtents(tensor), element));
   }
   return types;
 }
@@ -115,6 +168,14 @@ void ProcedureOp::build(OpBuilder &builder, OperationState &state,
   for (Type type : getProcedureArgumentTypes(builder.getContext(),
                                              domain.size(), inits.getTypes()))
     body.addArgument(type, state.location);
+}
+
+Extents ProcedureOp::getLoops() {
+  Extents loops;
+  auto open = getSizes().begin();
+  for (int64_t size : getDomain())
+    loops.push_back(ShapedType::isStatic(size) ? size : *getSize(*open++));
+  return loops;
 }
 
 LogicalResult ProcedureOp::verifyRegions() {

@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_DIALECT_KERNEL_KERNELOPS_H
 #define TENSOROPT_DIALECT_KERNEL_KERNELOPS_H
 
+#include "Support/Size.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -13,6 +15,10 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "Dialect/Kernel/KernelDialect.h.inc"
+
+namespace mlir::topt::kernel::detail {
+struct ExtentsAttrStorage;
+} // namespace mlir::topt::kernel::detail
 
 #define GET_ATTRDEF_CLASSES
 #include "Dialect/Kernel/KernelAttributes.h.inc"

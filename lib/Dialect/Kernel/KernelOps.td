@@ -4,6 +4,7 @@
 #define TENSOROPT_DIALECT_KERNEL_KERNELOPS_TD
 
 include "Dialect/Kernel/CpuSchedule.td"
+include "Dialect/Kernel/Extents.td"
 include "Dialect/Kernel/GpuSchedule.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
@@ -35,11 +36,11 @@ def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
     }
     ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$shape,
-                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$reduced,
+  let arguments = (ins Kernel_ExtentsAttr:$shape,
+                       DefaultValuedAttr<Kernel_ExtentsAttr, "{}">:$reduced,
                        Variadic<AnyType>:$inits,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$panel_width);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $shape (`reduce` $reduced `inits` `(` $inits^ `:` type($inits) `)`)?
@@ -48,11 +49,13 @@ def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
   let skipDefaultBuilders = 1;
   let builders = [
     OpBuilder<(ins "::mlir::TypeRange":$results,
-                   "::llvm::ArrayRef<int64_t>":$shape,
-                   CArg<"::llvm::ArrayRef<int64_t>", "{}">:$reduced,
+                   "::llvm::ArrayRef<Size>":$shape,
+                   CArg<"::llvm::ArrayRef<Size>", "{}">:$reduced,
                    CArg<"::mlir::ValueRange", "{}">:$inits)>
   ];
   let extraClassDeclaration = [{
+    /// Those of `shape`, then those of `reduced`.
+    Extents getLoops();
     bool isReduction() { return !getInits().empty(); }
     Block::BlockArgListType getIndices() {
       return getBody()->getArguments().drop_back(getInits().size());
@@ -80,9 +83,49 @@ def Kernel_ReadOp : Kernel_Op<"read", [
     %x = topt_kernel.read %input[%position] : tensor<8x100xf32>
     ```
   }];
-  let arguments = (ins AnyStaticShapeTensor:$source, Index:$position);
+  let arguments = (ins AnyRankedTensor:$source, Index:$position);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
+}
+
+def Kernel_ReshapeOp : Kernel_Op<"reshape", [
+    Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "The same elements, in row-major order, under another type";
+  let description = [{
+    The dimensions of the two types are cut into as many runs, of the lengths
+    given, and each run has as many elements as its partner. Open sizes need
+    only be equal at the call, so upstream's ops could not verify this.
+
+    ```mlir
+    %y = topt_kernel.reshape %x [2, 1] to [1, 1] : tensor<2x3x4xf32> -> tensor<6x4xf32>
+    ```
+  }];
+  let arguments = (ins AnyRankedTensor:$source, DenseI64ArrayAttr:$source_runs,
+                       DenseI64ArrayAttr:$result_runs);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $source $source_runs `to` $result_runs attr-dict `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_SizeOp : Kernel_Op<"size", [Pure]> {
+  let summary = "An index that follows from the sizes of a call's arguments";
+  let description = [{
+    Like a constant, it may stand in any function or kernel. All are computed
+    once, and checked, before the call starts.
+
+    ```mlir
+    %rows = topt_kernel.size [s0<4> * s1<128>]
+    ```
+  }];
+  let arguments = (ins Kernel_ExtentsAttr:$size);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$size attr-dict";
+  let extraClassDeclaration = [{
+    const Size &getValue() { return getSize().front(); }
+  }];
+  let hasVerifier = 1;
 }
 
 def Kernel_NeededIfOp : Kernel_Op<"needed_if"> {
@@ -151,6 +194,8 @@ def Kernel_ProcedureOp : Kernel_Op<"procedure", [
     Block::BlockArgListType getIndices() {
       return getBody()->getArguments().take_front(getDomain().size());
     }
+    /// The domain, once each of `sizes` is a `topt_kernel.size`.
+    Extents getLoops();
     Block::BlockArgListType getOutputs() {
       return getBody()->getArguments().drop_front(getDomain().size());
     }
@@ -239,7 +284,9 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [
     ::llvm::SmallVector<::mlir::Operation *> getStages();
     ::mlir::OperandRange getReturned() { return front().back().getOperands(); }
     /// The extents of the loops that a schedule cuts.
-    ::llvm::ArrayRef<int64_t> getCutLoops(bool splitsTerms);
+    Extents getCutLoops(bool splitsTerms);
+    /// Whether any of its sizes is known only at the call.
+    bool hasOpenSizes();
 
     ::mlir::Region *getCallableRegion() { return &getBody(); }
     ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
@@ -278,7 +325,7 @@ def Kernel_LaunchOp : Kernel_Op<"launch", [
     ```
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<AnyType>:$inputs);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{
     $kernel `(` $inputs `)` attr-dict `:` functional-type($inputs, $results)
   }];

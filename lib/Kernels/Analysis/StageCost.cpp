@@ -14,7 +14,13 @@ double topt::estimateTripCount(Operation *op) {
   constexpr double kGuess = 64;
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     std::optional<APInt> count = loop.getStaticTripCount();
-    return count ? count->roundToDouble() : kGuess;
+    if (count)
+      return count->roundToDouble();
+    std::optional<Size> begin = getSize(loop.getLowerBound());
+    std::optional<Size> end = getSize(loop.getUpperBound());
+    return begin && end && isOneInteger(loop.getStep())
+               ? double((*end - *begin).getUsual())
+               : kGuess;
   }
   return isa<scf::WhileOp>(op) ? kGuess : 1;
 }
@@ -22,8 +28,8 @@ double topt::estimateTripCount(Operation *op) {
 double topt::estimateCost(Operation *op) {
   if (op->hasTrait<OpTrait::ConstantLike>() ||
       op->hasTrait<OpTrait::IsTerminator>() ||
-      isa<arith::BitcastOp, complex::CreateOp, complex::ReOp, complex::ImOp>(
-          op))
+      isa<kernel::SizeOp, arith::BitcastOp, complex::CreateOp, complex::ReOp,
+          complex::ImOp>(op))
     return 0;
   if (isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, complex::MulOp>(op))
     return 6;
@@ -131,8 +137,8 @@ double topt::countBytesMoved(KernelOp kernel) {
 
   double bytes = 0;
   for (auto [value, count] : touched)
-    if (int64_t size = cast<ShapedType>(value.getType()).getNumElements())
-      bytes += double(getByteSize(value.getType())) *
+    if (int64_t size = countElements(value.getType()).getUsual())
+      bytes += double(countBytes(value.getType()).getUsual()) *
                std::min(count / double(size), 1.0);
   return bytes;
 }

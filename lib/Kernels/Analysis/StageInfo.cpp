@@ -21,9 +21,8 @@ std::vector<StageInfo> topt::analyzeStages(KernelOp kernel) {
 }
 
 Value topt::stripReshapes(Value tensor) {
-  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
-      tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
+  while (auto reshape = tensor.getDefiningOp<kernel::ReshapeOp>())
+    tensor = reshape.getSource();
   return tensor;
 }
 
@@ -43,16 +42,32 @@ static unsigned getBits(Type type) {
   return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
 }
 
+void Access::setStrides(ArrayRef<Size> exact) {
+  constexpr int64_t kLong = 64;
+  exactStrides.assign(exact.begin(), exact.end());
+  strides = llvm::map_to_vector<4>(exact, [](const Size &stride) {
+    int64_t estimate = stride.getEstimate();
+    return !stride.isOpen() || std::abs(estimate) > kLong ? estimate : kLong;
+  });
+}
+
+Size StageInfo::getVolume() const {
+  Size volume = multiplyAll(extents);
+  if (isa<kernel::ProcedureOp>(op) && hasInnerLoops)
+    for (Type type : op->getResultTypes())
+      if (Size count = countElements(type); count.isOpen())
+        volume = Size::max(volume, count);
+  return volume;
+}
+
 StageInfo::StageInfo(Operation *op) : op(op) {
   auto stage = dyn_cast<kernel::StageOp>(op);
-  llvm::append_range(loops, stage ? stage.getShape()
-                                  : cast<kernel::ProcedureOp>(op).getDomain());
-  rank = loops.size();
-  if (stage)
-    llvm::append_range(loops, stage.getReduced());
-  for (auto [loop, extent] : llvm::enumerate(loops)) {
+  extents = stage ? stage.getLoops() : cast<kernel::ProcedureOp>(op).getLoops();
+  loops = getUsual(extents);
+  rank = stage ? stage.getShape().size() : loops.size();
+  for (auto [loop, extent] : llvm::enumerate(extents)) {
     Value index = getBody().getArgument(loop);
-    point.push_back(algebra.declare(index, Interval::below(extent)));
+    point.push_back(algebra.declare(index, Bounds::below(extent)));
     dependences[index] = extent == 1 ? 0 : loopBit(loop);
   }
   for (Type type : op->getResultTypes())
@@ -146,24 +161,23 @@ void StageInfo::visitAccess(Operation *inner, Value source, ValueRange at,
   Point where = llvm::map_to_vector<4>(
       at, [&](Value value) { return algebra.of(value); });
   Access &access = accesses.emplace_back();
-  access = {
-      .op = inner,
-      .source = source,
-      .position =
-          isa<kernel::ReadOp>(inner)
-              ? where[0]
-              : linearize(where, cast<ShapedType>(source.getType()).getShape()),
-      .strides = SmallVector<int64_t, 4>(loops.size()),
-      .repeats = repeats,
-      .isConditional = isConditional};
-  access.irregular = getFactors(access.position, access.strides);
+  access = {.op = inner,
+            .source = source,
+            .position = isa<kernel::ReadOp>(inner)
+                            ? where[0]
+                            : linearize(where, topt::getExtents(source)),
+            .repeats = repeats,
+            .isConditional = isConditional};
+  Extents strides(loops.size());
+  access.irregular = getFactors(access.position, strides);
+  access.setStrides(strides);
   exposed |= access.irregular;
 }
 
 LoopSet StageInfo::getFactors(const IndexExpr &expr,
-                              MutableArrayRef<int64_t> factors) const {
+                              MutableArrayRef<Size> factors) const {
   LoopSet irregular = 0;
-  for (auto [atom, factor] : expr.getTerms()) {
+  for (const auto &[atom, factor] : expr.getTerms()) {
     auto index =
         dyn_cast_if_present<BlockArgument>(algebra.getAtom(atom).value);
     if (index && index.getOwner() == &getBody() &&
@@ -177,11 +191,14 @@ LoopSet StageInfo::getFactors(const IndexExpr &expr,
 
 void StageInfo::visitBound(Value slack) {
   IndexExpr rest = algebra.of(slack);
-  Bound bound{slack, SmallVector<int64_t, 4>(loops.size())};
+  Extents factors(loops.size());
   // Ignoring a bound is always right.
-  if (getFactors(rest, bound.factors) != 0 ||
-      llvm::any_of(bound.factors, [](int64_t f) { return std::abs(f) > 1; }))
+  if (isOpen() || getFactors(rest, factors) != 0 ||
+      llvm::any_of(factors, [](const Size &f) {
+        return f.isOpen() || std::abs(f.getKnown()) > 1;
+      }))
     return;
+  Bound bound{slack, SmallVector<int64_t, 4>(getUsual(factors))};
   for (auto [index, factor] : llvm::zip(point, bound.factors))
     rest += index * -factor;
   bound.offset = rest.getConstant();
@@ -241,19 +258,17 @@ double StageInfo::countPoints(LoopSet set) const {
 
 bool StageInfo::isInPlace(const Access &access) const {
   return access.position ==
-         linearize(ArrayRef(point).take_front(rank), getShape());
+         linearize(ArrayRef(point).take_front(rank), getParallelExtents());
 }
 
 size_t StageInfo::countSharedLoops(const Access &access,
-                                   ArrayRef<int64_t> producer) const {
-  SmallVector<int64_t> strides = computeSuffixProduct(producer);
+                                   ArrayRef<Size> producer) const {
   IndexExpr rest = access.position;
   size_t shared = 0;
   for (auto [extent, other, stride] :
-       llvm::zip(getShape(), producer, strides)) {
+       llvm::zip(getParallelExtents(), producer, getStrides(producer))) {
     rest = rest - point[shared] * stride;
-    Interval range = algebra.getRange(rest);
-    if (extent != other || range.low < 0 || range.high >= stride)
+    if (extent != other || !algebra.isBelow(rest, stride))
       break;
     ++shared;
   }

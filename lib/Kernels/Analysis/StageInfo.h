@@ -3,10 +3,10 @@
 #ifndef TENSOROPT_KERNELS_ANALYSIS_STAGEINFO_H
 #define TENSOROPT_KERNELS_ANALYSIS_STAGEINFO_H
 
-#include "Dialect/Kernel/KernelOps.h"
+#include "Dialect/Kernel/Extents.h"
+#include "Dialect/Kernel/IndexExpr.h"
 #include "Dialect/Marks.h"
 #include "Dialect/Roundings.h"
-#include "Support/IndexExpr.h"
 
 namespace mlir::topt {
 
@@ -20,11 +20,15 @@ struct Access {
   Value source;
   IndexExpr position;
   /// How far one step of each loop moves the position, unless it is irregular.
+  SmallVector<Size, 2> exactStrides;
+  /// The same for choosing a schedule: an open stride is a long one.
   SmallVector<int64_t, 4> strides;
   LoopSet irregular = 0;
   /// How often it runs for each point, counting loops inside the body.
   double repeats = 1;
   bool isConditional = false;
+
+  void setStrides(ArrayRef<Size> exact);
 };
 
 /// A result of the form `accumulator op contribution`, for an op that may be
@@ -64,6 +68,19 @@ public:
   Block &getBody() const { return op->getRegion(0).front(); }
 
   /// The parallel loops, then the reduction loops.
+  ArrayRef<Size> getExtents() const { return extents; }
+  ArrayRef<Size> getParallelExtents() const {
+    return getExtents().take_front(rank);
+  }
+  ArrayRef<Size> getReducedExtents() const {
+    return getExtents().drop_front(rank);
+  }
+  /// What its work grows with: its points, or what a procedure writes.
+  Size getVolume() const;
+  bool isOpen() const { return getVolume().isOpen() || topt::isOpen(extents); }
+
+  // What a schedule is chosen by. An open loop counts as its estimate here.
+
   ArrayRef<int64_t> getLoops() const { return loops; }
   ArrayRef<int64_t> getShape() const { return getLoops().take_front(rank); }
   ArrayRef<int64_t> getReduced() const { return getLoops().drop_front(rank); }
@@ -81,8 +98,7 @@ public:
   bool isInPlace(const Access &access) const;
   /// How many leading loops select the same part of `producer` that it computes
   /// at that point of its own.
-  size_t countSharedLoops(const Access &access,
-                          ArrayRef<int64_t> producer) const;
+  size_t countSharedLoops(const Access &access, ArrayRef<Size> producer) const;
 
   ArrayRef<Bound> getBounds() const { return bounds; }
   LoopSet getBoundedLoops() const;
@@ -118,13 +134,14 @@ private:
   /// Takes `expr` apart into multiples of the loop indices and the loops that
   /// the rest depends on.
   LoopSet getFactors(const IndexExpr &expr,
-                     MutableArrayRef<int64_t> factors) const;
+                     MutableArrayRef<Size> factors) const;
   LoopSet getLoopsOfAtom(unsigned atom) const;
   void findCombiners(kernel::StageOp stage);
   bool hasMark(marks::Mark<UnitAttr> mark) const;
   bool runsBetterAlongTerms(const Product &found) const;
 
   Operation *op;
+  Extents extents;
   SmallVector<int64_t> loops;
   size_t rank = 0;
   IndexAlgebra algebra;

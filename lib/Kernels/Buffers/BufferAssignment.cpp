@@ -91,7 +91,10 @@ void BufferAssignment::borrowResults() {
   // A program may have thousands of results, and of temporaries.
   constexpr size_t kMostLenders = 8;
   constexpr int64_t kLeastBytes = 4096;
-  auto getBytes = [&](BufferId id) { return getByteSize(getBuffer(id).type); };
+  // Buffers of open size take no part.
+  auto getBytes = [&](BufferId id) {
+    return countBytes(getBuffer(id).type).getConstant().value_or(0);
+  };
   auto getElement = [&](BufferId id) {
     return getBufferType(getBuffer(id).type).getElementType();
   };
@@ -176,6 +179,41 @@ private:
   std::map<int64_t, int64_t> gaps;
   std::set<std::pair<int64_t, int64_t>> gapsBySize;
 };
+/// The part of the arena for buffers of open size. Those cannot be packed into
+/// gaps, so each takes a whole slot, which is as large as its largest.
+class Slots {
+public:
+  void allocate(BufferId buffer, const Size &bytes) {
+    auto getWaste = [&](size_t slot) {
+      return std::pair(!sizes[slot].isAtLeast(bytes),
+                       std::abs((sizes[slot] - bytes).getEstimate()));
+    };
+    auto best = std::ranges::min_element(free, {}, getWaste);
+    size_t slot = best == free.end() ? sizes.size() : *best;
+    if (free.erase(slot) == 0)
+      sizes.push_back(bytes);
+    sizes[slot] = Size::max(sizes[slot], bytes);
+    slotOf[buffer] = slot;
+  }
+
+  void release(BufferId buffer) { free.insert(slotOf.at(buffer)); }
+
+  /// Sets the offsets of its buffers, and gives its end.
+  Size place(const Size &begin, DenseMap<BufferId, Size> &offsets) const {
+    Extents starts{begin};
+    for (const Size &bytes : sizes)
+      starts.push_back(starts.back() + bytes.alignTo(TOPT_WORKSPACE_ALIGNMENT));
+    for (auto [buffer, slot] : slotOf)
+      offsets[buffer] = starts[slot];
+    return starts.back();
+  }
+
+private:
+  Extents sizes;
+  std::set<size_t> free;
+  DenseMap<BufferId, size_t> slotOf;
+};
+
 } // namespace
 
 void BufferAssignment::placeInArena() {
@@ -196,16 +234,25 @@ void BufferAssignment::placeInArena() {
   llvm::sort(events);
 
   Arena arena;
+  Slots slots;
   for (const Event &event : events) {
-    int64_t bytes = getByteSize(traced.buffers[event.buffer].type);
+    Size size = countBytes(traced.buffers[event.buffer].type);
+    if (size.isOpen()) {
+      if (event.isEnd)
+        slots.release(event.buffer);
+      else
+        slots.allocate(event.buffer, size);
+      continue;
+    }
+    int64_t bytes = size.getKnown();
     if (bytes > kAddressSpace || arena.end > kAddressSpace)
       return;
     bytes =
         static_cast<int64_t>(llvm::alignTo(bytes, TOPT_WORKSPACE_ALIGNMENT));
     if (event.isEnd)
-      arena.release(offsets.at(event.buffer), bytes);
+      arena.release(offsets.at(event.buffer).getKnown(), bytes);
     else
       offsets[event.buffer] = bytes == 0 ? 0 : arena.allocate(bytes);
   }
-  arenaBytes = arena.end;
+  arenaBytes = slots.place(arena.end, offsets);
 }

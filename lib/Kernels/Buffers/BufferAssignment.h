@@ -4,6 +4,7 @@
 #define TENSOROPT_KERNELS_BUFFERS_BUFFERASSIGNMENT_H
 
 #include "Kernels/Buffers/Lifetimes.h"
+#include "Support/Size.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
@@ -33,9 +34,9 @@ public:
     return found == lenders.end() ? std::nullopt : std::optional(found->second);
   }
   /// For any other temporary.
-  int64_t getOffset(BufferId buffer) const { return offsets.at(buffer); }
+  Size getOffset(BufferId buffer) const { return offsets.at(buffer); }
   /// None if the arena is larger than an address space.
-  std::optional<int64_t> getArenaBytes() const { return arenaBytes; }
+  std::optional<Size> getArenaBytes() const { return arenaBytes; }
 
 private:
   bool tryToMerge(BufferId first, BufferId second);
@@ -48,8 +49,8 @@ private:
   Lifetimes traced;
   llvm::IntEqClasses merged;
   DenseMap<BufferId, BufferId> lenders;
-  DenseMap<BufferId, int64_t> offsets;
-  std::optional<int64_t> arenaBytes;
+  DenseMap<BufferId, Size> offsets;
+  std::optional<Size> arenaBytes;
 };
 
 } // namespace mlir::topt

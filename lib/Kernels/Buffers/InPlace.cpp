@@ -37,7 +37,7 @@ SmallVector<unsigned> topt::getOverwritableArguments(KernelOp kernel) {
     auto tensor = dyn_cast<ShapedType>(type);
     isSafe.push_back(tensor &&
                      tensor.getElementType() == written.getElementType() &&
-                     tensor.getNumElements() == written.getNumElements());
+                     countElements(tensor) == countElements(written));
   }
   for (Operation *stage : kernel.getStages()) {
     StageInfo info(stage);

@@ -252,7 +252,7 @@ void Tracer::visitOps(Block &block) {
       visitLoop(&op);
     } else if (op.getNumRegions() != 0) {
       visitBranch(&op);
-    } else if (isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op)) {
+    } else if (isa<kernel::ReshapeOp>(op)) {
       BufferId source = traced.bufferOf.at(op.getOperand(0));
       traced.bufferOf[op.getResult(0)] = source;
     } else {

@@ -41,7 +41,7 @@ public:
       : function(function), assignment(assignment), symbols(symbols),
         e(function.getLoc(), function.getContext()) {}
 
-  void run(int64_t arenaBytes);
+  void run(const Size &arenaBytes);
 
 private:
   Value getMemRef(BufferId id);
@@ -104,10 +104,10 @@ Value Bufferizer::getMemRef(BufferId id) {
                e, type, result, /*offset=*/0, type.getShape(),
                /*strides=*/ArrayRef<int64_t>{1});
   }
-  Value offset = e.index(assignment.getOffset(id));
-  return memRef =
-             memref::ViewOp::create(e, getBufferType(buffer.type),
-                                    arena->getResult(0), offset, ValueRange());
+  MemRefType type = getBufferType(buffer.type);
+  Value offset = emitSize(e, e.getLoc(), assignment.getOffset(id));
+  return memRef = memref::ViewOp::create(e, type, arena->getResult(0), offset,
+                                         emitOpenSizes(e, e.getLoc(), type));
 }
 
 void Bufferizer::emitOnBuffers(Operation *op) {
@@ -169,7 +169,7 @@ void Bufferizer::dropTensors(Operation *op) {
   op->erase();
 }
 
-void Bufferizer::run(int64_t arenaBytes) {
+void Bufferizer::run(const Size &arenaBytes) {
   Block &body = function.front();
   SmallVector<Operation *> ops;
   body.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
@@ -179,13 +179,14 @@ void Bufferizer::run(int64_t arenaBytes) {
                                             function.getResultTypes()))
     body.addArgument(getBufferType(type), function.getLoc());
   e.setInsertionPointToStart(&body);
+  MemRefType bytes = getBufferType(arenaBytes, e.getI8Type());
   arena =
-      memref::AllocOp::create(e, MemRefType::get(arenaBytes, e.getI8Type()));
+      memref::AllocOp::create(e, bytes, emitOpenSizes(e, e.getLoc(), bytes));
 
   for (const BufferCopy &copy : assignment.getCopies()) {
     e.setInsertionPoint(copy.before);
     Value from = getMemRef(copy.from), to = getMemRef(copy.to);
-    if (getByteSize(from.getType()) != 0)
+    if (countBytes(from.getType()) != 0)
       memref::CopyOp::create(e, copy.before->getLoc(), from, to);
   }
   for (Operation *op : ops)
@@ -209,7 +210,8 @@ static bool unrollLoopsThatCopy(const BufferAssignment &assignment) {
   for (const BufferCopy &copy : assignment.getCopies()) {
     auto loop = dyn_cast<scf::ForOp>(copy.before->getParentOp());
     if (loop && isa<scf::YieldOp>(copy.before) && loop.getStaticTripCount() &&
-        getByteSize(assignment.getBuffer(copy.to).type) >= kLeastBytes &&
+        countBytes(assignment.getBuffer(copy.to).type).getUsual() >=
+            kLeastBytes &&
         llvm::hasNItemsOrLess(*loop.getBody(), kMostOps) &&
         llvm::none_of(*loop.getBody(), std::mem_fn(&Operation::getNumRegions)))
       loops.insert(loop);
@@ -227,7 +229,7 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
     for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
                                               function.getResultTypes()))
       if (auto tensor = dyn_cast<TensorType>(type);
-          !tensor || !tensor.hasStaticShape())
+          !tensor || hasUnboundSize(tensor))
         return function.emitError("a compiled function takes and gives only "
                                   "tensors of known size, but this one has ")
                << type;
@@ -258,7 +260,7 @@ struct PlanBuffers : topt::impl::PlanBuffersBase<PlanBuffers> {
     BufferAssignment assignment = assign();
     if (reuse && unrollLoopsThatCopy(assignment))
       assignment = assign();
-    std::optional<int64_t> arenaBytes = assignment.getArenaBytes();
+    std::optional<Size> arenaBytes = assignment.getArenaBytes();
     if (!arenaBytes)
       return function.emitError("needs more memory than can be addressed");
     if (donated.any()) {

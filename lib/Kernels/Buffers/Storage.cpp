@@ -6,24 +6,30 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::topt {
 
-MemRefType getBufferType(int64_t count, Type element) {
+MemRefType getBufferType(const Size &count, Type element) {
   if (auto complex = dyn_cast<ComplexType>(element))
-    return MemRefType::get({2 * count}, complex.getElementType());
+    return getMemRefType(count * 2, complex.getElementType());
   if (element.isInteger(1))
     element = IntegerType::get(element.getContext(), 8);
-  return MemRefType::get({count}, element);
+  return getMemRefType(count, element);
 }
 
 MemRefType getBufferType(Type shaped) {
   auto type = cast<ShapedType>(shaped);
-  return getBufferType(type.getNumElements(), type.getElementType());
+  return getBufferType(countElements(type), type.getElementType());
 }
 
-int64_t getByteSize(Type shaped) {
-  return cast<ShapedType>(shaped).getNumElements() * getElementBytes(shaped);
+Size countBytes(Type shaped) {
+  return countElements(shaped) * getElementBytes(shaped);
+}
+
+Value emitScratch(Emitter &e, MemRefType buffer) {
+  return memref::AllocaOp::create(e, buffer,
+                                  emitOpenSizes(e, e.getLoc(), buffer));
 }
 
 Scalar loadElement(Value buffer, Scalar position, Type element) {

@@ -8,14 +8,21 @@
 #ifndef TENSOROPT_KERNELS_BUFFERS_STORAGE_H
 #define TENSOROPT_KERNELS_BUFFERS_STORAGE_H
 
+#include "Dialect/Kernel/Extents.h"
 #include "Support/Emitter.h"
 
 namespace mlir::topt {
 
-MemRefType getBufferType(int64_t count, Type element);
+MemRefType getBufferType(const Size &count, Type element);
 /// For a tensor, or for a memref of any shape.
 MemRefType getBufferType(Type shaped);
-int64_t getByteSize(Type shaped);
+Size countBytes(Type shaped);
+/// For a type with no open size.
+inline int64_t getByteSize(Type shaped) {
+  return countBytes(shaped).getKnown();
+}
+/// As `Emitter::scratch`, for a buffer of any size.
+Value emitScratch(Emitter &e, MemRefType buffer);
 
 Scalar loadElement(Value buffer, Scalar position, Type element);
 void storeElement(Value buffer, Scalar position, Scalar value);

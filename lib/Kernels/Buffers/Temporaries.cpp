@@ -29,7 +29,7 @@ Temporaries::Temporaries(KernelOp kernel, ArrayRef<StageInfo> stages) {
       if (llvm::is_contained(kernel.getReturned(), result))
         continue;
       MemRefType type =
-          getBufferType(ShapedType::getNumElements(stage.getShape().drop_front(
+          getBufferType(multiplyAll(stage.getParallelExtents().drop_front(
                             kernel.getSharedLoops())),
                         getElementTypeOrSelf(result));
       unsigned slot = 0;
@@ -46,10 +46,10 @@ Temporaries::Temporaries(KernelOp kernel, ArrayRef<StageInfo> stages) {
   }
 }
 
-int64_t Temporaries::getBytes() const {
-  int64_t bytes = 0;
+Size Temporaries::getBytes() const {
+  Size bytes = 0;
   for (MemRefType slot : slots)
-    bytes += getByteSize(slot);
+    bytes += countBytes(slot);
   return bytes;
 }
 

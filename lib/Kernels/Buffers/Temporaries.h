@@ -16,7 +16,7 @@ public:
 
   /// The buffer of each slot, for one point of the shared loops.
   ArrayRef<MemRefType> getSlots() const { return slots; }
-  int64_t getBytes() const;
+  Size getBytes() const;
   std::optional<unsigned> getSlotOf(Value result) const;
 
 private:

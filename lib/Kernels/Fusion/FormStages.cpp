@@ -1,10 +1,11 @@
 //===- FormStages.cpp - From linalg's maps and reductions to stages -------===//
 
+#include "Dialect/Kernel/IndexExpr.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Passes.h"
-#include "Support/IndexExpr.h"
+#include "Kernels/Sizes/Bind.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
@@ -30,10 +31,9 @@ static Replacement replaceBy(ValueRange values) {
 
 static Replacement createMap(Emitter &e, Type type,
                              function_ref<Value(const Scalars &)> element) {
-  if (cast<ShapedType>(type).getNumElements() == 0)
-    return replaceBy(
-        tensor::EmptyOp::create(e, type, ValueRange())->getResults());
-  auto stage = StageOp::create(e, type, cast<ShapedType>(type).getShape());
+  if (countElements(type) == 0)
+    return replaceBy(emitEmpty(e, e.getLoc(), type));
+  auto stage = StageOp::create(e, type, getExtents(type));
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPointToStart(stage.getBody());
   kernel::YieldOp::create(e, element(e.wrapAll(stage.getIndices())));
@@ -47,7 +47,7 @@ static Replacement createMap(Emitter &e, Type type,
 /// The one value that all elements of `tensor` have, or null.
 static Value getUniformElement(Emitter &e, Value tensor) {
   auto type = cast<ShapedType>(tensor.getType());
-  bool isUniform = type.getNumElements() == 1;
+  bool isUniform = countElements(type) == 1;
   if (auto stage = tensor.getDefiningOp<StageOp>();
       stage && !stage.isReduction()) {
     Value element =
@@ -55,6 +55,7 @@ static Value getUniformElement(Emitter &e, Value tensor) {
     if (element.getParentBlock() != stage.getBody())
       return element;
     isUniform |=
+        countElements(type).isAtLeast(1) &&
         llvm::all_of(stage.getIndices(), std::mem_fn(&Value::use_empty));
   }
   return isUniform ? e.read(tensor, Scalars(type.getRank(), e.index(0)))
@@ -62,9 +63,11 @@ static Value getUniformElement(Emitter &e, Value tensor) {
 }
 
 /// Upstream's verifier tries only the first and the last point.
-static LogicalResult checkAccesses(linalg::LinalgOp op,
-                                   ArrayRef<int64_t> loops) {
-  auto ranges = llvm::map_to_vector(loops, Interval::below);
+static LogicalResult checkAccesses(linalg::LinalgOp op, ArrayRef<Size> loops) {
+  // Binding the sizes has made conditions of these.
+  if (llvm::any_of(op->getOperandTypes(), hasOpenSize))
+    return success();
+  auto ranges = llvm::map_to_vector(getUsual(loops), Interval::below);
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
     for (auto [dimension, index, size] :
@@ -100,7 +103,7 @@ static AffineMap getResultMap(linalg::LinalgOp op) {
   bool isWhole = map.isProjectedPermutation(/*allowZeroInResults=*/true);
   for (OpOperand &init : op.getDpsInitsMutable())
     isWhole &= op.getMatchingIndexingMap(&init) == map &&
-               op.getShape(&init) == op.getShape(first);
+               getExtents(init.get()) == getExtents(first->get());
   for (auto [index, size] : llvm::zip(map.getResults(), op.getShape(first)))
     isWhole &= isa<AffineDimExpr>(index) || size == 1;
   return isWhole ? map : AffineMap();
@@ -147,24 +150,39 @@ static Scalars moveBody(Emitter &e, linalg::LinalgOp op, ArrayRef<Value> point,
 
 /// For results with any maps: the plain loops, which update them in place.
 static Replacement formPlainLoops(Emitter &e, linalg::LinalgOp op,
-                                  ArrayRef<int64_t> loops) {
+                                  ArrayRef<Size> loops) {
   auto procedure =
       kernel::ProcedureOp::create(e, ArrayRef<int64_t>(), op.getDpsInits());
   e.setInsertionPointToStart(procedure.getBody());
-  e.loopNest(loops, [&](const Scalars &indices) {
-    SmallVector<Value> point = toValues(indices);
-    SmallVector<Scalars> places;
-    Scalars sofar;
-    for (auto [init, output] :
-         llvm::zip(op.getDpsInitsMutable(), procedure.getOutputs())) {
-      places.push_back(applyMap(e, op.getMatchingIndexingMap(&init), point));
-      sofar.push_back(e.read(output, places.back()));
-    }
-    for (auto [output, place, next] : llvm::zip(procedure.getOutputs(), places,
-                                                moveBody(e, op, point, sofar)))
-      e.write(output, place, next);
-  });
+  SmallVector<Value> point;
+  for (const Size &extent : loops) {
+    auto loop = scf::ForOp::create(e, e.index(0),
+                                   emitSize(e, e.getLoc(), extent), e.index(1));
+    e.setInsertionPointToStart(loop.getBody());
+    point.push_back(loop.getInductionVar());
+  }
+  SmallVector<Scalars> places;
+  Scalars sofar;
+  for (auto [init, output] :
+       llvm::zip(op.getDpsInitsMutable(), procedure.getOutputs())) {
+    places.push_back(applyMap(e, op.getMatchingIndexingMap(&init), point));
+    sofar.push_back(e.read(output, places.back()));
+  }
+  for (auto [output, place, next] :
+       llvm::zip(procedure.getOutputs(), places, moveBody(e, op, point, sofar)))
+    e.write(output, place, next);
   return replaceBy(procedure.getResults());
+}
+
+/// Each has the size of the first dimension that it alone indexes.
+static Extents getLoops(linalg::LinalgOp op) {
+  Extents sizes, loops;
+  for (Value operand : op->getOperands())
+    if (isa<TensorType>(operand.getType()))
+      sizes.append(getExtents(operand));
+  for (AffineExpr source : op.getShapesToLoopsMap().getResults())
+    loops.push_back(sizes[cast<AffineDimExpr>(source).getPosition()]);
+  return loops;
 }
 
 /// The loops of the results come first, in their order. The others are reduced,
@@ -172,7 +190,7 @@ static Replacement formPlainLoops(Emitter &e, linalg::LinalgOp op,
 static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics() || op->getNumResults() == 0)
     return op.emitOpError("must give tensors, and touch no memref");
-  SmallVector<int64_t> loops = op.getStaticLoopRanges();
+  Extents loops = getLoops(op);
   if (llvm::is_contained(loops, 0))
     return replaceBy(op.getDpsInits());
   if (failed(checkInits(op)) || failed(checkAccesses(op, loops)))
@@ -181,7 +199,7 @@ static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
   if (!map)
     return formPlainLoops(e, op, loops);
   SmallVector<size_t> reduced;
-  SmallVector<int64_t> terms;
+  Extents terms;
   for (auto [loop, extent] : llvm::enumerate(loops))
     if (!map.isFunctionOfDim(loop)) {
       reduced.push_back(loop);
@@ -199,7 +217,7 @@ static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
   // A reduction has one init for all elements. Without that, each element of a
   // map loops over its own terms.
   bool foldsInBody = llvm::is_contained(inits, Value());
-  ArrayRef<int64_t> shape = op.getShape(op.getDpsInitOperand(0));
+  Extents shape = getExtents(op.getDpsInits()[0]);
   auto stage = foldsInBody ? StageOp::create(e, op->getResultTypes(), shape)
                            : StageOp::create(e, op->getResultTypes(), shape,
                                              terms, inits);
@@ -221,8 +239,8 @@ static Replacement formStage(Emitter &e, linalg::LinalgOp op) {
       [&](size_t depth, const Scalars &sofar) {
         if (!foldsInBody || depth == reduced.size())
           return moveBody(e, op, point, sofar);
-        return e.foldAll(0, terms[depth], sofar,
-                         [&](Scalar index, const Scalars &carried) {
+        return e.foldAll(0, e.wrap(emitSize(e, e.getLoc(), terms[depth])),
+                         sofar, [&](Scalar index, const Scalars &carried) {
                            point[reduced[depth]] = index;
                            return fold(depth + 1, carried);
                          });
@@ -268,14 +286,17 @@ static Replacement formSlice(Emitter &e, tensor::ExtractSliceOp op) {
 }
 
 static Replacement formUpdate(Emitter &e, tensor::InsertSliceOp op) {
-  ArrayRef<int64_t> sizes = op.getStaticSizes();
+  Extents sizes, whole = getExtents(op.getType());
+  for (OpFoldResult size : op.getMixedSizes())
+    sizes.push_back(isa<Value>(size) ? *getSize(cast<Value>(size))
+                                     : *getConstantIntValue(size));
   if (llvm::is_contained(sizes, 0))
     return replaceBy(op.getDest());
   bool isStrided = false;
   for (auto [size, stride] : llvm::zip(sizes, op.getMixedStrides())) {
-    if (size > 1 && getConstantIntValue(stride).value_or(0) == 0)
+    if (size != 1 && getConstantIntValue(stride).value_or(0) == 0)
       return op.emitOpError("must have constant strides other than 0");
-    isStrided |= size > 1 && !isOneInteger(stride);
+    isStrided |= size != 1 && !isOneInteger(stride);
   }
   llvm::SmallBitVector dropped = op.getDroppedDims();
   auto readSource = [&](const Scalars &indices) {
@@ -287,10 +308,11 @@ static Replacement formUpdate(Emitter &e, tensor::InsertSliceOp op) {
   };
 
   constexpr int64_t kFewElements = 16;
-  int64_t total = op.getType().getNumElements();
-  if (isStrided || (total > kFewElements &&
-                    2 * ShapedType::getNumElements(sizes) <= total)) {
-    auto procedure = kernel::ProcedureOp::create(e, sizes, op.getDest());
+  int64_t total = multiplyAll(whole).getUsual();
+  if (isStrided ||
+      (total > kFewElements && 2 * multiplyAll(sizes).getUsual() <= total)) {
+    auto procedure = kernel::ProcedureOp::create(e, op.getStaticSizes(),
+                                                 op.getDest(), op.getSizes());
     e.setInsertionPointToStart(procedure.getBody());
     Scalars from = e.wrapAll(procedure.getIndices());
     Scalars to = locate(e, op, from);
@@ -302,12 +324,12 @@ static Replacement formUpdate(Emitter &e, tensor::InsertSliceOp op) {
     Scalars from = indices;
     Scalar isInside = e.constant(e.getI1Type(), true);
     for (auto [dimension, size] : llvm::enumerate(sizes)) {
-      if (size == op.getType().getDimSize(dimension))
+      if (size == whole[dimension])
         continue;
       Scalar index = from[dimension] =
           indices[dimension] - getOffset(e, op, dimension);
       isInside = isInside & (index >= 0);
-      isInside = isInside & (index < size);
+      isInside = isInside & (index < e.wrap(emitSize(e, e.getLoc(), size)));
     }
     return e.choose(
         isInside, [&] { return readSource(from); },
@@ -319,8 +341,34 @@ static Replacement formUpdate(Emitter &e, tensor::InsertSliceOp op) {
 // The pass
 //===----------------------------------------------------------------------===//
 
+/// `op` is a cast, or a reshape with these `groups`.
+static Replacement formReshape(Emitter &e, Operation *op,
+                               ArrayRef<ReassociationIndices> groups) {
+  Value source = op->getOperand(0);
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  if (source.getType() == type)
+    return replaceBy(source);
+  int64_t rank = cast<RankedTensorType>(source.getType()).getRank();
+  SmallVector<int64_t> from(std::min(rank, type.getRank()), 1), to = from;
+  for (auto [length, group] :
+       llvm::zip(rank > type.getRank() ? from : to, groups))
+    length = std::ssize(group);
+  if (from.empty()) {
+    from = {rank};
+    to = {type.getRank()};
+  }
+  return replaceBy(
+      kernel::ReshapeOp::create(e, type, source, from, to)->getResults());
+}
+
 static Replacement replace(Operation *op) {
   Emitter e(op->getLoc(), op);
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
+    return formReshape(e, op, collapse.getReassociationIndices());
+  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
+    return formReshape(e, op, expand.getReassociationIndices());
+  if (isa<tensor::CastOp>(op))
+    return formReshape(e, op, {});
   if (auto fill = dyn_cast<linalg::FillOp>(op);
       fill && fill.hasPureTensorSemantics() &&
       fill.value().getType() == getElementTypeOrSelf(fill.output()))
@@ -342,11 +390,6 @@ static Replacement replace(Operation *op) {
   return replaceBy({});
 }
 
-static bool hasUnknownSize(Type type) {
-  auto tensor = dyn_cast<TensorType>(type);
-  return tensor && !tensor.hasStaticShape();
-}
-
 /// Whether this pass or a later one knows what `op` does with tensors.
 static bool mayTouchTensors(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
@@ -356,18 +399,13 @@ static bool mayTouchTensors(Operation *op) {
              scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp, tensor::EmptyOp,
              tensor::ExtractOp, tensor::FromElementsOp, tensor::ExtractSliceOp,
              tensor::InsertSliceOp, tensor::CollapseShapeOp,
-             tensor::ExpandShapeOp, func::ReturnOp>(op);
+             tensor::ExpandShapeOp, tensor::CastOp, func::ReturnOp>(op);
 }
 
 /// Says why `op` cannot be part of a compiled program.
 static LogicalResult checkIsCompilable(Operation *op) {
   for (TypeRange types :
        {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())}) {
-    if (auto unknown = llvm::find_if(types, hasUnknownSize);
-        unknown != types.end())
-      return emitError(op->getLoc(), "code is generated for known sizes only, "
-                                     "but this has the type ")
-             << *unknown;
     if (llvm::any_of(types, llvm::IsaPred<TensorType>) && !mayTouchTensors(op))
       return op->emitOpError("is not one that code can be generated for");
   }
@@ -377,6 +415,8 @@ static LogicalResult checkIsCompilable(Operation *op) {
 namespace {
 struct FormStages : topt::impl::FormStagesBase<FormStages> {
   void runOnOperation() override {
+    if (failed(bindSizes(getOperation())))
+      return signalPassFailure();
     SmallVector<Operation *> ops;
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
       ops.push_back(op);

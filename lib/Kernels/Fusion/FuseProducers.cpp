@@ -21,10 +21,6 @@ using namespace mlir::topt;
 using kernel::ProcedureOp;
 using kernel::StageOp;
 
-static ArrayRef<int64_t> getShape(Value tensor) {
-  return cast<ShapedType>(tensor.getType()).getShape();
-}
-
 namespace {
 
 class Fuser : public Rebuilder {
@@ -34,22 +30,22 @@ public:
 
   Scalar getElement(Value tensor, const Point &point) {
     Value &known = elements[{tensor.getAsOpaquePointer(),
-                             linearize(point, getShape(tensor))}];
+                             linearize(point, getExtents(tensor))}];
     if (!isInScope(known))
       known = emitElement(tensor, point);
     return wrap(known);
   }
 
   /// Emits the body of `from` into that of `to`, which lacks its unit loops.
-  void fill(Operation *to, Operation *from, ArrayRef<int64_t> loops) {
+  void fill(Operation *to, Operation *from, ArrayRef<Size> loops) {
     Block &body = to->getRegion(0).front();
     setInsertionPointToStart(&body);
     ArrayRef<BlockArgument> arguments = body.getArguments();
     Point point;
-    for (int64_t extent : loops)
+    for (const Size &extent : loops)
       point.push_back(extent == 1 ? 0
                                   : algebra.declare(arguments.consume_front(),
-                                                    Interval::below(extent)));
+                                                    Bounds::below(extent)));
     copyBounds(from->getRegion(0).front(), point);
     Scalars results =
         evaluate(from->getRegion(0).front(), point, wrapAll(arguments));
@@ -72,21 +68,19 @@ private:
     Operation *producer = tensor.getDefiningOp();
     if (plan.fused.contains(producer)) {
       Point inRange = point;
-      for (auto [index, extent] : llvm::zip(inRange, getShape(tensor)))
+      for (auto [index, extent] : llvm::zip(inRange, getExtents(tensor)))
         if (extent == 1)
           index = 0;
       return evaluate(*cast<StageOp>(producer).getBody(), inRange)[0];
     }
-    if (auto collapse = dyn_cast_if_present<tensor::CollapseShapeOp>(producer))
-      return getElement(collapse.getSrc(), getSourcePoint(collapse, point));
-    if (auto expand = dyn_cast_if_present<tensor::ExpandShapeOp>(producer))
-      return getElement(expand.getSrc(), getSourcePoint(expand, point));
+    if (auto reshape = dyn_cast_if_present<kernel::ReshapeOp>(producer))
+      return getElement(reshape.getSource(), getSourcePoint(reshape, point));
 
-    IndexExpr position = linearize(point, getShape(tensor));
+    IndexExpr position = linearize(point, getExtents(tensor));
     std::optional<int64_t> known = position.getConstant();
     // A read in a branch that is never taken may be out of range.
     if (known && *known >= 0 &&
-        *known < ShapedType::getNumElements(getShape(tensor))) {
+        countElements(tensor.getType()).isAtLeast(*known + 1)) {
       if (auto scalars = dyn_cast_if_present<tensor::FromElementsOp>(producer))
         return wrap(scalars.getElements()[*known]);
       if (DenseElementsAttr values; matchPattern(tensor, m_Constant(&values)))
@@ -100,22 +94,18 @@ private:
                                        tensor, materialize(position)));
   }
 
-  Point getSourcePoint(tensor::CollapseShapeOp op, const Point &point) {
-    ArrayRef<int64_t> shape = op.getSrcType().getShape();
+  Point getSourcePoint(kernel::ReshapeOp op, ArrayRef<IndexExpr> point) {
+    Extents before = getExtents(op.getSource()),
+            after = getExtents(op.getType());
     Point source;
-    for (auto [index, group] : llvm::zip(point, op.getReassociationIndices()))
-      source.append(
-          algebra.delinearize(index, shape.slice(group[0], group.size())));
-    source.resize(shape.size());
-    return source;
-  }
-
-  static Point getSourcePoint(tensor::ExpandShapeOp op, const Point &point) {
-    ArrayRef<int64_t> shape = op.getResultType().getShape();
-    Point source;
-    for (const ReassociationIndices &group : op.getReassociationIndices())
-      source.push_back(linearize(ArrayRef(point).slice(group[0], group.size()),
-                                 shape.slice(group[0], group.size())));
+    size_t done = 0;
+    for (auto [from, to] : llvm::zip(op.getSourceRuns(), op.getResultRuns())) {
+      IndexExpr position =
+          linearize(point.slice(done, to), ArrayRef(after).slice(done, to));
+      source.append(algebra.delinearize(
+          position, ArrayRef(before).slice(source.size(), from)));
+      done += to;
+    }
     return source;
   }
 
@@ -125,17 +115,20 @@ private:
 
 } // namespace
 
-static SmallVector<int64_t> dropUnits(ArrayRef<int64_t> shape) {
-  return llvm::filter_to_vector(shape, [](int64_t size) { return size != 1; });
+template <typename Extent>
+static SmallVector<Extent> dropUnits(ArrayRef<Extent> shape) {
+  return llvm::filter_to_vector(shape,
+                                [](const Extent &size) { return size != 1; });
 }
 
 /// A copy of the stage or procedure `op`, with its producers fused in.
 static Operation *rebuild(Operation *op, const FusionPlan &plan) {
   Fuser fuser(op, plan);
   if (auto procedure = dyn_cast<ProcedureOp>(op)) {
-    auto fused = ProcedureOp::create(fuser, dropUnits(procedure.getDomain()),
-                                     procedure.getInits());
-    fuser.fill(fused, op, procedure.getDomain());
+    auto fused =
+        ProcedureOp::create(fuser, dropUnits(procedure.getDomain()),
+                            procedure.getInits(), procedure.getSizes());
+    fuser.fill(fused, op, procedure.getLoops());
     return fused;
   }
   auto stage = cast<StageOp>(op);
@@ -143,9 +136,7 @@ static Operation *rebuild(Operation *op, const FusionPlan &plan) {
                                dropUnits(stage.getShape()),
                                dropUnits(stage.getReduced()), stage.getInits());
   fused->setDiscardableAttrs(stage->getDiscardableAttrDictionary());
-  SmallVector<int64_t> loops(stage.getShape());
-  llvm::append_range(loops, stage.getReduced());
-  fuser.fill(fused, op, loops);
+  fuser.fill(fused, op, stage.getLoops());
   return fused;
 }
 

@@ -94,15 +94,6 @@ static bool isMap(Operation *op) {
   return stage && !stage.isReduction() && stage.getNumResults() == 1;
 }
 
-static bool isReshape(Operation *op) {
-  return isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
-}
-
-static double countElements(Value tensor) {
-  return static_cast<double>(
-      cast<ShapedType>(tensor.getType()).getNumElements());
-}
-
 static size_t getPath(const StageInfo &info, const Access &access) {
   auto extract = cast<tensor::ExtractOp>(access.op);
   if (extract->getBlock() != &info.getBody())
@@ -123,7 +114,8 @@ static size_t getPath(const StageInfo &info, const Access &access) {
 /// How often `access` runs for each point, if its source were computed there.
 static double getFrequency(const StageInfo &info, const Access &access) {
   double points = std::max(info.countPoints(), 1.0);
-  double share = countElements(access.source) / points;
+  double share =
+      double(countElements(access.source.getType()).getUsual()) / points;
   if (info.getProduct())
     return std::min(access.repeats, kPackingRepeats * share);
   if (access.isConditional && isMap(info.getOp()))
@@ -244,7 +236,7 @@ void Planner::visit(Operation *op) {
     sites[extract.getTensor()].push_back({op, 0, kScalarSlowdown});
     return;
   }
-  if (isReshape(op)) {
+  if (isa<kernel::ReshapeOp>(op)) {
     Value source = op->getOperand(0);
     for (Site site : takeSites(op->getResult(0))) {
       site.path = llvm::hash_combine(site.path, op->getResult(0).getType());
@@ -285,7 +277,7 @@ void Planner::visit(Operation *op) {
 FusionPlan Planner::run(ArrayRef<Operation *> ops) {
   for (auto [position, op] : llvm::enumerate(ops)) {
     order[op] = position;
-    if (isa<tensor::ExtractOp>(op) || isReshape(op))
+    if (isa<tensor::ExtractOp, kernel::ReshapeOp>(op))
       continue;
     for (Value operand : op->getOperands()) {
       if (!isa<TensorType>(operand.getType()))

@@ -25,6 +25,7 @@ namespace {
 struct Group {
   SmallVector<const StageInfo *> stages;
   size_t sharedLoops = 0;
+  /// A stage of open size never counts as small.
   double work = 0;
   bool isOpen = true;
 
@@ -94,10 +95,13 @@ std::vector<StageGroup> topt::groupStages(Block &block,
       continue;
 
     const StageInfo &info = infos.emplace_back(&op);
-    Group &group = groups.emplace_back(Group{{&info},
-                                             info.getShape().size(),
-                                             policy ? policy->getWork(info) : 0,
-                                             stage && !info.isCompared()});
+    Group &group =
+        groups.emplace_back(Group{{&info},
+                                  info.getShape().size(),
+                                  !policy         ? 0
+                                  : info.isOpen() ? policy->smallWork
+                                                  : policy->getWork(info),
+                                  stage && !info.isCompared()});
     llvm::MapVector<Group *, Link> links;
     for (const Access &access : info.getAccesses()) {
       Group *producer = getOpenGroup(access.source);
@@ -105,7 +109,7 @@ std::vector<StageGroup> topt::groupStages(Block &block,
         continue;
       Link &link = links[producer];
       link.number = &access - info.getAccesses().data();
-      link.bytes += getByteSize(access.source.getType());
+      link.bytes += countBytes(access.source.getType()).getUsual();
       link.sharedLoops = std::min(
           link.sharedLoops,
           info.countSharedLoops(

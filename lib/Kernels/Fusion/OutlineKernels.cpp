@@ -31,7 +31,8 @@ public:
     if (kernel.getBody().isAncestor(outer.getParentRegion()))
       return;
     // An init is written, so it is an argument of its own even if it is read.
-    if (isa<kernel::ProcedureOp>(use.getOwner()))
+    if (isa<kernel::ProcedureOp>(use.getOwner()) &&
+        isa<TensorType>(outer.getType()))
       return use.set(bringIn(outer, /*isInit=*/true));
     Value &inner = captured[outer];
     if (!inner)
@@ -46,8 +47,10 @@ private:
     entry.setInsertionPointToStart(&kernel.front());
     Location loc = outer.getLoc();
     if (isInit && stripReshapes(outer).getDefiningOp<tensor::EmptyOp>())
-      return tensor::EmptyOp::create(entry, loc, outer.getType(), ValueRange());
-    if (!isa<TensorType>(outer.getType()) && matchPattern(outer, m_Constant()))
+      return emitEmpty(entry, loc, outer.getType());
+    if (outer.getDefiningOp<kernel::SizeOp>() ||
+        (!isa<TensorType>(outer.getType()) &&
+         matchPattern(outer, m_Constant())))
       return entry.clone(*outer.getDefiningOp())->getResult(0);
     // No calling convention has to know complex numbers.
     if (isa<ComplexType>(outer.getType())) {

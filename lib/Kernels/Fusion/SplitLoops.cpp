@@ -17,12 +17,13 @@ using namespace mlir::topt;
 using kernel::StageOp;
 
 /// A divisor of `extent` by which the body divides `index`.
-static std::optional<int64_t> findDivisor(Value index, int64_t extent) {
+static std::optional<Size> findDivisor(Value index, const Size &extent) {
   for (Operation *user : index.getUsers()) {
     if (!isa<arith::DivUIOp>(user))
       continue;
-    std::optional<int64_t> divisor = getConstantIntValue(user->getOperand(1));
-    if (divisor && *divisor > 1 && *divisor < extent && extent % *divisor == 0)
+    std::optional<Size> divisor = getSize(user->getOperand(1));
+    if (divisor && *divisor != 1 && *divisor != extent &&
+        extent.divideExactly(*divisor))
       return divisor;
   }
   return std::nullopt;
@@ -37,13 +38,12 @@ static bool isBatchOfBands(StageOp stage, size_t loop) {
 
 /// Splits one loop. Gives the new stage, or null if there is none to split.
 static StageOp splitOneLoop(StageOp stage) {
-  SmallVector<int64_t> loops(stage.getShape());
-  llvm::append_range(loops, stage.getReduced());
+  Extents loops = stage.getLoops();
   for (auto [loop, index] : llvm::enumerate(stage.getIndices())) {
-    std::optional<int64_t> inner = findDivisor(index, loops[loop]);
+    std::optional<Size> inner = findDivisor(index, loops[loop]);
     if (!inner || isBatchOfBands(stage, loop))
       continue;
-    loops[loop] /= *inner;
+    loops[loop] = *loops[loop].divideExactly(*inner);
     loops.insert(loops.begin() + loop + 1, *inner);
     size_t rank = stage.getShape().size() + (loop < stage.getShape().size());
 

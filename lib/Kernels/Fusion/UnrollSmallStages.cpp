@@ -42,7 +42,7 @@ static void forEachPoint(ArrayRef<int64_t> shape,
 /// The elements of the results of `stage` at `point`, with no loop.
 static Scalars unrollAt(Rebuilder &r, StageOp stage, const Point &point) {
   Scalars elements = r.wrapAll(stage.getInits());
-  forEachPoint(stage.getReduced(), [&](const Point &term) {
+  forEachPoint(getUsual(stage.getReduced()), [&](const Point &term) {
     Point whole = point;
     whole.append(term);
     elements = r.evaluate(*stage.getBody(), whole, elements);
@@ -62,7 +62,7 @@ static bool isTiny(const StageInfo &info) {
     most = kCheapElements;
   else if (isAssembled || !info.getReduced().empty())
     most = kAssembledElements;
-  return elements > 0 && elements <= most &&
+  return !info.isOpen() && elements > 0 && elements <= most &&
          info.countPoints() <= 4 * kAssembledElements &&
          (info.countPoints() == 1 ||
           info.countPoints() * static_cast<double>(info.getOpCount()) <=
@@ -74,14 +74,14 @@ static bool isShortReduction(const StageInfo &info) {
   int64_t most = info.getProduct() ? 4 : 9;
   int64_t terms = ShapedType::getNumElements(info.getReduced());
   return info.getOp()->getNumResults() == 1 && info.getBounds().empty() &&
-         terms <= most &&
+         !isOpen(info.getReducedExtents()) && terms <= most &&
          static_cast<double>(terms * info.getOpCount()) <= kMostUnrolledOps;
 }
 
 static SmallVector<Value> toScalars(StageOp stage) {
   Rebuilder r(stage);
   SmallVector<SmallVector<Value>> elements(stage.getNumResults());
-  forEachPoint(stage.getShape(), [&](const Point &point) {
+  forEachPoint(getUsual(stage.getShape()), [&](const Point &point) {
     for (auto [all, element] : llvm::zip(elements, unrollAt(r, stage, point)))
       all.push_back(element);
   });
@@ -118,8 +118,9 @@ static SmallVector<Value> unroll(Operation *op, bool hasFma) {
   auto procedure = dyn_cast<ProcedureOp>(op);
   if (!stage && !procedure)
     return {};
-  int64_t elements = ShapedType::getNumElements(stage ? stage.getShape()
-                                                      : procedure.getDomain());
+  int64_t elements =
+      multiplyAll(stage ? Extents(stage.getShape()) : procedure.getLoops())
+          .getUsual();
   bool isReduction = stage && stage.isReduction();
   if (elements > kCheapElements && !isReduction)
     return {};
@@ -186,7 +187,7 @@ private:
                    [&](const Point &point) {
                      Scalars indices;
                      for (const IndexExpr &index : point)
-                       indices.push_back(e.index(index.getOffset()));
+                       indices.push_back(e.index(index.getOffset().getKnown()));
                      values.push_back(e.read(tensor, indices));
                    });
     }
@@ -219,6 +220,7 @@ static void carryScalars(Operation *loop) {
   llvm::BitVector expanded;
   for (Value value : next)
     expanded.push_back(
+        !hasOpenSize(value.getType()) &&
         stripReshapes(value).getDefiningOp<tensor::FromElementsOp>());
   if (expanded.any())
     CarryExpander(loop, std::move(expanded)).run();

@@ -56,8 +56,9 @@ static constexpr std::pair<StringLiteral, StringLiteral> kKnownOps[] = {
              "fma isfinite isnan log log10 log1p log2 powf round "
              "roundeven rsqrt sin sinh sqrt tan tanh trunc"},
     {"scf", "condition for if index_switch while yield"},
-    {"tensor", "collapse_shape empty expand_shape extract extract_slice "
-               "from_elements insert_slice"}};
+    {"tensor",
+     "cast collapse_shape dim empty expand_shape extract extract_slice "
+     "from_elements insert_slice"}};
 
 static bool isKnown(Operation *op) {
   return isa<linalg::LinalgOp>(op) ||
@@ -86,8 +87,8 @@ static StringRef findFlaw(Type type) {
   if (isa<BaseMemRefType>(type))
     return "the program must be on tensors, not on buffers";
   auto tensor = dyn_cast<TensorType>(type);
-  if (tensor && !tensor.hasStaticShape())
-    return "code is generated for known sizes only";
+  if (tensor && !tensor.hasRank())
+    return "code is generated for known ranks only";
   if (tensor && cast<RankedTensorType>(type).getEncoding())
     return "a tensor must be dense, with no encoding";
   if (tensor && (tensor.getRank() > MaxRank || !isBounded(tensor.getShape())))
@@ -151,7 +152,7 @@ static LogicalResult checkOp(Operation *op, bool hasExternalCalls) {
     return success();
   WalkResult result = op->getRegion(0).walk([](Operation *inner) -> WalkResult {
     auto isTensor = llvm::IsaPred<TensorType>;
-    if (isa<tensor::ExtractOp>(inner) ||
+    if (isa<tensor::DimOp, tensor::ExtractOp>(inner) ||
         (llvm::none_of(inner->getOperandTypes(), isTensor) &&
          llvm::none_of(inner->getResultTypes(), isTensor)))
       return success();

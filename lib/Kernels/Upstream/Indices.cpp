@@ -5,10 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Kernel/IndexExpr.h"
+#include "Dialect/Kernel/KernelOps.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/DeadCode.h"
 #include "Support/Emitter.h"
-#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -31,6 +32,9 @@ public:
   bool isWithin(Value index, Interval allowed, Operation *user);
   /// Whether the index is sure to take both ends of its range.
   bool isExact(Value index);
+  /// Whether 32 bits hold it, or it comes from open sizes, whose kernels
+  /// have 64.
+  bool isSmall(Value index);
 
 private:
   IndexExpr getExpr(Value index);
@@ -40,6 +44,7 @@ private:
 
   IndexAlgebra algebra;
   DenseMap<Value, IndexExpr> known;
+  DenseMap<Value, bool> followsSizes;
   DenseMap<std::pair<Operation *, uint64_t>, Value> loopIndices;
 };
 
@@ -74,8 +79,10 @@ IndexExpr Ranges::compute(Value index) {
     auto [first, isNew] = loopIndices.try_emplace({nest, loop.getDim()}, index);
     if (!isNew)
       return getExpr(first->second);
-    return algebra.declare(
-        index, Interval::below(nest.getStaticLoopRanges()[loop.getDim()]));
+    int64_t extent = nest.getStaticLoopRanges()[loop.getDim()];
+    return algebra.declare(index, Interval::below(ShapedType::isStatic(extent)
+                                                      ? extent
+                                                      : int64_t{1} << 48));
   }
   // The algebra's form of a remainder hides how small it is.
   if (isa<arith::RemUIOp, arith::RemSIOp>(op))
@@ -86,7 +93,8 @@ IndexExpr Ranges::compute(Value index) {
   if (auto expr = algebra.interpret(op, [&](Value v) { return getExpr(v); })) {
     auto apply = dyn_cast<affine::AffineApplyOp>(op);
     std::optional<Interval> range;
-    if (apply && llvm::any_of(expr->getTerms(), [&](IndexExpr::Term term) {
+    if (apply &&
+        llvm::any_of(expr->getTerms(), [&](const IndexExpr::Term &term) {
           return !algebra.getAtom(term.atom).value;
         }))
       range = getRange(apply.getMap().getResult(0), apply.getMap().getNumDims(),
@@ -154,10 +162,32 @@ bool Ranges::isWithin(Value index, Interval allowed, Operation *user) {
 
 bool Ranges::isExact(Value index) {
   IndexExpr expr = getExpr(index);
-  return llvm::all_of(expr.getTerms(), [&](IndexExpr::Term term) {
+  return llvm::all_of(expr.getTerms(), [&](const IndexExpr::Term &term) {
     Value value = algebra.getAtom(term.atom).value;
     return value && value.getDefiningOp<linalg::IndexOp>();
   });
+}
+
+bool Ranges::isSmall(Value index) {
+  if (!index.getType().isIndex() || get(index).isWithin({INT32_MIN, INT32_MAX}))
+    return true;
+  if (auto found = followsSizes.find(index); found != followsSizes.end())
+    return found->second;
+  Operation *op = index.getDefiningOp();
+  auto isOpen = [&](Value operand) {
+    return operand.getType().isIndex() && isSmall(operand) &&
+           followsSizes.lookup(operand);
+  };
+  bool follows =
+      isa_and_present<tensor::DimOp>(op) ||
+      (isa_and_present<linalg::IndexOp>(op) &&
+       op->getParentOfType<linalg::LinalgOp>().hasDynamicShape()) ||
+      (op &&
+       isa<arith::ArithDialect, affine::AffineDialect>(op->getDialect()) &&
+       llvm::any_of(op->getOperands(), isOpen) &&
+       llvm::all_of(op->getOperands(),
+                    [&](Value operand) { return isSmall(operand); }));
+  return followsSizes[index] = follows;
 }
 
 /// Whether `access` runs at every point, and no select can drop what it gives.
@@ -165,7 +195,8 @@ static bool isUnconditional(Operation *access) {
   for (Operation *op = access->getParentOp(); !isa<func::FuncOp>(op);
        op = op->getParentOp())
     if (auto nest = dyn_cast<linalg::LinalgOp>(op);
-        !nest || llvm::is_contained(nest.getStaticLoopRanges(), 0))
+        !nest || nest.hasDynamicShape() ||
+        llvm::is_contained(nest.getStaticLoopRanges(), 0))
       return false;
   return !llvm::all_of(access->getUsers(), llvm::IsaPred<arith::SelectOp>);
 }
@@ -193,32 +224,68 @@ static LogicalResult confine(OpOperand &start, Interval span, size_t dimension,
   return success();
 }
 
+/// For an access of `count` elements in an open dimension. Fusion drops the
+/// clamp where the sizes show that it does nothing.
+static void clampToOpenSize(OpOperand &start, OpFoldResult count,
+                            int64_t stride, Value whole, size_t dimension) {
+  Emitter e(start.getOwner()->getLoc(), start.getOwner());
+  Scalar span =
+      (e.wrap(getValueOrCreateConstantIndexOp(e, e.getLoc(), count)) - 1) *
+      stride;
+  Scalar last = e.emit<tensor::DimOp>(whole, dimension) - 1;
+  start.set(stride < 0 ? minimum(maximum(e.wrap(start.get()), 0 - span), last)
+                       : minimum(maximum(e.wrap(start.get()), 0), last - span));
+}
+
+static void requireElement(tensor::ExtractOp op, size_t dimension) {
+  Operation *outermost = op;
+  while (auto nest = outermost->getParentOfType<linalg::LinalgOp>())
+    outermost = nest;
+  Emitter e(op.getLoc(), outermost);
+  kernel::RequireOp::create(
+      e, e.emit<tensor::DimOp>(op.getTensor(), dimension) > 0,
+      "this reads a tensor that has no elements", ValueRange());
+}
+
 static LogicalResult confine(tensor::ExtractOp op, Ranges &ranges) {
   RankedTensorType type = op.getTensor().getType();
-  if (type.getNumElements() == 0) {
+  if (llvm::is_contained(type.getShape(), 0)) {
     if (isUnconditional(op))
       return op.emitOpError("reads ") << type << ", which has no elements";
     Emitter e(op.getLoc(), op);
     op.replaceAllUsesWith(Value(e.constant(op.getType(), 0)));
     return success();
   }
-  for (auto [dimension, index] : llvm::enumerate(op.getIndicesMutable()))
-    if (failed(confine(index, {0, 0}, dimension, type.getDimSize(dimension),
-                       ranges)))
+  for (auto [dimension, index] : llvm::enumerate(op.getIndicesMutable())) {
+    if (type.isDynamicDim(dimension)) {
+      requireElement(op, dimension);
+      clampToOpenSize(index, Builder(op).getIndexAttr(1), 1, op.getTensor(),
+                      dimension);
+    } else if (failed(confine(index, {0, 0}, dimension,
+                              type.getDimSize(dimension), ranges))) {
       return failure();
+    }
+  }
   return success();
 }
 
 template <typename SliceOp>
-static LogicalResult confineSlice(SliceOp op, RankedTensorType whole,
-                                  Ranges &ranges) {
+static LogicalResult
+confineSlice(SliceOp op, TypedValue<RankedTensorType> whole, Ranges &ranges) {
   OpOperand *offset = op.getOffsetsMutable().begin();
   for (auto [dimension, start, count, step] : llvm::enumerate(
            op.getStaticOffsets(), op.getStaticSizes(), op.getMixedStrides())) {
-    int64_t size = whole.getDimSize(dimension), last = 0;
+    int64_t size = whole.getType().getDimSize(dimension), last = 0;
     std::optional<int64_t> stride = getConstantIntValue(step);
     if (!stride)
       return op.emitOpError("must have constant strides");
+    // That such a slice fits at all is checked at the call.
+    if (ShapedType::isDynamic(size) || ShapedType::isDynamic(count)) {
+      if (ShapedType::isDynamic(start))
+        clampToOpenSize(*offset++, op.getMixedSizes()[dimension], *stride,
+                        whole, dimension);
+      continue;
+    }
     if (llvm::MulOverflow(count - 1, *stride, last) || last >= size ||
         last <= -size)
       return op.emitOpError("takes ")
@@ -237,10 +304,7 @@ static LogicalResult confineSlice(SliceOp op, RankedTensorType whole,
 
 /// Whether 32 bits are known to hold every index that `op` takes and gives.
 static bool hasSmallIndices(Operation *op, Ranges &ranges) {
-  auto isSmall = [&](Value value) {
-    return !value.getType().isIndex() ||
-           ranges.get(value).isWithin({INT32_MIN, INT32_MAX});
-  };
+  auto isSmall = [&](Value value) { return ranges.isSmall(value); };
   return llvm::all_of(op->getOperands(), isSmall) &&
          llvm::all_of(op->getResults(), isSmall);
 }
@@ -291,9 +355,9 @@ static LogicalResult visit(Operation *op, Ranges &ranges) {
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
     return confine(extract, ranges);
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
-    return confineSlice(slice, slice.getSourceType(), ranges);
+    return confineSlice(slice, slice.getSource(), ranges);
   if (auto slice = dyn_cast<tensor::InsertSliceOp>(op))
-    return confineSlice(slice, slice.getType(), ranges);
+    return confineSlice(slice, slice.getDest(), ranges);
   if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
     return expandIfNeeded(apply, ranges);
   if (isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&

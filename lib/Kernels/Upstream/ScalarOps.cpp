@@ -1,12 +1,12 @@
 //===- ScalarOps.cpp - Upstream's arithmetic as the targets expect it -----===//
 
+#include "Dialect/Kernel/IndexExpr.h"
 #include "Dialect/Marks.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Math/Complex.h"
 #include "Math/Integer.h"
 #include "Math/Real.h"
 #include "Support/Emitter.h"
-#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"

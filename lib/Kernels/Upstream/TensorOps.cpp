@@ -1,5 +1,6 @@
 //===- TensorOps.cpp - Upstream's tensor ops as linalg and slices ---------===//
 
+#include "Dialect/Kernel/Extents.h"
 #include "Kernels/Upstream/Upstream.h"
 #include "Support/Emitter.h"
 
@@ -24,10 +25,11 @@ static LogicalResult hoistConstant(arith::ConstantOp op) {
   return success();
 }
 
-/// A tensor of what `element` emits for the indices of each element.
-static Value tabulate(Emitter &e, RankedTensorType type,
+/// A tensor of what `element` emits for the indices of each element. `sizes`
+/// has one for each `?`.
+static Value tabulate(Emitter &e, RankedTensorType type, ValueRange sizes,
                       function_ref<Value(const Scalars &)> element) {
-  Value empty = tensor::EmptyOp::create(e, type, ValueRange());
+  Value empty = tensor::EmptyOp::create(e, type, sizes);
   auto fill = [&](OpBuilder &, Location, ValueRange) {
     Scalars indices;
     for (int64_t loop : llvm::seq(type.getRank()))
@@ -42,8 +44,9 @@ static Value tabulate(Emitter &e, RankedTensorType type,
 }
 
 /// The same for a `body`, which it takes.
-static Value tabulate(Emitter &e, RankedTensorType type, Block &body) {
-  return tabulate(e, type, [&](const Scalars &indices) {
+static Value tabulate(Emitter &e, RankedTensorType type, ValueRange sizes,
+                      Block &body) {
+  return tabulate(e, type, sizes, [&](const Scalars &indices) {
     Operation *yield = body.getTerminator();
     IRRewriter(e).inlineBlockBefore(&body, e.getBlock(), e.getBlock()->end(),
                                     toValues(indices));
@@ -53,23 +56,48 @@ static Value tabulate(Emitter &e, RankedTensorType type, Block &body) {
   });
 }
 
-/// The two must have equally many elements.
-static Value reshapeTo(Emitter &e, Value tensor, RankedTensorType type) {
+static SmallVector<Value> getPaddedSizes(Emitter &e, tensor::PadOp pad) {
+  SmallVector<Value> sizes;
+  for (auto [dimension, low, high] :
+       llvm::enumerate(pad.getMixedLowPad(), pad.getMixedHighPad())) {
+    if (!pad.getType().isDynamicDim(dimension))
+      continue;
+    Scalar size = e.emit<tensor::DimOp>(pad.getSource(), dimension);
+    for (OpFoldResult edge : {low, high})
+      size =
+          size + e.wrap(getValueOrCreateConstantIndexOp(e, e.getLoc(), edge));
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+static bool isEmpty(ShapedType type) {
+  return llvm::is_contained(type.getShape(), 0);
+}
+
+/// The two must have equally many elements. `sizes` has one for each `?`.
+static Value reshapeTo(Emitter &e, Value tensor, RankedTensorType type,
+                       ValueRange sizes = {}) {
   auto whole = [](int64_t rank) {
     return SmallVector<ReassociationIndices>(
         rank > 0, llvm::to_vector<2>(llvm::seq(rank)));
   };
   int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
-  RankedTensorType flat = type.clone(type.getNumElements());
+  RankedTensorType flat = type.clone(
+      type.hasStaticShape() ? type.getNumElements() : ShapedType::kDynamic);
   if (rank == 0)
-    tensor = tensor::ExpandShapeOp::create(e, flat, tensor, whole(0));
+    tensor = tensor::ExpandShapeOp::create(e, type.clone(1), tensor, whole(0));
   else if (rank > 1)
-    tensor = tensor::CollapseShapeOp::create(e, flat, tensor, whole(rank));
+    tensor = tensor::CollapseShapeOp::create(e, tensor, whole(rank));
+  if (tensor.getType() != flat)
+    tensor = tensor::CastOp::create(e, flat, tensor);
   if (type.getRank() == 0)
     return tensor::CollapseShapeOp::create(e, type, tensor, whole(0));
   if (type.getRank() == 1)
     return tensor;
-  return tensor::ExpandShapeOp::create(e, type, tensor, whole(type.getRank()));
+  return tensor::ExpandShapeOp::create(
+      e, type, tensor, whole(type.getRank()),
+      getMixedValues(type.getShape(), sizes, e));
 }
 
 static Scalar readIndex(Emitter &e, Value list, Scalars where,
@@ -85,7 +113,7 @@ static Value lowerGather(Emitter &e, tensor::GatherOp op) {
   size_t batchRank = op.getIndices().getType().getRank() - 1;
   int64_t rank = op.getSource().getType().getRank();
   bool keepsOnes = op.getType().getRank() == int64_t(batchRank) + rank;
-  return tabulate(e, op.getType(), [&](ArrayRef<Scalar> rest) {
+  return tabulate(e, op.getType(), {}, [&](ArrayRef<Scalar> rest) {
     Scalars where(rest.take_front(batchRank)), from(rank);
     rest = rest.drop_front(batchRank);
     for (auto [position, dimension] : llvm::enumerate(op.getGatherDims()))
@@ -105,7 +133,7 @@ static Value readStrided(Emitter &e, tensor::ExtractSliceOp op) {
   auto valueOf = [&](OpFoldResult given) {
     return e.wrap(getValueOrCreateConstantIndexOp(e, e.getLoc(), given));
   };
-  return tabulate(e, op.getType(), [&](ArrayRef<Scalar> kept) {
+  return tabulate(e, op.getType(), op.getSizes(), [&](ArrayRef<Scalar> kept) {
     Scalars from;
     for (auto [dimension, offset, stride] :
          llvm::enumerate(op.getMixedOffsets(), op.getMixedStrides())) {
@@ -164,6 +192,8 @@ static bool decompose(Operation *op) {
     FailureOr<SmallVector<Value>> results = whole.decomposeOperation(e);
     return succeeded(results) && replaceWith(*results);
   };
+  bool isStatic = llvm::none_of(op->getOperandTypes(), hasOpenSize) &&
+                  llvm::none_of(op->getResultTypes(), hasOpenSize);
   // Upstream's decompositions need known tiles, and a zero of arith's.
   auto isPlain = [](auto pack) {
     return pack.getInnerTiles().empty() &&
@@ -186,8 +216,9 @@ static bool decompose(Operation *op) {
                    rewriter, unpack, /*lowerUnpadLikeWithExtractSlice=*/false));
       })
       .Case([&](tensor::GenerateOp generate) {
-        return replaceWith(
-            tabulate(e, generate.getType(), generate.getBody().front()));
+        return replaceWith(tabulate(e, generate.getType(),
+                                    generate.getDynamicExtents(),
+                                    generate.getBody().front()));
       })
       .Case([&](tensor::PadOp pad) {
         auto crops = [](int64_t edge) {
@@ -196,21 +227,21 @@ static bool decompose(Operation *op) {
         if (llvm::any_of(pad.getStaticLow(), crops) ||
             llvm::any_of(pad.getStaticHigh(), crops))
           return false;
-        Value padding = tabulate(e, pad.getType(), pad.getRegion().front());
+        Value padding = tabulate(e, pad.getType(), getPaddedSizes(e, pad),
+                                 pad.getRegion().front());
         return replaceWith(
             insertAt(e, pad.getSource(), padding, pad.getMixedLowPad()));
       })
       // The others may leave empty slices, whose offsets are out of range.
       .Case([&](tensor::InsertSliceOp slice) {
-        return slice.getSourceType().getNumElements() == 0 &&
-               replaceWith(slice.getDest());
+        return isEmpty(slice.getSourceType()) && replaceWith(slice.getDest());
       })
       .Case([&](tensor::ExtractSliceOp slice) {
         if (!getConstantIntValues(slice.getMixedStrides()))
           return replaceWith(readStrided(e, slice));
-        return slice.getType().getNumElements() == 0 &&
+        return isEmpty(slice.getType()) &&
                replaceWith(
-                   tensor::EmptyOp::create(e, slice.getType(), ValueRange())
+                   tensor::EmptyOp::create(e, slice.getType(), slice.getSizes())
                        .getResult());
       })
       .Case([&](tensor::InsertOp insert) {
@@ -221,22 +252,26 @@ static bool decompose(Operation *op) {
                                     getAsOpFoldResult(insert.getIndices())));
       })
       .Case([&](tensor::SplatOp splat) {
-        Value empty = tensor::EmptyOp::create(e, splat.getType(), ValueRange());
+        Value empty = tensor::EmptyOp::create(e, splat.getType(),
+                                              splat.getDynamicSizes());
         return replaceWith(
             linalg::FillOp::create(e, splat.getInput(), empty).getResults());
       })
       .Case([&](tensor::ReshapeOp reshape) {
         auto type = cast<RankedTensorType>(reshape.getType());
+        SmallVector<Value> sizes;
+        for (size_t dimension : llvm::seq(type.getRank()))
+          if (type.isDynamicDim(dimension))
+            sizes.push_back(readIndex(e, reshape.getShape(), {}, dimension));
         return replaceWith(
-            type.getNumElements() == 0
-                ? tensor::EmptyOp::create(e, type, ValueRange()).getResult()
-                : reshapeTo(e, reshape.getSource(), type));
+            isEmpty(type) ? tensor::EmptyOp::create(e, type, sizes).getResult()
+                          : reshapeTo(e, reshape.getSource(), type, sizes));
       })
       .Case([&](tensor::GatherOp gather) {
-        return replaceWith(lowerGather(e, gather));
+        return isStatic && replaceWith(lowerGather(e, gather));
       })
       .Case([&](tensor::ScatterOp scatter) {
-        return replaceWith(lowerScatter(e, scatter));
+        return isStatic && replaceWith(lowerScatter(e, scatter));
       })
       .Case([&](tensor::BitcastOp bits) {
         return replaceWith(

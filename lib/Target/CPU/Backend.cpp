@@ -44,6 +44,8 @@ public:
       functions.addPass(createCpuPackWeights({model.vectors}));
     }
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
+    if (optimize)
+      pm.addNestedPass<KernelOp>(createMergeLoops());
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
   }

@@ -10,6 +10,7 @@ topt_add_library(TensorOptCPU
   LLVM/OutlineTasks.cpp
   LLVM/Passes.cpp
   LLVM/Scratch.cpp
+  LLVM/SizeTable.cpp
   LLVM/Tidy.cpp
   LLVM/Trips.cpp
   Math/BF16Moves.cpp
@@ -19,6 +20,7 @@ topt_add_library(TensorOptCPU
   Model.cpp
   Schedule/Axis.cpp
   Schedule/Borders.cpp
+  Schedule/CallTiling.cpp
   Schedule/ChooseProduct.cpp
   Schedule/ChooseSchedules.cpp
   Schedule/KernelSchedule.cpp

@@ -41,12 +41,16 @@ double getWork(const StageInfo &stage) {
 }
 
 bool isLongReduction(const StageInfo &stage) {
+  // Open terms may be any number, and open results are tiles enough.
+  bool hasOpenTerms = isOpen(stage.getReducedExtents());
   if (stage.getCombiners().empty() || stage.sumsInOrder() ||
-      getWork(stage) < 4 * CpuModel::kTaskWork)
+      isOpen(stage.getParallelExtents()) ||
+      (!hasOpenTerms && getWork(stage) < 4 * CpuModel::kTaskWork))
     return false;
   ArrayRef<int64_t> shape = stage.getShape();
   int64_t results = ShapedType::getNumElements(shape);
-  int64_t terms = ShapedType::getNumElements(stage.getReduced());
+  int64_t terms =
+      hasOpenTerms ? INT64_MAX : ShapedType::getNumElements(stage.getReduced());
   // A larger product has register tiles enough for the threads.
   if (const std::optional<Product> &product = stage.getProduct())
     return results <= 128 * 128 && terms >= 1024 &&

@@ -5,6 +5,8 @@
 
 #include "CodeGen/Machines.h"
 
+#include "Support/Size.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -21,13 +23,13 @@ void addLoweringToPointers(OpPassManager &pm);
 
 /// Tells a call that the scratch from `offset` on is free, and returns how many
 /// bytes the callee takes.
-using ScratchForCall = function_ref<int64_t(func::CallOp, int64_t offset)>;
+using ScratchForCall = function_ref<Size(func::CallOp, const Size &offset)>;
 
 /// Moves the small `llvm.alloca`s of `function` to its entry, and replaces the
 /// others with pieces of `scratch`, which is used as a stack. Returns the bytes
 /// of it that the function and its callees need.
-int64_t placeTemporaries(func::FuncOp function, Value scratch,
-                         ScratchForCall scratchForCall);
+Size placeTemporaries(func::FuncOp function, Value scratch,
+                      ScratchForCall scratchForCall);
 
 /// Lowers to `cf` each `scf.for` that `topt-cpu-count-trips` has marked, ahead
 /// of upstream's pattern.

@@ -21,7 +21,7 @@ bool readsAcrossResults(const StageInfo &stage) {
     return false;
   int64_t balance = 0;
   for (const Access &access : stage.getAccesses()) {
-    int64_t size = cast<ShapedType>(access.source.getType()).getNumElements();
+    int64_t size = countElements(access.source.getType()).getUsual();
     // Strided windows are still close together.
     constexpr int64_t kNear = 4;
     if (int64_t step = std::abs(access.strides[rank - 1]);
@@ -68,9 +68,12 @@ static Cutting getCutting(const StageInfo &stage, int64_t results) {
 
 int64_t countGpuPieces(const StageInfo &stage) {
   int64_t results = ShapedType::getNumElements(stage.getShape());
-  int64_t terms = ShapedType::getNumElements(stage.getReduced());
-  if (stage.getCombiners().empty() || stage.sumsInOrder() ||
-      !stage.getBounds().empty() || results == 0)
+  // Open terms may be many, and open results may be enough as they are.
+  constexpr int64_t kManyTerms = 1 << 22;
+  int64_t terms =
+      multiplyAll(stage.getReducedExtents()).getConstant().value_or(kManyTerms);
+  if (isOpen(stage.getParallelExtents()) || stage.getCombiners().empty() ||
+      stage.sumsInOrder() || !stage.getBounds().empty() || results == 0)
     return 1;
   Cutting cutting = getCutting(stage, results);
   int64_t blocks = llvm::divideCeilSigned(results, cutting.resultsPerBlock);
@@ -93,6 +96,10 @@ bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {
   if (sharedLoops == stage.getShape().size() && sharedLoops != 0)
     return true;
   LoopSet shared = loopBit(sharedLoops) - 1;
+  // Its tiles must grow in number with its sizes.
+  if (stage.isOpen())
+    return isOpen(stage.getExtents().take_front(sharedLoops)) &&
+           !isTiledProduct(stage);
   double tiles = stage.countPoints(shared), allowedWork = 8 * kLaunchWork;
   if (isTiledProduct(stage)) {
     // Each tile stages its whole right operand, which only many rows repay.

@@ -1,6 +1,7 @@
 //===- ExportHost.cpp - The host's side, for another compiler -------------===//
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Target/CPU/LLVM/SizeTable.h"
 #include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
 
@@ -13,7 +14,7 @@ namespace mlir::topt {
 #include "Target/GPU/Passes.h.inc"
 
 static void emitGpuCopy(Emitter &e, Value from, Value to) {
-  if (cast<MemRefType>(from.getType()).getNumElements() > 0)
+  if (countElements(from.getType()) != 0)
     gpu::MemcpyOp::create(e, /*asyncToken=*/Type(), ValueRange(), to, from);
 }
 
@@ -32,8 +33,9 @@ static void callOnCopies(kernel::LibraryCallOp call) {
   Emitter after(call.getLoc(), call->getNextNode());
   size_t inputs = call.getNumOperands() - call.getOutputCount();
   for (OpOperand &buffer : call->getOpOperands()) {
+    auto type = cast<MemRefType>(buffer.get().getType());
     Value copy = memref::AllocOp::create(
-        before, cast<MemRefType>(buffer.get().getType()));
+        before, type, emitOpenSizes(before, call.getLoc(), type));
     if (buffer.getOperandNumber() < inputs)
       emitGpuCopy(before, buffer.get(), copy);
     else
@@ -41,6 +43,39 @@ static void callOnCopies(kernel::LibraryCallOp call) {
     memref::DeallocOp::create(after, copy);
     buffer.set(copy);
   }
+}
+
+/// Makes the table of a `ToptSizes` the last argument, and reads each open size
+/// there.
+static void takeSizeTable(func::FuncOp function, SymbolTable &symbols) {
+  SizeTable table(kernel::OpenSizesAttr::of(function));
+  Emitter e(function.getLoc(), function.getContext());
+  unsigned position = function.getNumArguments();
+  (void)function.insertArgument(
+      position, MemRefType::get(ShapedType::kDynamic, e.getI64Type()), {},
+      e.getLoc());
+  for (kernel::SizeOp size : poolSizes(function.front())) {
+    e.setInsertionPoint(size);
+    Scalar entry = e.read(function.getArgument(position),
+                          e.index(table.add(size.getValue())));
+    size.replaceAllUsesWith(
+        Value(e.emit<arith::IndexCastOp>(size.getType(), entry)));
+    size.erase();
+  }
+  table.finish(function, symbols);
+}
+
+/// With the sizes as values, the types need not have them.
+static void forgetExtents(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> Type {
+    return hasOpenSize(type)
+               ? MemRefType::get(type.getShape(), type.getElementType())
+               : type;
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
 }
 
 namespace {
@@ -62,6 +97,11 @@ struct ExportGpuHost : impl::ExportGpuHostBase<ExportGpuHost> {
         }
       }
     }
+    SymbolTable symbols(getOperation());
+    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (kernel::OpenSizesAttr::of(function))
+        takeSizeTable(function, symbols);
+    forgetExtents(getOperation());
   }
 };
 } // namespace

@@ -9,6 +9,7 @@
 #define TENSOROPT_TARGET_GPU_MODEL_H
 
 #include <cstdint>
+#include <string>
 
 namespace mlir::topt {
 
@@ -31,6 +32,12 @@ inline constexpr int64_t kMostSharedBytes = int64_t{47} * 1024;
 inline constexpr int64_t kSharedBytesBesideProduct = int64_t{28} * 1024;
 /// About what a thread's registers hold. More scratch goes to the arena.
 inline constexpr int64_t kMostPrivateBytes = 1024;
+
+/// Of the attribute of a kernel that has the position of the parameter with the
+/// bytes of this open `buffer`.
+inline std::string getBytesAttrName(unsigned buffer) {
+  return "topt-bytes-of-" + std::to_string(buffer);
+}
 
 } // namespace mlir::topt
 

@@ -75,7 +75,8 @@ def ExportGpuHost : Pass<"topt-gpu-export-host", "::mlir::ModuleOp"> {
     device. Copies become `gpu.memcpy`s. A read or a library call gets copies of
     its buffers on the host.
   }];
-  let dependentDialects = ["::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect"];
 }
 
 def LowerGpuHost : Pass<"topt-gpu-lower-host", "::mlir::ModuleOp"> {

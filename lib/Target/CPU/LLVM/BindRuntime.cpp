@@ -9,6 +9,7 @@
 #include "Dialect/Marks.h"
 #include "Runtime/Context.h"
 #include "Target/CPU/LLVM/Pointers.h"
+#include "Target/CPU/LLVM/SizeTable.h"
 #include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -26,12 +27,18 @@ namespace {
 
 /// What a function may need besides its operands. Those that it does need come
 /// first among its arguments, in this order.
-enum Hidden : uint8_t { Context, WorkerStacks, Scratch, HiddenCount };
+enum Hidden : uint8_t {
+  Context,
+  OpenSizes,
+  WorkerStacks,
+  Scratch,
+  HiddenCount
+};
 using HiddenValues = std::array<Value, HiddenCount>;
 
 struct Needs {
   SmallVector<Hidden, HiddenCount> arguments;
-  int64_t scratchBytes = 0;
+  Size scratchBytes;
 };
 
 class RuntimeBinding {
@@ -54,7 +61,12 @@ private:
   func::FuncOp createTask(func::CallOp call, const Needs &needs,
                           LLVM::LLVMStructType closureType);
   void makeEntry(func::FuncOp function, HiddenValues hidden,
-                 int64_t arenaBytes);
+                 const Size &arenaBytes);
+  Value loadSize(Value sizes, unsigned position) {
+    return LLVM::LoadOp::create(
+        b, b.getI64Type(), b.advance(sizes, b.getI64Type(), int32_t(position)));
+  }
+  void loadSizes(func::FuncOp function, Value sizes);
   func::FuncOp createFunction(const Twine &name, TypeRange inputs);
   Value getField(Value closure, LLVM::LLVMStructType type, int32_t field) {
     return LLVM::GEPOp::create(b, pointer, type, closure,
@@ -69,8 +81,10 @@ private:
   DenseMap<Operation *, Needs> bound;
   func::FuncOp parallelFor;
   /// The size of a worker's stack, and the constants that will hold it.
-  int64_t workerBytes = 0;
+  Size workerBytes;
   SmallVector<LLVM::ConstantOp> workerBytesUses;
+  /// None if all sizes are known.
+  std::optional<SizeTable> table;
 };
 
 } // namespace
@@ -140,9 +154,15 @@ func::FuncOp RuntimeBinding::createTask(func::CallOp call, const Needs &needs,
 
   size_t hiddenCount = needs.arguments.size();
   if (llvm::is_contained(needs.arguments, Scratch)) {
-    Value stride = b.constant(0);
-    workerBytesUses.push_back(stride.getDefiningOp<LLVM::ConstantOp>());
-    workerBytes = std::max(workerBytes, needs.scratchBytes);
+    Value stride;
+    if (table) {
+      bool hasContext = needs.arguments.front() == Context;
+      stride = loadSize(operands[hasContext], TOPT_SCRATCH_BYTES);
+    } else {
+      stride = b.constant(0);
+      workerBytesUses.push_back(stride.getDefiningOp<LLVM::ConstantOp>());
+    }
+    workerBytes = Size::max(workerBytes, needs.scratchBytes);
     Value &scratch = operands[hiddenCount - 1];
     Value offset = LLVM::MulOp::create(b, task.getArgument(2), stride);
     scratch = b.advance(scratch, b.getI8Type(), offset);
@@ -195,8 +215,19 @@ static void repeatAtUses(Operation *op) {
   op->erase();
 }
 
+/// Replaces each `topt_kernel.size`.
+void RuntimeBinding::loadSizes(func::FuncOp function, Value sizes) {
+  b.setLoc(function.getLoc());
+  for (kernel::SizeOp size : poolSizes(function.front())) {
+    b.setInsertionPoint(size);
+    size.replaceAllUsesWith(
+        b.castTo(size.getType(), loadSize(sizes, table->add(size.getValue()))));
+    size.erase();
+  }
+}
+
 void RuntimeBinding::makeEntry(func::FuncOp function, HiddenValues hidden,
-                               int64_t arenaBytes) {
+                               const Size &arenaBytes) {
   Block &entry = function.front();
   unsigned oldCount = entry.getNumArguments();
   b.setLoc(function.getLoc());
@@ -207,9 +238,20 @@ void RuntimeBinding::makeEntry(func::FuncOp function, HiddenValues hidden,
 
   hidden[Context].replaceAllUsesWith(context);
   hidden[Scratch].replaceAllUsesWith(workspace);
+  Value sizes;
+  if (table) {
+    sizes = LLVM::LoadOp::create(
+        b, pointer,
+        b.advance(buffers, pointer, int32_t(oldCount - HiddenCount)));
+    hidden[OpenSizes].replaceAllUsesWith(sizes);
+    table->set(TOPT_ARENA_BYTES, arenaBytes);
+  }
   if (!hidden[WorkerStacks].use_empty())
     hidden[WorkerStacks].replaceAllUsesWith(
-        b.advanceBytes(workspace, arenaBytes));
+        table ? b.advance(workspace, b.getI8Type(),
+                          loadSize(sizes, TOPT_ARENA_BYTES))
+              : b.advanceBytes(workspace, arenaBytes));
+
   SmallVector<Operation *> slots;
   for (auto [position, buffer] : llvm::enumerate(
            entry.getArguments().slice(HiddenCount, oldCount - HiddenCount))) {
@@ -230,7 +272,8 @@ void RuntimeBinding::makeEntry(func::FuncOp function, HiddenValues hidden,
   entry.eraseArguments(0, oldCount);
   function.removeArgAttrsAttr();
   function.setType(b.getFunctionType(entry.getArgumentTypes(), {}));
-  marks::arenaBytes.set(function, b.getI64IntegerAttr(arenaBytes));
+  marks::arenaBytes.set(function,
+                        b.getI64IntegerAttr(table ? 0 : arenaBytes.getKnown()));
 }
 
 Needs RuntimeBinding::bind(func::FuncOp function) {
@@ -253,6 +296,8 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
        {LLVM::LLVMDialect::getAlignAttrName(),
         b.getI64IntegerAttr(TOPT_WORKSPACE_ALIGNMENT)}}));
   prepend();
+  prepend(b.getDictionaryAttr(
+      {{LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr()}}));
   prepend();
   HiddenValues hidden;
   llvm::copy(function.getArguments().take_front(HiddenCount), hidden.begin());
@@ -263,24 +308,29 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
     else if (marks::interruptible.take(op))
       makeInterruptible(toWhileLoop(op), hidden[Context]);
   });
-  auto passHidden = [&](func::CallOp call, int64_t scratchOffset) {
+  auto passHidden = [&](func::CallOp call, const Size &scratchOffset) {
     Needs callee = bindCallee(call);
     b.setLoc(call.getLoc());
     b.setInsertionPoint(call);
     for (Hidden kind : llvm::reverse(callee.arguments))
-      call->insertOperands(
-          0, b.advanceBytes(hidden[kind], kind == Scratch ? scratchOffset : 0));
+      call->insertOperands(0, b.advanceBytes(hidden[kind], kind == Scratch
+                                                               ? scratchOffset
+                                                               : Size()));
     return callee.scratchBytes;
   };
   needs.scratchBytes = placeTemporaries(function, hidden[Scratch], passHidden);
+  if (table)
+    loadSizes(function, hidden[OpenSizes]);
 
   if (function.isPublic()) {
     makeEntry(function, hidden, needs.scratchBytes);
     return bound[function] = needs;
   }
   BitVector unused(function.getNumArguments());
-  for (Hidden kind : {Context, WorkerStacks, Scratch}) {
-    if (hidden[kind].use_empty())
+  for (Hidden kind : {Context, OpenSizes, WorkerStacks, Scratch}) {
+    // A task finds its stack by the table.
+    if (hidden[kind].use_empty() &&
+        !(kind == OpenSizes && table && !hidden[Scratch].use_empty()))
       unused.set(kind);
     else
       needs.arguments.push_back(kind);
@@ -291,9 +341,17 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
 
 void RuntimeBinding::run() {
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  auto *open = llvm::find_if(functions, kernel::OpenSizesAttr::of);
+  if (open != functions.end())
+    table.emplace(kernel::OpenSizesAttr::of(*open));
   for (func::FuncOp function : functions)
     bind(function);
-  IntegerAttr bytes = b.getI64IntegerAttr(workerBytes);
+
+  if (table) {
+    table->set(TOPT_SCRATCH_BYTES, std::exchange(workerBytes, 0));
+    table->finish(*open, symbols);
+  }
+  IntegerAttr bytes = b.getI64IntegerAttr(workerBytes.getKnown());
   for (LLVM::ConstantOp constant : workerBytesUses)
     constant.setValueAttr(bytes);
   for (func::FuncOp function : functions)
@@ -310,6 +368,11 @@ static LogicalResult verifyBindable(Operation *op) {
                              "first, as topt-cpu-outline-tasks leaves it");
   }
   auto function = dyn_cast<func::FuncOp>(op);
+  if (function && kernel::OpenSizesAttr::of(function) &&
+      llvm::count_if(function->getBlock()->getOps<func::FuncOp>(),
+                     std::mem_fn(&func::FuncOp::isPublic)) != 1)
+    return op->emitOpError(
+        "has open sizes, so it must be the only public function of its module");
   if (function && function.isPublic() &&
       (function.getNumResults() != 0 ||
        !llvm::all_of(function.getArgumentTypes(),

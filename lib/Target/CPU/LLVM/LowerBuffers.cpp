@@ -1,8 +1,9 @@
 //===- LowerBuffers.cpp - Flat memrefs as bare pointers -------------------===//
 //
 // Upstream's lowering makes a descriptor of five fields for every memref, even
-// under its bare-pointer calling convention. Ours are flat and static, so the
-// address says everything, and LLVM has nothing to clean up.
+// under its bare-pointer calling convention. Ours are flat, and their types
+// have their sizes, so the address says everything, and LLVM has nothing to
+// clean up.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,7 +27,7 @@ using namespace mlir::topt;
 
 static bool isFlat(MemRefType type) {
   Type element = type.getElementType();
-  return type.getRank() == 1 && type.hasStaticShape() &&
+  return type.getRank() == 1 && !hasUnboundSize(type) &&
          type.getLayout().isIdentity() && element.isIntOrIndexOrFloat() &&
          (element.isIndex() || element.getIntOrFloatBitWidth() % 8 == 0);
 }
@@ -161,13 +162,19 @@ void BufferLowering::lower(kernel::LibraryCallOp op) {
     marks::takesContext.set(callee);
     symbols.insert(callee, module.getBody()->begin());
   }
-  Value buffers =
-      b.allocate(LLVM::LLVMArrayType::get(pointer, op->getNumOperands()));
-  for (auto [position, buffer] : llvm::enumerate(op->getOperands()))
+  ValueRange inputs = op->getOperands();
+  size_t listed = inputs.size() - op.getOutputCount() - 1;
+  SmallVector<Value> passed(inputs);
+  if (op.getParametersInInput())
+    passed.erase(passed.begin() + listed);
+  Value buffers = b.allocate(LLVM::LLVMArrayType::get(pointer, passed.size()));
+  for (auto [position, buffer] : llvm::enumerate(passed))
     LLVM::StoreOp::create(b, buffer,
                           b.advance(buffers, pointer, int32_t(position)));
-  func::CallOp::create(b, callee,
-                       ValueRange{buffers, getParameters(op.getParameters())});
+  Value parameters = op.getParametersInInput()
+                         ? inputs[listed]
+                         : getParameters(op.getParameters());
+  func::CallOp::create(b, callee, ValueRange{buffers, parameters});
 }
 
 // The operands are pointers by now, which rules out the ops' typed accessors.
@@ -222,17 +229,19 @@ LogicalResult BufferLowering::lower(Operation *op) {
                                prefetch.getIsDataCache());
       })
       .Case([&](memref::CopyOp) {
-        int64_t bytes = bufferTypes.at(operand(0)).getNumElements() *
-                        getElementBytes(operand(0));
+        Size bytes = countElements(bufferTypes.at(operand(0))) *
+                     getElementBytes(operand(0));
         LLVM::MemcpyOp::create(b, operand(1), operand(0), b.constant(bytes),
                                /*isVolatile=*/false);
       })
       // The arena is the outermost of the temporaries, and placed with them.
       .Case<memref::AllocOp, memref::AllocaOp>([&](Operation *) {
         Value buffer = op->getResult(0);
-        replace(op, b.allocate(LLVM::LLVMArrayType::get(
-                        getElementType(buffer),
-                        bufferTypes.at(buffer).getNumElements())));
+        Size count = countElements(bufferTypes.at(buffer));
+        Type element = getElementType(buffer);
+        replace(op, count.isOpen() ? b.allocate(element, count)
+                                   : b.allocate(LLVM::LLVMArrayType::get(
+                                         element, count.getKnown())));
       })
       .Case([&](memref::ReinterpretCastOp cast) {
         isLowered = cast.getStaticOffsets()[0] == 0;

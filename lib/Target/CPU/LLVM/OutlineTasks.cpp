@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -28,7 +29,7 @@ using namespace mlir;
 static bool isRematerialized(Value value) {
   Operation *op = value.getDefiningOp();
   return op && (op->hasTrait<OpTrait::ConstantLike>() ||
-                isa<memref::GetGlobalOp>(op));
+                isa<topt::kernel::SizeOp, memref::GetGlobalOp>(op));
 }
 
 /// The argument of `function` that `value` is, or null.

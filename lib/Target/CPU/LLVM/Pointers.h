@@ -3,6 +3,8 @@
 #ifndef TENSOROPT_TARGET_CPU_LLVM_POINTERS_H
 #define TENSOROPT_TARGET_CPU_LLVM_POINTERS_H
 
+#include "Dialect/Kernel/Extents.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Builders.h"
@@ -39,19 +41,24 @@ public:
     return arith::IndexCastOp::create(*this, type, value);
   }
 
-  Value constant(int64_t value) {
-    return LLVM::ConstantOp::create(*this, getI64Type(), value);
+  Value constant(const Size &value) {
+    if (value.isOpen())
+      return toStorage(emitSize(*this, getLoc(), value));
+    return LLVM::ConstantOp::create(*this, getI64Type(), value.getKnown());
   }
-  Value allocate(Type type) {
-    return LLVM::AllocaOp::create(*this, getPointerType(), type, constant(1));
+
+  Value allocate(Type type, const Size &count = 1) {
+    return LLVM::AllocaOp::create(*this, getPointerType(), type,
+                                  constant(count));
   }
   /// &pointer[index], which must be inside the same allocation.
   Value advance(Value pointer, Type element, LLVM::GEPArg index) {
     return LLVM::GEPOp::create(*this, getPointerType(), element, pointer,
                                ArrayRef(index), LLVM::GEPNoWrapFlags::inbounds);
   }
-  Value advanceBytes(Value pointer, int64_t bytes) {
-    return bytes ? advance(pointer, getI8Type(), constant(bytes)) : pointer;
+  Value advanceBytes(Value pointer, const Size &bytes) {
+    return bytes != 0 ? advance(pointer, getI8Type(), constant(bytes))
+                      : pointer;
   }
 };
 

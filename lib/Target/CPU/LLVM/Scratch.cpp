@@ -18,8 +18,8 @@ namespace {
 
 struct Placement {
   /// Returns the highest offset that the block reaches, starting from `top`.
-  int64_t place(Block &block, int64_t &top);
-  void place(LLVM::AllocaOp alloca, int64_t &top);
+  Size place(Block &block, Size &top);
+  void place(LLVM::AllocaOp alloca, Size &top);
 
   Block &entry;
   Value scratch;
@@ -30,17 +30,19 @@ struct Placement {
 
 } // namespace
 
-void Placement::place(LLVM::AllocaOp alloca, int64_t &top) {
-  int64_t bytes = layout.getTypeSize(alloca.getElemType());
-  int64_t padded = llvm::alignTo(bytes, TOPT_WORKSPACE_ALIGNMENT);
-  if (bytes <= kMaxStackObjectBytes &&
-      stackBytes + padded <= kMaxStackFrameBytes) {
-    stackBytes += padded;
+void Placement::place(LLVM::AllocaOp alloca, Size &top) {
+  Size bytes = int64_t(layout.getTypeSize(alloca.getElemType()));
+  if (auto count = alloca.getArraySize().getDefiningOp<arith::IndexCastOp>())
+    bytes *= *getSize(count.getIn());
+  Size padded = bytes.alignTo(TOPT_WORKSPACE_ALIGNMENT);
+  if (!bytes.isOpen() && bytes.isAtMost(kMaxStackObjectBytes) &&
+      padded.isAtMost(kMaxStackFrameBytes - stackBytes)) {
+    stackBytes += padded.getKnown();
     // Realigning the stack costs a register, which only whole vectors repay.
     Type type = alloca.getElemType();
     auto array = dyn_cast<LLVM::LLVMArrayType>(type);
     if (array && array.getElementType().isIntOrFloat() &&
-        bytes >= TOPT_WORKSPACE_ALIGNMENT)
+        bytes.isAtLeast(TOPT_WORKSPACE_ALIGNMENT))
       alloca.setAlignment(TOPT_WORKSPACE_ALIGNMENT);
     alloca->moveBefore(&entry, entry.begin());
     alloca.getArraySize().getDefiningOp()->moveBefore(alloca);
@@ -52,33 +54,32 @@ void Placement::place(LLVM::AllocaOp alloca, int64_t &top) {
   top += padded;
 }
 
-int64_t Placement::place(Block &block, int64_t &top) {
-  int64_t peak = top;
+Size Placement::place(Block &block, Size &top) {
+  Size peak = top;
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto alloca = dyn_cast<LLVM::AllocaOp>(op)) {
       place(alloca, top);
     } else if (auto call = dyn_cast<func::CallOp>(op)) {
-      peak = std::max(peak, top + scratchForCall(call, top));
+      peak = Size::max(peak, top + scratchForCall(call, top));
     } else {
       // A region's temporaries end with it, unless it may yield one.
       bool mayEscape = llvm::any_of(op.getResultTypes(),
                                     llvm::IsaPred<LLVM::LLVMPointerType>);
       for (Region &region : op.getRegions())
         for (Block &nested : region) {
-          int64_t nestedTop = top;
-          peak = std::max(peak, place(nested, mayEscape ? top : nestedTop));
+          Size nestedTop = top;
+          peak = Size::max(peak, place(nested, mayEscape ? top : nestedTop));
         }
     }
-    peak = std::max(peak, top);
   }
-  return peak;
+  return Size::max(peak, top);
 }
 
-int64_t topt::placeTemporaries(func::FuncOp function, Value scratch,
-                               ScratchForCall scratchForCall) {
+Size topt::placeTemporaries(func::FuncOp function, Value scratch,
+                            ScratchForCall scratchForCall) {
   Placement placement{function.front(), scratch, scratchForCall, DataLayout()};
-  int64_t top = 0, peak = 0;
+  Size top, peak;
   for (Block &block : function)
-    peak = std::max(peak, placement.place(block, top));
+    peak = Size::max(peak, placement.place(block, top));
   return peak;
 }

@@ -10,7 +10,7 @@ namespace mlir::topt::cpu {
 
 Box completeBox(const StageInfo &stage, ArrayRef<Span> tile) {
   Box box(tile);
-  for (int64_t extent : stage.getLoops().drop_front(tile.size()))
+  for (const Size &extent : stage.getExtents().drop_front(tile.size()))
     box.push_back(Span::whole(extent));
   return box;
 }
@@ -20,13 +20,14 @@ Point getOrigin(const Box &box) {
 }
 
 std::optional<int64_t> Axis::getStride(const Access &access) const {
-  int64_t stride = access.strides[getLastLoop()], expected = stride;
+  Size expected = access.exactStrides[getLastLoop()];
   for (unsigned loop = getLastLoop() + 1; loop-- > firstLoop;) {
-    if ((access.irregular & loopBit(loop)) || access.strides[loop] != expected)
+    if ((access.irregular & loopBit(loop)) ||
+        access.exactStrides[loop] != expected)
       return std::nullopt;
     expected *= shape[loop - firstLoop];
   }
-  return stride;
+  return access.strides[getLastLoop()];
 }
 
 Axis Axis::slice(const Span &part) const {
@@ -48,9 +49,9 @@ Axes formAxes(const StageInfo &stage, const Box &box, LoopSet loops,
   Axes axes;
   for (auto [number, range] : llvm::enumerate(box)) {
     auto loop = static_cast<unsigned>(number);
-    if (!(loops & loopBit(loop)) || range.maxSize == 1)
+    if (!(loops & loopBit(loop)) || range.usualSize == 1)
       continue;
-    int64_t extent = stage.getLoops()[loop];
+    const Size &extent = stage.getExtents()[loop];
     if (!axes.empty() && axes.back().getLastLoop() + 1 == loop &&
         range.size == extent &&
         !(exposed & (loopBit(loop) | loopBit(loop - 1)))) {
@@ -91,8 +92,9 @@ NestBody NestBody::of(const StageInfo &stage) {
   body.hasPolynomials = evaluatesPolynomials(stage);
   if (isa<kernel::StageOp>(stage.getOp())) {
     Access &store = body.accesses.emplace_back();
-    store.strides = computeSuffixProduct(stage.getShape());
-    store.strides.resize(stage.getLoops().size());
+    Extents strides = getStrides(stage.getParallelExtents());
+    strides.resize(stage.getLoops().size());
+    store.setStrides(strides);
     store.repeats =
         1 / std::max(1.0, stage.countPoints(~stage.getParallelLoops()));
   }
@@ -112,7 +114,7 @@ static double getLaneCost(const Axis &axis, const NestBody &body, int64_t lanes,
                       ? static_cast<double>(std::max<int64_t>(stride, 1))
                       : static_cast<double>(lanes) * (isStore ? 1.25 : 1));
   }
-  int64_t size = std::max<int64_t>(axis.range.maxSize, 1);
+  int64_t size = std::max<int64_t>(axis.range.usualSize, 1);
   auto vectors = static_cast<double>(llvm::divideCeil(size, lanes));
   return (perVector * vectors + (isReduced ? kCombiningCost : kLoopCost)) /
          static_cast<double>(size);
@@ -156,14 +158,15 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
   const Axis &chosen = axes[plan.axis];
   for (const Access &access : body.accesses)
     for (auto [number, axis] : llvm::enumerate(axes))
-      if (number < firstReduced && axis.range.maxSize >= lanes &&
+      if (number < firstReduced && axis.range.usualSize >= lanes &&
           std::abs(chosen.getStride(access).value_or(0)) >
               target.maxShuffledStride &&
           std::abs(axis.getStride(access).value_or(0)) == 1)
         plan.transposed = number;
 
   // A plain transpose does best with two whole cache lines in each row.
-  int64_t size = std::max<int64_t>(chosen.range.maxSize, 1);
+  int64_t size = std::max(chosen.range.usualSize,
+                          chosen.range.maxSize.isOpen() ? lanes : 1);
   int64_t registers =
       std::min<int64_t>(plan.transposed && body.arithmeticCost < 4
                             ? 4
@@ -172,7 +175,8 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
   plan.width = registers == 0 ? size : registers * lanes;
   // A second step would wait through the whole chain again.
   if (body.isLatencyBound && plan.axis < firstReduced &&
-      firstReduced != SIZE_MAX && size < 2 * plan.width)
+      firstReduced != SIZE_MAX && !chosen.range.maxSize.isOpen() &&
+      size < 2 * plan.width)
     plan.width = size;
   return plan;
 }

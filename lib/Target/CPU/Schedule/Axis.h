@@ -10,10 +10,20 @@ namespace mlir::topt::cpu {
 
 /// `size` iterations from `begin`. Only a tile at an edge is below `maxSize`.
 struct Span {
-  IndexExpr begin, size;
-  int64_t maxSize;
+  Span(IndexExpr begin, IndexExpr size, const Size &maxSize)
+      : begin(std::move(begin)), size(std::move(size)), maxSize(maxSize),
+        usualSize(maxSize.getUsual()) {}
+  static Span whole(const Size &extent) { return {0, extent, extent}; }
 
-  static Span whole(int64_t extent) { return {0, extent, extent}; }
+  /// The most that `maxSize` can be in any call, if that is below `limit`.
+  int64_t getBound(int64_t limit) const {
+    return std::min(maxSize.getRange().high, limit);
+  }
+
+  IndexExpr begin, size;
+  Size maxSize;
+  /// What a schedule is chosen by: `maxSize`, or its estimate.
+  int64_t usualSize;
 };
 
 /// A range for each loop of a stage.
@@ -27,14 +37,14 @@ Point getOrigin(const Box &box);
 struct Axis {
   unsigned firstLoop;
   /// The sizes of its loops. All but the first are whole.
-  SmallVector<int64_t, 2> shape;
+  SmallVector<Size, 2> shape;
   /// Where its first loop starts.
   IndexExpr origin;
   /// Of the row-major positions in `shape`.
-  Span range;
+  Span range = Span::whole(1);
 
   unsigned getLastLoop() const { return firstLoop + shape.size() - 1; }
-  /// None if it moves `access` irregularly.
+  /// As in `Access::strides`. None if it moves `access` irregularly.
   std::optional<int64_t> getStride(const Access &access) const;
   /// The same axis, over a part of its range.
   Axis slice(const Span &part) const;

@@ -35,12 +35,12 @@ static bool shouldPackColumns(const StageTile &in, const ProductPlan &plan,
   if (!plan.hasColumnsInOrder())
     return true;
   const Span &columns = plan.columnAxis.range;
-  bool isRagged = columns.size != columns.maxSize ||
-                  columns.maxSize % plan.tile.columns != 0;
+  bool isRagged = columns.size != columns.usualSize ||
+                  columns.usualSize % plan.tile.columns != 0;
   if (plan.countStrips() <= 2)
     return isRagged && !in.target.hasMaskedAccess;
   // Beyond the first cache, vectors that straddle lines halve the bandwidth.
-  bool isNear = terms * columns.maxSize * getElementBytes(in.stage) <=
+  bool isNear = terms * columns.usualSize * getElementBytes(in.stage) <=
                 in.target.firstCacheBytes * 3 / 4;
   return isRagged || !isCompact(in, *plan.column.getPlainRead(), terms) ||
          (plan.countStrips() > 6 &&
@@ -82,9 +82,9 @@ kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
   if (!found)
     return {};
   ProductPlan &plan = *found;
-  int64_t rows = plan.rowAxis.range.maxSize;
-  int64_t columns = plan.columnAxis.range.maxSize;
-  int64_t terms = ShapedType::getNumElements(plan.terms);
+  int64_t rows = plan.rowAxis.range.usualSize;
+  int64_t columns = plan.columnAxis.range.usualSize;
+  int64_t terms = multiplyAll(plan.terms).getUsual();
   RegisterTile &tile = plan.tile;
   tile = RegisterTile::choose(stage, rows, columns, in.target);
 
@@ -97,11 +97,11 @@ kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
 
   plan.termSizes = stage.sumsInOrder()
                        ? plan.getOrderedDepth()
-                       : fitTile(plan.terms, limitTerms(in, plan, terms));
-  int64_t panels = fitTile(
-      allPanels, llvm::divideCeilSigned(
-                     getColumnBlock(stage, plan.countTerms(), in.target),
-                     tile.columns))[0];
+                       : plan.fitTerms(limitTerms(in, plan, terms));
+  int64_t panels = llvm::divideCeilSigned(
+      getColumnBlock(stage, plan.countTerms(), in.target), tile.columns);
+  if (!plan.columnAxis.range.maxSize.isOpen())
+    panels = fitTile(allPanels, panels)[0];
   // Interleaved rows come from a page for each term, so a visit takes several
   // strips.
   constexpr int64_t kStripsPerVisit = 8;

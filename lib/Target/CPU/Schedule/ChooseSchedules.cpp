@@ -63,7 +63,8 @@ static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
     for (const StageInfo &stage : analyzeStages(kernel)) {
       works.push_back(runs.most * getWork(stage));
       // The work of a sort, say, may be far less than it seems.
-      certain += stage.hasLoops() ? 0 : runs.least * getWork(stage);
+      certain +=
+          stage.hasLoops() || stage.isOpen() ? 0 : runs.least * getWork(stage);
     }
   }
   llvm::sort(works);
@@ -82,7 +83,7 @@ static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
 
 static int64_t limitLanes(const StageInfo &stage, const MinorWork &minor,
                           const CpuModel &target) {
-  double work = getWork(stage);
+  double work = stage.isOpen() ? HUGE_VAL : getWork(stage);
   return work < minor.forScalars       ? 1
          : work < minor.forOneRegister ? target.getLanes(stage.getWidestBits())
                                        : INT64_MAX;
@@ -90,36 +91,43 @@ static int64_t limitLanes(const StageInfo &stage, const MinorWork &minor,
 
 static Tiling tileTerms(const StageInfo &stage) {
   // Each piece must have many more terms than it has results to combine.
-  constexpr int64_t kLeastTerms = 128, kGranule = 64;
+  constexpr int64_t kLeastTerms = 128;
   ArrayRef<int64_t> reduced = stage.getReduced();
   int64_t terms = ShapedType::getNumElements(reduced);
-  int64_t wanted =
-      std::min<int64_t>(countTasks(getWork(stage)),
-                        llvm::bit_floor<uint64_t>(terms / kLeastTerms));
+  int64_t wanted = std::min<int64_t>(
+      countTasks(getWork(stage)),
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(terms / kLeastTerms, 1)));
   if (stage.getProduct())
     wanted = std::min<int64_t>(wanted, 8);
-  SmallVector<int64_t> granules(reduced.size(), 1);
-  granules.back() = kGranule;
-  return Tiling::uniform(
-      reduced,
-      fitTile(reduced, llvm::divideCeilSigned(terms, wanted), granules));
+  return Tiling::uniform(reduced,
+                         fitTile(reduced, llvm::divideCeilSigned(terms, wanted),
+                                 getTermGranules(stage)));
 }
 
 static kernel::ScheduleAttr chooseTiles(KernelOp kernel,
                                         ArrayRef<StageInfo> stages,
                                         const CpuModel &target) {
   bool splitsTerms = stages.size() == 1 && isLongReduction(stages[0]);
+  Extents loops = kernel.getCutLoops(splitsTerms);
+  bool hasOpenWork = llvm::any_of(stages, std::mem_fn(&StageInfo::isOpen));
+  // If a call cannot cut any loop further, it needs tiles to share out.
+  constexpr int64_t kSpareTasks = 32;
   Tiling tiling =
       splitsTerms
           ? tileTerms(stages[0])
-          : chooseTiling(stages, kernel.getCutLoops(splitsTerms),
-                         Temporaries(kernel, stages).getBytes(), target);
+          : chooseTiling(stages, getUsual(loops),
+                         Temporaries(kernel, stages).getBytes().getUsual(),
+                         target,
+                         hasOpenWork && !isOpen(loops) ? kSpareTasks : 1);
+  if (hasOpenWork)
+    return leaveToCall(kernel, stages, tiling, splitsTerms, target);
   Builder b(kernel);
   return b.getAttr<kernel::ScheduleAttr>(
       b.getDenseI64ArrayAttr(tiling.getCounts()),
       b.getDenseI64ArrayAttr(
           llvm::map_to_vector(tiling.cuts, std::mem_fn(&Cut::granule))),
-      tiling.tilesPerTask, splitsTerms, b.getArrayAttr({}));
+      tiling.tilesPerTask, splitsTerms, b.getArrayAttr({}),
+      b.getDenseI64ArrayAttr({}), 0);
 }
 
 /// Chooses whatever the schedule of `kernel` leaves open.
@@ -146,9 +154,7 @@ static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
       chosen.push_back(chooseReduction(tile));
   };
   visitBoxes(kernel, stages, target, choose);
-  kernel.setScheduleAttr(b.getAttr<kernel::ScheduleAttr>(
-      tiles.getPieces(), tiles.getGranules(), tiles.getTilesPerTask(),
-      tiles.getSplitsTerms(), b.getArrayAttr(chosen)));
+  kernel.setScheduleAttr(tiles.withStages(b.getArrayAttr(chosen)));
 }
 
 namespace {

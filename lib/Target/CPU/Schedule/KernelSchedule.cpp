@@ -23,10 +23,17 @@ static Attribute getStageSchedule(KernelOp kernel, size_t stage) {
   return schedule ? schedule.getStages()[stage] : Attribute();
 }
 
-static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
-                      Attribute schedule, const Scalars &inits) {
-  if (llvm::is_contained(stage.getShape(), 0) || t.hasRefused)
-    return;
+/// Whether each of `extents` is 1 or more.
+static Scalar hasPoints(TileEmitter &t, ArrayRef<Size> extents) {
+  Size least = 1;
+  for (const Size &extent : extents)
+    least = Size::min(least, extent);
+  return t.materialize(least) > 0;
+}
+
+static void emitScheduled(TileEmitter &t, const StageInfo &stage,
+                          const Box &box, Attribute schedule,
+                          const Scalars &inits) {
   t.point = getOrigin(box);
   t.setLoc(stage.getOp()->getLoc());
   auto emitBy = [&](auto emit, auto kind, auto... rest) {
@@ -42,6 +49,22 @@ static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
   if (auto product = dyn_cast<kernel::ProductScheduleAttr>(schedule))
     return emitBy(emitProduct, product, inits[0]);
   emitBy(emitReduction, cast<kernel::ReductionScheduleAttr>(schedule), inits);
+}
+
+/// The schedules assume that every loop runs, which an open one may not.
+static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
+                      Attribute schedule, const Scalars &inits) {
+  if (t.hasRefused)
+    return;
+  t.when(hasPoints(t, stage.getParallelExtents()), [&] {
+    Scalar hasTerms = hasPoints(t, stage.getReducedExtents());
+    t.when(hasTerms, [&] { emitScheduled(t, stage, box, schedule, inits); });
+    t.when(~hasTerms, [&] {
+      t.point = getOrigin(box);
+      t.forAxes(formAxes(stage, box, stage.getParallelLoops(), {}, ~LoopSet{0}),
+                [&] { t.storeResults(stage, inits); });
+    });
+  });
 }
 
 static Span getPiece(TileEmitter &t, const Cut &cut, const IndexExpr &index) {
@@ -65,12 +88,23 @@ static Span getPiece(TileEmitter &t, const Cut &cut, const IndexExpr &index) {
 }
 
 /// The ranges of the tile with the row-major `number`.
-static Box getTile(TileEmitter &t, const Tiling &tiling,
+static Box getTile(TileEmitter &t, const CallTiling &tiling,
                    const IndexExpr &number) {
   Box tile;
-  for (auto [cut, index] : llvm::zip(
-           tiling.cuts, t.algebra.delinearize(number, tiling.getCounts())))
-    tile.push_back(getPiece(t, cut, index));
+  for (auto [cut, extent, count, size, index] :
+       llvm::zip(tiling.fixed, tiling.extents, tiling.counts, tiling.maxSizes,
+                 t.algebra.delinearize(number, tiling.counts))) {
+    if (count == 1 && !cut) {
+      tile.push_back(Span::whole(extent));
+    } else if (cut) {
+      tile.push_back(getPiece(t, *cut, index));
+    } else {
+      IndexExpr begin = t.assumeWithin(index * size, Bounds::below(extent));
+      tile.emplace_back(
+          begin, t.assumeWithin(t.getMinimum(size, extent - begin), {1, size}),
+          size);
+    }
+  }
   return tile;
 }
 
@@ -90,7 +124,7 @@ void visitBoxes(
   TileEmitter t(kernel.front().getTerminator(), target);
   auto draft = scf::ExecuteRegionOp::create(t, TypeRange());
   t.createBlock(&draft.getRegion());
-  Tiling tiling = Tiling::of(kernel);
+  CallTiling tiling = CallTiling::of(kernel, stages);
   t.forBlocks(Span::whole(tiling.countTiles()), 1, [&](const Span &one) {
     Box tile = getTile(t, tiling, one.begin);
     for (const StageInfo &stage : stages) {
@@ -100,8 +134,8 @@ void visitBoxes(
         blocks.truncate(stage.getShape().size());
         // A bound may read a tensor.
         for (const Access &read : stage.getAccesses())
-          t.place(read.source, {memref::AllocaOp::create(
-                                   t, getBufferType(read.source.getType()))});
+          t.place(read.source,
+                  {emitScratch(t, getBufferType(read.source.getType()))});
       }
       forNeededBoxes(
           t, stage,
@@ -118,30 +152,31 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
   if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
     return;
   Temporaries temporaries(kernel, stages);
-  Tiling tiling = Tiling::of(kernel);
-  SmallVector<int64_t> sizes = tiling.getMaxSizes();
-  int64_t tiles = tiling.countTiles();
+  CallTiling tiling = CallTiling::of(kernel, stages);
+  Size tiles = tiling.countTiles();
 
   auto emitTile = [&](const IndexExpr &number) {
     Box tile = getTile(t, tiling, number);
     SmallVector<Value> buffers;
     for (MemRefType slot : temporaries.getSlots())
-      buffers.push_back(
-          t.scratch(slot.getNumElements() * ShapedType::getNumElements(sizes),
-                    slot.getElementType()));
+      buffers.push_back(emitScratch(
+          t, getBufferType(countElements(slot) * multiplyAll(tiling.maxSizes),
+                           slot.getElementType())));
     for (const StageInfo &stage : stages) {
       for (Value result : stage.getOp()->getResults())
         if (std::optional<unsigned> slot = temporaries.getSlotOf(result))
           t.placeTile(result, {buffers[*slot]}, stage, getOrigin(tile),
-                      getMaxSizes(tile));
+                      tiling.maxSizes);
       Attribute schedule = getStageSchedule(kernel, &stage - stages.data());
-      t.apart(schedule ? getWork(stage) / static_cast<double>(tiles) : 0, [&] {
-        emitStage(t, stage, completeBox(stage, tile), schedule,
-                  getInits(t, stage));
-      });
+      t.apart(schedule ? getWork(stage) / static_cast<double>(tiles.getUsual())
+                       : 0,
+              [&] {
+                emitStage(t, stage, completeBox(stage, tile), schedule,
+                          getInits(t, stage));
+              });
     }
   };
-  int64_t perTask = tiling.tilesPerTask;
+  const Size &perTask = tiling.tilesPerTask;
   t.forTasks(tiling.countTasks(), [&](const IndexExpr &task) {
     Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
     t.forBlocks(own, 1,
@@ -155,14 +190,14 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
                                const DenseMap<Value, Value> &buffers) {
   if (stage.getCombiners().empty() || stage.sumsInOrder())
     return t.refuse(stage, "it cannot split terms that must keep their order");
-  int64_t results = ShapedType::getNumElements(stage.getShape());
-  Tiling tiling = Tiling::of(kernel);
-  int64_t pieces = tiling.countTiles();
+  Size results = multiplyAll(stage.getParallelExtents());
+  CallTiling tiling = CallTiling::of(kernel, stage);
+  Size pieces = tiling.countTiles();
 
   ResultRange tensors = stage.getOp()->getResults();
   SmallVector<Value> partials;
   for (Value tensor : tensors)
-    partials.push_back(memref::AllocaOp::create(
+    partials.push_back(emitScratch(
         t, getBufferType(pieces * results, getElementTypeOrSelf(tensor))));
   auto placePiece = [&](const IndexExpr &piece) {
     for (auto [tensor, partial] : llvm::zip(tensors, partials))

@@ -56,7 +56,7 @@ static void emitBetweenBorders(TileEmitter &t, const StageInfo &stage, Box box,
   auto instance = [&] { t.emitInstance(stage); };
   t.forAxes(formAxes(stage, box, outer, body.accesses, exposed), [&] {
     for (auto [begin, end] : llvm::zip(ends, llvm::drop_begin(ends))) {
-      box[loop] = {begin, end - begin, end - begin};
+      box[loop] = Span(begin, end - begin, end - begin);
       t.point[loop] = begin;
       Axes axes = formAxes(stage, box, ~outer, body.accesses, exposed);
       if (axes.empty()) {

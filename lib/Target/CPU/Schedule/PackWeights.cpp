@@ -47,7 +47,10 @@ static std::optional<Weights> findWeights(const StageInfo &info,
   SmallVector<Access> reads = info.getAccessesOf(product->columnOperand);
   const Access &read = reads.back();
   size_t column = info.getShape().size() - 1;
-  Weights weights{read.source,         read.position.getOffset(),
+  if (isOpen(info.getExtents().drop_front(column)) ||
+      isOpen(read.exactStrides) || read.position.getOffset().isOpen())
+    return std::nullopt;
+  Weights weights{read.source,         read.position.getOffset().getKnown(),
                   read.strides.back(), read.strides[column],
                   /*terms=*/1,         info.getShape().back()};
   for (size_t loop :
@@ -97,9 +100,9 @@ static Value packConstant(const Weights &weights, DenseElementsAttr elements) {
 static Value packBefore(const Weights &weights, Operation *loop) {
   Rebuilder r(loop);
   RankedTensorType type = weights.getPackedType();
-  auto pack = StageOp::create(r, type, type.getShape());
+  auto pack = StageOp::create(r, type, getExtents(type));
   r.setInsertionPointToStart(pack.getBody());
-  Point point = r.declareLoops(pack.getIndices(), type.getShape());
+  Point point = r.declareLoops(pack.getIndices(), getExtents(type));
   IndexExpr column = r.getMinimum(point[0] * weights.panelWidth + point[2],
                                   weights.columns - 1);
   Scalar position =
@@ -126,7 +129,7 @@ static void readPacked(StageOp stage, ReadOp read, const Weights &weights,
   Rebuilder r(read);
   size_t rank = stage.getShape().size();
   IndexExpr column =
-      r.declareLoops(stage.getIndices()[rank - 1], weights.columns)[0];
+      r.declareLoops(stage.getIndices()[rank - 1], Size(weights.columns))[0];
   IndexExpr term = linearize(
       r.declareLoops(stage.getIndices().drop_front(rank), stage.getReduced()),
       stage.getReduced());

@@ -66,7 +66,7 @@ void Packer::prefetchTerms(const Access *read, const Axis &lanes,
     return;
   t.moveTo(lanes, lane);
   t.prefetch(stage, cast<kernel::ReadOp>(read->op),
-             kTermsAhead * read->strides.back());
+             read->exactStrides.back() * kTermsAhead);
 }
 
 void Packer::fillPanel(const Span &panel, const IndexExpr &count,
@@ -203,7 +203,7 @@ void Packer::prefetchNextStrip(const IndexExpr &panel) {
   const Access &read = *plan.row.getPlainRead();
   IndexExpr row = plan.tile.rows + t.getMinimum(panel, plan.tile.rows - 1);
   t.prefetch(stage, cast<kernel::ReadOp>(read.op),
-             row * *plan.rowAxis.getStride(read));
+             row * read.exactStrides[plan.rowAxis.getLastLoop()]);
 }
 
 Scalar Packer::readRow(const Span &strip, const IndexExpr &row) {

@@ -42,7 +42,10 @@ private:
                        const Scalars &sums);
 
   Scalar isFirstTermBlock();
-  bool hasOneTermBlock() const { return plan.termSizes == plan.terms; }
+  bool hasOneTermBlock() const {
+    return llvm::equal(plan.terms, plan.termSizes,
+                       std::mem_fn(&Size::isAtMost));
+  }
   /// One for each vector of a row. They are null if `panel` needs none.
   SmallVector<Value> getMasks(const Span &panel);
   /// The terms of the current block that a register tile needs.

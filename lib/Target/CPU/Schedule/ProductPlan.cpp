@@ -14,9 +14,9 @@ const Access *Operand::getPlainRead() const {
 }
 
 int64_t ProductPlan::countStrips() const {
-  int64_t strips = llvm::divideCeilSigned(rowAxis.range.maxSize, tile.rows);
+  int64_t strips = llvm::divideCeilSigned(rowAxis.range.usualSize, tile.rows);
   for (const Axis &axis : outerRowAxes)
-    strips *= axis.range.maxSize;
+    strips *= axis.range.usualSize;
   return strips;
 }
 
@@ -38,7 +38,7 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
 
   auto *longest = llvm::max_element(
       plan.outerRowAxes, [](const Axis &lhs, const Axis &rhs) {
-        return lhs.range.maxSize < rhs.range.maxSize;
+        return lhs.range.usualSize < rhs.range.usualSize;
       });
   plan.rowAxis = *longest;
   plan.outerRowAxes.erase(longest);
@@ -53,25 +53,34 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
         return plan.rowAxis.getStride(access) == 1 &&
                access.strides.back() != 1;
       });
-  plan.terms = getMaxSizes(ArrayRef(box).drop_front(stage.getShape().size()));
+  for (const Span &span : ArrayRef(box).drop_front(stage.getShape().size()))
+    plan.terms.push_back(span.maxSize);
   return plan;
 }
 
+SmallVector<int64_t> ProductPlan::fitTerms(int64_t most) const {
+  auto getLength = [&](const Size &size) {
+    return size.getConstant().value_or(std::min(size.getRange().high, most));
+  };
+  return fitTile(llvm::map_to_vector(terms, getLength), most);
+}
+
 SmallVector<int64_t> ProductPlan::getOrderedDepth() const {
-  SmallVector<int64_t> sizes = fitTile(terms, kSumBlock);
-  sizes.back() = std::min(terms.back(), kSumBlock);
+  SmallVector<int64_t> sizes = fitTerms(kSumBlock);
+  sizes.back() = std::min(terms.back().getRange().high, kSumBlock);
   return sizes;
 }
 
 void ProductPlan::follow(kernel::ProductScheduleAttr schedule, int64_t lanes) {
   tile = {schedule.getRegisters()[0], schedule.getRegisters()[1], lanes};
   auto fit = [](int64_t block, const Axis &axis, int64_t granule) {
-    return std::min<int64_t>(block, llvm::alignTo(axis.range.maxSize, granule));
+    return std::min<int64_t>(
+        block, llvm::alignTo(axis.range.getBound(block), granule));
   };
   rowBlock = fit(schedule.getBlock()[0], rowAxis, tile.rows);
   columnBlock = fit(schedule.getBlock()[1], columnAxis, tile.columns);
   for (auto [size, all] : llvm::zip(schedule.getDepth().asArrayRef(), terms))
-    termSizes.push_back(std::min(size, all));
+    termSizes.push_back(std::min(size, all.getRange().high));
   row.isPacked = schedule.getPacksRows();
   column.isPacked = schedule.getPacksColumns();
   prefetchesRows = schedule.getPrefetchesRows();

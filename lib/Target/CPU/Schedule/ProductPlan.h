@@ -25,6 +25,8 @@ struct ProductPlan {
   /// Takes the decisions of `schedule`, with no block larger than the box.
   void follow(kernel::ProductScheduleAttr schedule, int64_t lanes);
 
+  /// Even blocks of at most about so many terms.
+  SmallVector<int64_t> fitTerms(int64_t most) const;
   /// The blocks of terms that every copy of a sum in order has.
   SmallVector<int64_t> getOrderedDepth() const;
   /// Whether vectors of the column operand can be loaded from where it lies.
@@ -52,7 +54,8 @@ struct ProductPlan {
   /// Whether the next strip is fetched while this one is summed.
   bool prefetchesRows = false;
   /// The sizes of the reduced loops in the box, and in a block.
-  SmallVector<int64_t> terms, termSizes;
+  Extents terms;
+  SmallVector<int64_t> termSizes;
   int64_t rowBlock = 0, columnBlock = 0, copyLanes = 0;
 };
 

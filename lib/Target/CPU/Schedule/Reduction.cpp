@@ -37,19 +37,24 @@ public:
         width(schedule ? schedule.getLanes() : 1) {}
 
   Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
+    // An open loop gets the levels that this many terms need.
+    constexpr int64_t kManyTerms = int64_t{1} << 30;
     int64_t inner = 1;
     for (const Axis &axis : axes.drop_front(!axes.empty()))
-      inner *= axis.range.maxSize;
+      inner = std::min(inner * axis.range.getBound(kManyTerms), kManyTerms);
+    int64_t outer = axes.empty() ? 1
+                                 : axes[0].range.maxSize.getConstant().value_or(
+                                       axes[0].range.getBound(kManyTerms));
     if (axes.empty() || !roundsTotals(stage) ||
-        axes[0].range.maxSize * inner <= kSumBlock * width)
+        outer <= kSumBlock * width / std::max<int64_t>(inner, 1))
       return foldDirectly(axes, initial);
-    if (axes[0].range.maxSize == 1) {
-      t.moveTo(axes[0], 0);
-      return fold(axes.drop_front(), initial);
-    }
+    if (outer == 1)
+      return t.foldAxes(axes[0], initial, [&](const Scalars &sofar) {
+        return fold(axes.drop_front(), sofar);
+      });
 
     int64_t blockSize = std::max<int64_t>(1, kSumBlock * width / inner);
-    while (axes[0].range.maxSize > blockSize * kSumBlock)
+    while (outer > blockSize * kSumBlock)
       blockSize *= kSumBlock;
     auto addBlock = [&](const Span &block, const Scalars &total) {
       Axes part(axes);
@@ -146,9 +151,10 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
                             : target.secondCacheBytes / 2;
   if (!stage.sumsInOrder() && !plan.hasTermsInLanes() &&
       !plan.reduced.empty() &&
-      plan.reduced[0].range.maxSize > target.prefetchedRows &&
-      lanes.range.maxSize > plan.lanes->width &&
-      lanes.range.maxSize * plan.reduced[0].range.maxSize > cachedBytes / 4 &&
+      plan.reduced[0].range.usualSize > target.prefetchedRows &&
+      lanes.range.usualSize > plan.lanes->width &&
+      lanes.range.usualSize * plan.reduced[0].range.usualSize >
+          cachedBytes / 4 &&
       llvm::any_of(stage.getAccesses(), [&](const Access &access) {
         return lanes.getStride(access) == 1 &&
                plan.reduced[0].getStride(access) != 0;
@@ -165,22 +171,22 @@ static SmallVector<int64_t> chooseJam(const StageInfo &stage,
   constexpr size_t kMostOps = 12;
   SmallVector<int64_t> jam(plan.parallel.size(), 1);
   const Axis &lanes = plan.reduced.back();
-  if (stage.getOpCount() > kMostOps || lanes.range.maxSize < kLeastTerms ||
-      getWork(stage) < CpuModel::kTaskWork / 8)
+  if (stage.getOpCount() > kMostOps || lanes.range.usualSize < kLeastTerms ||
+      (!stage.isOpen() && getWork(stage) < CpuModel::kTaskWork / 8))
     return jam;
   auto room = kMostSums / std::ssize(stage.getCombiners());
   // A short axis chooses first, since it loses the most to a ragged end.
   SmallVector<size_t> order = llvm::to_vector(llvm::seq(jam.size()));
   llvm::sort(order, [&](size_t lhs, size_t rhs) {
-    return std::pair(plan.parallel[lhs].range.maxSize, rhs) <
-           std::pair(plan.parallel[rhs].range.maxSize, lhs);
+    return std::pair(plan.parallel[lhs].range.usualSize, rhs) <
+           std::pair(plan.parallel[rhs].range.usualSize, lhs);
   });
   for (size_t number : order) {
     const Axis &axis = plan.parallel[number];
     if (llvm::any_of(stage.getAccesses(), [&](const Access &access) {
           return axis.getStride(access) == 0 && lanes.getStride(access) != 0;
         })) {
-      jam[number] = fitTile(axis.range.maxSize,
+      jam[number] = fitTile(axis.range.usualSize,
                             std::clamp<int64_t>(room, 1, kMostPerAxis))[0];
       room /= jam[number];
     }
@@ -211,8 +217,8 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
         ShapedType::getNumElements(stage.getShape()) >= kManyResults;
     for (auto [axis, count] : llvm::zip(plan.parallel, jam))
       granules[axis.getLastLoop()] =
-          count > 1 && hasManyResults && axis.range.maxSize <= kFewRows
-              ? axis.range.maxSize
+          count > 1 && hasManyResults && axis.range.usualSize <= kFewRows
+              ? axis.range.usualSize
               : count;
   }
   return granules;
@@ -239,9 +245,9 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
     constexpr int64_t kShortSteps = 8;
     ArrayRef<Axis> outer = ArrayRef(plan.reduced).drop_back();
     bool areFew = llvm::all_of(outer, [&](const Axis &axis) {
-      return axis.range.maxSize <= getStreamedRows(tile.target);
+      return axis.range.usualSize <= getStreamedRows(tile.target);
     });
-    lanesOutermost = !outer.empty() && plan.reduced.back().range.maxSize <=
+    lanesOutermost = !outer.empty() && plan.reduced.back().range.usualSize <=
                                            (areFew ? kShortSteps : 1) * width;
     if (count > 1) {
       sideBySide.assign(stage.getShape().size(), 1);
@@ -305,7 +311,7 @@ static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
     std::vector<Point> results;
     for (int64_t number : llvm::seq(count)) {
       for (auto [axis, index] :
-           llvm::zip(blocks, t.algebra.delinearize(number, jam)))
+           llvm::zip(blocks, t.algebra.delinearize(number, ArrayRef(jam))))
         t.moveTo(axis, t.getMinimum(index, axis.range.size - 1));
       results.emplace_back(
           ArrayRef(t.point).take_front(stage.getShape().size()));
@@ -323,7 +329,7 @@ static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
   if (count > 1)
     llvm::sort(order, [&](size_t lhs, size_t rhs) {
       auto rank = [&](size_t axis) {
-        return std::tuple(jam[axis] > 1, -blocks[axis].range.maxSize, axis);
+        return std::tuple(jam[axis] > 1, -blocks[axis].range.usualSize, axis);
       };
       return rank(lhs) < rank(rhs);
     });

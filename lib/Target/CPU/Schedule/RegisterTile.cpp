@@ -35,7 +35,7 @@ bool joinsColumns(const StageInfo &stage) {
   constexpr int64_t kShortRow = 96;
   return !llvm::has_single_bit(stage.getProduct()->columns) &&
          stage.getReduced().size() > 1 && stage.getBounds().empty() &&
-         stage.getShape().back() < kShortRow;
+         stage.getParallelExtents().back().isAtMost(kShortRow - 1);
 }
 
 RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,

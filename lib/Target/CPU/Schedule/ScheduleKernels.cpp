@@ -75,6 +75,7 @@ static LogicalResult schedule(KernelOp kernel,
   func::ReturnOp::create(builder, body.getTerminator()->getLoc());
   body.back().erase();
   eraseDeadCode(body);
+  poolSizes(body);
   body.eraseArguments(0, arguments);
   builder.setInsertionPoint(kernel);
   auto function = func::FuncOp::create(

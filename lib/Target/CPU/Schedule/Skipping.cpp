@@ -17,7 +17,7 @@ static IndexExpr getMostSlack(TileEmitter &t, const StageInfo &stage,
 Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
             int64_t granule) {
   const Span &span = box[loop];
-  if (span.maxSize <= granule)
+  if (span.maxSize.isOpen() || span.usualSize <= granule)
     return span;
   // Both count from the span's beginning.
   Point firsts{0}, lasts{span.size - 1};
@@ -36,7 +36,7 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
   }
   if (firsts.size() == 1 && lasts.size() == 1)
     return span;
-  int64_t maxSize = span.maxSize;
+  int64_t maxSize = span.usualSize;
   for (const IndexExpr &first : firsts)
     for (const IndexExpr &last : lasts)
       maxSize = std::min(
@@ -50,13 +50,13 @@ Span narrow(TileEmitter &t, const StageInfo &stage, const Box &box, size_t loop,
     last = t.getMinimum(last, other);
   first = t.getMinimum(first, lasts[0]);
   // Whole vectors cost no more than parts of them.
-  maxSize = std::min(span.maxSize,
+  maxSize = std::min(span.usualSize,
                      llvm::divideCeilSigned(maxSize, granule) * granule);
   IndexExpr size = t.getMaximum(last - first + 1, 1);
   size = t.getMinimum(t.algebra.floorDiv(size + granule - 1, granule) * granule,
                       span.size);
   first = t.getMinimum(first, span.size - size);
-  return {span.begin + t.assumeWithin(first, Interval::below(span.maxSize)),
+  return {span.begin + t.assumeWithin(first, Interval::below(span.usualSize)),
           t.assumeWithin(size, {1, maxSize}), maxSize};
 }
 

@@ -24,7 +24,7 @@ std::pair<Value, Scalar> TileEmitter::locateElement(Value tensor,
 
 std::pair<Value, Scalar> TileEmitter::locateResult(const StageInfo &stage,
                                                    unsigned result) {
-  ArrayRef<int64_t> shape = stage.getShape();
+  ArrayRef<Size> shape = stage.getParallelExtents();
   return locateElement(
       stage.getOp()->getResult(result),
       linearize(ArrayRef(point).take_front(shape.size()), shape));
@@ -93,7 +93,7 @@ bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
     result = loadElement(get(load.getMemRef(), frame),
                          materialize(getPosition(load, frame)), load.getType());
   } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
-    result = memref::AllocaOp::create(*this, getBufferType(alloca.getType()));
+    result = emitScratch(*this, getBufferType(alloca.getType()));
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     Scalar position = materialize(getPosition(store, frame));
     storeElement(get(store.getMemRef(), frame), position,
@@ -131,10 +131,10 @@ Scalars TileEmitter::foldBlocks(
     function_ref<Scalars(const Span &, const Scalars &)> step) {
   if (range.maxSize == 0)
     return initial;
-  if (range.maxSize <= blockSize)
+  if (range.maxSize.isAtMost(blockSize))
     return step({0, range.size, range.maxSize}, initial);
   auto block = [&](Scalar index, const Scalars &carried) {
-    int64_t last = (range.maxSize - 1) / blockSize * blockSize;
+    Size last = (range.maxSize - 1).floorDiv(blockSize) * blockSize;
     IndexExpr begin = algebra.declare(index, {0, last});
     IndexExpr size =
         blockSize == 1 ? 1 : getMinimum(blockSize, range.size - begin);
@@ -198,8 +198,8 @@ Scalars TileEmitter::foldLanes(const Axis &axis, int64_t width,
                               width, inits, getArrayAttr(kinds));
   InsertionGuard guard(*this);
   createBlock(&lanes.getRegion(), {}, getIndexType(), getLoc());
-  moveTo(axis, algebra.declare(lanes.getIndex(),
-                               Interval::below(axis.range.maxSize)));
+  moveTo(axis,
+         algebra.declare(lanes.getIndex(), Bounds::below(axis.range.maxSize)));
   kernel::YieldOp::create(*this, toValues(body()));
   return wrapAll(lanes.getResults());
 }
@@ -235,14 +235,14 @@ void TileEmitter::apart(double work, Body body) {
   body();
 }
 
-void TileEmitter::forTasks(int64_t count,
+void TileEmitter::forTasks(const Size &count,
                            function_ref<void(const IndexExpr &)> body) {
   if (count == 1)
     return body(0);
+  OpFoldResult limit = getAsOpFoldResult(materialize(count));
   auto tasks =
-      scf::ForallOp::create(*this, ArrayRef<OpFoldResult>(getIndexAttr(count)),
-                            ValueRange(), std::nullopt);
+      scf::ForallOp::create(*this, ArrayRef(limit), ValueRange(), std::nullopt);
   InsertionGuard guard(*this);
   setInsertionPointToStart(tasks.getBody());
-  body(algebra.declare(tasks.getInductionVar(0), Interval::below(count)));
+  body(algebra.declare(tasks.getInductionVar(0), Bounds::below(count)));
 }

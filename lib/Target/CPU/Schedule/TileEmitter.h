@@ -28,9 +28,8 @@ public:
 
   /// `expr` as a variable of its own, with a tighter `range` than the algebra
   /// finds.
-  IndexExpr assumeWithin(const IndexExpr &expr, Interval range) {
-    return expr.getConstant() ? expr
-                              : algebra.declare(materialize(expr), range);
+  IndexExpr assumeWithin(const IndexExpr &expr, const Bounds &range) {
+    return expr.getSize() ? expr : algebra.declare(materialize(expr), range);
   }
 
   // Memory.
@@ -76,7 +75,7 @@ public:
   void forLanes(const Axis &axis, int64_t width, Body body);
   /// Independent points, in the order that `plan` asks for.
   void forNest(ArrayRef<Axis> axes, const LanePlan &plan, Body body);
-  void forTasks(int64_t count, function_ref<void(const IndexExpr &)> body);
+  void forTasks(const Size &count, function_ref<void(const IndexExpr &)> body);
   /// Lets `body` become a function of its own, if a call costs nothing beside
   /// the `work` that goes with it.
   void apart(double work, Body body);

@@ -8,9 +8,6 @@
 
 namespace mlir::topt::cpu {
 
-/// Enough to balance any number of threads that is likely.
-constexpr int64_t kMostTasks = 128;
-
 static int64_t multiply(ArrayRef<int64_t> sizes) {
   return ShapedType::getNumElements(sizes);
 }
@@ -18,21 +15,6 @@ static int64_t multiply(ArrayRef<int64_t> sizes) {
 int64_t countTasks(double work) {
   return static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(
       std::clamp<double>(work / CpuModel::kTaskWork, 1, kMostTasks))));
-}
-
-Tiling Tiling::of(KernelOp kernel) {
-  kernel::ScheduleAttr schedule = kernel.getScheduleAttr();
-  ArrayRef<int64_t> loops =
-      kernel.getCutLoops(schedule && schedule.getSplitsTerms());
-  if (!schedule)
-    return uniform(loops, loops);
-  Tiling tiling;
-  for (auto [loop, extent] : llvm::enumerate(loops))
-    tiling.cuts.push_back(
-        {extent, schedule.getGranules()[loop], schedule.getPieces()[loop]});
-  tiling.tilesPerTask =
-      std::min(schedule.getTilesPerTask(), tiling.countTiles());
-  return tiling;
 }
 
 Tiling Tiling::uniform(ArrayRef<int64_t> shape, ArrayRef<int64_t> sizes) {
@@ -66,6 +48,35 @@ SmallVector<int64_t> getGranules(const StageInfo &stage,
     return getProductGranules(stage, target);
   return stage.getReduced().empty() ? getMapGranules(stage, target)
                                     : getReductionGranules(stage, target);
+}
+
+/// A stage that does little of the work has no say in the tiles.
+static bool hasSay(const StageInfo &stage, ArrayRef<StageInfo> stages) {
+  double work = 0;
+  for (const StageInfo &other : stages)
+    work += getWork(other);
+  return getWork(stage) >= work / (2 * static_cast<double>(stages.size())) ||
+         getPanelWidth(stage);
+}
+
+SmallVector<int64_t> chooseGranules(ArrayRef<StageInfo> stages, size_t loops,
+                                    const CpuModel &target) {
+  SmallVector<int64_t> granules(loops, 1);
+  for (const StageInfo &stage : stages)
+    if (hasSay(stage, stages))
+      for (auto [granule, own] :
+           llvm::zip(granules, getGranules(stage, target)))
+        granule = getPanelWidth(stage)
+                      ? std::lcm(granule, own)
+                      : llvm::divideCeilSigned(own, granule) * granule;
+  return granules;
+}
+
+SmallVector<int64_t> getTermGranules(const StageInfo &stage) {
+  constexpr int64_t kGranule = 64;
+  SmallVector<int64_t> granules(stage.getReduced().size(), 1);
+  granules.back() = kGranule;
+  return granules;
 }
 
 /// The work for all tiles, counting what a thread may wait for an uneven share.
@@ -134,11 +145,12 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
 }
 
 Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
-                    int64_t temporaryBytes, const CpuModel &target) {
+                    int64_t temporaryBytes, const CpuModel &target,
+                    int64_t leastTasks) {
   double work = 0;
   for (const StageInfo &stage : stages)
     work += getWork(stage);
-  int64_t tasks = countTasks(work);
+  int64_t tasks = std::max(countTasks(work), leastTasks);
   // A second thread pays sooner if it has little to hand back.
   constexpr int64_t kLittleBytes = 4096;
   if (tasks == 1 && work >= CpuModel::kTaskWork / 2 &&
@@ -148,19 +160,10 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
       }))
     tasks = 2;
 
-  // A stage that does little of the work has no say.
-  SmallVector<int64_t> granules(shape.size(), 1);
-  bool hasProduct = false;
-  for (const StageInfo &stage : stages) {
-    if (getWork(stage) < work / (2 * static_cast<double>(stages.size())) &&
-        !getPanelWidth(stage))
-      continue;
-    hasProduct |= stage.getProduct().has_value();
-    for (auto [granule, own] : llvm::zip(granules, getGranules(stage, target)))
-      granule = getPanelWidth(stage)
-                    ? std::lcm(granule, own)
-                    : llvm::divideCeilSigned(own, granule) * granule;
-  }
+  SmallVector<int64_t> granules = chooseGranules(stages, shape.size(), target);
+  bool hasProduct = llvm::any_of(stages, [&](const StageInfo &stage) {
+    return stage.getProduct() && hasSay(stage, stages);
+  });
 
   Tiling tiling;
   if (hasProduct) {

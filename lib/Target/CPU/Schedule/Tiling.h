@@ -11,6 +11,9 @@
 
 namespace mlir::topt::cpu {
 
+/// Enough to balance any number of threads that is likely.
+constexpr int64_t kMostTasks = 128;
+
 /// A loop in `count` pieces, which share out its granules evenly.
 struct Cut {
   int64_t extent, granule, count;
@@ -25,8 +28,6 @@ struct Cut {
 };
 
 struct Tiling {
-  /// As its schedule says, or one tile if it has none.
-  static Tiling of(KernelOp kernel);
   /// Tiles of `sizes`, but for those at the edges.
   static Tiling uniform(ArrayRef<int64_t> shape, ArrayRef<int64_t> sizes);
 
@@ -46,10 +47,33 @@ struct Tiling {
   int64_t tilesPerTask = 1;
 };
 
+/// The tiles of one call. For a static kernel, all these are constants.
+struct CallTiling {
+  /// As the schedule of `kernel` says, or one tile if it has none.
+  static CallTiling of(KernelOp kernel, ArrayRef<StageInfo> stages);
+
+  Size countTiles() const { return multiplyAll(counts); }
+  Size countTasks() const { return countTiles().ceilDiv(tilesPerTask); }
+
+  /// For each loop that is cut. Without a fixed cut, all pieces but the last
+  /// have the same size.
+  Extents extents, counts, maxSizes;
+  SmallVector<std::optional<Cut>, 4> fixed;
+  Size tilesPerTask = 1;
+};
+
 /// `temporaryBytes` is what the stages pass each other for one point of
 /// `shape`.
 Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
-                    int64_t temporaryBytes, const CpuModel &target);
+                    int64_t temporaryBytes, const CpuModel &target,
+                    int64_t leastTasks = 1);
+
+/// For the first `loops` of `stages`, the multiples of which a tile should
+/// span.
+SmallVector<int64_t> chooseGranules(ArrayRef<StageInfo> stages, size_t loops,
+                                    const CpuModel &target);
+/// The same for the pieces of a long sum.
+SmallVector<int64_t> getTermGranules(const StageInfo &stage);
 
 /// How many tasks `work` is worth: a power of two.
 int64_t countTasks(double work);
@@ -59,9 +83,11 @@ int64_t countTasks(double work);
 SmallVector<int64_t> fitTile(ArrayRef<int64_t> shape, int64_t points,
                              ArrayRef<int64_t> granules = {});
 
-inline SmallVector<int64_t> getMaxSizes(ArrayRef<Span> box) {
-  return llvm::map_to_vector(box, std::mem_fn(&Span::maxSize));
-}
+/// The schedule, without its stages, of a kernel whose work is open. `usual` is
+/// the tiling that suits its estimates.
+kernel::ScheduleAttr leaveToCall(KernelOp kernel, ArrayRef<StageInfo> stages,
+                                 const Tiling &usual, bool splitsTerms,
+                                 const CpuModel &target);
 
 } // namespace mlir::topt::cpu
 

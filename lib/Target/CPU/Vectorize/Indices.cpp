@@ -142,12 +142,20 @@ ConstantIntRanges Ranges::infer(Value value) {
       return inferCarry(argument, range);
     auto tasks = dyn_cast<scf::ForallOp>(owner);
     if (tasks && tasks.getRank() == 1 && tasks.isNormalized())
-      return counting(APInt(64, 0), APInt(64, tasks.getStaticUpperBound()[0]));
+      return counting(APInt(64, 0),
+                      tasks.getDynamicUpperBound().empty()
+                          ? APInt(64, tasks.getStaticUpperBound()[0])
+                          : get(tasks.getDynamicUpperBound()[0]).smax());
     return range;
   }
 
   Operation *op = value.getDefiningOp();
 
+  if (auto size = dyn_cast<kernel::SizeOp>(op)) {
+    auto [low, high] = size.getValue().getRange();
+    return ConstantIntRanges::fromSigned(APInt(64, low, /*isSigned=*/true),
+                                         APInt(64, high, /*isSigned=*/true));
+  }
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     unsigned position = cast<OpResult>(value).getResultNumber();
     return get(branch.thenYield().getOperand(position))

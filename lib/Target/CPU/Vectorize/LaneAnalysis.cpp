@@ -1,6 +1,7 @@
 //===- LaneAnalysis.cpp - How each value changes from lane to lane --------===//
 
 #include "Target/CPU/Vectorize/LaneAnalysis.h"
+#include "Dialect/Kernel/Extents.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -200,7 +201,7 @@ bool LaneAnalysis::canVectorize(Operation *op) const {
       return false;
 
   if (auto alloca = dyn_cast<memref::AllocaOp>(op))
-    return alloca.getType().hasStaticShape() && alloca.getType().getRank() == 1;
+    return !hasUnboundSize(alloca.getType()) && alloca.getType().getRank() == 1;
   if (isa<kernel::YieldOp>(op))
     return llvm::all_of(op->getOperandTypes(), hasVectorForm);
   if (isa<scf::IfOp, memref::PrefetchOp>(op))

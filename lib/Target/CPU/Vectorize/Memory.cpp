@@ -1,17 +1,25 @@
 //===- Memory.cpp - The loads and stores of a step ------------------------===//
 
+#include "Kernels/Buffers/Storage.h"
 #include "Target/CPU/Vectorize/Step.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::topt::vectorize {
 
+static Type getPositionType(Value buffer) {
+  return IntegerType::get(
+      buffer.getContext(),
+      countElements(buffer.getType()).isAtMost(INT32_MAX) ? 32 : 64);
+}
+
 /// Element `i` of a private buffer is at `i * width + lane`.
 void Step::emitAlloca(memref::AllocaOp op) {
   MemRefType type = op.getType();
   scalars.map(op.getResult(),
-              e.scratch(type.getNumElements() * layout.getWidth(),
-                        type.getElementType()));
+              emitScratch(e, getMemRefType(Size::max(countElements(type), 1) *
+                                               layout.getWidth(),
+                                           type.getElementType())));
 }
 
 Step::Address Step::getAddress(const Access &access) {
@@ -29,8 +37,7 @@ Step::Address Step::getAddress(const Access &access) {
     return address;
   }
 
-  int64_t size = cast<MemRefType>(address.buffer.getType()).getNumElements();
-  Type type = e.getIntegerType(llvm::isInt<32>(size) ? 32 : 64);
+  Type type = getPositionType(address.buffer);
   address.indices = getVectors(access.index, type);
   if (isPrivate)
     for (auto [index, lane] :
@@ -42,8 +49,7 @@ Step::Address Step::getAddress(const Access &access) {
 Scalar Step::getIndices(const Address &address, int64_t part) {
   if (!address.stride)
     return address.indices[part];
-  int64_t size = cast<MemRefType>(address.buffer.getType()).getNumElements();
-  Type type = e.getIntegerType(llvm::isInt<32>(size) ? 32 : 64);
+  Type type = getPositionType(address.buffer);
   return e.splat(e.resize(getPartStart(address, part), type),
                  layout.partLanes) +
          e.ramp(getVectorType(type), 0, *address.stride);
@@ -137,9 +143,11 @@ Scalar Step::gather(const Address &address, int64_t part) {
   Mask mask = getMask(part);
   auto bufferType = cast<MemRefType>(address.buffer.getType());
   VectorType type = getVectorType(bufferType.getElementType());
-  if (bufferType.getNumElements() == 0)
+  Size size = countElements(bufferType);
+  if (size == 0)
     return e.constant(type, 0);
-  if (e.target.hasMaskRegisters && getBitWidth(type) >= 32 && mask.count > 4)
+  if ((mask.bits && !size.isAtLeast(1)) ||
+      (e.target.hasMaskRegisters && getBitWidth(type) >= 32 && mask.count > 4))
     return e.wrap(vector::GatherOp::create(
         e, type, address.buffer, ValueRange(e.index(0)),
         getIndices(address, part), e.getBits(mask, lanes),
@@ -186,13 +194,21 @@ void Step::scatter(const Address &address, int64_t part, Scalar value) {
 void Step::emitLoad(const Access &load) {
   Value result = load.op->getResult(0);
   Address address = getAddress(load);
-  int64_t size = cast<MemRefType>(address.buffer.getType()).getNumElements();
+  Size size = countElements(address.buffer.getType());
+  auto emit = [&](const Size &index) {
+    return e.wrap(emitSize(e, e.getLoc(), index));
+  };
   if (address.stride == 0) {
-    if (mayBeIdle && size == 0)
-      return scalars.map(result, Value(e.constant(result.getType(), 0)));
-    if (mayBeIdle)
-      address.first = e.emit<arith::MinUIOp>(address.first, e.index(size - 1));
-    return scalars.map(result, Value(e.read(address.buffer, address.first)));
+    auto read = [&] {
+      if (mayBeIdle)
+        address.first = e.emit<arith::MinUIOp>(address.first, emit(size - 1));
+      return e.read(address.buffer, address.first);
+    };
+    if (!mayBeIdle || size.isAtLeast(1))
+      return scalars.map(result, Value(read()));
+    return scalars.map(result, Value(e.choose(emit(size) > 0, read, [&] {
+                         return e.constant(result.getType(), 0);
+                       })));
   }
 
   // Idle lanes have their own elements of these, so there is nothing to mask.
@@ -201,8 +217,8 @@ void Step::emitLoad(const Access &load) {
   if (!isOwn && emitLoadInGroup(load, address))
     return;
   if (isOwn && mayBeIdle)
-    address.first = e.emit<arith::MinUIOp>(address.first,
-                                           e.index(size - layout.getWidth()));
+    address.first =
+        e.emit<arith::MinUIOp>(address.first, emit(size - layout.getWidth()));
   vectors[result] = forEachPart([&](int64_t part) {
     Scalar loaded;
     if (isOwn)

@@ -1,6 +1,7 @@
 //===- VectorEmitter.cpp - Shuffles, masks and contiguous accesses --------===//
 
 #include "Target/CPU/Vectorize/VectorEmitter.h"
+#include "Dialect/Kernel/Extents.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -126,13 +127,15 @@ Scalar VectorEmitter::load(Value buffer, Scalar start, int64_t lanes,
     return wrap(vector::MaskedLoadOp::create(
         *this, type, buffer, ValueRange(start), getBits(mask, lanes), result));
   };
-  int64_t lastStart = bufferType.getNumElements() - lanes;
-  if (target.hasMaskRegisters || lastStart < 0 ||
+  Size lastStart = countElements(bufferType) - lanes;
+  if (target.hasMaskRegisters || lastStart.isAtMost(-1) ||
       (target.hasMaskedAccess && getBitWidth(type) >= 32))
     return loadMasked();
   // LLVM will branch on every lane, so leave it only the ends of the buffer.
-  Scalar isInside =
-      emit<arith::CmpIOp>(arith::CmpIPredicate::ule, start, index(lastStart));
+  Scalar last = wrap(emitSize(*this, getLoc(), lastStart));
+  Scalar isInside = emit<arith::CmpIOp>(arith::CmpIPredicate::ule, start, last);
+  if (lastStart.isOpen())
+    isInside = isInside & (last >= 0);
   return choose(
       isInside, [&] { return load(buffer, start, lanes); }, loadMasked);
 }

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Kernel/Extents.h"
 #include "Target/CPU/Passes.h"
 #include "Target/CPU/Vectorize/Indices.h"
 #include "Target/CPU/Vectorize/StepLoops.h"
@@ -56,7 +57,8 @@ static void hoistInvariants(kernel::LanesOp lanes) {
     if (!load || load->isStore() || !written)
       return isPure(op);
     int64_t index = getConstantIntValue(load->index).value_or(-1);
-    return (runs || (index >= 0 && index < load->getType().getDimSize(0))) &&
+    return (runs || (index >= 0 &&
+                     countElements(load->getType()).isAtLeast(index + 1))) &&
            llvm::none_of(*written, [&](Value buffer) {
              return mayAlias(buffer, load->buffer);
            });

@@ -37,12 +37,19 @@ static constexpr float kLeastSafeAddend = 0x1p-100F;
 /// which they would grow the stack.
 static void describeMemory(gpu::GPUFuncOp kernel) {
   Builder b(kernel);
-  for (auto [position, type] : llvm::enumerate(kernel.getArgumentTypes()))
-    if (isa<MemRefType>(type))
-      if (int64_t bytes = getByteSize(type))
-        kernel.setArgAttr(position,
-                          LLVM::LLVMDialect::getDereferenceableAttrName(),
-                          b.getI64IntegerAttr(bytes));
+  auto arguments =
+      kernel.getArguments().take_front(kernel.getFunctionType().getNumInputs());
+  for (BlockArgument argument : arguments) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    // A bare pointer needs a static type, and nothing here asks for its size.
+    if (type && hasOpenSize(type))
+      argument.setType(MemRefType::get(1, type.getElementType()));
+    else if (int64_t bytes = type ? getByteSize(type) : 0)
+      kernel.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getDereferenceableAttrName(),
+                        b.getI64IntegerAttr(bytes));
+  }
+  kernel.setType(b.getFunctionType(ValueRange(arguments).getTypes(), {}));
   kernel.walk([&](memref::AllocaOp alloca) {
     if (alloca != &kernel.front().front())
       alloca->moveBefore(&kernel.front().front());

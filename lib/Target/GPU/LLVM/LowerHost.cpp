@@ -46,16 +46,20 @@ private:
   void lower(memref::LoadOp load);
   void lower(kernel::LibraryCallOp call);
 
-  void emitCall(StringRef name, ValueRange buffers,
-                ArrayRef<int64_t> parameters) {
-    kernel::LibraryCallOp::create(e, TypeRange(), name, buffers, parameters);
-  }
+  void emitCall(StringRef name, ValueRange buffers, ArrayRef<Size> parameters);
   void emitTransfer(StringRef name, Value from, Value to) {
-    if (int64_t bytes = getByteSize(to.getType()))
-      emitCall(name, {from, to}, bytes);
+    Size bytes = countBytes(to.getType());
+    auto transfer = [&] { emitCall(name, {from, to}, bytes); };
+    if (bytes.isAtLeast(1))
+      transfer();
+    else if (bytes != 0)
+      e.when(emitIndex(bytes) > 0, transfer);
+  }
+  Scalar emitIndex(const Size &size) {
+    return e.wrap(emitSize(e, e.getLoc(), size));
   }
   Value allocateOnHost(Type type) {
-    return memref::AllocaOp::create(e, cast<MemRefType>(type));
+    return emitScratch(e, cast<MemRefType>(type));
   }
   Value storeOnHost(Value scalar);
 
@@ -64,6 +68,21 @@ private:
 };
 
 } // namespace
+
+void HostLowering::emitCall(StringRef name, ValueRange buffers,
+                            ArrayRef<Size> parameters) {
+  if (!isOpen(parameters))
+    return (void)kernel::LibraryCallOp::create(e, TypeRange(), name, buffers,
+                                               getUsual(parameters));
+  SmallVector<Value> inputs(buffers);
+  inputs.push_back(e.scratch(std::ssize(parameters), e.getI64Type()));
+  for (auto [position, size] : llvm::enumerate(parameters))
+    e.write(inputs.back(), e.index(position),
+            e.emit<arith::IndexCastOp>(e.getI64Type(), emitIndex(size)));
+  kernel::LibraryCallOp::create(e, TypeRange(), name, inputs,
+                                ArrayRef<int64_t>())
+      .setParametersInInput(true);
+}
 
 /// A kernel with narrow indices reads the low half of an index.
 Value HostLowering::storeOnHost(Value scalar) {
@@ -74,19 +93,17 @@ Value HostLowering::storeOnHost(Value scalar) {
 
 LogicalResult HostLowering::lower(gpu::LaunchFuncOp launch) {
   auto getLength = [](gpu::KernelDim3 sizes) {
-    return isOneInteger(sizes.y) && isOneInteger(sizes.z)
-               ? getConstantIntValue(sizes.x)
-               : std::nullopt;
+    return isOneInteger(sizes.y) && isOneInteger(sizes.z) ? getSize(sizes.x)
+                                                          : std::nullopt;
   };
-  std::optional<int64_t> blocks = getLength(launch.getGridSizeOperandValues());
-  std::optional<int64_t> threads =
-      getLength(launch.getBlockSizeOperandValues());
+  std::optional<Size> blocks = getLength(launch.getGridSizeOperandValues());
+  std::optional<Size> threads = getLength(launch.getBlockSizeOperandValues());
   if (!blocks || !threads)
     return launch.emitOpError("must have constant sizes, along x alone");
 
   SmallVector<Value> buffers;
-  SmallVector<int64_t> parameters{positions.at(launch.getKernelName()), *blocks,
-                                  *threads, launch.getNumKernelOperands()};
+  Extents parameters{positions.at(launch.getKernelName()), *blocks, *threads,
+                     launch.getNumKernelOperands()};
   for (Value operand : launch.getKernelOperands()) {
     bool isScalar = !isa<MemRefType>(operand.getType());
     buffers.push_back(isScalar ? storeOnHost(operand) : operand);
@@ -100,7 +117,7 @@ void HostLowering::lower(memref::LoadOp load) {
   Value cell = allocateOnHost(MemRefType::get(1, load.getType()));
   emitCall(calls::kRead,
            {load.getMemRef(), cell, storeOnHost(load.getIndices().front())},
-           getByteSize(cell.getType()));
+           countBytes(cell.getType()));
   load.replaceAllUsesWith(Value(e.read(cell, e.index(0))));
 }
 

@@ -68,7 +68,9 @@ topt::loadProgram(ModuleOp module, runtime::Device &device, bool isSimulated,
   func::FuncOp host = *module.getOps<func::FuncOp>().begin();
   ArrayAttr constants = marks::deviceConstants.take(host);
   program->arenaBytes =
-      getByteSize(host.getArgumentTypes().drop_back(constants.size()).back());
+      countBytes(host.getArgumentTypes().drop_back(constants.size()).back())
+          .getConstant()
+          .value_or(0);
   for (auto value : constants.getAsRange<DenseElementsAttr>()) {
     program->constantBytes += value.getRawData().size();
     if (llvm::Error error =

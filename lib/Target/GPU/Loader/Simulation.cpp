@@ -10,6 +10,7 @@
 #include "Support/Stop.h"
 #include "Target/CPU/HostCode.h"
 #include "Target/GPU/Loader/Kernels.h"
+#include "Target/GPU/Model.h"
 
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/MemoryLocation.h"
@@ -108,7 +109,13 @@ void Instrumenter::checkAccess(Value *address, Value *bytes, Align alignment,
                   space, writes};
     Value *buffer =
         b.CreateAddrSpaceCast(const_cast<Value *>(object), b.getPtrTy());
-    std::array<Value *, 3> candidate{buffer, b.getInt64(*size),
+    Value *limit = b.getInt64(*size);
+    if (const auto *argument = dyn_cast<Argument>(object))
+      if (std::string name =
+              mlir::topt::simt::getBytesAttrName(argument->getArgNo());
+          kernel.hasFnAttribute(name))
+        limit = kernel.getArg(kernel.getFnAttributeAsParsedInteger(name));
+    std::array<Value *, 3> candidate{buffer, limit,
                                      b.getInt64(bit_cast<uint64_t>(access))};
     if (!chosen[0]) {
       chosen = candidate;

@@ -18,17 +18,22 @@ Arena::Arena(func::FuncOp function) {
   Emitter e(function.getLoc(), &function.front().front());
   if (!memory)
     memory = memref::AllocOp::create(e, MemRefType::get(0, e.getI8Type()));
-  begin = end = llvm::alignTo(getByteSize(memory.getType()), kLineBytes);
+  begin = end = countBytes(memory.getType()).alignTo(kLineBytes);
 }
 
 Value Arena::allocate(MemRefType type) {
   Emitter e(memory.getLoc(), memory.getContext());
   e.setInsertionPointAfterValue(memory);
-  Value offset = e.index(end);
-  end = llvm::alignTo(end + getByteSize(type), kLineBytes);
-  if (end > getByteSize(memory.getType()))
-    memory.setType(MemRefType::get(end, e.getI8Type()));
-  return memref::ViewOp::create(e, type, memory, offset, ValueRange());
+  Value offset = emitSize(e, e.getLoc(), end);
+  end = (end + countBytes(type)).alignTo(kLineBytes);
+  auto alloc = memory.getDefiningOp<memref::AllocOp>();
+  memory.setType(getMemRefType(Size::max(end, countBytes(memory.getType())),
+                               e.getI8Type()));
+  OpBuilder before(alloc);
+  alloc.getDynamicSizesMutable().assign(
+      emitOpenSizes(before, e.getLoc(), memory.getType()));
+  return memref::ViewOp::create(e, type, memory, offset,
+                                emitOpenSizes(e, e.getLoc(), type));
 }
 
 static void takeDeviceMemory(func::FuncOp function,
@@ -43,6 +48,10 @@ static void takeDeviceMemory(func::FuncOp function,
   Value arena =
       addArgument(allocations.empty() ? MemRefType::get(0, b.getI8Type())
                                       : allocations.front().getType());
+  if (kernel::OpenSizesAttr::of(function))
+    function->setAttr(
+        kernel::OpenSizesAttr::kDeviceArenaName,
+        b.getAttr<kernel::ExtentsAttr>(countBytes(arena.getType())));
   if (!allocations.empty()) {
     allocations.front().replaceAllUsesWith(arena);
     allocations.front().erase();
@@ -77,12 +86,14 @@ bool overlap(Value first, Value second) {
   if (!first.getDefiningOp<memref::ViewOp>() ||
       !second.getDefiningOp<memref::ViewOp>())
     return first == second;
-  auto getStart = [](Value view) {
-    return *getConstantIntValue(
-        view.getDefiningOp<memref::ViewOp>().getByteShift());
+  auto endsBefore = [](Value view, Value other) {
+    auto getStart = [](Value v) {
+      return *getSize(v.getDefiningOp<memref::ViewOp>().getByteShift());
+    };
+    return getStart(other).isAtLeast(getStart(view) +
+                                     countBytes(view.getType()));
   };
-  return getStart(first) < getStart(second) + getByteSize(second.getType()) &&
-         getStart(second) < getStart(first) + getByteSize(first.getType());
+  return !endsBefore(first, second) && !endsBefore(second, first);
 }
 
 MemRefType getCellType(Type scalar) {

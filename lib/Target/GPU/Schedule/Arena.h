@@ -4,6 +4,7 @@
 #define TENSOROPT_TARGET_GPU_SCHEDULE_ARENA_H
 
 #include "Support/Emitter.h"
+#include "Support/Size.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -21,7 +22,7 @@ public:
 private:
   /// The `memref.alloc`, which grows in place.
   Value memory;
-  int64_t begin, end;
+  Size begin, end;
 };
 
 /// Makes further arguments of the arena and the constants of each host

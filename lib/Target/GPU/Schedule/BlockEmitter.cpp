@@ -21,6 +21,7 @@ Launch BlockEmitter::finish() {
   copies.clear();
   accesses.join();
   eraseDeadCode(entry);
+  hasNarrowIndices &= poolSizes(entry).empty();
   return {blocks, threads, hasNarrowIndices};
 }
 
@@ -41,7 +42,7 @@ void BlockEmitter::repeatable(function_ref<void()> body) {
     barrier();
 }
 
-void BlockEmitter::forPieces(int64_t count,
+void BlockEmitter::forPieces(const Size &count,
                              function_ref<void(const IndexExpr &)> body,
                              int64_t arenaBytes) {
   if (count == 0)
@@ -50,12 +51,13 @@ void BlockEmitter::forPieces(int64_t count,
   int64_t step = 1;
   if (std::exchange(isGridFree, false)) {
     constexpr int64_t kMostBlocks = 1 << 30, kMostArenaBytes = 1 << 27;
-    step = blocks =
-        std::min(count, arenaBytes == 0 ? kMostBlocks
-                                        : std::max(kMostArenaBytes / arenaBytes,
-                                                   kFillingBlocks));
+    step = std::min(count.getRange().high,
+                    arenaBytes == 0 ? kMostBlocks
+                                    : std::max(kMostArenaBytes / arenaBytes,
+                                               kFillingBlocks));
+    blocks = Size::max(Size::min(count, step), 1);
     first = emitBlockId(*this);
-    block = algebra.declare(first, Interval::below(blocks));
+    block = algebra.declare(first, Bounds::below(blocks));
     if (blocks == count)
       return body(block);
   }
@@ -63,36 +65,35 @@ void BlockEmitter::forPieces(int64_t count,
     return body(0);
   noteIndex(count + step);
   loop(
-      first, count,
+      first, materialize(count),
       [&](Scalar piece) {
-        repeatable(
-            [&] { body(algebra.declare(piece, Interval::below(count))); });
+        repeatable([&] { body(algebra.declare(piece, Bounds::below(count))); });
       },
       step);
 }
 
-IndexExpr BlockEmitter::pin(const IndexExpr &index, int64_t limit) {
+IndexExpr BlockEmitter::pin(const IndexExpr &index, const Size &limit) {
   if (limit == 1)
     return 0;
-  Interval range = algebra.getRange(index);
-  if (index.getTerms().size() <= 1 && range.low >= 0 && range.high < limit)
+  if (index.getTerms().size() <= 1 && algebra.isBelow(index, limit))
     return index;
-  return algebra.declare(materialize(index), Interval::below(limit));
+  return algebra.declare(materialize(index), Bounds::below(limit));
 }
 
-Point BlockEmitter::split(const IndexExpr &number, ArrayRef<int64_t> shape) {
+Point BlockEmitter::split(const IndexExpr &number, ArrayRef<Size> shape) {
   Point indices = algebra.delinearize(number, shape);
   for (auto [index, limit] : llvm::zip_equal(indices, shape))
     index = pin(index, limit);
   return indices;
 }
 
-Scalar BlockEmitter::isBelow(const IndexExpr &index, int64_t limit) {
+Scalar BlockEmitter::isBelow(const IndexExpr &index, const Size &limit) {
   if (std::optional<bool> known =
           algebra.decide(arith::CmpIPredicate::slt, index, limit))
     return constant(getI1Type(), *known);
   noteIndex(index);
-  return materialize(index) < limit;
+  Scalar value = materialize(index);
+  return limit.isOpen() ? value < materialize(limit) : value < limit.getKnown();
 }
 
 void BlockEmitter::moveTo(const Box &box, const IndexExpr &number) {
@@ -102,7 +103,7 @@ void BlockEmitter::moveTo(const Box &box, const IndexExpr &number) {
 }
 
 Scalar BlockEmitter::exists(const Box &box, const IndexExpr &number) {
-  Scalar condition = isBelow(number, box.size());
+  Scalar condition = isBelow(number, box.countPoints());
   for (auto [span, index] :
        llvm::zip(box.spans, algebra.delinearize(number, box.getSizes())))
     if (span.isRagged())
@@ -111,14 +112,14 @@ Scalar BlockEmitter::exists(const Box &box, const IndexExpr &number) {
 }
 
 Scalars BlockEmitter::foldIndex(
-    const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+    const IndexExpr &begin, const IndexExpr &end, const Size &limit,
     const Scalars &initial,
     function_ref<Scalars(const IndexExpr &, const Scalars &)> step) {
   noteIndex(limit);
   Scalar first = materialize(begin);
   return foldAll(first, materialize(end), initial,
                  [&](Scalar index, const Scalars &carried) {
-                   return step(algebra.declare(index, Interval::below(limit)),
+                   return step(algebra.declare(index, Bounds::below(limit)),
                                carried);
                  });
 }
@@ -134,18 +135,20 @@ Value BlockEmitter::allocate(MemRefType type, Memory memory) {
     return memref::AllocaOp::create(*this, type);
   if (memory == Memory::Shared)
     return emitSharedMemory(*this, type.getShape(), type.getElementType());
-  return memref::AllocOp::create(*this, type);
+  return memref::AllocOp::create(*this, type,
+                                 emitOpenSizes(*this, getLoc(), type));
 }
 
 /// The same, with a whole number of the widest accesses.
 static MemRefType pad(MemRefType type) {
   int64_t granule = kWidestAccess / getElementBytes(type);
-  return type.clone(divideUp(type.getNumElements(), granule) * granule);
+  return getMemRefType(countElements(type).alignTo(granule),
+                       type.getElementType());
 }
 
 Placement BlockEmitter::borrow(MemRefType type, bool mayBeShared) {
   type = pad(type);
-  if (mayBeShared) {
+  if (mayBeShared && !hasOpenSize(type)) {
     // The smallest free buffer that is large enough, or else the largest.
     auto rank = [](int64_t lacking) {
       return std::pair(lacking > 0, std::abs(lacking));
@@ -171,8 +174,10 @@ Placement BlockEmitter::borrow(MemRefType type, bool mayBeShared) {
       return {borrowed.emplace_back(best)};
     }
   }
-  int64_t count = type.getNumElements();
-  return {allocate(type.clone(count * blocks), Memory::Arena), block * count};
+  Size count = countElements(type);
+  return {allocate(getMemRefType(count * blocks, type.getElementType()),
+                   Memory::Arena),
+          block * count};
 }
 
 Placement BlockEmitter::borrow(int64_t count, Type element) {
@@ -183,10 +188,10 @@ Placement BlockEmitter::placeAlloca(Value memref) {
   auto type = cast<MemRefType>(memref.getType());
   if (isSharedMemory(memref))
     return borrow(type.getNumElements(), type.getElementType());
-  if (getByteSize(type) <= kMostPrivateBytes)
+  if (!hasOpenSize(type) && getByteSize(type) <= kMostPrivateBytes)
     return {allocate(getBufferType(type), Memory::Private)};
   // The elements of neighbouring threads are neighbours.
-  int64_t count = type.getNumElements() * workers;
+  Size count = countElements(type) * workers;
   return {allocate(getBufferType(count * blocks, type.getElementType()),
                    Memory::Arena),
           0, block * count + thread, workers};
@@ -226,7 +231,7 @@ void BlockEmitter::store(const Placement &to, const IndexExpr &position,
 void BlockEmitter::noteAccess(Operation *op, Value buffer,
                               const IndexExpr &position) {
   noteIndex(position);
-  noteIndex(getByteSize(buffer.getType()));
+  noteIndex(countBytes(buffer.getType()));
   // In memory, an index has 64 bits.
   hasNarrowIndices &= !getElementTypeOrSelf(buffer).isIndex();
   // A thread's own scratch should end up in registers.
@@ -272,12 +277,14 @@ bool BlockEmitter::emitAccess(Operation *op, Frame &frame) {
 void BlockEmitter::noteIndex(const IndexExpr &index) {
   auto note = [&](const IndexExpr &sum) {
     Interval range = algebra.getRange(sum);
-    if (!llvm::isInt<31>(sum.getOffset()) ||
+    if (sum.getOffset().isOpen() ||
+        !llvm::isInt<31>(sum.getOffset().getKnown()) ||
         (range.isBounded() &&
          !(llvm::isInt<32>(range.low) && llvm::isInt<32>(range.high))))
       hasNarrowIndices = false;
-    for (IndexExpr::Term term : sum.getTerms())
-      hasNarrowIndices &= llvm::isInt<32>(term.factor);
+    for (const IndexExpr::Term &term : sum.getTerms())
+      hasNarrowIndices &=
+          !term.factor.isOpen() && llvm::isInt<32>(term.factor.getKnown());
   };
   note(index);
   for (unsigned atom : algebra.findParts(index))

@@ -11,7 +11,8 @@
 namespace mlir::topt::simt {
 
 struct Launch {
-  int64_t blocks, threads;
+  Size blocks;
+  int64_t threads;
   bool hasNarrowIndices;
 };
 
@@ -26,7 +27,7 @@ public:
   const int64_t threads;
   IndexExpr thread;
   /// The first threads, which alone have an instance of the current procedure.
-  int64_t workers = 1;
+  Size workers = 1;
 
   // Blocks.
 
@@ -34,7 +35,7 @@ public:
   bool ownsGrid() const { return isGridFree; }
   /// Independent pieces of work, each for one whole block. `arenaBytes` is what
   /// a block takes from the arena, which is a reason to have fewer.
-  void forPieces(int64_t count, function_ref<void(const IndexExpr &)> body,
+  void forPieces(const Size &count, function_ref<void(const IndexExpr &)> body,
                  int64_t arenaBytes = 0);
   void barrier();
   /// For the body of a loop. If it uses shared memory, it ends in a barrier.
@@ -43,20 +44,21 @@ public:
   // Points.
 
   /// `index` as a variable of its own, known to lie in [0, limit).
-  IndexExpr pin(const IndexExpr &index, int64_t limit);
+  IndexExpr pin(const IndexExpr &index, const Size &limit);
   /// The indices in `shape` of the row-major `number`, each one pinned.
-  Point split(const IndexExpr &number, ArrayRef<int64_t> shape);
-  Scalar isBelow(const IndexExpr &index, int64_t limit);
+  Point split(const IndexExpr &number, ArrayRef<Size> shape);
+  Scalar isBelow(const IndexExpr &index, const Size &limit);
   /// Moves `point` to the point of `box` with the row-major `number`.
   void moveTo(const Box &box, const IndexExpr &number);
   Scalar exists(const Box &box, const IndexExpr &number);
   /// A loop from `begin` to `end`, both of which lie in [0, limit].
   Scalars
-  foldIndex(const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+  foldIndex(const IndexExpr &begin, const IndexExpr &end, const Size &limit,
             const Scalars &initial,
             function_ref<Scalars(const IndexExpr &, const Scalars &)> step);
 
-  void loopIndex(const IndexExpr &begin, const IndexExpr &end, int64_t limit,
+  void loopIndex(const IndexExpr &begin, const IndexExpr &end,
+                 const Size &limit,
                  function_ref<void(const IndexExpr &)> body) {
     foldIndex(begin, end, limit, {}, [&](const IndexExpr &index, Scalars none) {
       body(index);
@@ -113,7 +115,7 @@ private:
 
   Block &entry;
   bool isGridFree;
-  int64_t blocks = 1;
+  Size blocks = 1;
   IndexExpr block;
   unsigned barrierCount = 0;
   bool hasNarrowIndices = true;

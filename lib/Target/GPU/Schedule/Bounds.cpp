@@ -18,13 +18,13 @@ static IndexExpr getMostSlack(BlockEmitter &b, const StageInfo &stage,
 
 Steps getNeededSteps(BlockEmitter &b, const StageInfo &stage, const Box &terms,
                      int64_t length, const Point &first, const Point &last) {
-  int64_t count = divideUp(terms.size(), length);
+  Size count = terms.countPoints().ceilDiv(length);
   Steps steps{0, count, count};
-  if (count <= 1)
+  if (count.isAtMost(1) || stage.getBounds().empty())
     return steps;
   // Bounds on an inner loop of the terms leave no whole step out.
   size_t outer = terms.spans[0].loop;
-  int64_t inner = terms.size() / terms.spans[0].size;
+  int64_t inner = terms.size() / terms.spans[0].size.getKnown();
   auto toStep = [&](const IndexExpr &index, int64_t rounding) {
     IndexExpr within =
         b.pin(b.getMinimum(b.getMaximum(index, 0), terms.spans[0].size),

@@ -6,7 +6,7 @@ namespace mlir::topt::simt {
 
 Box Box::of(const StageInfo &stage, const Box &tile) {
   Box box = tile;
-  for (int64_t extent : stage.getLoops().drop_front(tile.spans.size()))
+  for (const Size &extent : stage.getExtents().drop_front(tile.spans.size()))
     box.spans.push_back(
         {static_cast<unsigned>(box.spans.size()), 0, extent, extent});
   return box;
@@ -17,14 +17,14 @@ Box Box::select(LoopSet loops) const {
       spans, [&](const Span &span) { return loops & loopBit(span.loop); })};
 }
 
-SmallVector<int64_t> Box::getSizes() const {
+Extents Box::getSizes() const {
   return llvm::map_to_vector(spans, std::mem_fn(&Span::size));
 }
 
 int64_t Box::getGrain() const {
   int64_t grain = 1;
   for (const Span &span : llvm::reverse(spans)) {
-    grain *= std::gcd(span.size, span.extent);
+    grain *= std::gcd(span.size.getContent(), span.extent.getContent());
     if (span.isRagged())
       break;
   }
@@ -34,8 +34,9 @@ int64_t Box::getGrain() const {
 int64_t Box::getAlignment(ArrayRef<int64_t> strides) const {
   int64_t alignment = kWidestAccess;
   for (const Span &span : spans)
-    for (IndexExpr::Term term : span.begin.getTerms())
-      alignment = std::gcd(alignment, term.factor * strides[span.loop]);
+    for (const IndexExpr::Term &term : span.begin.getTerms())
+      alignment =
+          std::gcd(alignment, term.factor.getContent() * strides[span.loop]);
   return alignment;
 }
 
@@ -45,26 +46,28 @@ static bool isWide(const Box &box, const Access &access, int64_t width) {
   if (std::abs(stride) > 1)
     return false;
   // The innermost loops, as far as they step through memory evenly.
-  int64_t run = 1, unaligned = 0;
+  Size run = 1;
+  int64_t unaligned = 0;
   bool isWhole = true;
   for (const Span &span : llvm::reverse(box.spans)) {
     if (!isWhole || (access.irregular & loopBit(span.loop)) ||
-        access.strides[span.loop] != stride * run)
+        access.exactStrides[span.loop] != run * stride)
       break;
-    unaligned += run % width != 0;
+    unaligned += run.getContent() % width != 0;
     isWhole = span.size == span.extent;
     run *= span.size;
   }
-  if (run % width != 0 && run != box.size())
+  if (run.getContent() % width != 0 && run != box.countPoints())
     return false;
   if (stride == 0)
     return true;
-  auto isUnaligned = [&](IndexExpr::Term term) {
-    return term.factor % width != 0;
+  auto isUnaligned = [&](const IndexExpr::Term &term) {
+    return term.factor.getContent() % width != 0;
   };
   return !access.isConditional &&
          box.getAlignment(access.strides) % width == 0 &&
-         (access.position.getOffset() + (stride < 0)) % width == 0 &&
+         (access.position.getOffset() + (stride < 0)).getContent() % width ==
+             0 &&
          llvm::count_if(access.position.getTerms(), isUnaligned) == unaligned;
 }
 

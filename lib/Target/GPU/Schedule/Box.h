@@ -13,9 +13,11 @@ namespace mlir::topt::simt {
 struct Span {
   unsigned loop;
   IndexExpr begin;
-  int64_t size, extent;
+  Size size, extent;
 
-  bool isRagged() const { return size != 0 && extent % size != 0; }
+  bool isRagged() const {
+    return size != 0 && size != extent && !extent.divideExactly(size);
+  }
 };
 
 /// Some loops of a stage, whose points are numbered in row-major order.
@@ -34,8 +36,10 @@ struct Box {
   Point getOrigin() const {
     return llvm::map_to_vector<4>(spans, std::mem_fn(&Span::begin));
   }
-  SmallVector<int64_t> getSizes() const;
-  int64_t size() const { return ShapedType::getNumElements(getSizes()); }
+  Extents getSizes() const;
+  Size countPoints() const { return multiplyAll(getSizes()); }
+  /// What a schedule is chosen by: that count, or its estimate.
+  int64_t size() const { return countPoints().getUsual(); }
   bool isRagged() const {
     return llvm::any_of(spans, std::mem_fn(&Span::isRagged));
   }

@@ -32,7 +32,7 @@ ChainedKernel::ChainedKernel(KernelOp kernel)
   auto canFollow = [&](const StageInfo &map, const Chain &chain) {
     if (cast<kernel::StageOp>(map.getOp()).isReduction() ||
         map.getOp()->getNumResults() != 1 ||
-        map.getShape() != chain.getLeader().getShape())
+        map.getParallelExtents() != chain.getLeader().getParallelExtents())
       return false;
     for (const Access &access : map.getAccesses())
       if (chain.contains(access.source) && !map.isInPlace(access))
@@ -65,11 +65,11 @@ ChainedKernel::ChainedKernel(KernelOp kernel)
         chain.stored.insert(result);
         if (auto slot = temporaries.getSlotOf(result);
             slot && slots.insert(*slot))
-          bytes += getByteSize(temporaries.getSlots()[*slot]);
+          bytes += countBytes(temporaries.getSlots()[*slot]);
       }
   }
   if (chains.size() > 1)
-    tiledLoops = stages[0].getShape().take_front(kernel.getSharedLoops());
+    tiledLoops = stages[0].getExtents().take_front(kernel.getSharedLoops());
 }
 
 Box ChainedKernel::getTile(ArrayRef<int64_t> sizes,
@@ -88,8 +88,9 @@ bool Chain::hasWindows(const Box &tile) const {
            llvm::all_of(llvm::drop_begin(bound.factors, shape.size()),
                         std::logical_not());
   };
-  return !tile.spans.empty() && tile.spans.size() < shape.size() &&
-         shape.back() > kWindow && getOnlyStored() &&
+  return !tile.spans.empty() && !getLeader().isOpen() &&
+         tile.spans.size() < shape.size() && shape.back() > kWindow &&
+         getOnlyStored() &&
          llvm::any_of(getOnlyStored()->getBounds(), limitsResults);
 }
 
@@ -122,7 +123,7 @@ void Chain::complete(BlockEmitter &b, int64_t count,
                      function_ref<Scalars(int64_t)> lead) const {
   // With all loads ahead of all stores, both can be joined.
   std::vector<std::tuple<Placement, IndexExpr, Scalar>> stores;
-  ArrayRef<int64_t> shape = getLeader().getShape();
+  ArrayRef<Size> shape = getLeader().getParallelExtents();
   for (int64_t number : llvm::seq(count)) {
     Scalars elements = lead(number);
     Point point(ArrayRef(b.point).take_front(shape.size()));

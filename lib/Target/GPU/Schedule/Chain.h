@@ -57,10 +57,10 @@ struct ChainedKernel {
   Temporaries temporaries;
   std::vector<Chain> chains;
   /// The shared loops, or none for a lone chain.
-  ArrayRef<int64_t> tiledLoops;
+  ArrayRef<Size> tiledLoops;
   /// What the chains pass each other, and its bytes for one point of those.
   SetVector<unsigned> slots;
-  int64_t bytes = 0;
+  Size bytes;
 };
 
 } // namespace mlir::topt::simt

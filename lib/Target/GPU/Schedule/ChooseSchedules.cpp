@@ -26,7 +26,9 @@ static int64_t countOwnThreads(KernelOp kernel, bool ownsGrid) {
     StageInfo stage(op);
     if (isCooperative(op))
       return stage.getShape().back();
-    points = std::max(points, stage.countPoints());
+    points =
+        std::max(points, stage.isOpen() ? double(kFillingBlocks * kBlockSize)
+                                        : stage.countPoints());
     // A few long instances should be spread over all the multiprocessors.
     if (ownsGrid && isa<kernel::ProcedureOp>(op) && stage.hasLoops() &&
         points < kFillingBlocks * kBlockSize)
@@ -46,9 +48,10 @@ int64_t simt::countThreads(Operation *host, const SymbolTable &symbols) {
                                    sequence && sequence.getPrologue()));
     else if (auto copy = dyn_cast<memref::CopyOp>(op))
       threads = std::max(
-          threads, std::clamp(roundUpToPower(
-                                  copy.getSource().getType().getNumElements()),
-                              kWarpSize, kBlockSize));
+          threads,
+          std::clamp(roundUpToPower(
+                         countElements(copy.getSource().getType()).getUsual()),
+                     kWarpSize, kBlockSize));
   });
   return threads;
 }
@@ -117,7 +120,7 @@ static Site getSite(const ChainedKernel &kernel, const Chain &chain,
   const IndexExpr unknown({.atom = 0, .factor = 1});
   Point place;
   for (auto [size, extent] : llvm::zip_equal(sizes, kernel.tiledLoops))
-    place.push_back(size < extent ? unknown : 0);
+    place.push_back(extent != size ? unknown : 0);
   Box tile = kernel.getTile(sizes, place),
       box = Box::of(chain.getLeader(), tile);
   if (chain.hasWindows(tile)) {
@@ -145,8 +148,8 @@ static Attribute choosePlan(const Site &site, bool optimize) {
 static GpuScheduleAttr chooseSchedule(KernelOp op, int64_t threads,
                                       bool ownsGrid, bool optimize) {
   ChainedKernel kernel(op);
-  SmallVector<int64_t> tile =
-      chooseTile(kernel.stages, kernel.tiledLoops, kernel.bytes);
+  SmallVector<int64_t> tile = chooseTile(
+      kernel.stages, getUsual(kernel.tiledLoops), kernel.bytes.getUsual());
   SmallVector<Attribute> plans;
   for (const Chain &chain : kernel.chains)
     plans.push_back(
@@ -173,11 +176,13 @@ LogicalResult simt::checkSchedule(KernelOp op) {
     return op.emitOpError("needs whole warps for its procedure, and with a "
                           "barrier as many threads as its last loop counts");
   ArrayRef<int64_t> tile = schedule.getTile();
-  if (!llvm::equal(tile, kernel.tiledLoops, [](int64_t size, int64_t extent) {
-        return size >= 1 && size <= extent;
-      }))
-    return op.emitOpError("needs a tile within the loops [")
-           << kernel.tiledLoops << "]";
+  if (!llvm::equal(tile, kernel.tiledLoops,
+                   [](int64_t size, const Size &extent) {
+                     return size >= 1 && size <= extent.getConstant().value_or(
+                                                     kBlockSize * kBlockSize);
+                   }))
+    return op.emitOpError("needs a tile within the loops ")
+           << listSizes(kernel.tiledLoops);
   if (schedule.getChains().size() != kernel.chains.size())
     return op.emitOpError("needs a schedule for each of its ")
            << kernel.chains.size() << " chains";

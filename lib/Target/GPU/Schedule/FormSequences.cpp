@@ -99,7 +99,7 @@ static bool fitsParameters(Operation *op) {
 /// Whether the host can do `op` without looking at the device's memory.
 static bool staysOnHost(Operation *op, const Run &run) {
   if (op->hasTrait<OpTrait::ConstantLike>() ||
-      isa<memref::AllocOp, memref::ViewOp, memref::GetGlobalOp,
+      isa<kernel::SizeOp, memref::AllocOp, memref::ViewOp, memref::GetGlobalOp,
           UnrealizedConversionCastOp>(op))
     return true;
   return isa<arith::ArithDialect>(op->getDialect()) &&
@@ -174,10 +174,11 @@ void SequenceFormer::outline(const Run &run) {
   forEachCapture([&](Value outer) -> Value {
     if (Value cell = getCell(outer))
       return loadCell(device, cell, outer.getType());
-    if (matchPattern(outer, m_Constant()))
+    if (matchPattern(outer, m_Constant()) || getSize(outer))
       return device.clone(*outer.getDefiningOp())->getResult(0);
     // What only this sequence touches, and only once, can stay in its block.
-    if (outer.getDefiningOp<memref::ViewOp>() && !run.isPrologue &&
+    if (outer.getDefiningOp<memref::ViewOp>() &&
+        !hasOpenSize(outer.getType()) && !run.isPrologue &&
         !carryCells.contains(outer) && launch->getParentOp() == function &&
         llvm::none_of(outer.getUses(), isOutside))
       return memref::AllocaOp::create(device,

@@ -40,9 +40,9 @@ static void emitChain(BlockEmitter &b, const Chain &chain, Attribute plan,
 static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
                       kernel::GpuScheduleAttr schedule) {
   ArrayRef<int64_t> sizes = schedule.getTile();
-  SmallVector<int64_t> counts;
+  Extents counts;
   for (auto [extent, size] : llvm::zip_equal(kernel.tiledLoops, sizes))
-    counts.push_back(divideUp(extent, size));
+    counts.push_back(extent.ceilDiv(size));
   int64_t points = ShapedType::getNumElements(sizes);
 
   auto emitTile = [&](const IndexExpr &number) {
@@ -55,8 +55,8 @@ static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
     DenseMap<unsigned, Placement> slots;
     for (unsigned slot : kernel.slots) {
       MemRefType type = kernel.temporaries.getSlots()[slot];
-      type = type.clone(type.getNumElements() * points);
-      bool fits = getByteSize(type) <= room;
+      type = getMemRefType(countElements(type) * points, type.getElementType());
+      bool fits = !hasOpenSize(type) && getByteSize(type) <= room;
       room -= fits ? getByteSize(type) : 0;
       slots[slot] = b.borrow(type, fits);
     }
@@ -67,13 +67,15 @@ static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
         for (Value result : stage.getOp()->getResults())
           if (auto slot = kernel.temporaries.getSlotOf(result);
               slot && chain.isStored(result))
-            b.placeTile(result, slots[*slot], stage, tile.getOrigin(), sizes);
+            b.placeTile(result, slots[*slot], stage, tile.getOrigin(),
+                        toExtents(sizes));
       emitChain(b, chain, schedule.getChains()[position], tile);
     }
   };
-  int64_t bytes = kernel.bytes * points;
-  b.forPieces(ShapedType::getNumElements(counts), emitTile,
-              bytes > kSharedBytesBesideProduct ? bytes : 0);
+  int64_t bytes = kernel.bytes.getUsual() * points;
+  b.forPieces(multiplyAll(counts), emitTile,
+              kernel.bytes.isOpen() || bytes > kSharedBytesBesideProduct ? bytes
+                                                                         : 0);
 }
 
 /// Binds the arguments and results of `copy` to `operands`.
@@ -112,7 +114,7 @@ void emitStages(BlockEmitter &b, KernelOp original,
 Launch emitKernel(KernelOp kernel, Operation *end) {
   BlockEmitter b(end, kernel.getGpuScheduleAttr().getThreads(),
                  /*ownsGrid=*/true);
-  SmallVector<Operand> operands;
+  SmallVector<Operand, 4> operands;
   for (BlockArgument argument : end->getBlock()->getArguments()) {
     unsigned number = argument.getArgNumber();
     if (!isa<MemRefType>(argument.getType()))

@@ -69,14 +69,16 @@ void emitBox(BlockEmitter &b, GpuMapAttr plan, const Chain &chain,
              const Box &box) {
   int64_t scratchBytes = 0;
   chain.getLeader().getBody().walk([&](memref::AllocaOp scratch) {
-    int64_t bytes = getByteSize(scratch.getType());
-    if (!isSharedMemory(scratch) && bytes > kMostPrivateBytes)
-      scratchBytes += bytes;
+    Size bytes = countBytes(scratch.getType());
+    if (!isSharedMemory(scratch) &&
+        (bytes.isOpen() || bytes.getKnown() > kMostPrivateBytes))
+      scratchBytes += bytes.getUsual();
   });
   // Threads without an instance need no scratch.
-  b.workers = std::min(b.threads, box.size());
+  b.workers = Size::min(b.threads, box.countPoints());
   int64_t width = plan.getWidth(), turns = plan.getTurns();
-  int64_t groups = box.size() / width, leftOver = box.size() % width;
+  Size groups = box.countPoints().floorDiv(width);
+  Size leftOver = box.countPoints() - groups * width;
   auto emitPiece = [&](const IndexExpr &piece) {
     auto getItem = [&](const IndexExpr &turn) {
       return (piece * turns + turn) * b.threads + b.thread;
@@ -102,8 +104,8 @@ void emitBox(BlockEmitter &b, GpuMapAttr plan, const Chain &chain,
     });
     b.when(~hasAll, [&] { b.loopIndex(0, turns, turns, takeTurn); });
   };
-  b.forPieces(divideUp(groups + leftOver, turns * b.threads), emitPiece,
-              scratchBytes * b.workers);
+  b.forPieces((groups + leftOver).ceilDiv(turns * b.threads), emitPiece,
+              scratchBytes * b.workers.getUsual());
 }
 
 } // namespace mlir::topt::simt

@@ -235,7 +235,7 @@ Steps ProductEmitter::getSteps() {
   for (size_t side : {0, 1}) {
     // Only the outermost of a side's loops is narrowed by the tile.
     const Box &lines = sides[side].lines;
-    int64_t inner = lines.size() / lines.spans[0].size;
+    Size inner = multiplyAll(ArrayRef(lines.getSizes()).drop_front());
     for (const Span &span : lines.spans) {
       first[span.loop] = span.begin;
       last[span.loop] = span.begin + span.size - 1;
@@ -254,7 +254,7 @@ Scalars ProductEmitter::multiply(Scalar init) {
   // With two tiles in turn, no thread waits for the others to finish with one.
   Sides<int64_t> sizes{multiplier->getTileSize(0), multiplier->getTileSize(1)};
   int64_t copies =
-      hasBlockToItself && steps.count > 1 &&
+      hasBlockToItself && !steps.count.isAtMost(1) &&
               2 * (sizes[0] + sizes[1]) * getElementBytes(element) <=
                   kMostSharedBytes
           ? 2
@@ -272,7 +272,7 @@ Scalars ProductEmitter::multiply(Scalar init) {
       tiles[side].offset += b.algebra.mod(index, copies) * sizes[side];
     stageTiles(tiles, fetched);
     b.barrier();
-    if (steps.count > 1)
+    if (!steps.count.isAtMost(1))
       fetched = b.chooseAll(
           b.isBelow(index + 1 - steps.end, 0),
           [&] { return fetch(b.pin(index + 1, steps.count)); },
@@ -306,10 +306,10 @@ void ProductEmitter::store(const Scalars &sums) {
 }
 
 void ProductEmitter::emit() {
-  SmallVector<int64_t> counts{batch.size(),
-                              divideUp(sides[0].lines.size(), tile[0]),
-                              divideUp(sides[1].lines.size(), tile[1])};
-  b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
+  Extents counts{batch.countPoints(),
+                 sides[0].lines.countPoints().ceilDiv(tile[0]),
+                 sides[1].lines.countPoints().ceilDiv(tile[1])};
+  b.forPieces(multiplyAll(counts), [&](const IndexExpr &piece) {
     Type element = sides[0].operand.getType();
     multiplier = usesTensorCores
                      ? Multiplier::onTensorCores(

@@ -28,8 +28,8 @@ public:
 
 private:
   Scalars addStep(const IndexExpr &step, const Scalars &sums);
-  Scalars addSteps(const Steps &steps, const IndexExpr &first, int64_t count,
-                   const Scalars &sums);
+  Scalars addSteps(const Steps &steps, const IndexExpr &first,
+                   const Size &count, const Scalars &sums);
   Scalars combineLanes(Scalars sums);
 
   BlockEmitter &b;
@@ -68,7 +68,7 @@ GpuReductionAttr chooseReduction(const Site &site) {
     laneStride = site.threads / lanes;
   } else if (!stage.sumsInOrder()) {
     width = std::gcd(
-        terms.size(),
+        terms.countPoints().getContent(),
         terms.getWidth(stage.getAccesses(),
                        std::min({terms.size() / 8, int64_t{8}, mostTerms})));
     // The lanes of a result cover a line of the cache, if there is as much.
@@ -96,7 +96,8 @@ const char *findLack(GpuReductionAttr plan, const Site &site) {
     return "one lane, for terms that must keep their order";
   if (!isPowerWithin(plan.getWidth(), 1, 16) ||
       !isPowerWithin(plan.getTurns(), 1, 64) ||
-      site.box.getTerms(stage).size() % plan.getWidth() != 0)
+      site.box.getTerms(stage).countPoints().getContent() % plan.getWidth() !=
+          0)
     return "powers of two: a width up to 16 that divides the terms, and up to "
            "64 turns";
   return nullptr;
@@ -115,30 +116,32 @@ Scalars Reducer::addStep(const IndexExpr &step, const Scalars &sums) {
   };
   auto addIfThere = [&](const IndexExpr &turn, const Scalars &sofar) {
     return b.chooseAll(
-        b.isBelow(getFirst(turn), terms.size()),
+        b.isBelow(getFirst(turn), terms.countPoints()),
         [&] { return add(turn, 1, sofar); }, [&] { return sofar; });
   };
   if (turns == 1)
     return addIfThere(0, sums);
   return b.chooseAll(
-      b.isBelow(getFirst(turns - 1), terms.size()),
+      b.isBelow(getFirst(turns - 1), terms.countPoints()),
       [&] { return add(0, turns, sums); },
       [&] { return b.foldIndex(0, turns - 1, turns, sums, addIfThere); });
 }
 
 /// Those of `steps` that are among `count` steps from `first`.
 Scalars Reducer::addSteps(const Steps &steps, const IndexExpr &first,
-                          int64_t count, const Scalars &sums) {
+                          const Size &count, const Scalars &sums) {
   int64_t length = kSumBlock / (turns * width);
-  if (count <= length || !roundsTotals(stage) || stage.sumsInOrder())
+  if (count.isAtMost(length) || !roundsTotals(stage) || stage.sumsInOrder())
     return b.foldIndex(b.getMaximum(steps.begin, first),
                        b.getMinimum(steps.end, first + count), steps.count,
                        sums, [&](const IndexExpr &step, const Scalars &sofar) {
                          return addStep(step, sofar);
                        });
-  while (count > length * kSumBlock)
+  // An open count gets the levels that a billion terms need.
+  while (count.getConstant().value_or((1 << 30) / (lanes * turns * width)) >
+         length * kSumBlock)
     length *= kSumBlock;
-  int64_t blocks = divideUp(count, length);
+  Size blocks = count.ceilDiv(length);
   return b.foldIndex(0, blocks, blocks, sums,
                      [&](const IndexExpr &block, const Scalars &total) {
                        return combine(stage, total,
@@ -158,7 +161,7 @@ Scalars Reducer::combineLanes(Scalars sums) {
   if (distance >= span)
     return sums;
 
-  SmallVector<Placement> partials;
+  SmallVector<Placement, 4> partials;
   for (Scalar sum : sums) {
     partials.push_back(b.borrow(b.threads, sum.getType()));
     b.store(partials.back(), b.thread, sum);
@@ -180,26 +183,28 @@ Scalars Reducer::combineLanes(Scalars sums) {
 void Reducer::emit() {
   int64_t perBlock = b.threads / lanes;
   Scalars inits = b.wrapAll(cast<kernel::StageOp>(stage.getOp()).getInits());
-  b.forPieces(divideUp(results.size(), perBlock), [&](const IndexExpr &piece) {
-    Point place = b.split(b.thread, {perBlock / laneStride, lanes, laneStride});
-    lane = place[1];
-    IndexExpr result = piece * perBlock + place[0] * laneStride + place[2];
-    b.moveTo(results, result);
-    Scalar exists = b.exists(results, result);
+  b.forPieces(
+      results.countPoints().ceilDiv(perBlock), [&](const IndexExpr &piece) {
+        Point place =
+            b.split(b.thread, {perBlock / laneStride, lanes, laneStride});
+        lane = place[1];
+        IndexExpr result = piece * perBlock + place[0] * laneStride + place[2];
+        b.moveTo(results, result);
+        Scalar exists = b.exists(results, result);
 
-    Scalars initial = lanes == 1 ? inits : getIdentities(b, stage);
-    auto addTerms = [&] {
-      int64_t length = turns * lanes * width;
-      Point corner = b.point;
-      Steps steps = getNeededSteps(b, stage, terms, length, corner, corner);
-      return addSteps(steps, 0, steps.count, initial);
-    };
-    Scalars totals = b.chooseAll(exists, addTerms, [&] { return initial; });
-    if (lanes > 1)
-      totals = combine(stage, inits, combineLanes(totals));
-    b.when(exists & b.isBelow(lane, 1),
-           [&] { chain.complete(b, 1, [&](int64_t) { return totals; }); });
-  });
+        Scalars initial = lanes == 1 ? inits : getIdentities(b, stage);
+        auto addTerms = [&] {
+          int64_t length = turns * lanes * width;
+          Point corner = b.point;
+          Steps steps = getNeededSteps(b, stage, terms, length, corner, corner);
+          return addSteps(steps, 0, steps.count, initial);
+        };
+        Scalars totals = b.chooseAll(exists, addTerms, [&] { return initial; });
+        if (lanes > 1)
+          totals = combine(stage, inits, combineLanes(totals));
+        b.when(exists & b.isBelow(lane, 1),
+               [&] { chain.complete(b, 1, [&](int64_t) { return totals; }); });
+      });
 }
 
 void emitBox(BlockEmitter &b, GpuReductionAttr plan, const Chain &chain,

@@ -28,13 +28,45 @@ using kernel::LaunchOp;
 namespace {
 struct DeviceFunction {
   gpu::GPUFuncOp function;
-  int64_t blocks, threads;
+  Size blocks;
+  int64_t threads;
   /// The operands of a launch that it has no use for.
   llvm::BitVector unused;
-  /// Its last arguments, which each launch takes from the arena.
+  /// Its next arguments, which each launch takes from the arena.
   SmallVector<MemRefType> scratch;
+  /// Those after that.
+  Extents sizes;
 };
 } // namespace
+
+/// Each becomes an argument, and so do the bytes of each open buffer, against
+/// which the simulator checks accesses.
+static void passOpenSizes(DeviceFunction &device) {
+  Block &body = device.function.front();
+  auto pass = [&](const Size &size) {
+    size_t position = llvm::find(device.sizes, size) - device.sizes.begin();
+    if (position == device.sizes.size()) {
+      device.sizes.push_back(size);
+      body.addArgument(IndexType::get(device.function.getContext()),
+                       device.function.getLoc());
+    }
+    return body.getArguments().take_back(device.sizes.size())[position];
+  };
+  for (kernel::SizeOp size : poolSizes(body)) {
+    if (!size.use_empty())
+      size.replaceAllUsesWith(pass(size.getValue()));
+    size.erase();
+  }
+  Builder b(device.function);
+  SmallVector<Attribute> limits;
+  for (BlockArgument buffer : llvm::to_vector(body.getArguments()))
+    if (hasOpenSize(buffer.getType()))
+      limits.push_back(b.getStrArrayAttr(
+          {getBytesAttrName(buffer.getArgNumber()),
+           std::to_string(pass(countBytes(buffer.getType())).getArgNumber())}));
+  if (!limits.empty())
+    device.function->setAttr("passthrough", b.getArrayAttr(limits));
+}
 
 /// Turns the allocations at the top of the body into arguments and shared
 /// memory.
@@ -52,6 +84,7 @@ static void declareMemory(DeviceFunction &device) {
         body.addArgument(scratch.getType(), scratch.getLoc()));
     scratch.erase();
   }
+  passOpenSizes(device);
   function.setFunctionType(
       builder.getFunctionType(body.getArgumentTypes(), {}));
 
@@ -103,8 +136,8 @@ static DeviceFunction schedule(LaunchOp launch, Operation *source,
   Launch shape = kernel ? emitKernel(kernel, end)
                         : emitSequence(cast<SequenceOp>(source), symbols, end);
   if (kernel)
-    explainKernel(source, "blocks: {0}; threads in each: {1}", shape.blocks,
-                  shape.threads);
+    explainKernel(source, "blocks: {0}; threads in each: {1}",
+                  shape.blocks.getEstimate(), shape.threads);
   DeviceFunction device{function, shape.blocks, shape.threads};
   declareMemory(device);
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
@@ -125,8 +158,10 @@ emitLaunch(LaunchOp launch, const DeviceFunction &device, Arena &arena) {
   for (MemRefType type : device.scratch)
     operands.push_back(arena.allocate(type));
   Emitter e(launch.getLoc(), launch);
+  for (const Size &size : device.sizes)
+    operands.push_back(emitSize(e, e.getLoc(), size));
   Value one = e.index(1);
-  gpu::KernelDim3 grid{e.index(device.blocks), one, one};
+  gpu::KernelDim3 grid{emitSize(e, e.getLoc(), device.blocks), one, one};
   gpu::KernelDim3 block{e.index(device.threads), one, one};
   return gpu::LaunchFuncOp::create(e, device.function, grid, block,
                                    /*dynamicSharedMemorySize=*/Value(),

@@ -89,7 +89,7 @@ inline bool isPowerWithin(int64_t number, int64_t least, int64_t most) {
 /// Steps of `length` terms, from `begin` to before `end`.
 struct Steps {
   IndexExpr begin, end;
-  int64_t count;
+  Size count;
 };
 
 /// The steps through `terms` that the bounds of `stage` leave to the points

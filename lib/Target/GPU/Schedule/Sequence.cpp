@@ -68,8 +68,8 @@ static void placeBarriers(Block &block) {
 
 void SequenceEmitter::emitCopy(memref::CopyOp copy) {
   auto type = cast<MemRefType>(copy.getSource().getType());
-  int64_t count = type.getNumElements();
-  forPieces(divideUp(count, threads), [&](const IndexExpr &piece) {
+  Size count = countElements(type);
+  forPieces(count.ceilDiv(threads), [&](const IndexExpr &piece) {
     IndexExpr position = piece * threads + thread;
     when(isBelow(position, count), [&] {
       store(locate(copy.getTarget()), position,
@@ -82,7 +82,7 @@ bool SequenceEmitter::emitAccess(Operation *op, Frame &frame) {
   if (!sequence->isAncestor(op))
     return BlockEmitter::emitAccess(op, frame);
   if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
-    SmallVector<Operand> operands;
+    SmallVector<Operand, 4> operands;
     for (Value value : launch.getInputs())
       operands.push_back(isa<MemRefType>(value.getType())
                              ? Operand{Value(), getPlacement(value)}

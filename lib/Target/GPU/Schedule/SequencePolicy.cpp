@@ -22,7 +22,8 @@ double SequencePolicy::getWork(LaunchOp launch) {
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
     // A barrier is for the whole block, so a smaller team needs its own.
-    if (hasBarrier(op) && stage.getShape().back() != kBlockSize)
+    if (stage.isOpen() ||
+        (hasBarrier(op) && stage.getShape().back() != kBlockSize))
       entry->second = std::numeric_limits<double>::infinity();
     else if (stage.countPoints() > kWarpSize)
       entry->second += getGpuWork(stage);
@@ -39,7 +40,7 @@ bool SequencePolicy::isSmall(Operation *op) {
     if (auto launch = dyn_cast<LaunchOp>(nested))
       fits = optimize && getWork(launch) <= mostWork;
     else if (auto copy = dyn_cast<memref::CopyOp>(nested))
-      fits = optimize &&
+      fits = optimize && !hasOpenSize(copy.getSource().getType()) &&
              static_cast<double>(getByteSize(copy.getSource().getType())) <=
                  mostWork;
     return fits ? WalkResult::advance() : WalkResult::interrupt();

@@ -19,8 +19,11 @@ using namespace mlir::topt;
 using kernel::StageOp;
 
 /// The terms of a piece. If they divide the whole, no term needs a guard.
-static int64_t choosePieceLength(int64_t terms, int64_t pieces) {
-  constexpr int64_t kGranule = 32;
+static Size choosePieceLength(const Size &all, int64_t pieces) {
+  constexpr int64_t kGranule = 32, kLeastOpen = 1024;
+  if (all.isOpen())
+    return Size::max(all.ceilDiv(pieces).alignTo(kGranule), kLeastOpen);
+  int64_t terms = all.getKnown();
   for (int64_t count = pieces; 2 * count > pieces; --count)
     if (terms % (count * kGranule) == 0)
       return terms / count;
@@ -59,13 +62,13 @@ static Scalars getTerm(Rebuilder &r, const StageInfo &stage, const Point &point,
 /// A stage whose first loop counts the pieces.
 static StageOp reducePieces(const StageInfo &stage, int64_t pieces) {
   Rebuilder r(stage.getOp());
-  int64_t terms = ShapedType::getNumElements(stage.getReduced());
-  int64_t length = choosePieceLength(terms, pieces);
-  SmallVector<int64_t> loops{llvm::divideCeilSigned(terms, length)};
-  llvm::append_range(loops, stage.getShape());
+  Size terms = multiplyAll(stage.getReducedExtents());
+  Size length = choosePieceLength(terms, pieces);
+  Extents loops{terms.ceilDiv(length)};
+  llvm::append_range(loops, stage.getParallelExtents());
   SmallVector<Type> types;
   for (Type type : stage.getOp()->getResultTypes())
-    types.push_back(cast<ShapedType>(type).clone(loops));
+    types.push_back(getTensorType(loops, getElementTypeOrSelf(type)));
   auto partial = StageOp::create(r, types, loops, length,
                                  toValues(getIdentities(r, stage)));
   loops.push_back(length);
@@ -75,9 +78,10 @@ static StageOp reducePieces(const StageInfo &stage, int64_t pieces) {
   IndexExpr term = point.front() * length + point.back();
   point.pop_back();
   point.erase(point.begin());
-  point.append(r.algebra.delinearize(term, stage.getReduced()));
-  Scalar exists = terms % length == 0 ? r.constant(r.getI1Type(), 1)
-                                      : r.materialize(term) < terms;
+  point.append(r.algebra.delinearize(term, stage.getReducedExtents()));
+  Scalar exists = terms.divideExactly(length)
+                      ? r.constant(r.getI1Type(), 1)
+                      : r.materialize(term) < r.materialize(terms);
   Scalars sums = combine(stage, r.wrapAll(partial.getAccumulators()),
                          getTerm(r, stage, point, exists));
   kernel::YieldOp::create(r, toValues(sums));
@@ -88,7 +92,7 @@ static StageOp reducePieces(const StageInfo &stage, int64_t pieces) {
 static StageOp combinePieces(const StageInfo &stage, StageOp partial) {
   auto whole = cast<StageOp>(stage.getOp());
   Rebuilder r(whole);
-  int64_t pieces = partial.getShape().front();
+  Size pieces = partial.getShape().front();
   auto total = StageOp::create(r, whole.getResultTypes(), whole.getShape(),
                                pieces, whole.getInits());
   r.setInsertionPointToStart(total.getBody());

@@ -17,14 +17,15 @@ constexpr int64_t kSide = kWarpSize;
 static std::optional<unsigned>
 findCrossLoop(const StageInfo &stage, const Box &box, const Access &access) {
   const Span &last = box.spans.back();
-  if (access.op->getBlock() != &stage.getBody() || last.size < kSide / 2)
+  if (access.op->getBlock() != &stage.getBody() ||
+      last.size.getUsual() < kSide / 2)
     return std::nullopt;
   int64_t stride = std::abs(access.strides[last.loop]);
   auto isWorthTiles = [&](const Span &span) {
-    if (span.size >= kSide / 2)
+    if (span.size.getUsual() >= kSide / 2)
       return stride >= kSide / 4;
-    return span.size > 2 && span.size == span.extent && stride >= span.size &&
-           last.size >= kBlockSize;
+    return span.size.isAtLeast(3) && span.size == span.extent &&
+           span.size.isAtMost(stride) && last.size.getUsual() >= kBlockSize;
   };
   for (const Span &span : box.spans)
     if (std::abs(access.strides[span.loop]) == 1 && isWorthTiles(span) &&
@@ -98,11 +99,11 @@ void emitBox(BlockEmitter &b, GpuTranspositionAttr plan, const Chain &chain,
   int64_t side = plan.getSide();
   int64_t height = std::min(side, roundUpToPower(rows.size()));
   int64_t width = side * side / height, pitch = width + divideUp(kSide, height);
-  SmallVector<int64_t> counts{others.size(), divideUp(rows.size(), height),
-                              divideUp(columns.size(), width)};
-  b.forPieces(ShapedType::getNumElements(counts), [&](const IndexExpr &piece) {
+  Extents counts{others.countPoints(), rows.countPoints().ceilDiv(height),
+                 columns.countPoints().ceilDiv(width)};
+  b.forPieces(multiplyAll(counts), [&](const IndexExpr &piece) {
     Point tile = b.split(piece, counts);
-    SmallVector<Placement> squares;
+    SmallVector<Placement, 4> squares;
     for (Operation *read : reads)
       squares.push_back(b.borrow(height * pitch, read->getResult(0).getType()));
 

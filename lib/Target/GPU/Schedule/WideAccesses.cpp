@@ -22,9 +22,11 @@ void WideAccesses::add(Operation *op, Value buffer, const IndexExpr &position) {
     fence();
   int64_t bytes = getLaneBytes(buffer);
   int64_t width = bytes == 0 ? 1 : kWidestAccess / bytes;
-  for (IndexExpr::Term term : position.getTerms())
-    width = std::gcd(width, term.factor);
-  int64_t lane = llvm::mod(position.getOffset(), width);
+  for (const IndexExpr::Term &term : position.getTerms())
+    width = std::gcd(width, term.factor.getContent());
+  const Size &offset = position.getOffset();
+  width = std::gcd(width, (offset - offset.getOffset()).getContent());
+  int64_t lane = llvm::mod(offset.getOffset(), width);
   std::pair<const void *, IndexExpr> key(buffer.getAsOpaquePointer(),
                                          position - lane);
 

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_GPU_SCHEDULE_WIDEACCESSES_H
 #define TENSOROPT_TARGET_GPU_SCHEDULE_WIDEACCESSES_H
 
-#include "Support/IndexExpr.h"
+#include "Dialect/Kernel/IndexExpr.h"
 
 namespace mlir::topt::simt {
 

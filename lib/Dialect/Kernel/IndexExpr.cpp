@@ -1,6 +1,7 @@
 //===- IndexExpr.cpp - Index arithmetic that knows its ranges -------------===//
 
-#include "Support/IndexExpr.h"
+#include "Dialect/Kernel/IndexExpr.h"
+#include "Dialect/Kernel/Extents.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -8,39 +9,31 @@
 
 namespace mlir::topt {
 
-// Constants may come from data, so they wrap as the program's would.
-static int64_t wrappingAdd(uint64_t lhs, uint64_t rhs) {
-  return static_cast<int64_t>(lhs + rhs);
-}
-static int64_t wrappingMultiply(uint64_t lhs, uint64_t rhs) {
-  return static_cast<int64_t>(lhs * rhs);
-}
-
 IndexExpr operator+(const IndexExpr &lhs, const IndexExpr &rhs) {
-  IndexExpr sum(wrappingAdd(lhs.constant, rhs.constant));
+  IndexExpr sum(lhs.offset + rhs.offset);
   ArrayRef<IndexExpr::Term> left = lhs.terms, right = rhs.terms;
   while (!left.empty() || !right.empty()) {
     if (left.empty() || (!right.empty() && right[0].atom < left[0].atom))
       std::swap(left, right);
     IndexExpr::Term term = left.consume_front();
     if (!right.empty() && right[0].atom == term.atom)
-      term.factor = wrappingAdd(term.factor, right.consume_front().factor);
+      term.factor += right.consume_front().factor;
     if (term.factor != 0)
-      sum.terms.push_back(term);
+      sum.terms.push_back(std::move(term));
   }
   return sum;
 }
 
-IndexExpr operator*(IndexExpr expr, int64_t factor) {
+IndexExpr operator*(IndexExpr expr, const Size &factor) {
   if (factor == 0)
     return 0;
-  expr.constant = wrappingMultiply(expr.constant, factor);
+  expr.offset *= factor;
   for (IndexExpr::Term &term : expr.terms)
-    term.factor = wrappingMultiply(term.factor, factor);
+    term.factor *= factor;
   return expr;
 }
 
-IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<int64_t> shape) {
+IndexExpr linearize(ArrayRef<IndexExpr> point, ArrayRef<Size> shape) {
   IndexExpr position;
   for (auto [index, extent] : llvm::zip_equal(point, shape))
     position = extent == 1 ? position : position * extent + index;
@@ -118,6 +111,8 @@ static Interval guessRange(Value value, int depth = 4) {
 }
 
 IndexExpr IndexAlgebra::add(Atom atom) {
+  atom.range = {atom.bounds.low.getRange().low,
+                atom.bounds.high.getRange().high};
   atoms.push_back(std::move(atom));
   return IndexExpr({static_cast<unsigned>(atoms.size() - 1), 1});
 }
@@ -128,12 +123,12 @@ IndexExpr IndexAlgebra::of(Value value) {
                                   : declare(value, guessRange(value));
 }
 
-IndexExpr IndexAlgebra::declare(Value value, Interval range) {
-  if (std::optional<int64_t> known = getConstantIntValue(value))
-    return *known;
-  return variables[value] = range.low == range.high
-                                ? IndexExpr(range.low)
-                                : add({.value = value, .range = range});
+IndexExpr IndexAlgebra::declare(Value value, const Bounds &bounds) {
+  if (std::optional<Size> size = getSize(value))
+    return *size;
+  return variables[value] = bounds.low == bounds.high
+                                ? IndexExpr(bounds.low)
+                                : add({.value = value, .bounds = bounds});
 }
 
 bool IndexAlgebra::follow(Operation *op) {
@@ -155,64 +150,134 @@ SmallVector<unsigned> IndexAlgebra::findParts(const IndexExpr &expr) const {
   return {parts.begin(), parts.end()};
 }
 
+bool IndexAlgebra::isOpen(const IndexExpr &expr) const {
+  return expr.getOffset().isOpen() ||
+         llvm::any_of(expr.getTerms(), [&](const IndexExpr::Term &term) {
+           const Bounds &bounds = atoms[term.atom].bounds;
+           return term.factor.isOpen() || bounds.low.isOpen() ||
+                  bounds.high.isOpen();
+         });
+}
+
+std::optional<Size> IndexAlgebra::getLeast(const IndexExpr &expr) const {
+  std::optional<Size> least = expr.getOffset();
+  for (const auto &[atom, factor] : expr.getTerms()) {
+    bool grows = factor.isAtLeast(0);
+    if (!least || (!grows && !factor.isAtMost(0)))
+      return std::nullopt;
+    const Bounds &bounds = atoms[atom].bounds;
+    least = Size::multiplyAdd(factor, grows ? bounds.low : bounds.high, *least);
+  }
+  return least;
+}
+
+bool IndexAlgebra::reaches(const IndexExpr &expr, const Size &least) const {
+  std::optional<Size> found = getLeast(expr);
+  return found && found->isAtLeast(least);
+}
+
+Bounds IndexAlgebra::getBounds(const IndexExpr &expr) const {
+  if (!isOpen(expr))
+    return getRange(expr);
+  return {getLeast(expr).value_or(-Interval::kFar),
+          -getLeast(expr * -1).value_or(-Interval::kFar)};
+}
+
 Interval IndexAlgebra::getRange(const IndexExpr &expr) const {
-  __int128 low = expr.getOffset(), high = low;
-  for (auto [atom, factor] : expr.getTerms()) {
-    Interval range = atoms[atom].range;
+  if (isOpen(expr)) {
+    Bounds bounds = getBounds(expr);
+    return narrow({bounds.low.getRange().low, bounds.high.getRange().high});
+  }
+  __int128 low = expr.getOffset().getKnown(), high = low;
+  for (const IndexExpr::Term &term : expr.getTerms()) {
+    Interval range = atoms[term.atom].range;
     if (!range.isBounded())
       return {};
-    low += __int128{factor} * (factor > 0 ? range.low : range.high);
-    high += __int128{factor} * (factor > 0 ? range.high : range.low);
+    __int128 factor = term.factor.getKnown();
+    low += factor * (factor > 0 ? range.low : range.high);
+    high += factor * (factor > 0 ? range.high : range.low);
   }
   return narrow({low, high});
 }
 
+bool IndexAlgebra::isBelow(const IndexExpr &expr, const Size &size) const {
+  Bounds bounds = getBounds(expr);
+  return bounds.low.isAtLeast(0) && bounds.high.isAtMost(size - 1);
+}
+
 /// `expr` as whole * divisor + rest, where no term of the rest is a multiple.
 static std::pair<IndexExpr, IndexExpr> splitMultiples(const IndexExpr &expr,
-                                                      int64_t divisor) {
-  IndexExpr whole = llvm::divideFloorSigned(expr.getOffset(), divisor);
-  for (auto [atom, factor] : expr.getTerms())
-    if (factor % divisor == 0)
-      whole += IndexExpr({atom, factor / divisor});
+                                                      const Size &divisor) {
+  // What is rounded off an open offset is better left in the rest.
+  Size quotient = expr.getOffset().floorDiv(divisor),
+       ofOffset = quotient.getOffset();
+  for (const Size::Monomial &part : quotient.getMonomials())
+    if (part.symbols.back()->kind != Size::Symbol::Kind::Quotient)
+      ofOffset += multiplyAll(llvm::to_vector_of<Size>(part.symbols)) *
+                  part.coefficient;
+  IndexExpr whole = ofOffset;
+  for (const auto &[atom, factor] : expr.getTerms())
+    if (std::optional<Size> multiple = factor.divideExactly(divisor))
+      whole += IndexExpr({atom, *multiple});
   return {whole, expr - whole * divisor};
 }
 
+/// A positive size that divides both, and is as large as can be seen.
+static Size getCommonFactor(const Size &factor, const Size &divisor) {
+  if (factor.isOpen() && factor.isAtLeast(1) && divisor.divideExactly(factor))
+    return factor;
+  return std::gcd(factor.getContent(), divisor.getContent());
+}
+
 IndexExpr IndexAlgebra::getQuotientAtom(const IndexExpr &dividend,
-                                        int64_t divisor) {
+                                        const Size &divisor) {
   auto [entry, isNew] = quotients.try_emplace({dividend, divisor});
   if (isNew) {
-    Interval range = getRange(dividend);
-    if (range.isBounded())
-      range = {range.low / divisor, range.high / divisor};
-    entry->second = add({Value(), dividend, divisor, range});
+    Bounds bounds = getBounds(dividend);
+    if (bounds.low.isAtLeast(0) && bounds.high != Interval::kFar)
+      bounds = {divisor.isOpen() ? 0 : bounds.low.floorDiv(divisor),
+                bounds.high.floorDiv(divisor)};
+    else
+      bounds = {};
+    entry->second = add({Value(), dividend, divisor, bounds});
   }
   return entry->second;
 }
 
-IndexExpr IndexAlgebra::floorDiv(const IndexExpr &dividend, int64_t divisor) {
+IndexExpr IndexAlgebra::floorDiv(const IndexExpr &dividend,
+                                 const Size &divisor) {
   // An empty shape has no positions to take apart.
-  if (divisor <= 1)
+  if (divisor.getConstant().value_or(2) <= 1)
     return dividend;
+  if (std::optional<Size> size = dividend.getSize())
+    return size->floorDiv(divisor);
   auto [whole, rest] = splitMultiples(dividend, divisor);
-  if (Interval range = getRange(rest); range.isBounded()) {
+
+  if (divisor.isOpen()) {
+    for (int64_t quotient : {0, -1, 1})
+      if (isBelow(rest - divisor * quotient, divisor))
+        return whole + quotient;
+  } else if (Interval range = getRange(rest); range.isBounded()) {
     // A dividend that is never negative divides faster.
-    int64_t least = llvm::divideFloorSigned(range.low, divisor);
-    if (least == llvm::divideFloorSigned(range.high, divisor))
+    int64_t least = llvm::divideFloorSigned(range.low, divisor.getKnown());
+    if (least == llvm::divideFloorSigned(range.high, divisor.getKnown()))
       return whole + least;
     if (least < 0) {
       whole += least;
-      rest += -least * divisor;
+      rest += divisor * -least;
     }
   }
 
   // (g * a + b) / (g * n) is a / n when b lies in [0, g).
-  for (IndexExpr::Term term : rest.getTerms()) {
-    int64_t common = std::gcd(term.factor, divisor);
-    auto [coarse, fine] = splitMultiples(rest, common);
-    if (Interval range = getRange(fine);
-        common > 1 && range.low >= 0 && range.high < common)
-      return whole + floorDiv(coarse, divisor / common);
+  for (const IndexExpr::Term &term : rest.getTerms()) {
+    Size common = getCommonFactor(term.factor, divisor);
+    if (common == 1)
+      continue;
+    if (auto [coarse, fine] = splitMultiples(rest, common);
+        isBelow(fine, common))
+      return whole + floorDiv(coarse, *divisor.divideExactly(common));
   }
+
   // (a / m) / n is a / (m * n).
   if (rest.getTerms().size() == 1 && rest.getTerms()[0].factor == 1) {
     Atom inner = atoms[rest.getTerms()[0].atom];
@@ -224,12 +289,13 @@ IndexExpr IndexAlgebra::floorDiv(const IndexExpr &dividend, int64_t divisor) {
 }
 
 Point IndexAlgebra::delinearize(const IndexExpr &position,
-                                ArrayRef<int64_t> shape) {
+                                ArrayRef<Size> shape) {
   Point point(shape.size());
   IndexExpr rest = position;
   // The first index needs no remainder, since the position is in range.
-  size_t first = llvm::find_if(shape, [](int64_t size) { return size != 1; }) -
-                 shape.begin();
+  size_t first =
+      llvm::find_if(shape, [](const Size &size) { return size != 1; }) -
+      shape.begin();
   for (size_t dimension : llvm::reverse(llvm::seq(first, shape.size()))) {
     IndexExpr outer = dimension == first ? 0 : floorDiv(rest, shape[dimension]);
     point[dimension] = rest - outer * shape[dimension];
@@ -255,23 +321,25 @@ std::optional<IndexExpr> IndexAlgebra::interpret(AffineExpr expr,
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::Add)
     return *lhs + *rhs;
-  std::optional<int64_t> number = rhs->getConstant();
-  if (!number)
+  if (expr.getKind() == AffineExprKind::Mul && !rhs->getSize())
+    std::swap(lhs, rhs);
+  std::optional<Size> size = rhs->getSize();
+  if (!size)
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::Mul)
-    return *lhs * *number;
+    return *lhs * *size;
   if (expr.getKind() == AffineExprKind::Mod)
-    return mod(*lhs, *number);
+    return mod(*lhs, *size);
   bool roundsUp = expr.getKind() == AffineExprKind::CeilDiv;
-  return floorDiv(*lhs + (roundsUp ? *number - 1 : 0), *number);
+  return floorDiv(*lhs + (roundsUp ? *size - 1 : 0), *size);
 }
 
 std::optional<IndexExpr>
 IndexAlgebra::interpret(Operation *op, function_ref<IndexExpr(Value)> operand) {
   if (op->getNumResults() != 1 || !op->getResult(0).getType().isIndex())
     return std::nullopt;
-  if (auto constant = dyn_cast<arith::ConstantIndexOp>(op))
-    return constant.value();
+  if (std::optional<Size> size = getSize(op->getResult(0)))
+    return *size;
   if (auto apply = dyn_cast<affine::AffineApplyOp>(op))
     return interpret(apply.getMap().getResult(0), apply.getMap().getNumDims(),
                      llvm::map_to_vector(op->getOperands(), operand));
@@ -290,21 +358,22 @@ IndexAlgebra::interpret(Operation *op, function_ref<IndexExpr(Value)> operand) {
     if (decide(arith::CmpIPredicate::sge, lhs, rhs).value_or(false))
       return isMinimum ? rhs : lhs;
   }
-  if (isa<arith::MulIOp>(op) && lhs.getConstant())
+  if (isa<arith::MulIOp>(op) && lhs.getSize())
     std::swap(lhs, rhs);
-  std::optional<int64_t> number = rhs.getConstant();
-  if (number && isa<arith::MulIOp>(op))
-    return lhs * *number;
-  if (!number || *number <= 0)
+  std::optional<Size> size = rhs.getSize();
+  if (size && isa<arith::MulIOp>(op))
+    return lhs * *size;
+  // An open divisor that turns out to be 0 is in code that does not run.
+  if (!size || !size->isAtLeast(size->isOpen() ? 0 : 1))
     return std::nullopt;
   if (isa<arith::FloorDivSIOp>(op))
-    return floorDiv(lhs, *number);
-  if (getRange(lhs).low < 0)
+    return floorDiv(lhs, *size);
+  if (!getBounds(lhs).low.isAtLeast(0))
     return std::nullopt;
   if (isa<arith::DivUIOp, arith::DivSIOp>(op))
-    return floorDiv(lhs, *number);
+    return floorDiv(lhs, *size);
   if (isa<arith::RemUIOp, arith::RemSIOp>(op))
-    return mod(lhs, *number);
+    return mod(lhs, *size);
   return std::nullopt;
 }
 
@@ -312,17 +381,30 @@ std::optional<bool> IndexAlgebra::decide(arith::CmpIPredicate predicate,
                                          const IndexExpr &lhs,
                                          const IndexExpr &rhs) const {
   using enum arith::CmpIPredicate;
-  Interval left = getRange(lhs), right = getRange(rhs);
   bool isUnsigned = llvm::is_contained({ult, ule, ugt, uge}, predicate);
+  auto holds = [&](int sign) {
+    return arith::applyCmpPredicate(predicate, APInt(8, 1 + sign), APInt(8, 1));
+  };
+  if (isOpen(lhs) || isOpen(rhs)) {
+    // A value without bounds may have wrapped.
+    for (const IndexExpr *side : {&lhs, &rhs})
+      if (!getLeast(*side) || !getLeast(*side * -1) ||
+          (isUnsigned && !reaches(*side, 0)))
+        return std::nullopt;
+    auto getLeastSign = [&](const IndexExpr &x) -> int64_t {
+      return reaches(x, 1) ? 1 : reaches(x, 0) ? 0 : -1;
+    };
+    return Interval{getLeastSign(lhs - rhs), -getLeastSign(rhs - lhs)}.decide(
+        holds);
+  }
+  Interval left = getRange(lhs), right = getRange(rhs);
   if (!left.isBounded() || !right.isBounded() || (isUnsigned && right.low < 0))
     return std::nullopt;
   Interval difference = getRange(lhs - rhs);
   // Taken as unsigned, a negative number is the greater.
   if (isUnsigned && left.low < 0)
     difference = {left.high < 0 ? 1 : difference.low, 1};
-  return difference.decide([&](int sign) {
-    return arith::applyCmpPredicate(predicate, APInt(8, 1 + sign), APInt(8, 1));
-  });
+  return difference.decide(holds);
 }
 
 } // namespace mlir::topt
