@@ -23,6 +23,7 @@ NOTICE = "<!-- Generated from TableGen by `./dev reference`. Do not edit. -->"
 FAMILY_TITLES = {
     "ElementwiseOps.td": "Elementwise ops",
     "ShapeOps.td": "Making and rearranging tensors",
+    "DynamicOps.td": "Sizes that are values",
     "IndexingOps.td": "Indexing",
     "ReductionOps.td": "Reductions, scans and sorts",
     "LinearAlgebraOps.td": "Linear algebra",

@@ -31,6 +31,7 @@ using namespace mlir;
 
 static void addToptOptimization(OpPassManager &pm,
                                 const topt::OptimizationOptions &options) {
+  pm.addPass(topt::createImportOpenSizesPass({.simplify = options.optimize}));
   topt::addNarrowTypeLowering(pm);
   topt::addGraphOptimization(pm, options.optimize);
   if (!options.optimize)

@@ -4,21 +4,33 @@
 
 namespace mlir::topt {
 
+int64_t getOutermostStep(MixedSize length, int64_t block) {
+  // Beyond so many terms, the outermost blocks are more than `block`.
+  constexpr int64_t kManyTerms = int64_t{1} << 28;
+  int64_t step = 1;
+  while (length.getKnownOr(kManyTerms) / step > block)
+    step *= block;
+  return step;
+}
+
 /// Into how many pieces the terms of a point are cut, to run side by side.
 static int64_t countPieces(const Terms &terms, bool rounds) {
   constexpr int64_t kFewPoints = 32, kLongRow = 256;
   constexpr int64_t kLeastPieces = 64, kMostPieces = 512;
-  int64_t points = ShapedType::getNumElements(terms.shape);
+  if (!terms.length.isKnown() || !terms.shape.isKnown())
+    return 1;
+  int64_t points = countElements(terms.shape).getKnown(),
+          length = terms.length.getKnown();
   // Too few points would leave lanes and threads idle.
   if (constexpr int64_t kShortPiece = 16, kLongPiece = 4096;
-      points < kFewPoints && terms.length >= kLeastPieces * kShortPiece)
+      points < kFewPoints && length >= kLeastPieces * kShortPiece)
     return static_cast<int64_t>(llvm::bit_floor<uint64_t>(
-        std::clamp(terms.length / kLongPiece, kLeastPieces, kMostPieces)));
+        std::clamp(length / kLongPiece, kLeastPieces, kMostPieces)));
   // A prefetcher follows only a few long rows at once.
   if (constexpr int64_t kRows = 16; rounds && terms.arePointsNeighbours &&
-                                    terms.shape.back() >= kLongRow &&
-                                    terms.length > 16 * kRows)
-    return std::min(terms.length / kRows, kMostPieces / 2);
+                                    terms.shape.back().getKnown() >= kLongRow &&
+                                    length > 16 * kRows)
+    return std::min(length / kRows, kMostPieces / 2);
   return 1;
 }
 
@@ -33,13 +45,17 @@ public:
   Values reduce(const Terms &terms) {
     if (int64_t pieces = countPieces(terms, block != INT64_MAX); pieces > 1)
       return reducePieces(terms, pieces);
-    return l.tabulate(combine.getAccumulatorTypes(terms.shape),
-                      [&](const Scalars &point) {
-                        return combine(l.atAll(inits),
-                                       fold(terms.length, [&](Scalar position) {
-                                         return terms.read(point, position);
-                                       }));
-                      });
+    auto total = [&](const Scalars &point) {
+      auto withTerms = [&] {
+        return combine(l.atAll(inits), fold(terms.length, [&](Scalar position) {
+                         return terms.read(point, position);
+                       }));
+      };
+      return l.chooseAll(l.index(terms.length) > 0, withTerms,
+                         [&] { return l.atAll(inits); });
+    };
+    return l.tabulate(combine.getAccumulatorTypes(terms.shape.getStatic()),
+                      total, terms.shape);
   }
 
 private:
@@ -48,13 +64,13 @@ private:
   /// Pieces of one length run side by side. The few terms that are left over
   /// follow their totals.
   Values reducePieces(const Terms &terms, int64_t pieces) {
-    int64_t length = terms.length / pieces;
+    int64_t length = terms.length.getKnown() / pieces;
     // Pieces so far apart would share a set of the cache.
     constexpr int64_t kSameSet = 128;
     length -= length % kSameSet == 0;
 
     int64_t at = terms.arePointsNeighbours ? 0 : std::ssize(terms.shape);
-    Sizes shape = insertAt(Sizes(terms.shape), at, pieces);
+    Sizes shape = insertAt(terms.shape.getStatic(), at, pieces);
     auto total = [&](Scalars point) {
       Scalar start = point[at] * length;
       point.erase(point.begin() + at);
@@ -62,7 +78,7 @@ private:
                   [&](Scalar i) { return terms.read(point, start + i); });
     };
     Values totals = l.tabulate(combine.getAccumulatorTypes(shape), total);
-    int64_t rest = terms.length - pieces * length;
+    int64_t rest = terms.length.getKnown() - pieces * length;
     auto read = [&](const Scalars &point, Scalar position) {
       return l.chooseAll(
           rest == 0 ? l.constant(l.getI1Type(), 1) : position < pieces,
@@ -74,11 +90,9 @@ private:
   }
 
   /// The total of `length` terms, without the inits.
-  Scalars fold(int64_t length, ReadFn read) {
-    int64_t step = 1;
-    while (length / step > block)
-      step *= block;
-    return foldBlocks(l.index(0), l.index(length), step, read);
+  Scalars fold(MixedSize length, ReadFn read) {
+    return foldBlocks(l.index(0), l.index(length),
+                      getOutermostStep(length, block), read);
   }
 
   /// Combines the totals of blocks of `step` terms.
@@ -106,8 +120,9 @@ private:
 Values reduceInBlocks(Lowering &l, const CombinerRegion &combine,
                       ValueRange inits, const Terms &terms) {
   std::optional<int64_t> block = combine.getBlockLength();
-  if (combine.takesAnyOrder() || !(countPieces(terms, block.has_value()) > 1 ||
-                                   (block && terms.length > 2 * *block)))
+  if (combine.takesAnyOrder() ||
+      !(countPieces(terms, block.has_value()) > 1 ||
+        (block && !terms.length.isAtMost(2 * *block))))
     return {};
   return BlockedReducer(l, combine, inits).reduce(terms);
 }

@@ -19,7 +19,11 @@ topt_add_library(TensorOptConversion WITH_OPS
   Random.cpp
   Reductions.cpp
   Regions.cpp
+  Requirements.cpp
+  Reshape.cpp
   Scan.cpp
+  SizeArithmetic.cpp
+  Sizes.cpp
   Sort/Algorithms.cpp
   Sort/Keys.cpp
   Sort/Sort.cpp

@@ -45,10 +45,14 @@ private:
   bool widens = false;
 };
 
+/// The length of the largest blocks, each of `block` smaller ones, into which
+/// `length` terms are cut.
+int64_t getOutermostStep(MixedSize length, int64_t block);
+
 /// What is combined: `length` terms for each point of `shape`.
 struct Terms {
-  ArrayRef<int64_t> shape;
-  int64_t length;
+  MixedShape shape;
+  MixedSize length;
   function_ref<Scalars(const Scalars &point, Scalar position)> read;
   /// Whether the terms of neighbouring points lie side by side.
   bool arePointsNeighbours = false;
@@ -63,6 +67,7 @@ Values reduceInBlocks(Lowering &l, const CombinerRegion &combine,
 
 /// What is scanned. A row is a point of the dimensions other than the scan's.
 struct Sequence {
+  /// `?` if it is open.
   int64_t length;
   /// Gives accumulators.
   function_ref<Scalars(const Scalars &row, Scalar step)> read;

@@ -1,8 +1,9 @@
 //===- ControlFlow.cpp - Loops, branches and calls ------------------------===//
 
-#include "Conversion/Lowering.h"
+#include "Conversion/LinearAlgebra/LinearAlgebra.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
+#include "Import/Open/OpenSizes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -72,10 +73,29 @@ static std::optional<Counter> matchCounter(WhileOp op) {
   return Counter{carry, limit};
 }
 
+/// Gives the next carries.
+static Values inlineBody(Lowering &l, WhileOp op, ValueRange carries) {
+  Values next = l.inlineRegion(op.getBody(), carries, op.getResultTypes());
+  for (auto [before, after] : llvm::zip_equal(carries, next))
+    for (int64_t d : llvm::seq(rankOf(before)))
+      if (before != after)
+        l.requireEqual(l.size(before, d), l.size(after, d),
+                       "changes the size of a carry from {0} to {1}");
+  return next;
+}
+
 static Values lowerCountedLoop(Lowering &l, WhileOp op, Counter counter) {
   Value start = op.getInits()[counter.carry];
   Type type = getElementTypeOrSelf(start);
   auto toIndex = [&](Value tensor) {
+    if (Scalar size = l.findSizeArithmetic(tensor)) {
+      if (int64_t width = widthOf(type); width < 64)
+        l.require((size >= llvm::minIntN(width)) &
+                      (size <= llvm::maxIntN(width)),
+                  "cannot count to {0} in " + Twine(width) + " bits",
+                  MixedSize(size));
+      return size;
+    }
     return type.isUnsignedInteger()
                ? l.emit<arith::IndexCastUIOp>(l.getIndexType(), l.at(tensor))
                : l.toIndex(l.at(tensor));
@@ -99,8 +119,7 @@ static Values lowerCountedLoop(Lowering &l, WhileOp op, Counter counter) {
   l.setInsertionPointToStart(loop.getBody());
   Values carries =
       withCounter(loop.getRegionIterArgs(), l.wrap(loop.getInductionVar()));
-  scf::YieldOp::create(l, withoutCounter(l.inlineRegion(op.getBody(), carries,
-                                                        op.getResultTypes())));
+  scf::YieldOp::create(l, withoutCounter(inlineBody(l, op, carries)));
   l.setInsertionPoint(op);
   return withCounter(loop.getResults(), maximum(begin, end));
 }
@@ -121,7 +140,7 @@ static Values lowerWhile(Lowering &l, WhileOp op) {
   scf::ConditionOp::create(l, l.at(condition), tested);
   ValueRange carries =
       l.createBlock(&loop.getAfter(), {}, types, locations)->getArguments();
-  scf::YieldOp::create(l, l.inlineRegion(op.getBody(), carries, types));
+  scf::YieldOp::create(l, inlineBody(l, op, carries));
   return loop.getResults();
 }
 
@@ -156,10 +175,14 @@ static Values lowerCase(Lowering &l, CaseOp op) {
 }
 
 static Values lowerCustomCall(Lowering &l, CustomCallOp op) {
-  return kernel::LibraryCallOp::create(l, getSignlessResultTypes(op),
-                                       op.getCallee(), l.getAll(op.getInputs()),
-                                       op.getParameters(),
-                                       op.getHasSideEffect())
+  if (op.getCallee() == kOpenLapackCallee)
+    return lowerOpenLapackCall(l, op);
+  Values operands = l.getAll(op.getInputs());
+  for (Value size : op.getSizes())
+    operands.push_back(l.index(l.sizeFrom(size)));
+  return kernel::LibraryCallOp::create(
+             l, getSignlessResultTypes(op), op.getCallee(), operands,
+             op.getParameters(), op.getHasSideEffect())
       .getResults();
 }
 
@@ -169,10 +192,10 @@ static Values lowerOptimizationBarrier(Lowering &l, OptimizationBarrierOp op) {
 }
 
 void addControlFlowLowerings(LoweringTable &table) {
-  table.add(lowerCase, Shapes::Dynamic);
+  table.add(lowerCase);
   table.add(lowerCustomCall);
-  table.add(lowerOptimizationBarrier, Shapes::Dynamic);
-  table.add(lowerWhile, Shapes::Dynamic);
+  table.add(lowerOptimizationBarrier);
+  table.add(lowerWhile);
 }
 
 } // namespace mlir::topt

@@ -3,6 +3,7 @@
 #include "Conversion/Elementwise.h"
 #include "Conversion/Lowering.h"
 #include "Conversion/Passes.h"
+#include "Conversion/Sizes.h"
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
 #include "Dialect/Structure/StructureOps.h"
@@ -31,6 +32,8 @@ namespace generated {
 } // namespace generated
 
 static Values lowerElementwise(Lowering &l, Operation *op) {
+  if (Value size = lowerSizeArithmetic(l, op))
+    return {size};
   auto compute = [&](const Scalars &operands) {
     Scalar element = emitElementwise(l, op, operands);
     if (auto product = element.getDefiningOp<arith::MulFOp>();
@@ -52,7 +55,7 @@ static Scalar elementwiseElement(Lowering &l, Operation *op,
 }
 
 LoweringTable::LoweringTable()
-    : elementwise{lowerElementwise, Shapes::Dynamic, elementwiseElement} {
+    : elementwise{lowerElementwise, elementwiseElement} {
   addControlFlowLowerings(*this);
   addDataMovementLowerings(*this);
   addDiagonalLowerings(*this);
@@ -73,48 +76,70 @@ const LoweringTable::Entry *LoweringTable::lookup(Operation *op) const {
 }
 
 static bool givesOnlyEmptyTensors(Operation *op) {
-  auto isEmpty = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape() && tensor.getNumElements() == 0;
+  // The open sizes of a branch's results may not follow from its operands.
+  auto isEmpty = [&](Value result) {
+    return llvm::is_contained(shapeOf(result), 0) &&
+           (typeOf(result).hasStaticShape() || !isa<CaseOp>(op));
   };
-  return op->getNumResults() > 0 &&
-         llvm::all_of(op->getResultTypes(), isEmpty) && isMemoryEffectFree(op);
+  return op->getNumResults() > 0 && llvm::all_of(op->getResults(), isEmpty) &&
+         isMemoryEffectFree(op);
 }
 
-/// The first operand or result type that has a `?`, or null.
-static Type findUnknownSize(Operation *op) {
-  for (TypeRange types :
-       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
-    for (Type type : types)
-      if (!cast<ShapedType>(type).hasStaticShape())
-        return type;
-  return {};
+/// Gives the results of `op` the sizes that follow from its operands, no more
+/// and no fewer. A size that only a declared type gave is then checked by a
+/// cast.
+static void settleResultTypes(Operation *op) {
+  auto setShape = [](Value result, ArrayRef<int64_t> shape) {
+    result.setType(typeOf(result).clone(shape));
+  };
+  if (isa<DynamicPadOp>(op)) {
+    setShape(op->getResult(0),
+             Sizes(rankOf(op->getResult(0)), ShapedType::kDynamic));
+  } else if (isa<BitcastOp>(op)) {
+    Value operand = op->getOperand(0), result = op->getResult(0);
+    Sizes shape(shapeOf(operand));
+    shape.resize(rankOf(result),
+                 widthOf(elementOf(operand)) / widthOf(elementOf(result)));
+    setShape(result, shape);
+  } else if (auto generator = dyn_cast<RngBitGeneratorOp>(op)) {
+    setShape(generator.getNextState(), shapeOf(generator.getState()));
+  } else if (op->hasTrait<InferredResults>() && !isa<WhileOp>(op)) {
+    SmallVector<Type> types;
+    if (succeeded(cast<InferTypeOpInterface>(op).inferReturnTypes(
+            op->getContext(), op->getLoc(), op->getOperands(),
+            op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+            op->getRegions(), types)))
+      for (auto [result, type] : llvm::zip_equal(op->getResults(), types))
+        setShape(result, cast<ShapedType>(type).getShape());
+  }
 }
 
 static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
                     const TargetLowerings *own) {
+  bool isOpen = hasOpenShapes(op) || isa<DynamicPadOp>(op);
+  if (isOpen) {
+    settleResultTypes(op);
+    requireFittingSizes(l, op);
+  }
   if (givesOnlyEmptyTensors(op))
-    return l.emptyAll(op->getResultTypes());
+    return llvm::map_to_vector(op->getResults(), [&](Value result) {
+      return l.empty(result.getType(), l.resultSizes(result));
+    });
   const LoweringTable::Entry *entry = table.lookup(op);
   if (!entry) {
     l.fail(op) << "has no lowering to linalg";
     return {};
   }
-  Type unknown = entry->shapes == Shapes::Static ? findUnknownSize(op) : Type();
-  if (unknown) {
-    l.fail(op) << "needs known sizes to be lowered, but has " << unknown
-               << "; specialise the shapes first";
-    return {};
-  }
-  if (own && !findUnknownSize(op))
+  if (own && !isOpen)
     if (Values results = own->lower(l, op); !results.empty())
       return results;
   if (entry->lower)
     return entry->lower(l, op);
+  MixedShape shape = l.resultSizes(op->getResult(0));
   return {l.map(
-      op->getResult(0).getType(),
+      shape.getType(elementOf(op->getResult(0))),
       [&](const Scalars &indices) { return entry->element(l, op, indices); },
-      [&](int64_t dimension) { return l.resultSize(op, dimension); })};
+      shape)};
 }
 
 /// Replaces each splat constant of several elements with a fill, which takes no
@@ -138,20 +163,22 @@ class LowerByTable : public ConversionPattern {
 public:
   LowerByTable(const TypeConverter &converter, MLIRContext *context,
                const LoweringTable &table, const TargetLowerings *own,
-               bool &anyFailed)
+               SizeFacts &facts, bool &anyFailed)
       : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/1,
                           context),
-        table(table), own(own), anyFailed(anyFailed) {}
+        table(table), own(own), facts(facts), anyFailed(anyFailed) {}
 
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<Value>,
                   ConversionPatternRewriter &rewriter) const override {
     if (!isa_and_present<ToptDialect>(op->getDialect()) && !table.lookup(op))
       return failure();
-    Lowering l(op, table, rewriter);
+    Lowering l(op, table, facts, rewriter);
+    SmallVector<Type> declared(op->getResultTypes());
     Values results = lower(l, table, op, own);
-    SmallVector<Type> types =
-        llvm::map_to_vector(op->getResultTypes(), toSignless);
+    for (auto [result, type] : llvm::zip_equal(op->getResults(), declared))
+      result.setType(type);
+    SmallVector<Type> types = llvm::map_to_vector(declared, toSignless);
     // With a stand-in, the driver adds no vaguer error to the lowering's own.
     if (l.hasFailed()) {
       anyFailed = true;
@@ -166,6 +193,7 @@ public:
 private:
   const LoweringTable &table;
   const TargetLowerings *own;
+  SizeFacts &facts;
   bool &anyFailed;
 };
 
@@ -204,8 +232,10 @@ private:
         [&](Operation *op) { return converter.isLegal(op); });
 
     bool anyFailed = false;
+    SizeFacts facts(getOperation());
     RewritePatternSet patterns(&getContext());
-    patterns.add<LowerByTable>(converter, &getContext(), table, own, anyFailed);
+    patterns.add<LowerByTable>(converter, &getContext(), table, own, facts,
+                               anyFailed);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
     populateCallOpTypeConversionPattern(patterns, converter);

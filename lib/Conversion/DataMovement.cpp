@@ -1,10 +1,10 @@
 //===- DataMovement.cpp - Ops that make or rearrange tensors --------------===//
 
 #include "Conversion/Elementwise.h"
-#include "Conversion/Lowering.h"
+#include "Conversion/Sizes.h"
+#include "Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -19,29 +19,72 @@ static Scalar constantElement(Lowering &l, ConstantOp op,
   return l.read(l.constantTensor(op.getValue()), indices);
 }
 
-static Scalar iotaElement(Lowering &l, IotaOp op, const Scalars &indices) {
+template <typename Iota>
+static Scalar iotaElement(Lowering &l, Iota op, const Scalars &indices) {
   Scalar i = indices[op.getDimension()];
   Type element = op.getType().getElementType();
   if (isa<IntegerType>(element))
     return l.fromIndex(i, element);
   // Vector units convert 32-bit integers much faster than wider ones.
-  bool isShort = llvm::isInt<32>(op.getType().getDimSize(op.getDimension()));
+  int64_t length = shapeOf(op)[op.getDimension()];
+  bool isShort = ShapedType::isStatic(length) && llvm::isInt<32>(length);
   Type integer = l.getIntegerType(isShort ? 32 : 64);
   return emitConvert(l.fromIndex(i, integer), integer, element);
 }
 
 static Scalar first(const Scalars &elements) { return elements.front(); }
 
-static Values lowerBroadcast(Lowering &l, BroadcastOp op) {
-  SplatElementsAttr splat;
-  if (matchPattern(l.get(op.getOperand()), m_Constant(&splat)))
-    return {l.constantTensor(
-        splat.resizeSplat(cast<ShapedType>(toSignless(op.getType()))))};
-  Lowering::Input input{op.getOperand(), llvm::to_vector(op.getDimensions())};
-  for (auto [loop, size] : llvm::zip_equal(input.loops, shapeOf(input.tensor)))
-    if (size != op.getType().getDimSize(loop))
+/// For a broadcast of which only the sizes at run time say whether it repeats a
+/// dimension.
+static Value broadcastByIndex(Lowering &l, Operation *op,
+                              const Lowering::Input &input,
+                              const MixedShape &shape) {
+  Scalars keeps;
+  for (auto [d, loop, size] :
+       llvm::enumerate(input.loops, l.sizes(input.tensor))) {
+    bool isRepeated = loop == Lowering::Input::broadcast;
+    keeps.push_back(isRepeated || l.keepsSize(op, d, loop)
+                        ? l.constant(l.getI1Type(), !isRepeated)
+                        : eq(l.index(size), shape[loop]));
+    if (!isRepeated)
+      l.require(keeps.back() | eq(l.index(size), 1),
+                "cannot broadcast the size {0} to {1}", {size, shape[loop]});
+  }
+  auto read = [&](const Scalars &indices) {
+    Scalars source;
+    for (auto [loop, kept] : llvm::zip_equal(input.loops, keeps))
+      source.push_back(loop == Lowering::Input::broadcast
+                           ? l.index(0)
+                           : select(kept, indices[loop], 0));
+    return l.at(input.tensor, source);
+  };
+  return l.map(op->getResult(0).getType(), read, shape);
+}
+
+template <typename Broadcast>
+static Values lowerBroadcast(Lowering &l, Broadcast op) {
+  Value operand = op.getOperand();
+  MixedShape shape = l.resultSizes(op);
+  Lowering::Input input{operand, llvm::to_vector(op.getDimensions())};
+  bool mayRepeat = false;
+  for (auto [d, loop, size] : llvm::enumerate(input.loops, shapeOf(operand))) {
+    if (size == 1 && shapeOf(op)[loop] != 1)
       loop = Lowering::Input::broadcast;
-  return {l.map(op.getType(), input, first)};
+    else if (ShapedType::isDynamic(size) && !l.keepsSize(op, d, loop))
+      mayRepeat = true;
+  }
+  if (mayRepeat)
+    return {broadcastByIndex(l, op, input, shape)};
+
+  SplatElementsAttr splat;
+  if (matchPattern(l.get(operand), m_Constant(&splat))) {
+    if (op.getType().hasStaticShape())
+      return {l.constantTensor(
+          splat.resizeSplat(cast<ShapedType>(toSignless(op.getType()))))};
+    if (splat.size() == 1)
+      return {l.fill(op.getType(), l.getSplat(operand), shape)};
+  }
+  return {l.map(op.getType(), input, first, shape)};
 }
 
 static Scalar broadcastElement(Lowering &l, BroadcastOp op,
@@ -53,8 +96,28 @@ static Scalar broadcastElement(Lowering &l, BroadcastOp op,
   return l.at(op.getOperand(), source);
 }
 
-static Values lowerReshape(Lowering &l, ReshapeOp op) {
-  return {l.reshape(op.getOperand(), op.getType().getShape())};
+template <typename Reshape>
+static Values lowerReshape(Lowering &l, Reshape op) {
+  MixedShape from = l.sizes(op.getOperand()), to = l.resultSizes(op);
+  int64_t shared = std::min(std::ssize(from), std::ssize(to)), leading = 0,
+          trailing = 0;
+  while (leading < shared && l.keepsSize(op, leading, leading))
+    ++leading;
+  while (leading + trailing < shared &&
+         l.keepsSize(op, std::ssize(from) - 1 - trailing,
+                     std::ssize(to) - 1 - trailing))
+    ++trailing;
+  if (hasOpenShapes(op)) {
+    auto countMiddle = [&](ArrayRef<MixedSize> shape) {
+      return countElements(shape.drop_front(leading).drop_back(trailing));
+    };
+    MixedSize given = countMiddle(from), wanted = countMiddle(to);
+    l.requireEqual(given, wanted, "cannot make {1} elements of {0}");
+    // Sizes that contradict each other would give ops that do not verify.
+    if (given.isKnown() && wanted.isKnown() && given != wanted)
+      return {l.empty(op.getType(), to)};
+  }
+  return {l.reshape(op.getOperand(), to, leading, trailing)};
 }
 
 static Scalar reshapeElement(Lowering &l, ReshapeOp op,
@@ -93,13 +156,32 @@ static Scalar sliceElement(Lowering &l, SliceOp op, const Scalars &indices) {
   return l.at(op.getOperand(), source);
 }
 
+static Scalar readPadded(Lowering &l, Operation *pad, const Scalars &indices,
+                         ArrayRef<Padding> paddings) {
+  return l.atPadded(pad->getOperand(0), indices, paddings,
+                    [&] { return l.atAll(pad->getOperand(1)); })[0];
+}
+
 static Scalar padElement(Lowering &l, PadOp op, const Scalars &indices) {
   SmallVector<Padding> paddings;
   for (auto [low, high, interior] :
        llvm::zip_equal(op.getLow(), op.getHigh(), op.getInterior()))
     paddings.push_back({low, high, interior});
-  return l.atPadded(op.getOperand(), indices, paddings,
-                    [&] { return l.atAll(op.getPaddingValue()); })[0];
+  return readPadded(l, op, indices, paddings);
+}
+
+static Scalar dynamicPadElement(Lowering &l, DynamicPadOp op,
+                                const Scalars &indices) {
+  SmallVector<Padding> paddings;
+  for (auto [low, high, interior] :
+       llvm::zip_equal(op.getLow(), op.getHigh(), op.getInterior())) {
+    paddings.push_back(
+        {l.sizeFrom(low), l.sizeFrom(high), l.sizeFrom(interior)});
+    // That has been refused, but must not divide by 0 here.
+    if (paddings.back().interior.isAtMost(0))
+      paddings.back().interior = 0;
+  }
+  return readPadded(l, op, indices, paddings);
 }
 
 namespace {
@@ -147,35 +229,25 @@ static Scalar concatenateElement(Lowering &l, ConcatenateOp op,
 
 static Scalar dimensionSizeElement(Lowering &l, DimensionSizeOp op,
                                    const Scalars &) {
-  return l.fromIndex(l.size(op.getOperand(), op.getDimension()),
+  return l.fromIndex(l.index(l.size(op.getOperand(), op.getDimension())),
                      l.getI64Type());
 }
 
 static Values lowerDimensionSize(Lowering &l, DimensionSizeOp op) {
-  return {tensor::FromElementsOp::create(
-      l, op.getType(), ValueRange(dimensionSizeElement(l, op, {})))};
+  return {l.holdSizeArithmetic(
+      l.index(l.size(op.getOperand(), op.getDimension())), op.getType())};
 }
 
-static Scalar dynamicBroadcastElement(Lowering &l, DynamicBroadcastOp op,
-                                      const Scalars &indices) {
-  Scalars source = pick(indices, op.getDimensions());
-  for (auto [dimension, i] : llvm::enumerate(source))
-    i = select(eq(l.size(op.getOperand(), dimension), 1), l.index(0), i);
-  return l.at(op.getOperand(), source);
-}
-
-static Scalar dynamicReshapeElement(Lowering &l, DynamicReshapeOp op,
-                                    const Scalars &indices) {
-  Scalar position = l.index(0);
-  for (auto [dimension, i] : llvm::enumerate(indices))
-    position = position * l.resultSize(op, dimension) + i;
-  Scalars source(shapeOf(op.getOperand()).size());
-  for (size_t dimension : llvm::reverse(llvm::seq(source.size()))) {
-    Scalar size = maximum(l.size(op.getOperand(), dimension), 1);
-    source[dimension] = position % size;
-    position = position / size;
-  }
-  return l.at(op.getOperand(), source);
+static Values lowerShapeAssertion(Lowering &l, ShapeAssertionOp op) {
+  Scalar condition = l.findSizeArithmetic(op.getCondition());
+  if (!condition)
+    condition = l.at(op.getCondition());
+  Values shown = llvm::map_to_vector(op.getValues(), [&](Value value) -> Value {
+    return l.index(l.sizeFrom(value));
+  });
+  if (!matchPattern(Value(condition), m_One()))
+    kernel::RequireOp::create(l, condition, op.getMessage(), shown);
+  return {};
 }
 
 //===----------------------------------------------------------------------===//
@@ -235,26 +307,29 @@ static Scalar bitcastElement(Lowering &l, BitcastOp op,
     return narrowBits(l, l.at(op.getOperand(), ArrayRef(indices).drop_back()),
                       to, indices.back());
   Scalars pieces;
-  for (int64_t i : llvm::seq(shape.back()))
+  for (int64_t i : llvm::seq(widthOf(to) / widthOf(elementOf(op.getOperand()))))
     pieces.push_back(l.at(op.getOperand(),
                           insertAt(indices, std::ssize(indices), l.index(i))));
   return widenBits(l, pieces, to);
 }
 
 void addDataMovementLowerings(LoweringTable &table) {
-  table.add(lowerBroadcast, broadcastElement);
+  table.add(lowerBroadcast<BroadcastOp>, broadcastElement);
+  table.add(lowerBroadcast<DynamicBroadcastOp>);
   table.add(lowerConstant, constantElement);
-  table.add(lowerDimensionSize, dimensionSizeElement, Shapes::Dynamic);
-  table.add(lowerReshape, reshapeElement);
-  table.add(lowerTranspose, transposeElement, Shapes::Dynamic);
+  table.add(lowerDimensionSize, dimensionSizeElement);
+  table.add(lowerReshape<DynamicReshapeOp>);
+  table.add(lowerReshape<ReshapeOp>, reshapeElement);
+  table.add(lowerShapeAssertion);
+  table.add(lowerTranspose, transposeElement);
   table.addMap(bitcastElement);
-  table.addMap(concatenateElement, Shapes::Dynamic);
-  table.addMap(dynamicBroadcastElement, Shapes::Dynamic);
-  table.addMap(dynamicReshapeElement, Shapes::Dynamic);
-  table.addMap(iotaElement);
-  table.addMap(padElement, Shapes::Dynamic);
-  table.addMap(reverseElement, Shapes::Dynamic);
-  table.addMap(sliceElement, Shapes::Dynamic);
+  table.addMap(concatenateElement);
+  table.addMap(dynamicPadElement);
+  table.addMap(iotaElement<DynamicIotaOp>);
+  table.addMap(iotaElement<IotaOp>);
+  table.addMap(padElement);
+  table.addMap(reverseElement);
+  table.addMap(sliceElement);
 }
 
 } // namespace mlir::topt

@@ -14,7 +14,7 @@ static Scalar bandPartElement(Lowering &l, BandPartOp op,
   int64_t rows = std::ssize(indices) - 2, columns = rows + 1;
   Scalars conditions;
   auto limit = [&](Value bound, int64_t dimension, int64_t other) {
-    Scalar size = l.size(op.getInput(), dimension);
+    Scalar size = l.index(l.size(op.getInput(), dimension));
     // Taken as unsigned, a negative bound is one past the matrix too.
     Scalar width = l.emit<arith::MinUIOp>(l.toIndex(l.at(bound)), size);
     if (!isEqualConstantIntOrValue(Value(width), Value(size)))
@@ -53,7 +53,7 @@ static Scalar shearElement(Lowering &l, structure::ShearOp op,
   Scalars source = indices;
   Scalar &column = source[op.getColumn()];
   column = column + indices[op.getRow()] * op.getSlope() + op.getShift();
-  int64_t columns = shapeOf(op.getInput())[op.getColumn()];
+  MixedSize columns = l.size(op.getInput(), op.getColumn());
   return l.choose(
       l.all({column >= 0, column < columns}),
       [&] { return l.at(op.getInput(), source); },
@@ -61,9 +61,9 @@ static Scalar shearElement(Lowering &l, structure::ShearOp op,
 }
 
 void addDiagonalLowerings(LoweringTable &table) {
-  table.addMap(bandPartElement, Shapes::Dynamic);
-  table.addMap(diagElement, Shapes::Dynamic);
-  table.addMap(diagPartElement, Shapes::Dynamic);
+  table.addMap(bandPartElement);
+  table.addMap(diagElement);
+  table.addMap(diagPartElement);
   table.addMap(shearElement);
 }
 

@@ -9,12 +9,25 @@ namespace mlir::topt {
 
 /// The start along `dimension` at which `extent` elements fit in `operand`.
 static Scalar clampStart(Lowering &l, Value start, Value operand,
-                         int64_t dimension, Scalar extent) {
-  Scalar limit = l.size(operand, dimension) - extent;
-  std::optional<int64_t> known = getConstantIntValue(Value(limit));
-  Scalar index =
-      l.clampToIndex(l.at(start), elementOf(start), known.value_or(INT64_MAX));
-  return known ? index : minimum(index, limit);
+                         int64_t dimension, MixedSize extent) {
+  MixedSize limit = l.size(operand, dimension) - extent;
+  Scalar size = l.findSizeArithmetic(start);
+  if (size && elementOf(start).isInteger(64))
+    return minimum(maximum(size, 0), limit);
+  Scalar given = l.at(start);
+  if (matchPattern(Value(given), m_Zero()))
+    return l.index(0);
+  return l.clampToIndex(given, elementOf(start), limit);
+}
+
+static Scalar sizedSliceElement(Lowering &l, SizedSliceOp op,
+                                const Scalars &indices) {
+  Scalars source = indices;
+  for (auto [d, i, start, size, stride] : llvm::enumerate(
+           source, op.getStartIndices(), l.resultSizes(op), op.getStrides()))
+    i = i * stride + clampStart(l, start, op.getOperand(), d,
+                                stride == 1 ? size : (size - 1) * stride + 1);
+  return l.at(op.getOperand(), source);
 }
 
 static Scalar dynamicSliceElement(Lowering &l, DynamicSliceOp op,
@@ -22,7 +35,7 @@ static Scalar dynamicSliceElement(Lowering &l, DynamicSliceOp op,
   Scalars source = indices;
   for (auto [d, i, start, size] :
        llvm::enumerate(source, op.getStartIndices(), op.getSliceSizes()))
-    i = i + clampStart(l, start, op.getOperand(), d, l.index(size));
+    i = i + clampStart(l, start, op.getOperand(), d, size);
   return l.at(op.getOperand(), source);
 }
 
@@ -43,9 +56,13 @@ static Values lowerDynamicUpdateSlice(Lowering &l, DynamicUpdateSliceOp op) {
   SmallVector<OpFoldResult> offsets =
       getAsOpFoldResult(toValues(getUpdateCorner(l, op)));
   SmallVector<OpFoldResult> strides(offsets.size(), l.getIndexAttr(1));
-  return {tensor::InsertSliceOp::create(
-      l, update, operand, offsets, tensor::getMixedSizes(l, l.getLoc(), update),
-      strides)};
+  SmallVector<OpFoldResult> sizes;
+  for (auto [known, size] : llvm::zip_equal(shapeOf(update), l.sizes(update)))
+    sizes.push_back(ShapedType::isStatic(known)
+                        ? OpFoldResult(l.getIndexAttr(known))
+                        : Value(l.index(size)));
+  return {tensor::InsertSliceOp::create(l, update, operand, offsets, sizes,
+                                        strides)};
 }
 
 static Scalar dynamicUpdateSliceElement(Lowering &l, DynamicUpdateSliceOp op,
@@ -103,9 +120,9 @@ struct WindowMap {
 
 } // namespace
 
-static Scalar gatherElement(Lowering &l, GatherOp op, const Scalars &indices) {
-  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
-  int64_t rank = std::ssize(shape);
+template <typename Gather>
+static Scalar gatherElement(Lowering &l, Gather op, const Scalars &indices) {
+  int64_t rank = rankOf(op.getOperand());
   WindowMap windows{op.getStartIndices(),
                     op.getIndexVectorDim(),
                     op.getOffsetDims(),
@@ -114,9 +131,13 @@ static Scalar gatherElement(Lowering &l, GatherOp op, const Scalars &indices) {
                     op.getOperandBatchingDims(),
                     op.getStartIndicesBatchingDims(),
                     op.getStartIndexMap()};
+  MixedShape box(Sizes(rank, 1)), shape = l.resultSizes(op);
+  for (auto [d, offset] :
+       llvm::zip_equal(windows.windowedDimensions, windows.windowDimensions))
+    box[d] = shape[offset];
   auto clamp = [&](Scalar start, int64_t dimension) {
     return l.clampToIndex(start, getElementTypeOrSelf(windows.indices),
-                          shape[dimension] - op.getSliceSizes()[dimension]);
+                          l.size(op.getOperand(), dimension) - box[dimension]);
   };
   return l.at(op.getOperand(), windows.locate(l, rank, indices, clamp));
 }
@@ -137,12 +158,15 @@ static SmallVector<int64_t> getIndependentDimensions(ScatterOp op) {
   WindowMap windows = getWindowMap(op);
   ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
   SmallVector<bool> isIndependent(shape.size(), true);
+  auto isLong = [](int64_t size) {
+    return size > 1 || ShapedType::isDynamic(size);
+  };
   bool windowsMayOverlap = false;
   for (auto [i, dimension] : llvm::enumerate(
            otherDimensions(std::ssize(shape), windows.windowDimensions))) {
     auto inIndices = static_cast<int64_t>(i);
     inIndices += inIndices >= windows.vectorDimension;
-    if (shape[dimension] > 1 && !op.getUniqueIndices() &&
+    if (isLong(shape[dimension]) && !op.getUniqueIndices() &&
         !llvm::is_contained(windows.indicesBatching, inIndices)) {
       isIndependent[dimension] = false;
       windowsMayOverlap = true;
@@ -155,7 +179,7 @@ static SmallVector<int64_t> getIndependentDimensions(ScatterOp op) {
       isIndependent[dimension] = false;
   return llvm::filter_to_vector(
       llvm::seq(std::ssize(shape)), [&](int64_t dimension) {
-        return isIndependent[dimension] && shape[dimension] > 1;
+        return isIndependent[dimension] && isLong(shape[dimension]);
       });
 }
 
@@ -168,7 +192,7 @@ int64_t countMeetingUpdates(ScatterOp op) {
 void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
                       function_ref<void(const Scalars &)> update) {
   WindowMap windows = getWindowMap(op);
-  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
+  MixedShape shape = l.sizes(op.getInputs()[0]);
   Type type = getElementTypeOrSelf(windows.indices);
   Scalars corner(shape.size());
   auto toStart = [&](Scalar start, int64_t dimension) {
@@ -180,15 +204,19 @@ void whereUpdateLands(Lowering &l, ScatterOp op, const Scalars &point,
   Scalars target = windows.locate(l, std::ssize(shape), point, toStart);
 
   // What has to fit is the whole window, or else this element alone.
-  SmallVector<int64_t> extents(shape.size(), 1);
+  MixedShape extents(Sizes(shape.size(), 1));
   if (op.getWholeWindows())
     for (auto [to, from] :
          llvm::zip_equal(windows.windowedDimensions, windows.windowDimensions))
-      extents[to] = shapeOf(op.getUpdates()[0])[from];
+      extents[to] = l.size(op.getUpdates()[0], from);
   const Scalars &first = op.getWholeWindows() ? corner : target;
   Scalars conditions;
   for (int64_t d : windows.indexedDimensions)
     conditions.append({first[d] >= 0, first[d] < shape[d] - extents[d] + 1});
+  for (int64_t d : op.getInsertedWindowDims())
+    if (!shape[d].isKnown() &&
+        !llvm::is_contained(windows.indexedDimensions, d))
+      conditions.push_back(shape[d] > 0);
   l.when(l.all(conditions), [&] { update(target); });
 }
 
@@ -202,7 +230,7 @@ static void scatterPoint(Lowering &l, ScatterOp op, const Scalars &point,
 }
 
 static Values lowerScatter(Lowering &l, ScatterOp op) {
-  ArrayRef<int64_t> shape = shapeOf(op.getUpdates()[0]);
+  MixedShape shape = l.sizes(op.getUpdates()[0]);
   if (llvm::is_contained(shape, 0))
     return l.getAll(op.getInputs());
   SmallVector<int64_t> independent = getIndependentDimensions(op);
@@ -219,11 +247,12 @@ static Values lowerScatter(Lowering &l, ScatterOp op) {
 }
 
 void addIndexingLowerings(LoweringTable &table) {
-  table.add(lowerDynamicUpdateSlice, dynamicUpdateSliceElement,
-            Shapes::Dynamic);
+  table.add(lowerDynamicUpdateSlice, dynamicUpdateSliceElement);
   table.add(lowerScatter);
-  table.addMap(dynamicSliceElement, Shapes::Dynamic);
-  table.addMap(gatherElement);
+  table.addMap(dynamicSliceElement);
+  table.addMap(gatherElement<DynamicGatherOp>);
+  table.addMap(gatherElement<GatherOp>);
+  table.addMap(sizedSliceElement);
 }
 
 } // namespace mlir::topt

@@ -5,12 +5,15 @@
 #include "Dialect/Marks.h"
 #include "Support/Emitter.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 
 namespace mlir::topt {
 
@@ -22,31 +25,36 @@ static MemRefType getBufferType(Value tensor) {
   return MemRefType::get(type.getShape(), type.getElementType());
 }
 
-/// A buffer for each result of `op`, whose uses then read that buffer.
-static SmallVector<Value> allocateResults(Emitter &e, Operation *op) {
-  SmallVector<Value> buffers;
-  for (Value result : op->getResults()) {
-    buffers.push_back(memref::AllocOp::create(e, getBufferType(result)));
+static Value allocateLike(Emitter &e, Value tensor) {
+  return memref::AllocOp::create(
+      e, getBufferType(tensor),
+      tensor::createDynamicDimValues(e, e.getLoc(), tensor));
+}
+
+/// Makes the uses of each result of `op` read its one of `buffers`.
+static void readResultsFrom(Emitter &e, Operation *op, ValueRange buffers) {
+  for (auto [result, buffer] : llvm::zip_equal(op->getResults(), buffers)) {
     OpBuilder::InsertionGuard guard(e);
     e.setInsertionPointAfter(op);
     result.replaceAllUsesWith(bufferization::ToTensorOp::create(
-        e, result.getType(), buffers.back(), /*restrict=*/true,
+        e, result.getType(), buffer, /*restrict=*/true,
         /*writable=*/true));
   }
-  return buffers;
 }
 
 /// Scratch memory may be as large as a tensor, so it cannot stay on the stack.
 static void moveScratchToHeap(kernel::ProcedureOp op) {
   op.walk([](memref::AllocaOp scratch) {
-    IRRewriter(scratch).replaceOpWithNewOp<memref::AllocOp>(scratch,
-                                                            scratch.getType());
+    IRRewriter(scratch).replaceOpWithNewOp<memref::AllocOp>(
+        scratch, scratch.getType(), scratch.getDynamicSizes());
   });
 }
 
 static void lowerProcedure(kernel::ProcedureOp op) {
   Emitter e(op.getLoc(), op);
-  SmallVector<Value> buffers = allocateResults(e, op);
+  SmallVector<Value> buffers = llvm::map_to_vector(
+      op.getInits(), [&](Value init) { return allocateLike(e, init); });
+  readResultsFrom(e, op, buffers);
   for (auto [init, buffer] : llvm::zip_equal(op.getInits(), buffers))
     if (!init.getDefiningOp<tensor::EmptyOp>())
       bufferization::MaterializeInDestinationOp::create(e, init, buffer)
@@ -55,9 +63,9 @@ static void lowerProcedure(kernel::ProcedureOp op) {
 
   SmallVector<Value> arguments;
   if (size_t rank = op.getDomain().size()) {
-    SmallVector<Value> begins(rank, e.index(0)), steps(rank, e.index(1)), ends;
-    for (int64_t extent : op.getDomain())
-      ends.push_back(e.index(extent));
+    SmallVector<Value> begins(rank, e.index(0)), steps(rank, e.index(1));
+    SmallVector<Value> ends = getValueOrCreateConstantIndexOp(
+        e, e.getLoc(), getMixedValues(op.getDomain(), op.getSizes(), e));
     auto loop = scf::ParallelOp::create(e, begins, ends, steps);
     arguments = loop.getInductionVars();
     e.setInsertionPointToStart(loop.getBody());
@@ -99,19 +107,34 @@ static LogicalResult lowerLibraryCall(kernel::LibraryCallOp op,
     symbols.insert(callee);
   }
 
+  ValueRange inputs = op.getInputs();
+  ValueRange sizes =
+      inputs.take_back(llvm::count(inputs.getTypes(), e.getIndexType()));
   SmallVector<Value> buffers;
-  for (Value input : op.getInputs()) {
+  for (Value input : inputs.drop_back(sizes.size())) {
     // Buffers that were planned are dense.
     if (isa<MemRefType>(input.getType())) {
       buffers.push_back(input);
       continue;
     }
     // A view would not do: the callee takes dense buffers, by address.
-    buffers.push_back(memref::AllocOp::create(e, getBufferType(input)));
+    buffers.push_back(allocateLike(e, input));
     bufferization::MaterializeInDestinationOp::create(e, input, buffers.back())
         .setWritable(true);
   }
-  buffers.append(allocateResults(e, op));
+  Value parameterBuffer;
+  if (op.getParametersInInput()) {
+    auto *last = buffers.end() - op.getOutputCount() - 1;
+    parameterBuffer = *last;
+    buffers.erase(last);
+  }
+  for (Value result : op.getResults()) {
+    size_t count = getBufferType(result).getNumDynamicDims();
+    buffers.push_back(memref::AllocOp::create(e, getBufferType(result),
+                                              sizes.take_front(count)));
+    sizes = sizes.drop_front(count);
+  }
+  readResultsFrom(e, op, ValueRange(buffers).take_back(op.getNumResults()));
 
   // The scope keeps a call in a loop from growing the stack.
   auto scope = memref::AllocaScopeOp::create(e, TypeRange());
@@ -123,13 +146,26 @@ static LogicalResult lowerLibraryCall(kernel::LibraryCallOp op,
   for (int64_t parameter : op.getParameters())
     parameters.push_back(e.constant(e.getI64Type(), parameter));
   Value noContext = LLVM::ZeroOp::create(e, pointer);
-  func::CallOp::create(e, callee,
-                       ValueRange{noContext,
-                                  spill(e, e.getIndexType(), addresses),
-                                  spill(e, e.getI64Type(), parameters)});
+  func::CallOp::create(
+      e, callee,
+      ValueRange{noContext, spill(e, e.getIndexType(), addresses),
+                 parameterBuffer ? getAddress(e, parameterBuffer)
+                                 : spill(e, e.getI64Type(), parameters)});
   memref::AllocaScopeReturnOp::create(e, ValueRange());
   op.erase();
   return success();
+}
+
+/// An assertion cannot show values, so its message has a `?` for each.
+static void lowerRequirement(kernel::RequireOp op) {
+  std::string message = op.getMessage().str();
+  for (size_t i : llvm::seq(op.getValues().size())) {
+    std::string field = "{" + std::to_string(i) + "}";
+    for (size_t at = 0; (at = message.find(field, at)) != std::string::npos;)
+      message.replace(at, field.size(), "?");
+  }
+  IRRewriter(op).replaceOpWithNewOp<cf::AssertOp>(op, op.getCondition(),
+                                                  message);
 }
 
 namespace {
@@ -141,6 +177,8 @@ class LowerToUpstreamPass
       marks::interruptible.take(op);
       if (isa<kernel::NeededIfOp>(op))
         return op->erase();
+      if (auto requirement = dyn_cast<kernel::RequireOp>(op))
+        return lowerRequirement(requirement);
       if (auto procedure = dyn_cast<kernel::ProcedureOp>(op))
         return lowerProcedure(procedure);
       auto call = dyn_cast<kernel::LibraryCallOp>(op);

@@ -5,6 +5,7 @@
 #include "Math/Complex.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -24,10 +25,10 @@ Type toSignless(Type type) {
 
 // The rewriter is not told of new ops: they are legal, and it would only spend
 // time on finding that out.
-Lowering::Lowering(Operation *op, const LoweringTable &table,
+Lowering::Lowering(Operation *op, const LoweringTable &table, SizeFacts &facts,
                    ConversionPatternRewriter &rewriter)
-    : Emitter(op->getLoc(), op), table(table), home(op->getBlock()),
-      rewriter(rewriter) {}
+    : Emitter(op->getLoc(), op), table(table), facts(facts),
+      opName(op->getName()), home(op->getBlock()), rewriter(rewriter) {}
 
 InFlightDiagnostic Lowering::fail(Operation *op) {
   failed = true;
@@ -81,6 +82,12 @@ Scalar Lowering::getSplat(Value tensor) {
       (!unrolled.contains(tensor) &&
        matchPattern(get(tensor), m_Constant(&elements))))
     return emitConstantElement(*this, elements.getSplatValue<Attribute>());
+  if (typeOf(tensor).hasStaticShape())
+    return {};
+  auto filled = get(tensor).getDefiningOp<linalg::FillOp>();
+  if (Attribute element;
+      filled && matchPattern(filled.getInputs()[0], m_Constant(&element)))
+    return emitConstantElement(*this, element);
   return {};
 }
 
@@ -111,15 +118,19 @@ Scalars Lowering::atPadded(ValueRange tensors, ArrayRef<Scalar> positions,
   for (int64_t dimension : llvm::seq(std::ssize(paddings))) {
     auto [low, high, interior] = paddings[dimension];
     Scalar i = positions[dimension] - low;
-    if (low > 0)
+    if (!low.isAtMost(0))
       conditions.push_back(i >= 0);
-    if (high > 0)
+    // Open amounts may be so large that a product of them would wrap around.
+    bool isOpen = !MixedShape{low, high, interior}.isKnown();
+    if (!isOpen && !high.isAtMost(0))
       conditions.push_back(i < size(tensors[0], dimension) * (interior + 1) -
                                    interior);
-    if (interior > 0) {
+    if (interior != 0) {
       conditions.push_back(eq(mod(i, interior + 1), 0));
       i = floorDiv(i, interior + 1);
     }
+    if (isOpen)
+      conditions.push_back(i < size(tensors[0], dimension));
     indices.push_back(i);
   }
   return chooseAll(
@@ -133,33 +144,26 @@ Scalar Lowering::atOrZero(ArrayRef<Scalar> conditions, Value tensor,
       [&] { return zeroOf(tensor); });
 }
 
-Scalar Lowering::size(Value tensor, int64_t dimension) {
-  int64_t known = shapeOf(tensor)[dimension];
-  if (ShapedType::isStatic(known))
-    return index(known);
-  return emit<tensor::DimOp>(get(tensor), dimension);
-}
-
-Scalar Lowering::resultSize(Operation *op, int64_t dimension) {
-  return wrap(emitResultSize(*this, op->getResult(0), dimension,
-                             [&](Value operand) { return get(operand); }));
-}
-
 //===----------------------------------------------------------------------===//
 // Indices
 //===----------------------------------------------------------------------===//
 
-Scalar Lowering::floorDiv(Scalar index, int64_t divisor) {
+Scalar Lowering::floorDiv(Scalar index, MixedSize divisor) {
+  if (!divisor.isKnown())
+    return index / maximum(divisor, 1);
   return emit<affine::AffineApplyOp>(
-      AffineMap::get(1, 0, getAffineDimExpr(0).floorDiv(divisor)), index);
+      AffineMap::get(1, 0, getAffineDimExpr(0).floorDiv(divisor.getKnown())),
+      index);
 }
 
-Scalar Lowering::mod(Scalar index, int64_t divisor) {
+Scalar Lowering::mod(Scalar index, MixedSize divisor) {
+  if (!divisor.isKnown())
+    return index % maximum(divisor, 1);
   return emit<affine::AffineApplyOp>(
-      AffineMap::get(1, 0, getAffineDimExpr(0) % divisor), index);
+      AffineMap::get(1, 0, getAffineDimExpr(0) % divisor.getKnown()), index);
 }
 
-Scalar Lowering::linearize(ArrayRef<Scalar> indices, ArrayRef<int64_t> shape) {
+Scalar Lowering::linearize(ArrayRef<Scalar> indices, const MixedShape &shape) {
   Scalar position = index(0);
   for (auto [i, extent] : llvm::zip_equal(indices, shape))
     if (extent != 1)
@@ -167,7 +171,7 @@ Scalar Lowering::linearize(ArrayRef<Scalar> indices, ArrayRef<int64_t> shape) {
   return position;
 }
 
-Scalars Lowering::delinearize(Scalar position, ArrayRef<int64_t> shape) {
+Scalars Lowering::delinearize(Scalar position, const MixedShape &shape) {
   Scalars indices(shape.size());
   for (size_t dimension : llvm::reverse(llvm::seq(shape.size()))) {
     indices[dimension] = dimension ? mod(position, shape[dimension]) : position;
@@ -177,14 +181,17 @@ Scalars Lowering::delinearize(Scalar position, ArrayRef<int64_t> shape) {
   return indices;
 }
 
-Scalar Lowering::clampToIndex(Scalar value, Type type, int64_t limit) {
+Scalar Lowering::clampToIndex(Scalar value, Type type, MixedSize limit) {
+  if (!limit.isKnown())
+    return minimum(clampToIndex(value, type, INT64_MAX), limit);
   if (limit == 0)
     return index(0);
   unsigned width = type.getIntOrFloatBitWidth();
   bool isUnsigned = type.isUnsignedInteger() || width == 1;
   if (!isUnsigned)
     value = maximum(value, 0);
-  if (static_cast<uint64_t>(limit) < llvm::maxUIntN(width - !isUnsigned))
+  if (static_cast<uint64_t>(limit.getKnown()) <
+      llvm::maxUIntN(width - !isUnsigned))
     value = emit<arith::MinUIOp>(value, constant(value.getType(), limit));
   return emit<arith::IndexCastUIOp>(getIndexType(), value);
 }
@@ -204,15 +211,23 @@ Scalar Lowering::all(ArrayRef<Scalar> conditions) {
   return result;
 }
 
-Scalars Lowering::foldNest(ArrayRef<int64_t> shape, const Scalars &initial,
+Scalars Lowering::foldNest(const MixedShape &shape, const Scalars &initial,
                            CombineFn body) {
   if (shape.empty())
     return body({}, initial);
   return foldAll(0, shape[0], initial, [&](Scalar i, const Scalars &outer) {
-    return foldNest(shape.drop_front(), outer,
+    return foldNest(ArrayRef<MixedSize>(shape).drop_front(), outer,
                     [&](const Scalars &rest, const Scalars &carried) {
                       return body(insertAt(rest, 0, i), carried);
                     });
+  });
+}
+
+void Lowering::loopNest(const MixedShape &shape,
+                        function_ref<void(const Scalars &)> body) {
+  foldNest(shape, {}, [&](const Scalars &point, const Scalars &) {
+    body(point);
+    return Scalars();
   });
 }
 

@@ -20,7 +20,7 @@
 #define TENSOROPT_CONVERSION_LOWERING_H
 
 #include "Dialect/Topt/Queries.h"
-#include "Support/Emitter.h"
+#include "Support/MixedSize.h"
 
 namespace mlir {
 class ConversionPatternRewriter;
@@ -29,6 +29,7 @@ class ConversionPatternRewriter;
 namespace mlir::topt {
 
 class LoweringTable;
+struct SizeFacts;
 
 using Values = SmallVector<Value>;
 
@@ -51,14 +52,16 @@ Vector insertAt(Vector all, int64_t position,
 
 /// What `topt.pad` does to one dimension.
 struct Padding {
-  int64_t low = 0, high = 0, interior = 0;
+  MixedSize low, high, interior;
 };
+
+MixedSize countElements(const MixedShape &shape);
+/// Rounds up. `divisor` is positive.
+MixedSize divideUp(MixedSize size, int64_t divisor);
 
 /// Emits the ops that replace one topt op. It never emits topt ops.
 class Lowering : public Emitter {
 public:
-  /// The size of a dimension. Asked only for those that a type gives as `?`.
-  using SizeFn = function_ref<Scalar(int64_t dimension)>;
   using ElementFn = function_ref<Scalar(const Scalars &)>;
 
   /// An input of a map or a reduction.
@@ -69,7 +72,7 @@ public:
     static constexpr int64_t broadcast = -1;
   };
 
-  Lowering(Operation *op, const LoweringTable &table,
+  Lowering(Operation *op, const LoweringTable &table, SizeFacts &facts,
            ConversionPatternRewriter &rewriter);
 
   /// Reports why `op` cannot be lowered. What is returned after is not used.
@@ -94,24 +97,46 @@ public:
   Scalar zeroOf(Value tensor) {
     return constant(toSignless(elementOf(tensor)), 0);
   }
-  Scalar size(Value tensor, int64_t dimension);
-  /// A size of the result of the op that is being lowered.
-  Scalar resultSize(Operation *op, int64_t dimension);
   /// The one value of a constant that has no other, or null.
   Scalar getSplat(Value tensor);
   /// A tensor constant, placed ahead of all else that this lowering emits.
   Value constantTensor(ElementsAttr elements);
 
+  // Sizes.
+
+  MixedSize size(Value tensor, int64_t dimension);
+  MixedShape sizes(Value tensor);
+  /// Of a result of the op that is being lowered.
+  MixedShape resultSizes(Value result);
+  /// An `i64` scalar that gives a size.
+  MixedSize sizeFrom(Value scalar);
+  /// What an integer scalar is the low bits of, as an index or an `i1`, if it
+  /// is arithmetic on open sizes; otherwise null.
+  Scalar findSizeArithmetic(Value scalar);
+  /// The scalar of `type` that holds such an index or `i1`.
+  Value holdSizeArithmetic(Scalar value, Type type);
+  /// For a broadcast or a reshape: whether a dimension of its operand is sure
+  /// to have the size of one of its result.
+  bool keepsSize(Operation *op, int64_t from, int64_t to);
+
+  /// States what the code of the op relies on. `{0}` in `problem` is the first
+  /// of `values`, and so on.
+  void require(Scalar condition, const Twine &problem,
+               const MixedShape &values);
+  void requireEqual(MixedSize lhs, MixedSize rhs, const Twine &problem);
+  void requireAtMost(MixedSize lhs, MixedSize rhs, const Twine &problem);
+
   // Indices.
 
-  /// By a positive constant, as `affine.apply`, which later phases can read.
-  Scalar floorDiv(Scalar index, int64_t divisor);
-  Scalar mod(Scalar index, int64_t divisor);
+  /// Of an index that is not negative, unless `divisor` is known. That gives
+  /// `affine.apply`, which later phases can read.
+  Scalar floorDiv(Scalar index, MixedSize divisor);
+  Scalar mod(Scalar index, MixedSize divisor);
   /// To and from the row-major position in `shape`.
-  Scalar linearize(ArrayRef<Scalar> indices, ArrayRef<int64_t> shape);
-  Scalars delinearize(Scalar position, ArrayRef<int64_t> shape);
+  Scalar linearize(ArrayRef<Scalar> indices, const MixedShape &shape);
+  Scalars delinearize(Scalar position, const MixedShape &shape);
   /// The integer `value` of the topt type `type`, clamped to [0, limit].
-  Scalar clampToIndex(Scalar value, Type type, int64_t limit);
+  Scalar clampToIndex(Scalar value, Type type, MixedSize limit);
   /// The integer `value`, taken as signed, as an index, and the reverse.
   Scalar toIndex(Scalar value);
   Scalar fromIndex(Scalar index, Type type);
@@ -120,19 +145,23 @@ public:
   /// The one of a few `choices` at an index, by selects.
   Scalar choosePosition(ArrayRef<Scalar> choices, Scalar position);
 
-  // Tensors.
+  // Tensors. Each `?` of a type has the size that `shape` has there.
 
-  Value empty(Type tensorType, SizeFn sizes = {});
-  Values emptyAll(TypeRange tensorTypes);
-  Value fill(Type tensorType, Scalar value, SizeFn sizes = {});
-  /// The same elements in another static shape.
-  Value reshape(Value tensor, ArrayRef<int64_t> shape);
+  Value empty(Type tensorType, const MixedShape &shape = {});
+  Values emptyAll(TypeRange tensorTypes, const MixedShape &shape = {});
+  Value fill(Type tensorType, Scalar value, const MixedShape &shape = {});
+  /// The same elements in another shape, with as many. The first `leading` and
+  /// the last `trailing` sizes stay, and so do known ones next to those that
+  /// agree.
+  Value reshape(Value tensor, const MixedShape &shape, int64_t leading = 0,
+                int64_t trailing = 0);
 
   /// A map whose element is a function of its indices.
-  Value map(Type tensorType, ElementFn ofIndices, SizeFn sizes = {});
-  /// A map whose element is a function of one element of each input. Unknown
-  /// sizes come from the inputs.
-  Value map(Type tensorType, ArrayRef<Input> inputs, ElementFn ofElements);
+  Value map(Type tensorType, ElementFn ofIndices, const MixedShape &shape = {});
+  /// A map whose element is a function of one element of each input. Without
+  /// `shape`, open sizes come from the inputs.
+  Value map(Type tensorType, ArrayRef<Input> inputs, ElementFn ofElements,
+            const MixedShape &shape = {});
   /// The same, for inputs of the result's shape or of rank 0.
   Value mapElements(Type tensorType, ValueRange inputs, ElementFn ofElements);
 
@@ -141,29 +170,37 @@ public:
   /// accumulators, and gives the next accumulators.
   using CombineFn = function_ref<Scalars(const Scalars &elements,
                                          const Scalars &accumulators)>;
-  Values reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,
+  Values reduce(ValueRange inits, const MixedShape &reducedShape,
                 ArrayRef<Input> inputs, CombineFn combine);
   /// In the body of a map or a reduction: the indices of `count` loops.
   Scalars loopIndices(int64_t count, int64_t first = 0);
-  /// The extent of a loop that indexes one of `inputs`.
-  Scalar loopSize(ArrayRef<Input> inputs, int64_t loop);
 
   /// A `topt_kernel.procedure`. `body` gets a point of `domain`, and a memref
   /// for each of `inits`.
   using ProcedureFn =
       function_ref<void(const Scalars &point, ValueRange outputs)>;
-  Values procedure(ArrayRef<int64_t> domain, ValueRange inits,
+  Values procedure(const MixedShape &domain, ValueRange inits,
                    ProcedureFn body);
   /// As a map, for elements that are computed by a loop. The types have one
   /// shape.
   Values tabulate(TypeRange tensorTypes,
-                  function_ref<Scalars(const Scalars &)> ofIndices);
+                  function_ref<Scalars(const Scalars &)> ofIndices,
+                  const MixedShape &shape = {});
+  /// A `topt_kernel.library_call`. `openSizes` has one for each `?` of
+  /// `results`.
+  Values callLibrary(StringRef callee, ValueRange inputs,
+                     const MixedShape &parameters, TypeRange results,
+                     ValueRange openSizes);
   Scalars readAll(ValueRange memrefs, ArrayRef<Scalar> indices);
   void writeAll(ValueRange outputs, ArrayRef<Scalar> indices,
                 const Scalars &elements);
 
+  /// Those of `Emitter`, for sizes that may be open.
+  Value scratch(const MixedShape &shape, Type elementType);
+  void loopNest(const MixedShape &shape,
+                function_ref<void(const Scalars &)> body);
   /// `Emitter::foldAll` over each point of `shape`, in row-major order.
-  Scalars foldNest(ArrayRef<int64_t> shape, const Scalars &initial,
+  Scalars foldNest(const MixedShape &shape, const Scalars &initial,
                    CombineFn body);
 
   // Regions.
@@ -183,7 +220,12 @@ public:
 private:
   friend class RegionEmitter;
 
+  void requireOnce(MixedSize lhs, Comparison direction, MixedSize rhs,
+                   const Twine &problem);
+
   const LoweringTable &table;
+  SizeFacts &facts;
+  OperationName opName;
   Block *home;
   ConversionPatternRewriter &rewriter;
   /// During `call`: the elements of each value of the region, row-major.
@@ -195,12 +237,10 @@ private:
 /// The signless scalar of an element as Constants.h has them.
 Scalar emitConstantElement(Emitter &e, Attribute element);
 
-/// Whether a lowering copes with `?` dimensions. If not, they are an error.
-enum class Shapes : uint8_t { Static, Dynamic };
-
 /// The lowering of each op. A pure op whose results are all empty needs none,
 /// and never reaches its own. Nor does one for which `isElementwise` holds: it
-/// becomes a map of `emitElementwise`.
+/// becomes a map of `emitElementwise`. A lowering may count on what
+/// Requirements.cpp asks of open sizes.
 class LoweringTable {
 public:
   LoweringTable();
@@ -208,29 +248,26 @@ public:
   struct Entry {
     /// Without it, the op is the map of its `element`.
     std::function<Values(Lowering &, Operation *)> lower;
-    Shapes shapes = Shapes::Static;
     /// If set, one element of the result. With it, the op may be in a combiner.
     std::function<Scalar(Lowering &, Operation *, const Scalars &)> element;
   };
 
   template <typename Op>
-  void add(Values (*lower)(Lowering &, Op), Shapes shapes = Shapes::Static) {
-    entries[Op::getOperationName()] = {erase(lower), shapes};
+  void add(Values (*lower)(Lowering &, Op)) {
+    entries[Op::getOperationName()] = {erase(lower)};
   }
 
   /// For an op that is one map. `element` reads operands with `Lowering::at`.
   template <typename Op>
-  void addMap(Scalar (*element)(Lowering &, Op, const Scalars &indices),
-              Shapes shapes = Shapes::Static) {
-    entries[Op::getOperationName()] = {nullptr, shapes, erase(element)};
+  void addMap(Scalar (*element)(Lowering &, Op, const Scalars &indices)) {
+    entries[Op::getOperationName()] = {nullptr, erase(element)};
   }
 
   /// For an op that has a better lowering than the map of its `element`.
   template <typename Op>
   void add(Values (*lower)(Lowering &, Op),
-           Scalar (*element)(Lowering &, Op, const Scalars &indices),
-           Shapes shapes = Shapes::Static) {
-    entries[Op::getOperationName()] = {erase(lower), shapes, erase(element)};
+           Scalar (*element)(Lowering &, Op, const Scalars &indices)) {
+    entries[Op::getOperationName()] = {erase(lower), erase(element)};
   }
 
   /// Null for an op that has no lowering.

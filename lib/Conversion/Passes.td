@@ -21,10 +21,17 @@ def ConvertToLinalg : Pass<"topt-convert-to-linalg", "::mlir::ModuleOp"> {
     | `sort`, `top_k` | An instance for each row; always stable. A comparator that compares integer or total-order keys gets a radix sort, or counting for short rows. Any other gets a merge sort. |
     | `while` | `scf.for` if it counts up by 1 to a fixed limit, and otherwise `scf.while`. |
 
-    Elementwise ops, `slice`, `pad`, `reverse`, `transpose`, `concatenate`, the
-    dynamic slices, `reduce`, `dot_general`, `band_part`, `diag`, `diag_part`,
-    `dimension_size`, `dynamic_broadcast`, `dynamic_reshape` and control flow take
-    `?` sizes. On any other op, those are an error.
+    Every op takes `?` sizes. A size is `index` arithmetic on `tensor.dim`, unless
+    it comes from data. What a lowering assumes of sizes, and its indexing maps
+    do not say, is a `topt_kernel.require`.
+
+    | With an open size | Becomes |
+    | --- | --- |
+    | `reshape` | `tensor.collapse_shape` and `expand_shape`. Sizes at both ends that are sure to stay are groups of their own. |
+    | `broadcast` | An indexing map, or where a `?` may be 1 and repeated, a select on the index |
+    | `scan` along it | An instance for each row, which loops over blocks |
+    | `sort` along it | Counting or a radix sort, chosen when it runs |
+    | A factorisation or triangular solve of that order | A call of LAPACK |
 
     ```mlir
     %y = topt.reverse %x dimensions = [0] : (tensor<8xf32>) -> tensor<8xf32>
@@ -69,6 +76,7 @@ def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   let description = [{
     A procedure becomes an `scf.parallel` that writes fresh buffers. A library
     call becomes a call of a declared `ToptLibraryFunction`, with a null context.
+    A requirement becomes a `cf.assert`.
     No buffer is freed: run `buffer-deallocation-pipeline` after bufferising.
 
     ```mlir
@@ -86,8 +94,9 @@ def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
-    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+    "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
   ];
 }
 

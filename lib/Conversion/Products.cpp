@@ -14,10 +14,10 @@ using Input = Lowering::Input;
 /// Sums in `shape`, over `reducedShape`, of the products of the two elements of
 /// the operands of `op` that `toFactors` makes of the `inputs`. They are still
 /// in the type of the arithmetic.
-static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
-                         ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
+static Value sumProducts(Lowering &l, Operation *op, const MixedShape &shape,
+                         const MixedShape &reducedShape, ArrayRef<Input> inputs,
                          function_ref<Scalars(const Scalars &)> toFactors) {
-  RankedTensorType type = typeOf(op->getResult(0)).clone(shape);
+  RankedTensorType type = shape.getType(elementOf(op->getResult(0)));
   Type element = type.getElementType(), wide = getArithmeticType(element);
   bool isBoolean = element.isInteger(1);
   auto multiply = [&](const Scalars &read) {
@@ -30,9 +30,8 @@ static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
   };
 
   if (reducedShape.empty())
-    return l.map(type.clone(wide), inputs, multiply);
-  Value sums = l.fill(type.clone(wide), l.constant(toSignless(wide), 0),
-                      [&](int64_t loop) { return l.loopSize(inputs, loop); });
+    return l.map(type.clone(wide), inputs, multiply, shape);
+  Value sums = l.fill(type.clone(wide), l.constant(toSignless(wide), 0), shape);
   auto add = [&](const Scalars &read, const Scalars &sum) {
     Scalar product = multiply(read);
     return Scalars{isBoolean ? sum[0] | product
@@ -45,41 +44,35 @@ static Value sumProducts(Lowering &l, Operation *op, ArrayRef<int64_t> shape,
 
 /// The result of `op`, from what `sumProducts` gave.
 static Value narrowSums(Lowering &l, Operation *op, Value sums) {
-  RankedTensorType type = typeOf(op->getResult(0));
-  Type element = type.getElementType(), wide = getArithmeticType(element);
+  Type element = elementOf(op->getResult(0)), wide = getArithmeticType(element);
   if (wide == element)
     return sums;
-  return l.mapElements(type, sums, [&](const Scalars &sum) {
-    return emitConvert(sum[0], wide, element);
-  });
+  return l.mapElements(
+      typeOf(sums).clone(element), sums,
+      [&](const Scalars &sum) { return emitConvert(sum[0], wide, element); });
 }
 
 /// Whether `op` has complex operands that are worth taking apart.
-static bool isLargeAndComplex(DotGeneralOp op) {
-  constexpr int64_t kLeastTerms = 4;
+static bool isLargeAndComplex(DotGeneralOp op, MixedSize terms) {
+  constexpr int64_t kFewTerms = 3;
   Type element = op.getType().getElementType();
-  auto isAlike = [&](Value value) {
-    return typeOf(value).hasStaticShape() &&
-           getElementTypeOrSelf(value) == element;
-  };
-  return isa<ComplexType>(element) && isAlike(op) &&
-         llvm::all_of(op->getOperands(), isAlike) &&
-         Factor::of(op)[0].countTerms() >= kLeastTerms;
+  auto isAlike = [&](Value value) { return elementOf(value) == element; };
+  return isa<ComplexType>(element) &&
+         llvm::all_of(op->getOperands(), isAlike) && !terms.isAtMost(kFewTerms);
 }
 
 /// One real product, with twice the rows and twice the terms: the real parts
 /// are (re, -im) times (re, im), and the imaginary ones (im, re) times that.
 static Value multiplyParts(Lowering &l, DotGeneralOp op,
                            SmallVector<Input, 2> inputs,
-                           ArrayRef<int64_t> terms) {
+                           const MixedShape &terms) {
   RankedTensorType type = op.getType();
+  MixedShape shape = l.resultSizes(op);
   Type real = cast<ComplexType>(type.getElementType()).getElementType();
   for (Input &input : inputs)
     for (int64_t &loop : input.loops)
       loop += loop < type.getRank() ? 1 : 2;
-  auto twice = [](ArrayRef<int64_t> shape) {
-    return insertAt(llvm::to_vector(shape), 0, 2);
-  };
+  auto twice = [](const MixedShape &sizes) { return insertAt(sizes, 0, 2); };
   auto add = [&](const Scalars &read, const Scalars &sum) {
     auto re = [&](size_t i) { return l.emit<complex::ReOp>(read[i]); };
     auto im = [&](size_t i) { return l.emit<complex::ImOp>(read[i]); };
@@ -91,13 +84,17 @@ static Value multiplyParts(Lowering &l, DotGeneralOp op,
         keepOrder(op, sum[0] + left * select(takesReal, re(1), im(1)))};
   };
   Value zeros =
-      l.fill(type.clone(twice(type.getShape()), real), l.constant(real, 0));
+      l.fill(twice(shape).getType(real), l.constant(real, 0), twice(shape));
   Value parts = l.reduce(zeros, twice(terms), inputs, add)[0];
-  return l.map(type, [&](const Scalars &at) {
-    Scalar first = l.at(parts, insertAt(at, 0, l.index(0)));
-    return l.emit<complex::CreateOp>(type.getElementType(), first,
-                                     l.at(parts, insertAt(at, 0, l.index(1))));
-  });
+  return l.map(
+      type,
+      [&](const Scalars &at) {
+        Scalar first = l.at(parts, insertAt(at, 0, l.index(0)));
+        return l.emit<complex::CreateOp>(
+            type.getElementType(), first,
+            l.at(parts, insertAt(at, 0, l.index(1))));
+      },
+      shape);
 }
 
 static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
@@ -107,10 +104,11 @@ static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
       factor.places[dimension] = rankOf(op) + static_cast<int64_t>(i);
     inputs.push_back({factor.value, factor.places});
   }
-  auto terms = pick(shapeOf(op.getLhs()), op.getLhsContractingDimensions());
-  if (isLargeAndComplex(op))
+  MixedShape terms =
+      pick(l.sizes(op.getLhs()), op.getLhsContractingDimensions());
+  if (isLargeAndComplex(op, countElements(terms)))
     return {multiplyParts(l, op, inputs, terms)};
-  Value sums = sumProducts(l, op, op.getType().getShape(), terms, inputs,
+  Value sums = sumProducts(l, op, l.resultSizes(op), terms, inputs,
                            [](const Scalars &read) { return read; });
   return {narrowSums(l, op, sums)};
 }
@@ -125,15 +123,16 @@ static Scalar readUnderKernel(Lowering &l, ConvolutionOp op, const Scalars &at,
                               Scalar feature, ArrayRef<Scalar> spatial,
                               ArrayRef<Padding> spatialPaddings) {
   ArrayRef<int64_t> dimensions = op.getInputDimensions();
-  auto result = pick(op.getType().getShape(), op.getOutputDimensions());
-  auto kernel = pick(shapeOf(op.getRhs()), op.getKernelDimensions());
+  MixedShape kernel = pick(l.sizes(op.getRhs()), op.getKernelDimensions());
   auto getGroup = [&](int64_t count) {
-    return count == 1 ? l.index(0) : l.floorDiv(at[1], result[1] / count);
+    return count == 1 ? l.index(0)
+                      : l.floorDiv(at[1], divideUp(kernel[0], count));
   };
+  MixedSize batch =
+      divideUp(l.size(op.getLhs(), dimensions[0]), op.getBatchGroupCount());
   Scalars positions(dimensions.size());
   SmallVector<Padding> paddings(dimensions.size());
-  positions[dimensions[0]] =
-      at[0] + getGroup(op.getBatchGroupCount()) * result[0];
+  positions[dimensions[0]] = at[0] + getGroup(op.getBatchGroupCount()) * batch;
   positions[dimensions[1]] =
       feature + getGroup(op.getFeatureGroupCount()) * kernel[1];
   for (auto [i, dimension] : llvm::enumerate(dimensions.drop_front(2))) {
@@ -150,8 +149,9 @@ static Padding getPadding(ConvolutionOp op, size_t spatial) {
 }
 
 /// The place in the window of a tap of the kernel, and the reverse.
-static Scalar mirror(ConvolutionOp op, size_t spatial, Scalar tap) {
-  int64_t taps = shapeOf(op.getRhs())[op.getKernelDimensions()[spatial + 2]];
+static Scalar mirror(Lowering &l, ConvolutionOp op, size_t spatial,
+                     Scalar tap) {
+  MixedSize taps = l.size(op.getRhs(), op.getKernelDimensions()[spatial + 2]);
   return op.getWindowReversal()[spatial] ? taps - 1 - tap : tap;
 }
 
@@ -161,7 +161,10 @@ static SmallVector<int64_t> orderLoops(ConvolutionOp op) {
   constexpr int64_t kLeastLanes = 6;
   ArrayRef<int64_t> shape = op.getType().getShape();
   int64_t rank = std::ssize(shape), feature = op.getOutputDimensions()[1];
-  if (shape.back() >= kLeastLanes || shape[feature] < kLeastLanes ||
+  auto isShort = [](int64_t size) {
+    return ShapedType::isStatic(size) && size < kLeastLanes;
+  };
+  if (!isShort(shape.back()) || isShort(shape[feature]) ||
       op.getFeatureGroupCount() != 1 || op.getBatchGroupCount() != 1)
     return llvm::to_vector(llvm::seq(rank));
   return insertAt(otherDimensions(rank, feature), rank - 1, feature);
@@ -185,15 +188,15 @@ static Value convolve(Lowering &l, ConvolutionOp op) {
     SmallVector<Padding> paddings;
     for (size_t i : llvm::seq(rank - 2)) {
       spatial.push_back(at[i + 2] * op.getWindowStrides()[i] +
-                        mirror(op, i, tap[i + 2]) * op.getRhsDilation()[i]);
+                        mirror(l, op, i, tap[i + 2]) * op.getRhsDilation()[i]);
       paddings.push_back(getPadding(op, i));
     }
     return Scalars{readUnderKernel(l, op, at, tap[1], spatial, paddings),
                    weight[0]};
   };
   Value sums =
-      sumProducts(l, op, pick(op.getType().getShape(), order),
-                  pick(shapeOf(op.getRhs()), reduced), kernel, toFactors);
+      sumProducts(l, op, pick(l.resultSizes(op), order),
+                  pick(l.sizes(op.getRhs()), reduced), kernel, toFactors);
   if (llvm::is_sorted(order))
     return sums;
   return l.map(op.getType().clone(getElementTypeOrSelf(sums)),
@@ -210,7 +213,10 @@ class PhasedConvolution {
 public:
   static bool applies(ConvolutionOp op) {
     return !isAll(op.getLhsDilation(), 1) && isAll(op.getWindowStrides(), 1) &&
-           isAll(op.getRhsDilation(), 1) && hasKnownSizes(op);
+           isAll(op.getRhsDilation(), 1) &&
+           !llvm::is_contained(shapeOf(op.getLhs()), 0) &&
+           llvm::all_of(shapeOf(op.getRhs()),
+                        [](int64_t size) { return size > 0; });
   }
 
   PhasedConvolution(Lowering &l, ConvolutionOp op)
@@ -222,12 +228,12 @@ public:
   Value lower() {
     Value sums = sumPhases(), skipped = sumSkippedTerms();
     Type wide = getArithmeticType(op.getType().getElementType());
-    return l.map(op.getType().clone(wide), [&](Scalars at) {
+    auto interleave = [&](Scalars at) {
       Scalars phase, exists;
       for (int64_t i : llvm::seq(spatialRank)) {
         Scalar &index = at[outputs[i + 2]];
         Scalar ahead = index + (dilations[i] - 1 - op.getPaddingLow()[i] -
-                                getFirstElement(i) * dilations[i]);
+                                getFirstElement(i).getKnown() * dilations[i]);
         phase.push_back(dilations[i] - 1 - l.mod(ahead, dilations[i]));
         index = l.floorDiv(ahead, dilations[i]);
         if (taps[i] < dilations[i])
@@ -235,7 +241,8 @@ public:
       }
       Scalar sum = l.atOrZero(exists, sums, join(phase, at));
       return skipped ? sum + l.at(skipped, join(phase, at[outputs[1]])) : sum;
-    });
+    };
+    return l.map(op.getType().clone(wide), interleave, l.resultSizes(op));
   }
 
 private:
@@ -245,9 +252,8 @@ private:
   }
 
   /// The first element of the input, or of its padding, in the window `at`.
-  int64_t getFirstElement(int64_t spatial, int64_t at = 0) {
-    return llvm::divideCeilSigned(at - op.getPaddingLow()[spatial],
-                                  dilations[spatial]);
+  MixedSize getFirstElement(int64_t spatial, MixedSize at = 0) {
+    return divideUp(at - op.getPaddingLow()[spatial], dilations[spatial]);
   }
 
   /// In the body of a reduction over the kernel: the indices into that.
@@ -258,17 +264,19 @@ private:
 
   /// By the phases, and then as the result, with a window for each element.
   Value sumPhases() {
-    SmallVector<int64_t> phases, windows(op.getType().getShape());
+    MixedShape phases, windows = l.resultSizes(op);
     SmallVector<int64_t> terms(shapeOf(op.getRhs()));
     SmallVector<Padding> paddings;
     for (int64_t i : llvm::seq(spatialRank)) {
-      int64_t &count = windows[outputs[i + 2]], &steps = terms[kernel[i + 2]];
-      int64_t last = getFirstElement(i, count - 1);
-      count = last - getFirstElement(i) + 1;
+      MixedSize &count = windows[outputs[i + 2]];
+      int64_t &steps = terms[kernel[i + 2]],
+              first = getFirstElement(i).getKnown();
+      MixedSize last = getFirstElement(i, count - 1);
+      count = last - first + 1;
       steps = llvm::divideCeilSigned(taps[i], dilations[i]);
       phases.push_back(std::min(dilations[i], taps[i]));
-      int64_t size = shapeOf(op.getLhs())[op.getInputDimensions()[i + 2]];
-      paddings.push_back({-getFirstElement(i), last + steps - size, 0});
+      MixedSize size = l.size(op.getLhs(), op.getInputDimensions()[i + 2]);
+      paddings.push_back({-first, last + steps - size, 0});
     }
     terms.erase(terms.begin() + kernel[0]);
 
@@ -280,9 +288,9 @@ private:
         Scalar &tap = weight[kernel[i + 2]];
         spatial.push_back(at[i + 2] + tap);
         Scalar place = phase[i] + tap * dilations[i];
-        if (taps[i] % phases[i] != 0)
+        if (taps[i] % phases[i].getKnown() != 0)
           exists.push_back(place < taps[i]);
-        tap = mirror(op, i, place);
+        tap = mirror(l, op, i, place);
       }
       // A phase with fewer taps multiplies two zeros, as either may meet an
       // Inf.
@@ -311,8 +319,9 @@ private:
       Scalars at = l.loopIndices(spatialRank + 1), isInPhase;
       Scalars weight = getKernelPoint(spatialRank + 1, at.back());
       for (int64_t i : llvm::seq(spatialRank))
-        isInPhase.push_back(eq(
-            l.mod(mirror(op, i, weight[kernel[i + 2]]), dilations[i]), at[i]));
+        isInPhase.push_back(
+            eq(l.mod(mirror(l, op, i, weight[kernel[i + 2]]), dilations[i]),
+               at[i]));
       return Scalars{l.zeroOf(op.getLhs()),
                      select(l.all(isInPhase), 0, l.at(op.getRhs(), weight))};
     });
@@ -336,7 +345,7 @@ static Values lowerConvolution(Lowering &l, ConvolutionOp op) {
 
 void addProductLowerings(LoweringTable &table) {
   table.add(lowerConvolution);
-  table.add(lowerDotGeneral, Shapes::Dynamic);
+  table.add(lowerDotGeneral);
 }
 
 } // namespace mlir::topt

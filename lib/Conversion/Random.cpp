@@ -52,67 +52,82 @@ static Scalars philox(Scalars key, Scalars x) {
   return x;
 }
 
-static Scalar readState(Lowering &l, RngBitGeneratorOp op, int64_t position) {
-  return l.at(op.getState(), l.index(position));
+namespace {
+/// What the op and its dynamic twin have in common.
+struct Generator {
+  Value state, output;
+  bool isPhilox;
+};
+} // namespace
+
+static Scalar readState(Lowering &l, const Generator &op, Term position) {
+  return l.at(op.state, l.index(position));
 }
 
 /// The low and high halves of the counter, `steps` on. Only Philox has a high
 /// half, for which a state of two entries lends it the key.
-static Scalars advanceCounter(Lowering &l, RngBitGeneratorOp op, Scalar steps) {
+static Scalars advanceCounter(Lowering &l, const Generator &op, Scalar steps) {
   Scalar start = readState(l, op, 1), low = start + steps;
   Scalar wrapped = l.emit<arith::CmpIOp>(arith::CmpIPredicate::ult, low, start);
-  Scalar high = readState(l, op, shapeOf(op.getState())[0] == 3 ? 2 : 0);
+  Scalar high = readState(l, op, (l.size(op.state, 0) - 2) * 2);
   return {low, high + widen(wrapped)};
 }
 
-/// The dimension along which Threefry's two words become neighbours: the first
-/// of even size, or else the first of the longest.
-static size_t getPairedDimension(ArrayRef<int64_t> shape) {
-  const int64_t *even =
-      llvm::find_if(shape, [](int64_t size) { return size % 2 == 0; });
-  return (even != shape.end() ? even : llvm::max_element(shape)) -
-         shape.begin();
+/// Whether each dimension is the one along which Threefry's two words become
+/// neighbours: the first of even size, or else the first of the longest.
+static Scalars findPairedDimension(Lowering &l, const MixedShape &shape) {
+  Scalar anyIsEven = l.constant(l.getI1Type(), 0), longest = l.index(0);
+  for (MixedSize size : shape) {
+    anyIsEven = anyIsEven | eq(l.index(size) % 2, 0);
+    longest = maximum(longest, size);
+  }
+  Scalars isPaired;
+  Scalar isFound = l.constant(l.getI1Type(), 0);
+  for (MixedSize size : shape) {
+    Scalar fits =
+        select(anyIsEven, eq(l.index(size) % 2, 0), eq(longest, size));
+    isPaired.push_back(fits & ~isFound);
+    isFound = isFound | fits;
+  }
+  return isPaired;
 }
 
 namespace {
 /// Which counter, and which part of what it gives, makes each element.
 struct Layout {
-  explicit Layout(RngBitGeneratorOp op) : shape(shapeOf(op.getOutput())) {
-    isWide = op.getOutput().getType().getElementTypeBitWidth() == 64;
-    bool isPhilox = op.getAlgorithm() == RngAlgorithm::Philox;
-    parts = (isPhilox ? 4 : 2) / (isWide ? 2 : 1);
-    isFlat = isPhilox || shape.empty();
-    if (isFlat) {
-      counters = {
-          llvm::divideCeilSigned(ShapedType::getNumElements(shape), parts)};
-    } else {
-      dimension = getPairedDimension(shape);
-      counters.assign(shape.begin(), shape.end());
-      counters[dimension] = llvm::divideCeilSigned(shape[dimension], parts);
-    }
+  Layout(Lowering &l, const Generator &op) : shape(l.resultSizes(op.output)) {
+    isWide = widthOf(elementOf(op.output)) == 64;
+    parts = (op.isPhilox ? 4 : 2) / (isWide ? 2 : 1);
+    isFlat = op.isPhilox || shape.size() <= 1;
+    counters = isFlat ? MixedShape(countElements(shape)) : shape;
+    isPaired = isFlat ? Scalars{l.all({})} : findPairedDimension(l, shape);
+    for (auto [count, paired] : llvm::zip_equal(counters, isPaired))
+      count = MixedSize(select(paired, l.index(divideUp(count, parts)), count));
   }
 
   std::pair<Scalar, Scalar> locate(Lowering &l, Scalars indices) const {
     if (isFlat)
       indices = {l.linearize(indices, shape)};
-    Scalar part = l.mod(indices[dimension], parts);
-    indices[dimension] = l.floorDiv(indices[dimension], parts);
+    Scalar part = l.index(0);
+    for (auto [i, paired] : llvm::zip_equal(indices, isPaired)) {
+      part = select(paired, l.mod(i, parts), part);
+      i = select(paired, l.floorDiv(i, parts), i);
+    }
     return {l.fromIndex(l.linearize(indices, counters), l.getI64Type()), part};
   }
 
-  ArrayRef<int64_t> shape;
-  SmallVector<int64_t> counters;
+  MixedShape shape, counters;
+  Scalars isPaired;
   int64_t parts;
-  size_t dimension = 0;
   bool isWide, isFlat;
 };
 } // namespace
 
-static Scalar generate(Lowering &l, RngBitGeneratorOp op, const Layout &layout,
+static Scalar generate(Lowering &l, const Generator &op, const Layout &layout,
                        const Scalars &indices) {
   auto [steps, part] = layout.locate(l, indices);
   Scalars key = split(readState(l, op, 0)), words;
-  if (op.getAlgorithm() == RngAlgorithm::Philox) {
+  if (op.isPhilox) {
     for (Scalar half : advanceCounter(l, op, steps))
       words.append(split(half));
     words = philox(key, words);
@@ -125,33 +140,40 @@ static Scalar generate(Lowering &l, RngBitGeneratorOp op, const Layout &layout,
     parts.push_back(layout.isWide ? join(words[2 * i], words[2 * i + 1])
                                   : words[i]);
   Scalar bits = l.choosePosition(parts, part);
-  Type type = toSignless(getElementTypeOrSelf(op.getOutput()));
+  Type type = toSignless(elementOf(op.output));
   if (unsigned width = type.getIntOrFloatBitWidth(); width < 32)
     bits = l.emit<arith::TruncIOp>(l.getIntegerType(width), bits);
   return l.emit<arith::BitcastOp>(type, bits);
 }
 
-static Values lowerRngBitGenerator(Lowering &l, RngBitGeneratorOp op) {
-  Layout layout(op);
-  Value state = l.map(op.getNextState().getType(), [&](const Scalars &indices) {
+template <typename Op>
+static Values lowerRngBitGenerator(Lowering &l, Op op) {
+  Generator generator{op.getState(), op.getOutput(),
+                      op.getAlgorithm() == RngAlgorithm::Philox};
+  Layout layout(l, generator);
+  MixedSize length = l.size(generator.state, 0);
+  auto advance = [&](const Scalars &indices) {
     Scalar steps =
-        l.constant(l.getI64Type(), ShapedType::getNumElements(layout.counters));
-    Scalars next = advanceCounter(l, op, steps);
-    if (op.getAlgorithm() != RngAlgorithm::Philox)
-      next[1] = readState(l, op, shapeOf(op.getState())[0] - 1);
-    return l.choosePosition({readState(l, op, 0), next[0], next[1]},
+        l.fromIndex(l.index(countElements(layout.counters)), l.getI64Type());
+    Scalars next = advanceCounter(l, generator, steps);
+    if (!generator.isPhilox)
+      next[1] = readState(l, generator, length - 1);
+    return l.choosePosition({readState(l, generator, 0), next[0], next[1]},
                             indices[0]);
-  });
-  Type type = op.getOutput().getType();
+  };
+  Value state = l.map(op.getNextState().getType(), advance, length);
+  Type type = generator.output.getType();
   if (llvm::is_contained(layout.shape, 0))
-    return {state, l.empty(type)};
-  return {state, l.map(type, [&](const Scalars &indices) {
-            return generate(l, op, layout, indices);
-          })};
+    return {state, l.empty(type, layout.shape)};
+  auto draw = [&](const Scalars &indices) {
+    return generate(l, generator, layout, indices);
+  };
+  return {state, l.map(type, draw, layout.shape)};
 }
 
 void addRandomLowerings(LoweringTable &table) {
-  table.add(lowerRngBitGenerator);
+  table.add(lowerRngBitGenerator<DynamicRngBitGeneratorOp>);
+  table.add(lowerRngBitGenerator<RngBitGeneratorOp>);
 }
 
 } // namespace mlir::topt

@@ -12,23 +12,22 @@ using Input = Lowering::Input;
 /// Combines each of `inits` with what `toElements` makes of the `inputs` at
 /// each point of `reducedShape`.
 static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
-                         ArrayRef<int64_t> reducedShape, ArrayRef<Input> inputs,
+                         const MixedShape &reducedShape, ArrayRef<Input> inputs,
                          function_ref<Scalars(const Scalars &)> toElements) {
   CombinerRegion combine(l, op->getRegion(0));
-  ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
-  auto size = [&](int64_t loop) { return l.loopSize(inputs, loop); };
+  MixedShape shape = l.resultSizes(op->getResult(0));
   Values accumulators;
   for (size_t i : llvm::seq(inits.size())) {
-    Type type = combine.getAccumulatorType(i, shape);
+    Type type = combine.getAccumulatorType(i, shape.getStatic());
     if (reducedShape.empty()) {
       auto combineOnce = [&](const Scalars &read) {
         return combine(combine.widen(l.atAll(inits)),
                        combine.widen(toElements(read)))[i];
       };
-      accumulators.push_back(l.map(type, inputs, combineOnce));
+      accumulators.push_back(l.map(type, inputs, combineOnce, shape));
     } else {
       accumulators.push_back(
-          l.fill(type, combine.widen(l.atAll(inits[i]))[0], size));
+          l.fill(type, combine.widen(l.atAll(inits[i]))[0], shape));
     }
   }
   auto step = [&](const Scalars &read, const Scalars &sofar) {
@@ -38,7 +37,7 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
   };
   if (!reducedShape.empty() && !llvm::is_contained(reducedShape, 0))
     accumulators = l.reduce(accumulators, reducedShape, inputs, step);
-  Type type = op->getResult(0).getType();
+  Type type = shape.getType(elementOf(op->getResult(0)));
   if (accumulators[0].getType() == toSignless(type))
     return accumulators;
   return {l.mapElements(type, accumulators, [&](const Scalars &wide) {
@@ -48,22 +47,21 @@ static Values accumulate(Lowering &l, Operation *op, ValueRange inits,
 
 static Values lowerReduce(Lowering &l, ReduceOp op) {
   ValueRange operands = op.getInputs();
-  ArrayRef<int64_t> shape = shapeOf(operands[0]);
+  MixedShape shape = l.sizes(operands[0]);
   Sizes kept = otherDimensions(std::ssize(shape), op.getDimensions());
   Sizes reduced = otherDimensions(std::ssize(shape), kept);
-  auto points = pick(shape, kept), terms = pick(shape, reduced);
+  MixedShape points = pick(shape, kept), terms = pick(shape, reduced);
   auto readTerm = [&](Scalars indices, Scalar position) {
     for (auto [d, i] : llvm::zip_equal(reduced, l.delinearize(position, terms)))
       indices = insertAt(indices, d, i);
     return l.atAll(operands, indices);
   };
-  if (ShapedType::isStaticShape(shape))
-    if (Values results = reduceInBlocks(
-            l, CombinerRegion(l, op.getCombiner()), op.getInits(),
-            {points, ShapedType::getNumElements(terms), readTerm,
-             llvm::is_contained(kept, std::ssize(shape) - 1)});
-        !results.empty())
-      return results;
+  if (Values results =
+          reduceInBlocks(l, CombinerRegion(l, op.getCombiner()), op.getInits(),
+                         {points, countElements(terms), readTerm,
+                          llvm::is_contained(kept, std::ssize(shape) - 1)});
+      !results.empty())
+    return results;
 
   Sizes loops = invertPermutationVector(
       llvm::to_vector(llvm::concat<int64_t>(kept, reduced)));
@@ -114,7 +112,7 @@ static Values lowerReduceWindow(Lowering &l, ReduceWindowOp op) {
   };
   if (Values results =
           reduceInBlocks(l, CombinerRegion(l, op.getCombiner()), op.getInits(),
-                         {shapeOf(op.getResult(0)),
+                         {l.resultSizes(op.getResult(0)),
                           ShapedType::getNumElements(terms), readTerm});
       !results.empty())
     return results;
@@ -145,7 +143,7 @@ static Scalar selectInWindow(Lowering &l, SelectAndScatterOp op,
       if (op.getPaddingLow()[d] > 0)
         inside.push_back(i >= 0);
       if (op.getPaddingHigh()[d] > 0)
-        inside.push_back(i < shapeOf(op.getOperand())[d]);
+        inside.push_back(i < l.size(op.getOperand(), d));
       indices.push_back(i);
     }
     auto compare = [&] {
@@ -172,13 +170,13 @@ static Scalar collectFromWindows(Lowering &l, SelectAndScatterOp op,
     Scalars source, offsets, exists;
     for (size_t d : llvm::seq(window.size())) {
       int64_t stride = op.getWindowStrides()[d], low = op.getPaddingLow()[d];
-      int64_t count = shapeOf(choices)[d];
+      MixedSize count = l.size(choices, d);
       Scalar back = overlaps[d] - 1 - overlap[d];
       source.push_back(l.floorDiv(at[d] + low, stride) - back);
       offsets.push_back(l.mod(at[d] + low, stride) + back * stride);
       if (low < 0 || overlaps[d] > 1)
         exists.push_back(source[d] >= 0);
-      if (shapeOf(op.getOperand())[d] + low > count * stride)
+      if (!(l.size(op.getOperand(), d) + low - count * stride).isAtMost(0))
         exists.push_back(source[d] < count);
       if (overlaps[d] * stride > window[d])
         exists.push_back(offsets[d] < window[d]);
@@ -196,17 +194,21 @@ static Scalar collectFromWindows(Lowering &l, SelectAndScatterOp op,
 }
 
 static Values lowerSelectAndScatter(Lowering &l, SelectAndScatterOp op) {
+  MixedShape shape = l.sizes(op.getOperand());
   if (llvm::is_contained(shapeOf(op.getSource()), 0))
-    return {l.map(op.getType(),
-                  [&](const Scalars &) { return l.at(op.getInit()); })};
+    return {l.map(
+        op.getType(), [&](const Scalars &) { return l.at(op.getInit()); },
+        shape)};
 
   ArrayRef<int64_t> window = op.getWindowDimensions();
   Type positionType = l.getIntegerType(
       llvm::isInt<32>(ShapedType::getNumElements(window)) ? 32 : 64);
   Value choices = l.tabulate(
-      op.getSource().getType().clone(positionType), [&](const Scalars &at) {
+      op.getSource().getType().clone(positionType),
+      [&](const Scalars &at) {
         return Scalars{selectInWindow(l, op, at, positionType)};
-      })[0];
+      },
+      l.sizes(op.getSource()))[0];
 
   SmallVector<int64_t> overlaps;
   for (auto [size, stride] : llvm::zip_equal(window, op.getWindowStrides()))
@@ -215,13 +217,14 @@ static Values lowerSelectAndScatter(Lowering &l, SelectAndScatterOp op) {
     return collectFromWindows(l, op, choices, overlaps, at);
   };
   if (ShapedType::getNumElements(overlaps) == 1)
-    return {l.map(op.getType(), collect)};
-  return l.tabulate(op.getType(),
-                    [&](const Scalars &at) { return Scalars{collect(at)}; });
+    return {l.map(op.getType(), collect, shape)};
+  return l.tabulate(
+      op.getType(), [&](const Scalars &at) { return Scalars{collect(at)}; },
+      shape);
 }
 
 void addReductionLowerings(LoweringTable &table) {
-  table.add(lowerReduce, reduceElement, Shapes::Dynamic);
+  table.add(lowerReduce, reduceElement);
   table.add(lowerReduceWindow);
   table.add(lowerSelectAndScatter);
 }

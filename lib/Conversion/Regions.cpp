@@ -1,6 +1,6 @@
 //===- Regions.cpp - Emits the regions of topt ops ------------------------===//
 
-#include "Conversion/Lowering.h"
+#include "Conversion/Sizes.h"
 
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -65,7 +65,8 @@ private:
     }
     const LoweringTable::Entry *entry = l.table.lookup(op);
     if (!entry || !entry->element || op->getNumResults() != 1 ||
-        !typeOf(op->getResult(0)).hasStaticShape())
+        (hasOpenShapes(op) && !isa<DimensionSizeOp>(op)) ||
+        isa<DynamicPadOp>(op))
       return false;
     l.unrolled[op->getResult(0)].clear();
     if (small)

@@ -2,7 +2,8 @@
 //
 // A short row is one instance. A long one is cut into blocks: their totals are
 // found and scanned first, and then each block is an instance. That gives work
-// to every thread, and keeps a long sum accurate.
+// to every thread, and keeps a long sum accurate. A row of open length is one
+// instance, whose loops go through such blocks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +18,7 @@ class Scanner {
 public:
   Scanner(Lowering &l, ScanOp op)
       : l(l), op(op), combine(l, op.getCombiner()),
-        dimension(op.getDimension()), rows(shapeOf(op.getInputs()[0])) {
+        dimension(op.getDimension()), rows(l.sizes(op.getInputs()[0])) {
     rows.erase(rows.begin() + dimension);
     // An accumulator of 16 bits would stall within such a block.
     if (combine.getBlockLength() == CombinerRegion::kNarrowBlock) {
@@ -27,7 +28,7 @@ public:
   }
 
   Values lower() {
-    int64_t length = shapeOf(op.getInputs()[0])[dimension];
+    MixedSize length = l.size(op.getInputs()[0], dimension);
     auto locate = [&](const Scalars &row, Scalar step) {
       return insertAt(row, dimension,
                       op.getReverse() ? length - 1 - step : step);
@@ -39,11 +40,14 @@ public:
                      const Scalars &accumulators) {
       l.writeAll(outputs, locate(row, step), combine.narrow(accumulators));
     };
-    return scan({length, read, write}, l.emptyAll(op.getResultTypes()));
+    Values inits = l.emptyAll(op.getResultTypes(), getRowsOf(length));
+    if (length.isKnown())
+      return scan({length.getKnown(), read, write}, inits);
+    return scanOpenRows(length, {ShapedType::kDynamic, read, write}, inits);
   }
 
 private:
-  SmallVector<int64_t> getRowsOf(int64_t length) const {
+  MixedShape getRowsOf(MixedSize length) const {
     return insertAt(rows, dimension, length);
   }
 
@@ -58,11 +62,16 @@ private:
   Scalars getInits() { return combine.widen(l.atAll(op.getInits())); }
 
   Values scan(const Sequence &sequence, ValueRange inits) {
-    if (sequence.length > longestWholeRow)
-      return scanBlocks(sequence, inits);
+    return sequence.length > longestWholeRow
+               ? scanBlocks(sequence, inits)
+               : scanRows(sequence.length, sequence, inits);
+  }
+
+  Values scanRows(MixedSize length, const Sequence &sequence,
+                  ValueRange inits) {
     return l.procedure(
         rows, inits, [&](const Scalars &row, ValueRange outputs) {
-          l.foldAll(0, sequence.length, getInits(),
+          l.foldAll(0, length, getInits(),
                     [&](Scalar step, const Scalars &sofar) {
                       Scalars next = combine(sofar, sequence.read(row, step));
                       sequence.write(outputs, row, step, next);
@@ -71,13 +80,55 @@ private:
         });
   }
 
+  Values scanOpenRows(MixedSize length, const Sequence &sequence,
+                      ValueRange inits) {
+    if (!combine.getBlockLength())
+      return scanRows(length, sequence, inits);
+    return l.procedure(
+        rows, inits, [&](const Scalars &row, ValueRange outputs) {
+          auto read = [&](Scalar step) { return sequence.read(row, step); };
+          auto write = [&](Scalar step, const Scalars &sofar) {
+            sequence.write(outputs, row, step, sofar);
+          };
+          scanNested(l.index(0), l.index(length),
+                     getOutermostStep(length, blockLength), getInits(), read,
+                     write);
+        });
+  }
+
+  /// Scans from `begin` to `end` in blocks of `step`, after all that has come
+  /// to `carry`. Gives the total without that.
+  Scalars scanNested(Scalar begin, Scalar end, int64_t step,
+                     const Scalars &carry, function_ref<Scalars(Scalar)> read,
+                     function_ref<void(Scalar, const Scalars &)> write) {
+    auto extend = [&](Scalar first, const Scalars &sofar) {
+      // The first step discards what the loop starts from.
+      auto join = [&](const Scalars &alone, const Scalars &lhs,
+                      const Scalars &rhs) {
+        return l.chooseAll(
+            eq(first, begin), [&] { return alone; },
+            [&] { return combine(lhs, rhs); });
+      };
+      Scalars next = step == 1
+                         ? read(first)
+                         : scanNested(first, minimum(first + step, end),
+                                      step / blockLength,
+                                      join(carry, carry, sofar), read, write);
+      Scalars total = join(next, sofar, next);
+      if (step == 1)
+        write(first, combine(carry, total));
+      return total;
+    };
+    return l.foldAll(begin, end, carry, extend, step);
+  }
+
   /// The total of each of the first `count` blocks, without the init.
   Values totalBlocks(const Sequence &sequence, int64_t count) {
-    SmallVector<int64_t> shape = getRowsOf(count);
+    MixedShape shape = getRowsOf(count);
     if (combine.isSum()) {
       // A reduction may be reordered, and so be read a vector at a time.
-      RankedTensorType type = combine.getAccumulatorType(0, shape);
-      Value zeros = l.fill(type, -l.constant(type.getElementType(), 0));
+      RankedTensorType type = combine.getAccumulatorType(0, shape.getStatic());
+      Value zeros = l.fill(type, -l.constant(type.getElementType(), 0), shape);
       return l.reduce(
           zeros, blockLength, {}, [&](const Scalars &, const Scalars &sum) {
             Scalars row = l.loopIndices(type.getRank() + 1);
@@ -86,13 +137,15 @@ private:
                            sequence.read(row, block * blockLength + offset));
           });
     }
-    return l.tabulate(combine.getAccumulatorTypes(shape), [&](Scalars row) {
+    auto total = [&](Scalars row) {
       Scalar start = takeBlock(row) * blockLength;
       auto extend = [&](Scalar offset, const Scalars &sofar) {
         return combine(sofar, sequence.read(row, start + offset));
       };
       return l.foldAll(1, blockLength, sequence.read(row, start), extend);
-    });
+    };
+    return l.tabulate(combine.getAccumulatorTypes(shape.getStatic()), total,
+                      shape);
   }
 
   /// What has accumulated by the end of each of the first `count` blocks.
@@ -105,8 +158,10 @@ private:
                      const Scalars &accumulators) {
       l.writeAll(outputs, insertAt(row, dimension, block), accumulators);
     };
-    return scan({count, read, write},
-                l.emptyAll(combine.getAccumulatorTypes(getRowsOf(count))));
+    MixedShape shape = getRowsOf(count);
+    return scan(
+        {count, read, write},
+        l.emptyAll(combine.getAccumulatorTypes(shape.getStatic()), shape));
   }
 
   Values scanBlocks(const Sequence &sequence, ValueRange inits) {
@@ -146,7 +201,7 @@ private:
   ScanOp op;
   CombinerRegion combine;
   int64_t dimension;
-  SmallVector<int64_t> rows;
+  MixedShape rows;
   int64_t longestWholeRow = 8192;
   /// Whole cache lines, but no power of two: neighbouring blocks are read side
   /// by side, and must not compete for one set of the cache.

@@ -1,80 +1,55 @@
-//===- Tensors.cpp - Maps, reductions, reshapes and procedures ------------===//
+//===- Tensors.cpp - Maps, reductions, procedures and calls ---------------===//
 
 #include "Conversion/Lowering.h"
 #include "Dialect/Kernel/KernelOps.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::topt {
 
-Value Lowering::empty(Type tensorType, SizeFn sizes) {
+Value Lowering::empty(Type tensorType, const MixedShape &shape) {
   auto type = cast<RankedTensorType>(toSignless(tensorType));
   Values unknown;
   for (int64_t dimension : llvm::seq(type.getRank()))
     if (type.isDynamicDim(dimension))
-      unknown.push_back(sizes(dimension));
+      unknown.push_back(index(shape[dimension]));
   return tensor::EmptyOp::create(*this, type, unknown);
 }
 
-Values Lowering::emptyAll(TypeRange tensorTypes) {
-  return llvm::map_to_vector(tensorTypes, [&](Type t) { return empty(t); });
+Values Lowering::emptyAll(TypeRange tensorTypes, const MixedShape &shape) {
+  return llvm::map_to_vector(tensorTypes,
+                             [&](Type t) { return empty(t, shape); });
 }
 
-Value Lowering::fill(Type tensorType, Scalar value, SizeFn sizes) {
-  return linalg::FillOp::create(*this, Value(value), empty(tensorType, sizes))
+Value Lowering::fill(Type tensorType, Scalar value, const MixedShape &shape) {
+  return linalg::FillOp::create(*this, Value(value), empty(tensorType, shape))
       .getResult(0);
 }
 
-Value Lowering::reshape(Value tensor, ArrayRef<int64_t> shape) {
-  tensor = get(tensor);
-  RankedTensorType from = typeOf(tensor), to = from.clone(shape);
-  if (from == to)
-    return tensor;
-  if (to.getNumElements() == 0)
-    return empty(to);
-  if (auto groups = getReassociationIndicesForReshape(from, to)) {
-    if (to.getRank() < from.getRank())
-      return tensor::CollapseShapeOp::create(*this, to, tensor, *groups);
-    return tensor::ExpandShapeOp::create(*this, to, tensor, *groups);
-  }
-  // Ends that agree stay dimensions of their own, which spares divisions.
-  ArrayRef<int64_t> source = from.getShape();
-  int64_t shared = std::min(from.getRank(), to.getRank()) - 1;
-  int64_t leading = 0, trailing = 0;
-  while (leading < shared && source[leading] == shape[leading])
-    ++leading;
-  while (leading + trailing < shared &&
-         source.rbegin()[trailing] == shape.rbegin()[trailing])
-    ++trailing;
-  auto groupMiddle = [&](int64_t rank) {
-    SmallVector<ReassociationIndices> groups;
-    for (int64_t dimension : llvm::seq(rank)) {
-      if (dimension <= leading || dimension >= rank - trailing)
-        groups.emplace_back();
-      groups.back().push_back(dimension);
-    }
-    return groups;
-  };
-  if (from.getRank() > leading + trailing + 1)
-    tensor = tensor::CollapseShapeOp::create(*this, tensor,
-                                             groupMiddle(from.getRank()));
-  if (to.getRank() > leading + trailing + 1)
-    tensor = tensor::ExpandShapeOp::create(*this, to, tensor,
-                                           groupMiddle(to.getRank()));
-  return tensor;
+Value Lowering::scratch(const MixedShape &shape, Type elementType) {
+  return memref::AllocaOp::create(
+      *this, MemRefType::get(shape.getStatic(), elementType), shape.getOpen());
 }
 
 Values Lowering::castAll(TypeRange types, ValueRange tensors) {
   Values results = getAll(tensors);
-  for (auto [type, result] : llvm::zip_equal(types, results))
-    if (result.getType() != toSignless(type))
-      result = tensor::CastOp::create(*this, toSignless(type), result);
+  for (auto [type, result] : llvm::zip_equal(types, results)) {
+    if (result.getType() == toSignless(type))
+      continue;
+    for (auto [d, declared] :
+         llvm::enumerate(cast<ShapedType>(type).getShape()))
+      if (ShapedType::isStatic(declared))
+        requireEqual(size(result, d), declared,
+                     "has the size {0} where its type says {1}");
+    result = tensor::CastOp::create(*this, toSignless(type), result);
+  }
   return results;
 }
 
-Values Lowering::reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,
+Values Lowering::reduce(ValueRange inits, const MixedShape &reducedShape,
                         ArrayRef<Input> inputs, CombineFn combine) {
   int64_t rank = rankOf(inits.front());
   int64_t loopCount = rank + std::ssize(reducedShape);
@@ -98,7 +73,7 @@ Values Lowering::reduce(ValueRange inits, ArrayRef<int64_t> reducedShape,
   }
   // Linalg takes the extent of each loop from an operand, as pooling does.
   if (llvm::is_contained(ArrayRef(hasExtent).drop_front(rank), false)) {
-    operands.push_back(empty(RankedTensorType::get(reducedShape, getI8Type())));
+    operands.push_back(empty(reducedShape.getType(getI8Type()), reducedShape));
     addMap(llvm::to_vector(llvm::seq(rank, loopCount)));
   }
   addMap(llvm::to_vector(llvm::seq(rank)));
@@ -126,26 +101,27 @@ Scalars Lowering::loopIndices(int64_t count, int64_t first) {
   return indices;
 }
 
-Value Lowering::map(Type tensorType, ElementFn ofIndices, SizeFn sizes) {
+Value Lowering::map(Type tensorType, ElementFn ofIndices,
+                    const MixedShape &shape) {
   int64_t rank = cast<RankedTensorType>(tensorType).getRank();
   auto body = [&](const Scalars &, const Scalars &) {
     return Scalars{ofIndices(loopIndices(rank))};
   };
-  return reduce(empty(tensorType, sizes), {}, {}, body).front();
-}
-
-Scalar Lowering::loopSize(ArrayRef<Input> inputs, int64_t loop) {
-  for (const Input &input : inputs)
-    for (auto [dimension, indexedBy] : llvm::enumerate(input.loops))
-      if (indexedBy == loop)
-        return size(input.tensor, static_cast<int64_t>(dimension));
-  llvm_unreachable("no input spans the loop");
+  return reduce(empty(tensorType, shape), {}, {}, body).front();
 }
 
 Value Lowering::map(Type tensorType, ArrayRef<Input> inputs,
-                    ElementFn ofElements) {
-  Value init =
-      empty(tensorType, [&](int64_t loop) { return loopSize(inputs, loop); });
+                    ElementFn ofElements, const MixedShape &shape) {
+  auto type = cast<RankedTensorType>(tensorType);
+  MixedShape extents = shape;
+  if (shape.empty() && !type.hasStaticShape()) {
+    extents.resize(type.getRank());
+    for (const Input &input : llvm::reverse(inputs))
+      for (auto [dimension, loop] : llvm::enumerate(input.loops))
+        if (loop != Input::broadcast)
+          extents[loop] = size(input.tensor, dimension);
+  }
+  Value init = empty(tensorType, extents);
   auto body = [&](const Scalars &elements, const Scalars &) {
     return Scalars{ofElements(elements)};
   };
@@ -154,7 +130,8 @@ Value Lowering::map(Type tensorType, ArrayRef<Input> inputs,
 
 Value Lowering::mapElements(Type tensorType, ValueRange inputs,
                             ElementFn ofElements) {
-  // A constant in the body lets the code for an element be simpler.
+  // A constant in the body lets the code for an element be simpler. One with
+  // open sizes stays an input all the same, to say that they agree.
   bool isStatic = cast<ShapedType>(tensorType).hasStaticShape();
   auto isInlined = [&](Value input) {
     SplatElementsAttr splat;
@@ -167,15 +144,19 @@ Value Lowering::mapElements(Type tensorType, ValueRange inputs,
   return map(tensorType, whole, [&](const Scalars &read) {
     Scalars elements;
     const Scalar *next = read.begin();
-    for (Value input : inputs)
-      elements.push_back(isInlined(input) ? getSplat(input) : *next++);
+    for (Value input : inputs) {
+      Scalar splat = isInlined(input) || !isStatic ? getSplat(input) : Scalar();
+      elements.push_back(splat ? splat : *next);
+      next += !isInlined(input);
+    }
     return ofElements(elements);
   });
 }
 
-Values Lowering::procedure(ArrayRef<int64_t> domain, ValueRange inits,
+Values Lowering::procedure(const MixedShape &domain, ValueRange inits,
                            ProcedureFn body) {
-  auto op = kernel::ProcedureOp::create(*this, domain, getAll(inits));
+  auto op = kernel::ProcedureOp::create(*this, domain.getStatic(),
+                                        getAll(inits), domain.getOpen());
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.getBody());
   body(wrapAll(op.getIndices()), op.getOutputs());
@@ -183,12 +164,32 @@ Values Lowering::procedure(ArrayRef<int64_t> domain, ValueRange inits,
 }
 
 Values Lowering::tabulate(TypeRange tensorTypes,
-                          function_ref<Scalars(const Scalars &)> ofIndices) {
-  Values inits = emptyAll(tensorTypes);
-  return procedure(shapeOf(inits[0]), inits,
+                          function_ref<Scalars(const Scalars &)> ofIndices,
+                          const MixedShape &shape) {
+  Values inits = emptyAll(tensorTypes, shape);
+  return procedure(sizes(inits[0]), inits,
                    [&](const Scalars &at, ValueRange outputs) {
                      writeAll(outputs, at, ofIndices(at));
                    });
+}
+
+Values Lowering::callLibrary(StringRef callee, ValueRange inputs,
+                             const MixedShape &parameters, TypeRange results,
+                             ValueRange openSizes) {
+  Values operands = getAll(inputs);
+  bool isOpen = !parameters.isKnown();
+  if (isOpen)
+    operands.push_back(tensor::FromElementsOp::create(
+        *this,
+        llvm::map_to_vector(parameters, [&](MixedSize parameter) -> Value {
+          return fromIndex(index(parameter), getI64Type());
+        })));
+  llvm::append_range(operands, openSizes);
+  auto op = kernel::LibraryCallOp::create(
+      *this, llvm::map_to_vector(results, toSignless), callee, operands,
+      isOpen ? Sizes() : parameters.getStatic());
+  op.setParametersInInput(isOpen);
+  return op.getResults();
 }
 
 Scalars Lowering::readAll(ValueRange memrefs, ArrayRef<Scalar> indices) {

@@ -22,12 +22,15 @@ topt_add_library(TensorOptImport WITH_OPS
   Handlers/Lapack/Lapack.cpp
   Handlers/Lapack/Orthogonal.cpp
   Handlers/Lapack/Solves.cpp
+  Handlers/OpenShapes.cpp
+  Handlers/OpenWindows.cpp
   Handlers/Precision.cpp
   Handlers/Products.cpp
   Handlers/Random.cpp
   Handlers/Reductions.cpp
   Handlers/Renamed.cpp
   Handlers/ScaledOperands.cpp
+  Handlers/SizeBuilder.cpp
   Handlers/Sparse.cpp
   Handlers/TensorBuilder.cpp
   Handlers/TensorFlow.cpp
@@ -36,6 +39,9 @@ topt_add_library(TensorOptImport WITH_OPS
   Narrow/Codec.cpp
   Narrow/LowerNarrowTypes.cpp
   OpNames.cpp
+  Open/Bounds.cpp
+  Open/OpenSizes.cpp
+  Open/SizeTracer.cpp
   PlainTypes.cpp
   Platform.cpp
   Source.cpp

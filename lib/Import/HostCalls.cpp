@@ -164,7 +164,8 @@ LogicalResult topt::bindHostCalls(ModuleOp module,
         !llvm::all_of(op->getResultTypes(), isStaticTensor))
       return success();
     IRRewriter rewriter(op);
-    return bindHostCall({op, rewriter, target}, resolve, functions);
+    return bindHostCall({op, rewriter, target, /*open=*/nullptr}, resolve,
+                        functions);
   });
   return failure(result.wasInterrupted());
 }

@@ -92,7 +92,7 @@ static bool isKnown(Operation *op, Needs needs) {
 }
 
 /// A custom call may end in one shape for each result. Applies and drops them.
-static LogicalResult applyShapeOperands(ForeignOp op) {
+static LogicalResult applyShapeOperands(ForeignOp &op) {
   if (!op.find("indices_of_shape_operands"))
     return success();
   int64_t end = std::ssize(op.operands), begin = end - std::ssize(op.types);
@@ -100,11 +100,15 @@ static LogicalResult applyShapeOperands(ForeignOp op) {
                                     sequence(begin, end),
                   "needs its last operands to be the shapes of its results"))
     return failure();
+  op.resultShapes.assign(op.operands.begin() + begin, op.operands.end());
   for (Value result : llvm::reverse(op.op->getResults())) {
-    if (!popResultShape(op))
+    if (op.open)
+      op.operands.pop_back();
+    else if (!popResultShape(op))
       return failure();
     result.setType(op.types.pop_back_val());
   }
+  llvm::append_range(op.types, op.op->getResultTypes());
   op.op->setOperands(op.operands);
   return success();
 }
@@ -146,7 +150,10 @@ Builtin Importer::findHandler(Operation *op, StringRef name) const {
   }
   const Builtins &all = Builtins::get();
   const Builtin *ours = isCall ? all.findCustomCall(name) : all.findOp(name);
-  return ours ? Builtin{ours->needs, std::cref(ours->handler)} : Builtin{};
+  if (!ours)
+    return {};
+  return {ours->needs, std::cref(ours->handler),
+          ours->open ? std::cref(ours->open) : Builtin::Handler()};
 }
 
 LogicalResult Importer::visit(Operation *op) {
@@ -190,7 +197,8 @@ LogicalResult Importer::visit(Operation *op) {
   bool isReady = isFinal()
                      ? llvm::none_of(op->getOperandTypes(), hasUnknownSize)
                      : isKnown(op, found.needs);
-  return isReady && !mayKeep(op) ? import(op, name, found) : success();
+  return isReady && !mayKeep(op, found) ? import(op, name, found.handler)
+                                        : wait(op, name, found);
 }
 
 LogicalResult Importer::visitRegion(Region &region) {
@@ -233,7 +241,7 @@ struct Outcome : RewriterBase::Listener {
 } // namespace
 
 LogicalResult Importer::import(Operation *op, StringRef name,
-                               const Builtin &found) {
+                               const Builtin::Handler &handler) {
   Location loc = op->getLoc();
   Block *block = op->getBlock();
   Operation *before = op->getPrevNode();
@@ -253,11 +261,10 @@ LogicalResult Importer::import(Operation *op, StringRef name,
   });
   Outcome outcome(op);
   IRRewriter observed(op, &outcome);
-  if (failed(importTerminators(op)) ||
-      failed(applyShapeOperands(ForeignOp(op, observed, name))))
+  if (failed(importTerminators(op)))
     return failure();
-  ForeignOp foreign(op, observed, name);
-  if (failed(found.handler(foreign)))
+  ForeignOp foreign(op, observed, name, open);
+  if (failed(applyShapeOperands(foreign)) || failed(handler(foreign)))
     return failure();
   if (outcome.op)
     return emitError(loc) << "the handler of '" << name << "' left it in place";

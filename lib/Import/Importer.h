@@ -31,24 +31,41 @@ public:
   /// user learns of all such ops at once.
   bool hasRefused() const { return !refused.empty(); }
 
+  /// Whether a host has a handler for `op`, which is no custom call.
+  static bool isRegistered(const ImportRegistry &registry, Operation *op) {
+    return registry.ops.contains(op->getName().getStringRef());
+  }
+
 protected:
   /// Whether all is known that ever will be, so that no op is to wait.
   virtual bool isFinal() const { return false; }
 
   /// Whether `op` is left for a host to lower, though nothing else is to wait.
-  virtual bool mayKeep(Operation *op) const { return false; }
+  virtual bool mayKeep(Operation *op, const Builtin &found) const {
+    return false;
+  }
 
   /// Called on each op that is kept or newly built, after its regions.
   virtual LogicalResult refine(Operation *op) { return success(); }
 
+  /// Called on each op that needs more than is known, after its regions.
+  virtual LogicalResult wait(Operation *op, StringRef name,
+                             const Builtin &found) {
+    return success();
+  }
+
+  LogicalResult import(Operation *op, StringRef name,
+                       const Builtin::Handler &handler);
   static LogicalResult verifyAlone(Operation *op);
+
+  /// Set if sizes are to stay open.
+  OpenSizes *open = nullptr;
 
 private:
   /// A host's, or else ours. Its handler is empty if there is neither.
   Builtin findHandler(Operation *op, StringRef name) const;
   LogicalResult visitRegion(Region &region);
   LogicalResult visitOnlyBranch(Operation *op, Region &branch);
-  LogicalResult import(Operation *op, StringRef name, const Builtin &found);
   LogicalResult settle(Operation *op);
   void evaluate(Operation *op);
   void refuse(Operation *op, StringRef name);

@@ -8,6 +8,8 @@
 
 #include "Import/Functions.h"
 #include "Import/Importer.h"
+#include "Import/Open/Bounds.h"
+#include "Import/Open/OpenSizes.h"
 #include "Import/Passes.h"
 #include "Import/Source.h"
 #include "Import/UpstreamSizes.h"
@@ -64,6 +66,14 @@ static bool mayComputeSizes(func::CallOp call, func::FuncOp callee) {
          llvm::all_of(call.getResultTypes(), isShortList);
 }
 
+static bool isWithinBounds(Type given, Type declared) {
+  for (auto [d, bound] : llvm::enumerate(getSizeBounds(declared)))
+    if (ShapedType::isStatic(bound) &&
+        cast<ShapedType>(given).getDimSize(d) > bound)
+      return false;
+  return true;
+}
+
 static LogicalResult checkArguments(func::FuncOp function, TypeRange types) {
   if (types.size() != function.getNumArguments())
     return emitError(function.getLoc())
@@ -74,6 +84,7 @@ static LogicalResult checkArguments(func::FuncOp function, TypeRange types) {
        llvm::enumerate(function.getArgumentTypes(), types))
     if (hasUnknownSize(given) ||
         failed(verifyCompatibleShape(declared, given)) ||
+        !isWithinBounds(given, declared) ||
         getElementTypeOrSelf(declared) != getElementTypeOrSelf(given))
       return emitError(function.getLoc())
              << "argument " << i << " of '" << function.getName() << "' is "
@@ -110,10 +121,7 @@ private:
     return Importer::visit(op);
   }
   bool isFinal() const override { return true; }
-  bool mayKeep(Operation *op) const override {
-    return !insists && isa<DynamicBroadcastOp, DynamicReshapeOp>(op) &&
-           !llvm::all_of(op->getOperands().drop_front(), getSizeLike);
-  }
+  bool mayKeep(Operation *op, const Builtin &found) const override;
   LogicalResult refine(Operation *op) override;
   LogicalResult refineCall(func::CallOp call);
   FailureOr<func::FuncOp> specialize(func::FuncOp function, TypeRange types,
@@ -147,6 +155,15 @@ Specializer::Specializer(ModuleOp module, bool insists)
       callers[callee].push_back(function);
   for (size_t i = 0; i < generic.size(); ++i)
     generic.insert_range(callers.lookup(generic[i]));
+}
+
+bool Specializer::mayKeep(Operation *op, const Builtin &found) const {
+  if (insists || found.needs != Needs::Constants || !hasUnknownResult(op))
+    return false;
+  if (isForeign(op))
+    return found.open && op->getNumOperands() > 0 &&
+           !getSizeLike(op->getOperands().back());
+  return !llvm::all_of(getSizeOperands(op), getSizeLike);
 }
 
 FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,

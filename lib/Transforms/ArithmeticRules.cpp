@@ -122,11 +122,11 @@ static Value convertIota(GraphBuilder &b, ConvertOp op) {
 }
 
 void addArithmeticRules(Rules &rules) {
-  rules.add(expandPower);
-  rules.add(decideComparison);
+  rules.addOpen(expandPower);
+  rules.addOpen(decideComparison);
   rules.add<DivOp, ShiftRightLogicalOp>(foldOnlyValue);
-  rules.add<MaxOp, MinOp>(pickExtreme);
-  rules.add(skipClamp);
+  rules.addOpen<MaxOp, MinOp>(pickExtreme);
+  rules.addOpen(skipClamp);
   rules.add(convertIota);
 }
 

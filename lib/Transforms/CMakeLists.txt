@@ -12,10 +12,12 @@ topt_add_library(TensorOptTransforms WITH_OPS
   Idioms/Masks.cpp
   Idioms/Pivots.cpp
   Idioms/Scans.cpp
+  ImportOpenSizes.cpp
   IndexingRules.cpp
   InlineCalls.cpp
+  OpenShapes.cpp
   Passes.cpp
   PlaceInvariants.cpp
   Simplify.cpp
   UnrollLoops.cpp
-  LINK TensorOptDialect TensorOptStructureDialect)
+  LINK TensorOptDialect TensorOptImport TensorOptStructureDialect)

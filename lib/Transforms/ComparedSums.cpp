@@ -17,6 +17,12 @@ namespace mlir::topt {
 /// The sums that a value follows from, element by element.
 using Sums = SmallVector<Operation *, 2>;
 
+/// The elements of `value`, or `?`. Two open counts may be equal, so they are
+/// taken to be.
+static int64_t countOrOpen(Value value) {
+  return typeOf(value).hasStaticShape() ? countOf(value) : ShapedType::kDynamic;
+}
+
 /// A product counts only if it is one of vectors.
 static bool isRoundedSum(Operation *op) {
   if (!isInexact(elementOf(op->getResult(0))))
@@ -38,7 +44,8 @@ static SmallVector<Value, 2> getFactors(Operation *sum) {
 /// great cost. Other large sums are fused alike if they are written alike.
 static bool fitsInMemory(Operation *sum) {
   constexpr int64_t kFewTerms = 1 << 18;
-  return countOf(sum->getOperand(0)) <= kFewTerms ||
+  return !typeOf(sum->getOperand(0)).hasStaticShape() ||
+         countOf(sum->getOperand(0)) <= kFewTerms ||
          llvm::any_of(getFactors(sum), [](Value x) {
            while (isa_and_present<AbsOp, ConvertOp, ReshapeOp, SelectOp>(
                x.getDefiningOp()))
@@ -50,8 +57,10 @@ static bool fitsInMemory(Operation *sum) {
 
 static bool areAlike(Operation *first, Operation *second) {
   return first != second &&
-         countOf(first->getResult(0)) == countOf(second->getResult(0)) &&
-         countOf(first->getOperand(0)) == countOf(second->getOperand(0)) &&
+         countOrOpen(first->getResult(0)) ==
+             countOrOpen(second->getResult(0)) &&
+         countOrOpen(first->getOperand(0)) ==
+             countOrOpen(second->getOperand(0)) &&
          elementOf(first->getResult(0)) == elementOf(second->getResult(0)) &&
          getFactors(first).size() == getFactors(second).size() &&
          (fitsInMemory(first) || fitsInMemory(second));
@@ -62,10 +71,23 @@ static bool areAlike(Operation *first, Operation *second) {
 static bool passesOn(Operation *op) {
   if (isa<MulOp>(op))
     return op->getOperand(0) != op->getOperand(1);
-  if (isa<BroadcastOp>(op))
-    return countOf(op->getOperand(0)) == countOf(op->getResult(0));
+  if (isa<BroadcastOp, DynamicBroadcastOp>(op)) {
+    Value from = op->getOperand(0), to = op->getResult(0);
+    return countOrOpen(from) == countOrOpen(to) &&
+           getLongDimensions(from).size() == getLongDimensions(to).size();
+  }
   return isElementwise(op) ||
-         isa<ConcatenateOp, ReduceOp, ReshapeOp, SliceOp, TransposeOp>(op);
+         isa<ConcatenateOp, DynamicReshapeOp, ReduceOp, ReshapeOp, SizedSliceOp,
+             SliceOp, TransposeOp>(op);
+}
+
+static bool holdsElements(Operation *op) {
+  auto isFilled = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && !llvm::is_contained(tensor.getShape(), 0);
+  };
+  return llvm::all_of(op->getOperandTypes(), isFilled) &&
+         isFilled(op->getResult(0).getType());
 }
 
 namespace {
@@ -75,7 +97,7 @@ struct MarkComparedSums : impl::MarkComparedSumsPassBase<MarkComparedSums> {
     constexpr size_t kMostSums = 64;
     DenseMap<Value, Sums> sources;
     getOperation().walk([&](Operation *op) {
-      if (op->getNumResults() != 1 || !hasKnownSizes(op))
+      if (op->getNumResults() != 1 || !holdsElements(op))
         return;
       if (isa<CompareOp, SubOp>(op))
         for (Operation *first : sources.lookup(op->getOperand(0)))

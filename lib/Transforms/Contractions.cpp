@@ -20,7 +20,8 @@ static MulOp getOwnProduct(Operation *sum, Value term) {
 }
 
 static bool isProduct(Value x) {
-  while (isa_and_present<BroadcastOp, ReshapeOp>(x.getDefiningOp()))
+  while (isa_and_present<BroadcastOp, DynamicBroadcastOp, DynamicReshapeOp,
+                         ReshapeOp>(x.getDefiningOp()))
     x = x.getDefiningOp()->getOperand(0);
   return x.getDefiningOp<MulOp>();
 }

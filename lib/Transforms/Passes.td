@@ -25,6 +25,49 @@ def InlineCallsPass : Pass<"topt-inline", "::mlir::ModuleOp"> {
   ];
 }
 
+def ImportOpenSizesPass : Pass<"topt-import-open-sizes", "::mlir::ModuleOp"> {
+  let summary = "Internal: imports the ops that wait for sizes, and leaves those open";
+  let description = [{
+    Inlines every call, and replaces each op that `topt-specialize-shapes` would
+    have imported. The lists in which StableHLO keeps sizes become `i64` scalars.
+    The bound of an argument's size becomes an assertion, and a window that
+    reaches from the start of a dimension a `scan`. An op that cannot do without
+    its sizes is an error. A module in which nothing waits stays as it is.
+
+    ```mlir
+    %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+    %shape = topt.reshape %n : (tensor<i32>) -> tensor<1xi32>
+    %i = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xi32>) -> tensor<?xi32>
+    ```
+
+    becomes, after an assertion that the size fits an `i32`,
+
+    ```mlir
+    %n = topt.dimension_size %x dimension = 0 : (tensor<?xf32>) -> tensor<i64>
+    %i = topt.dynamic_iota sizes(%n) dimension = 0 : (tensor<i64>) -> tensor<?xi32>
+    ```
+  }];
+  let options = [
+    Option<"simplify", "simplify", "bool", "false",
+           "Whether to run topt-simplify-open-shapes afterwards">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+                           "::mlir::topt::ToptDialect"];
+}
+
+def SimplifyOpenShapesPass : Pass<"topt-simplify-open-shapes", "::mlir::func::FuncOp"> {
+  let summary = "Internal: rewrites that need to know which open sizes are equal";
+  let description = [{
+    | Before | After |
+    | --- | --- |
+    | A broadcast, reshape or slice to the shape that its operand has | The operand |
+    | A broadcast or transpose of a broadcast or transpose, or a reshape of a reshape | One op |
+    | `gather` of one window | `sized_slice` or `dynamic_slice` |
+    | `gather` whose indices count up by a constant, and are sure to be in range | `sized_slice` |
+  }];
+  let dependentDialects = ["::mlir::topt::ToptDialect"];
+}
+
 def FormScansPass : Pass<"topt-form-scans", "::mlir::func::FuncOp"> {
   let summary = "Internal: turns cumulative window reductions into scans";
   let description = [{

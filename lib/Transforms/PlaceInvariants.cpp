@@ -30,7 +30,9 @@ static void hoistFrom(WhileOp loop) {
 static bool isGenerated(Value value, int depth = 0) {
   constexpr int MaxDepth = 3;
   Operation *op = value.getDefiningOp();
-  if (getSplatElement(value) || isa_and_present<IotaOp, BroadcastOp>(op))
+  if (getSplatElement(value) ||
+      isa_and_present<BroadcastOp, DynamicBroadcastOp, DynamicIotaOp, IotaOp>(
+          op))
     return true;
   return isa_and_present<AbsOp, AddOp, AndOp, CompareOp, ConvertOp, MulOp,
                          NotOp, OrOp, SelectOp, SubOp>(op) &&
@@ -46,7 +48,8 @@ static bool belongsWithUser(OpOperand &use) {
     return true;
   // These read a small part, so they must not depend on fusion to be cheap.
   if (use.getOperandNumber() == 0 &&
-      isa<DynamicSliceOp, GatherOp, SliceOp>(use.getOwner()))
+      isa<DynamicGatherOp, DynamicSliceOp, GatherOp, SizedSliceOp, SliceOp>(
+          use.getOwner()))
     return false;
   return isGenerated(use.get());
 }
@@ -65,7 +68,7 @@ static void sinkOperands(Operation *user, Copies &copies) {
     if (!copy) {
       Operation *op = OpBuilder(user).clone(*value.getDefiningOp());
       // What a broadcast repeats is small, and is better computed once.
-      if (!isa<BroadcastOp>(op))
+      if (!isa<BroadcastOp, DynamicBroadcastOp>(op))
         sinkOperands(op, copies);
       copy = copies[{block, value}] = op->getResult(0);
     }

@@ -14,7 +14,8 @@ namespace mlir::topt {
 /// Slices pass only on tables; on a large carry they would be a stencil.
 static bool fusesFreely(Operation &op) {
   constexpr int64_t MaxTableSize = 16;
-  if (isElementwise(&op) || isa<ConstantOp, IotaOp, BroadcastOp>(op))
+  if (isElementwise(&op) || isa<BroadcastOp, ConstantOp, DimensionSizeOp,
+                                DynamicBroadcastOp, DynamicIotaOp, IotaOp>(op))
     return true;
   return isa<SliceOp, DynamicSliceOp, ReshapeOp>(op) &&
          typeOf(op.getOperand(0)).hasStaticShape() &&

@@ -41,6 +41,7 @@ def Topt_Dialect : Dialect {
     void registerElementwiseOps();
     void registerShapeOps();
     void registerIndexingOps();
+    void registerDynamicOps();
     void registerReductionOps();
     void registerLinearAlgebraOps();
     void registerControlFlowOps();

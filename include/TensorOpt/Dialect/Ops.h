@@ -24,6 +24,8 @@
 #define GET_OP_CLASSES
 #include "TensorOpt/Dialect/IndexingOps.h.inc"
 #define GET_OP_CLASSES
+#include "TensorOpt/Dialect/DynamicOps.h.inc"
+#define GET_OP_CLASSES
 #include "TensorOpt/Dialect/ReductionOps.h.inc"
 #define GET_OP_CLASSES
 #include "TensorOpt/Dialect/LinearAlgebraOps.h.inc"

@@ -4,6 +4,7 @@
 #define TENSOROPT_DIALECT_OPS_TD
 
 include "TensorOpt/Dialect/ControlFlowOps.td"
+include "TensorOpt/Dialect/DynamicOps.td"
 include "TensorOpt/Dialect/ElementwiseOps.td"
 include "TensorOpt/Dialect/IndexingOps.td"
 include "TensorOpt/Dialect/LinearAlgebraOps.td"

@@ -94,54 +94,6 @@ def Topt_ReshapeOp : Topt_Op<"reshape", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Topt_DimensionSizeOp : Topt_Op<"dimension_size", [Pure, Topt_Inferred]> {
-  let summary = "The size of one dimension, as an `i64` scalar";
-  let description = [{
-    ```mlir
-    %rows = topt.dimension_size %x dimension = 0 : (tensor<?x3xf32>) -> tensor<i64>
-    ```
-  }];
-  let arguments = (ins Topt_Tensor:$operand, Topt_IntAttr:$dimension);
-  let results = (outs Topt_IntTensor:$result);
-  let assemblyFormat = "$operand `dimension` `=` $dimension" # signature;
-  let hasFolder = 1;
-}
-
-def Topt_DynamicBroadcastOp : Topt_Op<"dynamic_broadcast", [Pure]> {
-  let summary = "As `broadcast`, to a shape that has a `?`";
-  let description = [{
-    `sizes` has an `i64` scalar for each `?` of the result, in order. To be
-    compiled, they must follow from constants and `dimension_size` alone.
-
-    ```mlir
-    %y = topt.dynamic_broadcast %x sizes(%rows) dimensions = [1]
-        : (tensor<3xf32>, tensor<i64>) -> tensor<?x3xf32>
-    ```
-  }];
-  let arguments = (ins Topt_Tensor:$operand, Variadic<Topt_IntTensor>:$sizes,
-                       DenseI64ArrayAttr:$dimensions);
-  let results = (outs Topt_Tensor:$result);
-  let assemblyFormat =
-      "$operand `sizes` `(` $sizes `)` `dimensions` `=` $dimensions" # signature;
-  let hasVerifier = 1;
-}
-
-def Topt_DynamicReshapeOp : Topt_Op<"dynamic_reshape", [Pure]> {
-  let summary = "As `reshape`, to a shape that has a `?`";
-  let description = [{
-    `sizes` is as for `dynamic_broadcast`.
-
-    ```mlir
-    %y = topt.dynamic_reshape %x sizes(%rows)
-        : (tensor<?x6xf32>, tensor<i64>) -> tensor<?x2x3xf32>
-    ```
-  }];
-  let arguments = (ins Topt_Tensor:$operand, Variadic<Topt_IntTensor>:$sizes);
-  let results = (outs Topt_Tensor:$result);
-  let assemblyFormat = "$operand `sizes` `(` $sizes `)`" # signature;
-  let hasVerifier = 1;
-}
-
 def Topt_TransposeOp : Topt_Op<"transpose", [Pure, Topt_Inferred]> {
   let summary = "Reorders dimensions";
   let description = [{

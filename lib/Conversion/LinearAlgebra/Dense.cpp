@@ -7,7 +7,6 @@
 
 #include "Conversion/Elementwise.h"
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
-#include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Kernel/LapackCall.h"
 #include "Math/Complex.h"
 #include "Math/Real.h"
@@ -22,37 +21,90 @@ static constexpr int64_t kManyProblems = 8;
 static constexpr int64_t kLargestAlone = 16, kLargestInLanes = 48,
                          kLargestLuInLanes = 24;
 
-static bool isSmall(int64_t order, int64_t problems,
+/// An open order counts as large, and an open number of problems as many.
+static bool isSmall(MixedSize order, MixedSize problems,
                     int64_t largestInLanes = kLargestInLanes) {
-  return order <= (problems >= kManyProblems ? largestInLanes : kLargestAlone);
+  return order.isAtMost(problems.isAtMost(kManyProblems - 1) ? kLargestAlone
+                                                             : largestInLanes);
+}
+
+/// Calls `topt_lapack` for results of the shapes of those of `op`, and of
+/// `elements`.
+static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
+                         int64_t flags, size_t batchRank, ValueRange operands,
+                         TypeRange elements) {
+  SmallVector<Type> results, matrices;
+  Values openSizes;
+  MixedShape innerSizes;
+  auto describe = [&](const MixedShape &shape, Type element) {
+    MixedShape inner = ArrayRef<MixedSize>(shape).drop_front(batchRank);
+    matrices.push_back(inner.getType(element));
+    llvm::copy_if(inner, std::back_inserter(innerSizes),
+                  [](MixedSize size) { return !size.isKnown(); });
+  };
+  for (Value operand : operands)
+    describe(l.sizes(operand), elementOf(operand));
+  for (auto [result, element] : llvm::zip_equal(op->getResults(), elements)) {
+    MixedShape shape = l.resultSizes(result);
+    describe(shape, element);
+    results.push_back(shape.getType(element));
+    openSizes.append(shape.getOpen());
+  }
+
+  // These describe one problem, with a `?` for each open size.
+  MixedShape parameters;
+  const MixedSize *next = innerSizes.begin();
+  for (int64_t parameter :
+       getLapackParameters(routine, flags, /*batchRank=*/0,
+                           ArrayRef(matrices).take_front(operands.size()),
+                           ArrayRef(matrices).drop_front(operands.size())))
+    parameters.push_back(ShapedType::isDynamic(parameter) ? *next++
+                                                          : parameter);
+  constexpr size_t kProblemCount = 2;
+  parameters[kProblemCount] =
+      Batch(l, operands[0], rankOf(operands[0]) - batchRank).getCount();
+  return l.callLibrary(kLapackCallee, operands, parameters, results, openSizes);
+}
+
+Values lowerOpenLapackCall(Lowering &l, CustomCallOp op) {
+  ArrayRef<int64_t> given = op.getParameters();
+  ValueRange operands = op.getInputs().drop_back(op.getSizes().size());
+  auto isMatrices = [&](Value tensor) {
+    return getLapackElement(elementOf(tensor)) && rankOf(tensor) >= given[2] &&
+           rankOf(tensor) <= given[2] + 2;
+  };
+  if (given.size() != 3 || given[2] < 0 || operands.empty() ||
+      !llvm::all_of(operands, isMatrices) ||
+      !llvm::all_of(op.getResults(), isMatrices)) {
+    l.fail(op) << "is not as the importer writes a call of '" << op.getCallee()
+               << "'";
+    return {};
+  }
+  return callLapack(l, op, LapackRoutine(given[0]), given[1], given[2],
+                    operands, llvm::map_to_vector(op.getResults(), elementOf));
 }
 
 /// Calls LAPACK for `op`, in f32 where its floats are narrower.
 static Values callLapack(Lowering &l, Operation *op, LapackRoutine routine,
                          int64_t flags) {
-  auto widen = [](Type type) -> Type {
-    auto tensor = cast<RankedTensorType>(type);
-    return tensor.clone(getArithmeticType(tensor.getElementType()));
-  };
-  auto convert = [&](Value tensor, Type type) {
-    if (tensor.getType() == type)
+  auto convert = [&](Value tensor, Type element) {
+    if (elementOf(tensor) == element)
       return tensor;
-    return l.mapElements(type, tensor, [&](const Scalars &x) {
-      return scalar::resize(x[0], getElementTypeOrSelf(type));
-    });
+    return l.mapElements(
+        typeOf(tensor).clone(element), tensor,
+        [&](const Scalars &x) { return scalar::resize(x[0], element); });
+  };
+  auto widen = [](Value tensor) {
+    return getArithmeticType(elementOf(tensor));
   };
   Values operands;
   for (Value operand : op->getOperands())
-    operands.push_back(convert(operand, widen(operand.getType())));
-  SmallVector<Type> types = llvm::map_to_vector(op->getResultTypes(), widen);
-  SmallVector<int64_t> parameters =
-      getLapackParameters(routine, flags, shapeOf(operands[0]).size() - 2,
-                          ValueRange(operands).getTypes(), types);
-  Values results = kernel::LibraryCallOp::create(l, types, kLapackCallee,
-                                                 operands, parameters)
-                       .getResults();
-  for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
-    result = convert(result, type);
+    operands.push_back(convert(operand, widen(operand)));
+  Values results =
+      callLapack(l, op, routine, flags, rankOf(operands[0]) - 2, operands,
+                 llvm::map_to_vector(op->getResults(), widen));
+  for (auto [result, original] : llvm::zip_equal(results, op->getResults()))
+    result = convert(result, elementOf(original));
   return results;
 }
 
@@ -69,7 +121,7 @@ static Scalar divideByReal(Scalar value, Scalar divisor) {
 }
 
 /// Writes the lower triangle of `factor`, a column at a time, and gives `info`.
-static Scalar factorCholesky(Lowering &l, int64_t n,
+static Scalar factorCholesky(Lowering &l, MixedSize n,
                              function_ref<Scalar(Scalar, Scalar)> a,
                              const Subarray &factor) {
   auto remainder = [&](Scalar i, Scalar j) {
@@ -93,9 +145,9 @@ static Scalar factorCholesky(Lowering &l, int64_t n,
 
 Values lowerCholesky(Lowering &l, CholeskyOp op) {
   Batch batch(l, op.getA(), 2);
-  int64_t n = shapeOf(op.getA()).back();
+  MixedSize n = l.sizes(op.getA()).back();
   bool lower = op.getLower();
-  if (!isSmall(n, batch.size()))
+  if (!isSmall(n, batch.getCount()))
     return callLapack(l, op, LapackRoutine::Potrf,
                       lower ? LapackFlags::Lower : 0);
 
@@ -184,12 +236,13 @@ static Scalar eliminateColumn(Lowering &l, const Subarray &a, int64_t rows,
 Values lowerLu(Lowering &l, LuOp op) {
   Batch batch(l, op.getA(), 2);
   ArrayRef<int64_t> shape = shapeOf(op.getA()).take_back(2);
-  int64_t rows = shape[0], columns = shape[1], steps = std::min(rows, columns);
-  if (steps == 0)
-    return {l.empty(op.getLu().getType()), l.empty(op.getPivots().getType()),
-            l.fill(op.getInfo().getType(), l.constant(l.getI32Type(), 0))};
-  if (!isSmall(std::max(rows, columns), batch.size(), kLargestLuInLanes))
+  if (llvm::is_contained(shape, 0))
+    return giveNoSolution(l, op);
+  int64_t rows = shape[0], columns = shape[1];
+  if (!ShapedType::isStaticShape(shape) ||
+      !isSmall(std::max(rows, columns), batch.getCount(), kLargestLuInLanes))
     return callLapack(l, op, LapackRoutine::Getrf, /*flags=*/0);
+  int64_t steps = std::min(rows, columns);
 
   Value input = batch.flatten(op.getA());
   Type element = getElementTypeOrSelf(input), i32 = l.getI32Type();
@@ -204,7 +257,7 @@ Values lowerLu(Lowering &l, LuOp op) {
     auto step = [&](Scalar k, Scalar info) {
       Scalar pivot = findPivot(l, a, rows, k);
       Subarray(l, outputs[1], point).set({k}, pivot);
-      if (batch.size() == 1)
+      if (batch.getCount() == 1)
         exchangeRows(l, a, columns, k, pivot);
       else
         exchangeRowsBySelects(l, a, rows, columns, k, pivot);
@@ -234,7 +287,7 @@ static int64_t getLapackFlags(TriangularSolveOp op) {
 /// Solves for one column of `b`, or on the right side for one row.
 static void substitute(Lowering &l, TriangularSolveOp op, const Subarray &a,
                        const Subarray &b, const Subarray &x, Scalar vector) {
-  int64_t n = shapeOf(op.getA()).back();
+  MixedSize n = l.sizes(op.getA()).back();
   // x op(a) = b is op(a)' x' = b'.
   bool left = op.getLeftSide();
   bool transposed = (op.getTransposeA() != Transposition::None) == left;
@@ -264,14 +317,15 @@ static void substitute(Lowering &l, TriangularSolveOp op, const Subarray &a,
 
 Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op) {
   Batch batch(l, op.getA(), 2);
-  ArrayRef<int64_t> shape = shapeOf(op.getB()).take_back(2);
-  int64_t vectors = shape[op.getLeftSide() ? 1 : 0];
-  if (!isSmall(shapeOf(op.getA()).back(), batch.size() * vectors))
+  MixedSize vectors = l.sizes(op.getB()).end()[op.getLeftSide() ? -1 : -2];
+  if (!isSmall(l.sizes(op.getA()).back(), batch.getCount() * vectors))
     return callLapack(l, op, LapackRoutine::Trsm, getLapackFlags(op));
 
   // The lanes take the last dimension. Vectors are best: they share a matrix.
-  bool vectorsLast = vectors >= std::min(batch.size(), kManyProblems);
-  SmallVector<int64_t> domain = batch.shape({vectors});
+  bool vectorsLast =
+      vectors.getKnownOr(kManyProblems) >=
+      std::min(batch.getCount().getKnownOr(kManyProblems), kManyProblems);
+  MixedShape domain = batch.shape({vectors});
   if (!vectorsLast)
     std::swap(domain.front(), domain.back());
   Value a = batch.flatten(op.getA()), b = batch.flatten(op.getB());
@@ -282,7 +336,8 @@ Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op) {
     substitute(l, op, {l, a, point}, {l, b, point}, {l, outputs[0], point},
                vector);
   };
-  return batch.restore(op, l.procedure(domain, l.empty(b.getType()), body));
+  return batch.restore(
+      op, l.procedure(domain, l.empty(b.getType(), l.sizes(b)), body));
 }
 
 } // namespace mlir::topt

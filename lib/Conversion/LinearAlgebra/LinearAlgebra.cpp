@@ -2,7 +2,6 @@
 
 #include "Conversion/LinearAlgebra/LinearAlgebra.h"
 
-#include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Topt/Constants.h"
 #include "Math/Real.h"
 #include "Runtime/Library/Library.h"
@@ -13,28 +12,48 @@
 
 namespace mlir::topt {
 
-Batch::Batch(Lowering &l, Value tensor, size_t innerRank)
-    : l(l), rank(shapeOf(tensor).size() - innerRank),
-      count(ShapedType::getNumElements(shapeOf(tensor).take_front(rank))) {}
-
-SmallVector<int64_t> Batch::shape(ArrayRef<int64_t> inner) const {
-  SmallVector<int64_t> sizes(rank > 0 ? 1 : 0, count);
-  llvm::append_range(sizes, inner);
-  return sizes;
+Values giveNoSolution(Lowering &l, Operation *op) {
+  Values results;
+  for (Value result : op->getResults().drop_back())
+    results.push_back(l.empty(result.getType(), l.resultSizes(result)));
+  Value info = op->getResults().back();
+  results.push_back(l.fill(info.getType(), l.constant(l.getI32Type(), 0),
+                           l.resultSizes(info)));
+  return results;
 }
 
-Value Batch::empty(ArrayRef<int64_t> inner, Type element) const {
-  return l.empty(RankedTensorType::get(shape(inner), element));
+Batch::Batch(Lowering &l, Value tensor, size_t innerRank)
+    : l(l), dimensions(l.sizes(tensor)) {
+  dimensions.pop_back_n(innerRank);
+  count = countElements(dimensions);
+}
+
+MixedShape Batch::shape(const MixedShape &inner) const {
+  return dimensions.empty() ? inner : insertAt(inner, 0, count);
+}
+
+Value Batch::empty(const MixedShape &inner, Type element) const {
+  MixedShape sizes = shape(inner);
+  return l.empty(sizes.getType(element), sizes);
 }
 
 Value Batch::flatten(Value tensor) const {
-  return l.reshape(tensor, shape(shapeOf(tensor).drop_front(rank)));
+  if (dimensions.size() <= 1)
+    return l.get(tensor);
+  MixedShape inner = l.sizes(tensor);
+  inner.erase(inner.begin(), inner.begin() + dimensions.size());
+  return l.reshape(tensor, shape(inner), 0, std::ssize(inner));
 }
 
 Values Batch::restore(Operation *op, ValueRange results) const {
-  Values restored;
-  for (auto [original, flat] : llvm::zip(op->getResults(), results))
-    restored.push_back(l.reshape(flat, shapeOf(original)));
+  Values restored(results.take_front(op->getNumResults()));
+  if (dimensions.size() <= 1)
+    return restored;
+  for (Value &result : restored) {
+    MixedShape sizes = dimensions;
+    llvm::append_range(sizes, llvm::drop_begin(l.sizes(result)));
+    result = l.reshape(result, sizes, 0, rankOf(result) - 1);
+  }
   return restored;
 }
 
@@ -102,13 +121,13 @@ static Values lowerFft(Lowering &l, FftOp op) {
     flags |= FftFlags::Real;
 
   ArrayRef<int64_t> lengths = op.getLengths();
-  SmallVector<int64_t> parameters{
-      flags, Batch(l, op.getOperand(), lengths.size()).size(),
-      std::ssize(lengths)};
+  MixedShape parameters{flags,
+                        Batch(l, op.getOperand(), lengths.size()).getCount(),
+                        lengths.size()};
   llvm::append_range(parameters, lengths);
-  return kernel::LibraryCallOp::create(l, op->getResultTypes(), "topt_fft",
-                                       op->getOperands(), parameters)
-      .getResults();
+  MixedShape shape = l.resultSizes(op);
+  return l.callLibrary("topt_fft", op.getOperand(), parameters,
+                       shape.getType(elementOf(op)), shape.getOpen());
 }
 
 void addLinearAlgebraLowerings(LoweringTable &table) {

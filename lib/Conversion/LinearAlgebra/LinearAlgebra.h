@@ -15,8 +15,13 @@ namespace mlir::topt {
 
 Values lowerCholesky(Lowering &l, CholeskyOp op);
 Values lowerLu(Lowering &l, LuOp op);
+Values lowerOpenLapackCall(Lowering &l, CustomCallOp op);
 Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op);
 Values lowerTridiagonalSolve(Lowering &l, TridiagonalSolveOp op);
+
+/// The results of `op` for problems without elements: empty tensors, then an
+/// `info` of 0.
+Values giveNoSolution(Lowering &l, Operation *op);
 
 /// The leading dimensions of an op's tensors as at most one, so that short ones
 /// still fill the lanes together.
@@ -25,18 +30,21 @@ public:
   /// `tensor` has `innerRank` dimensions after those of the batch.
   Batch(Lowering &l, Value tensor, size_t innerRank);
 
-  int64_t size() const { return count; }
+  MixedSize getCount() const { return count; }
+  /// For a batch whose sizes are known.
+  int64_t size() const { return count.getKnown(); }
   /// The flat batch dimension, if there is one, and then `inner`.
-  SmallVector<int64_t> shape(ArrayRef<int64_t> inner = {}) const;
-  Value empty(ArrayRef<int64_t> inner, Type element) const;
+  MixedShape shape(const MixedShape &inner = {}) const;
+  Value empty(const MixedShape &inner, Type element) const;
   Value flatten(Value tensor) const;
-  /// The flat `results` in the shapes of those of `op`.
+  /// Those of the flat `results` that `op` has, with the batch's dimensions
+  /// again.
   Values restore(Operation *op, ValueRange results) const;
 
 private:
   Lowering &l;
-  size_t rank;
-  int64_t count;
+  MixedShape dimensions;
+  MixedSize count;
 };
 
 /// The part of a tensor or a memref at some leading indices. Narrow floats are

@@ -129,7 +129,7 @@ static void sweepUp(const Elimination &system,
   });
 }
 
-SmallVector<int64_t> Elimination::getWorkspaceShape() const {
+MixedShape Elimination::getWorkspaceShape() const {
   return {rows + 1, FirstRhs + columns};
 }
 
@@ -150,13 +150,13 @@ Scalar Elimination::solve(const Subarray &workspace, ReadFn read,
 }
 
 Elimination getElimination(const TridiagonalSystems &systems) {
-  return {systems.l, systems.element, systems.rows, systems.columns,
+  return {systems.l, systems.element, systems.countRows(), systems.columns,
           systems.pivoting};
 }
 
 Values makeFactorStores(const TridiagonalSystems &systems) {
-  return {systems.batch.empty({systems.rows, 2}, systems.element),
-          systems.batch.empty({systems.rows}, systems.element)};
+  return {systems.batch.empty({systems.countRows(), 2}, systems.element),
+          systems.batch.empty({systems.countRows()}, systems.element)};
 }
 
 /// The right-hand sides of U wait in `x`. If each row `isDivided` by its
@@ -230,15 +230,19 @@ static Scalar solveInScratch(const TridiagonalSystems &systems,
 static Values solveEachSystem(const TridiagonalSystems &systems) {
   Lowering &l = systems.l;
   const Batch &batch = systems.batch;
-  Values inits{l.empty(systems.rhs.getType()), batch.empty({}, l.getI32Type())};
-  bool isLong = systems.rows > kMostRowsInScratch;
+  Values inits{systems.makeEmptySolution(), batch.empty({}, l.getI32Type())};
+  bool isLong = !systems.countRows().isAtMost(kMostRowsInScratch);
   if (isLong)
     inits.append(makeFactorStores(systems));
   auto body = [&](const Scalars &system, ValueRange outputs) {
+    auto solve = [&] {
+      return isLong ? solveInPlace(systems, system, outputs.drop_front(2),
+                                   outputs[0])
+                    : solveInScratch(systems, system, outputs[0]);
+    };
     l.write(outputs[1], system,
-            isLong ? solveInPlace(systems, system, outputs.drop_front(2),
-                                  outputs[0])
-                   : solveInScratch(systems, system, outputs[0]));
+            l.choose(l.index(systems.countRows()) > 0, solve,
+                     [&] { return l.constant(l.getI32Type(), 0); }));
   };
   return l.procedure(batch.shape(), inits, body);
 }
@@ -261,9 +265,10 @@ static Values factor(const TridiagonalSystems &systems) {
     auto read = [&](Scalar i) { return systems.read(system, i, /*width=*/0); };
     l.write(outputs[2], system, sweepDown(matrix, read, keep));
   };
-  Values inits{batch.empty({systems.rows + 1, FirstRhs + 1}, systems.element),
-               batch.empty({systems.rows}, l.getI1Type()),
-               batch.empty({}, l.getI32Type())};
+  Values inits{
+      batch.empty({systems.countRows() + 1, FirstRhs + 1}, systems.element),
+      batch.empty({systems.countRows()}, l.getI1Type()),
+      batch.empty({}, l.getI32Type())};
   return l.procedure(batch.shape(), inits, body);
 }
 
@@ -278,15 +283,16 @@ static Values solveEachColumn(const TridiagonalSystems &systems) {
     Subarray factors(l, factored[0], system), orders(l, factored[1], system);
     Subarray rhs(l, systems.rhs, system), x(l, outputs[0], system);
     // The right-hand side of U, with the imagined row first.
-    Subarray y(l, l.scratch({systems.rows + 1}, systems.element));
+    Subarray y(l, l.scratch({systems.countRows() + 1}, systems.element));
     auto replay = [&](Scalar i, Scalar above) {
       Step step{systems.pivoting ? orders(i) : l.constant(l.getI1Type(), 1),
                 factors(i, +FirstRhs)};
       y.set({i}, step.apply(above, rhs(i, column)));
       return above;
     };
-    y.set({systems.rows},
-          l.fold(0, systems.rows, l.constant(systems.element, 0), replay));
+    y.set(
+        {systems.countRows()},
+        l.fold(0, systems.countRows(), l.constant(systems.element, 0), replay));
     auto factorRow = [&](Scalar i) {
       Scalar at = i + 1;
       return Scalars{factors(at, +Diagonal), factors(at, +Upper),
@@ -296,20 +302,20 @@ static Values solveEachColumn(const TridiagonalSystems &systems) {
       x.set({i, column}, values[0]);
     });
   };
-  Values x = l.procedure(systems.batch.shape({systems.columns}),
-                         l.empty(systems.rhs.getType()), body);
+  Values x = l.procedure(systems.batch.shape(l.sizes(systems.rhs).back()),
+                         systems.makeEmptySolution(), body);
   return {x[0], factored[2]};
 }
 
 Values lowerTridiagonalSolve(Lowering &l, TridiagonalSolveOp op) {
   if (shapeOf(op.getMain()).back() == 0)
-    return {l.empty(op.getX().getType()),
-            l.fill(op.getInfo().getType(), l.constant(l.getI32Type(), 0))};
+    return giveNoSolution(l, op);
   TridiagonalSystems systems(l, op);
   Values results;
   if (systems.columns == 0)
-    results = {l.empty(systems.rhs.getType()), factor(systems).back()};
-  else if (systems.columns > kMostColumnsInRegisters)
+    results = {systems.makeEmptySolution(), factor(systems).back()};
+  else if (ShapedType::isDynamic(systems.columns) ||
+           systems.columns > kMostColumnsInRegisters)
     results = solveEachColumn(systems);
   else if (shouldPartition(systems))
     results = solveByPartition(systems);

@@ -31,6 +31,11 @@ struct TridiagonalSystems {
     return row;
   }
 
+  MixedSize countRows() const { return l.sizes(main).back(); }
+  Value makeEmptySolution() const {
+    return l.empty(rhs.getType(), l.sizes(rhs));
+  }
+
   /// Of an array with the flat batch, even if there is none.
   Subarray getPart(Value array, Scalar system) const {
     return {l, array, Scalars(batch.shape().size(), system)};
@@ -40,6 +45,7 @@ struct TridiagonalSystems {
   Batch batch;
   Value lower, main, upper, rhs;
   Type element;
+  /// Each is `?` if it is open.
   int64_t rows, columns;
   bool pivoting;
 };
@@ -51,13 +57,14 @@ struct Elimination {
   using WriteFn = function_ref<void(Scalar i, const Scalars &x)>;
 
   /// The shape of what `solve` keeps between its two sweeps.
-  SmallVector<int64_t> getWorkspaceShape() const;
+  MixedShape getWorkspaceShape() const;
   /// Gives `info`.
   Scalar solve(const Subarray &workspace, ReadFn read, WriteFn write) const;
 
   Lowering &l;
   Type element;
-  int64_t rows, columns;
+  MixedSize rows;
+  int64_t columns;
   bool pivoting;
 };
 

@@ -21,7 +21,8 @@
 namespace mlir::topt {
 
 bool shouldPartition(const TridiagonalSystems &systems) {
-  return systems.batch.size() < 8 && systems.rows >= 2048;
+  return systems.batch.getCount().isAtMost(7) &&
+         ShapedType::isStatic(systems.rows) && systems.rows >= 2048;
 }
 
 namespace {
@@ -297,8 +298,8 @@ Value Partition::solveChunks(Value ends) const {
     };
     l.foldAll(0, length, Scalars(systems.columns, zero), substituteBack);
   };
-  return l.procedure(systems.batch.shape({count}),
-                     l.empty(systems.rhs.getType()), body)[0];
+  return l.procedure(systems.batch.shape({count}), systems.makeEmptySolution(),
+                     body)[0];
 }
 
 Scalar Partition::needsSolvingAgain(Value summaries, Value ends,

@@ -3,11 +3,12 @@
 #include "Conversion/Sort/Algorithms.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::topt {
 
 static Type getPositionType(Lowering &l, const SortedRow &row) {
-  return l.getIntegerType(llvm::isInt<32>(row.length) ? 32 : 64);
+  return l.getIntegerType(row.length.isAtMost(INT32_MAX) ? 32 : 64);
 }
 
 /// Compares as a dictionary does.
@@ -19,10 +20,11 @@ static Scalar isLess(ArrayRef<Scalar> lhs, ArrayRef<Scalar> rhs) {
          (eq(lhs[0], rhs[0]) & isLess(lhs.drop_front(), rhs.drop_front()));
 }
 
-void sortByCounting(Lowering &l, const SortedRow &row, KeysFn keysAt) {
+void sortByCounting(Lowering &l, const SortedRow &row, int64_t capacity,
+                    KeysFn keysAt) {
   Values stored;
   for (Scalar key : keysAt(l.index(0)))
-    stored.push_back(l.scratch(row.length, key.getType()));
+    stored.push_back(l.scratch(capacity, key.getType()));
   l.loop(0, row.length, [&](Scalar i) { l.writeAll(stored, i, keysAt(i)); });
   auto load = [&](Scalar i) { return l.readAll(stored, i); };
   Type i32 = l.getI32Type();
@@ -35,7 +37,7 @@ void sortByCounting(Lowering &l, const SortedRow &row, KeysFn keysAt) {
     rank = l.fold(i + 1, row.length, rank, [&](Scalar j, Scalar rank) {
       return rank + l.emit<arith::ExtUIOp>(i32, isLess(load(j), keys));
     });
-    l.when(row.kept == row.length ? l.all({}) : rank < row.kept,
+    l.when(row.kept == row.length ? l.all({}) : rank < row.kept.getKnown(),
            [&] { row.place(i, l.toIndex(rank)); });
   });
 }
@@ -47,9 +49,9 @@ namespace {
 /// halves of one array.
 class RadixSort {
 public:
-  RadixSort(Lowering &l, int64_t capacity, KeysFn keysAt)
+  RadixSort(Lowering &l, MixedSize capacity, KeysFn keysAt)
       : half(l.index(0)), l(l), capacity(capacity), keysAt(keysAt),
-        i64(l.getI64Type()), items(l.scratch(2 * capacity, i64)),
+        i64(l.getI64Type()), items(l.scratch(capacity * 2, i64)),
         counts(l.scratch({wordBits / digitBits, buckets}, l.getI32Type())) {}
 
   /// Sorts the first `count` elements of the row if `isFirst`, and otherwise
@@ -153,7 +155,7 @@ private:
   }
 
   Lowering &l;
-  int64_t capacity;
+  MixedSize capacity;
   KeysFn keysAt;
   Type i64;
   Value items, counts;
@@ -170,7 +172,7 @@ void sortByRadix(Lowering &l, const SortedRow &row, KeysFn keysAt) {
 
 void sortByFiltering(Lowering &l, const SortedRow &row, KeysFn keysAt) {
   constexpr int64_t block = 256;
-  int64_t enough = 3 * row.kept;
+  int64_t enough = 3 * row.kept.getKnown();
   RadixSort sort(l, enough + block, keysAt);
   // The state is where the items start, and how many there are.
   auto filterBlock = [&](Scalar begin, const Scalars &state) {
@@ -228,6 +230,7 @@ void sortByInsertion(Lowering &l, const SortedRow &row, KeysFn keysAt) {
 }
 
 void sortInRegisters(Lowering &l, const SortedRow &row, KeysFn keysAt) {
+  int64_t kept = row.kept.getKnown();
   // `best` holds a key and then a position for each element.
   auto insert = [&](Scalar i, Scalars best) {
     Scalar key = keysAt(i)[0];
@@ -240,21 +243,29 @@ void sortInRegisters(Lowering &l, const SortedRow &row, KeysFn keysAt) {
         moving[part] = select(displaces, held, moving[part]);
       }
     }
-    if (std::ssize(best) < 2 * row.kept)
+    if (std::ssize(best) < 2 * kept)
       best.append(moving);
     return best;
   };
   Scalars best;
-  for (int64_t i : llvm::seq(row.kept))
+  for (int64_t i : llvm::seq(kept))
     best = insert(l.index(i), best);
   best = l.foldAll(row.kept, row.length, best, insert);
-  for (int64_t i : llvm::seq(row.kept))
+  for (int64_t i : llvm::seq(kept))
     row.place(l.toIndex(best[2 * i + 1]), l.index(i));
+}
+
+static Scalar countMergePasses(Lowering &l, MixedSize length) {
+  if (length.isKnown())
+    return l.index(llvm::Log2_64_Ceil(std::max<int64_t>(length.getKnown(), 1)));
+  Scalar last = l.fromIndex(maximum(length - 1, 0), l.getI64Type());
+  return l.toIndex(64 - l.emit<math::CountLeadingZerosOp>(last));
 }
 
 void sortByMerging(Lowering &l, const SortedRow &row,
                    function_ref<Scalar(Scalar, Scalar)> goesBefore) {
-  int64_t length = row.length, passes = llvm::Log2_64_Ceil(length);
+  MixedSize length = row.length;
+  Scalar passes = countMergePasses(l, length);
   Type positionType = getPositionType(l, row);
   Value orders = l.scratch({2, length}, positionType);
   l.loop(0, length, [&](Scalar i) {
@@ -284,7 +295,7 @@ void sortByMerging(Lowering &l, const SortedRow &row,
     });
   });
   l.loop(0, row.kept, [&](Scalar i) {
-    row.place(l.toIndex(l.read(orders, {l.index(passes % 2), i})), i);
+    row.place(l.toIndex(l.read(orders, {passes & 1, i})), i);
   });
 }
 

@@ -13,9 +13,10 @@
 namespace mlir::topt {
 
 struct SortedRow {
-  int64_t length;
-  /// Only so many of the first elements of the sorted row are wanted.
-  int64_t kept;
+  MixedSize length;
+  /// Only so many of the first elements of the sorted row are wanted. If they
+  /// are fewer than all, their number is known.
+  MixedSize kept;
   function_ref<void(Scalar from, Scalar to)> place;
 };
 
@@ -24,7 +25,9 @@ using KeysFn = function_ref<Scalars(Scalar position)>;
 
 /// Counts the elements that go before each. It takes quadratic time, but no
 /// branch or address depends on a key, so short rows run side by side in lanes.
-void sortByCounting(Lowering &l, const SortedRow &row, KeysFn keysAt);
+/// The row has at most `capacity` elements.
+void sortByCounting(Lowering &l, const SortedRow &row, int64_t capacity,
+                    KeysFn keysAt);
 
 /// Sorts by a byte at a time, from the least significant, in linear time.
 void sortByRadix(Lowering &l, const SortedRow &row, KeysFn keysAt);

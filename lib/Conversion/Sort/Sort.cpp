@@ -6,18 +6,34 @@
 
 namespace mlir::topt {
 
-static void sortByKeys(Lowering &l, const SortedRow &row, int64_t rowCount,
-                       KeysFn keysAt) {
-  // The limits are about where two algorithms cost the same.
-  bool fillsLanes = rowCount >= 8, isPartial = row.kept < row.length;
-  int64_t longestCounted = fillsLanes ? 224 : 48;
-  if (isPartial && fillsLanes && row.kept <= 8 && row.length <= 1024)
+// The limits here are about where two algorithms cost the same.
+static constexpr int64_t kLongestCountedAlone = 48,
+                         kLongestCountedInLanes = 224, kMostInserted = 128;
+
+static void sortOpenRow(Lowering &l, const SortedRow &row, KeysFn keysAt) {
+  if (row.kept.isKnown())
+    return row.kept.isAtMost(kMostInserted) ? sortByInsertion(l, row, keysAt)
+                                            : sortByFiltering(l, row, keysAt);
+  Scalar isShort = row.length <= kLongestCountedAlone;
+  l.when(isShort,
+         [&] { sortByCounting(l, row, kLongestCountedAlone, keysAt); });
+  l.when(~isShort, [&] { sortByRadix(l, row, keysAt); });
+}
+
+static void sortByKeys(Lowering &l, const SortedRow &row,
+                       const MixedShape &rows, KeysFn keysAt) {
+  if (!row.length.isKnown())
+    return sortOpenRow(l, row, keysAt);
+  int64_t length = row.length.getKnown(), kept = row.kept.getKnown();
+  bool fillsLanes = !countElements(rows).isAtMost(7), isPartial = kept < length;
+  if (isPartial && fillsLanes && kept <= 8 && length <= 1024)
     sortInRegisters(l, row, keysAt);
-  else if (row.kept <= 128 && row.kept * 16 <= row.length)
+  else if (kept <= kMostInserted && kept * 16 <= length)
     sortByInsertion(l, row, keysAt);
-  else if (row.length <= longestCounted)
-    sortByCounting(l, row, keysAt);
-  else if (row.kept * 6 <= row.length && row.length <= longestRadixRow)
+  else if (length <=
+           (fillsLanes ? kLongestCountedInLanes : kLongestCountedAlone))
+    sortByCounting(l, row, length, keysAt);
+  else if (kept * 6 <= length && length <= longestRadixRow)
     sortByFiltering(l, row, keysAt);
   else
     sortByRadix(l, row, keysAt);
@@ -25,16 +41,21 @@ static void sortByKeys(Lowering &l, const SortedRow &row, int64_t rowCount,
 
 static Values lowerSort(Lowering &l, SortOp op) {
   int64_t dimension = op.getDimension();
-  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
-  int64_t length = shape[dimension];
-  if (length == 1)
+  MixedShape shape = l.sizes(op.getInputs()[0]);
+  MixedSize length = shape[dimension];
+  if (length.isAtMost(1))
     return l.getAll(op.getInputs());
-  auto rows = pick(shape, otherDimensions(std::ssize(shape), dimension));
+  MixedShape rows = pick(shape, otherDimensions(std::ssize(shape), dimension));
   std::optional<KeyedComparator> keyed =
       KeyedComparator::match(op.getComparator());
+  if (length.getKnownOr(0) > longestRadixRow)
+    keyed.reset();
+  if (keyed)
+    l.requireAtMost(length, longestRadixRow,
+                    "takes rows of open length up to {1}, but has {0}");
 
   return l.procedure(
-      rows, l.emptyAll(op->getResultTypes()),
+      rows, l.emptyAll(op->getResultTypes(), shape),
       [&](const Scalars &row, ValueRange outputs) {
         auto read = [&](Scalar position) {
           return l.atAll(op.getInputs(), insertAt(row, dimension, position));
@@ -43,11 +64,10 @@ static Values lowerSort(Lowering &l, SortOp op) {
           l.writeAll(outputs, insertAt(row, dimension, to), read(from));
         };
         SortedRow sorted{length, length, place};
-        if (keyed && length <= longestRadixRow)
-          return sortByKeys(l, sorted, ShapedType::getNumElements(rows),
-                            [&](Scalar position) {
-                              return keyed->emitKeys(l, read(position));
-                            });
+        if (keyed)
+          return sortByKeys(l, sorted, rows, [&](Scalar position) {
+            return keyed->emitKeys(l, read(position));
+          });
         sortByMerging(l, sorted, [&](Scalar first, Scalar second) {
           Scalars arguments;
           for (auto [lhs, rhs] : llvm::zip_equal(read(first), read(second)))
@@ -58,9 +78,10 @@ static Values lowerSort(Lowering &l, SortOp op) {
 }
 
 static Values lowerTopK(Lowering &l, TopKOp op) {
-  ArrayRef<int64_t> shape = shapeOf(op.getOperand()), rows = shape.drop_back();
+  MixedShape shape = l.sizes(op.getOperand()),
+             rows = ArrayRef<MixedSize>(shape).drop_back();
   return l.procedure(
-      rows, l.emptyAll(op->getResultTypes()),
+      rows, l.emptyAll(op->getResultTypes(), shape),
       [&](const Scalars &row, ValueRange outputs) {
         auto locate = [&](Scalar position) {
           return insertAt(row, std::ssize(row), position);
@@ -74,8 +95,7 @@ static Values lowerTopK(Lowering &l, TopKOp op) {
           return Scalars{
               ~toSortKey(element, getElementTypeOrSelf(op.getOperand()))};
         };
-        sortByKeys(l, {shape.back(), op.getK(), place},
-                   ShapedType::getNumElements(rows), keysAt);
+        sortByKeys(l, {shape.back(), op.getK(), place}, rows, keysAt);
       });
 }
 

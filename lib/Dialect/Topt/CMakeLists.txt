@@ -3,7 +3,7 @@ topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Dialect.h.inc -gen-dialect-decls)
 topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Dialect.cpp.inc -gen-dialect-defs)
 topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Enums.h.inc -gen-enum-decls)
 topt_tablegen(${ods}/Base.td TensorOpt/Dialect/Enums.cpp.inc -gen-enum-defs)
-foreach(family ControlFlow Elementwise Indexing LinearAlgebra Reduction Shape)
+foreach(family ControlFlow Dynamic Elementwise Indexing LinearAlgebra Reduction Shape)
   topt_tablegen(${ods}/${family}Ops.td TensorOpt/Dialect/${family}Ops.h.inc -gen-op-decls)
   topt_tablegen(${ods}/${family}Ops.td TensorOpt/Dialect/${family}Ops.cpp.inc -gen-op-defs)
 endforeach()
@@ -20,6 +20,7 @@ topt_add_library(TensorOptDialect WITH_OPS
   Constants.cpp
   ControlFlowOps.cpp
   Dialect.cpp
+  DynamicOps.cpp
   ElementwiseOps.cpp
   Folds/DataMovement.cpp
   Folds/Elementwise.cpp
@@ -27,10 +28,12 @@ topt_add_library(TensorOptDialect WITH_OPS
   IndexingOps.cpp
   LinearAlgebraOps.cpp
   Marks.cpp
+  Measuring.cpp
   Queries.cpp
   ReductionOps.cpp
   Reification.cpp
   ShapeOps.cpp
+  SizeForms.cpp
   Syntax.cpp
   Traits.cpp
   LINK TensorOptSupport)

@@ -98,19 +98,65 @@ bool Checker::sameShape(StringRef names, ValueRange values,
   });
 }
 
-//===----------------------------------------------------------------------===//
-// Attributes
-//===----------------------------------------------------------------------===//
+static bool isI64Scalar(Value value) {
+  return rankOf(value) == 0 && elementOf(value).isSignlessInteger(64);
+}
 
 bool Checker::sizesFor(ValueRange given, TypeRange results) const {
-  auto isSize = [](Value size) {
-    return rankOf(size) == 0 && elementOf(size).isSignlessInteger(64);
-  };
   return that(given.size() == countUnknownSizes(results) &&
-                  llvm::all_of(given, isSize),
+                  llvm::all_of(given, isI64Scalar),
               "needs an 'i64' scalar for each '?' of ", Types{results},
               ", but is given ", Types{given.getTypes()});
 }
+
+bool Checker::openResult(Value result, ValueRange given) const {
+  return that(!typeOf(result).hasStaticShape(),
+              "result must have a '?', but has shape ",
+              List{shapeOf(result)}) &&
+         sizesFor(given, result.getType());
+}
+
+bool Checker::i64Scalars(StringRef name, ValueRange values) const {
+  return that(llvm::all_of(values, isI64Scalar), name,
+              " must be 'i64' scalars, but are ", Types{values.getTypes()});
+}
+
+bool Checker::startIndices(Value operand, ValueRange indices) const {
+  return that(int64_t(indices.size()) == rankOf(operand),
+              "needs a start index for each dimension of shape ",
+              List{shapeOf(operand)}, ", but has ", indices.size()) &&
+         llvm::all_of(indices, [&](Value index) {
+           return scalar("start index", index);
+         });
+}
+
+bool Checker::broadcast(Value operand, Value result,
+                        ArrayRef<int64_t> list) const {
+  ArrayRef<int64_t> from = shapeOf(operand), to = shapeOf(result);
+  auto reaches = [&](int64_t size, int64_t d) {
+    return size == 1 || sizesAgree(size, to[d]);
+  };
+  return sameElement("operand and result", {operand, result}) &&
+         count("dimensions", list.size(), from.size()) &&
+         dimensions("dimensions", list, to.size()) &&
+         that(llvm::equal(from, list, reaches), "cannot broadcast shape ",
+              List{from}, " to ", List{to}, " along dimensions ", List{list});
+}
+
+bool Checker::generatorState(Value state, Value next) const {
+  RankedTensorType type = typeOf(state);
+  bool isValid = type.getElementType().isUnsignedInteger(64) &&
+                 type.getRank() == 1 &&
+                 (sizesAgree(type.getDimSize(0), 2) || type.getDimSize(0) == 3);
+  return that(isValid, "state must be a vector of 2 or 3 'ui64', but is ",
+              type) &&
+         that(areCompatible(type, next.getType()), "next state must be ", type,
+              ", but is ", next.getType());
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes
+//===----------------------------------------------------------------------===//
 
 bool Checker::count(StringRef name, size_t actual, int64_t expected) const {
   return that(int64_t(actual) == expected, name, " must have length ", expected,

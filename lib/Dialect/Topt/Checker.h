@@ -21,6 +21,9 @@ inline bool sizesAgree(int64_t lhs, int64_t rhs) {
 inline bool fitsIn(int64_t part, int64_t whole) {
   return part >= 0 && (part <= whole || ShapedType::isDynamic(whole));
 }
+inline bool mayFitIn(int64_t part, int64_t whole) {
+  return ShapedType::isDynamic(part) || fitsIn(part, whole);
+}
 /// Of two sizes that agree, the one that says more.
 inline int64_t mergeSizes(int64_t lhs, int64_t rhs) {
   return ShapedType::isDynamic(lhs) ? rhs : lhs;
@@ -81,6 +84,16 @@ public:
 
   /// `given` has an `i64` scalar for each `?` of `results`.
   bool sizesFor(ValueRange given, TypeRange results) const;
+
+  /// The same for one result, which has a `?`. A static one is left to the op's
+  /// static twin, so that each rewrite has one form to match.
+  bool openResult(Value result, ValueRange given) const;
+  bool i64Scalars(StringRef name, ValueRange values) const;
+  /// `indices` has an integer scalar for each dimension of `operand`.
+  bool startIndices(Value operand, ValueRange indices) const;
+  bool broadcast(Value operand, Value result, ArrayRef<int64_t> list) const;
+  /// The states before and after a generator of random bits.
+  bool generatorState(Value state, Value next) const;
 
   bool count(StringRef name, size_t actual, int64_t expected) const;
   /// `list` has `length` entries, each from `minimum` to MaxSize.

@@ -19,6 +19,12 @@ Attribute getSplatElement(Attribute constant) {
   return dense.getSplatValue<Attribute>();
 }
 
+Attribute getSplatElement(Value value) {
+  if (auto broadcast = value.getDefiningOp<DynamicBroadcastOp>())
+    value = broadcast.getOperand();
+  return getSplatElement(getDenseConstant(value));
+}
+
 std::optional<int64_t> toInteger(Attribute element) {
   auto integer = dyn_cast_if_present<IntegerAttr>(element);
   if (!integer)

@@ -18,9 +18,8 @@ DenseElementsAttr getDenseConstant(Value value);
 
 /// The element that a constant repeats.
 Attribute getSplatElement(Attribute constant);
-inline Attribute getSplatElement(Value value) {
-  return getSplatElement(getDenseConstant(value));
-}
+/// A tensor with a `?` repeats one if it is the broadcast of such a constant.
+Attribute getSplatElement(Value value);
 
 /// An integer or boolean element, with a `ui64` saturated.
 std::optional<int64_t> toInteger(Attribute element);

@@ -57,6 +57,7 @@ void ToptDialect::initialize() {
   registerElementwiseOps();
   registerShapeOps();
   registerIndexingOps();
+  registerDynamicOps();
   registerReductionOps();
   registerLinearAlgebraOps();
   registerControlFlowOps();

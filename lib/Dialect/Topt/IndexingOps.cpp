@@ -8,16 +8,6 @@
 using namespace mlir;
 using namespace mlir::topt;
 
-static bool checkStartIndices(const Checker &check, Value operand,
-                              ValueRange indices) {
-  return check.that(int64_t(indices.size()) == rankOf(operand),
-                    "needs a start index for each dimension of shape ",
-                    List{shapeOf(operand)}, ", but has ", indices.size()) &&
-         llvm::all_of(indices, [&](Value index) {
-           return check.scalar("start index", index);
-         });
-}
-
 static bool checkSliceSizes(const Checker &check, Value operand,
                             ArrayRef<int64_t> sizes) {
   return check.that(llvm::equal(sizes, shapeOf(operand), fitsIn),
@@ -27,15 +17,11 @@ static bool checkSliceSizes(const Checker &check, Value operand,
 
 LogicalResult DynamicSliceOp::infer(const Checker &check, Adaptor op,
                                     SmallVectorImpl<Type> &results) {
-  if (!checkStartIndices(check, op.getOperand(), op.getStartIndices()) ||
+  if (!check.startIndices(op.getOperand(), op.getStartIndices()) ||
       !checkSliceSizes(check, op.getOperand(), op.getSliceSizes()))
     return failure();
   results.push_back(typeOf(op.getOperand()).clone(op.getSliceSizes()));
   return success();
-}
-
-static bool mayFitIn(int64_t part, int64_t whole) {
-  return ShapedType::isDynamic(part) || fitsIn(part, whole);
 }
 
 LogicalResult DynamicUpdateSliceOp::infer(const Checker &check, Adaptor op,
@@ -43,7 +29,7 @@ LogicalResult DynamicUpdateSliceOp::infer(const Checker &check, Adaptor op,
   Value operand = op.getOperand(), update = op.getUpdate();
   results.push_back(operand.getType());
   return success(
-      checkStartIndices(check, operand, op.getStartIndices()) &&
+      check.startIndices(operand, op.getStartIndices()) &&
       check.sameElement("operand and update", {operand, update}) &&
       check.that(llvm::equal(shapeOf(update), shapeOf(operand), mayFitIn),
                  "update of shape ", List{shapeOf(update)},
@@ -114,16 +100,21 @@ struct Windows {
 };
 } // namespace
 
+template <typename Gather>
+static Windows getGatheredWindows(Gather op) {
+  return {op.getOperand(),
+          op.getStartIndices(),
+          {"offset_dims", op.getOffsetDims()},
+          {"collapsed_slice_dims", op.getCollapsedSliceDims()},
+          {"start_index_map", op.getStartIndexMap()},
+          op.getOperandBatchingDims(),
+          op.getStartIndicesBatchingDims(),
+          op.getIndexVectorDim()};
+}
+
 LogicalResult GatherOp::infer(const Checker &check, Adaptor op,
                               SmallVectorImpl<Type> &results) {
-  Windows windows{op.getOperand(),
-                  op.getStartIndices(),
-                  {"offset_dims", op.getOffsetDims()},
-                  {"collapsed_slice_dims", op.getCollapsedSliceDims()},
-                  {"start_index_map", op.getStartIndexMap()},
-                  op.getOperandBatchingDims(),
-                  op.getStartIndicesBatchingDims(),
-                  op.getIndexVectorDim()};
+  Windows windows = getGatheredWindows(op);
   ArrayRef<int64_t> sizes = op.getSliceSizes();
   if (!windows.verify(check) || !checkSliceSizes(check, op.getOperand(), sizes))
     return failure();
@@ -139,6 +130,23 @@ LogicalResult GatherOp::infer(const Checker &check, Adaptor op,
                         ", which it loses");
   results.push_back(typeOf(op.getOperand()).clone(shape));
   return success();
+}
+
+LogicalResult DynamicGatherOp::verify() {
+  Checker check(*this);
+  Windows windows = getGatheredWindows(*this);
+  if (!check.openResult(getResult(), getSizes()) ||
+      !check.sameElement("operand and result", {getOperand(), getResult()}) ||
+      !windows.verify(check))
+    return failure();
+  Sizes shape = windows.getShape();
+  if (!mergeShape(shape, shapeOf(*this)))
+    return check.fail("result must have shape ", List{shape},
+                      ", but has shape ", List{shapeOf(*this)});
+  Sizes box = entriesAt(shape, getOffsetDims());
+  Sizes room = entriesAt(shapeOf(getOperand()), windows.getKeptDims());
+  return success(check.that(llvm::equal(box, room, mayFitIn), "box of shape ",
+                            List{box}, " does not fit in shape ", List{room}));
 }
 
 LogicalResult ScatterOp::infer(const Checker &check, Adaptor op,

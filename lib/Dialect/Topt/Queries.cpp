@@ -2,6 +2,8 @@
 
 #include "Dialect/Topt/Queries.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 namespace mlir::topt {
 
 bool hasKnownSizes(Operation *op, int64_t most) {
@@ -149,6 +151,94 @@ Type getArithmeticType(Type element) {
   if (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32)
     return Float32Type::get(element.getContext());
   return element;
+}
+
+std::optional<OperandRange> getGivenSizes(Operation *op) {
+  return TypeSwitch<Operation *, std::optional<OperandRange>>(op)
+      .Case<CustomCallOp, DynamicBroadcastOp, DynamicGatherOp, DynamicIotaOp,
+            DynamicReshapeOp, DynamicRngBitGeneratorOp, SizedSliceOp>(
+          [](auto typed) { return typed.getSizes(); })
+      .Default(std::nullopt);
+}
+
+Value getGivenSize(OpResult result, int64_t dimension) {
+  Operation *op = result.getOwner();
+  std::optional<OperandRange> sizes = getGivenSizes(op);
+  if (!sizes)
+    return {};
+  ValueRange earlier = op->getResults().take_front(result.getResultNumber());
+  return (*sizes)[countUnknownSizes(earlier.getTypes()) +
+                  typeOf(result).getDynamicDimIndex(dimension)];
+}
+
+std::optional<Dimension> findSameSize(OpResult result, int64_t d) {
+  using Found = std::optional<Dimension>;
+  Operation *op = result.getOwner();
+  auto ofFirst = [&](int64_t dimension, bool holds = true) -> Found {
+    if (!holds)
+      return std::nullopt;
+    return Dimension{op->getOperand(0), dimension};
+  };
+  if (op->hasTrait<Elementwise>())
+    return ofFirst(d);
+  bool isLast = d == rankOf(result) - 1;
+
+  return TypeSwitch<Operation *, Found>(op)
+      .Case<BandPartOp, CholeskyOp, DynamicUpdateSliceOp, ReverseOp,
+            RngBitGeneratorOp, ScanOp, ScatterOp, SelectAndScatterOp, SortOp>(
+          [&](Operation *) { return ofFirst(d); })
+      .Case([&](BitcastOp bitcast) {
+        return ofFirst(d, d < rankOf(bitcast.getOperand()));
+      })
+      .Case<FftOp, TopKOp>([&](Operation *) { return ofFirst(d, !isLast); })
+      .Case<OptimizationBarrierOp, WhileOp>([&](Operation *) {
+        return Dimension{op->getOperand(result.getResultNumber()), d};
+      })
+      .Case<TriangularSolveOp, TridiagonalSolveOp>(
+          [&](Operation *) { return Dimension{op->getOperands().back(), d}; })
+      .Case([&](LuOp lu) {
+        return ofFirst(d, result != lu.getPivots() || !isLast);
+      })
+      .Case([&](ConcatenateOp join) {
+        return ofFirst(d, d != join.getDimension());
+      })
+      .Case([&](TransposeOp transpose) {
+        return ofFirst(transpose.getPermutation()[d]);
+      })
+      .Case([&](ReduceOp reduce) {
+        return ofFirst(otherDimensions(rankOf(op->getOperand(0)),
+                                       reduce.getDimensions())[d]);
+      })
+      .Case([&](ReduceWindowOp reduce) {
+        return ofFirst(d, reduce.getWindowStrides()[d] == 1 &&
+                              reduce.getBaseDilations()[d] == 1 &&
+                              reduce.getWindowDilations()[d] == 1 &&
+                              reduce.getPaddingLow()[d] +
+                                      reduce.getPaddingHigh()[d] ==
+                                  reduce.getWindowDimensions()[d] - 1);
+      })
+      .Case([&](ConvolutionOp convolution) -> Found {
+        int64_t role = positionIn(convolution.getOutputDimensions(), d);
+        if (role == 1)
+          return Dimension{convolution.getRhs(),
+                           convolution.getKernelDimensions()[0]};
+        return ofFirst(convolution.getInputDimensions()[0],
+                       role == 0 && convolution.getBatchGroupCount() == 1);
+      })
+      .Case([&](DotGeneralOp dot) {
+        auto [lhs, rhs] = Factor::of(dot);
+        const Factor &factor = llvm::is_contained(lhs.places, d) ? lhs : rhs;
+        return Dimension{factor.value, positionIn(factor.places, d)};
+      })
+      .Case([&](GatherOp gather) -> Found {
+        if (llvm::is_contained(gather.getOffsetDims(), d))
+          return std::nullopt;
+        int64_t batch = positionIn(
+            otherDimensions(rankOf(gather), gather.getOffsetDims()), d);
+        return Dimension{gather.getStartIndices(),
+                         batch + (batch >= gather.getIndexVectorDim())};
+      })
+      .Default(std::nullopt);
 }
 
 } // namespace mlir::topt

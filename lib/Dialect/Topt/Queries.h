@@ -74,10 +74,24 @@ bool holds(Comparison direction, std::partial_ordering order);
 /// The type that arithmetic on `element` happens in: f32 for narrower floats.
 Type getArithmeticType(Type element);
 
-/// Emits a size of a result, as an index. `getStandIn` gives the tensor to
-/// measure in place of an operand.
+/// The `i64` scalars that give the `?`s of the results of `op`, if it has such.
+std::optional<OperandRange> getGivenSizes(Operation *op);
+/// The one of those for a `?` of `result`, or null.
+Value getGivenSize(OpResult result, int64_t dimension);
+
+/// A dimension of a tensor.
+using Dimension = std::pair<Value, int64_t>;
+/// The dimension of an operand whose size a `?` of `result` always has.
+std::optional<Dimension> findSameSize(OpResult result, int64_t dimension);
+
+/// How to emit, as an index, a size of an operand or the value of a scalar one.
+struct OperandSizes {
+  function_ref<Value(Value tensor, int64_t dimension)> sizeOf;
+  function_ref<Value(Value scalar)> valueOf;
+};
+/// Emits a size of a result, as an index.
 Value emitResultSize(OpBuilder &builder, OpResult result, int64_t dimension,
-                     function_ref<Value(Value)> getStandIn);
+                     OperandSizes operands);
 
 } // namespace mlir::topt
 

@@ -18,9 +18,8 @@ namespace {
 /// What it gives after it has given up means nothing.
 class SizeRules {
 public:
-  SizeRules(OpBuilder &builder, Operation *root,
-            function_ref<Value(Value)> getStandIn = {})
-      : b(root->getLoc(), builder), root(root), getStandIn(getStandIn) {}
+  SizeRules(OpBuilder &builder, Operation *root, OperandSizes operands = {})
+      : b(root->getLoc(), builder), root(root), operands(operands) {}
 
   Scalar sizeOf(Value tensor, int64_t d);
   /// An attribute where the type has the size, as the interface asks.
@@ -49,7 +48,7 @@ private:
     return source && root->isAncestor(source);
   }
 
-  static Scalar padded(Scalar size, int64_t interior, int64_t edges = 0) {
+  static Scalar padded(Scalar size, Term interior, Term edges = 0) {
     return size + maximum(size - 1, 0) * interior + edges;
   }
   /// As `Checker::slide`, for sizes that are dilated and padded already.
@@ -60,19 +59,16 @@ private:
   }
 
   Scalar valueOf(Value scalar);
-  Scalar given(OpResult result, ValueRange sizes, int64_t d);
   Scalar derive(OpResult result, int64_t d);
   Scalar follow(OpResult result, int64_t d);
   Scalar of(CaseOp branching, unsigned result, int64_t d);
   Scalar of(ConcatenateOp concatenate, int64_t d);
   Scalar of(ConvolutionOp convolution, int64_t d);
-  Scalar of(DotGeneralOp dot, int64_t d);
-  Scalar of(GatherOp gather, int64_t d);
   Scalar of(ReduceWindowOp reduce, int64_t d);
 
   Emitter b;
   Operation *root;
-  function_ref<Value(Value)> getStandIn;
+  OperandSizes operands;
   DenseMap<std::pair<Value, int64_t>, Scalar> computed;
   unsigned depth = 0;
   bool givenUp = false;
@@ -81,10 +77,9 @@ private:
 Scalar SizeRules::sizeOf(Value tensor, int64_t d) {
   if (Scalar size = computed.lookup({tensor, d}))
     return size;
-  Scalar size =
-      isInside(tensor)
-          ? derive(cast<OpResult>(tensor), d)
-          : b.emit<tensor::DimOp>(getStandIn ? getStandIn(tensor) : tensor, d);
+  Scalar size = isInside(tensor)  ? derive(cast<OpResult>(tensor), d)
+                : operands.sizeOf ? b.wrap(operands.sizeOf(tensor, d))
+                                  : b.emit<tensor::DimOp>(tensor, d);
   return computed[{tensor, d}] = size;
 }
 
@@ -108,19 +103,13 @@ Scalar SizeRules::derive(OpResult result, int64_t d) {
 Scalar SizeRules::valueOf(Value scalar) {
   if (std::optional<int64_t> constant = getSplatInteger(scalar))
     return b.index(*constant);
+  if (operands.valueOf && !isInside(scalar))
+    return b.wrap(operands.valueOf(scalar));
   if (auto size = scalar.getDefiningOp<DimensionSizeOp>())
     return sizeOf(size.getOperand(), size.getDimension());
   if (!isInside(scalar))
     return b.emit<arith::IndexCastOp>(b.getIndexType(), b.read(scalar, {}));
   return giveUp();
-}
-
-/// For an op whose `sizes` has a scalar for each `?` of its results.
-Scalar SizeRules::given(OpResult result, ValueRange sizes, int64_t d) {
-  ValueRange earlier =
-      result.getOwner()->getResults().take_front(result.getResultNumber());
-  return valueOf(sizes[countUnknownSizes(earlier.getTypes()) +
-                       typeOf(result).getDynamicDimIndex(d)]);
 }
 
 Scalar SizeRules::of(CaseOp branching, unsigned result, int64_t d) {
@@ -137,9 +126,8 @@ Scalar SizeRules::of(CaseOp branching, unsigned result, int64_t d) {
 
 Scalar SizeRules::of(ConcatenateOp concatenate, int64_t d) {
   Scalar size = sizeOf(concatenate.getInputs().front(), d);
-  if (d == concatenate.getDimension())
-    for (Value input : concatenate.getInputs().drop_front())
-      size = size + sizeOf(input, d);
+  for (Value input : concatenate.getInputs().drop_front())
+    size = size + sizeOf(input, d);
   return size;
 }
 
@@ -153,28 +141,12 @@ Scalar SizeRules::of(ConvolutionOp convolution, int64_t d) {
   };
   if (role == 0)
     return input(0) / convolution.getBatchGroupCount();
-  if (role == 1)
-    return kernel(0);
   int64_t i = role - 2;
   Scalar size =
       padded(input(role), convolution.getLhsDilation()[i] - 1,
              convolution.getPaddingLow()[i] + convolution.getPaddingHigh()[i]);
   Scalar window = padded(kernel(role), convolution.getRhsDilation()[i] - 1);
   return slide(size, window, convolution.getWindowStrides()[i]);
-}
-
-Scalar SizeRules::of(DotGeneralOp dot, int64_t d) {
-  auto [lhs, rhs] = Factor::of(dot);
-  const Factor &factor = llvm::is_contained(lhs.places, d) ? lhs : rhs;
-  return sizeOf(factor.value, positionIn(factor.places, d));
-}
-
-/// Only a batch dimension can be unknown.
-Scalar SizeRules::of(GatherOp gather, int64_t d) {
-  int64_t batch =
-      positionIn(otherDimensions(rankOf(gather), gather.getOffsetDims()), d);
-  return sizeOf(gather.getStartIndices(),
-                batch + (batch >= gather.getIndexVectorDim()));
 }
 
 Scalar SizeRules::of(ReduceWindowOp reduce, int64_t d) {
@@ -188,41 +160,31 @@ Scalar SizeRules::of(ReduceWindowOp reduce, int64_t d) {
 
 /// For a size that depends on the operands.
 Scalar SizeRules::follow(OpResult result, int64_t d) {
+  if (Value size = getGivenSize(result, d))
+    return valueOf(size);
+  if (std::optional<Dimension> same = findSameSize(result, d))
+    return sizeOf(same->first, same->second);
   Operation *op = result.getOwner();
-  unsigned number = result.getResultNumber();
   Value first = op->getOperand(0);
-  if (op->hasTrait<Elementwise>())
-    return sizeOf(first, d);
-
   return TypeSwitch<Operation *, Scalar>(op)
-      .Case<ConcatenateOp, ConvolutionOp, DotGeneralOp, GatherOp,
-            ReduceWindowOp>([&](auto typed) { return of(typed, d); })
-      .Case([&](CaseOp branching) { return of(branching, number, d); })
-      .Case<CustomCallOp, DynamicBroadcastOp, DynamicReshapeOp>(
-          [&](auto typed) { return given(result, typed.getSizes(), d); })
-      .Case<BandPartOp, BitcastOp, CholeskyOp, DynamicUpdateSliceOp, FftOp,
-            ReverseOp, RngBitGeneratorOp, ScanOp, ScatterOp, SelectAndScatterOp,
-            SortOp, TopKOp>([&](Operation *) { return sizeOf(first, d); })
-      .Case<OptimizationBarrierOp, WhileOp>(
-          [&](Operation *) { return sizeOf(op->getOperand(number), d); })
-      .Case<TriangularSolveOp, TridiagonalSolveOp>(
-          [&](Operation *) { return sizeOf(op->getOperands().back(), d); })
-      .Case([&](LuOp lu) {
-        Scalar size = sizeOf(first, d);
-        if (result == lu.getPivots() && d == rankOf(result) - 1)
-          return minimum(size, sizeOf(first, d + 1));
-        return size;
+      .Case<ConcatenateOp, ConvolutionOp, ReduceWindowOp>(
+          [&](auto typed) { return of(typed, d); })
+      .Case([&](CaseOp branching) {
+        return of(branching, result.getResultNumber(), d);
       })
-      .Case([&](TransposeOp transpose) {
-        return sizeOf(first, transpose.getPermutation()[d]);
+      .Case([&](LuOp) {
+        Scalar rows = sizeOf(first, d);
+        return minimum(rows, sizeOf(first, d + 1));
+      })
+      .Case([&](DynamicPadOp pad) {
+        Scalar size = padded(sizeOf(first, d), valueOf(pad.getInterior()[d]));
+        for (Value edge : {pad.getLow()[d], pad.getHigh()[d]})
+          size = size + valueOf(edge);
+        return size;
       })
       .Case([&](PadOp pad) {
         return padded(sizeOf(first, d), pad.getInterior()[d],
                       pad.getLow()[d] + pad.getHigh()[d]);
-      })
-      .Case([&](ReduceOp reduce) {
-        return sizeOf(
-            first, otherDimensions(rankOf(first), reduce.getDimensions())[d]);
       })
       .Case([&](DiagOp diag) {
         int64_t batch = diag.getBatchDims();
@@ -279,8 +241,8 @@ struct Reification
 } // namespace
 
 Value emitResultSize(OpBuilder &builder, OpResult result, int64_t dimension,
-                     function_ref<Value(Value)> getStandIn) {
-  return SizeRules(builder, result.getOwner(), getStandIn)
+                     OperandSizes operands) {
+  return SizeRules(builder, result.getOwner(), operands)
       .sizeOf(result, dimension);
 }
 

@@ -34,17 +34,7 @@ LogicalResult IotaOp::verify() {
 }
 
 LogicalResult RngBitGeneratorOp::verify() {
-  Checker check(*this);
-  RankedTensorType state = getState().getType();
-  bool isValid =
-      state.getElementType().isUnsignedInteger(64) && state.getRank() == 1 &&
-      (sizesAgree(state.getDimSize(0), 2) || state.getDimSize(0) == 3);
-  Type next = getNextState().getType();
-  return success(check.that(isValid,
-                            "state must be a vector of 2 or 3 'ui64', but is ",
-                            state) &&
-                 check.that(areCompatible(state, next), "next state must be ",
-                            state, ", but is ", next));
+  return success(Checker(*this).generatorState(getState(), getNextState()));
 }
 
 void BroadcastOp::build(OpBuilder &builder, OperationState &state,
@@ -53,24 +43,9 @@ void BroadcastOp::build(OpBuilder &builder, OperationState &state,
   build(builder, state, typeOf(operand).clone(shape), operand, dimensions);
 }
 
-static LogicalResult verifyBroadcast(Operation *op,
-                                     ArrayRef<int64_t> dimensions) {
-  Checker check(op);
-  Value operand = op->getOperand(0), result = op->getResult(0);
-  ArrayRef<int64_t> from = shapeOf(operand), to = shapeOf(result);
-  if (!check.sameElement("operand and result", {operand, result}) ||
-      !check.count("dimensions", dimensions.size(), from.size()) ||
-      !check.dimensions("dimensions", dimensions, to.size()))
-    return failure();
-  for (auto [size, d] : llvm::zip(from, dimensions))
-    if (size != 1 && !sizesAgree(size, to[d]))
-      return check.fail("cannot broadcast shape ", List{from}, " to ", List{to},
-                        " along dimensions ", List{dimensions});
-  return success();
-}
-
 LogicalResult BroadcastOp::verify() {
-  return verifyBroadcast(*this, getDimensions());
+  return success(
+      Checker(*this).broadcast(getOperand(), getResult(), getDimensions()));
 }
 
 void ReshapeOp::build(OpBuilder &builder, OperationState &state, Value operand,
@@ -87,36 +62,6 @@ LogicalResult ReshapeOp::verify() {
                      from.getNumElements() == getType().getNumElements(),
                  "must keep the number of elements, but takes shape ",
                  List{from.getShape()}, " to ", List{shapeOf(*this)}));
-}
-
-LogicalResult DimensionSizeOp::infer(const Checker &check, Adaptor op,
-                                     SmallVectorImpl<Type> &results) {
-  Value operand = op.getOperand();
-  results.push_back(scalarOf(IntegerType::get(operand.getContext(), 64)));
-  return success(
-      check.dimension("dimension", op.getDimension(), rankOf(operand)));
-}
-
-/// A static result is left to the op's static twin, so that each rewrite has
-/// one form to match.
-static bool takesSizes(Operation *op, ValueRange sizes) {
-  Checker check(op);
-  Value result = op->getResult(0);
-  return check.that(!typeOf(result).hasStaticShape(),
-                    "result must have a '?', but has shape ",
-                    List{shapeOf(result)}) &&
-         check.sizesFor(sizes, op->getResultTypes());
-}
-
-LogicalResult DynamicBroadcastOp::verify() {
-  return success(takesSizes(*this, getSizes()) &&
-                 succeeded(verifyBroadcast(*this, getDimensions())));
-}
-
-LogicalResult DynamicReshapeOp::verify() {
-  return success(takesSizes(*this, getSizes()) &&
-                 Checker(*this).sameElement("operand and result",
-                                            {getOperand(), getResult()}));
 }
 
 LogicalResult TransposeOp::infer(const Checker &check, Adaptor op,

@@ -24,7 +24,7 @@ private:
            op.hasDimension(op.operands[0], feature);
   }
   Value spread(Value features) {
-    return op.broadcast(features, shapeOf(op.operands[0]), feature);
+    return op.broadcast(features, op.sizesOf(op.operands[0]), feature);
   }
   Value times(Value value, Value features) {
     return op.apply<MulOp>(value, spread(features));
@@ -36,11 +36,14 @@ private:
     return op.sum(value, otherDimensions(rankOf(value), feature));
   }
   Value perElement(Value totals) {
-    double count = 1;
-    for (auto [dimension, size] : llvm::enumerate(shapeOf(op.operands[0])))
-      if (static_cast<int64_t>(dimension) != feature)
-        count *= static_cast<double>(size);
-    return op.apply<DivOp>(totals, op.splatLike(totals, count));
+    GraphSize count = 1;
+    for (int64_t d : otherDimensions(rankOf(op.operands[0]), feature))
+      count = op.multiply(count, op.sizeOf(op.operands[0], d));
+    if (count.isKnown())
+      return op.apply<DivOp>(
+          totals, op.splatLike(totals, static_cast<double>(count.getKnown())));
+    Value divisor = op.convert(count.getOpen(), elementOf(totals));
+    return op.apply<DivOp>(totals, op.broadcast(divisor, op.sizesOf(totals)));
   }
   Value getDeviation(Value variance) {
     return op.apply<SqrtOp>(
@@ -97,7 +100,6 @@ void Builtins::addBatchNorm() {
                   &BatchNorm::importInference),
         std::pair("stablehlo.batch_norm_training", &BatchNorm::importTraining),
         std::pair("stablehlo.batch_norm_grad", &BatchNorm::importGradient)})
-    ops[name] = {Needs::Sizes, [method = method](ForeignOp &op) {
-                   return (BatchNorm(op).*method)();
-                 }};
+    ops[name] = takingOpenSizes(
+        [method = method](ForeignOp &op) { return (BatchNorm(op).*method)(); });
 }

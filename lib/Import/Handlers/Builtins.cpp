@@ -22,6 +22,8 @@ Builtins::Builtins() {
   addChecks();
   addTensorFlow();
   addConstraints();
+  addOpenShapes();
+  addOpenWindows();
   addLapackSolves();
   addLapackOrthogonal();
 }

@@ -18,9 +18,20 @@ enum class Needs : uint8_t {
 };
 
 struct Builtin {
+  using Handler = std::function<LogicalResult(ForeignOp &)>;
+
   Needs needs;
-  std::function<LogicalResult(ForeignOp &)> handler;
+  Handler handler;
+  /// If set, takes the op while its sizes are open.
+  Handler open = {};
 };
+
+/// For a handler that waits for sizes, since it then builds less, but can do
+/// without them.
+inline Builtin takingOpenSizes(const Builtin::Handler &handler,
+                               Needs needs = Needs::Sizes) {
+  return {needs, handler, handler};
+}
 
 class Builtins {
 public:
@@ -51,6 +62,9 @@ private:
   void addTensorFlow();
   /// Wraps handlers that are there already.
   void addConstraints();
+  /// Adds to them too.
+  void addOpenShapes();
+  void addOpenWindows();
   void addLapackSolves();
   void addLapackOrthogonal();
 
@@ -81,10 +95,19 @@ bool expandScaledOperands(ForeignOp &op);
 /// instead.
 Value createProduct(ForeignOp &op, StringRef opName);
 
+/// Sets the lists of what a convolution's dimensions are, and gives that of its
+/// input.
+Integers setConvolutionLayouts(ForeignOp &op);
+
+/// Gives the op a region that calls its one called computation, to combine its
+/// operands' elements.
+bool addCalledCombiner(ForeignOp &op, Region &region);
+
 /// Sets `padding_low` and `padding_high` from the pairs of `padding`.
 void setPadding(ForeignOp &op, size_t rank);
 
-/// Removes the last operand, and makes it the shape of the last result.
+/// Removes the last operand, and makes it the shape of the last result. Those
+/// of its sizes that are open take its place.
 bool popResultShape(ForeignOp &op);
 
 } // namespace mlir::topt

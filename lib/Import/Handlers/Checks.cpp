@@ -3,6 +3,7 @@
 #include "Runtime/Library/Checks.h"
 #include "Dialect/Topt/NarrowTypes.h"
 #include "Import/Handlers/Builtins.h"
+#include "Import/Open/OpenSizes.h"
 #include "Support/Types.h"
 
 #include <bit>
@@ -71,10 +72,25 @@ static LogicalResult expect(ForeignOp &op, StringRef name,
   return callLibrary(op, "topt_expect", parameters);
 }
 
+/// Makes a `topt.shape_assertion` of the operands, if all follow from sizes.
+static bool assertOnSizes(ForeignOp &op, StringRef message) {
+  SmallVector<Value> traced;
+  for (Value operand : op.operands)
+    if (!traced.emplace_back(op.open->tracer.trace(operand)))
+      return false;
+  for (Value &value : llvm::drop_begin(traced))
+    value = op.convert(value, op.b.getI64Type());
+  ShapeAssertionOp::create(op.b, op.loc,
+                           op.convert(traced[0], op.b.getI1Type()), message,
+                           ValueRange(traced).drop_front());
+  return true;
+}
+
 /// Checks now where it can, and otherwise at run time. `{0}` in the message
 /// stands for the first operand after the condition, and so on.
 static LogicalResult importShapeAssertion(ForeignOp &op) {
-  StringRef message = op.string("error_message");
+  StringRef message =
+      op.string(isa<ShapeAssertionOp>(op.op) ? "message" : "error_message");
   if (!op.require(!op.operands.empty() &&
                       llvm::all_of(op.operands,
                                    [](Value operand) {
@@ -92,6 +108,8 @@ static LogicalResult importShapeAssertion(ForeignOp &op) {
     return emitError(op.loc)
            << formatAssertion(message.str(), std::span(known).subspan(1));
   }
+  if (op.open && assertOnSizes(op, message))
+    return op.replace({});
   for (Value &operand : op.operands)
     operand = op.convert(operand, op.b.getI64Type());
   Integers parameters = {std::ssize(op.operands) - 1};
@@ -127,5 +145,8 @@ void Builtins::addChecks() {
   };
   addExpectations(ops, 1e-4, 1);
   addExpectations(customCalls, 1e-3, 3);
-  customCalls["shape_assertion"] = {Needs::Constants, importShapeAssertion};
+  customCalls["shape_assertion"] =
+      takingOpenSizes(importShapeAssertion, Needs::Constants);
+  ops[ShapeAssertionOp::getOperationName()] = {Needs::Constants,
+                                               importShapeAssertion};
 }

@@ -131,7 +131,7 @@ static LogicalResult importRaggedAllToAll(ForeignOp &op) {
   Value isWritten =
       op.convert(op.sum(op.convert(covers, index), {0}), op.b.getI1Type());
   return op.replace(op.select(op.broadcast(isWritten, shapeOf(output), {0}),
-                              op.gatherRows(input, op.sum(source, {0})),
+                              op.gather(input, 0, op.sum(source, {0})),
                               output));
 }
 

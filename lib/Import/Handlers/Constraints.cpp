@@ -99,10 +99,12 @@ static void checkCompositeName(ForeignOp &op) {
 void Builtins::addConstraints() {
   auto add = [&](StringRef name, void (*check)(ForeignOp &)) {
     Builtin &builtin = ops[name];
-    builtin.handler = [check, handler = builtin.handler](ForeignOp &op) {
-      check(op);
-      return op.isSound() ? handler(op) : failure();
-    };
+    for (Builtin::Handler *handler : {&builtin.handler, &builtin.open})
+      if (*handler)
+        *handler = [check, checked = *handler](ForeignOp &op) {
+          check(op);
+          return op.isSound() ? checked(op) : failure();
+        };
   };
   add("chlo.scan", checkScanLength);
   add("stablehlo.compare", checkComparisonType);

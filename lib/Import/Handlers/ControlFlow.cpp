@@ -76,7 +76,7 @@ static RankedTensorType withoutDimension(Type type, int64_t dimension) {
 /// output, then the next carries. Gives the outputs, then the last carries.
 static FailureOr<SmallVector<Value>>
 buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
-           int64_t dimension, int64_t length, bool reverse) {
+           int64_t dimension, GraphSize length, bool reverse) {
   if (!op.require(op.regions.size() == 1 &&
                       op.regions[0]->front().back().getNumOperands() >=
                           inits.size(),
@@ -91,7 +91,7 @@ buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
     if (!op.require(dimension <= type.getRank() && type.hasStaticShape(),
                     "yields a part that has no place in an output"))
       return failure();
-    Integers shape(type.getShape());
+    GraphShape shape = type.getShape();
     shape.insert(shape.begin() + dimension, length);
     state.push_back(op.splat(type.getElementType(), shape, 0));
   }
@@ -106,10 +106,8 @@ buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
   if (length == 0)
     return state;
 
-  auto index = [&](int64_t value) {
-    return op.splat(op.b.getI64Type(), {}, static_cast<double>(value));
-  };
-  state.push_back(index(reverse ? length - 1 : 0));
+  auto index = [&](GraphSize value) { return op.toScalar(value); };
+  state.push_back(index(reverse ? op.subtract(length, 1) : 0));
   SmallVector<Type> types(ValueRange(state).getTypes());
   auto loop = WhileOp::create(op.b, op.loc, types, state);
   op.fill(loop.getCond(), types, [&](ValueRange now) -> SmallVector<Value> {
@@ -119,18 +117,17 @@ buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
   op.fill(loop.getBody(), types, [&](ValueRange now) {
     auto getBox = [&](Value whole) {
       SmallVector<Value> corner(rankOf(whole), index(0));
-      Integers sizes(shapeOf(whole));
+      GraphShape sizes = op.sizesOf(whole);
       corner[dimension] = now.back();
       sizes[dimension] = 1;
       return std::pair(corner, sizes);
     };
     SmallVector<Value> parts;
-    for (auto [input, type] : llvm::zip(inputs, arguments)) {
+    for (Value input : inputs) {
       auto [corner, sizes] = getBox(input);
-      parts.push_back(op.reshape(
-          DynamicSliceOp::create(op.b, op.loc, typeOf(input).clone(sizes),
-                                 input, corner, sizes),
-          cast<ShapedType>(type).getShape()));
+      Value part = op.box(input, corner, sizes);
+      sizes.erase(sizes.begin() + dimension);
+      parts.push_back(op.reshape(part, sizes));
     }
     llvm::append_range(parts, now.slice(numOutputs, inits.size()));
     SmallVector<Value> next = inlineBody(op, parts);
@@ -143,6 +140,13 @@ buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
     return next;
   });
   return SmallVector<Value>(loop.getResults().drop_back());
+}
+
+static void assertSameSize(ForeignOp &op, ValueRange inputs, int64_t d) {
+  for (Value input : inputs.drop_front())
+    op.assertThat(op.sizeOf(inputs[0], d), Comparison::EQ, op.sizeOf(input, d),
+                  "'" + op.name +
+                      "' needs inputs of one size, but has {0} and {1}");
 }
 
 static LogicalResult importScan(ForeignOp &op) {
@@ -159,24 +163,30 @@ static LogicalResult importScan(ForeignOp &op) {
         !op.require(shapeOf(input)[dimension] == shapeOf(inputs[0])[dimension],
                     "needs inputs of one length"))
       return failure();
+  assertSameSize(op, inputs, dimension);
   FailureOr<SmallVector<Value>> results = buildSweep(
       op, inputs, ValueRange(op.operands).drop_front(segments[0]), dimension,
-      shapeOf(inputs[0])[dimension], op.flag("is_reverse"));
+      op.sizeOf(inputs[0], dimension), op.flag("is_reverse"));
   return succeeded(results) ? op.replace(*results) : failure();
 }
 
 static LogicalResult importMap(ForeignOp &op) {
   if (!op.require(!op.operands.empty(), "needs at least one input"))
     return failure();
-  RankedTensorType type = typeOf(op.operands[0]);
+  GraphShape shape = op.sizesOf(op.operands[0]);
+  GraphSize count = 1;
+  for (auto [d, size] : llvm::enumerate(shape)) {
+    assertSameSize(op, op.operands, d);
+    count = op.multiply(count, size);
+  }
   for (Value &input : op.operands)
-    input = op.reshape(input, type.getNumElements());
+    input = op.reshape(input, count);
   FailureOr<SmallVector<Value>> results =
-      buildSweep(op, op.operands, {}, 0, type.getNumElements(), false);
+      buildSweep(op, op.operands, {}, 0, count, false);
   if (failed(results))
     return failure();
   for (Value &result : *results)
-    result = op.reshape(result, type.getShape());
+    result = op.reshape(result, shape);
   return op.replace(*results);
 }
 
@@ -185,18 +195,18 @@ void Builtins::addControlFlow() {
   ops["stablehlo.return"] = {
       Needs::Ranks, [](ForeignOp &op) { return op.become<func::ReturnOp>(); }};
   ops["stablehlo.if"] = {Needs::Ranks, importIf};
-  ops["stablehlo.composite"] = {Needs::Sizes, importComposite};
-  ops["stablehlo.map"] = {Needs::Sizes, importMap};
-  ops["chlo.scan"] = {Needs::Sizes, importScan};
+  ops["stablehlo.composite"] = takingOpenSizes(importComposite);
+  ops["stablehlo.map"] = takingOpenSizes(importMap);
+  ops["chlo.scan"] = takingOpenSizes(importScan);
 
   for (StringRef name : {"sdy.manual_computation", "sdy.named_computation",
                          "stablehlo.async_start"})
-    ops[name] = {Needs::Sizes, importComputation};
+    ops[name] = takingOpenSizes(importComputation);
   for (StringRef name :
        {"sdy.sharding_constraint", "sdy.reshard", "sdy.propagation_barrier",
         "sdy.data_flow_edge", "sdy.func_data_flow_edge", "mhlo.copy",
         "stablehlo.async_done"})
-    ops[name] = {Needs::Sizes, importIdentity};
+    ops[name] = takingOpenSizes(importIdentity);
   for (StringRef name : {"sdy.mesh", "sdy.sharding_group",
                          "stablehlo.create_token", "stablehlo.after_all"})
     ops[name] = {Needs::Ranks, [](ForeignOp &op) { return op.replace({}); }};

@@ -26,21 +26,28 @@ static bool addCallingRegion(ForeignOp &op, Region &region, TypeRange arguments,
   return true;
 }
 
-static bool popK(ForeignOp &op, StringRef attribute) {
-  Integers k = op.popConstant("k");
+static std::optional<GraphSize> popK(ForeignOp &op) {
+  GraphShape k = op.popSizes("k");
   if (!op.require(k.size() == 1, "needs a scalar k"))
-    return false;
-  op.shadow(attribute, op.b.getI64IntegerAttr(k[0]));
-  return true;
+    return std::nullopt;
+  return k[0];
+}
+
+bool topt::addCalledCombiner(ForeignOp &op, Region &region) {
+  SmallVector<Type> scalars = llvm::map_to_vector(op.operands, getScalarType);
+  return addCallingRegion(op, region, scalars,
+                          ArrayRef(scalars).take_front(scalars.size() / 2));
 }
 
 /// The exact answer, as XLA gives on a CPU. The operands are the inputs, then
-/// an init for each.
-static LogicalResult importApproxTopK(ForeignOp &op) {
+/// an init for each. Without `given`, k is an attribute.
+static LogicalResult importApproxTopK(ForeignOp &op,
+                                      std::optional<GraphSize> given) {
   op.unpack(op.find("mhlo.backend_config") ? "mhlo.backend_config"
                                            : "backend_config");
   size_t numInputs = std::max<size_t>(op.types.size(), 1);
-  int64_t dimension = op.integer("reduction_dim"), k = op.integer("top_k");
+  int64_t dimension = op.integer("reduction_dim");
+  GraphSize k = given ? *given : std::max<int64_t>(op.integer("top_k"), -1);
   if (!op.hasArity(2 * numInputs, numInputs))
     return failure();
   op.operands.truncate(numInputs);
@@ -56,9 +63,12 @@ static LogicalResult importApproxTopK(ForeignOp &op) {
   if (declared && dimension < declared.getRank() &&
       !declared.isDynamicDim(dimension))
     k = declared.getDimSize(dimension);
+  else if (!op.resultShapes.empty())
+    if (GraphShape shape = op.getResultShape(0); dimension < std::ssize(shape))
+      k = shape[dimension];
 
   Region comparator;
-  if (!op.require(k >= 0, "has a negative k") ||
+  if (!op.require(!k.isAtMost(-1), "has a negative k") ||
       !addCallingRegion(op, comparator, compared, scalarOf(op.b.getI1Type())))
     return failure();
   op.setInteger("dimension", dimension);
@@ -73,10 +83,8 @@ static LogicalResult importDynamicReduceWindow(ForeignOp &op) {
   for (StringRef name : {"padding", "window_dilations", "base_dilations",
                          "window_strides", "window_dimensions"})
     op.shadow(name, op.popConstant(name));
-  SmallVector<Type> scalars = llvm::map_to_vector(op.operands, getScalarType);
   Region combiner;
-  if (!addCallingRegion(op, combiner, scalars,
-                        ArrayRef(scalars).take_front(scalars.size() / 2)))
+  if (!addCalledCombiner(op, combiner))
     return failure();
   return op.importAs("stablehlo.reduce_window");
 }
@@ -89,12 +97,10 @@ static LogicalResult importTopK(ForeignOp &op) {
 
 /// The contents are unspecified.
 static LogicalResult importAllocation(ForeignOp &op) {
-  if (!op.hasArity(0, 1) ||
-      !op.require(cast<TensorType>(op.types[0]).hasStaticShape(),
-                  "needs a static result"))
+  if (!op.hasArity(0, 1))
     return failure();
-  auto type = cast<RankedTensorType>(op.types[0]);
-  return op.replace(op.splat(type.getElementType(), type.getShape(), 0));
+  GraphShape shape = op.getResultShape(0);
+  return op.replace(op.splat(getElementTypeOrSelf(op.types[0]), shape, 0));
 }
 
 void Builtins::addCustomCalls() {
@@ -104,7 +110,7 @@ void Builtins::addCustomCalls() {
         "annotate_device_placement", "MoveToDevice", "MoveToHost", "Pin",
         "Unpin", "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape",
         "xla.sdy.PropagationBarrier", "xla.async_dynamic_update_slice_done"})
-    customCalls[target] = {Needs::Sizes, importIdentity};
+    customCalls[target] = takingOpenSizes(importIdentity);
   // These keep or order values, and no result can tell.
   for (StringRef target : {"dce_sink", "control_dep", "xla.sdy.ShardingGroup"})
     customCalls[target] = {Needs::Ranks,
@@ -133,15 +139,23 @@ void Builtins::addCustomCalls() {
           }};
 
   for (StringRef target : {"AllocateBuffer", "CreateBuffer"})
-    customCalls[target] = {Needs::Sizes, importAllocation};
-  customCalls["ApproxTopK"] = {Needs::Sizes, importApproxTopK};
-  customCalls["stablehlo.dynamic_approx_top_k"] = {
-      Needs::Constants, [](ForeignOp &op) {
-        return popK(op, "top_k") ? importApproxTopK(op) : failure();
-      }};
+    customCalls[target] = takingOpenSizes(importAllocation);
+  customCalls["ApproxTopK"] = takingOpenSizes(
+      [](ForeignOp &op) { return importApproxTopK(op, std::nullopt); });
+  customCalls["stablehlo.dynamic_approx_top_k"] = takingOpenSizes(
+      [](ForeignOp &op) {
+        std::optional<GraphSize> k = popK(op);
+        return k ? importApproxTopK(op, k) : failure();
+      },
+      Needs::Constants);
   customCalls["stablehlo.dynamic_top_k"] = {
-      Needs::Constants,
-      [](ForeignOp &op) { return popK(op, "k") ? importTopK(op) : failure(); }};
+      Needs::Constants, [](ForeignOp &op) {
+        std::optional<GraphSize> k = popK(op);
+        if (!k)
+          return failure();
+        op.shadow("k", op.b.getI64IntegerAttr(k->getKnown()));
+        return importTopK(op);
+      }};
   customCalls["stablehlo.dynamic_reduce_window"] = {Needs::Constants,
                                                     importDynamicReduceWindow};
 }

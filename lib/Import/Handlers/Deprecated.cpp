@@ -8,13 +8,14 @@ using namespace mlir;
 using namespace mlir::topt;
 
 static LogicalResult importBroadcast(ForeignOp &op) {
-  Integers shape = op.list("broadcast_sizes");
+  Integers sizes = op.list("broadcast_sizes");
   if (!op.hasArity(1, 1) ||
-      !op.require(llvm::none_of(shape, [](int64_t n) { return n < 0; }),
+      !op.require(llvm::none_of(sizes, [](int64_t n) { return n < 0; }),
                   "has a negative size"))
     return failure();
-  int64_t added = std::ssize(shape);
-  llvm::append_range(shape, shapeOf(op.operands[0]));
+  int64_t added = std::ssize(sizes);
+  GraphShape shape = sizes;
+  shape.append(op.sizesOf(op.operands[0]));
   return op.replace(
       op.broadcast(op.operands[0], shape, sequence(added, std::ssize(shape))));
 }
@@ -38,7 +39,8 @@ static LogicalResult importTorchIndexSelect(ForeignOp &op) {
       !op.require(batch >= 0 && batch <= std::min(dimension, indexRank),
                   "has 'batch_dims' out of range"))
     return failure();
-  Integers sizes(shapeOf(op.operands[0])), offsets = sequence(batch, dimension);
+  GraphShape sizes = op.sizesOf(op.operands[0]);
+  Integers offsets = sequence(batch, dimension);
   std::fill_n(sizes.begin(), batch, 1);
   sizes[dimension] = 1;
   int64_t added = indexRank - batch;
@@ -49,8 +51,17 @@ static LogicalResult importTorchIndexSelect(ForeignOp &op) {
   op.set("start_indices_batching_dims", sequence(0, batch));
   op.set("start_index_map", Integers{dimension});
   op.setInteger("index_vector_dim", indexRank);
-  op.set("slice_sizes", sizes);
-  return op.become<GatherOp>();
+  if (sizes.isKnown()) {
+    op.set("slice_sizes", sizes.getStatic());
+    return op.become<GatherOp>();
+  }
+  GraphShape shape = op.sizesOf(op.operands[0]),
+             indices = op.sizesOf(op.operands[1]);
+  shape.insert(shape.erase(shape.begin() + dimension), indices.begin() + batch,
+               indices.end());
+  op.types[0] = shape.getType(elementOf(op.operands[0]));
+  llvm::append_range(op.operands, shape.getOpen());
+  return op.become<DynamicGatherOp>();
 }
 
 //===----------------------------------------------------------------------===//
@@ -148,11 +159,11 @@ static LogicalResult importEinsum(ForeignOp &op, size_t numOperands) {
 }
 
 void Builtins::addDeprecated() {
-  ops["stablehlo.broadcast"] = {Needs::Sizes, importBroadcast};
+  ops["stablehlo.broadcast"] = takingOpenSizes(importBroadcast);
   ops["stablehlo.dot"] = {Needs::Ranks, importDot};
-  ops["stablehlo.torch_index_select"] = {Needs::Sizes, importTorchIndexSelect};
-  ops["stablehlo.einsum"] = {Needs::Sizes,
-                             [](ForeignOp &op) { return importEinsum(op, 2); }};
-  ops["stablehlo.unary_einsum"] = {
-      Needs::Sizes, [](ForeignOp &op) { return importEinsum(op, 1); }};
+  ops["stablehlo.torch_index_select"] = takingOpenSizes(importTorchIndexSelect);
+  ops["stablehlo.einsum"] =
+      takingOpenSizes([](ForeignOp &op) { return importEinsum(op, 2); });
+  ops["stablehlo.unary_einsum"] =
+      takingOpenSizes([](ForeignOp &op) { return importEinsum(op, 1); });
 }

@@ -10,39 +10,38 @@ using namespace mlir;
 using namespace mlir::topt;
 
 bool topt::popResultShape(ForeignOp &op) {
-  if (!op.require(!op.types.empty() && !op.operands.empty(),
-                  "needs a result and its shape"))
+  GraphShape shape = op.popShape();
+  if (!op.isSound())
     return false;
-  auto declared = cast<TensorType>(op.types.back());
-  if (declared.hasStaticShape() && !getConstantIntegers(op.operands.back())) {
-    op.operands.pop_back();
-    return true;
-  }
-  Integers shape = op.popConstant("shape");
-  for (int64_t size : shape)
-    if (!op.require(size >= 0, "is given the negative size " + Twine(size)))
-      return false;
-  op.types.back() = RankedTensorType::get(shape, declared.getElementType());
-  return op.isSound();
+  op.types.back() = shape.getType(getElementTypeOrSelf(op.types.back()));
+  llvm::append_range(op.operands, shape.getOpen());
+  return true;
 }
 
 static LogicalResult importGetDimensionSize(ForeignOp &op) {
   int64_t dimension = op.integer("dimension");
   if (!op.hasArity(1, 1) || !op.hasDimension(op.operands[0], dimension))
     return failure();
-  int64_t size = shapeOf(op.operands[0])[dimension];
-  if (!op.require(llvm::isInt<32>(size),
-                  "cannot give the size " + Twine(size) + " as an i32"))
+  GraphSize size = op.sizeOf(op.operands[0], dimension);
+  if (!size.isKnown()) {
+    op.assertThat(size, Comparison::LE, INT32_MAX,
+                  "'" + op.name + "' cannot give the size {0} as an i32");
+    return op.replace(op.convert(size.getOpen(), op.b.getI32Type()));
+  }
+  if (!op.require(llvm::isInt<32>(size.getKnown()), "cannot give the size " +
+                                                        Twine(size.getKnown()) +
+                                                        " as an i32"))
     return failure();
-  return op.replace(op.splat(op.b.getI32Type(), {}, static_cast<double>(size)));
+  return op.replace(
+      op.splat(op.b.getI32Type(), {}, static_cast<double>(size.getKnown())));
 }
 
 static LogicalResult importSetDimensionSize(ForeignOp &op) {
   int64_t dimension = op.integer("dimension");
   if (!op.hasArity(2, 1) || !op.hasDimension(op.operands[0], dimension))
     return failure();
-  Integers size = op.popConstant("size");
-  if (!op.require(size.size() == 1 && size[0] >= 0, "needs one size"))
+  GraphShape size = op.popSizes("size");
+  if (!op.require(size.size() == 1 && !size[0].isAtMost(-1), "needs one size"))
     return failure();
   return op.replace(op.slice(op.operands[0], dimension, 0, size[0]));
 }
@@ -82,9 +81,9 @@ static LogicalResult importRealDynamicSlice(ForeignOp &op) {
   return op.importAs("stablehlo.slice");
 }
 
-/// Removes the last operands, and makes them the `?`s of the one result.
+/// Removes the last operands, and makes them the `?`s of the last result.
 static bool popUnknownSizes(ForeignOp &op) {
-  auto declared = cast<RankedTensorType>(op.types[0]);
+  auto declared = cast<RankedTensorType>(op.types.back());
   Integers shape(declared.getShape());
   for (int64_t &size : llvm::reverse(shape)) {
     if (ShapedType::isStatic(size))
@@ -96,17 +95,53 @@ static bool popUnknownSizes(ForeignOp &op) {
       return false;
     size = given[0];
   }
-  op.types[0] = declared.clone(shape);
+  op.types.back() = declared.clone(shape);
   return true;
 }
 
-static LogicalResult importDynamicBroadcast(ForeignOp &op) {
-  op.set("dimensions", op.find("dimensions"));
-  return popUnknownSizes(op) ? op.become<BroadcastOp>() : failure();
+/// For a topt op whose static `Twin` has the same attributes.
+template <typename Twin>
+static LogicalResult importAsTwin(ForeignOp &op) {
+  for (NamedAttribute attribute : op.op->getAttrDictionary())
+    op.set(attribute.getName(), attribute.getValue());
+  return popUnknownSizes(op) ? op.become<Twin>() : failure();
 }
 
-static LogicalResult importDynamicReshape(ForeignOp &op) {
-  return popUnknownSizes(op) ? op.become<ReshapeOp>() : failure();
+static LogicalResult importDynamicGather(ForeignOp &op) {
+  auto gather = cast<DynamicGatherOp>(op.op);
+  // The twin's box follows from the result's shape.
+  ForeignOp sized(op);
+  if (!popUnknownSizes(sized))
+    return failure();
+  Integers sizes(rankOf(gather.getOperand()), 1);
+  Integers kept =
+      otherDimensions(std::ssize(sizes), gather.getCollapsedSliceDims(),
+                      gather.getOperandBatchingDims());
+  for (auto [d, size] : llvm::enumerate(sizes))
+    size = std::min<int64_t>(shapeOf(gather.getOperand())[d], 1);
+  for (auto [d, offset] : llvm::zip_equal(kept, gather.getOffsetDims()))
+    sizes[d] = cast<ShapedType>(sized.types[0]).getDimSize(offset);
+  op.set("slice_sizes", sizes);
+  return importAsTwin<GatherOp>(op);
+}
+
+static LogicalResult importDynamicPad(ForeignOp &op) {
+  int64_t rank = rankOf(op.operands[0]);
+  for (StringRef name : {"interior", "high", "low"}) {
+    Integers amounts(rank);
+    for (int64_t &amount : llvm::reverse(amounts))
+      amount = op.popSizes(name, 1)[0].getKnown();
+    op.set(name, amounts);
+  }
+  return op.isSound() ? op.become<PadOp>() : failure();
+}
+
+static LogicalResult importSizedSlice(ForeignOp &op) {
+  if (!popUnknownSizes(op))
+    return failure();
+  return op.replace(op.box(op.operands[0], ValueRange(op.operands).drop_front(),
+                           cast<ShapedType>(op.types[0]).getShape(),
+                           op.list("strides")));
 }
 
 static LogicalResult importDimensionSize(ForeignOp &op) {
@@ -115,12 +150,20 @@ static LogicalResult importDimensionSize(ForeignOp &op) {
 }
 
 void Builtins::addDynamicOps() {
-  for (StringRef twin : {"broadcast_in_dim", "iota", "reshape"})
-    ops[("stablehlo.dynamic_" + twin).str()] = {
-        Needs::Constants, [twin](ForeignOp &op) {
-          return popResultShape(op) ? op.importAs("stablehlo." + twin)
-                                    : failure();
-        }};
+  auto addShaped = [&](StringRef twin, StringRef openOp) {
+    auto handler = [twin, openOp](ForeignOp &op) {
+      if (!popResultShape(op))
+        return failure();
+      if (!cast<TensorType>(op.types.back()).hasStaticShape())
+        op.dynamicTwin = openOp;
+      return op.importAs("stablehlo." + twin);
+    };
+    ops[("stablehlo.dynamic_" + twin).str()] =
+        takingOpenSizes(handler, Needs::Constants);
+  };
+  addShaped("broadcast_in_dim", DynamicBroadcastOp::getOperationName());
+  addShaped("iota", DynamicIotaOp::getOperationName());
+  addShaped("reshape", DynamicReshapeOp::getOperationName());
 
   // The last operands of these are attributes of the twin.
   auto addTwin = [&](StringRef name, StringRef twin,
@@ -136,16 +179,22 @@ void Builtins::addDynamicOps() {
   addTwin("stablehlo.dynamic_pad", "stablehlo.pad",
           {"edge_padding_low", "edge_padding_high", "interior_padding"});
 
-  ops["stablehlo.get_dimension_size"] = {Needs::Sizes, importGetDimensionSize};
-  ops["stablehlo.set_dimension_size"] = {Needs::Constants,
-                                         importSetDimensionSize};
+  ops["stablehlo.get_dimension_size"] = takingOpenSizes(importGetDimensionSize);
+  ops["stablehlo.set_dimension_size"] =
+      takingOpenSizes(importSetDimensionSize, Needs::Constants);
   ops["stablehlo.real_dynamic_slice"] = {Needs::Constants,
                                          importRealDynamicSlice};
 
   ops[DimensionSizeOp::getOperationName()] = {Needs::Sizes,
                                               importDimensionSize};
-  ops[DynamicBroadcastOp::getOperationName()] = {Needs::Constants,
-                                                 importDynamicBroadcast};
-  ops[DynamicReshapeOp::getOperationName()] = {Needs::Constants,
-                                               importDynamicReshape};
+  auto addOwn = [&]<typename Op>(Op, LogicalResult (*handler)(ForeignOp &)) {
+    ops[Op::getOperationName()] = {Needs::Constants, handler};
+  };
+  addOwn(DynamicBroadcastOp(), importAsTwin<BroadcastOp>);
+  addOwn(DynamicGatherOp(), importDynamicGather);
+  addOwn(DynamicIotaOp(), importAsTwin<IotaOp>);
+  addOwn(DynamicPadOp(), importDynamicPad);
+  addOwn(DynamicReshapeOp(), importAsTwin<ReshapeOp>);
+  addOwn(DynamicRngBitGeneratorOp(), importAsTwin<RngBitGeneratorOp>);
+  addOwn(SizedSliceOp(), importSizedSlice);
 }

@@ -64,15 +64,13 @@ static LogicalResult importConstantLike(ForeignOp &op) {
                       typed.getType() == getElementTypeOrSelf(op.types[0]),
                   "needs a 'value' of its result's element type"))
     return failure();
-  RankedTensorType type = typeOf(op.operands.pop_back_val());
-  type = type.clone(typed.getType());
   if (auto number = dyn_cast<complex::NumberAttr>(scalar)) {
     Type part = cast<ComplexType>(number.getType()).getElementType();
     scalar = op.b.getArrayAttr({FloatAttr::get(part, number.getReal()),
                                 FloatAttr::get(part, number.getImag())});
   }
-  op.shadow("value", DenseElementsAttr::get(type, scalar));
-  return importConstant(op);
+  return op.replace(
+      op.splat(typed.getType(), op.sizesOf(op.operands[0]), scalar));
 }
 
 static LogicalResult importCompare(ForeignOp &op) {
@@ -122,8 +120,18 @@ static LogicalResult importWithScalars(ForeignOp &op) {
     return failure();
   for (Value &operand : op.operands)
     if (rankOf(operand) == 0)
-      operand = op.broadcast(operand, shapeOf(op.operands[1]));
+      operand = op.broadcast(operand, op.sizesOf(op.operands[1]));
   return op.become<Op>();
+}
+
+/// The one of two sizes that is not 1.
+static GraphSize broadcastSizes(ForeignOp &op, GraphSize lhs, GraphSize rhs) {
+  if (lhs.isKnown() || rhs == 1 || lhs == rhs)
+    return lhs == 1 ? rhs : lhs;
+  if (rhs.isKnown())
+    return rhs;
+  Value repeats = op.compare(Comparison::EQ, lhs.getOpen(), op.toScalar(1));
+  return GraphSize(op.select(repeats, rhs.getOpen(), lhs.getOpen()));
 }
 
 /// Broadcasts as NumPy does, unless `broadcast_dimensions` places the operand
@@ -132,15 +140,15 @@ static bool broadcastOperands(ForeignOp &op) {
   int64_t rank = 0;
   for (Value operand : op.operands)
     rank = std::max(rank, rankOf(operand));
-  Integers shape(rank, 1);
+  GraphShape shape(Integers(rank, 1));
   SmallVector<Integers> places;
   for (Value operand : op.operands) {
     bool isPlaced = rankOf(operand) < rank && op.find("broadcast_dimensions");
     places.push_back(isPlaced ? op.list("broadcast_dimensions")
                               : sequence(rank - rankOf(operand), rank));
-    for (auto [place, size] : llvm::zip(places.back(), shapeOf(operand)))
-      if (place >= 0 && place < rank && shape[place] == 1)
-        shape[place] = size;
+    for (auto [place, size] : llvm::zip(places.back(), op.sizesOf(operand)))
+      if (place >= 0 && place < rank)
+        shape[place] = broadcastSizes(op, shape[place], size);
   }
   for (auto [operand, dimensions] : llvm::zip_equal(op.operands, places))
     operand = op.broadcast(operand, shape, dimensions);
@@ -210,11 +218,11 @@ void Builtins::addElementwise() {
   addSpellings("chlo", chloOps);
 
   for (StringRef name : broadcastingOps)
-    ops[("chlo.broadcast_" + name).str()] = {
-        Needs::Sizes, [name](ForeignOp &op) {
+    ops[("chlo.broadcast_" + name).str()] =
+        takingOpenSizes([name](ForeignOp &op) {
           return broadcastOperands(op) ? op.importAs("mhlo." + name)
                                        : failure();
-        }};
+        });
 
   for (StringRef name :
        {"stablehlo.constant", "chlo.constant", "sdy.constant", "tf.Const"})
@@ -222,15 +230,14 @@ void Builtins::addElementwise() {
   ops["stablehlo.compare"] = {Needs::Ranks, importCompare};
   ops["stablehlo.convert"] = {Needs::Ranks, importConvert};
   ops["stablehlo.reduce_precision"] = {Needs::Ranks, importReducePrecision};
-  ops["stablehlo.select"] = {Needs::Sizes, importWithScalars<SelectOp>};
-  ops["stablehlo.clamp"] = {Needs::Sizes, importWithScalars<ClampOp>};
-  ops["chlo.constant_like"] = {Needs::Sizes, importConstantLike};
-  ops["chlo.conj"] = {Needs::Sizes, importConjugate};
-  ops["chlo.square"] = {Needs::Sizes, importSquare};
+  ops["stablehlo.select"] = takingOpenSizes(importWithScalars<SelectOp>);
+  ops["stablehlo.clamp"] = takingOpenSizes(importWithScalars<ClampOp>);
+  ops["chlo.constant_like"] = takingOpenSizes(importConstantLike);
+  ops["chlo.conj"] = takingOpenSizes(importConjugate);
+  ops["chlo.square"] = takingOpenSizes(importSquare);
   for (auto [name, sign] :
        {std::pair("chlo.is_neg_inf", -1), std::pair("chlo.is_inf", 0),
         std::pair("chlo.is_pos_inf", 1)})
-    ops[name] = {Needs::Sizes, [sign = sign](ForeignOp &op) {
-                   return importIsInfinite(op, sign);
-                 }};
+    ops[name] = takingOpenSizes(
+        [sign = sign](ForeignOp &op) { return importIsInfinite(op, sign); });
 }

@@ -1,7 +1,10 @@
 //===- ForeignOp.cpp - An op on its way into topt -------------------------===//
 
 #include "Import/Handlers/ForeignOp.h"
+#include "Dialect/Topt/Checker.h"
+#include "Dialect/Topt/Measuring.h"
 #include "Import/Handlers/Builtins.h"
+#include "Import/Open/OpenSizes.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -16,9 +19,11 @@ std::string topt::getText(Attribute attribute) {
   return text;
 }
 
-ForeignOp::ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name)
+ForeignOp::ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name,
+                     OpenSizes *open)
     : TensorBuilder(rewriter, op->getLoc()), op(op), rewriter(rewriter),
-      name(name), operands(op->getOperands()), types(op->getResultTypes()) {
+      name(name), open(open), operands(op->getOperands()),
+      types(op->getResultTypes()) {
   for (Region &region : op->getRegions())
     regions.push_back(&region);
 }
@@ -177,6 +182,65 @@ Integers ForeignOp::popConstant(StringRef role) {
   return values.value_or(Integers());
 }
 
+GraphShape ForeignOp::popSizes(StringRef role) {
+  if (!open || operands.empty()) {
+    Integers sizes = popConstant(role);
+    return require(!llvm::is_contained(sizes, ShapedType::kDynamic),
+                   "has its " + role + " out of range")
+               ? sizes
+               : Integers();
+  }
+  Value list = operands.pop_back_val();
+  if (!require(typeOf(list).hasStaticShape() && countOf(list) <= 2 * MaxRank &&
+                   elementOf(list).isIntOrIndex(),
+               "needs its " + role + " as a list of integers, of known length"))
+    return {};
+  return open->tracer.read(*this, list);
+}
+
+GraphShape ForeignOp::popSizes(StringRef role, size_t count) {
+  GraphShape sizes = popSizes(role);
+  require(sizes.size() == count, "needs " + Twine(count) +
+                                     " integers for its " + role +
+                                     ", but has " + Twine(sizes.size()));
+  sizes.resize(count, 1);
+  return sizes;
+}
+
+GraphShape ForeignOp::popShape() {
+  if (!require(!types.empty() && !operands.empty(),
+               "needs a result and its shape"))
+    return {};
+  auto declared = cast<TensorType>(types.back());
+  if (declared.hasStaticShape() && !getConstantIntegers(operands.back())) {
+    operands.pop_back();
+    return declared.getShape();
+  }
+  GraphShape shape = popSizes("shape");
+  for (auto [d, size] : llvm::enumerate(shape)) {
+    if (!require(!size.isAtMost(-1),
+                 "is given the negative size " + Twine(size.getKnownOr(0))))
+      return {};
+    if (!size.isKnown() && declared.hasRank() &&
+        d < declared.getShape().size() && !declared.isDynamicDim(d))
+      size = declared.getDimSize(d);
+  }
+  return shape;
+}
+
+GraphShape ForeignOp::getResultShape(size_t result) {
+  auto declared = cast<TensorType>(op->getResult(result).getType());
+  if (declared.hasStaticShape())
+    return declared.getShape();
+  if (!require(result < resultShapes.size(), "needs a static result"))
+    return {};
+  operands.push_back(resultShapes[result]);
+  types.push_back(declared);
+  GraphShape shape = popShape();
+  types.pop_back();
+  return shape;
+}
+
 bool ForeignOp::require(bool condition, const Twine &problem) {
   if (!condition && !std::exchange(hasFailed, true))
     emitError(loc) << "'" << name << "' " << problem;
@@ -197,7 +261,8 @@ bool ForeignOp::hasDimension(Value value, int64_t dimension) {
 }
 
 Operation *ForeignOp::create(StringRef opName) {
-  OperationState state(loc, opName, operands, types, attributes);
+  OperationState state(loc, dynamicTwin.empty() ? opName : dynamicTwin,
+                       operands, types, attributes);
   for (Region *region : regions)
     state.addRegion()->takeBody(*region);
   return b.create(state);
@@ -215,7 +280,12 @@ LogicalResult ForeignOp::replace(ValueRange values) {
                                              " undefined, but it is used");
   if (hasFailed)
     return failure();
-  rewriter.replaceOp(op, values);
+  // While sizes are open, nothing later adapts the types of the users.
+  SmallVector<Value> typed(values);
+  for (auto [declared, value] : llvm::zip(op->getResultTypes(), typed))
+    if (open && value && areCompatible(declared, value.getType()))
+      value = castSizes(b, loc, value, cast<RankedTensorType>(declared));
+  rewriter.replaceOp(op, typed);
   return success();
 }
 

@@ -9,6 +9,8 @@
 
 namespace mlir::topt {
 
+struct OpenSizes;
+
 /// The text of `attribute`. Those of other dialects are read from their text,
 /// which is the same for the real dialects and for our stand-ins.
 std::string getText(Attribute attribute);
@@ -20,7 +22,8 @@ std::string getText(Attribute attribute);
 /// placeholders, and `require` and every way of finishing fail.
 class ForeignOp : public TensorBuilder {
 public:
-  ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name);
+  ForeignOp(Operation *op, RewriterBase &rewriter, StringRef name,
+            OpenSizes *open);
 
   Attribute find(StringRef attribute);
   void shadow(StringRef attribute, Attribute value) {
@@ -49,6 +52,15 @@ public:
   /// Removes the last operand, which must be a constant, and gives its
   /// elements.
   Integers popConstant(StringRef role);
+  /// The same, but while sizes are open the elements may be too.
+  GraphShape popSizes(StringRef role);
+  /// The same for an operand that must have `count` elements. Gives that many
+  /// even after an error.
+  GraphShape popSizes(StringRef role, size_t count);
+  /// Removes the last operand, and gives it as the shape of the last result.
+  GraphShape popShape();
+  /// The shape of a result, as its type or `resultShapes` gives it.
+  GraphShape getResultShape(size_t result);
 
   /// Reports "'op' <problem>" unless `condition` holds. False after any error.
   bool require(bool condition, const Twine &problem);
@@ -89,8 +101,15 @@ public:
   RewriterBase &rewriter;
   /// As the user wrote it, or the target of a custom call.
   const StringRef name;
+  /// Null unless sizes are to stay open.
+  OpenSizes *const open;
+  /// What a custom call with `indices_of_shape_operands` had after its
+  /// operands.
+  SmallVector<Value> resultShapes;
   SmallVector<Value> operands;
   SmallVector<Type> types;
+  /// If set, `create` makes this op instead of the one that it is asked for.
+  StringRef dynamicTwin;
   /// Those of the op, then any that the handler adds.
   SmallVector<Region *> regions;
 

@@ -8,7 +8,11 @@ using namespace mlir;
 using namespace mlir::topt;
 
 static LogicalResult importDotGeneral(ForeignOp &op) {
-  if (!expandScaledOperands(op) || !op.hasArity(2, 1))
+  if (!op.require(op.operands.size() <= 2 ||
+                      countUnknownSizes(op.op->getOperandTypes()) == 0,
+                  "needs known sizes for operands in blocks; specialise the "
+                  "shapes first") ||
+      !expandScaledOperands(op) || !op.hasArity(2, 1))
     return failure();
   op.unpack("dot_dimension_numbers");
   for (StringRef name :
@@ -38,14 +42,15 @@ static Integers consumeLayout(StringRef &text, StringRef first,
   return places;
 }
 
-static void setConvolutionLayouts(ForeignOp &op) {
+Integers topt::setConvolutionLayouts(ForeignOp &op) {
   Attribute numbers = op.find("dimension_numbers");
   std::string storage = numbers ? getText(numbers) : "";
   if (StringRef text = storage; text.contains("->")) {
-    op.set("input_dimensions", consumeLayout(text, "b", "f"));
+    Integers input = consumeLayout(text, "b", "f");
+    op.set("input_dimensions", input);
     op.set("kernel_dimensions", consumeLayout(text, "o", "i"));
     op.set("output_dimensions", consumeLayout(text, "b", "f"));
-    return;
+    return input;
   }
   op.unpack("dimension_numbers");
   auto setLayout = [&](const std::string &side, const char *first,
@@ -54,10 +59,12 @@ static void setConvolutionLayouts(ForeignOp &op) {
                        op.integer(side + second + "_dimension", 0)};
     places.append(op.list(side + "spatial_dimensions", 0, 0));
     op.set(side + "dimensions", places);
+    return places;
   };
-  setLayout("input_", "batch", "feature");
+  Integers input = setLayout("input_", "batch", "feature");
   setLayout("kernel_", "output_feature", "input_feature");
   setLayout("output_", "batch", "feature");
+  return input;
 }
 
 static LogicalResult importConvolution(ForeignOp &op) {
@@ -82,8 +89,8 @@ static LogicalResult importConvolution(ForeignOp &op) {
 static Value spreadOverGroups(ForeignOp &op, Value lhs, Value sizes,
                               int64_t ragged, Integers outer) {
   int64_t rank = rankOf(lhs);
-  Integers shape(shapeOf(lhs));
-  shape.push_back(shapeOf(sizes).back());
+  GraphShape shape = op.sizesOf(lhs);
+  shape.push_back(op.sizeOf(sizes, rankOf(sizes) - 1));
   if (rankOf(sizes) == 1)
     outer.clear();
   outer.push_back(rank);
@@ -195,5 +202,5 @@ void Builtins::addProducts() {
   ops["stablehlo.cholesky"] = {Needs::Ranks, importCholesky};
   ops["stablehlo.triangular_solve"] = {Needs::Ranks, importTriangularSolve};
   ops["stablehlo.fft"] = {Needs::Ranks, importFft};
-  ops["chlo.ragged_dot"] = {Needs::Sizes, importRaggedDot};
+  ops["chlo.ragged_dot"] = takingOpenSizes(importRaggedDot);
 }

@@ -14,17 +14,26 @@ static LogicalResult importBitGenerator(ForeignOp &op) {
   op.set("algorithm", RngAlgorithmAttr::get(op.b.getContext(),
                                             isThreeFry ? RngAlgorithm::ThreeFry
                                                        : RngAlgorithm::Philox));
-  return op.become<RngBitGeneratorOp>();
+  bool isOpen =
+      !op.types.empty() && !cast<TensorType>(op.types.back()).hasStaticShape();
+  return isOpen && op.open ? op.become<DynamicRngBitGeneratorOp>()
+                           : op.become<RngBitGeneratorOp>();
 }
 
 /// 64 bits an element, which differ from one run of the op to the next.
-static Value drawBits(ForeignOp &op, ArrayRef<int64_t> shape) {
+static Value drawBits(ForeignOp &op, const GraphShape &shape) {
   auto state = RankedTensorType::get({2}, op.b.getIntegerType(64, false));
   auto seed = CustomCallOp::create(
       op.b, op.loc, TypeRange{state}, "topt_next_seed", ValueRange(),
       ArrayRef<int64_t>(), /*has_side_effect=*/true);
-  return RngBitGeneratorOp::create(op.b, op.loc, state, state.clone(shape),
-                                   RngAlgorithm::Philox, seed.getResult(0))
+  Type bits = shape.getType(state.getElementType());
+  if (shape.isKnown())
+    return RngBitGeneratorOp::create(op.b, op.loc, state, bits,
+                                     RngAlgorithm::Philox, seed.getResult(0))
+        .getOutput();
+  return DynamicRngBitGeneratorOp::create(op.b, op.loc, state, bits,
+                                          RngAlgorithm::Philox,
+                                          seed.getResult(0), shape.getOpen())
       .getOutput();
 }
 
@@ -38,17 +47,17 @@ static Value toUnitInterval(ForeignOp &op, Value bits) {
 
 static LogicalResult importRng(ForeignOp &op) {
   bool isNormal = op.choice("rng_distribution", {"UNIFORM", "NORMAL"});
-  if (!op.hasArity(3, 1) || !popResultShape(op))
+  if (!op.hasArity(3, 1))
     return failure();
-  auto type = cast<RankedTensorType>(op.types[0]);
-  Type element = type.getElementType();
+  GraphShape shape = op.popShape();
+  Type element = getElementTypeOrSelf(op.types[0]);
   if (!op.require(isa<FloatType>(element) ||
                       (isa<IntegerType>(element) && !isNormal),
                   "cannot draw values of this type"))
     return failure();
-  Value bits = drawBits(op, type.getShape());
-  Value a = op.broadcast(op.operands[0], type.getShape());
-  Value b = op.broadcast(op.operands[1], type.getShape());
+  Value bits = drawBits(op, shape);
+  Value a = op.broadcast(op.operands[0], shape);
+  Value b = op.broadcast(op.operands[1], shape);
   Type wide = isa<FloatType>(element) ? op.b.getF64Type() : elementOf(bits);
   Value base = op.convert(a, wide), scale = op.convert(b, wide), offset;
 
@@ -73,9 +82,10 @@ static LogicalResult importRng(ForeignOp &op) {
 
 void Builtins::addRandom() {
   ops["stablehlo.rng_bit_generator"] = {Needs::Sizes, importBitGenerator};
-  ops["stablehlo.rng"] = {Needs::Constants, importRng};
-  customCalls["stablehlo.dynamic_rng_bit_generator"] = {
-      Needs::Constants, [](ForeignOp &op) {
+  ops["stablehlo.rng"] = takingOpenSizes(importRng, Needs::Constants);
+  customCalls["stablehlo.dynamic_rng_bit_generator"] = takingOpenSizes(
+      [](ForeignOp &op) {
         return popResultShape(op) ? importBitGenerator(op) : failure();
-      }};
+      },
+      Needs::Constants);
 }

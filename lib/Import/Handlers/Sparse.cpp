@@ -39,7 +39,7 @@ static LogicalResult importCsrProduct(ForeignOp &op) {
   Value zeros = op.splat(elementOf(dense), shape, 0);
   if (shapeOf(dense)[0] == 0)
     return op.replace(zeros);
-  Value factors = op.gatherRows(dense, columns);
+  Value factors = op.gather(dense, 0, columns);
   Value terms =
       op.apply<MulOp>(op.broadcast(entries, shapeOf(factors), {0}), factors);
   Value rows = findRowsOfEntries(op, starts, shapeOf(entries)[0]);

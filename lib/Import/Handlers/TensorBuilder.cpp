@@ -21,7 +21,16 @@ std::optional<Integers> topt::getConstantIntegers(Value value) {
   return integers;
 }
 
-Value TensorBuilder::splat(Type element, ArrayRef<int64_t> shape,
+Value TensorBuilder::splat(Type type, const GraphShape &shape,
+                           Attribute element) {
+  if (!shape.isKnown())
+    return broadcast(splat(type, {}, element), shape);
+  RankedTensorType tensor = shape.getType(type);
+  return ConstantOp::create(b, loc, tensor,
+                            DenseElementsAttr::get(tensor, element));
+}
+
+Value TensorBuilder::splat(Type element, const GraphShape &shape,
                            double value) {
   Attribute scalar;
   if (auto complex = dyn_cast<ComplexType>(element))
@@ -31,14 +40,25 @@ Value TensorBuilder::splat(Type element, ArrayRef<int64_t> shape,
     scalar = b.getFloatAttr(element, value);
   else
     scalar = b.getIntegerAttr(element, static_cast<int64_t>(value));
-  auto type = RankedTensorType::get(shape, element);
-  return ConstantOp::create(b, loc, type, DenseElementsAttr::get(type, scalar));
+  return splat(element, shape, scalar);
 }
 
-Value TensorBuilder::iota(Type element, ArrayRef<int64_t> shape,
+Value TensorBuilder::iota(Type element, const GraphShape &shape,
                           int64_t dimension) {
-  return IotaOp::create(b, loc, RankedTensorType::get(shape, element),
-                        b.getI64IntegerAttr(dimension));
+  IntegerAttr along = b.getI64IntegerAttr(dimension);
+  if (shape.isKnown())
+    return IotaOp::create(b, loc, shape.getType(element), along);
+  return DynamicIotaOp::create(b, loc, shape.getType(element), shape.getOpen(),
+                               along);
+}
+
+Value TensorBuilder::progression(const GraphShape &shape, int64_t dimension,
+                                 GraphSize start, GraphSize step) {
+  Value indices = iota(b.getI64Type(), shape, dimension);
+  if (step != 1)
+    indices = apply<MulOp>(indices, broadcast(toScalar(step), shape));
+  return start == 0 ? indices
+                    : apply<AddOp>(indices, broadcast(toScalar(start), shape));
 }
 
 Value TensorBuilder::compare(Comparison direction, Value lhs, Value rhs) {
@@ -56,16 +76,38 @@ Value TensorBuilder::convert(Value value, Type element) {
   return ConvertOp::create(b, loc, value, element);
 }
 
-Value TensorBuilder::broadcast(Value value, ArrayRef<int64_t> shape,
+Value TensorBuilder::broadcast(Value value, const GraphShape &shape,
                                ArrayRef<int64_t> dimensions) {
-  if (shapeOf(value) == shape && countsFromZero(dimensions) &&
+  RankedTensorType type = shape.getType(elementOf(value));
+  if (!shape.isKnown())
+    return DynamicBroadcastOp::create(b, loc, type, value, shape.getOpen(),
+                                      dimensions);
+  if (value.getType() == type && countsFromZero(dimensions) &&
       std::ssize(dimensions) == rankOf(value))
     return value;
-  return BroadcastOp::create(b, loc, value, shape, dimensions);
+  return BroadcastOp::create(b, loc, type, value, dimensions);
 }
 
-Value TensorBuilder::reshape(Value value, ArrayRef<int64_t> shape) {
-  return ReshapeOp::create(b, loc, value, shape);
+Value TensorBuilder::reshape(Value value, const GraphShape &shape) {
+  RankedTensorType type = shape.getType(elementOf(value));
+  if (shape.isKnown())
+    return ReshapeOp::create(b, loc, type, value);
+  return DynamicReshapeOp::create(b, loc, type, value, shape.getOpen());
+}
+
+Value TensorBuilder::pad(Value value, Value padding, const GraphShape &low,
+                         const GraphShape &high, const GraphShape &interior) {
+  Integers shape(shapeOf(value));
+  std::array<SmallVector<Value>, 3> amounts;
+  for (auto [d, size] : llvm::enumerate(shape)) {
+    GraphShape along{low[d], high[d], interior[d]};
+    if (along != GraphShape{0, 0, 0})
+      size = ShapedType::kDynamic;
+    for (auto [list, amount] : llvm::zip_equal(amounts, along))
+      list.push_back(toScalar(amount));
+  }
+  return DynamicPadOp::create(b, loc, typeOf(value).clone(shape), value,
+                              padding, amounts[0], amounts[1], amounts[2]);
 }
 
 Value TensorBuilder::transpose(Value value, ArrayRef<int64_t> permutation) {
@@ -75,17 +117,24 @@ Value TensorBuilder::transpose(Value value, ArrayRef<int64_t> permutation) {
 }
 
 Value TensorBuilder::slice(Value value, int64_t dimension, int64_t start,
-                           int64_t limit) {
-  Integers starts(rankOf(value), 0), limits(shapeOf(value)), shape = limits;
+                           GraphSize limit) {
+  Integers starts(rankOf(value), 0);
+  GraphShape limits = sizesOf(value), shape = limits;
   starts[dimension] = start;
   limits[dimension] = limit;
-  shape[dimension] = limit - start;
-  return SliceOp::create(b, loc, typeOf(value).clone(shape), value, starts,
-                         limits, Integers(rankOf(value), 1));
+  shape[dimension] = subtract(limit, start);
+  if (shape.isKnown())
+    return SliceOp::create(b, loc, shape.getType(elementOf(value)), value,
+                           starts, limits.getStatic(),
+                           Integers(rankOf(value), 1));
+  return box(
+      value,
+      llvm::map_to_vector(starts, [&](int64_t i) { return toScalar(i); }),
+      shape);
 }
 
 Value TensorBuilder::take(Value value, int64_t dimension, int64_t index) {
-  Integers shape(shapeOf(value));
+  GraphShape shape = sizesOf(value);
   shape.erase(shape.begin() + dimension);
   return reshape(slice(value, dimension, index, index + 1), shape);
 }
@@ -95,17 +144,43 @@ Value TensorBuilder::dynamicSlice(Value value, Value start,
   SmallVector<Value> corner;
   for (int64_t dimension : llvm::seq(rankOf(value)))
     corner.push_back(take(start, 0, dimension));
-  return DynamicSliceOp::create(b, loc, typeOf(value).clone(sizes), value,
-                                corner, sizes);
+  return box(value, corner, sizes);
 }
 
-Value TensorBuilder::gatherRows(Value value, Value rows) {
-  Integers shape(shapeOf(value)), sizes = shape, first{0}, none;
-  shape[0] = shapeOf(rows)[0];
-  sizes[0] = 1;
-  return GatherOp::create(b, loc, typeOf(value).clone(shape), value, rows,
-                          sequence(1, rankOf(value)), first, none, none, first,
-                          /*index_vector_dim=*/1, sizes);
+Value TensorBuilder::box(Value value, ValueRange corner,
+                         const GraphShape &shape, ArrayRef<int64_t> strides) {
+  Integers steps =
+      strides.empty() ? Integers(shape.size(), 1) : Integers(strides);
+  RankedTensorType type = shape.getType(elementOf(value));
+  if (!shape.isKnown())
+    return SizedSliceOp::create(b, loc, type, value, corner, shape.getOpen(),
+                                steps);
+  Integers spans;
+  for (auto [size, step] : llvm::zip_equal(shape, steps))
+    spans.push_back(span(size, step).getKnown());
+  Value whole =
+      DynamicSliceOp::create(b, loc, type.clone(spans), value, corner, spans);
+  if (isAll(steps, 1))
+    return whole;
+  return SliceOp::create(b, loc, type, whole, Integers(spans.size(), 0), spans,
+                         steps);
+}
+
+Value TensorBuilder::gather(Value value, int64_t dimension, Value indices) {
+  GraphShape sizes = sizesOf(value), shape = sizes, added = sizesOf(indices);
+  sizes[dimension] = 1;
+  shape.insert(shape.erase(shape.begin() + dimension), added.begin(),
+               added.end());
+  RankedTensorType type = shape.getType(elementOf(value));
+  Integers offsets = otherDimensions(
+      type.getRank(), sequence(dimension, dimension + rankOf(indices)));
+  Integers along{dimension}, none;
+  if (sizes.isKnown())
+    return GatherOp::create(b, loc, type, value, indices, offsets, along, none,
+                            none, along, rankOf(indices), sizes.getStatic());
+  return DynamicGatherOp::create(b, loc, type, value, indices, shape.getOpen(),
+                                 offsets, along, none, none, along,
+                                 rankOf(indices));
 }
 
 Value TensorBuilder::addToRows(Value value, Value rows, Value terms) {

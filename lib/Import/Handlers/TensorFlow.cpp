@@ -82,12 +82,12 @@ static LogicalResult importSlice(ForeignOp &op) {
 }
 
 void Builtins::addTensorFlow() {
-  ops["tf.Ceil"] = {Needs::Sizes, importRenamed<CeilOp, 1>};
-  ops["tf.Diag"] = {Needs::Sizes, importRenamed<DiagOp, 1>};
-  ops["tf.DiagPart"] = {Needs::Sizes, importRenamed<DiagPartOp, 1>};
-  ops["tf.Floor"] = {Needs::Sizes, importRenamed<FloorOp, 1>};
-  ops["tf.Identity"] = {Needs::Sizes, importIdentity};
-  ops["tf.MatrixBandPart"] = {Needs::Sizes, importRenamed<BandPartOp, 3>};
+  ops["tf.Ceil"] = takingOpenSizes(importRenamed<CeilOp, 1>);
+  ops["tf.Diag"] = takingOpenSizes(importRenamed<DiagOp, 1>);
+  ops["tf.DiagPart"] = takingOpenSizes(importRenamed<DiagPartOp, 1>);
+  ops["tf.Floor"] = takingOpenSizes(importRenamed<FloorOp, 1>);
+  ops["tf.Identity"] = takingOpenSizes(importIdentity);
+  ops["tf.MatrixBandPart"] = takingOpenSizes(importRenamed<BandPartOp, 3>);
   ops["tf.Slice"] = {Needs::Constants, importSlice};
-  ops["tf.TridiagonalSolve"] = {Needs::Sizes, importTridiagonalSolve};
+  ops["tf.TridiagonalSolve"] = takingOpenSizes(importTridiagonalSolve);
 }

@@ -43,8 +43,8 @@ static bool isPowerOfTwo(Type narrow) { return isa<Float8E8M0FNUType>(narrow); }
 
 Value NarrowCodec::integerLike(Value like, int64_t value) {
   APInt bits = APInt(64, value).trunc(widthOf(elementOf(like)));
-  return ConstantOp::create(b, loc, like.getType(),
-                            DenseElementsAttr::get(typeOf(like), bits));
+  return splat(elementOf(like), sizesOf(like),
+               b.getIntegerAttr(elementOf(like), bits));
 }
 
 Value NarrowCodec::is(Value x, Comparison direction, int64_t constant) {
@@ -242,7 +242,7 @@ Value NarrowCodec::nextAfter(Value from, Value toward, Type narrow) {
 }
 
 /// 0, `step`, twice that and so on, along the last dimension.
-Value NarrowCodec::getShifts(ArrayRef<int64_t> shape, Type element,
+Value NarrowCodec::getShifts(const GraphShape &shape, Type element,
                              int64_t step) {
   return with<MulOp>(iota(element, shape, std::ssize(shape) - 1), step);
 }
@@ -255,7 +255,7 @@ Value NarrowCodec::reinterpret(Value value, Type from, Type to) {
 
   Type word = b.getIntegerType(std::max<int64_t>({fromWidth, toWidth, 8}),
                                /*isSigned=*/false);
-  Integers shape(shapeOf(value));
+  GraphShape shape = sizesOf(value);
   int64_t rank = rankOf(value);
   if (fromWidth < toWidth) {
     if (isNarrowType(from))

@@ -8,7 +8,7 @@
 namespace mlir::topt {
 
 /// Builds elementwise ops on *codes*: `ui8` tensors whose low bits are those of
-/// a narrow type. Their other bits may hold anything. Sizes must be known.
+/// a narrow type. Their other bits may hold anything.
 class NarrowCodec : public TensorBuilder {
 public:
   using TensorBuilder::TensorBuilder;
@@ -47,7 +47,7 @@ private:
   Value encodePowerOfTwo(Value value);
   /// To f32 or f64, such that rounding on to `narrow` is as one rounding.
   Value toWideFloat(Value value, FloatType narrow);
-  Value getShifts(ArrayRef<int64_t> shape, Type element, int64_t step);
+  Value getShifts(const GraphShape &shape, Type element, int64_t step);
 };
 
 } // namespace mlir::topt

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Topt/Measuring.h"
 #include "Dialect/Topt/NarrowTypes.h"
 #include "Dialect/Topt/Queries.h"
 #include "Import/Narrow/Codec.h"
@@ -52,8 +53,8 @@ static bool hasPlainCombiner(Operation *op) {
 /// or its regions: the positions of the operands that it reads as numbers.
 static std::optional<Integers> getIndicesOfMove(Operation *op) {
   int64_t count = op->getNumOperands();
-  if (isa<BandPartOp, DynamicBroadcastOp, DynamicReshapeOp, DynamicSliceOp,
-          GatherOp>(op))
+  if (isa<BandPartOp, DynamicBroadcastOp, DynamicGatherOp, DynamicReshapeOp,
+          DynamicSliceOp, GatherOp, SizedSliceOp>(op))
     return sequence(1, count);
   if (isa<DynamicUpdateSliceOp>(op))
     return sequence(2, count);
@@ -62,9 +63,10 @@ static std::optional<Integers> getIndicesOfMove(Operation *op) {
   if (isa<CaseOp>(op))
     return Integers{0};
   if (isa<BroadcastOp, ConcatenateOp, DiagOp, DiagPartOp, DimensionSizeOp,
-          OptimizationBarrierOp, PadOp, ReduceOp, ReduceWindowOp, ReshapeOp,
-          ReverseOp, RngBitGeneratorOp, ScanOp, SelectAndScatterOp, SelectOp,
-          SliceOp, SortOp, TransposeOp, WhileOp, YieldOp, func::CallOp>(op) &&
+          DynamicPadOp, DynamicRngBitGeneratorOp, OptimizationBarrierOp, PadOp,
+          ReduceOp, ReduceWindowOp, ReshapeOp, ReverseOp, RngBitGeneratorOp,
+          ScanOp, SelectAndScatterOp, SelectOp, SliceOp, SortOp, TransposeOp,
+          WhileOp, YieldOp, func::CallOp>(op) &&
       !hasPlainCombiner(op))
     return Integers{};
   return std::nullopt;
@@ -115,7 +117,8 @@ private:
                                      : convert(value, results[0]));
   }
   void replace(Value codes) {
-    op->getResult(0).replaceAllUsesWith(codes);
+    op->getResult(0).replaceAllUsesWith(
+        castSizes(b, loc, codes, typeOf(op->getResult(0))));
     op->erase();
   }
 
@@ -207,8 +210,8 @@ void NarrowOpLowering::lower() {
       })
       .Case([&](CustomCallOp) { clearHighBits(); })
       .Case([&](ConvertOp) { give(read(0)); })
-      .Case([&](IotaOp counting) {
-        give(iota(b.getI64Type(), shapeOf(counting), counting.getDimension()));
+      .Case<IotaOp, DynamicIotaOp>([&](auto counting) {
+        give(iota(b.getI64Type(), sizesOf(counting), counting.getDimension()));
       })
       .Case([&](BitcastOp cast) {
         replace(reinterpret(cast.getOperand(), operands[0], results[0]));
@@ -251,15 +254,6 @@ static bool canLowerNarrowTypes(Operation *op) {
   return isToptOp(op) || isa<func::CallOp, func::ReturnOp>(op);
 }
 
-static bool hasUnknownSizes(const NarrowOp &narrow) {
-  auto isUnknown = [](Type type) {
-    auto tensor = dyn_cast<TensorType>(type);
-    return tensor && !tensor.hasStaticShape();
-  };
-  return llvm::any_of(narrow.op->getOperandTypes(), isUnknown) ||
-         llvm::any_of(narrow.op->getResultTypes(), isUnknown);
-}
-
 static void retypeAsCodes(Operation *op) {
   for (Value result : op->getResults())
     result.setType(toCodes(result.getType()));
@@ -292,15 +286,14 @@ static LogicalResult lowerNarrowTypes(ModuleOp module) {
   bool isOurs = llvm::any_of(
       found, [](const NarrowOp &narrow) { return isToptOp(narrow.op); });
   for (const NarrowOp &narrow : found) {
-    bool isHosts = !canLowerNarrowTypes(narrow.op);
-    if (!isHosts && !hasUnknownSizes(narrow))
+    if (canLowerNarrowTypes(narrow.op))
       continue;
     if (!isOurs)
       return success();
     return emitError(narrow.op->getLoc(), "'")
-           << narrow.op->getName() << "' has a tensor of a narrow type, "
-           << (isHosts ? "which only topt ops may have if any of them does"
-                       : "so its sizes must be known");
+           << narrow.op->getName()
+           << "' has a tensor of a narrow type, which only topt ops may have "
+              "if any of them does";
   }
 
   module.walk(retypeAsCodes);

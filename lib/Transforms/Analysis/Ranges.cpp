@@ -149,8 +149,12 @@ std::optional<WideInterval> RangeSearch::findResult(OpResult result) {
   if (isa<LuOp, CholeskyOp, TridiagonalSolveOp>(op))
     return WideInterval{0, INT32_MAX};
 
-  if (isa<BroadcastOp, ReshapeOp, TransposeOp, ReverseOp, SliceOp,
-          DynamicSliceOp, GatherOp>(op) ||
+  if (isa<DimensionSizeOp>(op))
+    return WideInterval{0, INT64_MAX};
+
+  if (isa<BroadcastOp, DynamicBroadcastOp, DynamicGatherOp, DynamicReshapeOp,
+          DynamicSliceOp, GatherOp, ReshapeOp, ReverseOp, SizedSliceOp, SliceOp,
+          TransposeOp>(op) ||
       (isa<ConvertOp>(op) && isa<IntegerType>(elementOf(op->getOperand(0)))))
     return find(op->getOperand(0));
   if (isa<SortOp>(op))

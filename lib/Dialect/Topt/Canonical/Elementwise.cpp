@@ -149,13 +149,13 @@ static Value skipRepeatedChoice(GraphBuilder &b, SelectOp op) {
 
 void addElementwiseForms(Rules &rules) {
   rules.addForElementwise(computeBeforeBroadcast);
-  rules.add(skipWidening);
-  rules.add(multiplyByExactInverse);
+  rules.addOpen(skipWidening);
+  rules.addOpen(multiplyByExactInverse);
   rules.add(addNegatedConstant);
   rules.add(joinAddedConstants);
   rules.add(moveConstantRight);
-  rules.add(swapChoices);
-  rules.add(skipRepeatedChoice);
+  rules.addOpen(swapChoices);
+  rules.addOpen(skipRepeatedChoice);
 }
 
 } // namespace mlir::topt

@@ -96,11 +96,11 @@ static SmallVector<Value> dropUnusedInputs(GraphBuilder &b, SortOp op) {
 }
 
 void addReductionForms(Rules &rules) {
-  rules.add(absorbTransposes);
-  rules.add(swapFactors);
+  rules.addOpen(absorbTransposes);
+  rules.addOpen(swapFactors);
   rules.add(skipFlattening);
   rules.add(combineOnce);
-  rules.add(dropUnusedInputs);
+  rules.addOpen(dropUnusedInputs);
 }
 
 } // namespace mlir::topt

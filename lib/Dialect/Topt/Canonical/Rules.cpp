@@ -2,6 +2,7 @@
 
 #include "Dialect/Topt/Canonical/Rules.h"
 
+#include "Dialect/Topt/Measuring.h"
 #include "Dialect/Topt/NarrowTypes.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -13,7 +14,13 @@ namespace mlir::topt {
 //===----------------------------------------------------------------------===//
 
 Value GraphBuilder::splat(Value like, Attribute element) {
-  return make<ConstantOp>(DenseElementsAttr::get(typeOf(like), element));
+  RankedTensorType type = typeOf(like);
+  if (type.hasStaticShape())
+    return make<ConstantOp>(DenseElementsAttr::get(type, element));
+  Value scalar = make<ConstantOp>(
+      DenseElementsAttr::get(scalarOf(type.getElementType()), element));
+  return make<DynamicBroadcastOp>(
+      type, scalar, measureOpenSizes(rewriter, location, like, type), Sizes());
 }
 
 Value GraphBuilder::splat(Value like, int64_t value) {
@@ -96,46 +103,60 @@ SmallVector<Value> GraphBuilder::apply(Region &region, ValueRange arguments) {
 // Rules
 //===----------------------------------------------------------------------===//
 
-static bool isFilled(Type type) {
+static bool isFilled(Type type, bool takesOpen) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && !isNarrowTensor(tensor) &&
-         llvm::all_of(tensor.getShape(), [](int64_t size) { return size > 0; });
+         llvm::all_of(tensor.getShape(), [&](int64_t size) {
+           return size > 0 || (takesOpen && ShapedType::isDynamic(size));
+         });
+}
+
+static bool areFilled(TypeRange types, bool takesOpen) {
+  return llvm::all_of(types,
+                      [&](Type type) { return isFilled(type, takesOpen); });
 }
 
 /// Stops at three operands: were all of a long concatenation checked for each
 /// of its users, the time would be quadratic.
-static bool hasFilledSource(Value value) {
+static bool hasFilledSource(Value value, bool takesOpen) {
   Operation *producer = value.getDefiningOp();
   return !producer || producer->getNumOperands() == 0 ||
          !producer->hasTrait<BoundedSizes>() ||
-         llvm::all_of(producer->getOperands().take_front(3).getTypes(),
-                      isFilled);
+         areFilled(producer->getOperands().take_front(3).getTypes(), takesOpen);
 }
 
 namespace {
 /// One class for all rules, as a class for each is slow to build.
 struct RulePattern : RewritePattern {
-  RulePattern(MLIRContext *context, Rules::Rule rule, StringRef opName)
-      : RewritePattern(opName, /*benefit=*/1, context), rule(std::move(rule)) {}
+  RulePattern(MLIRContext *context, Rules::Rule rule, StringRef opName,
+              bool takesOpen)
+      : RewritePattern(opName, /*benefit=*/1, context), rule(std::move(rule)),
+        takesOpen(takesOpen) {}
   RulePattern(MLIRContext *context, Rules::Rule rule, TypeID trait)
       : RewritePattern(MatchTraitOpTypeTag(), trait, /*benefit=*/1, context),
         rule(std::move(rule)) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (!hasKnownSizes(op) || usesNarrowType(op) ||
-        !llvm::all_of(op->getOperands(), hasFilledSource))
+    if (!areFilled(op->getOperandTypes(), takesOpen) ||
+        !areFilled(op->getResultTypes(), takesOpen) ||
+        !llvm::all_of(op->getOperands(), [&](Value operand) {
+          return hasFilledSource(operand, takesOpen);
+        }))
       return failure();
 
     GraphBuilder builder(rewriter, op->getLoc());
     SmallVector<Value> values = rule(builder, op);
     if (values.empty())
       return failure();
+    for (auto [value, result] : llvm::zip_equal(values, op->getResults()))
+      value = castSizes(rewriter, op->getLoc(), value, typeOf(result));
     rewriter.replaceOp(op, values);
     return success();
   }
 
   Rules::Rule rule;
+  bool takesOpen = false;
 };
 } // namespace
 
@@ -143,8 +164,9 @@ SmallVector<Value> Rules::toValues(Value value) {
   return SmallVector<Value>(value ? 1 : 0, value);
 }
 
-void Rules::addFor(StringRef opName, Rule rule) {
-  patterns.add<RulePattern>(patterns.getContext(), std::move(rule), opName);
+void Rules::addFor(StringRef opName, Rule rule, bool takesOpen) {
+  patterns.add<RulePattern>(patterns.getContext(), std::move(rule), opName,
+                            takesOpen);
 }
 
 void Rules::addForElementwise(Value (*rule)(GraphBuilder &, Operation *)) {

@@ -21,7 +21,8 @@ public:
     return Op::create(rewriter, location, std::forward<Args>(args)...);
   }
 
-  /// A constant of the type of `like`.
+  /// A constant of the type of `like`, or where that has a `?` the broadcast of
+  /// one.
   Value splat(Value like, Attribute element);
   Value splat(Value like, int64_t value);
 
@@ -52,6 +53,7 @@ bool isElementwise(Region &region);
 /// op. To decline it gives none, and must have made nothing. All sizes are
 /// known and above 0 in the tensors of the op, and in the first three operands
 /// of the topt ops that feed it. None of those has a narrow type.
+/// A rule added by `addOpen` gets `?`s too.
 class Rules {
 public:
   explicit Rules(RewritePatternSet &patterns) : patterns(patterns) {}
@@ -61,12 +63,11 @@ public:
   /// Adds `rule` for the op that it takes, or else for each of `Roots`.
   template <typename... Roots, typename Result, typename Op>
   void add(Result (*rule)(GraphBuilder &, Op)) {
-    Rule erased = [rule](GraphBuilder &b, Operation *op) {
-      return toValues(rule(b, Op(op)));
-    };
-    if constexpr (sizeof...(Roots) == 0)
-      addFor(Op::getOperationName(), erased);
-    (addFor(Roots::getOperationName(), erased), ...);
+    addForAll<Roots...>(rule, /*takesOpen=*/false);
+  }
+  template <typename... Roots, typename Result, typename Op>
+  void addOpen(Result (*rule)(GraphBuilder &, Op)) {
+    addForAll<Roots...>(rule, /*takesOpen=*/true);
   }
   void addForElementwise(Value (*rule)(GraphBuilder &, Operation *));
 
@@ -75,7 +76,16 @@ private:
   static SmallVector<Value> toValues(SmallVector<Value> values) {
     return values;
   }
-  void addFor(StringRef opName, Rule rule);
+  template <typename... Roots, typename Result, typename Op>
+  void addForAll(Result (*rule)(GraphBuilder &, Op), bool takesOpen) {
+    Rule erased = [rule](GraphBuilder &b, Operation *op) {
+      return toValues(rule(b, Op(op)));
+    };
+    if constexpr (sizeof...(Roots) == 0)
+      addFor(Op::getOperationName(), erased, takesOpen);
+    (addFor(Roots::getOperationName(), erased, takesOpen), ...);
+  }
+  void addFor(StringRef opName, Rule rule, bool takesOpen);
 
   RewritePatternSet &patterns;
 };

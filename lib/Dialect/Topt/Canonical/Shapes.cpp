@@ -118,7 +118,7 @@ void addShapeForms(Rules &rules) {
   rules.add(reshapeBeforeRepeating);
   rules.add(addDimensionsByBroadcast);
   rules.add(permuteByTranspose);
-  rules.add(flattenConcatenation);
+  rules.addOpen(flattenConcatenation);
   rules.add(nestConcatenation);
 }
 

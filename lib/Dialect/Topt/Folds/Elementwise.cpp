@@ -32,6 +32,8 @@ static Attribute foldConstants(Operation *op, ArrayRef<Attribute> constants) {
 
 static Attribute makeSplat(Operation *op, int64_t value) {
   RankedTensorType type = typeOf(op->getResult(0));
+  if (!type.hasStaticShape())
+    return nullptr;
   return DenseElementsAttr::get(type,
                                 makeElement(type.getElementType(), value));
 }
@@ -143,13 +145,20 @@ static OpFoldResult foldIdentities(Operation *op,
 OpFoldResult detail::foldElementwise(Operation *op,
                                      ArrayRef<Attribute> constants) {
   RankedTensorType type = typeOf(op->getResult(0));
-  if (!type.hasStaticShape() || type.getNumElements() == 0 ||
-      usesNarrowType(op))
+  if (llvm::is_contained(type.getShape(), 0) || usesNarrowType(op))
     return {};
-  if (isElementwise(op))
+  SmallVector<Attribute, 3> known(constants);
+  if (!type.hasStaticShape()) {
+    // No constant has a `?`, so a scalar stands for one that is repeated.
+    for (auto [constant, operand] : llvm::zip_equal(known, op->getOperands()))
+      if (Attribute element = getSplatElement(operand))
+        constant =
+            DenseElementsAttr::get(scalarOf(elementOf(operand)), element);
+  } else if (isElementwise(op)) {
     if (Attribute constant = foldConstants(op, constants))
       return constant;
-  OpFoldResult folded = foldIdentities(op, constants);
+  }
+  OpFoldResult folded = foldIdentities(op, known);
   auto value = dyn_cast_if_present<Value>(folded);
   return value && value.getType() != type ? OpFoldResult() : folded;
 }

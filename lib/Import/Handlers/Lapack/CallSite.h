@@ -12,6 +12,14 @@ namespace mlir::topt {
 /// A result that JAX allocates for the callee and never reads.
 inline constexpr Value kWorkspace;
 
+/// The type of an operand or a result, with the sizes of its `?`s.
+struct LapackBuffer {
+  RankedTensorType getType() const { return shape.getType(element); }
+
+  GraphShape shape;
+  Type element;
+};
+
 /// A custom call whose first operand is a batch of `rows` x `columns` matrices,
 /// or of vectors. Its layouts describe the callee's memory, and are ignored.
 ///
@@ -24,12 +32,12 @@ public:
 
   // Types, each with the batch dimensions first.
 
-  RankedTensorType tensor(ArrayRef<int64_t> sizes, Type elementType) const;
-  RankedTensorType tensor(ArrayRef<int64_t> sizes) const {
+  LapackBuffer tensor(const GraphShape &sizes, Type elementType) const;
+  LapackBuffer tensor(const GraphShape &sizes) const {
     return tensor(sizes, element);
   }
-  RankedTensorType square() const { return tensor({rows, rows}); }
-  RankedTensorType integers(ArrayRef<int64_t> sizes = {}) const {
+  LapackBuffer square() const { return tensor({rows, rows}); }
+  LapackBuffer integers(const GraphShape &sizes = {}) const {
     return tensor(sizes, b.getI32Type());
   }
   Type realElement() const { return getRealPart(element); }
@@ -37,10 +45,11 @@ public:
   bool isComplex() const { return isa<ComplexType>(element); }
 
   /// A size after the batch dimensions, or 0 if there is none such.
-  int64_t operandSize(unsigned position, size_t dimension) const;
-  int64_t resultSize(unsigned position, size_t dimension) const;
-  /// Whether the operands have these types, and nothing else was at fault.
-  bool takes(ArrayRef<Type> wanted);
+  GraphSize operandSize(unsigned position, size_t dimension);
+  GraphSize resultSize(unsigned position, size_t dimension);
+  /// Whether the operands have these types, and nothing else was at fault. What
+  /// the types leave open is asserted.
+  bool takes(ArrayRef<LapackBuffer> wanted);
 
   // Options, from the backend configuration.
 
@@ -57,10 +66,10 @@ public:
 
   /// Calls `topt_lapack` on the operands.
   SmallVector<Value> call(LapackRoutine routine, int64_t flags,
-                          ArrayRef<Type> results);
+                          ArrayRef<LapackBuffer> results);
 
-  ArrayRef<int64_t> batch;
-  int64_t rows, columns;
+  GraphShape batch;
+  GraphSize rows, columns;
   Type element;
 
 private:

@@ -31,12 +31,12 @@ void Builtins::addLapack(LogicalResult (*handler)(LapackCallSite &),
                          ArrayRef<StringRef> targets, size_t rank,
                          StringRef elements) {
   auto add = [&](const Twine &target, StringRef letters) {
-    customCalls[target.str()] = {Needs::Sizes, [=](ForeignOp &op) {
-                                   if (!hasFirstOperand(op, rank, letters))
-                                     return failure();
-                                   LapackCallSite site(op, rank);
-                                   return handler(site);
-                                 }};
+    customCalls[target.str()] = takingOpenSizes([=](ForeignOp &op) {
+      if (!hasFirstOperand(op, rank, letters))
+        return failure();
+      LapackCallSite site(op, rank);
+      return handler(site);
+    });
   };
   for (StringRef target : targets)
     add(target, elements);

@@ -15,30 +15,38 @@ using Site = LapackCallSite;
 //===----------------------------------------------------------------------===//
 
 static LogicalResult importGeqrf(Site &s) {
-  Type a = s.tensor({s.rows, s.columns});
+  LapackBuffer a = s.tensor({s.rows, s.columns});
   if (!s.takes({a}))
     return failure();
-  Type tau = s.tensor({std::min(s.rows, s.columns)});
+  LapackBuffer tau = s.tensor({s.smaller(s.rows, s.columns)});
   return s.replace(s.call(LapackRoutine::Geqrf, 0, {a, tau}));
 }
 
 static LogicalResult importGeqp3(Site &s) {
-  Type a = s.tensor({s.rows, s.columns}), order = s.integers({s.columns});
+  LapackBuffer a = s.tensor({s.rows, s.columns}),
+               order = s.integers({s.columns});
   if (!s.takes({a, order}))
     return failure();
-  Type tau = s.tensor({std::min(s.rows, s.columns)});
+  LapackBuffer tau = s.tensor({s.smaller(s.rows, s.columns)});
   return s.replace(s.call(LapackRoutine::Geqp3, 0, {a, order, tau}));
 }
 
 /// The type of the second operand, with no more reflections than `a` can hold.
-static Type getTau(Site &s) {
-  return s.tensor({std::min({s.operandSize(1, 0), s.rows, s.columns})});
+static LapackBuffer getTau(Site &s) {
+  return s.tensor(
+      {s.smaller(s.operandSize(1, 0), s.smaller(s.rows, s.columns))});
 }
 
 static LogicalResult importOrgqr(Site &s) {
-  Type a = s.tensor({s.rows, s.columns});
-  s.require(s.columns <= s.rows,
-            llvm::formatv("needs no more columns than rows, but has {0}", a));
+  LapackBuffer a = s.tensor({s.rows, s.columns});
+  if (s.rows.isKnown() && s.columns.isKnown())
+    s.require(s.columns.getKnown() <= s.rows.getKnown(),
+              llvm::formatv("needs no more columns than rows, but has {0}",
+                            a.getType()));
+  else
+    s.assertThat(s.columns, Comparison::LE, s.rows,
+                 "'" + s.name +
+                     "' needs no more columns than rows, but has {0} and {1}");
   if (!s.takes({a, getTau(s)}))
     return failure();
   return s.replace(s.call(LapackRoutine::Orgqr, 0, {a}));
@@ -46,8 +54,8 @@ static LogicalResult importOrgqr(Site &s) {
 
 static LogicalResult importOrmqr(Site &s) {
   bool left = s.number("left") != 0, transpose = s.number("transpose") != 0;
-  Type c = left ? s.tensor({s.rows, s.operandSize(2, 1)})
-                : s.tensor({s.operandSize(2, 0), s.rows});
+  LapackBuffer c = left ? s.tensor({s.rows, s.operandSize(2, 1)})
+                        : s.tensor({s.operandSize(2, 0), s.rows});
   if (!s.takes({s.tensor({s.rows, s.columns}), getTau(s), c}))
     return failure();
   int64_t flags = (left ? Left : 0) | (transpose ? Transpose : 0);
@@ -55,19 +63,20 @@ static LogicalResult importOrmqr(Site &s) {
 }
 
 static LogicalResult importGehrd(Site &s) {
-  s.require(s.number("low") == 1 && s.number("high") == s.rows,
+  s.require(s.number("low") == 1 && s.rows.isKnown() &&
+                s.number("high") == s.rows.getKnown(),
             "is supported for whole matrices only: 'low' must be 1, and "
             "'high' the number of rows");
   if (!s.takes({s.square()}))
     return failure();
-  Type tau = s.tensor({std::max<int64_t>(s.rows - 1, 0)});
+  LapackBuffer tau = s.tensor({s.larger(s.subtract(s.rows, 1), 0)});
   return s.replace(
       s.call(LapackRoutine::Gehrd, 0, {s.square(), tau, s.integers()}));
 }
 
 static LogicalResult importSytrd(Site &s) {
   int64_t flags = s.isLower() ? Lower : 0;
-  int64_t steps = std::max<int64_t>(s.rows - 1, 0);
+  GraphSize steps = s.larger(s.subtract(s.rows, 1), 0);
   if (!s.takes({s.square()}))
     return failure();
   return s.replace(s.call(LapackRoutine::Sytrd, flags,
@@ -85,7 +94,7 @@ static LogicalResult importSyevd(Site &s) {
   int64_t flags = (s.isLower() ? Lower : 0) | (wantsVectors ? Right : 0);
   if (!s.takes({s.square()}))
     return failure();
-  Type values = s.tensor({s.rows}, s.realElement());
+  LapackBuffer values = s.tensor({s.rows}, s.realElement());
   return s.replace(
       s.call(LapackRoutine::Syevd, flags, {s.square(), values, s.integers()}));
 }
@@ -107,7 +116,7 @@ static LogicalResult importEigh(Site &s) {
   Value hasFailed = s.convert(info, s.b.getI1Type());
   for (Value &result : results)
     result = s.select(
-        s.broadcast(hasFailed, shapeOf(result), sequence(0, rankOf(info))),
+        s.broadcast(hasFailed, s.sizesOf(result), sequence(0, rankOf(info))),
         s.splatLike(result, std::numeric_limits<double>::quiet_NaN()), result);
   return s.replace(results);
 }
@@ -130,7 +139,7 @@ static LogicalResult importGeev(Site &s) {
   flags |= s.isSet("compute_right", "VN", "right") ? Right : 0;
   if (!s.takes({s.square()}))
     return failure();
-  Type vectors =
+  LapackBuffer vectors =
       s.tensor({s.rows, s.rows}, IsPacked ? s.element : s.complexElement());
   SmallVector<Value> results = s.call(
       LapackRoutine::Geev, flags,
@@ -179,7 +188,7 @@ static LogicalResult importSvd(Site &s) {
                                                : 'S';
   if (!s.takes({s.tensor({s.rows, s.columns})}))
     return failure();
-  int64_t rank = std::min(s.rows, s.columns), kept = mode == 'N' ? 0 : rank;
+  GraphSize rank = s.smaller(s.rows, s.columns), kept = mode == 'N' ? 0 : rank;
   SmallVector<Value> results = s.call(
       Routine, 0,
       {s.tensor({rank}, s.realElement()),

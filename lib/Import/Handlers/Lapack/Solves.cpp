@@ -28,8 +28,8 @@ static LogicalResult importTrsm(Site &s) {
   bool left = s.letter("side", "LR") == 'L', lower = s.isLower();
   bool unitDiagonal = s.letter("diag", "UN") == 'U';
   char operation = s.letter("trans_x", "NTC");
-  Type b = left ? s.tensor({s.rows, s.operandSize(1, 1)})
-                : s.tensor({s.operandSize(1, 0), s.rows});
+  LapackBuffer b = left ? s.tensor({s.rows, s.operandSize(1, 1)})
+                        : s.tensor({s.operandSize(1, 0), s.rows});
   if (!s.takes({s.square(), b}))
     return failure();
   Transposition transposition = operation == 'N'   ? Transposition::None
@@ -41,7 +41,7 @@ static LogicalResult importTrsm(Site &s) {
 }
 
 static bool takesTridiagonalSystems(Site &s) {
-  Type diagonal = s.tensor({s.rows});
+  LapackBuffer diagonal = s.tensor({s.rows});
   return s.takes(
       {diagonal, diagonal, diagonal, s.tensor({s.rows, s.operandSize(3, 1)})});
 }
@@ -60,8 +60,8 @@ static LogicalResult importGtsv(Site &s) {
 static LogicalResult importPerturbedGtsv(Site &s) {
   if (!takesTridiagonalSystems(s))
     return failure();
-  return s.replace(
-      s.call(LapackRoutine::PerturbedGtsv, 0, {s.operands[3].getType()}));
+  return s.replace(s.call(LapackRoutine::PerturbedGtsv, 0,
+                          {s.tensor({s.rows, s.operandSize(3, 1)})}));
 }
 
 static LogicalResult importCholeskyUpdate(Site &s) {
@@ -74,34 +74,37 @@ static LogicalResult importCholeskyUpdate(Site &s) {
 /// alpha a a' + beta c, in both triangles.
 static LogicalResult importSyrk(Site &s) {
   bool transpose = s.number("transpose") != 0;
-  int64_t n = transpose ? s.columns : s.rows;
-  Type scalar = scalarOf(s.element);
-  RankedTensorType c = s.tensor({n, n});
+  GraphSize n = transpose ? s.columns : s.rows;
+  LapackBuffer scalar{{}, s.element}, c = s.tensor({n, n});
   if (!s.takes({s.tensor({s.rows, s.columns}), c, scalar, scalar}))
     return failure();
   Integers batch = sequence(0, std::ssize(s.batch));
   Integers summed{std::ssize(batch) + (transpose ? 0 : 1)};
   auto scale = [&](Value factor, Value matrices) {
-    return s.apply<MulOp>(s.broadcast(factor, c.getShape()), matrices);
+    return s.apply<MulOp>(s.broadcast(factor, c.shape), matrices);
   };
   Value a = s.operands[0];
-  Value product =
-      DotGeneralOp::create(s.b, s.loc, c, a, a, batch, batch, summed, summed);
+  Value product = DotGeneralOp::create(s.b, s.loc, c.getType(), a, a, batch,
+                                       batch, summed, summed);
   product = scale(s.operands[2], product);
   return s.replace(
       s.apply<AddOp>(product, scale(s.operands[3], s.operands[1])));
 }
 
 /// Follows each row back through the exchanges, from the last to the first.
-static Value makePermutation(Site &s, Value pivots, int64_t length) {
-  ArrayRef<int64_t> shape = s.integers({length}).getShape();
-  int64_t rank = std::ssize(shape), exchanges = shapeOf(pivots).back();
+static Value makePermutation(Site &s, Value pivots, GraphSize length) {
+  GraphShape shape = s.integers({length}).shape;
+  int64_t rank = std::ssize(shape);
+  GraphSize exchanges = s.sizeOf(pivots, rank - 1);
   Value identity = s.iota(elementOf(pivots), shape, rank - 1);
   if (exchanges == 0)
     return identity;
 
   Value zero = s.splat(elementOf(pivots), {}, 0), one = s.splatLike(zero, 1);
-  Value count = s.splatLike(zero, static_cast<double>(exchanges));
+  Value count =
+      exchanges.isKnown()
+          ? s.splatLike(zero, static_cast<double>(exchanges.getKnown()))
+          : s.convert(exchanges.getOpen(), elementOf(zero));
   SmallVector<Type> types{count.getType(), identity.getType()};
   auto loop = WhileOp::create(s.b, s.loc, types, ValueRange{count, identity});
   s.fill(loop.getCond(), types, [&](ValueRange now) -> SmallVector<Value> {
@@ -111,8 +114,7 @@ static Value makePermutation(Site &s, Value pivots, int64_t length) {
     Value step = s.apply<SubOp>(now[0], one), rows = now[1];
     SmallVector<Value> corner(rank, zero);
     corner.back() = step;
-    Value pivot = DynamicSliceOp::create(s.b, s.loc, pivots, corner,
-                                         s.integers({1}).getShape());
+    Value pivot = s.box(pivots, corner, s.integers({1}).shape);
     pivot = s.broadcast(pivot, shape, sequence(0, rank));
     Value partner = s.broadcast(step, shape);
     auto move = [&](Value from, Value to, Value otherwise) {
