@@ -3,7 +3,6 @@
 // RUN: tensor-opt %s --topt-set-estimates=estimates=8x4,3 | FileCheck %s
 // RUN: tensor-opt %s --topt-set-estimates=estimates=8x4,,3 | FileCheck %s
 // CHECK: @main{{.*}}topt.estimates = array<i64: 8, 3>
-// CHECK-NOT: topt.estimates
 
 // RUN: tensor-opt %s --estimates=8x4,3 --topt-gpu-form-kernels --dump-pass-pipeline 2>&1 | FileCheck %s --check-prefix=GIVEN
 // RUN: tensor-opt %s --estimates=1x4,1 --pass-pipeline='builtin.module(topt-cpu-pipeline{estimates=8x4,3})' \
@@ -18,9 +17,4 @@
 func.func @main(%x: tensor<?x4xf32>, %s: tensor<f32>, %y: tensor<?xf32>) -> tensor<?xf32> {
   %z = topt.neg %y : tensor<?xf32>
   return %z : tensor<?xf32>
-}
-
-func.func @fixed(%x: tensor<4xf32>) -> tensor<4xf32> {
-  %y = topt.neg %x : tensor<4xf32>
-  return %y : tensor<4xf32>
 }

@@ -99,7 +99,7 @@ def test_sizes_that_the_general_code_refuses_are_specialised() -> None:
 def test_wrong_sizes_get_a_message_with_their_values() -> None:
     function = tensor_opt.compile(add("?xf32"))
     assert function.is_general() and not function.is_general((3,), (4,))
-    with pytest.raises(tensor_opt.CompileError, match=r"(?s):2:8: error: .*sizes differ"):
+    with pytest.raises(tensor_opt.CompileError, match=r":2:8: error: .*but have \[3\] and \[4\]"):
         function(X[0, :3], X[0, :4])
 
 
@@ -149,7 +149,7 @@ def test_shapes_are_checked_as_arguments_are(method: str) -> None:
 def test_sizes_that_overflow_are_refused() -> None:
     function = tensor_opt.compile(LAYER)
     assert not function.is_general((2**62, 64), W)
-    with pytest.raises(tensor_opt.CompileError, match="too large|too many"):
+    with pytest.raises(tensor_opt.CompileError, match="sizes multiply to more than"):
         function.specialize((2**62, 64), W)
 
 

@@ -49,7 +49,7 @@ def run_tensor_opt(text, arguments, donates=False, **options):
     """The results, and what `describe_code` gives or else None."""
     donated = range(len(arguments)) if donates else ()
     # Half the programs are scheduled for their true sizes, and half for a guess.
-    estimates = arguments if len(text) % 2 else ()
+    estimates = arguments if len(text) % 2 and all(a.size for a in arguments) else ()
     function = tensor_opt.compile(text, donate_argnums=donated, estimates=estimates, **options)
     # A second call has each buffer at the other guard page.
     for at_end in False, True:
