@@ -1,6 +1,7 @@
 //===- Admission.cpp - What a program to be run may hold ------------------===//
 
 #include "Import/Admission.h"
+#include "Import/Importer.h"
 
 #include "Dialect/Kernel/LapackCall.h"
 #include "Dialect/Topt/Checker.h"
@@ -139,7 +140,9 @@ LogicalResult topt::admitProgram(ModuleOp module) {
 void topt::dropDiscardableAttributes(ModuleOp module) {
   auto none = DictionaryAttr::get(module.getContext());
   module.walk([&](Operation *op) {
-    op->setDiscardableAttrs(none);
+    // One that waits for open sizes has no other kind.
+    if (!isForeign(op))
+      op->setDiscardableAttrs(none);
     if (auto function = dyn_cast<func::FuncOp>(op)) {
       function.removeArgAttrsAttr();
       function.removeResAttrsAttr();

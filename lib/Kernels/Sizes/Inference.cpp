@@ -136,8 +136,7 @@ Size Inference::take(OpFoldResult size) {
            "on the sizes of the arguments");
     return 1;
   }
-  require(known->margin,
-          "the arithmetic on sizes wraps, or divides by less than 1");
+  require(known->margin, "the arithmetic on sizes wraps, or divides by 0");
   return known->value;
 }
 

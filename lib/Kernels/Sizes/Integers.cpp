@@ -51,8 +51,10 @@ private:
     return dividend.floorDiv(divisor);
   }
   Size truncDiv(const Size &dividend, const Size &divisor) {
-    return choose(reaches(dividend, 0), floorDiv(dividend, divisor),
-                  -floorDiv(-dividend, divisor));
+    auto getSign = [](const Size &x) { return choose(reaches(x, 0), 1, -1); };
+    return floorDiv(Size::max(dividend, -dividend),
+                    Size::max(divisor, -divisor)) *
+           getSign(dividend) * getSign(divisor);
   }
 };
 

@@ -35,14 +35,6 @@ func.func @large_update_is_a_map(%x: tensor<100xf32>, %y: tensor<98xf32>) -> ten
 
 // -----
 
-func.func @unknown_size(%x: tensor<?xf32>, %one: f32) -> tensor<?xf32> {
-  // expected-error @+1 {{code is generated for known sizes only, but this has the type 'tensor<?xf32>'}}
-  %0 = linalg.fill ins(%one : f32) outs(%x : tensor<?xf32>) -> tensor<?xf32>
-  return %0 : tensor<?xf32>
-}
-
-// -----
-
 func.func @foreign_op(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @+1 {{'math.exp' op is not one that code can be generated for}}
   %0 = math.exp %x : tensor<4xf32>

@@ -59,10 +59,10 @@ func.func @unknown_scalar_op(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 // -----
 
-func.func @unknown_size(%x: tensor<?xf32>) -> tensor<?xf32> {
-  // expected-error @+1 {{code is generated for known sizes only, but 'math.exp' has the type 'tensor<?xf32>'}}
-  %0 = math.exp %x : tensor<?xf32>
-  return %0 : tensor<?xf32>
+func.func @unknown_rank(%x: tensor<*xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{code is generated for known ranks only, but 'math.exp' has the type 'tensor<*xf32>'}}
+  %0 = math.exp %x : tensor<*xf32>
+  return %0 : tensor<*xf32>
 }
 
 // -----
