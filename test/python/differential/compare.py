@@ -1,15 +1,19 @@
 """Finds where a way of running a program departs from -O0."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
 from .spellings import respelt, with_barriers
 
+# But for the state of a random generator, and for sizes that fit only if one is 0.
+FAILED_IN_GENERAL = re.compile("no general code: (?!.*(rng_bit_generator' needs|make 0 elements))")
+
 
 class Fault(NamedTuple):
     runner: str
-    # Starts with its kind: "wrong:", "error:", "crash:" or "hang:".
+    # Starts with its kind: "wrong:", "error:", "crash:", "hang:" or "specialised:".
     message: str
 
     @property
@@ -45,6 +49,9 @@ def find_fault(worker, program, runners):
             if runner == "xla" and (results.startswith("crash") or "[hlo verifier]" in results):
                 continue
             return Fault(runner, results)
+        # Specialising hides whatever went wrong in the general code's compilation.
+        if FAILED_IN_GENERAL.search(worker.codes[runner] or ""):
+            return Fault(runner, f"specialised: {worker.codes[runner]}")
         for index, (got, want) in enumerate(zip(results, expected, strict=True)):
             roundings = program.body.results[index].roundings
             wrong = differences(got, want, runner != "xla", roundings)
