@@ -21,6 +21,14 @@ def add(type, name="main"):
 """
 
 
+# The size of the state chooses the generator's counter, so no code serves every size.
+OPEN_STATE = """func.func @main(%state: tensor<?xui64>) -> tensor<4xui32> {
+  %next, %bits = stablehlo.rng_bit_generator %state, algorithm = PHILOX
+      : (tensor<?xui64>) -> (tensor<?xui64>, tensor<4xui32>)
+  return %bits : tensor<4xui32>
+}
+"""
+
 UNSUPPORTED = """func.func @unsupported(%x: tensor<f32>) -> tensor<f32> {
   %y = "stablehlo.no_such_op"(%x) : (tensor<f32>) -> tensor<f32>
   return %y : tensor<f32>

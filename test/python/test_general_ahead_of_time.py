@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from harness import assert_close, run_tool
-from programs_for_tools import add
+from programs_for_tools import OPEN_STATE, add
 from test_ahead_of_time import RUNTIME, emit, execute, list_symbols, normal
 
 MAIN = r"""#include "model.h"
@@ -137,6 +137,13 @@ def test_a_donor_is_updated_in_place_or_copied(tmp_path: Path) -> None:
     assert_close(result, np.append(x + y, np.float32(0)))
     assert library.call(x, y, x) is None
     assert_close(x, result[:100])
+
+
+def test_what_has_no_general_code_compiles_only_for_one_size(tmp_path: Path) -> None:
+    done = run_tool("tensor-opt", "--emit=object", "-o", tmp_path / "model.o", stdin=OPEN_STATE)
+    assert done.returncode == 1 and re.match("<stdin>:2:.*needs known sizes", done.stderr)
+    emit(tmp_path, OPEN_STATE, "--specialize", "--estimates=2")
+    assert "#define MODEL_ARG0_DIM0 2\n" in (tmp_path / "model.h").read_text()
 
 
 def test_specialize_gives_the_static_function(tmp_path: Path) -> None:

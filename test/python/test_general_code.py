@@ -11,7 +11,7 @@ import pytest
 
 import tensor_opt
 from harness import GPU, run_tool
-from programs_for_tools import add
+from programs_for_tools import OPEN_STATE, add
 
 LAYER = """
 func.func @main(%x: tensor<?x64xf32>, %w: tensor<64x48xf32>) -> (tensor<?x48xf32>, tensor<48xf32>) {
@@ -94,6 +94,15 @@ def test_sizes_that_the_general_code_refuses_are_specialised() -> None:
     assert not function.is_general((0, 64), W)
     check_layer(function, 0)
     assert "since the general code refuses them: " in function.explain(X[:0], W)
+
+
+def test_what_has_no_general_code_is_specialised_at_the_call() -> None:
+    function = tensor_opt.compile(OPEN_STATE)
+    assert not function.is_general()
+    assert "no general code: <program>:2:" in unwrap(function.explain())
+    for size in 2, 3:
+        state, static = np.ones(size, np.uint64), OPEN_STATE.replace("?", str(size))
+        np.testing.assert_array_equal(function(state), tensor_opt.compile(static)(state))
 
 
 def test_wrong_sizes_get_a_message_with_their_values() -> None:

@@ -79,6 +79,7 @@ def test_one_export_runs_on_several_sizes(name):
     function = FUNCTIONS[name]
     compiled = tensor_opt.compile(exported(function, "n, 4", constraints=["n >= 3"]))
     for x in normal(3, 4), normal(10, 4):
+        assert compiled.is_general(x)
         expected = leaves(jax.jit(function)(x))
         for got, want in zip(leaves(compiled(x)), expected, strict=True):
             assert_close(got, want)
