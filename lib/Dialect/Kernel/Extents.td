@@ -5,6 +5,7 @@
 
 include "Dialect/Kernel/KernelDialect.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/CommonAttrConstraints.td"
 
 def Kernel_ExtentsAttr : AttrDef<Kernel_Dialect, "Extents", [
     DeclareAttrInterfaceMethods<MemRefLayoutAttrInterface>]> {
@@ -29,6 +30,14 @@ def Kernel_ExtentsAttr : AttrDef<Kernel_Dialect, "Extents", [
   let returnType = "::llvm::ArrayRef<::mlir::topt::Size>";
   let convertFromStorage = "$_self.getSizes()";
   let constBuilderCall = cppType # "::get($_builder.getContext(), $0)";
+}
+
+// Transform scripts match a static stage by its arrays of numbers.
+def Kernel_LoopsAttr : Attr<Or<[DenseI64ArrayAttr.predicate, Kernel_ExtentsAttr.predicate]>,
+                            "an array of i64, or extents if some are open"> {
+  let returnType = "::mlir::topt::Extents";
+  let convertFromStorage = "getLoopSizes($_self)";
+  let constBuilderCall = "getLoopsAttr($_builder.getContext(), $0)";
 }
 
 def Kernel_OpenSizesAttr : Kernel_Attr<"OpenSizes", "open_sizes"> {

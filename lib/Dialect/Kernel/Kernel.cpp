@@ -35,15 +35,16 @@ SmallVector<Operation *> KernelOp::getStages() {
 
 static Extents getParallelLoops(Operation *op) {
   auto stage = dyn_cast<StageOp>(op);
-  return stage ? Extents(stage.getShape()) : cast<ProcedureOp>(op).getLoops();
+  return stage ? stage.getShape() : cast<ProcedureOp>(op).getLoops();
 }
 
 Extents KernelOp::getCutLoops(bool splitsTerms) {
   Operation *first = getStages().front();
-  return Extents(
-      splitsTerms
-          ? cast<StageOp>(first).getReduced()
-          : ArrayRef(getParallelLoops(first)).take_front(getSharedLoops()));
+  if (splitsTerms)
+    return cast<StageOp>(first).getReduced();
+  Extents loops = getParallelLoops(first);
+  loops.truncate(std::min<size_t>(loops.size(), getSharedLoops()));
+  return loops;
 }
 
 bool KernelOp::hasOpenSizes() {
@@ -66,7 +67,8 @@ static bool isOnScalars(Operation *op) {
 /// A tile of `producer` holds only what lies at the same `shared` indices.
 static bool staysInTile(IndexAlgebra &algebra, IndexExpr position,
                         ArrayRef<IndexExpr> shared, StageOp producer) {
-  ArrayRef<Size> shape = producer.getShape();
+  Extents loops = producer.getShape();
+  ArrayRef<Size> shape = loops;
   Size size = multiplyAll(shape.drop_front(shared.size()));
   return shared.empty() ||
          algebra.isBelow(

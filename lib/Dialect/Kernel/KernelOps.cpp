@@ -43,6 +43,29 @@ void KernelDialect::initialize() {
       >();
 }
 
+Attribute kernel::getLoopsAttr(MLIRContext *context, ArrayRef<Size> loops) {
+  if (isOpen(loops))
+    return ExtentsAttr::get(context, loops);
+  return DenseI64ArrayAttr::get(context, getUsual(loops));
+}
+
+static Extents getLoopSizes(Attribute loops) {
+  if (auto open = dyn_cast_if_present<ExtentsAttr>(loops))
+    return Extents(open.getSizes());
+  return loops ? toExtents(cast<DenseI64ArrayAttr>(loops)) : Extents();
+}
+
+static ParseResult parseLoops(OpAsmParser &parser, Attribute &loops) {
+  auto parsed = cast_if_present<ExtentsAttr>(ExtentsAttr::parse(parser, {}));
+  if (parsed)
+    loops = getLoopsAttr(parser.getContext(), parsed.getSizes());
+  return success(bool(parsed));
+}
+
+static void printLoops(OpAsmPrinter &printer, StageOp op, Attribute loops) {
+  ExtentsAttr::get(op.getContext(), getLoopSizes(loops)).print(printer);
+}
+
 static SmallVector<Type> getStageArgumentTypes(MLIRContext *context,
                                                size_t loops, TypeRange inits) {
   SmallVector<Type> types(loops, IndexType::get(context));
@@ -54,8 +77,8 @@ void StageOp::build(OpBuilder &builder, OperationState &state,
                     TypeRange results, ArrayRef<Size> shape,
                     ArrayRef<Size> reduced, ValueRange inits) {
   auto &properties = state.getOrAddProperties<Properties>();
-  properties.shape = builder.getAttr<ExtentsAttr>(shape);
-  properties.reduced = builder.getAttr<ExtentsAttr>(reduced);
+  properties.shape = getLoopsAttr(builder.getContext(), shape);
+  properties.reduced = getLoopsAttr(builder.getContext(), reduced);
   state.addOperands(inits);
   state.addTypes(results);
   Block &body = state.addRegion()->emplaceBlock();
@@ -86,12 +109,12 @@ static LogicalResult verifyIsScalarCode(Operation *op) {
 }
 
 LogicalResult StageOp::verifyRegions() {
-  for (ExtentsAttr loops : {getShapeAttr(), getReducedAttr()})
-    if (llvm::any_of(loops.getSizes(), [](const Size &extent) {
+  for (const Extents &loops : {getShape(), getReduced()})
+    if (llvm::any_of(loops, [](const Size &extent) {
           return extent.getConstant().value_or(1) < 1;
         }))
       return emitOpError("loops ")
-             << listSizes(loops.getSizes()) << " must each run at least once";
+             << listSizes(loops) << " must each run at least once";
   SmallVector<Type> elements;
   for (Type type : getResultTypes()) {
     auto tensor = cast<RankedTensorType>(type);

@@ -20,6 +20,11 @@ namespace mlir::topt::kernel::detail {
 struct ExtentsAttrStorage;
 } // namespace mlir::topt::kernel::detail
 
+namespace mlir::topt::kernel {
+/// An array of numbers, or else extents.
+Attribute getLoopsAttr(MLIRContext *context, ArrayRef<Size> loops);
+} // namespace mlir::topt::kernel
+
 #define GET_ATTRDEF_CLASSES
 #include "Dialect/Kernel/KernelAttributes.h.inc"
 

@@ -36,14 +36,15 @@ def Kernel_StageOp : Kernel_Op<"stage", [Pure, SingleBlock]> {
     }
     ```
   }];
-  let arguments = (ins Kernel_ExtentsAttr:$shape,
-                       DefaultValuedAttr<Kernel_ExtentsAttr, "{}">:$reduced,
+  let arguments = (ins Kernel_LoopsAttr:$shape,
+                       DefaultValuedAttr<Kernel_LoopsAttr, "{}">:$reduced,
                        Variadic<AnyType>:$inits,
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$panel_width);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $shape (`reduce` $reduced `inits` `(` $inits^ `:` type($inits) `)`)?
+    custom<Loops>($shape)
+    (`reduce` custom<Loops>($reduced) `inits` `(` $inits^ `:` type($inits) `)`)?
     `->` type($results) attr-dict-with-keyword $region
   }];
   let skipDefaultBuilders = 1;

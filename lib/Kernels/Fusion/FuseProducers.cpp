@@ -132,9 +132,9 @@ static Operation *rebuild(Operation *op, const FusionPlan &plan) {
     return fused;
   }
   auto stage = cast<StageOp>(op);
-  auto fused = StageOp::create(fuser, stage.getResultTypes(),
-                               dropUnits(stage.getShape()),
-                               dropUnits(stage.getReduced()), stage.getInits());
+  auto fused = StageOp::create(
+      fuser, stage.getResultTypes(), dropUnits<Size>(stage.getShape()),
+      dropUnits<Size>(stage.getReduced()), stage.getInits());
   fused->setDiscardableAttrs(stage->getDiscardableAttrDictionary());
   fuser.fill(fused, op, stage.getLoops());
   return fused;

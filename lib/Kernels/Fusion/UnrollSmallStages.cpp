@@ -119,8 +119,7 @@ static SmallVector<Value> unroll(Operation *op, bool hasFma) {
   if (!stage && !procedure)
     return {};
   int64_t elements =
-      multiplyAll(stage ? Extents(stage.getShape()) : procedure.getLoops())
-          .getUsual();
+      multiplyAll(stage ? stage.getShape() : procedure.getLoops()).getUsual();
   bool isReduction = stage && stage.isReduction();
   if (elements > kCheapElements && !isReduction)
     return {};

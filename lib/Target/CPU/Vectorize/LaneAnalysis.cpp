@@ -192,7 +192,7 @@ bool LaneAnalysis::canVectorize(Operation *op) const {
   auto isUniformValue = [&](Value value) { return isUniform(value); };
   auto hasVectorForm = [](Type type) { return type.isIntOrIndexOrFloat(); };
   if (std::optional<Access> access = Access::of(op))
-    return access->getType().hasStaticShape() &&
+    return !hasUnboundSize(access->getType()) &&
            hasVectorForm(access->getType().getElementType());
   if (llvm::any_of(op->getOperands(), [&](Value v) { return isPrivate(v); }))
     return false;
