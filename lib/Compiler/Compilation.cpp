@@ -246,12 +246,15 @@ llvm::Error Compilation::chooseTarget() {
 /// general code would silently do without it. Estimates ask for such code.
 llvm::Error Compilation::checkSchedulesAreGeneral() {
   const ScheduleTable *table = options.scheduleTable.get();
-  if (!isGeneral || !table || !options.optimize || !estimates.empty())
+  if (!isGeneral || !table || !options.optimize)
     return llvm::Error::success();
-  for (auto kernel : module->getOps<kernel::KernelOp>())
-    if (kernel.hasOpenSizes() &&
-        table->find(ScheduleTable::getKey(backend->getModelName(), kernel)))
-      return llvm::Error::success();
+  tookGeneralSchedule = llvm::any_of(
+      module->getOps<kernel::KernelOp>(), [&](kernel::KernelOp kernel) {
+        return kernel.hasOpenSizes() && table->find(ScheduleTable::getKey(
+                                            backend->getModelName(), kernel));
+      });
+  if (tookGeneralSchedule || !estimates.empty())
+    return llvm::Error::success();
   return fail("{0} has no schedule for general code; give estimates to compile "
               "in general all the same",
               table->getPath());

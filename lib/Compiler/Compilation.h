@@ -65,6 +65,9 @@ public:
   /// What the options give for each `?` of the arguments, or nothing.
   ArrayRef<int64_t> getEstimates() const { return estimates; }
 
+  /// Whether a kernel with open sizes has taken its schedule from a file.
+  bool hasGeneralSchedule() const { return tookGeneralSchedule; }
+
   llvm::Expected<NativeFunction> generateCode(ConstantPool &pool);
 
   llvm::Expected<TranslatedFunction> translate(llvm::TargetMachine &machine,
@@ -125,7 +128,7 @@ private:
   std::string functionName;
   LocationAttr functionPlace;
   SmallVector<int64_t> estimates;
-  bool isGeneral = false;
+  bool isGeneral = false, tookGeneralSchedule = false;
   std::optional<Explainer> explainer;
   std::vector<HostFunction> hostFunctions;
 };

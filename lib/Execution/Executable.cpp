@@ -136,8 +136,12 @@ llvm::Error Executable::tryGeneral(Compilation &compilation) {
     return llvm::Error::success();
   }
   // A fault of the program itself comes again at the call, in its own words.
+  // One of a schedule for general code would not.
   Failure failure = Failure::from(code.takeError());
-  if (failure.kind != Failure::Kind::Program)
+  const auto &table = options.scheduleTable;
+  if (failure.kind != Failure::Kind::Program ||
+      compilation.hasGeneralSchedule() ||
+      (table && failure.place.file == table->getPath()))
     return llvm::make_error<Failure>(std::move(failure));
   whyNotGeneral = "there is no general code: " + summarize(failure.text);
   return llvm::Error::success();

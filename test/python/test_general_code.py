@@ -222,3 +222,24 @@ def test_schedules_for_one_size_still_reach_it(tmp_path: Path) -> None:
     run_tool("tensor-opt", "--emit=schedules", "-o", path, stdin=LAYER, check=True)
     function = tensor_opt.compile(LAYER, schedules=path)
     assert function.is_general() and "has its schedule" in function.explain()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("pieces", "peaces", "this is no schedule for kernel"),
+        (
+            r"registers = \[\d+, (\d+)\], block = \[\d+,",
+            r"registers = [64, \1], block = [64,",
+            "needs more registers",
+        ),
+    ],
+)
+def test_a_wrong_schedule_for_general_code_is_an_error(
+    tmp_path: Path, old: str, new: str, message: str
+) -> None:
+    text = run_tool("tensor-opt", "--emit=schedules", stdin=LAYER, check=True).stdout
+    path = tmp_path / "wrong.schedules"
+    path.write_text(re.sub(old, new, text))
+    with pytest.raises(tensor_opt.CompileError, match=message):
+        tensor_opt.compile(LAYER, schedules=path)
