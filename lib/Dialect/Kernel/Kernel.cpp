@@ -198,7 +198,9 @@ static bool canHold(Type actual, Type formal) {
   Type element = getElementTypeOrSelf(formal);
   if (auto complex = dyn_cast<ComplexType>(element))
     std::tie(element, count) = std::pair(complex.getElementType(), count * 2);
-  return countElements(buffer) == count &&
+  // Open sizes of two forms are equal at each call, if they share a buffer.
+  Size more = countElements(buffer) - count;
+  return (more.isOpen() || more == 0) &&
          (buffer.getElementType() == element ||
           (element.isInteger(1) && buffer.getElementType().isInteger(8)) ||
           (formal.isIndex() && buffer.getElementType().isInteger(64)));

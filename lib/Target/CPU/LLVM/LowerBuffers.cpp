@@ -249,6 +249,9 @@ LogicalResult BufferLowering::lower(Operation *op) {
         if (isLowered)
           replace(op, b.advance(operand(0), b.getI8Type(), 0));
       })
+      .Case([&](memref::CastOp) {
+        replace(op, b.advance(operand(0), b.getI8Type(), 0));
+      })
       .Case([&](memref::ViewOp) {
         replace(op, getAddress(operand(0), operand(1)));
       })

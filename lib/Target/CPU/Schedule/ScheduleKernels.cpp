@@ -100,6 +100,16 @@ static LogicalResult schedule(KernelOp kernel,
       function.setArgAttr(argument.getArgNumber(),
                           LLVM::LLVMDialect::getNoAliasAttrName(),
                           builder.getUnitAttr());
+
+  // Last, since a cast would hide that two operands are one buffer.
+  for (func::CallOp call : calls) {
+    builder.setInsertionPoint(call);
+    for (auto [operand, type] :
+         llvm::zip_equal(call->getOpOperands(), function.getArgumentTypes()))
+      if (operand.get().getType() != type)
+        operand.set(memref::CastOp::create(builder, call.getLoc(), type,
+                                           operand.get()));
+  }
   return success();
 }
 
