@@ -6,6 +6,7 @@
 #include "Dialect/Topt/Checker.h"
 #include "Import/OpNames.h"
 #include "Import/Source.h"
+#include "Import/Torch/TmTensor.h"
 #include "Import/UpstreamSizes.h"
 #include "Support/Types.h"
 #include "TensorOpt/Dialect/Ops.h"
@@ -19,7 +20,8 @@ static bool cannotBeRun(Operation *op) {
   if (isa<ModuleOp>(op))
     return op->getParentOp() != nullptr;
   StringRef dialect = op->getName().getDialectNamespace();
-  return dialect != "topt" && !isForeignDialect(dialect) && !isUpstream(op) &&
+  return dialect != "topt" && dialect != tm_tensor::kDialect &&
+         !isForeignDialect(dialect) && !isUpstream(op) &&
          !isa<func::FuncOp, func::CallOp, func::ReturnOp>(op);
 }
 

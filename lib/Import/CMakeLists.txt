@@ -60,4 +60,9 @@ topt_add_library(TensorOptImport WITH_OPS
   Bytecode/Vhlo/Types.cpp
   HostCalls.cpp
   UpstreamSizes.cpp
+  RaggedTiles.cpp
+  RaiseScalarOps.cpp
+  Torch/Attention.cpp
+  Torch/Ops.cpp
+  Torch/Syntax.cpp
   LINK TensorOptDialect TensorOptKernelDialect TensorOptRuntime TensorOptSupport)

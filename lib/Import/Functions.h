@@ -31,8 +31,8 @@ LogicalResult flattenTuples(ModuleOp module);
 FailureOr<bool> bindPlatformIndex(ModuleOp module, int64_t index);
 
 /// Specialises each function that is not called, and has static arguments but
-/// ops that wait.
-LogicalResult specializeStaticEntries(ModuleOp module);
+/// ops that wait. With `insists`, the sizes of upstream's ops are settled too.
+LogicalResult specializeStaticEntries(ModuleOp module, bool insists = false);
 
 bool isToken(Type type);
 

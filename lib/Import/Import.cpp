@@ -3,6 +3,7 @@
 #include "Import/Functions.h"
 #include "Import/Importer.h"
 #include "Import/Passes.h"
+#include "Import/Torch/TmTensor.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -115,7 +116,7 @@ struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
   }
 
   LogicalResult importModule(ModuleOp module) {
-    if (failed(checkStructure(module)))
+    if (failed(tm_tensor::import(module)) || failed(checkStructure(module)))
       return failure();
     makeTypesPlain(module);
     if (failed(flattenTuples(module)))

@@ -36,10 +36,17 @@ static bool hasUnknownResult(Operation *op) {
   return llvm::any_of(op->getResultTypes(), hasUnknownSize);
 }
 
+/// Whether `op` is ours, and has more to gain from known sizes.
+static bool waitsForSizes(Operation *op) {
+  return isForeign(op) || isa<DynamicPadOp, ShapeAssertionOp>(op) ||
+         (isa_and_present<ToptDialect>(op->getDialect()) &&
+          hasUnknownResult(op));
+}
+
 static bool isUnfinished(func::FuncOp function) {
   auto check = [](Operation *op) {
-    return isForeign(op) || hasUnknownResult(op) ? WalkResult::interrupt()
-                                                 : WalkResult::advance();
+    return waitsForSizes(op) || hasUnknownResult(op) ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
   };
   return !function.isExternal() &&
          (llvm::any_of(function.getArgumentTypes(), hasUnknownSize) ||
@@ -157,6 +164,7 @@ Specializer::Specializer(ModuleOp module, bool insists)
     generic.insert_range(callers.lookup(generic[i]));
 }
 
+/// A size from data is left for a host, which can lower it.
 bool Specializer::mayKeep(Operation *op, const Builtin &found) const {
   if (insists || found.needs != Needs::Constants || !hasUnknownResult(op))
     return false;
@@ -292,18 +300,15 @@ void Specializer::eraseGeneric(SmallVector<func::FuncOp> kept) {
       symbols.erase(function);
 }
 
-LogicalResult topt::specializeStaticEntries(ModuleOp module) {
+LogicalResult topt::specializeStaticEntries(ModuleOp module, bool insists) {
   // The unknown sizes of a host's ops are the host's business.
   auto isOurs = [](Operation *op) {
-    bool isTopt = isa_and_present<ToptDialect>(op->getDialect());
-    return isForeign(op) || (isTopt && hasUnknownResult(op))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    return waitsForSizes(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (!module.walk(isOurs).wasInterrupted())
     return success();
 
-  Specializer specializer(module, /*insists=*/false);
+  Specializer specializer(module, insists);
   SmallVector<func::FuncOp> entries, kept;
   for (auto function : module.getOps<func::FuncOp>()) {
     bool isCalled = specializer.isCalled(function);

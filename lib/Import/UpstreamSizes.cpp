@@ -9,6 +9,7 @@
 
 #include "Dialect/Topt/Checker.h"
 #include "Import/Importer.h"
+#include "Import/RaggedTiles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -344,6 +345,10 @@ LogicalResult topt::resolveSizes(Operation *op, VisitFn visit) {
       if (assertion && isa<func::FuncOp>(op->getParentOp()))
         return emitError(op->getLoc(), assertion.getMsg());
     }
+
+  if (SmallVector<Operation *> loops = splitAtRaggedTiles(op); !loops.empty())
+    return success(llvm::all_of(
+        loops, [&](Operation *loop) { return succeeded(visit(loop)); }));
 
   if (isShapeOp(op)) {
     if (auto need = dyn_cast<shape::CstrRequireOp>(op);

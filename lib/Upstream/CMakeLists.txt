@@ -9,6 +9,5 @@ topt_add_library(TensorOptUpstream WITH_OPS
   Tosa.cpp
   Raise.cpp
   RaiseProducts.cpp
-  RaiseScalarOps.cpp
   SeparateInits.cpp
   LINK TensorOptImport TensorOptTransforms)

@@ -1,5 +1,6 @@
 //===- Prepare.cpp - The steps that an upstream program takes first -------===//
 
+#include "Import/Functions.h"
 #include "Import/Importer.h"
 #include "Import/UpstreamSizes.h"
 #include "Support/DeadCode.h"
@@ -82,7 +83,9 @@ struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
   LogicalResult prepare(ModuleOp module) {
     OpPassManager inliner(ModuleOp::getOperationName());
     inliner.addPass(createInlineCallsPass({.anyTypes = true}));
-    if (failed(runPipeline(inliner, module)))
+    // Sizes pass through `topt` ops too, as in a loop over their tiles.
+    if (failed(runPipeline(inliner, module)) ||
+        failed(specializeStaticEntries(module, /*insists=*/true)))
       return failure();
     for (auto function : module.getOps<func::FuncOp>())
       if (!function.isExternal() && failed(resolveFunction(function)))

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_UPSTREAM_STEPS_H
 #define TENSOROPT_UPSTREAM_STEPS_H
 
-#include "Import/Handlers/TensorBuilder.h"
+#include "Import/RaiseScalarOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -42,8 +42,6 @@ void raiseToTopt(func::FuncOp function);
 
 // Each of these gives null if `topt` has no equal.
 
-/// What `op` computes, on `operands`, which are tensors of one shape.
-Value raiseScalarOp(TensorBuilder &t, Operation *op, ArrayRef<Value> operands);
 /// The sums that a product or a convolution adds to its init.
 Value raiseProduct(TensorBuilder &t, linalg::LinalgOp op);
 

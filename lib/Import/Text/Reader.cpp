@@ -2,8 +2,10 @@
 
 #include "Import/Text/Reader.h"
 #include "Import/Text/Syntax/OpParser.h"
+#include "Import/Torch/TmTensor.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/DialectImplementation.h"
 
@@ -19,9 +21,14 @@ public:
       : Dialect(name, context, id) {
     allowUnknownOperations();
     allowUnknownTypes();
+    // Its ops are imported with some of linalg's.
+    if (name == topt::tm_tensor::kDialect)
+      context->loadDialect<linalg::LinalgDialect>();
   }
 
   std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    if (getNamespace() == topt::tm_tensor::kDialect)
+      return ParseOpHook(topt::tm_tensor::parse);
     return ParseOpHook([](OpAsmParser &parser, OperationState &state) {
       return topt::OpParser(parser, state).parse();
     });
@@ -50,9 +57,9 @@ struct StandIn {
 } // namespace
 
 void topt::registerStablehloReader(DialectRegistry &registry) {
-  static const StandIn standIns[] = {{"stablehlo"}, {"chlo"},  {"mhlo"},
-                                     {"sdy"},       {"check"}, {"tf"},
-                                     {"tf_type"}};
+  static const StandIn standIns[] = {
+      {"stablehlo"}, {"chlo"}, {"mhlo"},    {"sdy"},
+      {"check"},     {"tf"},   {"tf_type"}, {topt::tm_tensor::kDialect}};
   for (const StandIn &standIn : standIns)
     registry.insert(standIn.id, standIn.name, [&standIn](MLIRContext *context) {
       return context->getOrLoadDialect(standIn.name, standIn.id, [&] {

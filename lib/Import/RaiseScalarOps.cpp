@@ -1,7 +1,8 @@
 //===- RaiseScalarOps.cpp - From arith and math to elementwise topt -------===//
 
-#include "Upstream/Steps.h"
+#include "Import/RaiseScalarOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringSwitch.h"
 
