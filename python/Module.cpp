@@ -70,7 +70,8 @@ static Function compile(const nb::bytes &source, const char *function,
                         const nb::bytes &cacheDirectory,
                         const nb::dict &customCalls, const char *cpu,
                         const nb::tuple &donated, const nb::bytes &schedules,
-                        const nb::object &resolve, bool explain, bool profile) {
+                        bool lineTables, const nb::object &resolve,
+                        bool explain, bool profile) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{{function,
@@ -83,6 +84,7 @@ static Function compile(const nb::bytes &source, const char *function,
                           cpu},
                          Target(target)};
   options.schedules = schedules.c_str();
+  options.lineTables = lineTables;
   options.explain = explain;
   options.profile = profile;
   for (nb::handle number : donated)
@@ -137,7 +139,8 @@ NB_MODULE(_native, module) {
   module.def("compile", compile, "source"_a, "function"_a, "optimize"_a,
              "structure"_a, "assume_finite"_a, "threads"_a, "target"_a,
              "cache_dir"_a, "custom_calls"_a, "cpu"_a, "donated"_a,
-             "schedules"_a, "resolve"_a.none(), "explain"_a, "profile"_a);
+             "schedules"_a, "line_tables"_a, "resolve"_a.none(), "explain"_a,
+             "profile"_a);
   module.def("count_launches", [](const nb::callable &work) {
     runtime::simulator::Recording recording;
     work();

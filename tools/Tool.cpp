@@ -55,6 +55,8 @@ OptimizationFlags::OptimizationFlags(cl::OptionCategory &category)
       assumeFinite("assume-finite", cl::cat(category),
                    cl::desc("Do not check whether a skipped zero meets a NaN "
                             "or an infinity")),
+      lineTables("g", cl::cat(category),
+                 cl::desc("Give a CPU's code line tables, for gdb and perf")),
       schedules(
           "schedules", cl::cat(category), cl::value_desc("file"),
           cl::desc("Schedules for the kernels, as from tensor-opt --tune")) {}
@@ -64,6 +66,7 @@ void OptimizationFlags::applyTo(CompileOptions &options) const {
   options.structure = !noStructure;
   options.assumeFinite = assumeFinite;
   options.schedules = schedules;
+  options.lineTables = lineTables;
 }
 
 llvm::StringRef tensor_opt::takeOverFlag(llvm::StringRef name) {

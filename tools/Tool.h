@@ -35,7 +35,7 @@ struct OptimizationFlags {
 
   void applyTo(CompileOptions &options) const;
 
-  llvm::cl::opt<bool> plain, noStructure, assumeFinite;
+  llvm::cl::opt<bool> plain, noStructure, assumeFinite, lineTables;
   llvm::cl::opt<std::string> schedules;
 };
 

@@ -92,6 +92,7 @@ typedef struct ToptCompileOptions {
   const int32_t *donated_arguments;
   size_t donated_argument_count;
   const char *schedules;
+  bool line_tables;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

@@ -33,6 +33,8 @@ struct OptimizationOptions {
   bool assumeFinite = false;
   /// If not empty, a file of schedules for the kernels of a CPU or a GPU.
   std::string schedules = {};
+  /// Gives a CPU's code DWARF line tables, from the locations of the ops.
+  bool lineTables = false;
 };
 
 // Each of these runs on a module, includes the phases before it, and needs no

@@ -90,7 +90,8 @@ static CompileOptions convert(const ToptCompileOptions &given) {
                          .assumeFinite = given.assume_finite,
                          .cacheDir = given.cache_dir ? given.cache_dir : "",
                          .cpu = given.cpu ? given.cpu : "",
-                         .schedules = given.schedules ? given.schedules : ""};
+                         .schedules = given.schedules ? given.schedules : "",
+                         .lineTables = given.line_tables};
   require(given.donated_arguments || given.donated_argument_count == 0,
           "donated_arguments is null, but their count is {0}",
           given.donated_argument_count);
@@ -113,14 +114,15 @@ ToptError *topt_compile(const char *program, size_t size,
     ToptCompileOptions given{};
     if (options) {
       // Each size that the structure has had.
-      require(options->struct_size == sizeof(given) ||
-                  options->struct_size == offsetof(ToptCompileOptions, cpu) ||
-                  options->struct_size ==
-                      offsetof(ToptCompileOptions, donated_arguments) ||
-                  options->struct_size ==
-                      offsetof(ToptCompileOptions, schedules),
-              "the options' struct_size must be {0}, but is {1}", sizeof(given),
-              options->struct_size);
+      require(
+          options->struct_size == sizeof(given) ||
+              options->struct_size == offsetof(ToptCompileOptions, cpu) ||
+              options->struct_size ==
+                  offsetof(ToptCompileOptions, donated_arguments) ||
+              options->struct_size == offsetof(ToptCompileOptions, schedules) ||
+              options->struct_size == offsetof(ToptCompileOptions, line_tables),
+          "the options' struct_size must be {0}, but is {1}", sizeof(given),
+          options->struct_size);
       std::memcpy(&given, options, options->struct_size);
     }
     Client client = *Client::create(given.target ? given.target : "cpu");

@@ -3,5 +3,5 @@ topt_add_library(TensorOptCodeGen
   Constants.cpp
   Jit.cpp
   OpaqueMasks.cpp
-  ALONE LongBlocks.cpp Machines.cpp
+  ALONE Announce.cpp LongBlocks.cpp Machines.cpp
   LINK TensorOptRuntime TensorOptSupport)

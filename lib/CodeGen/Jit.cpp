@@ -7,6 +7,7 @@
 
 #include "CodeGen/Jit.h"
 
+#include "CodeGen/Announce.h"
 #include "Runtime/Symbols.h"
 #include "Support/Failure.h"
 
@@ -45,12 +46,19 @@ struct Linker {
     return session.createBareJITDylib(std::to_string(libraryCount++));
   }
 
+  ObjectLinkingLayer &getAnnouncingLayer() {
+    if (!announcing)
+      announceLinkedCode(announcing.emplace(session));
+    return *announcing;
+  }
+
   /// Linking is brief. One link at a time keeps `errors` its own, and leaves
   /// the session whole in the child of a fork.
   std::mutex mutex;
   ExecutionSession session{
       llvm::cantFail(SelfExecutorProcessControl::Create())};
   ObjectLinkingLayer layer{session};
+  std::optional<ObjectLinkingLayer> announcing;
   std::string errors;
   uint64_t libraryCount = 0;
 };
@@ -87,6 +95,8 @@ LoadedCode::LoadedCode(BoundConstants constants)
     : constants(std::move(constants)), library(Linker::get().createLibrary()) {}
 
 LoadedCode::~LoadedCode() {
+  if (isAnnounced)
+    return;
   Linker &linker = Linker::get();
   std::lock_guard lock(linker.mutex);
   llvm::consumeError(linker.session.removeJITDylib(library));
@@ -95,13 +105,17 @@ LoadedCode::~LoadedCode() {
 
 llvm::Expected<std::unique_ptr<LoadedCode>>
 LoadedCode::load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
-                 BoundConstants constants, StringRef entrySymbol) {
+                 BoundConstants constants, StringRef entrySymbol,
+                 bool isAnnounced) {
   std::unique_ptr<LoadedCode> code(new LoadedCode(std::move(constants)));
   Linker &linker = Linker::get();
   std::lock_guard lock(linker.mutex);
+  code->isAnnounced = isAnnounced;
+  ObjectLinkingLayer &layer =
+      isAnnounced ? linker.getAnnouncingLayer() : linker.layer;
   code->library.addGenerator(std::make_unique<SymbolBinder>(code->constants));
   for (std::unique_ptr<llvm::MemoryBuffer> &object : objects)
-    if (llvm::Error error = linker.layer.add(code->library, std::move(object)))
+    if (llvm::Error error = layer.add(code->library, std::move(object)))
       return error;
 
   llvm::Expected<ExecutorSymbolDef> entry =

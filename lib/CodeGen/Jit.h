@@ -18,9 +18,12 @@ namespace mlir::topt {
 /// number of threads may load and free code at once.
 class LoadedCode {
 public:
+  /// With `isAnnounced`, gdb and perf are told of the code. It then keeps its
+  /// addresses until the process ends, as ORC cannot take that back.
   static llvm::Expected<std::unique_ptr<LoadedCode>>
   load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
-       BoundConstants constants, StringRef entrySymbol);
+       BoundConstants constants, StringRef entrySymbol,
+       bool isAnnounced = false);
 
   LoadedCode(const LoadedCode &) = delete;
   LoadedCode &operator=(const LoadedCode &) = delete;
@@ -34,6 +37,7 @@ private:
   BoundConstants constants;
   llvm::orc::JITDylib &library;
   ToptEntry entry = nullptr;
+  bool isAnnounced = false;
 };
 
 } // namespace mlir::topt

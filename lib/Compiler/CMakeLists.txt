@@ -12,6 +12,7 @@ topt_add_library(TensorOptCompiler
   Explain/SourceOps.cpp
   Headroom.cpp
   Hosts.cpp
+  LineTables.cpp
   NamedPipelines.cpp
   Pipelines.cpp
   RecordedTarget.cpp

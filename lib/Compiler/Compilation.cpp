@@ -219,6 +219,8 @@ static bool hasUnboundedLoop(ModuleOp module) {
 llvm::Error Compilation::chooseTarget() {
   if (llvm::Error error = getRunnableMachine(options.cpu).moveInto(host))
     return error;
+  if (options.target != tensor_opt::Target::Cpu && options.lineTables)
+    return fail("line tables are only for the target cpu");
   if (options.target != tensor_opt::Target::Cpu)
     return openGpuBackend(options.target).moveInto(backend);
   backend = createCpuBackend(CpuModel::of(*host));
@@ -252,6 +254,8 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
                            explainer ? explainer->createPass(options.profile)
                                      : nullptr);
         backend->addSchedules(pm, options.optimize);
+        if (options.lineTables)
+          pm.addPass(createAddLineTables());
         backend->addDeviceLowering(pm);
       }))
     return error;
@@ -359,10 +363,12 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
 
 std::string Compilation::describeSettings() const {
   return llvm::formatv(
-      "{0} {1} {2} {3} {4} {5} {6} {7}", getBuildIdentity(), options.optimize,
-      options.structure, options.assumeFinite, host->getTargetTriple().str(),
-      host->getTargetCPU(), host->getTargetFeatureString(),
-      options.scheduleTable ? options.scheduleTable->getDigest() : "");
+      "{0} {1} {2} {3} {4} {5} {6} {7} {8}", getBuildIdentity(),
+      options.optimize, options.structure, options.assumeFinite,
+      host->getTargetTriple().str(), host->getTargetCPU(),
+      host->getTargetFeatureString(),
+      options.scheduleTable ? options.scheduleTable->getDigest() : "",
+      options.lineTables);
 }
 
 llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
@@ -419,7 +425,7 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
     code->constants.try_emplace(name, address);
   if (llvm::Error error =
           LoadedCode::load(std::move(code->objects), std::move(code->constants),
-                           code->entry.symbol)
+                           code->entry.symbol, options.lineTables)
               .moveInto(result.code))
     return error;
   return result;

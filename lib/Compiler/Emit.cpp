@@ -151,8 +151,11 @@ private:
       for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
         if (!isa<gpu::GPUModuleOp>(op))
           op.erase();
-    if (failed(runPasses(
-            [&](OpPassManager &pm) { backend.addDeviceLowering(pm); })))
+    if (failed(runPasses([&](OpPassManager &pm) {
+          if (lineTables)
+            pm.addPass(createAddLineTables());
+          backend.addDeviceLowering(pm);
+        })))
       return failure();
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> code =
@@ -223,7 +226,8 @@ topt::createEmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
                   .optimize = options.optimize,
                   .structure = options.structure,
                   .assumeFinite = options.assumeFinite,
-                  .schedules = options.schedules});
+                  .schedules = options.schedules,
+                  .lineTables = options.lineTables});
   pass->os = &os;
   return pass;
 }

@@ -17,7 +17,8 @@ static void addHostPipeline(OpPassManager &pm, const llvm::TargetMachine *cpu,
   tensor_opt::CompileOptions options{{.optimize = given.optimize,
                                       .structure = given.structure,
                                       .assumeFinite = given.assumeFinite,
-                                      .schedules = given.schedules}};
+                                      .schedules = given.schedules,
+                                      .lineTables = given.lineTables}};
   // The host has the machine, so the module need not name it.
   topt::addTargetPipeline(
       pm, *(cpu ? topt::createBackend(*cpu) : topt::createGpuBackend()),

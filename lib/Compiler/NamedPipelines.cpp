@@ -43,6 +43,8 @@ public:
     add(values.triple, "target-triple", "Such as aarch64-linux-gnu");
     add(values.cpu, "target-cpu", "Such as x86-64-v4");
     add(values.threads, "threads", "The threads to size the workspace for");
+    add(values.lineTables, "line-tables",
+        "Describe the code's source, as -g does");
   }
 
   llvm::Expected<CompileOptions> parse(StringRef text) {

@@ -20,7 +20,7 @@ namespace tensor_opt {
 /// The public options, and those that only the tools and bindings set.
 struct CompileOptions : client::CompileOptions {
   mlir::topt::OptimizationOptions getOptimization() const {
-    return {optimize, structure, assumeFinite, schedules};
+    return {optimize, structure, assumeFinite, schedules, lineTables};
   }
 
   Target target = Target::Cpu;

@@ -42,6 +42,15 @@ def DescribeTarget : Pass<"topt-describe-target", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect"];
 }
 
+def AddLineTables : Pass<"topt-add-line-tables", "::mlir::ModuleOp"> {
+  let summary = "Internal: turns locations into what LLVM makes line tables of";
+  let description = [{
+    Each function gets a `#llvm.di_subprogram`. Each op keeps one place: where it was
+    traced, or else its own line, or else that of the op around it.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 def Emit : Pass<"topt-emit", "::mlir::ModuleOp"> {
   let summary = "Internal: the pass behind `--emit`";
   let description = [{
@@ -58,7 +67,8 @@ def Emit : Pass<"topt-emit", "::mlir::ModuleOp"> {
     TripleName, ChipName, Optimizes,
     Option<"structure", "structure", "bool", "true", "As for the pipelines">,
     Option<"assumeFinite", "assume-finite", "bool", "false", "As for the pipelines">,
-    TextOption<"schedules", "schedules", "As for the pipelines">];
+    TextOption<"schedules", "schedules", "As for the pipelines">,
+    Option<"lineTables", "line-tables", "bool", "false", "As for the pipelines">];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 

@@ -55,6 +55,11 @@ static void applyOverride(llvm::StringRef name, Message value,
             field == kBool ? "a boolean" : "an integer");
     return value.numbers[field];
   };
+  auto getText = [&] {
+    require(value.strings.contains(kString),
+            "the compile option '{0}' must be a string", name);
+    return value.getString(kString);
+  };
   if (name == "tensor_opt_optimize")
     options.optimize = getNumber(kBool);
   else if (name == "tensor_opt_structure")
@@ -65,7 +70,11 @@ static void applyOverride(llvm::StringRef name, Message value,
     options.threads =
         int(std::clamp<int64_t>(getNumber(kInteger), INT_MIN, INT_MAX));
   else if (name == "tensor_opt_cpu")
-    options.cpu = value.getString(kString);
+    options.cpu = getText();
+  else if (name == "tensor_opt_schedules")
+    options.schedules = getText();
+  else if (name == "tensor_opt_line_tables")
+    options.lineTables = getNumber(kBool);
   else // XLA's own tune XLA, and a program that has them should run unchanged.
     require(name.starts_with("xla_"), "No such compile option: '{0}'", name);
 }
@@ -75,12 +84,12 @@ static bool isSet(const char *variable) {
   return !value.empty() && value != "0";
 }
 
-static std::map<llvm::StringRef, Message>
-readOverrides(llvm::StringRef message) {
+using Overrides = std::map<llvm::StringRef, Message>;
+
+static Overrides readOverrides(Message given) {
   constexpr uint64_t kOverrides = 7, kKey = 1, kValue = 2;
-  std::map<llvm::StringRef, Message> overrides;
-  for (Message given(message);
-       llvm::StringRef bytes : given.strings[kOverrides]) {
+  Overrides overrides;
+  for (llvm::StringRef bytes : given.strings[kOverrides]) {
     Message entry(bytes);
     overrides.emplace(entry.getString(kKey), entry.getString(kValue));
   }
@@ -89,15 +98,21 @@ readOverrides(llvm::StringRef message) {
 
 CompileOptions readOptions(llvm::StringRef message, llvm::StringRef current) {
   constexpr uint64_t kBuildOptions = 3, kReplicas = 4, kPartitions = 5;
-  Message build(Message(message).getString(kBuildOptions));
+  Message given(message), build(given.getString(kBuildOptions));
   requireOneDevice(build.numbers[kReplicas], build.numbers[kPartitions]);
 
   CompileOptions options;
-  for (const auto &[name, value] : readOverrides(message))
+  if (const char *schedules = std::getenv("TOPT_SCHEDULES"))
+    options.schedules = schedules;
+  options.lineTables = isSet("TOPT_LINE_TABLES");
+  Overrides overrides = readOverrides(std::move(given));
+  for (const auto &[name, value] : overrides)
     if (name != kCallbacksOption)
       applyOverride(name, value, options);
-  Message key =
-      readOverrides(current).try_emplace(kCallbacksOption, "").first->second;
+
+  if (current != message)
+    overrides = readOverrides(Message(current));
+  Message &key = overrides.try_emplace(kCallbacksOption, "").first->second;
   options.resolveCall = Hooks::get().getResolver(key.numbers[kInteger]);
   options.donatesAsMarked = options.keepsCode = true;
   options.explain = isSet("TOPT_EXPLAIN");

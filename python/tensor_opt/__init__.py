@@ -49,6 +49,7 @@ def compile(
     cpu: str | None = None,
     donate_argnums: int | Iterable[int] = (),
     schedules: str | os.PathLike[str] | None = None,
+    line_tables: bool = False,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -65,6 +66,7 @@ def compile(
         cpu: An older CPU to compile for, such as "x86-64-v3". The default is this one.
         donate_argnums: The arguments that a call may overwrite, to make results of them.
         schedules: A file of schedules for the kernels, such as `tensor-opt --tune` writes.
+        line_tables: Let gdb and perf name the source of the code, which is then never freed.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -92,6 +94,7 @@ def compile(
         cpu,
         donated,
         schedules,
+        line_tables,
     ).compile()
 
 

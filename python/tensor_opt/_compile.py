@@ -35,6 +35,7 @@ class Recipe(NamedTuple):
     cpu: str | None = None
     donate_argnums: tuple[int, ...] = ()
     schedules: str | os.PathLike[str] | None = None
+    line_tables: bool = False
 
     def compile(
         self, report: Report | None = None, resolve: Callable[..., Any] | None = None
@@ -65,6 +66,7 @@ class Recipe(NamedTuple):
             cpu=self.cpu or "",
             donated=donated,
             schedules=b"" if self.schedules is None else os.fsencode(self.schedules),
+            line_tables=self.line_tables,
             resolve=resolve,
             explain=report == "explain",
             profile=report == "profile",

@@ -120,6 +120,7 @@ def compile(
     cpu: str,
     donated: tuple[int, ...],
     schedules: bytes,
+    line_tables: bool,
     resolve: Callable[[int, str, int | None], Any] | None,
     explain: bool,
     profile: bool,

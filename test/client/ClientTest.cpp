@@ -227,6 +227,13 @@ TEST(CApi, ReturnsErrorsAndThrowsNothing) {
   options.struct_size = offsetof(ToptCompileOptions, schedules);
   ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
   topt_executable_destroy(executable);
+  options = {sizeof(options), "gpu-sim"};
+  options.line_tables = true;
+  EXPECT_TRUE(
+      mentions(compileFromC(text, &options, &executable), "line tables"));
+  options.struct_size = offsetof(ToptCompileOptions, line_tables);
+  ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
+  topt_executable_destroy(executable);
   options = {sizeof(options), "cpu", "f", 1};
   ASSERT_TRUE(compileFromC(text, &options, &executable).ok());
   EXPECT_TRUE(mentions(statusOf(topt_run(executable, nullptr, 0, &array, 1)),

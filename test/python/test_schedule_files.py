@@ -9,6 +9,7 @@ import pytest
 
 import tensor_opt
 from harness import GPU, ROOT, lower, run, run_tool
+from test_plugin import output_of
 
 EXAMPLE = ROOT / "examples/schedules"
 LAYER = (EXAMPLE / "layer.mlir").read_text()
@@ -51,6 +52,14 @@ def test_jit_takes_them(retiled):
     layer = tensor_opt.jit(lambda x, w: abs(x @ w), schedules=retiled)
     np.testing.assert_array_equal(layer(X, W), EXPECTED)
     assert RETILED[0] in layer.explain(X, W)
+
+
+def test_the_plugin_takes_them(retiled):
+    script = """x, w = jnp.ones((256, 128)), jnp.ones((128, 192))
+jax.jit(lambda x, w: abs(x @ w), compiler_options={})(x, w)"""
+    given = script.format({"tensor_opt_schedules": str(retiled)})
+    assert RETILED[0] in output_of(given, TOPT_EXPLAIN="1")[1]
+    assert RETILED[0] in output_of(script.format({}), TOPT_EXPLAIN="1", TOPT_SCHEDULES=retiled)[1]
 
 
 def test_pipelines_and_objects_take_them(retiled, tmp_path):

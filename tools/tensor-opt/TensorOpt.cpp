@@ -133,6 +133,8 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
   if (target == Target::Cuda && !(options.triple + options.cpu).empty())
     return fail("--target=cuda takes --gpu-arch, and neither "
                 "--target-triple nor --target-cpu");
+  if (target == Target::Cuda && options.lineTables)
+    return fail("-g needs --target=cpu");
   // Some flags are the defaults of the named pipelines.
   auto onlyRunsPasses = [&] {
     return emit == EmitKind::MLIR && hasPasses(config);

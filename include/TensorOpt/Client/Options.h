@@ -33,6 +33,8 @@ struct CompileOptions {
   std::vector<int> donatedArguments = {};
   /// If not empty, a file of schedules, such as `tensor-opt --tune` writes.
   std::string schedules = {};
+  /// Lets debuggers and profilers name the source of a CPU's code.
+  bool lineTables = false;
 };
 
 } // namespace tensor_opt::client

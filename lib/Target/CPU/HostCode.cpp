@@ -194,7 +194,10 @@ static void takeFunctions(ModuleOp program, MutableArrayRef<Part> parts) {
   for (Part &part : parts) {
     part.module = ModuleOp::create(program.getLoc());
     for (func::FuncOp function : part.functions) {
-      OpBuilder(function).cloneWithoutRegions(function).setPrivate();
+      auto declaration = OpBuilder(function).cloneWithoutRegions(function);
+      declaration.setPrivate();
+      // A location may hold the line table of a definition.
+      declaration->setLoc(UnknownLoc::get(program.getContext()));
       function->moveBefore(part.module->getBody(),
                            part.module->getBody()->end());
     }

@@ -34,6 +34,7 @@ _OPTIONS = {
     "cache_dir",
     "cpu",
     "schedules",
+    "line_tables",
 }
 # Those that `jax.jit` takes as they are.
 _DONATION = {"donate_argnums", "donate_argnames"}

@@ -62,8 +62,8 @@ def compile_function(
         function = recipe.compile(report, lambda _, *call: callbacks.resolve(served, *call))
         return Compiled(function, used, tokens)
 
-    # Places in the Python source take time to print and parse; only errors and reports need them.
-    if report is None:
+    # Places in the Python source take time to print and parse, and most compiles need none.
+    if report is None and not options.get("line_tables"):
         with contextlib.suppress(CompileError):
             return compile_text(debug_info=False)
     return compile_text(debug_info=True)

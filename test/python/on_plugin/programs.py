@@ -42,6 +42,19 @@ def test_compiler_options():
         run(tensor_opt_fast=True)
     with pytest.raises(RuntimeError, match="must be an integer"):
         run(tensor_opt_threads="two")
+    with pytest.raises(RuntimeError, match="must be a string"):
+        run(tensor_opt_schedules=True)
+    with pytest.raises(RuntimeError, match="cannot read the schedules in /absent"):
+        run(tensor_opt_schedules="/absent")
+
+
+def test_line_tables_are_stored_with_the_code():
+    def store(**options):
+        compiled = jax.jit(lambda x: x / 3, compiler_options=options).lower(X).compile()
+        return serialize_executable.serialize(compiled)[0]
+
+    assert b".debug_line" in store(tensor_opt_line_tables=True)
+    assert b".debug_line" not in store()
 
 
 def test_rules_for_a_cpu_apply():
