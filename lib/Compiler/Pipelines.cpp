@@ -12,6 +12,7 @@
 #include "Target/GPU/Backend.h"
 #include "TensorOpt/Dialect/Ops.h"
 #include "TensorOpt/Dialect/Reification.h"
+#include "TensorOpt/Dialect/Tiling.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Passes.h"
 
@@ -79,6 +80,8 @@ void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
   if (resumes)
     backend.addScheduleCompletion(pm, options.optimize);
   backend.addSchedules(pm, options.optimize);
+  if (options.lineTables && isCpu)
+    pm.addPass(createAddLineTables());
   backend.addPipelineEnd(pm);
   pm.addPass(createDescribeTarget());
 }
@@ -89,7 +92,7 @@ void topt::addLinalgPipeline(OpPassManager &pm,
                              const OptimizationOptions &options) {
   addImport(pm);
   addToptOptimization(pm, options);
-  addConversionToLinalg(pm);
+  addConversionToLinalg(pm, &kNamedLowerings);
   addLoweringToUpstream(pm);
 }
 
@@ -105,6 +108,7 @@ void topt::registerDialects(DialectRegistry &registry) {
               vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   registerShapeReification(registry);
+  registerTilingInterface(registry);
 }
 
 void topt::registerInputDialects(DialectRegistry &registry) {

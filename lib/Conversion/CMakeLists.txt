@@ -28,5 +28,10 @@ topt_add_library(TensorOptConversion WITH_OPS
   Sort/Keys.cpp
   Sort/Sort.cpp
   Tensors.cpp
+  Named/AffineReads.cpp
+  Named/Convolutions.cpp
+  Named/Matmul.cpp
+  Named/Named.cpp
+  Named/Pooling.cpp
   ALONE Elementwise.cpp
   LINK TensorOptDialect TensorOptKernelDialect TensorOptMath TensorOptStructureDialect)

@@ -130,7 +130,7 @@ static Values lower(Lowering &l, const LoweringTable &table, Operation *op,
     l.fail(op) << "has no lowering to linalg";
     return {};
   }
-  if (own && !isOpen)
+  if (own && (own->takesUnknownSizes || !isOpen))
     if (Values results = own->lower(l, op); !results.empty())
       return results;
   if (entry->lower)
@@ -175,7 +175,12 @@ public:
       return failure();
     Lowering l(op, table, facts, rewriter);
     SmallVector<Type> declared(op->getResultTypes());
+    Operation *before = op->getPrevNode();
     Values results = lower(l, table, op, own);
+    if (own && own->finish)
+      for (Operation *made = op->getPrevNode(); made != before;
+           made = made->getPrevNode())
+        own->finish(made);
     for (auto [result, type] : llvm::zip_equal(op->getResults(), declared))
       result.setType(type);
     SmallVector<Type> types = llvm::map_to_vector(declared, toSignless);
@@ -278,6 +283,9 @@ void addLoweringToUpstream(OpPassManager &pm) {
   pm.addPass(createLowerToUpstream());
 }
 
-void registerConversionPasses() { generated::registerConversionPasses(); }
+void registerConversionPasses() {
+  generated::registerConversionPasses();
+  registerPass([] { return createConvertToLinalg(&kNamedLowerings); });
+}
 
 } // namespace mlir::topt

@@ -12,14 +12,21 @@ namespace mlir::topt {
 
 class Lowering;
 
-/// A target's own algorithms, for ops whose sizes are known.
+/// A target's own algorithms.
 struct TargetLowerings {
   /// Gives nothing where the ordinary lowering is as good.
   SmallVector<Value> (*lower)(Lowering &l, Operation *op);
   void (*registerDialects)(DialectRegistry &registry);
   /// Of the pass that uses them, so that a reproducer finds it again.
   const char *passName;
+  /// Without it, `lower` is asked only about ops whose sizes are known.
+  bool takesUnknownSizes = false;
+  /// If set, may change in place each op that any lowering has emitted.
+  void (*finish)(Operation *emitted) = nullptr;
 };
+
+/// For a host compiler: named linalg ops, slices and indexing maps.
+extern const TargetLowerings kNamedLowerings;
 
 std::unique_ptr<Pass> createConvertToLinalg(const TargetLowerings *own);
 

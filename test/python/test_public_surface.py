@@ -99,7 +99,13 @@ def list_public(found):
 
 def list_mlir():
     """But for the generated classes, which follow from the ops that test_stored_programs pins."""
-    headers = "Pipelines", "Import/Registry", "Dialect/Reification", "Dialect/Traits"
+    headers = (
+        "Pipelines",
+        "Import/Registry",
+        "Dialect/Reification",
+        "Dialect/Tiling",
+        "Dialect/Traits",
+    )
     found = declarations("c++", tuple(f"TensorOpt/{name}" for name in headers), "mlir::topt")
     internal = r"detail::|.*::(verifyTrait|foldTrait|resolveTypeID)"
     return list_public(entry for entry in found if not re.match(internal, entry[0]))

@@ -51,25 +51,41 @@ def test_the_recipe_runs_a_program_that_copies_a_slice(tmp_path):
     assert "memrefCopy" in (tmp_path / "llvm.mlir").read_text()
 
 
-def test_stock_tools_finish_every_op(tmp_path):
+def build_with_stock_tools(linalg, folder):
+    """A library with a C interface for each function of what `topt-to-linalg` gave."""
     (recipe,) = re.findall(
         r"-o llvm.mlir (.*?)\nmlir-runner", (ROOT / "docs/mlir.md").read_text(), re.S
     )
     passes = shlex.split(recipe.replace("\\\n", ""))
-    text = run_tool("tensor-opt", PROGRAM, "--topt-to-linalg", check=True).stdout
-    text = pipe("mlir-opt", "--llvm-request-c-wrappers", text=text)
+    text = pipe("mlir-opt", "--llvm-request-c-wrappers", text=linalg)
     # The library's functions take no descriptors.
     text = re.sub(r"(func.func private .*) attributes \{llvm.emit_c_interface\}", r"\1", text)
     text = pipe("mlir-translate", "--mlir-to-llvmir", text=pipe("mlir-opt", *passes, text=text))
-    code, library = tmp_path / "program.o", tmp_path / "program.so"
+    code, library = folder / "program.o", folder / "program.so"
     pipe("llc", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", code, text=text)
     runtime = f"-L{ROOT}/build/lib", "-lTensorOptRuntime", "-lstdc++", "-lm"
+    theirs = pipe("llvm-config", "--libdir", text="").strip()
+    runtime += f"-L{theirs}", f"-Wl,-rpath,{theirs}", "-lmlir_c_runner_utils"
     pipe("cc", "-shared", "-fPIC", "-o", library, code, "-xc", "-", *runtime, text=CALLEE)
+    return ctypes.CDLL(library)
 
-    expected = list(np.load(PROGRAM.with_suffix(".npz")).values())
-    argument = np.int64([ARGUMENT.ctypes.data, ARGUMENT.ctypes.data, 0, len(ARGUMENT), 1])
-    results = np.zeros(sum(3 + 2 * want.ndim for want in expected), np.int64)
-    ctypes.CDLL(library)._mlir_ciface_main(results.ctypes, argument.ctypes)
+
+def call_stock(library, name, arguments, like):
+    """The results of a function of that library, which are like those in `like`."""
+    arguments = [np.array(a, order="C") for a in arguments]
+    descriptors = [
+        np.int64([a.ctypes.data] * 2 + [0, *a.shape, *(step // a.itemsize for step in a.strides)])
+        for a in arguments
+    ]
+    results = np.zeros(sum(3 + 2 * want.ndim for want in like), np.int64)
+    library[f"_mlir_ciface_{name}"](results.ctypes, *(d.ctypes for d in descriptors))
     words = iter(results.tolist())
-    for index, want in enumerate(expected):
-        assert_close(read_memref(words, want), want, rtol=1e-5, atol=1e-6, label=f"result {index}")
+    return [read_memref(words, want).copy() for want in like]
+
+
+def test_stock_tools_finish_every_op(tmp_path):
+    linalg = run_tool("tensor-opt", PROGRAM, "--topt-to-linalg", check=True).stdout
+    expected = list(np.load(PROGRAM.with_suffix(".npz")).values())
+    results = call_stock(build_with_stock_tools(linalg, tmp_path), "main", [ARGUMENT], expected)
+    for index, (got, want) in enumerate(zip(results, expected, strict=True)):
+        assert_close(got, want, rtol=1e-5, atol=1e-6, label=f"result {index}")

@@ -35,5 +35,11 @@ topt_add_library(TensorOptDialect WITH_OPS
   ShapeOps.cpp
   SizeForms.cpp
   Syntax.cpp
+  Tiling/Batches.cpp
+  Tiling/Indexing.cpp
+  Tiling/Interface.cpp
+  Tiling/Movement.cpp
+  Tiling/Tiler.cpp
+  Tiling/Windows.cpp
   Traits.cpp
   LINK TensorOptSupport)
