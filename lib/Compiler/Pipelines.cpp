@@ -11,7 +11,6 @@
 #include "Structure/Passes.h"
 #include "Target/GPU/Backend.h"
 #include "TensorOpt/Dialect/Ops.h"
-#include "TensorOpt/Dialect/Reification.h"
 #include "TensorOpt/Dialect/Tiling.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Passes.h"
@@ -107,7 +106,6 @@ void topt::registerDialects(DialectRegistry &registry) {
               memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
               vector::VectorDialect>();
   func::registerInlinerExtension(registry);
-  registerShapeReification(registry);
   registerTilingInterface(registry);
 }
 

@@ -8,9 +8,8 @@ class DialectRegistry;
 
 namespace topt {
 
-/// Gives the `topt` ops that have loops the `TilingInterface`. It needs
-/// `registerShapeReification` too, and makes `tensor`, `affine` and `arith`
-/// ops.
+/// Gives the `topt` ops that have loops the `TilingInterface`, which makes
+/// `tensor`, `affine` and `arith` ops. It includes `registerShapeReification`.
 void registerTilingInterface(DialectRegistry &registry);
 
 } // namespace topt

@@ -1,6 +1,7 @@
 //===- Interface.cpp - TilingInterface, from each op's plan ---------------===//
 
 #include "Dialect/Topt/Tiling/Plan.h"
+#include "TensorOpt/Dialect/Reification.h"
 #include "TensorOpt/Dialect/Tiling.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -209,6 +210,7 @@ struct Model : TilingInterface::FallbackModel<Model> {
 } // namespace mlir::topt::tiling
 
 void mlir::topt::registerTilingInterface(DialectRegistry &registry) {
+  registerShapeReification(registry);
   registry.addExtension(+[](MLIRContext *context, ToptDialect *) {
     context->loadDialect<affine::AffineDialect, arith::ArithDialect,
                          tensor::TensorDialect>();
