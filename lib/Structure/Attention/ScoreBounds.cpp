@@ -64,7 +64,7 @@ bool canEstimate(Value x, int64_t row, int64_t column, int depth) {
 /// The greatest magnitude in `x`, or the least in a divisor.
 static Value measure(BandBuilder &b, Value x, Combine kind,
                      bool skipsNonFinite) {
-  while (isRearrangement(x.getDefiningOp()))
+  while (isRearrangement(x.getDefiningOp()) && hasKnownSizes(x.getDefiningOp()))
     x = x.getDefiningOp()->getOperand(0);
   if (Attribute same = getSplatElement(x))
     x = b.constant({}, elementOf(x), same);

@@ -192,7 +192,8 @@ static TriangularSolveOp matchFirstSolve(TriangularSolveOp second, LuOp lu) {
 
 /// The rearrangements that lead to `x`, last first, and what they start from.
 static Value skipRearrangements(Value x, SmallVectorImpl<Operation *> &ops) {
-  for (; isRearrangement(x.getDefiningOp()); x = ops.back()->getOperand(0))
+  for (; isRearrangement(x.getDefiningOp()) && hasKnownSizes(x.getDefiningOp());
+       x = ops.back()->getOperand(0))
     ops.push_back(x.getDefiningOp());
   return x;
 }

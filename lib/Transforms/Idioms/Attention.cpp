@@ -56,7 +56,7 @@ static Value skipReshapes(Value x) {
 /// What `x` repeats along `column` alone, or null.
 static Value getRepeatedAlong(Value x, int64_t column) {
   auto op = x.getDefiningOp<BroadcastOp>();
-  return op && !toOperandDimension(op, column) &&
+  return op && hasKnownSizes(op) && !toOperandDimension(op, column) &&
                  llvm::is_sorted(op.getDimensions()) &&
                  countOf(op.getOperand()) * shapeOf(x)[column] == countOf(x)
              ? skipReshapes(op.getOperand())

@@ -48,7 +48,7 @@ static Value matchRead(Value x, Value rows) {
                ? getIndexSource(slice.getStartIndices().back())
                : Value();
   auto gather = x.getDefiningOp<GatherOp>();
-  if (!gather || gather.getOperand() != rows ||
+  if (!gather || !hasKnownSizes(gather) || gather.getOperand() != rows ||
       !isAll(gather.getSliceSizes(), 1) ||
       !indexesEachRow(rows, gather.getStartIndices(), gather.getStartIndexMap(),
                       gather.getOperandBatchingDims(),
@@ -73,7 +73,7 @@ static std::optional<Write> matchWrite(Value x) {
                  update.getUpdate()};
   }
   auto scatter = x.getDefiningOp<ScatterOp>();
-  if (!scatter || scatter.getNumResults() != 1)
+  if (!scatter || scatter.getNumResults() != 1 || !hasKnownSizes(scatter))
     return std::nullopt;
   Block &combiner = scatter.getCombiner().front();
   Value indices = scatter.getScatterIndices(),
