@@ -10,6 +10,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -168,6 +169,34 @@ static void lowerRequirement(kernel::RequireOp op) {
                                                   message);
 }
 
+/// In MLIR 22, `expand-strided-metadata` crashes where one dimension expands
+/// into several `?`s.
+static void copyIfOpen(tensor::ExpandShapeOp op) {
+  RankedTensorType type = op.getResultType();
+  auto isOpen = [&](int64_t d) { return type.isDynamicDim(d); };
+  if (llvm::all_of(op.getReassociationIndices(), [&](ArrayRef<int64_t> group) {
+        return llvm::count_if(group, isOpen) <= 1;
+      }))
+    return;
+  Emitter e(op.getLoc(), op);
+  Scalars sizes = e.wrapAll(
+      getValueOrCreateConstantIndexOp(e, e.getLoc(), op.getMixedOutputShape()));
+  Value empty = tensor::EmptyOp::create(e, type, op.getOutputShape());
+  auto copy = linalg::GenericOp::create(
+      e, type, ValueRange(), empty, e.getMultiDimIdentityMap(type.getRank()),
+      SmallVector(type.getRank(), utils::IteratorType::parallel));
+  e.createBlock(&copy.getRegion(), {}, type.getElementType(), e.getLoc());
+  Scalars source;
+  for (ArrayRef<int64_t> group : op.getReassociationIndices()) {
+    Scalar position = e.index(0);
+    for (int64_t d : group)
+      position = e.wrap(linalg::IndexOp::create(e, d)) + position * sizes[d];
+    source.push_back(position);
+  }
+  linalg::YieldOp::create(e, Value(e.read(op.getSrc(), source)));
+  IRRewriter(op).replaceOp(op, copy);
+}
+
 namespace {
 class LowerToUpstreamPass
     : public impl::LowerToUpstreamBase<LowerToUpstreamPass> {
@@ -179,6 +208,8 @@ class LowerToUpstreamPass
         return op->erase();
       if (auto requirement = dyn_cast<kernel::RequireOp>(op))
         return lowerRequirement(requirement);
+      if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
+        return copyIfOpen(expansion);
       if (auto procedure = dyn_cast<kernel::ProcedureOp>(op))
         return lowerProcedure(procedure);
       auto call = dyn_cast<kernel::LibraryCallOp>(op);

@@ -76,7 +76,8 @@ def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   let description = [{
     A procedure becomes an `scf.parallel` that writes fresh buffers. A library
     call becomes a call of a declared `ToptLibraryFunction`, with a null context.
-    A requirement becomes a `cf.assert`.
+    A requirement becomes a `cf.assert`. An `expand_shape` into several `?`s, which
+    upstream cannot lower, becomes a `linalg.generic`.
     No buffer is freed: run `buffer-deallocation-pipeline` after bufferising.
 
     ```mlir
@@ -95,8 +96,9 @@ def LowerToUpstream : Pass<"topt-lower-to-upstream", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+    "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
   ];
 }
 

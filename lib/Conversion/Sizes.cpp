@@ -138,7 +138,7 @@ void Lowering::require(Scalar condition, const Twine &problem,
   Values shown = llvm::map_to_vector(
       values, [&](MixedSize size) -> Value { return index(size); });
   kernel::RequireOp::create(
-      *this, condition, ("'" + opName.getStringRef() + "' " + problem).str(),
+      *this, condition, ("'" + opName.stripDialect() + "' " + problem).str(),
       shown);
 }
 

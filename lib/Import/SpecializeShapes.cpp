@@ -195,6 +195,7 @@ FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,
   auto builder = OpBuilder::atBlockBegin(&copy.front());
   for (auto [argument, type] : llvm::zip_equal(copy.getArguments(), types))
     argument.setType(type);
+  dropSizeBounds(copy);
   for (auto [argument, constant] : llvm::zip(copy.getArguments(), constants))
     if (constant)
       argument.replaceAllUsesWith(
@@ -206,7 +207,8 @@ FailureOr<func::FuncOp> Specializer::specialize(func::FuncOp function,
   TypeRange results = copy.getResultTypes();
   if (auto last = dyn_cast<func::ReturnOp>(copy.back().back()))
     results = last.getOperandTypes();
-  copy.setFunctionType(builder.getFunctionType(types, results));
+  copy.setFunctionType(
+      builder.getFunctionType(copy.front().getArgumentTypes(), results));
   copy.walk([](ConstantOp constant) {
     if (constant->use_empty())
       constant.erase();

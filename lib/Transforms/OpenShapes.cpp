@@ -202,6 +202,8 @@ private:
           forms.simplify(forms.sizeOf(x, d) - 1 - last));
       if (!first || first.getValue() < 0 || !slack || slack.getValue() < 0)
         return {};
+      if (first.getValue() == 0 && found->step == 1 && keepIfWhole(x, op))
+        return x;
       start[d] = first.getValue();
       box[d] = shape[d];
       strides[d] = found->step;

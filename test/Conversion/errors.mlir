@@ -1,9 +1,22 @@
 // RUN: tensor-opt %s --topt-convert-to-linalg --topt-lower-to-upstream --split-input-file --verify-diagnostics
 
-func.func @unknown_size(%x: tensor<?xf32>) -> tensor<2xf32> {
-  // expected-error @+1 {{'topt.top_k' op needs known sizes to be lowered, but has 'tensor<?xf32>'}}
-  %values, %indices = topt.top_k %x k = 2 : (tensor<?xf32>) -> (tensor<2xf32>, tensor<2xi32>)
-  return %values : tensor<2xf32>
+func.func @open_size_in_combiner(%x: tensor<?xf32>, %zero: tensor<f32>, %i: tensor<i32>) -> tensor<f32> {
+  %y = topt.reduce %x inits(%zero) dimensions = [0] : (tensor<?xf32>, tensor<f32>) -> tensor<f32>
+      combiner(%a: tensor<f32>, %b: tensor<f32>) {
+    // expected-error @+1 {{'topt.dynamic_slice' op is not supported inside a combiner or a comparator}}
+    %one = topt.dynamic_slice %x[%i] sizes = [1] : (tensor<?xf32>, tensor<i32>) -> tensor<1xf32>
+    %c = topt.reshape %one : (tensor<1xf32>) -> tensor<f32>
+    topt.yield %c : tensor<f32>
+  }
+  return %y : tensor<f32>
+}
+
+// -----
+
+func.func @open_lapack_call(%x: tensor<?x2x2x2xf32>) -> tensor<i32> {
+  // expected-error @+1 {{'topt.custom_call' op is not as the importer writes a call of 'topt_lapack_open'}}
+  %y = topt.custom_call "topt_lapack_open"(%x) [0, 0, 0] : (tensor<?x2x2x2xf32>) -> tensor<i32>
+  return %y : tensor<i32>
 }
 
 // -----

@@ -64,8 +64,10 @@ func.func @shared_with_a_host(%x: tensor<4xi4>) -> tensor<4xi4> {
 
 // -----
 
+// CHECK-LABEL: @unknown_size(%arg0: tensor<?xui8>) -> tensor<?xui8>
+// CHECK: %[[MASK:.*]] = topt.dynamic_broadcast
+// CHECK: topt.and %arg0, %[[MASK]]
 func.func @unknown_size(%x: tensor<?xi4>) -> tensor<?xi4> {
-  // expected-error @+1 {{'topt.neg' has a tensor of a narrow type, so its sizes must be known}}
   %0 = topt.neg %x : tensor<?xi4>
   return %0 : tensor<?xi4>
 }

@@ -20,3 +20,12 @@ func.func @variance(%x: tensor<50xf64>, %weights: tensor<50xf64>) -> tensor<f64>
   %variance = stablehlo.subtract %squares, %square : tensor<f64>
   return %variance : tensor<f64>
 }
+
+// CHECK-LABEL: @open_length
+// CHECK-COUNT-2: topt.compared
+func.func @open_length(%a: tensor<?xf64>, %b: tensor<?xf64>) -> tensor<f64> {
+  %old = stablehlo.dot_general %a, %a, contracting_dims = [0] x [0] : (tensor<?xf64>, tensor<?xf64>) -> tensor<f64>
+  %new = stablehlo.dot_general %b, %b, contracting_dims = [0] x [0] : (tensor<?xf64>, tensor<?xf64>) -> tensor<f64>
+  %change = stablehlo.subtract %new, %old : tensor<f64>
+  return %change : tensor<f64>
+}

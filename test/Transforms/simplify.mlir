@@ -163,3 +163,24 @@ func.func @failed_solve(%d: tensor<4xf32>, %b: !x) -> (!x, !x) {
   %3 = topt.select %1, %x, %zero : (tensor<4x2xi1>, !x, !x) -> !x
   return %2, %3 : !x, !x
 }
+
+// CHECK-LABEL: @repeated_constants_of_open_size
+//  CHECK-NEXT: %[[SQUARE:.*]] = topt.mul %arg0, %arg0
+//  CHECK-NEXT: return %[[SQUARE]]
+func.func @repeated_constants_of_open_size(%x: tensor<?xf32>, %n: tensor<i64>) -> tensor<?xf32> {
+  %one = topt.constant dense<1.0> : tensor<f32>
+  %two = topt.constant dense<2.0> : tensor<f32>
+  %ones = topt.dynamic_broadcast %one sizes(%n) dimensions = [] : (tensor<f32>, tensor<i64>) -> tensor<?xf32>
+  %twos = topt.dynamic_broadcast %two sizes(%n) dimensions = [] : (tensor<f32>, tensor<i64>) -> tensor<?xf32>
+  %same = topt.mul %x, %ones : tensor<?xf32>
+  %square = topt.pow %same, %twos : tensor<?xf32>
+  return %square : tensor<?xf32>
+}
+
+// No constant has a `?`.
+// CHECK-LABEL: @zeros_of_open_size
+//  CHECK-NEXT: topt.sub %arg0, %arg0
+func.func @zeros_of_open_size(%x: tensor<?xi32>) -> tensor<?xi32> {
+  %zeros = topt.sub %x, %x : tensor<?xi32>
+  return %zeros : tensor<?xi32>
+}

@@ -30,15 +30,17 @@ Sizes getLongDimensions(Value value) {
 }
 
 bool onlyReshapes(Operation *op) {
-  if (auto transpose = dyn_cast_if_present<TransposeOp>(op))
+  if (!isRearrangement(op) || !typeOf(op->getOperand(0)).hasStaticShape())
+    return false;
+  if (auto transpose = dyn_cast<TransposeOp>(op))
     return llvm::is_sorted(
         entriesAt(transpose.getPermutation(), getLongDimensions(transpose)));
-  if (auto broadcast = dyn_cast_if_present<BroadcastOp>(op))
+  if (auto broadcast = dyn_cast<BroadcastOp>(op))
     return countOf(broadcast) == countOf(broadcast.getOperand()) &&
            llvm::is_sorted(
                entriesAt(broadcast.getDimensions(),
                          getLongDimensions(broadcast.getOperand())));
-  return isa_and_present<ReshapeOp>(op);
+  return true;
 }
 
 std::optional<int64_t> toOperandDimension(Operation *op, int64_t dimension) {

@@ -10,10 +10,11 @@ namespace mlir::topt {
 /// Rises whenever the encoding or the meaning of an op changes. Every older
 /// version stays readable: docs/compatibility.md says how.
 ///
-///   2: `fma`, `exp2`, `log2`, and `whole_windows` of `scatter`.
-///   3: `shape_assertion`, `sized_slice`, and the dynamic twins of `gather`,
-///      `iota`, `pad` and `rng_bit_generator`.
-constexpr uint64_t BytecodeVersion = 3;
+///   2: `fma`, `exp2`, `log2`, and `whole_windows` of `scatter`;
+///   `shape_assertion`,
+///      `sized_slice`, and the dynamic twins of `gather`, `iota`, `pad` and
+///      `rng_bit_generator`.
+constexpr uint64_t BytecodeVersion = 2;
 
 /// What `upgradeFromVersion` and an op's own `readProperties` are told.
 struct StoredVersion : DialectVersion {

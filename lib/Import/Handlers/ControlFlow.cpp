@@ -144,9 +144,9 @@ buildSweep(ForeignOp &op, ValueRange inputs, ValueRange inits,
 
 static void assertSameSize(ForeignOp &op, ValueRange inputs, int64_t d) {
   for (Value input : inputs.drop_front())
-    op.assertThat(op.sizeOf(inputs[0], d), Comparison::EQ, op.sizeOf(input, d),
-                  "'" + op.name +
-                      "' needs inputs of one size, but has {0} and {1}");
+    op.requireLater(op.sizeOf(inputs[0], d), Comparison::EQ,
+                    op.sizeOf(input, d),
+                    "needs inputs of one size, but has {0} and {1}");
 }
 
 static LogicalResult importScan(ForeignOp &op) {

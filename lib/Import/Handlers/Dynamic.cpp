@@ -1,10 +1,12 @@
 //===- Dynamic.cpp - Ops whose sizes are operands -------------------------===//
 //
-// Once those operands are constants, each op is its static twin.
+// Once those operands are constants, each op is its static twin. OpenShapes.cpp
+// and OpenWindows.cpp have what the others become while sizes are open.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Import/Handlers/Builtins.h"
+#include "Import/Open/OpenSizes.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -24,8 +26,11 @@ static LogicalResult importGetDimensionSize(ForeignOp &op) {
     return failure();
   GraphSize size = op.sizeOf(op.operands[0], dimension);
   if (!size.isKnown()) {
-    op.assertThat(size, Comparison::LE, INT32_MAX,
-                  "'" + op.name + "' cannot give the size {0} as an i32");
+    if (op.open->narrowed
+            .insert({op.op->getBlock(), op.open->forms.valueOf(size.getOpen())})
+            .second)
+      op.requireLater(size, Comparison::LE, INT32_MAX,
+                      "cannot give the size {0} as an i32");
     return op.replace(op.convert(size.getOpen(), op.b.getI32Type()));
   }
   if (!op.require(llvm::isInt<32>(size.getKnown()), "cannot give the size " +

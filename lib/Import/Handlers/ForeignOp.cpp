@@ -247,6 +247,13 @@ bool ForeignOp::require(bool condition, const Twine &problem) {
   return !hasFailed;
 }
 
+void ForeignOp::requireLater(GraphSize lhs, Comparison direction, GraphSize rhs,
+                             const Twine &problem) {
+  // Without its dialect, so that a search for ops that are left finds none.
+  assertThat(lhs, direction, rhs,
+             "'" + name.substr(name.find('.') + 1) + "' " + problem);
+}
+
 bool ForeignOp::hasArity(size_t numOperands, size_t numResults) {
   return require(operands.size() == numOperands && types.size() == numResults,
                  "needs " + Twine(numOperands) + " operands and " +

@@ -64,6 +64,10 @@ public:
 
   /// Reports "'op' <problem>" unless `condition` holds. False after any error.
   bool require(bool condition, const Twine &problem);
+  /// The same for a comparison of sizes, when the program runs. `{0}` and `{1}`
+  /// in `problem` stand for its sides.
+  void requireLater(GraphSize lhs, Comparison direction, GraphSize rhs,
+                    const Twine &problem);
   bool isSound() const { return !hasFailed; }
   bool hasArity(size_t numOperands, size_t numResults);
   bool hasDimension(Value value, int64_t dimension);

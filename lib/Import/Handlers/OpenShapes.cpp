@@ -75,11 +75,9 @@ static void assertSliceFits(ForeignOp &op, Value value, int64_t d,
       (!start.isKnown() && !op.open->tracer.trace(start.getOpen())))
     return;
   std::string along = " along dimension " + std::to_string(d);
-  op.assertThat(start, Comparison::GE, 0,
-                "'" + op.name + "' starts at {0}" + along);
-  op.assertThat(op.add(start, length), Comparison::LE, op.sizeOf(value, d),
-                "'" + op.name + "' reaches {0}" + along +
-                    ", whose size is {1}");
+  op.requireLater(start, Comparison::GE, 0, "starts at {0}" + along);
+  op.requireLater(op.add(start, length), Comparison::LE, op.sizeOf(value, d),
+                  "reaches {0}" + along + ", whose size is {1}");
 }
 
 /// The elements from `start` on, `strides` apart, within `lengths`.
@@ -97,8 +95,7 @@ static LogicalResult becomeOpenSlice(ForeignOp &op, const GraphShape &start,
                     "needs positive strides, and no limit below its start"))
       return failure();
     assertSliceFits(op, value, d, first, length);
-    op.assertThat(stride, Comparison::GT, 0,
-                  "'" + op.name + "' has the stride {0}");
+    op.requireLater(stride, Comparison::GT, 0, "has the stride {0}");
     GraphSize count = op.divide(op.add(length, op.subtract(stride, 1)), stride);
     if (!count.isKnown() && declared && d < declared.getShape().size() &&
         !declared.isDynamicDim(d))

@@ -3,6 +3,8 @@
 #include "Import/Handlers/Builtins.h"
 #include "Import/Open/OpenSizes.h"
 
+#include "mlir/IR/IRMapping.h"
+
 using namespace mlir;
 using namespace mlir::topt;
 
@@ -76,17 +78,11 @@ public:
   LogicalResult import() {
     if (!op.isSound() || !addCalledCombiner(op, combiner))
       return failure();
-    if (isScan())
-      return op.become<ScanOp>();
-    bool isFixed =
-        window.isKnown() && strides.isKnown() && windowDilations.isKnown();
-    Spreading spreading(op, rank, sequence(0, rank), edges, baseDilations,
-                        /*takesAll=*/!isFixed);
-    for (size_t i : llvm::seq(count))
-      op.operands[i] =
-          spreading.apply(op, op.operands[i], op.operands[count + i]);
-    if (!isFixed)
-      return reduceGathered();
+    if (std::optional<int64_t> d = findCumulativeDimension())
+      return op.replace(scanIfWhole(*d));
+    if (!window.isKnown() || !strides.isKnown() || !windowDilations.isKnown())
+      return op.replace(reduceGathered());
+    spreadInputs(/*takesAll=*/false);
     op.shadow("padding", edges.getStatic());
     op.shadow("window_dilations", windowDilations.getStatic());
     op.shadow("base_dilations", baseDilations.getStatic());
@@ -96,46 +92,81 @@ public:
   }
 
 private:
-  /// Whether each window reaches from one end of a dimension to its own place,
-  /// which is how JAX writes `cumsum`. If so, sets the scan's attributes.
-  bool isScan() {
+  ValueRange getInputs() { return ValueRange(op.operands).take_front(count); }
+  ValueRange getInits() { return ValueRange(op.operands).drop_front(count); }
+  AffineExpr formOf(GraphSize size) {
+    return op.open->forms.valueOf(op.toScalar(size));
+  }
+
+  void spreadInputs(bool takesAll) {
+    Spreading spreading(op, rank, sequence(0, rank), edges, baseDilations,
+                        takesAll);
+    for (size_t i : llvm::seq(count))
+      op.operands[i] =
+          spreading.apply(op, op.operands[i], op.operands[count + i]);
+  }
+
+  /// The one dimension along which there is an open window, if each window ends
+  /// or starts at its own place.
+  std::optional<int64_t> findCumulativeDimension() {
     GraphShape ones(Integers(rank, 1));
     Integers moving = llvm::filter_to_vector(llvm::seq(rank), [&](int64_t d) {
       return window[d] != 1 || edges[2 * d] != 0 || edges[2 * d + 1] != 0;
     });
     if (strides != ones || baseDilations != ones || windowDilations != ones ||
-        moving.size() != 1)
-      return false;
+        moving.size() != 1 || window.isKnown())
+      return std::nullopt;
     int64_t d = moving[0];
-    bool reverse = edges[2 * d] == 0;
-    SizeForms &forms = op.open->forms;
-    auto formOf = [&](GraphSize size) {
-      return forms.valueOf(op.toScalar(size));
+    GraphSize low = edges[2 * d], high = edges[2 * d + 1];
+    bool fits = (low == 0 || high == 0) &&
+                formOf(low == 0 ? high : low) ==
+                    op.open->forms.simplify(formOf(window[d]) - 1);
+    return fits ? std::optional(d) : std::nullopt;
+  }
+
+  /// Such a window that is as long as its dimension is how JAX writes `cumsum`.
+  /// Where that cannot be proved, the sizes decide when the program runs.
+  SmallVector<Value> scanIfWhole(int64_t d) {
+    auto scan = [&](ValueRange) -> SmallVector<Value> {
+      auto made =
+          ScanOp::create(op.b, op.loc, getInputs().getTypes(), getInputs(),
+                         getInits(), d, /*reverse=*/edges[2 * d] == 0);
+      IRMapping copies;
+      combiner.cloneInto(&made.getCombiner(), copies);
+      return made.getResults();
     };
-    AffineExpr length = forms.sizeOf(op.operands[0], d);
-    if (edges[2 * d + !reverse] != 0 || formOf(window[d]) != length ||
-        formOf(edges[2 * d + reverse]) != forms.simplify(length - 1))
-      return false;
-    op.setInteger("dimension", d);
-    op.setFlag("reverse", reverse);
-    return true;
+    if (formOf(window[d]) == op.open->forms.sizeOf(op.operands[0], d))
+      return scan({});
+    GraphShape shape = op.sizesOf(op.operands[0]);
+    Value slides =
+        op.compare(Comparison::LT, window[d].getOpen(), op.toScalar(shape[d]));
+    auto choice = CaseOp::create(op.b, op.loc, getInputs().getTypes(),
+                                 op.convert(slides, op.b.getI32Type()),
+                                 /*branchesCount=*/2);
+    op.fill(choice.getBranches()[0], {}, scan);
+    op.fill(choice.getBranches()[1], {},
+            [&](ValueRange) { return reduceGathered(); });
+    return llvm::map_to_vector(choice.getResults(), [&](Value result) {
+      return op.reshape(result, shape);
+    });
   }
 
   /// Gives each window dimensions of its own, and reduces those. The gathers
   /// fuse into the reduction.
-  LogicalResult reduceGathered() {
+  SmallVector<Value> reduceGathered() {
+    spreadInputs(/*takesAll=*/true);
     Integers reduced;
     for (int64_t d : llvm::seq(rank)) {
       if (window[d] == 1 && strides[d] == 1)
         continue;
       for (GraphSize size : {window[d], strides[d], windowDilations[d]}) {
-        if (!op.require(!size.isAtMost(0),
-                        "needs positive windows, strides and dilations"))
-          return failure();
-        op.assertThat(size, Comparison::GT, 0,
-                      "'" + op.name +
-                          "' has a window, stride or dilation of {0}");
+        op.require(!size.isAtMost(0),
+                   "needs positive windows, strides and dilations");
+        op.requireLater(size, Comparison::GT, 0,
+                        "has a window, stride or dilation of {0}");
       }
+      if (!op.isSound())
+        return {};
       int64_t at = d + std::ssize(reduced);
       GraphSize size = op.sizeOf(op.operands[0], at);
       GraphSize room =
@@ -151,7 +182,7 @@ private:
       reduced.push_back(at + 1);
     }
     op.set("dimensions", reduced);
-    return op.become<ReduceOp>();
+    return op.create(ReduceOp::getOperationName())->getResults();
   }
 
   ForeignOp &op;

@@ -39,29 +39,14 @@ bool topt::hasOpenSizes(ModuleOp module) {
 }
 
 /// Drops the bounds from every type, and asserts those of the arguments.
-static void dropSizeBounds(ModuleOp module) {
+static void replaceSizeBounds(ModuleOp module) {
   SmallVector<std::pair<BlockArgument, Integers>> bounded;
-  auto drop = [](Type type) -> Type {
-    if (!hasSizeBounds(type))
-      return type;
-    return RankedTensorType::get(cast<ShapedType>(type).getShape(),
-                                 getElementTypeOrSelf(type));
-  };
-  module.walk([&](Operation *op) {
-    auto function = dyn_cast<func::FuncOp>(op);
-    if (function)
-      function.setFunctionType(function.getFunctionType().clone(
-          llvm::map_to_vector(function.getArgumentTypes(), drop),
-          llvm::map_to_vector(function.getResultTypes(), drop)));
-    for (Value result : op->getResults())
-      result.setType(drop(result.getType()));
-    for (Region &region : op->getRegions())
-      for (BlockArgument argument : region.getArguments()) {
-        if (function && hasSizeBounds(argument.getType()))
-          bounded.emplace_back(argument, getSizeBounds(argument.getType()));
-        argument.setType(drop(argument.getType()));
-      }
+  module.walk([&](func::FuncOp function) {
+    for (BlockArgument argument : function.getArguments())
+      if (hasSizeBounds(argument.getType()))
+        bounded.emplace_back(argument, getSizeBounds(argument.getType()));
   });
+  dropSizeBounds(module);
   for (auto &[argument, bounds] : llvm::reverse(bounded)) {
     auto builder = OpBuilder::atBlockBegin(argument.getOwner());
     TensorBuilder t(builder, argument.getLoc());
@@ -127,7 +112,7 @@ private:
 } // namespace
 
 LogicalResult topt::prepareOpenSizes(ModuleOp module) {
-  dropSizeBounds(module);
+  replaceSizeBounds(module);
   SmallVector<Operation *> calls;
   module.walk([&](Operation *op) {
     if (isForeign(op) && op->getName().stripDialect() == "composite")

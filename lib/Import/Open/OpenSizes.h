@@ -16,6 +16,8 @@ struct OpenSizes {
 
   SizeTracer tracer;
   SizeForms forms;
+  /// The sizes that a block has asserted to fit an `i32`.
+  DenseSet<std::pair<Block *, AffineExpr>> narrowed;
 };
 
 /// The operands of a topt op that must follow from sizes for it to be compiled.

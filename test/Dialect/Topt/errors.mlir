@@ -1507,6 +1507,86 @@ func.func @dynamic_with_static_result(%a: tensor<?xf32>) {
 
 // -----
 
+func.func @assertion_condition(%c: tensor<2xi1>) {
+  // expected-error @+1 {{condition must be a scalar, but has shape [2]}}
+  topt.shape_assertion %c, "no" : tensor<2xi1>
+  return
+}
+
+// -----
+
+func.func @assertion_values(%c: tensor<i1>, %n: tensor<i32>) {
+  // expected-error @+1 {{values must be 'i64' scalars, but are ('tensor<i32>')}}
+  topt.shape_assertion %c, "no"(%n) : tensor<i1>, tensor<i32>
+  return
+}
+
+// -----
+
+func.func @dynamic_iota_dimension(%n: tensor<i64>) {
+  // expected-error @+1 {{dimension names dimension 1, but the rank is 1}}
+  %0 = topt.dynamic_iota sizes(%n) dimension = 1 : (tensor<i64>) -> tensor<?xi32>
+  return
+}
+
+// -----
+
+func.func @dynamic_generator_state(%s: tensor<4xui64>, %n: tensor<i64>) {
+  // expected-error @+1 {{state must be a vector of 2 or 3 'ui64'}}
+  %0:2 = topt.dynamic_rng_bit_generator philox %s sizes(%n) : (tensor<4xui64>, tensor<i64>) -> (tensor<4xui64>, tensor<?xui32>)
+  return
+}
+
+// -----
+
+func.func @dynamic_pad_amounts(%a: tensor<?x?xf32>, %v: tensor<f32>, %n: tensor<i64>) {
+  // expected-error @+1 {{needs three amounts for each dimension of shape [?, ?], but has 3}}
+  %0 = topt.dynamic_pad %a, %v low(%n) high(%n) interior(%n) : (tensor<?x?xf32>, tensor<f32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_pad_rank(%a: tensor<?xf32>, %v: tensor<f32>, %n: tensor<i64>) {
+  // expected-error @+1 {{the shape of the result must have length 1, but has length 2}}
+  %0 = topt.dynamic_pad %a, %v low(%n) high(%n) interior(%n) : (tensor<?xf32>, tensor<f32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @sized_slice_stride(%a: tensor<?xf32>, %n: tensor<i64>) {
+  // expected-error @+1 {{strides must hold nothing below 1, but holds 0}}
+  %0 = topt.sized_slice %a[%n] sizes(%n) strides = [0] : (tensor<?xf32>, tensor<i64>, tensor<i64>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @sized_slice_box(%a: tensor<?x2xf32>, %n: tensor<i64>) {
+  // expected-error @+1 {{box of shape [?, 3] does not fit in shape [?, 2]}}
+  %0 = topt.sized_slice %a[%n, %n] sizes(%n) strides = [1, 1] : (tensor<?x2xf32>, tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<?x3xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_gather_shape(%a: tensor<4x?xf32>, %i: tensor<2xi32>, %n: tensor<i64>) {
+  // expected-error @+1 {{result must have shape [2, ?, ?], but has shape [3, 4, ?]}}
+  %0 = topt.dynamic_gather %a[%i] sizes(%n) offset_dims = [1, 2] start_index_map = [0] index_vector_dim = 1 : (tensor<4x?xf32>, tensor<2xi32>, tensor<i64>) -> tensor<3x4x?xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_gather_box(%a: tensor<4x?xf32>, %i: tensor<2xi32>, %n: tensor<i64>) {
+  // expected-error @+1 {{box of shape [5, ?] does not fit in shape [4, ?]}}
+  %0 = topt.dynamic_gather %a[%i] sizes(%n) offset_dims = [1, 2] start_index_map = [0] index_vector_dim = 1 : (tensor<4x?xf32>, tensor<2xi32>, tensor<i64>) -> tensor<2x5x?xf32>
+  return
+}
+
+// -----
+
 func.func @dynamic_size_type(%a: tensor<?xf32>, %n: tensor<i32>) {
   // expected-error @+1 {{needs an 'i64' scalar for each '?' of ('tensor<?xf32>'), but is given ('tensor<i32>')}}
   %0 = topt.dynamic_reshape %a sizes(%n) : (tensor<?xf32>, tensor<i32>) -> tensor<?xf32>

@@ -54,10 +54,9 @@ bool LapackCallSite::takes(ArrayRef<LapackBuffer> buffers) {
     for (auto [d, size] : llvm::enumerate(buffer.shape))
       // The batch and the rows were read from the first.
       if (i > 0 || d > batch.size())
-        assertThat(sizeOf(operand, d), Comparison::EQ, size,
-                   "'" + name + "' needs dimension " + Twine(d) +
-                       " of operand " + Twine(i) +
-                       " to have size {1}, but it has {0}");
+        requireLater(sizeOf(operand, d), Comparison::EQ, size,
+                     "needs dimension " + Twine(d) + " of operand " + Twine(i) +
+                         " to have size {1}, but it has {0}");
   return true;
 }
 

@@ -44,9 +44,8 @@ static LogicalResult importOrgqr(Site &s) {
               llvm::formatv("needs no more columns than rows, but has {0}",
                             a.getType()));
   else
-    s.assertThat(s.columns, Comparison::LE, s.rows,
-                 "'" + s.name +
-                     "' needs no more columns than rows, but has {0} and {1}");
+    s.requireLater(s.columns, Comparison::LE, s.rows,
+                   "needs no more columns than rows, but has {0} and {1}");
   if (!s.takes({a, getTau(s)}))
     return failure();
   return s.replace(s.call(LapackRoutine::Orgqr, 0, {a}));
