@@ -154,10 +154,6 @@ static void defineDataMovement(nb::module_ &ops) {
         return reshape(operand, toDims(sizes));
       },
       "operand"_a, "shape"_a);
-  ops.def("get_dimension_size", getDimensionSize, "operand"_a, "dimension"_a);
-  ops.def("dynamic_broadcast_in_dim", dynamicBroadcastInDim, "operand"_a,
-          "shape"_a, "dimensions"_a);
-  ops.def("dynamic_reshape", dynamicReshape, "operand"_a, "shape"_a);
   ops.def("transpose", transpose, "operand"_a, "permutation"_a);
   ops.def("reverse", reverse, "operand"_a, "dimensions"_a);
   ops.def(
@@ -198,6 +194,42 @@ static void defineDataMovement(nb::module_ &ops) {
       list("start_index_map"), "index_vector_dim"_a = 0,
       list("operand_batching_dims"), list("start_indices_batching_dims"),
       "indices_are_sorted"_a = false);
+}
+
+static void defineDynamicOps(nb::module_ &ops) {
+  using SizeList = const std::vector<Size> &;
+  ops.def("get_dimension_size", getDimensionSize, "operand"_a, "dimension"_a);
+  ops.def("dynamic_broadcast_in_dim", dynamicBroadcastInDim, "operand"_a,
+          "shape"_a, "dimensions"_a);
+  ops.def("dynamic_reshape", dynamicReshape, "operand"_a, "shape"_a);
+  ops.def("dynamic_iota", located(dynamicIota), "builder"_a, "dtype"_a,
+          "shape"_a, "dimension"_a);
+  ops.def(
+      "dynamic_rng_bit_generator",
+      [](Name algorithm, Op state, SizeList sizes, ElementType type) {
+        return dynamicRngBitGenerator(
+            choose<RngAlgorithm>(algorithm, {"three_fry", "philox"}), state,
+            type, sizes);
+      },
+      "algorithm"_a, "state"_a, "shape"_a, "dtype"_a);
+  ops.def("dynamic_pad", dynamicPad, "operand"_a, "value"_a, "low"_a, "high"_a,
+          list("interior"));
+  ops.def("sized_slice", sizedSlice, "operand"_a, "start"_a, "sizes"_a,
+          list("strides"));
+  ops.def(
+      "dynamic_gather",
+      [](Op operand, Op indices, SizeList sizes, List offsets, List collapsed,
+         List map, int64_t vector, List operandBatch, List indexBatch) {
+        return dynamicGather(
+            operand, indices,
+            {offsets, collapsed, map, vector, operandBatch, indexBatch}, sizes);
+      },
+      "operand"_a, "start_indices"_a, "shape"_a, nb::kw_only(),
+      list("offset_dims"), list("collapsed_slice_dims"),
+      list("start_index_map"), "index_vector_dim"_a = 0,
+      list("operand_batching_dims"), list("start_indices_batching_dims"));
+  ops.def("shape_assertion", shapeAssertion, "condition"_a, "message"_a,
+          list("values"));
 }
 
 /// Defines `name` for one input and for a list of them. `function` takes lists
@@ -369,6 +401,7 @@ void tensor_opt::python::defineOps(nb::module_ module) {
   client::defineSources(module);
   client::defineElementwise(module);
   client::defineDataMovement(module);
+  client::defineDynamicOps(module);
   client::defineOpsWithRegions(module);
   client::defineLinearAlgebra(module);
 }

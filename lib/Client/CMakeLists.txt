@@ -4,6 +4,7 @@ topt_add_library(TensorOptClient
   Builder.cpp
   C.cpp
   Client.cpp
+  DynamicOps.cpp
   LinearAlgebraOps.cpp
   Literal.cpp
   MovingOps.cpp

@@ -81,6 +81,28 @@ std::string nameOf(Enum value, std::initializer_list<const char *> names) {
                                       : std::to_string(int(value));
 }
 
+/// All of a gather but its sizes.
+inline OpDescription describeGather(Op operand, Op startIndices,
+                                    const GatherDimensions &dimensions) {
+  return {"gather",
+          {operand, startIndices},
+          {{"offset_dims", dimensions.offsetDims},
+           {"collapsed_slice_dims", dimensions.collapsedSliceDims},
+           {"operand_batching_dims", dimensions.operandBatchingDims},
+           {"start_indices_batching_dims", dimensions.startIndicesBatchingDims},
+           {"start_index_map", dimensions.startIndexMap},
+           {"index_vector_dim", dimensions.indexVectorDim}}};
+}
+
+/// All of a generator but the shape of its bits.
+inline OpDescription describeGenerator(RngAlgorithm algorithm, Op state) {
+  return {"rng_bit_generator",
+          {state},
+          {{"algorithm", nameOf(algorithm, {"three_fry", "philox"})}},
+          {},
+          std::vector{shapeOf(state)}};
+}
+
 } // namespace tensor_opt::client
 #pragma GCC visibility pop
 

@@ -4,40 +4,6 @@
 
 namespace tensor_opt::client {
 
-Op getDimensionSize(Op operand, int64_t dimension) {
-  return make({"dimension_size", {operand}, {{"dimension", dimension}}});
-}
-
-/// Gives `op` these sizes, and makes its dynamic twin if one is an `Op`.
-static Op resize(OpDescription op, const std::vector<Size> &sizes) {
-  Op operand = op.operands[0];
-  Shape shape{shapeOf(operand).elementType};
-  for (const Size &size : sizes) {
-    const auto *number = std::get_if<int64_t>(&size);
-    shape.sizes.push_back(number ? *number : Shape::kDynamic);
-    if (!number)
-      op.operands.push_back(std::get<Op>(size));
-    else if (*number < 0)
-      return reportError(operand.builder(),
-                         op.name + "(" + shapeOf(operand).str() +
-                             "): sizes must not be negative, but one is " +
-                             std::to_string(*number));
-  }
-  if (op.operands.size() > 1)
-    op.name = "dynamic_" + op.name;
-  op.resultShapes = std::vector{shape};
-  return make(op);
-}
-
-Op dynamicBroadcastInDim(Op operand, const std::vector<Size> &sizes,
-                         const Dims &dimensions) {
-  return resize({"broadcast", {operand}, {{"dimensions", dimensions}}}, sizes);
-}
-
-Op dynamicReshape(Op operand, const std::vector<Size> &sizes) {
-  return resize({"reshape", {operand}}, sizes);
-}
-
 Op broadcast(Op operand, const Dims &leadingSizes) {
   Shape shape = shapeOf(operand);
   return broadcastInDim(operand, joined(leadingSizes, shape.sizes),
@@ -179,17 +145,10 @@ Op dynamicUpdateSlice(Op operand, Op update, const Ops &start) {
 
 Op gather(Op operand, Op startIndices, const GatherDimensions &dimensions,
           const Dims &sliceSizes, bool indicesAreSorted) {
-  return make(
-      {"gather",
-       {operand, startIndices},
-       {{"offset_dims", dimensions.offsetDims},
-        {"collapsed_slice_dims", dimensions.collapsedSliceDims},
-        {"operand_batching_dims", dimensions.operandBatchingDims},
-        {"start_indices_batching_dims", dimensions.startIndicesBatchingDims},
-        {"start_index_map", dimensions.startIndexMap},
-        {"index_vector_dim", dimensions.indexVectorDim},
-        {"slice_sizes", sliceSizes},
-        {"indices_are_sorted", indicesAreSorted}}});
+  OpDescription op = describeGather(operand, startIndices, dimensions);
+  op.attributes.emplace_back("slice_sizes", sliceSizes);
+  op.attributes.emplace_back("indices_are_sorted", indicesAreSorted);
+  return make(op);
 }
 
 } // namespace tensor_opt::client

@@ -107,6 +107,9 @@ Attribute OpMaker::convert(StringRef key,
   if (key == "window_reversal")
     return builder.getDenseBoolArrayAttr(
         SmallVector<bool>(list->begin(), list->end()));
+  if (key == "operandSegmentSizes")
+    return builder.getDenseI32ArrayAttr(
+        SmallVector<int32_t>(list->begin(), list->end()));
   return builder.getDenseI64ArrayAttr(*list);
 }
 

@@ -38,12 +38,9 @@ Op iota(Builder *builder, const Shape &shape, int64_t dimension) {
 
 std::array<Op, 2> rngBitGenerator(RngAlgorithm algorithm, Op state,
                                   const Shape &shape) {
-  return makeArray<2>(
-      {"rng_bit_generator",
-       {state},
-       {{"algorithm", nameOf(algorithm, {"three_fry", "philox"})}},
-       {},
-       std::vector{shapeOf(state), shape}});
+  OpDescription op = describeGenerator(algorithm, state);
+  op.resultShapes->push_back(shape);
+  return makeArray<2>(op);
 }
 
 static Op binary(const char *name, Op lhs, Op rhs, const Dims &dimensions) {

@@ -226,13 +226,6 @@ def broadcast_in_dim(
     operand: tensor_opt.Op, shape: Sequence[int | None], dimensions: Sequence[int]
 ) -> tensor_opt.Op: ...
 def reshape(operand: tensor_opt.Op, shape: Sequence[int | None]) -> tensor_opt.Op: ...
-def get_dimension_size(operand: tensor_opt.Op, dimension: int) -> tensor_opt.Op: ...
-def dynamic_broadcast_in_dim(
-    operand: tensor_opt.Op, shape: Sequence[int | tensor_opt.Op], dimensions: Sequence[int]
-) -> tensor_opt.Op: ...
-def dynamic_reshape(
-    operand: tensor_opt.Op, shape: Sequence[int | tensor_opt.Op]
-) -> tensor_opt.Op: ...
 def transpose(operand: tensor_opt.Op, permutation: Sequence[int]) -> tensor_opt.Op: ...
 def reverse(operand: tensor_opt.Op, dimensions: Sequence[int]) -> tensor_opt.Op: ...
 def concat_in_dim(operands: Sequence[tensor_opt.Op], dimension: int) -> tensor_opt.Op: ...
@@ -271,6 +264,53 @@ def gather(
     start_indices_batching_dims: Sequence[int] = (),
     indices_are_sorted: bool = False,
 ) -> tensor_opt.Op: ...
+def get_dimension_size(operand: tensor_opt.Op, dimension: int) -> tensor_opt.Op: ...
+def dynamic_broadcast_in_dim(
+    operand: tensor_opt.Op, shape: Sequence[int | tensor_opt.Op], dimensions: Sequence[int]
+) -> tensor_opt.Op: ...
+def dynamic_reshape(
+    operand: tensor_opt.Op, shape: Sequence[int | tensor_opt.Op]
+) -> tensor_opt.Op: ...
+def dynamic_iota(
+    builder: tensor_opt.Builder,
+    dtype: numpy.typing.DTypeLike,
+    shape: Sequence[int | tensor_opt.Op],
+    dimension: int,
+) -> tensor_opt.Op: ...
+def dynamic_rng_bit_generator(
+    algorithm: str,
+    state: tensor_opt.Op,
+    shape: Sequence[int | tensor_opt.Op],
+    dtype: numpy.typing.DTypeLike,
+) -> list[tensor_opt.Op]: ...
+def dynamic_pad(
+    operand: tensor_opt.Op,
+    value: tensor_opt.Op,
+    low: Sequence[int | tensor_opt.Op],
+    high: Sequence[int | tensor_opt.Op],
+    interior: Sequence[int | tensor_opt.Op] = (),
+) -> tensor_opt.Op: ...
+def sized_slice(
+    operand: tensor_opt.Op,
+    start: Sequence[tensor_opt.Op],
+    sizes: Sequence[int | tensor_opt.Op],
+    strides: Sequence[int] = (),
+) -> tensor_opt.Op: ...
+def dynamic_gather(
+    operand: tensor_opt.Op,
+    start_indices: tensor_opt.Op,
+    shape: Sequence[int | tensor_opt.Op],
+    *,
+    offset_dims: Sequence[int] = (),
+    collapsed_slice_dims: Sequence[int] = (),
+    start_index_map: Sequence[int] = (),
+    index_vector_dim: int = 0,
+    operand_batching_dims: Sequence[int] = (),
+    start_indices_batching_dims: Sequence[int] = (),
+) -> tensor_opt.Op: ...
+def shape_assertion(
+    condition: tensor_opt.Op, message: str, values: Sequence[tensor_opt.Op] = ()
+) -> None: ...
 @overload
 def reduce(
     input: tensor_opt.Op,

@@ -105,7 +105,7 @@ std::set<std::string> documentedOps() {
 }
 
 TEST(Builder, EveryOpHasAFreeFunction) {
-  // The other files here call these.
+  // The other files here call these, or else test_builder.py does.
   std::set<std::string> made{"band_part",
                              "bitcast",
                              "broadcast",
@@ -122,7 +122,11 @@ TEST(Builder, EveryOpHasAFreeFunction) {
                              "diag_part",
                              "dimension_size",
                              "dynamic_broadcast",
+                             "dynamic_gather",
+                             "dynamic_iota",
+                             "dynamic_pad",
                              "dynamic_reshape",
+                             "dynamic_rng_bit_generator",
                              "dot_general",
                              "dynamic_slice",
                              "dynamic_update_slice",
@@ -143,6 +147,8 @@ TEST(Builder, EveryOpHasAFreeFunction) {
                              "scatter",
                              "select",
                              "select_and_scatter",
+                             "shape_assertion",
+                             "sized_slice",
                              "slice",
                              "sort",
                              "top_k",

@@ -189,6 +189,8 @@ def repeat(x):
     return ops.while_loop(on_carries(lambda n, _: n < 3), on_carries(body), [zero(x), x])[1]
 
 
+STATE = np.uint64([1, 2])
+
 # Each takes a matrix of three columns and any number of rows.
 UNKNOWN_SIZES = {
     "scalar": (lambda x: 1 - x * 2, lambda x: 1 - x * 2),
@@ -205,6 +207,38 @@ UNKNOWN_SIZES = {
         lambda x: np.broadcast_to(x, (len(x) + 1, *x.shape)),
     ),
     "slice": (lambda x: ops.slice_in_minor_dims(x, [1], [2]), lambda x: x[:, 1:2]),
+    "iota": (
+        lambda x: ops.dynamic_iota(x.builder, x.dtype, [2, rows(x)], 1),
+        lambda x: np.tile(np.arange(len(x), dtype=x.dtype), (2, 1)),
+    ),
+    "pad": (
+        lambda x: ops.dynamic_pad(x, zero(x), [0, rows(x)], [0, 1]),
+        lambda x: np.pad(x, ((0, 0), (len(x), 1))),
+    ),
+    "sized_slice": (
+        lambda x: ops.sized_slice(x, [rows(x)] * 2, [rows(x) / 2, 2], [1, 2]),
+        lambda x: x[len(x) - len(x) // 2 :, ::2],
+    ),
+    "gather": (
+        lambda x: ops.dynamic_gather(
+            x,
+            x.builder.constant(np.int32([2, 0])),
+            [rows(x), 2],
+            offset_dims=[0],
+            collapsed_slice_dims=[1],
+            start_index_map=[1],
+            index_vector_dim=1,
+        ),
+        lambda x: x[:, [2, 0]],
+    ),
+    "bits": (
+        lambda x: ops.dynamic_rng_bit_generator(
+            "philox", x.builder.constant(STATE), [rows(x)], np.uint32
+        )[1],
+        lambda x: evaluate(lambda s: ops.rng_bit_generator("philox", s, [5], np.uint32)[1], STATE)[
+            : len(x)
+        ],
+    ),
     "solve": (solve, lambda x: x[:, None] / 2),
     "while": (repeat, lambda x: 8 * x),
 }
@@ -218,6 +252,15 @@ def test_unknown_sizes_broadcast_and_reshape(name, optimize):
     for count in 0, 1, 5:
         argument = np.linspace(-1, 1, 3 * count, dtype=np.float32).reshape(count, 3)
         assert_close(compiled(argument), reference(argument))
+
+
+def test_a_shape_assertion():
+    x = Builder().parameter(0, [None], np.float32)
+    ops.shape_assertion(ops.lt(rows(x), rows(x) * rows(x)), "{0} is too few", [rows(x)])
+    compiled = tensor_opt.compile(x.builder.build(-x))
+    assert_close(compiled(A[0]), -A[0])
+    with pytest.raises(tensor_opt.CompileError, match="1 is too few"):
+        compiled(A[0, :1])
 
 
 @pytest.mark.parametrize(

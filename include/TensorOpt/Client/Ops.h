@@ -122,6 +122,23 @@ using Size = std::variant<int64_t, Op>;
 Op dynamicBroadcastInDim(Op operand, const std::vector<Size> &sizes,
                          const Dims &dimensions);
 Op dynamicReshape(Op operand, const std::vector<Size> &sizes);
+Op dynamicIota(Builder *builder, ElementType type,
+               const std::vector<Size> &sizes, int64_t dimension);
+std::array<Op, 2> dynamicRngBitGenerator(RngAlgorithm algorithm, Op state,
+                                         ElementType type,
+                                         const std::vector<Size> &sizes);
+/// An empty `interior` means zeros.
+Op dynamicPad(Op operand, Op value, const std::vector<Size> &low,
+              const std::vector<Size> &high,
+              const std::vector<Size> &interior = {});
+/// As `dynamicSlice`, where at least one size is an `Op`. Empty `strides` mean
+/// ones.
+Op sizedSlice(Op operand, const Ops &start, const std::vector<Size> &sizes,
+              const Dims &strides = {});
+/// Refuses the sizes for which the scalar `condition` is false. `{0}` in
+/// `message` is the first of `values`, and so on.
+void shapeAssertion(Op condition, const std::string &message,
+                    const Ops &values = {});
 
 struct GatherDimensions {
   Dims offsetDims = {};
@@ -133,6 +150,10 @@ struct GatherDimensions {
 };
 Op gather(Op operand, Op startIndices, const GatherDimensions &dimensions,
           const Dims &sliceSizes, bool indicesAreSorted = false);
+/// `sizes` are those of the result, and at least one is an `Op`.
+Op dynamicGather(Op operand, Op startIndices,
+                 const GatherDimensions &dimensions,
+                 const std::vector<Size> &sizes);
 
 struct ScatterDimensions {
   Dims updateWindowDims = {};
