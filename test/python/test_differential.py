@@ -9,9 +9,10 @@ import pytest
 from differential.compare import differences, find_fault
 from differential.control import loop
 from differential.elementwise import function as math_function
+from differential.elementwise import random_bits
 from differential.generate import generate
 from differential.identities import identities
-from differential.movement import dynamic_slice, take_slice
+from differential.movement import dynamic_slice, pad, take_slice
 from differential.program import walk
 from differential.roundings import cancellation, same_bits
 from differential.shrink import shrink
@@ -60,10 +61,13 @@ def test_roundings_on_a_gpu(worker):
 def test_every_op_and_type_is_generated():
     sample = [generate(seed) for seed in range(400)]
     sample += [generate(seed, [(math_function, 1)]) for seed in range(80)]
-    sample += [generate(1, [(lu, 1)])]
+    sample += [generate(seed, [(step, 1)]) for seed, step in [(1, lu), (4, pad), (4, random_bits)]]
     programs = "// -----\n".join(respelt(program).text() for program in sample)
     flags = "--split-input-file", "--topt-import", "--mlir-print-op-generic"
-    imported = run_tool("tensor-opt", *flags, stdin=programs, check=True).stdout
+    imported = "".join(
+        run_tool("tensor-opt", *flags, *more, stdin=programs, check=True).stdout
+        for more in ([], ["--topt-import-open-sizes"])
+    )
     documented = re.findall(
         r"^### `(topt\.\w+)`", (ROOT / "docs/reference/ops.md").read_text(), re.M
     )

@@ -1,6 +1,7 @@
 """Other ways to write a program: with tuples and unknown sizes, or with barriers for XLA."""
 
 import random
+import re
 from dataclasses import dataclass, replace
 
 from .builder import array
@@ -8,8 +9,12 @@ from .program import INTEGERS, Block, Op, tensor_type
 
 TWINS = {"broadcast_in_dim": "dynamic_broadcast_in_dim", "reshape": "dynamic_reshape"}
 TWINS |= {"iota": "dynamic_iota"}
-# The types of these ops' results are always static.
-STATIC = {"constant", "rng_bit_generator"}
+# The twins of these take some of their attributes as operands.
+LISTS = {
+    "gather": ("dynamic_gather", ["slice_sizes"]),
+    "pad": ("dynamic_pad", ["edge_padding_low", "edge_padding_high", "interior_padding"]),
+    "slice": ("real_dynamic_slice", ["start_indices", "limit_indices", "strides"]),
+}
 
 
 @dataclass(eq=False)
@@ -29,6 +34,7 @@ class Speller(random.Random):
         places = [(x, d) for x in program.body.arguments for d in range(x.rank) if x.shape[d] != 1]
         self.source, self.dimension = (places and has_unknown and self.choice(places)) or (None, 0)
         self.unknown = self.source and self.source.shape[self.dimension]
+        self.uses_lists = self.unknown and self.random() < 0.5
         self.values, self.count, self.ops = {}, 0, []
 
     def new(self, type):
@@ -95,6 +101,10 @@ class Speller(random.Random):
             return self.add("constant", [], type, f"value = dense<{size}> : {type}")
         return self.add("reshape", [self.measure("get_dimension_size", "i32")], type)
 
+    def sizes(self, sizes):
+        parts = [self.size(size) for size in sizes]
+        return self.add("concatenate", parts, f"tensor<{len(sizes)}xi32>", "dimension = 0 : i64")
+
     def measure(self, name, element):
         attribute = f"dimension = {self.dimension} : i64"
         return self.add(name, [self.values[self.source]], f"tensor<{element}>", attribute)
@@ -107,22 +117,53 @@ class Speller(random.Random):
             name = "topt.dynamic_" + name.partition("_")[0]
             self.add(name, operands, self.define(value), attributes.removeprefix("broadcast_"))
             return
-        sizes = [self.size(size) for size in value.shape]
-        shape = self.add("concatenate", sizes, f"tensor<{value.rank}xi32>", "dimension = 0 : i64")
-        self.add(TWINS[name], [*operands, shape], self.define(value), attributes)
+        self.add(TWINS[name], [*operands, self.sizes(value.shape)], self.define(value), attributes)
+
+    def add_with_lists(self, op):
+        twin, names = LISTS[op.name]
+        operands, attributes = self.give(op.operands, None), op.attributes
+        for name in names:
+            found = re.search(rf"(?:, )?{name} = array<i64: (.*?)>", attributes)
+            operands.append(self.sizes([int(entry) for entry in found[1].split(",")]))
+            attributes = attributes.replace(found[0], "")
+        if op.name == "pad":
+            operands[-2] = self.hide(operands[-2], op.results[0].rank)
+        self.add(twin, operands, self.define(op.results[0]), attributes)
+
+    def hide(self, amounts, count):
+        """The same amounts, computed from the unknown size."""
+        type = f"tensor<{count}xi32>"
+        bound = self.add("add", [amounts, self.sizes([self.unknown] * count)], type)
+        return self.add("minimum", [amounts, bound], type)
+
+    def add_generator(self, op):
+        state, bits = op.results
+        static_state = self.add("reshape", self.give(op.operands, None), state.type)
+        operands = [static_state, self.sizes(bits.shape)]
+        target = 'call_target_name = "stablehlo.dynamic_rng_bit_generator"'
+        results = [self.new(state.type), self.define(bits)]
+        self.ops.append(Op("custom_call", operands, results, f"{target}, {op.attributes}"))
+        self.define_from_static(state, results[0])
 
     def add_static(self, op):
         results = [self.new(value.type) for value in op.results]
         self.ops.append(replace(op, operands=self.give(op.operands, None), results=results))
         for value, result in zip(op.results, results, strict=True):
-            self.values[value] = result
-            if self.unknown in value.shape:
-                dimensions = array("broadcast_dimensions", range(value.rank))
-                self.add_twin("broadcast_in_dim", [result], value, dimensions)
+            self.define_from_static(value, result)
+
+    def define_from_static(self, value, result):
+        self.values[value] = result
+        if self.unknown in value.shape:
+            dimensions = array("broadcast_dimensions", range(value.rank))
+            self.add_twin("broadcast_in_dim", [result], value, dimensions)
 
     def spell_op(self, op):
-        if op.name in STATIC:
+        if op.name == "rng_bit_generator":
+            return self.add_generator(op) if self.unknown else self.add_static(op)
+        if op.name == "constant":
             return self.add_static(op)
+        if op.name in LISTS and self.unknown in op.operands[0].shape and self.uses_lists:
+            return self.add_with_lists(op)
         if op.name in TWINS and self.unknown in op.results[0].shape:
             operands = self.give(op.operands, None)
             return self.add_twin(op.name, operands, op.results[0], op.attributes)
