@@ -95,6 +95,7 @@ typedef struct ToptCompileOptions {
   /// Only their sizes count.
   const ToptShape *estimates;
   size_t estimate_count;
+  bool line_tables;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

@@ -38,6 +38,8 @@ struct OptimizationOptions {
   /// For a CPU's or a GPU's schedules: the typical sizes of each argument that
   /// has a `?`, or of every argument.
   std::vector<std::vector<int64_t>> estimates = {};
+  /// Gives a CPU's code DWARF line tables, from the locations of the ops.
+  bool lineTables = false;
 };
 
 // Each of these runs on a module, includes the phases before it, and needs no

@@ -104,7 +104,8 @@ static CompileOptions convert(const ToptCompileOptions &given) {
                          .assumeFinite = given.assume_finite,
                          .cacheDir = given.cache_dir ? given.cache_dir : "",
                          .cpu = given.cpu ? given.cpu : "",
-                         .schedules = given.schedules ? given.schedules : ""};
+                         .schedules = given.schedules ? given.schedules : "",
+                         .lineTables = given.line_tables};
   require(given.donated_arguments || given.donated_argument_count == 0,
           "donated_arguments is null, but their count is {0}",
           given.donated_argument_count);
@@ -133,7 +134,9 @@ ToptError *topt_compile(const char *program, size_t size,
           offsetof(ToptCompileOptions, cpu),
           offsetof(ToptCompileOptions, donated_arguments),
           offsetof(ToptCompileOptions, schedules),
-          offsetof(ToptCompileOptions, estimates), sizeof(given)};
+          offsetof(ToptCompileOptions, estimates),
+          offsetof(ToptCompileOptions, line_tables),
+          sizeof(given)};
       require(llvm::is_contained(kSizes, options->struct_size),
               "the options' struct_size must be {0}, but is {1}", sizeof(given),
               options->struct_size);

@@ -18,10 +18,12 @@ namespace mlir::topt {
 /// number of threads may load and free code at once.
 class LoadedCode {
 public:
+  /// With `isAnnounced`, gdb and perf are told of the code. It then keeps its
+  /// addresses until the process ends, as ORC cannot take that back.
   static llvm::Expected<std::unique_ptr<LoadedCode>>
   load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
        BoundConstants constants, StringRef entrySymbol,
-       StringRef sizesSymbol = {});
+       StringRef sizesSymbol = {}, bool isAnnounced = false);
 
   LoadedCode(const LoadedCode &) = delete;
   LoadedCode &operator=(const LoadedCode &) = delete;
@@ -38,6 +40,7 @@ private:
   llvm::orc::JITDylib &library;
   ToptEntry entry = nullptr;
   ToptSizes sizes = nullptr;
+  bool isAnnounced = false;
 };
 
 } // namespace mlir::topt

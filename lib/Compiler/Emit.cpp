@@ -155,8 +155,11 @@ private:
       for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
         if (!isa<gpu::GPUModuleOp>(op))
           op.erase();
-    if (failed(runPasses(
-            [&](OpPassManager &pm) { backend.addDeviceLowering(pm); })))
+    if (failed(runPasses([&](OpPassManager &pm) {
+          if (lineTables)
+            pm.addPass(createAddLineTables());
+          backend.addDeviceLowering(pm);
+        })))
       return failure();
     llvm::LLVMContext context;
     std::unique_ptr<llvm::Module> code =
@@ -228,7 +231,8 @@ topt::createEmitPass(CodeForm form, const tensor_opt::CompileOptions &options,
                   .structure = options.structure,
                   .assumeFinite = options.assumeFinite,
                   .schedules = options.schedules,
-                  .estimates = formatEstimates(options.estimates)});
+                  .estimates = formatEstimates(options.estimates),
+                  .lineTables = options.lineTables});
   pass->os = &os;
   return pass;
 }

@@ -18,7 +18,8 @@ static void addHostPipeline(OpPassManager &pm, const llvm::TargetMachine *cpu,
                                       .structure = given.structure,
                                       .assumeFinite = given.assumeFinite,
                                       .schedules = given.schedules,
-                                      .estimates = given.estimates}};
+                                      .estimates = given.estimates,
+                                      .lineTables = given.lineTables}};
   // The host has the machine, so the module need not name it.
   topt::addTargetPipeline(
       pm, *(cpu ? topt::createBackend(*cpu) : topt::createGpuBackend()),

@@ -20,7 +20,8 @@ namespace tensor_opt {
 /// The public options, and those that only the tools and bindings set.
 struct CompileOptions : client::CompileOptions {
   mlir::topt::OptimizationOptions getOptimization() const {
-    return {optimize, structure, assumeFinite, schedules, estimates};
+    return {optimize,  structure, assumeFinite,
+            schedules, estimates, lineTables};
   }
 
   Target target = Target::Cpu;

@@ -12,7 +12,7 @@
 #include "Structure/Passes.h"
 #include "Target/GPU/Backend.h"
 #include "TensorOpt/Dialect/Ops.h"
-#include "TensorOpt/Dialect/Reification.h"
+#include "TensorOpt/Dialect/Tiling.h"
 #include "Transforms/Passes.h"
 #include "Upstream/Passes.h"
 
@@ -82,6 +82,8 @@ void topt::addTargetPipeline(OpPassManager &pm, const TargetBackend &backend,
   if (resumes)
     backend.addScheduleCompletion(pm, options.optimize);
   backend.addSchedules(pm, options.optimize);
+  if (options.lineTables && isCpu)
+    pm.addPass(createAddLineTables());
   backend.addPipelineEnd(pm);
   pm.addPass(createDescribeTarget());
 }
@@ -92,7 +94,7 @@ void topt::addLinalgPipeline(OpPassManager &pm,
                              const OptimizationOptions &options) {
   addImport(pm);
   addToptOptimization(pm, options);
-  addConversionToLinalg(pm);
+  addConversionToLinalg(pm, &kNamedLowerings);
   addLoweringToUpstream(pm);
 }
 
@@ -107,7 +109,7 @@ void topt::registerDialects(DialectRegistry &registry) {
               memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect,
               vector::VectorDialect>();
   func::registerInlinerExtension(registry);
-  registerShapeReification(registry);
+  registerTilingInterface(registry);
 }
 
 void topt::registerInputDialects(DialectRegistry &registry) {

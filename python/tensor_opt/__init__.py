@@ -50,6 +50,7 @@ def compile(
     donate_argnums: int | Iterable[int] = (),
     schedules: str | os.PathLike[str] | None = None,
     estimates: Iterable[Any] = (),
+    line_tables: bool = False,
 ) -> Function:
     """Compile a program into a function of numpy arrays.
 
@@ -68,6 +69,7 @@ def compile(
         schedules: A file of schedules for the kernels, such as `tensor-opt --tune` writes.
         estimates: A typical array or tuple of sizes for each argument with a `?`, or for every
             argument. They steer the schedules of the general code, and are no limit.
+        line_tables: Let gdb and perf name the source of the code, which is then never freed.
 
     Raises:
         CompileError: The program is wrong, or is not supported.
@@ -96,6 +98,7 @@ def compile(
         donated,
         schedules,
         sizes_of(estimates),
+        line_tables,
     ).compile()
 
 

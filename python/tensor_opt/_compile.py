@@ -36,6 +36,7 @@ class Recipe(NamedTuple):
     donate_argnums: tuple[int, ...] = ()
     schedules: str | os.PathLike[str] | None = None
     estimates: tuple[tuple[int, ...], ...] = ()
+    line_tables: bool = False
 
     def compile(
         self, report: Report | None = None, resolve: Callable[..., Any] | None = None
@@ -67,6 +68,7 @@ class Recipe(NamedTuple):
             donated=donated,
             schedules=b"" if self.schedules is None else os.fsencode(self.schedules),
             estimates=self.estimates,
+            line_tables=self.line_tables,
             resolve=resolve,
             explain=report == "explain",
             profile=report == "profile",

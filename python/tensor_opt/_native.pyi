@@ -133,6 +133,7 @@ def compile(
     donated: tuple[int, ...],
     schedules: bytes,
     estimates: Sequence[Sequence[int]],
+    line_tables: bool,
     resolve: Callable[[int, str, int | None], Any] | None,
     explain: bool,
     profile: bool,

@@ -36,6 +36,8 @@ struct CompileOptions {
   /// The typical sizes of each parameter that has dynamic ones, or of every
   /// parameter. They steer the general code's schedules, and are no limit.
   std::vector<std::vector<int64_t>> estimates = {};
+  /// Lets debuggers and profilers name the source of a CPU's code.
+  bool lineTables = false;
 };
 
 } // namespace tensor_opt::client
