@@ -112,6 +112,7 @@ struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
     if (failed(upstream::makeConstantsDense(function)) ||
         failed(resolveFunction(function)))
       return failure();
+    upstream::lowerOpenShapes(function);
     upstream::serializeParallelLoops(function);
     upstream::makeSignless(function);
     upstream::lowerAssertions(function);

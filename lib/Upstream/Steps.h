@@ -60,6 +60,10 @@ std::optional<Looped> viewByLoops(TensorBuilder &t, linalg::LinalgOp op,
 Value arrangeAs(TensorBuilder &t, const Looped &computed, linalg::LinalgOp op,
                 OpOperand *init);
 
+/// Turns the shape dialect's ops on open sizes of known rank into arithmetic on
+/// `tensor.dim`, and their constraints into conditions of the call.
+void lowerOpenShapes(func::FuncOp function);
+
 } // namespace mlir::topt::upstream
 
 #endif // TENSOROPT_UPSTREAM_STEPS_H

@@ -1,8 +1,8 @@
 //===- AffineReads.cpp - From tensor.extract to indexing maps -------------===//
 
 #include "Conversion/Named/Named.h"
+#include "Dialect/Kernel/IndexExpr.h"
 #include "Support/DeadCode.h"
-#include "Support/IndexExpr.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -36,13 +36,13 @@ public:
 private:
   /// Null unless it is a sum of multiples of loops.
   AffineExpr toAffine(const IndexExpr &index) {
-    AffineExpr sum = b.getAffineConstantExpr(index.getOffset());
-    for (auto [atom, factor] : index.getTerms()) {
+    AffineExpr sum = b.getAffineConstantExpr(index.getOffset().getKnown());
+    for (const auto &[atom, factor] : index.getTerms()) {
       Value value = algebra.getAtom(atom).value;
       auto loop = value ? value.getDefiningOp<linalg::IndexOp>() : nullptr;
       if (!loop)
         return {};
-      sum = sum + b.getAffineDimExpr(loop.getDim()) * factor;
+      sum = sum + b.getAffineDimExpr(loop.getDim()) * factor.getKnown();
     }
     return sum;
   }
