@@ -68,7 +68,11 @@ public:
                          return gatherBySlice(t, gather);
                        })
                        .Default(Value());
-    if (better)
+    // A size that only the op itself can tell has been asked of it too early.
+    auto isEarlier = [&](Operation *user) {
+      return user->getBlock() == op->getBlock() && user->isBeforeInBlock(op);
+    };
+    if (better && llvm::none_of(result.getUsers(), isEarlier))
       result.replaceAllUsesWith(
           castSizes(builder, op->getLoc(), better, typeOf(result)));
   }
