@@ -112,9 +112,13 @@ static Values lowerReshape(Lowering &l, Reshape op) {
       return countElements(shape.drop_front(leading).drop_back(trailing));
     };
     MixedSize given = countMiddle(from), wanted = countMiddle(to);
-    l.requireEqual(given, wanted, "cannot make {1} elements of {0}");
-    // Sizes that contradict each other would give ops that do not verify.
-    if (given.isKnown() && wanted.isKnown() && given != wanted)
+    // Then only a tensor without elements fits, and a regrouping of it would
+    // not verify.
+    bool middlesDiffer = given.isKnown() && wanted.isKnown() && given != wanted;
+    l.requireEqual(middlesDiffer ? countElements(from) : given,
+                   middlesDiffer ? countElements(to) : wanted,
+                   "cannot make {1} elements of {0}");
+    if (middlesDiffer)
       return {l.empty(op.getType(), to)};
   }
   return {l.reshape(op.getOperand(), to, leading, trailing)};

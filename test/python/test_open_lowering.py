@@ -94,6 +94,15 @@ OTHER_OPS = {
     "static_size_of_an_open_operand": program(
         "%y = stablehlo.slice %x [0:1, 0:1] : (!m) -> tensor<1x1xf32>", "tensor<1x1xf32>"
     ),
+    "empty_reshape": program(
+        """%size = topt.dimension_size %v dimension = 0 : (!v) -> tensor<i64>
+        %zero = topt.constant dense<0> : tensor<i64>
+        %none = topt.shift_right_logical %zero, %size : tensor<i64>
+        %pairs = topt.dynamic_broadcast %s sizes(%none) dimensions = []
+            : (!s, tensor<i64>) -> tensor<?x2xf32>
+        %y = topt.dynamic_reshape %pairs sizes(%none) : (tensor<?x2xf32>, tensor<i64>) -> !v""",
+        "!v",
+    ),
     "empty_scan": program(
         """%tail = topt.pad %x, %s low = [-1, 0] high = [0, 0] interior = [0, 0] : (!m, !s) -> !m
         %y = topt.scan %tail inits(%s) dimension = 0 reverse : (!m, !s) -> !m

@@ -102,6 +102,8 @@ class Speller(random.Random):
         return self.add("reshape", [self.measure("get_dimension_size", "i32")], type)
 
     def sizes(self, sizes):
+        if not sizes:
+            return self.add("constant", [], "tensor<0xi32>", "value = dense<> : tensor<0xi32>")
         parts = [self.size(size) for size in sizes]
         return self.add("concatenate", parts, f"tensor<{len(sizes)}xi32>", "dimension = 0 : i64")
 
