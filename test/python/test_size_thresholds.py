@@ -414,7 +414,7 @@ def test_a_huge_unknown_reaches_distant_rows(dtype, target):
 @pytest.mark.sample(7)
 @REAL_TYPES
 @pytest.mark.parametrize("lines", [2, 9])
-@pytest.mark.parametrize("n", [127, 128, 131, 251, 257, 262, 4096, 4097, 4100])
+@pytest.mark.parametrize("n", [127, 128, 131, 253, 257, 262, 263, 4096, 4097, 4099, 4100, 8193])
 def test_fft(n, lines, dtype):
     def transform(module, x):
         spectrum = (x + 1j * x)[:, : n // 2 + 1]

@@ -3,9 +3,11 @@ target_sources(TensorOptRuntime PRIVATE
   Checks.cpp
   Cholesky.cpp
   Fft.cpp
-  FftLanes.cpp
   FftLines.cpp
   FftMoves.cpp
+  FftOdd.cpp
+  FftPasses.cpp
+  FftPlan.cpp
   Householder.cpp
   Lapack.cpp
   Lu.cpp
@@ -16,5 +18,5 @@ target_sources(TensorOptRuntime PRIVATE
   Spectral.cpp
 )
 # A butterfly is no place for C's recovery of infinite complex products.
-set_source_files_properties(Fft.cpp FftLines.cpp TARGET_DIRECTORY TensorOptRuntime
-  PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+set_source_files_properties(Fft.cpp FftLines.cpp FftOdd.cpp FftPlan.cpp
+  TARGET_DIRECTORY TensorOptRuntime PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

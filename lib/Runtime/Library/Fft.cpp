@@ -6,6 +6,7 @@
 
 #include "Runtime/Library/FftLanes.h"
 #include "Runtime/Library/FftLines.h"
+#include "Runtime/Library/FftOdd.h"
 #include "Runtime/Library/Library.h"
 #include "Runtime/Library/Tasks.h"
 
@@ -30,10 +31,10 @@ struct RealLines {
   void forEachLine(const Body &body) const {
     forEachIndex(context, count, 4.0 * n, body);
   }
-  void transform(int64_t length, const Complex *from, Complex *to,
-                 int64_t toLength, bool isInverse) const {
-    Fourier<T>::transform(context, count, length,
-                          Lines<const Complex>::along(from, length),
+  void transform(const Complex *from, Complex *to, int64_t toLength,
+                 bool isInverse) const {
+    Fourier<T>::transform(context, count, n / 2,
+                          Lines<const Complex>::along(from, n / 2),
                           Lines<Complex>::along(to, toLength), isInverse);
   }
 
@@ -45,57 +46,32 @@ struct RealLines {
 
 template <typename T>
 void RealLines<T>::forward(const T *from, Complex *to) const {
-  if (n % 2 == 0) {
-    transform(n / 2, reinterpret_cast<const Complex *>(from), to, half,
-              /*isInverse=*/false);
-    auto roots = Fourier<T>::getRoots(n);
-    return forEachLine([&](int64_t line) {
-      Complex *y = to + line * half, sums = y[0];
-      y[0] = sums.real() + sums.imag();
-      y[n / 2] = sums.real() - sums.imag();
-      LaneMoves<T>::untangle(y, y, n / 2, roots->data(), 1);
-    });
-  }
-  ComplexBuffer<T> whole(count * n);
+  if (n % 2 != 0)
+    return OddFourier<T>(context, count, n).forward(from, to);
+  transform(reinterpret_cast<const Complex *>(from), to, half,
+            /*isInverse=*/false);
+  auto roots = Fourier<T>::getRoots(n);
   forEachLine([&](int64_t line) {
-    std::copy_n(from + line * n, n, whole.data() + line * n);
-  });
-  transform(n, whole.data(), whole.data(), n, /*isInverse=*/false);
-  forEachLine([&](int64_t line) {
-    std::copy_n(whole.data() + line * n, half, to + line * half);
-    to[line * half].imag(0);
+    Complex *y = to + line * half, sums = y[0];
+    y[0] = sums.real() + sums.imag();
+    y[n / 2] = sums.real() - sums.imag();
+    LaneMoves<T>::untangle(y, y, n / 2, roots->data(), 1);
   });
 }
 
 template <typename T>
 void RealLines<T>::inverse(const Complex *from, T *to) const {
-  if (n % 2 == 0) {
-    auto *packed = reinterpret_cast<Complex *>(to);
-    auto roots = Fourier<T>::getRoots(n);
-    forEachLine([&](int64_t line) {
-      const Complex *y = from + line * half;
-      T first = y[0].real() / 2, last = y[n / 2].real() / 2;
-      packed[line * n / 2] = {first + last, first - last};
-      LaneMoves<T>::untangle(y, packed + line * n / 2, n / 2, roots->data(),
-                             -1);
-    });
-    return transform(n / 2, packed, packed, n / 2, /*isInverse=*/true);
-  }
-  ComplexBuffer<T> whole(count * n);
+  if (n % 2 != 0)
+    return OddFourier<T>(context, count, n).inverse(from, to);
+  auto *packed = reinterpret_cast<Complex *>(to);
+  auto roots = Fourier<T>::getRoots(n);
   forEachLine([&](int64_t line) {
     const Complex *y = from + line * half;
-    Complex *mirrored = whole.data() + line * n;
-    mirrored[0] = y[0].real();
-    for (int64_t k = 1; k < half; ++k) {
-      mirrored[k] = y[k];
-      mirrored[n - k] = std::conj(y[k]);
-    }
+    T first = y[0].real() / 2, last = y[n / 2].real() / 2;
+    packed[line * n / 2] = {first + last, first - last};
+    LaneMoves<T>::untangle(y, packed + line * n / 2, n / 2, roots->data(), -1);
   });
-  transform(n, whole.data(), whole.data(), n, /*isInverse=*/true);
-  forEachLine([&](int64_t line) {
-    for (int64_t k = line * n; k < (line + 1) * n; ++k)
-      to[k] = whole.data()[k].real();
-  });
+  transform(packed, packed, n / 2, /*isInverse=*/true);
 }
 
 template <typename T>

@@ -1,7 +1,9 @@
-//===- FftLanes.h - Short Fourier transforms, a line in each vector lane --===//
+//===- FftLanes.h - Complex values, a line in each vector lane ------------===//
 
 #ifndef TENSOROPT_RUNTIME_LIBRARY_FFTLANES_H
 #define TENSOROPT_RUNTIME_LIBRARY_FFTLANES_H
+
+#include "Runtime/Library/Lanes.h"
 
 #include <array>
 #include <complex>
@@ -12,40 +14,48 @@ namespace tensor_opt::runtime {
 
 /// One element of each of several lines.
 template <typename T>
-struct alignas(32) ComplexLanes {
-  static constexpr int count = 32 / sizeof(T);
-  using Part [[gnu::vector_size(32)]] = T;
+struct ComplexLanes {
+  static constexpr int count = Lanes<T>::count;
 
-  Part real, imaginary;
+  Lanes<T> real, imaginary;
 };
 
 template <typename T>
-ComplexLanes<T> operator+(const ComplexLanes<T> &a, const ComplexLanes<T> &b) {
+TOPT_INLINE inline ComplexLanes<T> operator+(const ComplexLanes<T> &a,
+                                             const ComplexLanes<T> &b) {
   return {a.real + b.real, a.imaginary + b.imaginary};
 }
 
 template <typename T>
-ComplexLanes<T> operator-(const ComplexLanes<T> &a, const ComplexLanes<T> &b) {
+TOPT_INLINE inline ComplexLanes<T> operator-(const ComplexLanes<T> &a,
+                                             const ComplexLanes<T> &b) {
   return {a.real - b.real, a.imaginary - b.imaginary};
 }
 
 template <typename T>
-ComplexLanes<T> operator*(const ComplexLanes<T> &a, T b) {
+TOPT_INLINE inline ComplexLanes<T> operator*(const ComplexLanes<T> &a, T b) {
   return {a.real * b, a.imaginary * b};
 }
 
 template <typename T>
-ComplexLanes<T> timesI(const ComplexLanes<T> &a) {
+TOPT_INLINE inline ComplexLanes<T> conj(const ComplexLanes<T> &a) {
+  return {a.real, -a.imaginary};
+}
+
+template <typename T>
+TOPT_INLINE inline ComplexLanes<T> timesI(const ComplexLanes<T> &a) {
   return {-a.imaginary, a.real};
 }
 
 template <typename T>
-ComplexLanes<T> operator*(const ComplexLanes<T> &a, std::complex<T> b) {
+TOPT_INLINE inline ComplexLanes<T> operator*(const ComplexLanes<T> &a,
+                                             std::complex<T> b) {
   return a * b.real() + timesI(a * b.imag());
 }
 
 template <typename T>
-ComplexLanes<T> operator*(const ComplexLanes<T> &a, const ComplexLanes<T> &b) {
+TOPT_INLINE inline ComplexLanes<T> operator*(const ComplexLanes<T> &a,
+                                             const ComplexLanes<T> &b) {
   return {a.real * b.real - a.imaginary * b.imaginary,
           a.real * b.imaginary + a.imaginary * b.real};
 }
@@ -81,27 +91,6 @@ struct LaneMoves {
   static void untangle(const Complex *from, Complex *to, int64_t m,
                        const Complex *roots, T direction);
 };
-
-/// The time of a transform grows with the sum of its length's prime factors.
-inline constexpr int64_t kCheapRadix = 127, kLargestRadix = 251;
-
-/// The forward transform of `data`, whose length is that of `roots` and has no
-/// prime factor above `kLargestRadix`. `roots[k]` is exp(-2 pi i k / length).
-/// The result is in `data` or in `spare`, whichever is returned.
-template <typename T>
-ComplexLanes<T> *transformLanes(std::span<const std::complex<T>> roots,
-                                ComplexLanes<T> *data, ComplexLanes<T> *spare);
-
-/// Calls `body`, which should be inlined, with the widest registers that there
-/// are. The arithmetic is the same in all, and so are the bits.
-template <typename Body>
-void withWideRegisters(const Body &body) {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx"))
-    return [&]() __attribute__((target("avx"))) { body(); }();
-#endif
-  body();
-}
 
 } // namespace tensor_opt::runtime
 

@@ -5,6 +5,7 @@
 
 #include "TensorOpt/Runtime/ABI.h"
 
+#include <algorithm>
 #include <complex>
 #include <functional>
 #include <memory>
@@ -49,6 +50,19 @@ private:
   std::unique_ptr<T[]> parts;
 };
 
+/// Calls `body(first, count, buffer)` on as many lines of `length` at a time as
+/// keep the buffer in the cache.
+template <typename T, typename Body>
+void forEachSlab(int64_t count, int64_t length, const Body &body) {
+  int64_t lines = std::clamp<int64_t>((1 << 18) / length, 1, count);
+  ComplexBuffer<T> buffer(lines * length);
+  for (int64_t first = 0; first < count; first += lines)
+    body(first, std::min(lines, count - first), buffer.data());
+}
+
+/// The largest factor that is no more than the square root.
+int64_t findMiddleFactor(int64_t length);
+
 template <typename T>
 struct Fourier {
   using Complex = std::complex<T>;
@@ -56,6 +70,10 @@ struct Fourier {
 
   /// exp(-2 pi i k / length), for each k below `length`.
   static Table getRoots(int64_t length);
+
+  /// Whether `count` lines of `length` complex values are best transformed
+  /// whole, each in a lane.
+  static bool fitsLanes(int64_t count, int64_t length);
 
   /// Transforms each line on its own. `from` and `to` may be the same lines.
   /// The inverse divides by the length.

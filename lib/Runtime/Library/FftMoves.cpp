@@ -17,12 +17,12 @@ namespace {
 /// A complex value for each lane, as they lie in memory.
 template <typename T>
 struct Interleaved {
-  using Part = typename ComplexLanes<T>::Part;
+  using Part = typename Lanes<T>::Vector;
   /// Values move in words of 64 bits: one or two each.
   using Words [[gnu::vector_size(32)]] = double;
   static constexpr int wordsEach = sizeof(std::complex<T>) / sizeof(double);
 
-  [[gnu::always_inline]] ComplexLanes<T> split() const {
+  TOPT_INLINE ComplexLanes<T> split() const {
     auto a = (Part)halves[0], b = (Part)halves[1];
     if constexpr (wordsEach == 1)
       return {__builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14),
@@ -32,8 +32,8 @@ struct Interleaved {
               __builtin_shufflevector(a, b, 1, 5, 3, 7)};
   }
 
-  [[gnu::always_inline]] static Interleaved join(const ComplexLanes<T> &x) {
-    Part a = x.real, b = x.imaginary;
+  TOPT_INLINE static Interleaved join(const ComplexLanes<T> &x) {
+    Part a = x.real.values, b = x.imaginary.values;
     if constexpr (wordsEach == 1)
       return {
           {(Words)__builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13),
@@ -51,7 +51,7 @@ struct Interleaved {
 /// Reads `at(lane)` for each lane. Where the compiler sees that these are
 /// neighbours, they become whole vectors.
 template <typename T, typename At>
-[[gnu::always_inline]] static inline ComplexLanes<T> gather(const At &at) {
+TOPT_INLINE static inline ComplexLanes<T> gather(const At &at) {
   constexpr int each = Interleaved<T>::wordsEach;
   Interleaved<T> values{};
 #pragma GCC unroll 8
@@ -65,8 +65,7 @@ template <typename T, typename At>
 }
 
 template <typename T, typename At>
-[[gnu::always_inline]] static inline void scatter(const At &at,
-                                                  const ComplexLanes<T> &x) {
+TOPT_INLINE static inline void scatter(const At &at, const ComplexLanes<T> &x) {
   constexpr int each = Interleaved<T>::wordsEach;
   auto values = Interleaved<T>::join(x);
 #pragma GCC unroll 8
@@ -82,7 +81,7 @@ template <typename T, typename At>
 template <typename Element, typename Body>
 static void forEachElement(const LinesInLanes<Element> &lines, int64_t length,
                            const Body &body) {
-  withWideRegisters([&]() __attribute__((always_inline)) {
+  withWideRegisters([&]() TOPT_INLINE {
     // Copies, which no store can change.
     auto starts = lines.starts;
     int64_t stride = lines.stride, count = length;
@@ -100,7 +99,7 @@ static void forEachElement(const LinesInLanes<Element> &lines, int64_t length,
 template <typename T>
 void LaneMoves<T>::load(const LinesInLanes<const Complex> &lines,
                         std::span<ComplexLanes<T>> data, T sign) {
-  auto move = [=](int64_t k, const auto &at) __attribute__((always_inline)) {
+  auto move = [=](int64_t k, const auto &at) TOPT_INLINE {
     ComplexLanes<T> x = gather<T>(at);
     data[k] = {x.real, x.imaginary * sign};
   };
@@ -111,7 +110,7 @@ template <typename T>
 void LaneMoves<T>::store(const LinesInLanes<Complex> &lines,
                          std::span<const ComplexLanes<T>> data, Complex scales,
                          const LinesInLanes<const Complex> *weights) {
-  auto move = [=](int64_t k, const auto &at) __attribute__((always_inline)) {
+  auto move = [=](int64_t k, const auto &at) TOPT_INLINE {
     ComplexLanes<T> y = data[k];
     if (weights)
       y = y * gather<T>([&](int lane) {
@@ -128,7 +127,7 @@ template <typename T>
 void LaneMoves<T>::untangle(const Complex *from, Complex *to, int64_t m,
                             const Complex *roots, T direction) {
   using Lanes = ComplexLanes<T>;
-  auto step = [=](const auto &k) __attribute__((always_inline)) {
+  auto step = [=](const auto &k) TOPT_INLINE {
     Lanes low = gather<T>([&](int lane) { return from + k(lane); }) * T{0.5};
     Lanes high =
         gather<T>([&](int lane) { return from + m - k(lane); }) * T{0.5};
@@ -141,7 +140,7 @@ void LaneMoves<T>::untangle(const Complex *from, Complex *to, int64_t m,
     scatter([&](int lane) { return to + k(lane); }, even + odd);
     scatter([&](int lane) { return to + m - k(lane); }, mirrored);
   };
-  withWideRegisters([=]() __attribute__((always_inline)) {
+  withWideRegisters([=]() TOPT_INLINE {
     auto local = step;
     int64_t first = 1, last = m / 2;
     for (; first + Lanes::count - 1 <= last; first += Lanes::count)
