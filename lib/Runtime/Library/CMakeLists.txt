@@ -9,9 +9,12 @@ target_sources(TensorOptRuntime PRIVATE
   FftPasses.cpp
   FftPlan.cpp
   Householder.cpp
+  HouseholderLanes.cpp
+  JacobiLanes.cpp
   Lapack.cpp
   Lu.cpp
   Matrix.cpp
+  MatrixLanes.cpp
   OpenBlas.cpp
   Seed.cpp
   Solves.cpp
@@ -20,3 +23,6 @@ target_sources(TensorOptRuntime PRIVATE
 # A butterfly is no place for C's recovery of infinite complex products.
 set_source_files_properties(Fft.cpp FftLines.cpp FftOdd.cpp FftPlan.cpp
   TARGET_DIRECTORY TensorOptRuntime PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+# A square root that may set errno is not vectorised.
+set_source_files_properties(HouseholderLanes.cpp JacobiLanes.cpp
+  TARGET_DIRECTORY TensorOptRuntime PROPERTIES COMPILE_OPTIONS -fno-math-errno)
