@@ -16,7 +16,7 @@ from harness import assert_close, check_jax, leaves, lower, run, run_tool
 
 TYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
-# Generated alone, generated in lanes, LAPACK on a batch, and LAPACK by blocks.
+# Generated alone, generated in lanes, the runtime's on a batch, and LAPACK by blocks.
 SIZES = [((), 1), ((), 5), ((2, 5), 19), ((3,), 33), ((), 263)]
 
 
@@ -263,7 +263,7 @@ def test_factorisations_end_on_a_nan(n):
         assert np.isnan(result[0, 0])
 
 
-@pytest.mark.parametrize("shape", [(321, 321), (651, 700)], ids=str)
+@pytest.mark.parametrize("shape", [(101, 101), (99, 213), (321, 321), (651, 700)], ids=str)
 def test_lu_of_many_blocks(shape):
     a = normal(*shape).astype(np.float64)
     factors, _, order = run(lower(lax.linalg.lu, a), a)
@@ -271,9 +271,42 @@ def test_lu_of_many_blocks(shape):
     np.testing.assert_allclose(unit @ np.triu(factors), a[order], atol=1e-11)
 
 
+@pytest.mark.sample(3)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("m, n", [(8, 8), (13, 10), (9, 30), (1100, 27), (70, 301), (270, 259)])
+def test_reflections_of_many_columns(m, n, dtype):
+    def reflect(a, c):
+        reflectors, tau = jnp.linalg.qr(a, mode="raw")
+        products = [
+            lax.linalg.ormqr(reflectors.T, tau, c if left else c.T, left=left, transpose=transpose)
+            for left, transpose in itertools.product([True, False], repeat=2)
+        ]
+        return (
+            reflectors,
+            tau,
+            products,
+            jnp.linalg.qr(a, mode="complete" if m < 300 else "reduced"),
+        )
+
+    a = normal(m, n, dtype=dtype)
+    # These need no reflection.
+    a[1:, 0] = a[2:, 1] = 0
+    check(reflect, a, normal(m, 29, dtype=dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_q_is_orthogonal_at_any_rank_and_scale(dtype):
+    limits, a = np.finfo(dtype), normal(40, 20)
+    scales = np.geomspace(limits.tiny**0.75, limits.max**0.75, 20)
+    a = np.array([np.ones_like(a), 0 * a, a * scales, a * scales[::-1], a[:, [0, 1] * 10]], dtype)
+    q, r = run(lower(jnp.linalg.qr, a), a)
+    assert abs(q.mT @ q - np.eye(20)).max() < 16 * limits.eps
+    assert (abs(q @ r - a).max(1) <= 40 * limits.eps * abs(a).max(1)).all()
+
+
 def test_threads_do_not_change_the_bits():
     def work(a):
-        return jnp.linalg.inv(a), jnp.linalg.cholesky(a), jnp.linalg.eigvalsh(a)
+        return jnp.linalg.inv(a), jnp.linalg.cholesky(a), jnp.linalg.eigvalsh(a), jnp.linalg.qr(a)
 
     a = positive_definite(normal(400, 400))
     one, several = (run(lower(work, a), a, threads=n) for n in (1, 3))
@@ -297,5 +330,5 @@ def test_openblas_is_needed_only_by_programs_that_call_it(tmp_path):
         return run_tool("tensor-run", "-", f"--input={n}x{n}xf64=1", stdin=text, env=environment)
 
     assert invert(4).returncode == 0
-    large = invert(40)
+    large = invert(240)
     assert large.returncode != 0 and "install libopenblas0" in large.stderr

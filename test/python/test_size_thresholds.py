@@ -81,7 +81,7 @@ def dominant(*shape, dtype):
     return (random(shape, dtype) / (4 * shape[-1]) + np.eye(*shape[-2:])).astype(dtype)
 
 
-# LU, Cholesky and triangular solves: generated alone, generated in lanes, LAPACK, and its blocks.
+# LU, Cholesky and triangular solves: generated alone, generated in lanes, the runtime's, and LAPACK.
 
 
 def plain_lu(a):
@@ -100,7 +100,16 @@ def plain_lu(a):
 @EACH_TYPE
 @pytest.mark.parametrize(
     "shape",
-    [(1, 16, 16), (1, 17, 17), (8, 24, 24), (8, 25, 25), (2, 70, 40), (1, 40, 70), (1, 130, 130)],
+    [
+        (1, 16, 16),
+        (1, 17, 17),
+        (8, 24, 24),
+        (8, 25, 25),
+        (2, 70, 40),
+        (1, 40, 70),
+        (1, 224, 224),
+        (1, 225, 225),
+    ],
     ids=str,
 )
 @TARGETS
@@ -121,7 +130,7 @@ def test_lu(shape, dtype, target):
 
 @pytest.mark.sample(7)
 @EACH_TYPE
-@pytest.mark.parametrize("n", [16, 17, 40, 130])
+@pytest.mark.parametrize("n", [16, 17, 40, 230])
 @TARGETS
 def test_solve_inverse_and_determinant(n, dtype, target):
     a, b = dominant(n, n, dtype=dtype), random(n, dtype) / 8
@@ -150,7 +159,7 @@ def plain_cholesky(a):
 
 @pytest.mark.sample(7)
 @EACH_TYPE
-@pytest.mark.parametrize("batch, n", [(1, 16), (1, 17), (8, 48), (8, 49), (1, 140)])
+@pytest.mark.parametrize("batch, n", [(1, 16), (1, 17), (8, 48), (8, 49), (1, 128), (1, 129)])
 @TARGETS
 def test_cholesky(batch, n, dtype, target):
     a = dominant(batch, n, n, dtype=dtype)
@@ -283,12 +292,12 @@ def test_bands_are_solved_as_dense_matrices_are(n, band, dtype, target):
                     assert not np.isfinite(got[~np.isfinite(want)]).any(), (case, i)
 
 
-# Reflections. LAPACK works by blocks from 33 or 129 columns on.
+# Reflections. From 8 columns on, real ones are the runtime's. LAPACK has blocks from 33 or 129 on.
 
 
 @pytest.mark.sample(7)
 @EACH_TYPE
-@pytest.mark.parametrize("m, n", [(3, 3), (8, 8), (40, 40), (20, 45), (170, 161)])
+@pytest.mark.parametrize("m, n", [(3, 3), (7, 7), (8, 8), (40, 40), (20, 45), (170, 161)])
 def test_qr(m, n, dtype):
     def factor(a, c):
         reflectors, tau = jnp.linalg.qr(a, mode="raw")

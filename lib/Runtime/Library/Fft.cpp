@@ -84,6 +84,8 @@ static void transform(ToptContext *context, const void *input, void *output,
   int64_t rows = batch;
   for (int64_t length : lengths.first(lengths.size() - 1))
     rows *= length;
+  if (rows == 0 || lengths.back() == 0)
+    return;
   RealLines<T> lines{context, rows, lengths.back()};
   int64_t size = rows * (real ? lines.half : lines.n);
 
@@ -110,7 +112,7 @@ static void transform(ToptContext *context, const void *input, void *output,
     lines.forward(static_cast<const T *>(input), to);
     transformComplex(to, to);
   } else {
-    ComplexBuffer<T> partial(lengths.size() > 1 ? size : 0);
+    Workspace<Complex> partial(lengths.size() > 1 ? size : 0);
     lines.inverse(transformComplex(from, partial.data()),
                   static_cast<T *>(output));
   }

@@ -60,6 +60,15 @@ TOPT_INLINE inline ComplexLanes<T> operator*(const ComplexLanes<T> &a,
           a.real * b.imaginary + a.imaginary * b.real};
 }
 
+template <typename Element>
+struct Strided {
+  Element *at(int64_t k) const { return start + k * stride; }
+  Strided drop(int64_t count) const { return {at(count), stride}; }
+
+  Element *start;
+  int64_t stride;
+};
+
 /// Element k of the line in a lane is `starts[lane][k * stride]`.
 template <typename Element>
 struct LinesInLanes {
@@ -84,6 +93,12 @@ struct LaneMoves {
   static void store(const LinesInLanes<Complex> &lines,
                     std::span<const ComplexLanes<T>> data, Complex scales,
                     const LinesInLanes<const Complex> *weights);
+
+  /// Multiplies `count` values of one line by `weights`, between a `sign` as in
+  /// `load` and `scales` as in `store`.
+  static void multiply(Strided<const Complex> from, T sign,
+                       const Complex *weights, Strided<Complex> to,
+                       Complex scales, int64_t count);
 
   /// A real line is transformed as `m` complex values. This turns elements k
   /// and m - k of one spectrum into those of the other, for each k from 1.

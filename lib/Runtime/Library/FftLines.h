@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
 #define TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
 
+#include "Runtime/Library/Workspace.h"
 #include "TensorOpt/Runtime/ABI.h"
 
 #include <algorithm>
@@ -33,21 +34,8 @@ struct Lines {
     auto column = [=, this](int64_t j) {
       return start(first + j / width) + j % width * stride;
     };
-    return start ? Lines{column, width * stride} : *this;
+    return {column, width * stride};
   }
-};
-
-/// Memory for complex values that, unlike a vector's, is not cleared.
-template <typename T>
-class ComplexBuffer {
-public:
-  explicit ComplexBuffer(int64_t size) : parts(new T[2 * size]) {}
-  std::complex<T> *data() const {
-    return reinterpret_cast<std::complex<T> *>(parts.get());
-  }
-
-private:
-  std::unique_ptr<T[]> parts;
 };
 
 /// Calls `body(first, count, buffer)` on as many lines of `length` at a time as
@@ -55,7 +43,7 @@ private:
 template <typename T, typename Body>
 void forEachSlab(int64_t count, int64_t length, const Body &body) {
   int64_t lines = std::clamp<int64_t>((1 << 18) / length, 1, count);
-  ComplexBuffer<T> buffer(lines * length);
+  Workspace<std::complex<T>> buffer(lines * length);
   for (int64_t first = 0; first < count; first += lines)
     body(first, std::min(lines, count - first), buffer.data());
 }

@@ -96,6 +96,17 @@ static void forEachElement(const LinesInLanes<Element> &lines, int64_t length,
   });
 }
 
+/// Calls `body(k)`, where the `k(lane)` cover `first` to `last`. Spare lanes
+/// repeat the last. `body` is a copy, which no store can change.
+template <typename T, typename Body>
+TOPT_INLINE static inline void forEachVector(int64_t first, int64_t last,
+                                             Body body) {
+  for (; first + Lanes<T>::count - 1 <= last; first += Lanes<T>::count)
+    body([&](int lane) { return first + lane; });
+  if (first <= last)
+    body([&](int lane) { return std::min(first + lane, last); });
+}
+
 template <typename T>
 void LaneMoves<T>::load(const LinesInLanes<const Complex> &lines,
                         std::span<ComplexLanes<T>> data, T sign) {
@@ -124,6 +135,27 @@ void LaneMoves<T>::store(const LinesInLanes<Complex> &lines,
 }
 
 template <typename T>
+void LaneMoves<T>::multiply(Strided<const Complex> from, T sign,
+                            const Complex *weights, Strided<Complex> to,
+                            Complex scales, int64_t count) {
+  auto run = [=](Strided<const Complex> in, Strided<Complex> out) TOPT_INLINE {
+    forEachVector<T>(0, count - 1, [=](const auto &k) TOPT_INLINE {
+      ComplexLanes<T> x = gather<T>([&](int lane) { return in.at(k(lane)); });
+      x.imaginary = x.imaginary * sign;
+      x = x * gather<T>([&](int lane) { return weights + k(lane); });
+      scatter<T>([&](int lane) { return out.at(k(lane)); },
+                 {x.real * scales.real(), x.imaginary * scales.imag()});
+    });
+  };
+  withWideRegisters([=]() TOPT_INLINE {
+    if (from.stride == 1 && to.stride == 1)
+      run({from.start, 1}, {to.start, 1});
+    else
+      run(from, to);
+  });
+}
+
+template <typename T>
 void LaneMoves<T>::untangle(const Complex *from, Complex *to, int64_t m,
                             const Complex *roots, T direction) {
   using Lanes = ComplexLanes<T>;
@@ -140,14 +172,7 @@ void LaneMoves<T>::untangle(const Complex *from, Complex *to, int64_t m,
     scatter([&](int lane) { return to + k(lane); }, even + odd);
     scatter([&](int lane) { return to + m - k(lane); }, mirrored);
   };
-  withWideRegisters([=]() TOPT_INLINE {
-    auto local = step;
-    int64_t first = 1, last = m / 2;
-    for (; first + Lanes::count - 1 <= last; first += Lanes::count)
-      local([&](int lane) { return first + lane; });
-    if (first <= last)
-      local([&](int lane) { return std::min(first + lane, last); });
-  });
+  withWideRegisters([=]() TOPT_INLINE { forEachVector<T>(1, m / 2, step); });
 }
 
 template struct LaneMoves<float>;

@@ -69,7 +69,7 @@ static int64_t chooseConvolution(int64_t radix, bool isReal) {
     consider(radix - 1);
   int64_t padded = isReal ? radix - 2 : 2 * radix - 3;
   for (int64_t odd : {1, 3, 5, 7, 9, 15, 21, 25, 27, 35, 45, 63, 75})
-    consider(odd * std::bit_ceil<uint64_t>((padded + odd - 1) / odd));
+    consider(doubleUntil(odd, padded));
   return best;
 }
 

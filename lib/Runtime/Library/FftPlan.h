@@ -5,6 +5,7 @@
 
 #include "Runtime/Library/FftLanes.h"
 #include "Runtime/Library/Tasks.h"
+#include "Runtime/Library/Workspace.h"
 
 #include <memory>
 #include <vector>
@@ -16,6 +17,12 @@ inline constexpr int64_t kLargestDirectRadix = 127;
 
 /// In ascending order, with repeats.
 std::vector<int64_t> findPrimeFactors(int64_t number);
+
+inline int64_t doubleUntil(int64_t number, int64_t least) {
+  while (number < least)
+    number *= 2;
+  return number;
+}
 
 template <typename T>
 struct FftPlan;
@@ -59,11 +66,9 @@ struct FftPlan {
     double moves = 12.0 * lanes * static_cast<double>(bufferSize + 4);
     forEachRange(context, (count + lanes - 1) / lanes, cost + moves,
                  [&](int64_t begin, int64_t end) {
-                   auto work =
-                       std::make_unique_for_overwrite<ComplexLanes<T>[]>(
-                           workSize);
+                   Workspace<ComplexLanes<T>> work(workSize);
                    for (int64_t group = begin; group < end; ++group)
-                     body(group * lanes, work.get());
+                     body(group * lanes, work.data());
                  });
   }
 

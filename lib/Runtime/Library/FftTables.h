@@ -45,7 +45,6 @@ enum class TableKind : uint8_t {
   FoldWeights,
   OddWeights,
   Chirp,
-  ChirpSpectrum,
   ComplexPlan,
   RealPlan,
 };

@@ -8,7 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/Problem.h"
+#include "Runtime/Library/PaddedMatrix.h"
 
 #include <limits>
 
@@ -50,6 +50,8 @@ static void spoilFactors(Matrix &a, const View &tau,
 }
 
 void lapack::geqrf(const Problem &p) {
+  if (tryPaddedGeqrf(p))
+    return;
   auto [input, reflectors, tau] = p.views<3>();
   Matrix a(input);
   std::vector<int> huge, spoiled;
@@ -123,6 +125,8 @@ static int countFiniteReflectors(Matrix &a, const View &tau) {
 }
 
 void lapack::orgqr(const Problem &p) {
+  if (tryPaddedOrgqr(p))
+    return;
   auto [reflectors, tau, q] = p.views<3>();
   Matrix a(reflectors);
   int count = countFiniteReflectors(a, tau);
@@ -155,6 +159,8 @@ static void spoilLines(const View &input, const View &product, bool columns) {
 }
 
 void lapack::ormqr(const Problem &p) {
+  if (tryPaddedOrmqr(p))
+    return;
   auto [reflectors, tau, input, product] = p.views<4>();
   Matrix a(reflectors), c(input);
   bool left = p.has(Left);

@@ -1,4 +1,4 @@
-//===- Lanes.h - Vectors with an independent problem in each lane ---------===//
+//===- Lanes.h - Vectors, in the widest registers that there are ----------===//
 //
 // A vector is passed in one way with AVX and in another without, so whatever
 // takes or returns one by value is always inlined.
@@ -27,7 +27,17 @@ void withWideRegisters(const Body &body) {
   body();
 }
 
-/// A real number of each of several problems.
+/// The same, where `subtractProduct` rounds once if the CPU can.
+template <typename Body>
+void withFusedProducts(const Body &body) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("fma"))
+    return [&]() __attribute__((target("fma"))) { body(); }();
+#endif
+  body();
+}
+
+/// A vector of real numbers.
 template <typename T>
 struct alignas(32) Lanes {
   static constexpr int count = 32 / sizeof(T);
@@ -71,6 +81,15 @@ struct alignas(32) Lanes {
   }
   TOPT_INLINE friend Mask operator>(Lanes a, Lanes b) { return b < a; }
 
+  TOPT_INLINE friend Lanes subtractProduct(Lanes from, Lanes a, Lanes b) {
+    return from.values - a.values * b.values;
+  }
+  TOPT_INLINE friend T sumLanes(Lanes a) {
+    Vector x = a.values;
+    if constexpr (count == 8)
+      x += __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3);
+    return (x[0] + x[2]) + (x[1] + x[3]);
+  }
   TOPT_INLINE friend Lanes select(Mask mask, Lanes a, Lanes b) {
     return mask.bits ? a.values : b.values;
   }

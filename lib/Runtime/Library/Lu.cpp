@@ -11,7 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/Problem.h"
+#include "Runtime/Library/PaddedMatrix.h"
 
 using namespace tensor_opt::runtime;
 
@@ -165,6 +165,8 @@ void Lu::writeResults() const {
 }
 
 void lapack::getrf(const Problem &p) {
+  if (tryPaddedGetrf(p))
+    return;
   if (Lu lu(p, Method::OpenBlas); lu.isOrdinary())
     return lu.writeResults();
   Lu(p, Method::Division).writeResults();

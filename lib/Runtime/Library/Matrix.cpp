@@ -2,6 +2,8 @@
 
 #include "Runtime/Library/Matrix.h"
 
+#include "Runtime/Library/Transpose.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -57,12 +59,11 @@ bool View::isBelow(double limit) const {
 
 bool View::hasSafeReciprocals() const {
   return withParts(element, data, bytes(), [&]<typename T>(std::span<T> parts) {
-    constexpr T least = 4 * std::numeric_limits<T>::min();
     int64_t width = isComplex(element) ? 2 : 1;
     for (int64_t i = 0; i < std::min(rows, columns); ++i) {
       const T *entry = &parts[i * (columns + 1) * width];
       T size = std::abs(entry[0]) + std::abs(entry[width - 1]);
-      if (!(size >= least && size <= 1 / least))
+      if (!hasSafeReciprocal(size))
         return false;
     }
     return true;
@@ -109,28 +110,20 @@ void View::keepTriangle(bool lower) const {
               std::byte{0});
 }
 
-template <size_t Size>
-static void transpose(const std::byte *from, std::byte *to, int64_t rows,
-                      int64_t columns) {
-  // Few enough rows to stay in the cache even when they all share a set.
-  constexpr int64_t block = 8;
-  for (int64_t first = 0; first < rows; first += block)
-    for (int64_t j = 0; j < columns; ++j)
-      for (int64_t i = first; i < std::min(rows, first + block); ++i)
-        std::memcpy(to + (j * rows + i) * Size, from + (i * columns + j) * Size,
-                    Size);
-}
-
 /// `rows` and `columns` are those of `from`, which is row-major.
 static void transpose(Element element, const std::byte *from, std::byte *to,
                       int64_t rows, int64_t columns) {
+  auto moveAs = [&]<typename T>(T) {
+    transpose(reinterpret_cast<const T *>(from), columns,
+              reinterpret_cast<T *>(to), rows, rows, columns);
+  };
   size_t size = getSize(element);
   if (size == 4)
-    transpose<4>(from, to, rows, columns);
+    moveAs(float{});
   else if (size == 8)
-    transpose<8>(from, to, rows, columns);
+    moveAs(double{});
   else
-    transpose<16>(from, to, rows, columns);
+    moveAs(std::complex<double>{});
 }
 
 int narrowSize(int64_t size) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 namespace tensor_opt::runtime {
@@ -21,6 +22,13 @@ size_t getSize(Element element);
 
 /// Throws if `size` is beyond LAPACK's 32-bit integers.
 int narrowSize(int64_t size);
+
+/// Whether multiplying by the reciprocal of `size` is as good as dividing.
+template <typename T>
+bool hasSafeReciprocal(T size) {
+  constexpr T least = 4 * std::numeric_limits<T>::min();
+  return size >= least && size <= 1 / least;
+}
 
 /// A row-major matrix in a buffer of the call. A vector has one column.
 struct View {
@@ -47,8 +55,7 @@ struct View {
   /// Whether every part has a magnitude below `limit`, as a NaN has not.
   bool isBelow(double limit) const;
   bool isFinite() const { return isBelow(INFINITY); }
-  /// Whether multiplying by the reciprocals of the diagonal's elements is as
-  /// good as dividing by them.
+  /// Of all the diagonal's elements.
   bool hasSafeReciprocals() const;
 
   void scale(double factor) const;

@@ -26,6 +26,8 @@ public:
     return has(flag) ? ifSet : ifClear;
   }
 
+  bool isAlone() const { return parameters[2] == 1; }
+
   /// The operands, then the results.
   View operator[](size_t buffer) const;
   template <size_t Count>

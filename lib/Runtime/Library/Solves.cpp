@@ -131,13 +131,25 @@ void Substitution::subtractTerms(Unknowns known, Unknowns open) const {
              x.columns);
 }
 
+/// A size that gives an even number of like blocks, so that no thread is left
+/// with the only long one.
+static int chooseShare(int systems) {
+  constexpr int64_t tile = 8, pair = int64_t{2} * Problem::blockSize;
+  if (systems < Problem::blockSize)
+    return Problem::blockSize;
+  int64_t blocks = (systems + pair - 1) / pair * 2;
+  return static_cast<int>((systems + blocks * tile - 1) / (blocks * tile) *
+                          tile);
+}
+
 void lapack::trsm(const Problem &p) {
   int systems = p.has(Left) ? p[1].columns : p[1].rows;
   if (systems == 1)
     return Substitution(p, 0, 1).solve();
-  p.forEachBlock(0, systems, [&](int first, int count) {
+  auto solve = [&](int first, int count) {
     Substitution(p, first, count).solve();
-  });
+  };
+  p.forEachBlock(0, systems, solve, chooseShare(systems));
 }
 
 /// The least pivot that a solve with the factor `u` may divide by.
