@@ -29,6 +29,7 @@ def build(text, folder, flags=PLAIN):
 def compare_with_specialised(text, library, argument_lists):
     function = tensor_opt.compile(text, optimize=False)
     for arguments in argument_lists:
+        function.specialize(*arguments)
         expected = leaves(function(*arguments))
         results = call_stock(library, "main", arguments, expected)
         for index, (got, want) in enumerate(zip(results, expected, strict=True)):

@@ -22,6 +22,9 @@ Value narrow(Lowering &l, Operation *op, Value accumulators) {
 
 static Value slice(Lowering &l, Value tensor, const MixedShape &offsets,
                    const MixedShape &sizes, const MixedShape &strides) {
+  // Its offset may be the end of the tensor, which upstream does not verify.
+  if (llvm::any_of(sizes, [](MixedSize size) { return size == 0; }))
+    return l.empty(sizes.getType(elementOf(tensor)), sizes);
   return tensor::ExtractSliceOp::create(
       l, l.get(tensor), toFoldResults(l, offsets), toFoldResults(l, sizes),
       toFoldResults(l, strides));

@@ -94,6 +94,9 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
     return tiles >= kLeastTiles;
   if (bounded)
     terms *= stage.getDensity();
+  // Open rows may be so few that only the columns can be shared out.
+  if (isOpen(stage.getExtents().take_front(sharedLoops)))
+    return std::min(columns, terms) <= kNarrow;
   return tiles >= kLeastTiles && (std::min(columns, terms) <= kNarrow ||
                                   columns * terms <= kCachedElements);
 }

@@ -36,7 +36,7 @@ static void cutAtCall(CallTiling &tiling, ScheduleAttr schedule,
   // A tile that would leave the cache may be so many times below its least
   // size.
   constexpr int64_t kCacheShare = 4;
-  Size fixedTiles = tiling.countTiles(), tiles = fixedTiles, forCache = 1;
+  Size tiles = tiling.countTiles(), forCache = 1;
   if (schedule.getTileBytes() != 0)
     forCache = (multiplyAll(tiling.extents) * temporaryBytes)
                    .ceilDiv(schedule.getTileBytes());
@@ -57,9 +57,10 @@ static void cutAtCall(CallTiling &tiling, ScheduleAttr schedule,
     };
     Size count = Size::max(getCount(tasks, least),
                            getCount(forCache, least / kCacheShare));
-    // A second thread is worth any repeated work.
-    if (loop == open.back() && least > granule && fixedTiles == 1)
-      count = Size::max(count, getCount(Size::min(tasks, 2), 1));
+    // An even number keeps a second thread busy, which is worth any repeated
+    // work.
+    if (Size all = tiles * count; loop == open.back())
+      count += Size::min(all - all.floorDiv(2) * 2, tasks - 1);
     Size size = extent.ceilDiv(Size::max(count, 1)).alignTo(granule);
     tiling.maxSizes[loop] = Size::max(Size::min(size, extent), 1);
     tiling.counts[loop] = extent.ceilDiv(tiling.maxSizes[loop]);
