@@ -4,6 +4,7 @@ topt_add_library(TensorOptKernels
   Analysis/StageCost.cpp
   Analysis/StageInfo.cpp
   Buffers/BufferAssignment.cpp
+  Buffers/CopyCauses.cpp
   Buffers/InPlace.cpp
   Buffers/Lifetimes.cpp
   Buffers/PlanBuffers.cpp

@@ -3,6 +3,7 @@
 #include "Compiler/Explain/Explainer.h"
 
 #include "Kernels/Analysis/StageInfo.h"
+#include "Kernels/Buffers/CopyCauses.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Support/Remarks.h"
 #include "Target/CPU/Schedule/Tiling.h"
@@ -245,6 +246,9 @@ void Explainer::StepReader::read(Block &block, unsigned depth) {
     } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
       std::string source = use(copy.getSource());
       step.title = "copy " + source + " -> " + use(copy.getTarget());
+      step.details = owner.sourceOps.describe(op.getLoc());
+      if (StringRef cause = getCause(op.getLoc()); !cause.empty())
+        step.details.insert(step.details.begin(), "why: " + cause.str());
       step.bytes = 2 * countBytes(copy.getSource().getType()).getEstimate();
     } else {
       readControlFlow(&op, depth);

@@ -13,11 +13,12 @@ using namespace mlir::topt;
 
 BufferAssignment::BufferAssignment(Lifetimes lifetimes, bool borrowsResults)
     : traced(std::move(lifetimes)), merged(traced.buffers.size()) {
-  // A copy in a loop costs the most, so it chooses first.
-  std::multimap<unsigned, BufferCopy, std::greater<>> byDepth;
+  // A copy in a loop costs the most, so it chooses first. There a carry keeps
+  // its memory, and a branch that replaces all of it is the one to copy.
+  std::multimap<std::pair<unsigned, bool>, BufferCopy, std::greater<>> ranked;
   for (const BufferCopy &copy : traced.copies)
-    byDepth.emplace(copy.loopDepth, copy);
-  for (const auto &[depth, copy] : byDepth)
+    ranked.emplace(std::pair(copy.loopDepth, copy.isCarried), copy);
+  for (const auto &[rank, copy] : ranked)
     tryToMerge(copy.from, copy.to);
   for (auto [input, result] : traced.overwrites)
     tryToMerge(input, result);

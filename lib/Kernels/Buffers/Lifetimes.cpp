@@ -93,6 +93,7 @@ private:
   Lifetimes traced;
   std::vector<Definition> definitions;
   SmallVector<Scope> scopes;
+  DenseSet<BufferId> carried;
   int64_t now = 0;
   unsigned loopDepth = 0;
 };
@@ -137,7 +138,10 @@ void Tracer::copy(ArrayRef<BufferId> from, ArrayRef<BufferId> to,
   for (auto [source, target] : llvm::zip_equal(from, to)) {
     use(source, ++now);
     define(target);
-    traced.copies.push_back({source, target, before, loopDepth});
+    bool isCarried = carried.contains(source);
+    if (isCarried)
+      carried.insert(target);
+    traced.copies.push_back({source, target, before, loopDepth, isCarried});
   }
   ++now;
   for (BufferId target : to)
@@ -178,6 +182,7 @@ void Tracer::visitLoop(Operation *loop) {
   Buffers results =
       isa<scf::WhileOp>(loop) ? createFor(loop->getResults()) : carries;
   copy(lookup(loop->getOperands()), carries, loop);
+  carried.insert_range(carries);
 
   ++loopDepth;
   SetVector<BufferId> captured = visitBlock(first, carries, results);

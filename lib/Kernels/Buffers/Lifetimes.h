@@ -47,6 +47,8 @@ struct BufferCopy {
   BufferId from, to;
   Operation *before;
   unsigned loopDepth;
+  /// Whether `from` is a carry, or comes from one by updates and branches.
+  bool isCarried;
 };
 
 struct Lifetimes {

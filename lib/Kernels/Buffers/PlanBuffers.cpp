@@ -3,10 +3,12 @@
 #include "Dialect/Kernel/KernelOps.h"
 #include "Dialect/Marks.h"
 #include "Kernels/Buffers/BufferAssignment.h"
+#include "Kernels/Buffers/CopyCauses.h"
 #include "Kernels/Buffers/InPlace.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Passes.h"
 #include "Kernels/Rebuilder.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -186,8 +188,10 @@ void Bufferizer::run(const Size &arenaBytes) {
   for (const BufferCopy &copy : assignment.getCopies()) {
     e.setInsertionPoint(copy.before);
     Value from = getMemRef(copy.from), to = getMemRef(copy.to);
+    Location loc = wantsRemarks(e.getContext()) ? locateCause(copy, assignment)
+                                                : copy.before->getLoc();
     if (countBytes(from.getType()) != 0)
-      memref::CopyOp::create(e, copy.before->getLoc(), from, to);
+      memref::CopyOp::create(e, loc, from, to);
   }
   for (Operation *op : ops)
     emitOnBuffers(op);

@@ -10,6 +10,7 @@
 
 #include "Kernels/Analysis/StageInfo.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -25,6 +26,8 @@ constexpr double kScalarSlowdown = 8;
 /// How often a product evaluates an operand while packing it.
 constexpr double kPackingRepeats = 3;
 constexpr double kHugePoints = 1e5, kLeastNarrowing = 16;
+/// A map this many times smaller than a tensor is cheaper to store than a copy.
+constexpr double kSmallShare = 4;
 /// These bound the size of a body, and so the time to compile it.
 constexpr size_t kMostSites = 16, kMostOps = 1000;
 /// Each may divide an index again, and LLVM is slow on long chains of those.
@@ -50,6 +53,19 @@ struct Read {
   double frequency;
 };
 
+/// Where an op takes the memory of a tensor that a map reads.
+struct Overwrite {
+  size_t position = SIZE_MAX;
+  /// The op is a procedure, and the map reads the tensor itself.
+  bool isDirect = false;
+  double elements = 0;
+
+  bool operator<(const Overwrite &other) const {
+    return std::pair(position, !isDirect) <
+           std::pair(other.position, !other.isDirect);
+  }
+};
+
 struct Summary {
   SmallVector<Read, 2> reads;
   double points = 1, density = 1;
@@ -58,6 +74,7 @@ struct Summary {
   double cost = 0, loads = 0;
   /// It reads a small part of a huge map, as a packed band does.
   bool narrows = false;
+  Overwrite overwrite;
 
   /// It only says where another tensor is to be read.
   bool isView() const { return cost < 1 && loads <= 1; }
@@ -71,6 +88,7 @@ public:
 
 private:
   void summarize(Operation *op);
+  Overwrite findOverwrite(Value tensor, Operation *reader) const;
   void visit(Operation *op);
   SmallVector<Site> takeSites(Value tensor);
   bool isWorthFusing(Operation *map, ArrayRef<Site> at) const;
@@ -82,8 +100,9 @@ private:
   DenseMap<Operation *, size_t> order, rootSizes;
   /// Tensors that some op needs in memory.
   DenseSet<Value> needed;
-  /// The last procedure that would update each tensor in place.
-  DenseMap<Value, Operation *> updaters;
+  /// For each tensor, the procedures, loops and ends of branches that would
+  /// have its memory, in order.
+  DenseMap<Value, SmallVector<Operation *, 1>> takers;
   DenseMap<Value, SmallVector<Site, 2>> sites;
 };
 
@@ -125,6 +144,25 @@ static double getFrequency(const StageInfo &info, const Access &access) {
   return access.repeats * (isScalar ? kScalarSlowdown : 1);
 }
 
+/// The first after `reader`, also of what a large map would bring along.
+Overwrite Planner::findOverwrite(Value tensor, Operation *reader) const {
+  size_t now = order.at(reader);
+  if (auto found = takers.find(tensor); found != takers.end()) {
+    const auto *next = llvm::partition_point(
+        found->second, [&](Operation *op) { return order.at(op) <= now; });
+    if (next != found->second.end())
+      return {order.at(*next), isa<ProcedureOp>(*next),
+              double(countElements(tensor.getType()).getUsual())};
+  }
+  if (!isMap(tensor.getDefiningOp()))
+    return {};
+  const Summary &producer = summaries.at(tensor.getDefiningOp());
+  auto [position, isDirect, elements] = producer.overwrite;
+  return position > now && kSmallShare * producer.points > elements
+             ? Overwrite{position, false, elements}
+             : Overwrite();
+}
+
 void Planner::summarize(Operation *op) {
   StageInfo info(op);
   Summary summary{.points = info.countPoints(),
@@ -144,6 +182,8 @@ void Planner::summarize(Operation *op) {
       continue;
     double frequency = getFrequency(info, access);
     summary.reads.push_back({access.source, getPath(info, access), frequency});
+    summary.overwrite = std::min(
+        summary.overwrite, findOverwrite(stripReshapes(access.source), op));
     if (summary.points > 1 && info.getLoopsOf(extract) == 0)
       continue;
 
@@ -206,13 +246,13 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
 
 /// A read that moved past an update would force a copy of the whole tensor.
 bool Planner::wouldOutliveInput(Operation *map, ArrayRef<Site> at) const {
-  return llvm::any_of(summaries.at(map).reads, [&](const Read &read) {
-    Operation *updater = updaters.lookup(stripReshapes(read.source));
-    return updater && order.at(updater) > order.at(map) &&
-           llvm::any_of(at, [&](const Site &site) {
-             return order.at(site.root) >= order.at(updater);
-           });
-  });
+  const Summary &summary = summaries.at(map);
+  const Overwrite &overwrite = summary.overwrite;
+  return (overwrite.isDirect ||
+          kSmallShare * summary.points <= overwrite.elements) &&
+         llvm::any_of(at, [&](const Site &site) {
+           return order.at(site.root) >= overwrite.position;
+         });
 }
 
 bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
@@ -283,8 +323,8 @@ FusionPlan Planner::run(ArrayRef<Operation *> ops) {
       if (!isa<TensorType>(operand.getType()))
         continue;
       needed.insert(stripReshapes(operand));
-      if (isa<ProcedureOp>(op))
-        updaters[stripReshapes(operand)] = op;
+      if (isa<ProcedureOp, scf::ForOp, scf::WhileOp, scf::YieldOp>(op))
+        takers[stripReshapes(operand)].push_back(op);
     }
   }
   for (Operation *op : ops)
