@@ -20,4 +20,14 @@ topt_add_library(TensorOptTransforms WITH_OPS
   PlaceInvariants.cpp
   Simplify.cpp
   UnrollLoops.cpp
+  Updates/AddedZeros.cpp
+  Updates/Chain.cpp
+  Updates/Motion.cpp
+  Updates/Narrow.cpp
+  Updates/Order.cpp
+  Updates/Selects.cpp
+  Updates/SparseTerms.cpp
+  Updates/Spellings.cpp
+  Updates/Sums.cpp
+  Updates/Update.cpp
   LINK TensorOptDialect TensorOptImport TensorOptStructureDialect)

@@ -17,9 +17,11 @@ void addGraphOptimization(OpPassManager &pm, bool optimize) {
   if (!optimize)
     return;
   functions.addPass(createSimplifyPass());
+  functions.addPass(createNarrowUpdatesPass());
   functions.addPass(createHoistInvariantsPass());
   functions.addPass(createUnrollLoopsPass());
   functions.addPass(createSimplifyPass());
+  functions.addPass(createOrderUpdatesPass());
   functions.addPass(createMarkContractionsPass());
   functions.addPass(createMarkComparedSumsPass());
   functions.addPass(createSinkCheapOpsPass());

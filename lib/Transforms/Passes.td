@@ -104,6 +104,35 @@ def SimplifyPass : Pass<"topt-simplify", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::topt::ToptDialect"];
 }
 
+def NarrowUpdatesPass : Pass<"topt-narrow-updates", "::mlir::func::FuncOp"> {
+  let summary = "Internal: turns passes over a whole tensor into updates of its windows";
+  let description = [{
+    An update is a `dynamic_update_slice` or a `scatter`. The sizes must be
+    known, and the windows at most a quarter of a tensor of 64 elements or more.
+
+    | Before | After |
+    | --- | --- |
+    | `select(broadcast(p), a, b)`, where `a` and `b` are one tensor after updates | Updates that write only where `p` chooses them |
+    | In a loop, the same with a scalar `p`, and any reads between the updates | A branch |
+    | In a loop, `select(iota == i, y, x)` | An update of `x` at `i` |
+    | In a loop, `x + y` or `x - y`, where `y` is zeros after updates, pads, scalings, sums, branches or loops | Updates of `x + 0` |
+    | `x + 0`, where `x` can hold no -0 | `x` |
+    | `x + 0`, where a carry that holds no -0 stays so | A branch, taken until the carry holds none |
+  }];
+  let dependentDialects = ["::mlir::topt::ToptDialect"];
+}
+
+def OrderUpdatesPass : Pass<"topt-order-updates", "::mlir::func::FuncOp"> {
+  let summary = "Internal: lets an update be the last op that needs its operand";
+  let description = [{
+    The ops that read a tensor move before the update, loop or branch that
+    would overwrite it. Of two updates of one tensor, one whose result is only
+    read comes first and is then undone. This applies within loops, and
+    throughout a function that has donated arguments.
+  }];
+  let dependentDialects = ["::mlir::topt::ToptDialect"];
+}
+
 def HoistInvariantsPass : Pass<"topt-hoist-invariants", "::mlir::func::FuncOp"> {
   let summary = "Internal: moves work that a loop would repeat in front of it";
   let description = [{
