@@ -7,6 +7,7 @@
 #include "Runtime/Library/FftLanes.h"
 #include "Runtime/Library/FftLines.h"
 #include "Runtime/Library/FftOdd.h"
+#include "Runtime/Library/FftPlan.h"
 #include "Runtime/Library/Library.h"
 #include "Runtime/Library/Tasks.h"
 
@@ -27,6 +28,9 @@ struct RealLines {
   void forward(const T *from, Complex *to) const;
   void inverse(const Complex *from, T *to) const;
 
+  void forwardInLanes(const T *from, Complex *to) const;
+  void inverseInLanes(const Complex *from, T *to) const;
+
   template <typename Body>
   void forEachLine(const Body &body) const {
     forEachIndex(context, count, 4.0 * n, body);
@@ -44,10 +48,60 @@ struct RealLines {
 
 } // namespace
 
+/// Of `m` packed values, for each k from 1. Multiplies the imaginary parts by
+/// `direction`, as the inverse transform needs.
+template <typename T>
+static void untangleLanes(ComplexLanes<T> *y, int64_t m,
+                          const std::complex<T> *roots, T direction) {
+  withWideRegisters([=]() TOPT_INLINE {
+    for (int64_t k = 1, end = m; 2 * k <= end; ++k) {
+      ComplexLanes<T> low = y[k], high = y[end - k];
+      untanglePair(low, high, {roots[k].real(), roots[k].imag()}, direction);
+      y[k] = {low.real, low.imaginary * direction};
+      y[end - k] = {high.real, high.imaginary * direction};
+    }
+  });
+}
+
+template <typename T>
+void RealLines<T>::forwardInLanes(const T *from, Complex *to) const {
+  auto plan = FftPlan<T>::get(n / 2, /*isReal=*/false);
+  auto roots = Fourier<T>::getRoots(n);
+  plan->forEachGroup(context, count, [&](int64_t first, ComplexLanes<T> *work) {
+    LaneMoves<T>::load(takeLines<const Complex>(from, n, first, count),
+                       std::span(work, n / 2), 1);
+    ComplexLanes<T> *y = plan->run(work), sums = y[0];
+    y[0] = {sums.real + sums.imaginary, 0};
+    y[n / 2] = {sums.real - sums.imaginary, 0};
+    untangleLanes<T>(y, n / 2, roots->data(), 1);
+    LaneMoves<T>::store(takeLines<Complex>(to, half, first, count),
+                        std::span(y, half), {1, 1}, nullptr);
+  });
+}
+
+template <typename T>
+void RealLines<T>::inverseInLanes(const Complex *from, T *to) const {
+  auto plan = FftPlan<T>::get(n / 2, /*isReal=*/false);
+  auto roots = Fourier<T>::getRoots(n);
+  T scale = 2 / static_cast<T>(n);
+  plan->forEachGroup(context, count, [&](int64_t first, ComplexLanes<T> *y) {
+    LaneMoves<T>::load(takeLines<const Complex>(from, half, first, count),
+                       std::span(y, half), 1);
+    Lanes<T> low = y[0].real * T{0.5}, high = y[n / 2].real * T{0.5};
+    y[0] = {low + high, high - low};
+    untangleLanes<T>(y, n / 2, roots->data(), -1);
+    LaneMoves<T>::store(takeLines<Complex>(to, n, first, count),
+                        std::span(plan->run(y), n / 2), {scale, -scale},
+                        nullptr);
+  });
+}
+
 template <typename T>
 void RealLines<T>::forward(const T *from, Complex *to) const {
   if (n % 2 != 0)
     return OddFourier<T>(context, count, n).forward(from, to);
+  if (Fourier<T>::fitsLanes(count, n / 2))
+    return forwardInLanes(from, to);
   transform(reinterpret_cast<const Complex *>(from), to, half,
             /*isInverse=*/false);
   auto roots = Fourier<T>::getRoots(n);
@@ -63,6 +117,8 @@ template <typename T>
 void RealLines<T>::inverse(const Complex *from, T *to) const {
   if (n % 2 != 0)
     return OddFourier<T>(context, count, n).inverse(from, to);
+  if (Fourier<T>::fitsLanes(count, n / 2))
+    return inverseInLanes(from, to);
   auto *packed = reinterpret_cast<Complex *>(to);
   auto roots = Fourier<T>::getRoots(n);
   forEachLine([&](int64_t line) {

@@ -5,6 +5,7 @@
 
 #include "Runtime/Library/Lanes.h"
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <cstdint>
@@ -79,6 +80,31 @@ struct LinesInLanes {
   int64_t stride;
 };
 
+/// Spare lanes repeat the last of `count` lines, which are `gap` apart.
+template <typename Element, typename Stored>
+LinesInLanes<Element> takeLines(Stored *data, int64_t gap, int64_t first,
+                                int64_t count) {
+  LinesInLanes<Element> lines{{}, 1};
+  for (int lane = 0; lane < lines.count; ++lane)
+    lines.starts[lane] = reinterpret_cast<Element *>(
+        data + std::min(first + lane, count - 1) * gap);
+  return lines;
+}
+
+/// A real line of even length is transformed as m complex values. This turns
+/// elements k and m - k of one spectrum into those of the other. `direction` is
+/// 1 from the packed spectrum, and -1 to it.
+template <typename T>
+TOPT_INLINE inline void untanglePair(ComplexLanes<T> &low,
+                                     ComplexLanes<T> &high,
+                                     const ComplexLanes<T> &root, T direction) {
+  ComplexLanes<T> a = low * T{0.5}, b = conj(high) * T{0.5};
+  ComplexLanes<T> odd =
+      (a - b) * ComplexLanes<T>{root.imaginary, root.real * -direction};
+  low = a + b + odd;
+  high = conj(a + b - odd);
+}
+
 /// Moves complex values into vectors and out. Which line takes which lane is
 /// the same both ways, and otherwise not promised.
 template <typename T>
@@ -100,9 +126,7 @@ struct LaneMoves {
                        const Complex *weights, Strided<Complex> to,
                        Complex scales, int64_t count);
 
-  /// A real line is transformed as `m` complex values. This turns elements k
-  /// and m - k of one spectrum into those of the other, for each k from 1.
-  /// `direction` is 1 from the packed spectrum, and -1 to it.
+  /// `untanglePair` within one line, for each k from 1.
   static void untangle(const Complex *from, Complex *to, int64_t m,
                        const Complex *roots, T direction);
 };

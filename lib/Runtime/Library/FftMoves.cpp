@@ -158,19 +158,13 @@ void LaneMoves<T>::multiply(Strided<const Complex> from, T sign,
 template <typename T>
 void LaneMoves<T>::untangle(const Complex *from, Complex *to, int64_t m,
                             const Complex *roots, T direction) {
-  using Lanes = ComplexLanes<T>;
   auto step = [=](const auto &k) TOPT_INLINE {
-    Lanes low = gather<T>([&](int lane) { return from + k(lane); }) * T{0.5};
-    Lanes high =
-        gather<T>([&](int lane) { return from + m - k(lane); }) * T{0.5};
-    Lanes root = gather<T>([&](int lane) { return roots + k(lane); });
-    high.imaginary = -high.imaginary;
-    Lanes even = low + high;
-    Lanes odd = (low - high) * Lanes{root.imaginary, root.real * -direction};
-    Lanes mirrored = even - odd;
-    mirrored.imaginary = -mirrored.imaginary;
-    scatter([&](int lane) { return to + k(lane); }, even + odd);
-    scatter([&](int lane) { return to + m - k(lane); }, mirrored);
+    auto low = gather<T>([&](int lane) { return from + k(lane); });
+    auto high = gather<T>([&](int lane) { return from + m - k(lane); });
+    auto root = gather<T>([&](int lane) { return roots + k(lane); });
+    untanglePair(low, high, root, direction);
+    scatter([&](int lane) { return to + k(lane); }, low);
+    scatter([&](int lane) { return to + m - k(lane); }, high);
   };
   withWideRegisters([=]() TOPT_INLINE { forEachVector<T>(1, m / 2, step); });
 }

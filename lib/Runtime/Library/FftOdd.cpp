@@ -28,17 +28,6 @@ static void toHartley(const Complex *spectrum, Real *to, int64_t n, T scale) {
   });
 }
 
-/// Spare lanes repeat the last of `count` lines, which are `gap` apart.
-template <typename Element, typename Stored>
-static LinesInLanes<Element> takeLines(Stored *data, int64_t gap, int64_t first,
-                                       int64_t count) {
-  LinesInLanes<Element> lines{{}, 1};
-  for (int lane = 0; lane < lines.count; ++lane)
-    lines.starts[lane] = reinterpret_cast<Element *>(
-        data + std::min(first + lane, count - 1) * gap);
-  return lines;
-}
-
 template <typename T>
 bool OddFourier<T>::fitsLanes() const {
   return n > 1 && Fourier<T>::fitsLanes(count, n / 2 + 1);

@@ -163,8 +163,9 @@ FftPlan<T>::FftPlan(int64_t length, bool isReal)
     cost += Lanes<T>::count * cycles * static_cast<double>(groups * width);
     width *= pass.outputs;
   }
-  // Odd, which keeps the two buffers in different sets of the cache.
-  bufferSize = width | 1;
+  // The spare element also keeps the two buffers in different sets of the
+  // cache.
+  bufferSize = width + 1;
   workSize = 2 * bufferSize + innerSize;
 }
 

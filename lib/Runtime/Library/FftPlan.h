@@ -74,7 +74,8 @@ struct FftPlan {
 
   int64_t length;
   bool isReal;
-  /// `work` holds two buffers, and then the work of any convolution.
+  /// `work` holds two buffers, each with room for the last element of a real
+  /// spectrum, and then the work of any convolution.
   int64_t bufferSize, workSize;
   /// Roughly, in operations on scalars.
   double cost = 0;

@@ -60,7 +60,7 @@ template <typename T>
 static void (*getLaneSolver(LapackRoutine routine, const Problem &p,
                             int64_t batch))(LaneGroup<T> &) {
   // A group of these fits the second level of the cache.
-  constexpr int64_t mostElements = 4096;
+  constexpr int64_t mostElements = (16 << 10) / sizeof(T);
   int64_t elements = p[0].size();
   if (batch < 8 || elements == 0 || elements > mostElements)
     return nullptr;

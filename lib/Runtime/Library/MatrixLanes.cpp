@@ -2,6 +2,8 @@
 
 #include "Runtime/Library/MatrixLanes.h"
 
+#include "Runtime/Library/Transpose.h"
+
 #include <algorithm>
 #include <span>
 
@@ -22,61 +24,57 @@ MatrixLanes<T> LaneGroup<T>::makeIdentity(int rows, int columns) {
   return a;
 }
 
-/// Calls `body(lanes, offset)` for each element of `a`, and its place in the
-/// row-major matrix of a buffer.
+/// Calls `body(element, place)` for each element of `a`, and its place in
+/// `rowMajor`, which has the order of a buffer.
 template <typename T, typename Body>
-TOPT_INLINE static inline void forEachPlace(MatrixLanes<T> a, Layout layout,
-                                            const Body &body) {
-  for (int j = 0; j < a.columns; ++j) {
-    for (int i = 0; i < a.rows; ++i) {
-      bool isSwapped = layout == Layout::Transposed ||
-                       (layout == Layout::FromLower && i < j) ||
-                       (layout == Layout::FromUpper && i > j);
-      body(a(i, j), isSwapped ? j * a.rows + i : i * a.columns + j);
+static void forEachPlace(MatrixLanes<T> a, Lanes<T> *rowMajor, Layout layout,
+                         const Body &body) {
+  withWideRegisters([=]() TOPT_INLINE {
+    int rows = a.rows, columns = a.columns;
+    Lanes<T> *element = a.data, *places = rowMajor;
+    for (int j = 0; j < columns; ++j) {
+      for (int i = 0; i < rows; ++i) {
+        bool isMirrored =
+            layout != Layout::Same && (layout == Layout::FromLower) == (i < j);
+        body(*element++, places[isMirrored ? j * rows + i : i * columns + j]);
+      }
     }
-  }
+  });
 }
 
 template <typename T>
 MatrixLanes<T> LaneGroup<T>::load(size_t buffer, Layout layout) {
   View view = problem[buffer];
-  MatrixLanes<T> a = layout == Layout::Transposed
-                         ? allocate(view.columns, view.rows)
-                         : allocate(view.rows, view.columns);
-  withWideRegisters([&]() TOPT_INLINE {
-    std::array<const T *, Lanes<T>::count> starts;
-    for (int lane = 0; lane < Lanes<T>::count; ++lane)
-      starts[lane] = reinterpret_cast<const T *>(view.data) +
-                     std::min(lane, count - 1) * view.size();
-    forEachPlace(a, layout, [&](Lanes<T> &element, int offset) TOPT_INLINE {
-      Lanes<T> gathered = 0;
-#pragma GCC unroll 8
-      for (int lane = 0; lane < Lanes<T>::count; ++lane)
-        gathered.values[lane] = starts[lane][offset];
-      element = gathered;
-    });
-  });
+  Lanes<T> *rowMajor = allocate(view.rows, view.columns).data;
+  if (count < Lanes<T>::count)
+    std::fill_n(rowMajor, view.size(), Lanes<T>(0));
+  transpose(reinterpret_cast<const T *>(view.data), view.size(),
+            reinterpret_cast<T *>(rowMajor), Lanes<T>::count, count,
+            view.size());
+  if (layout == Layout::Transposed)
+    return {rowMajor, view.columns, view.rows};
+  if (view.columns == 1)
+    return {rowMajor, view.rows, 1};
+  MatrixLanes<T> a = allocate(view.rows, view.columns);
+  forEachPlace(
+      a, rowMajor, layout,
+      [](Lanes<T> &element, const Lanes<T> &place) { element = place; });
   return a;
 }
 
 template <typename T>
 void LaneGroup<T>::store(size_t buffer, const MatrixLanes<T> &a,
-                         Layout layout) const {
+                         Layout layout) {
   View view = problem[buffer];
-  // A result that is not wanted is empty.
-  if (view.size() == 0)
-    return;
-  std::array<T *, Lanes<T>::count> starts;
-  for (int lane = 0; lane < Lanes<T>::count; ++lane)
-    starts[lane] = lane < count && !declined[lane]
-                       ? reinterpret_cast<T *>(view.data) + lane * view.size()
-                       : nullptr;
-  forEachPlace(a, layout, [&](const Lanes<T> &element, int offset) {
-#pragma GCC unroll 8
-    for (int lane = 0; lane < Lanes<T>::count; ++lane)
-      if (starts[lane])
-        starts[lane][offset] = element.values[lane];
-  });
+  Lanes<T> *rowMajor = a.data;
+  if (layout != Layout::Transposed && a.columns > 1) {
+    rowMajor = allocate(a.rows, a.columns).data;
+    forEachPlace(
+        a, rowMajor, layout,
+        [](const Lanes<T> &element, Lanes<T> &place) { place = element; });
+  }
+  transpose(reinterpret_cast<const T *>(rowMajor), Lanes<T>::count,
+            reinterpret_cast<T *>(view.data), view.size(), view.size(), count);
 }
 
 template <typename T>

@@ -44,16 +44,15 @@ public:
   static constexpr T kNegligibleSquare =
       std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
 
-  /// Spare lanes repeat the last of the `count` problems from `first` on.
+  /// Of `count` problems from `first` on. Spare lanes hold zeros.
   LaneGroup(const Problem &first, int count) : problem(first), count(count) {}
 
   /// Not cleared.
   MatrixLanes<T> allocate(int rows, int columns = 1);
   MatrixLanes<T> makeIdentity(int rows, int columns);
   MatrixLanes<T> load(size_t buffer, Layout layout = Layout::Same);
-  /// Writes the lanes that have not been declined.
   void store(size_t buffer, const MatrixLanes<T> &a,
-             Layout layout = Layout::Same) const;
+             Layout layout = Layout::Same);
   void storeSuccess(size_t info) const;
 
   /// Scales each matrix by a power of two, and gives the factor that undoes it.
@@ -61,7 +60,7 @@ public:
   MatrixLanes<T> normalize(const MatrixLanes<T> &a);
   /// Declines the lanes in which `a` is not finite.
   void requireFinite(const MatrixLanes<T> &a);
-  /// Leaves these lanes to LAPACK.
+  /// Leaves these lanes to LAPACK, which overwrites what is stored for them.
   void decline(const Mask &mask);
   bool isDeclined(int lane) const { return declined[lane]; }
 
@@ -71,7 +70,7 @@ private:
   int count;
   std::bitset<Lanes<T>::count> declined;
   /// The smallest problems need no more, and so no call of the allocator.
-  std::array<Lanes<T>, 256> local;
+  std::array<Lanes<T>, 1024> local;
   std::pmr::monotonic_buffer_resource memory{local.data(), sizeof(local)};
 };
 

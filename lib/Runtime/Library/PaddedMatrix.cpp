@@ -1,4 +1,4 @@
-//===- PaddedMatrix.cpp - Real matrices whose rows are whole vectors-------===//
+//===- PaddedMatrix.cpp - Real matrices whose rows are whole vectors ------===//
 
 #include "Runtime/Library/PaddedMatrix.h"
 

@@ -1,4 +1,4 @@
-//===- PaddedMatrix.h - Real matrices whose rows are whole vectors---------===//
+//===- PaddedMatrix.h - Real matrices whose rows are whole vectors --------===//
 //
 // On small or thin matrices, OpenBLAS spends as long on packing, calls and
 // edges as on arithmetic. These need none of that.
