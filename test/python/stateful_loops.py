@@ -308,6 +308,10 @@ IN_PLACE = {
     "table": table,
     "alternate": alternate,
     "twice_batched_while": batched(batched(until(switch))),
+    "gradient_of_unique_indices": pullback(
+        loop(lambda x, row, i: x.at[i % 9 + jnp.arange(4)].set(row, unique_indices=True))
+    ),
+    "written_back": loop(lambda x, row, i: ((y := put(x, row, i)).at[i].set(x[i]), y[i // 2])),
     "gradient_of_table": pullback(table),
     **{f"gradient_{name}": gradient(read) for name, read in READS.items()},
     "batched_gradient": batched(gradient(READS["terms"])),
