@@ -93,6 +93,7 @@ void topt::addImportPipeline(OpPassManager &pm) { addImport(pm); }
 void topt::addLinalgPipeline(OpPassManager &pm,
                              const OptimizationOptions &options) {
   addImport(pm);
+  pm.addNestedPass<func::FuncOp>(createLowerOpenShapes());
   addToptOptimization(pm, options);
   addConversionToLinalg(pm, &kNamedLowerings);
   addLoweringToUpstream(pm);

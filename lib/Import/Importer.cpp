@@ -305,7 +305,11 @@ void Importer::evaluate(Operation *op) {
       op->getNumResults() != 1)
     return;
   RankedTensorType type = typeOf(op->getResult(0));
-  if (!type.getElementType().isInteger() || !type.hasStaticShape() ||
+  // torch-mlir counts the elements of an arange in f64.
+  bool couldBeSizes = type.getElementType().isInteger() ||
+                      (type.getElementType().isF64() && type.getRank() == 0 &&
+                       isa<CeilOp, ConvertOp, DivOp, SubOp>(op));
+  if (!couldBeSizes || !type.hasStaticShape() ||
       type.getNumElements() > maxElements ||
       !llvm::all_of(op->getOperands(), [](Value operand) {
         return matchPattern(operand, m_Constant());

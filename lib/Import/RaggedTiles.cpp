@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::topt {
@@ -57,6 +58,14 @@ private:
 
   std::optional<int64_t> evaluate(Value value, int64_t step) {
     Operation *op = value.getDefiningOp();
+    // The sizes within the loop have not been made constants yet.
+    if (auto size = dyn_cast_if_present<tensor::DimOp>(op)) {
+      auto type = dyn_cast<RankedTensorType>(size.getSource().getType());
+      std::optional<int64_t> d = getConstantIntValue(size.getIndex());
+      if (type && d && uint64_t(*d) < type.getShape().size() &&
+          !type.isDynamicDim(*d))
+        return type.getDimSize(*d);
+    }
     if (!isAffine(op))
       return value == index ? step : getConstantIntValue(value);
     if (auto found = known.find(value); found != known.end())

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -80,6 +81,10 @@ void upstream::lowerAssertions(func::FuncOp function) {
   SmallVector<cf::AssertOp> assertions;
   function.walk([&](cf::AssertOp op) { assertions.push_back(op); });
   for (cf::AssertOp op : assertions) {
+    if (matchPattern(op.getArg(), m_One())) {
+      op.erase();
+      continue;
+    }
     Operation *outermost = op;
     for (Operation *up = op; up != function; up = up->getParentOp())
       if (isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(up))

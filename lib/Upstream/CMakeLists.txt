@@ -3,6 +3,7 @@ topt_tablegen(Passes.td Upstream/Passes.h.inc -gen-pass-decls -name Upstream)
 topt_add_library(TensorOptUpstream WITH_OPS
   Assertions.cpp
   Constants.cpp
+  OpenChecks.cpp
   OpenShapes.cpp
   ParallelLoops.cpp
   Prepare.cpp

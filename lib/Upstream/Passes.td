@@ -32,4 +32,24 @@ def PrepareUpstream : Pass<"topt-prepare-upstream", "::mlir::ModuleOp"> {
   ];
 }
 
+def LowerOpenShapes : Pass<"topt-lower-open-shapes", "::mlir::func::FuncOp"> {
+  let summary = "Internal: replaces the shape dialect's ops on known ranks";
+  let description = [{
+    Each size becomes `index` arithmetic on `tensor.dim`, and each constraint a
+    `topt_kernel.require`. torch-mlir's StableHLO has such ops around every
+    elementwise op on open sizes.
+
+    ```mlir
+    %shape = shape.shape_of %x : tensor<?xf32> -> tensor<1xindex>
+    ```
+
+    becomes
+
+    ```mlir
+    %size = tensor.dim %x, %c0 : tensor<?xf32>
+    %shape = tensor.from_elements %size : tensor<1xindex>
+    ```
+  }];
+}
+
 #endif // TENSOROPT_UPSTREAM_PASSES_TD

@@ -18,6 +18,7 @@
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::topt {
+#define GEN_PASS_DEF_LOWEROPENSHAPES
 #define GEN_PASS_DEF_PREPAREUPSTREAM
 #include "Upstream/Passes.h.inc"
 } // namespace mlir::topt
@@ -63,6 +64,14 @@ static LogicalResult resolveFunction(func::FuncOp function) {
 }
 
 namespace {
+struct LowerOpenShapes : topt::impl::LowerOpenShapesBase<LowerOpenShapes> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<kernel::KernelDialect, arith::ArithDialect,
+                    tensor::TensorDialect>();
+  }
+  void runOnOperation() override { upstream::lowerOpenShapes(getOperation()); }
+};
+
 struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
   using Base::Base;
 
@@ -88,9 +97,12 @@ struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
     if (failed(runPipeline(inliner, module)) ||
         failed(specializeStaticEntries(module, /*insists=*/true)))
       return failure();
-    for (auto function : module.getOps<func::FuncOp>())
+    for (auto function : module.getOps<func::FuncOp>()) {
       if (!function.isExternal() && failed(resolveFunction(function)))
         return failure();
+      upstream::lowerOpenShapes(function);
+      upstream::checkOpenSizes(function);
+    }
     if (holdsOp(module, [](Operation *op) {
           return op->getName().getDialectNamespace() == "tosa";
         })) {
@@ -112,7 +124,6 @@ struct PrepareUpstream : topt::impl::PrepareUpstreamBase<PrepareUpstream> {
     if (failed(upstream::makeConstantsDense(function)) ||
         failed(resolveFunction(function)))
       return failure();
-    upstream::lowerOpenShapes(function);
     upstream::serializeParallelLoops(function);
     upstream::makeSignless(function);
     upstream::lowerAssertions(function);

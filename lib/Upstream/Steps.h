@@ -63,6 +63,8 @@ Value arrangeAs(TensorBuilder &t, const Looped &computed, linalg::LinalgOp op,
 /// Turns the shape dialect's ops on open sizes of known rank into arithmetic on
 /// `tensor.dim`, and their constraints into conditions of the call.
 void lowerOpenShapes(func::FuncOp function);
+/// Makes conditions of the call of what ops assume of open sizes.
+void checkOpenSizes(func::FuncOp function);
 
 } // namespace mlir::topt::upstream
 

@@ -128,6 +128,9 @@ Value SizeTracer::build(Value list, int64_t position) {
         scalar.getDefiningOp<DimensionSizeOp>() ? scalar : trace(scalar);
     return exact ? exact : list;
   }
+  if (isa<ConvertOp>(op) && elementOf(op->getOperand(0)).isF64())
+    return element.isInteger(1) ? Value()
+                                : buildCount(t, op->getOperand(0), position);
   if (!isa<AbsOp, AddOp, AndOp, ClampOp, CompareOp, ConvertOp, DivOp, MaxOp,
            MinOp, MulOp, NegOp, NotOp, OrOp, RemOp, SelectOp, SignOp, SubOp,
            XorOp>(op) ||
@@ -136,6 +139,50 @@ Value SizeTracer::build(Value list, int64_t position) {
       }))
     return {};
   return repeat(t, op, op->getName().getStringRef(), position);
+}
+
+/// `lhs / rhs`, rounded down or else up.
+static Value divideRounding(TensorBuilder &t, Value lhs, Value rhs, bool up) {
+  if (up)
+    lhs = t.b.createOrFold<NegOp>(t.loc, lhs);
+  Value rest = t.b.createOrFold<RemOp>(t.loc, lhs, rhs);
+  Value quotient = t.b.createOrFold<DivOp>(t.loc, lhs, rhs);
+  // Truncation has gone up if the rest and the divisor differ in sign.
+  Value signs =
+      t.b.createOrFold<MulOp>(t.loc, t.b.createOrFold<SignOp>(t.loc, rest),
+                              t.b.createOrFold<SignOp>(t.loc, rhs));
+  Value down = t.b.createOrFold<AddOp>(
+      t.loc, quotient, t.b.createOrFold<MinOp>(t.loc, signs, t.toScalar(0)));
+  return up ? t.b.createOrFold<NegOp>(t.loc, down) : down;
+}
+
+/// torch-mlir gives an arange `ceil((end - start) / step)` elements, in f64.
+/// That is exact for integers as small as sizes.
+Value SizeTracer::buildCount(TensorBuilder &t, Value real, int64_t position) {
+  auto rounded = real.getDefiningOp<CeilOp>();
+  if (!rounded)
+    return {};
+  auto traceReal = [&](Value value) -> Value {
+    APFloat constant(0.0);
+    APSInt whole(32, /*isUnsigned=*/false);
+    bool isExact = false;
+    if (matchPattern(value, m_ConstantFloat(&constant)))
+      constant.convertToInteger(whole, APFloat::rmTowardZero, &isExact);
+    if (isExact)
+      return t.toScalar(whole.getExtValue());
+    auto converted = value.getDefiningOp<ConvertOp>();
+    return converted && elementOf(converted.getOperand()).isSignlessInteger(64)
+               ? trace(converted.getOperand(), position)
+               : Value();
+  };
+  auto quotient = rounded.getOperand().getDefiningOp<DivOp>();
+  Value span = traceReal(quotient ? quotient.getLhs() : rounded.getOperand());
+  if (!span || !quotient)
+    return span;
+  Value step = traceReal(quotient.getRhs());
+  if (!step || matchPattern(step, m_One()))
+    return step ? span : Value();
+  return divideRounding(t, span, step, /*up=*/true);
 }
 
 /// torch-mlir computes sizes with upstream's scalars.
@@ -150,8 +197,25 @@ Value SizeTracer::buildUpstream(TensorBuilder &t, Value value,
       return {};
     return trace(DimensionSizeOp::create(t.b, t.loc, tensor, *dimension));
   };
+  auto traceBoth = [&](function_ref<Value(Value, Value)> combine) {
+    Value lhs = trace(op->getOperand(0), position),
+          rhs = trace(op->getOperand(1), position);
+    return lhs && rhs ? combine(lhs, rhs) : Value();
+  };
+  if (auto test = dyn_cast<arith::CmpIOp>(op);
+      test && test.getPredicate() < arith::CmpIPredicate::ult &&
+      !getElementTypeOrSelf(test.getLhs()).isInteger(1))
+    return traceBoth([&](Value lhs, Value rhs) {
+      using enum Comparison;
+      constexpr Comparison kByPredicate[] = {EQ, NE, LT, LE, GT, GE};
+      return t.compare(kByPredicate[int(test.getPredicate())], lhs, rhs);
+    });
   if (getElementTypeOrSelf(value).isInteger(1))
     return {};
+  if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp>(op))
+    return traceBoth([&](Value lhs, Value rhs) {
+      return divideRounding(t, lhs, rhs, isa<arith::CeilDivSIOp>(op));
+    });
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     return t.toScalar(*constant);
   if (auto size = dyn_cast<tensor::DimOp>(op))
@@ -179,6 +243,8 @@ Value SizeTracer::buildUpstream(TensorBuilder &t, Value value,
                        .Case("arith.subi", SubOp::getOperationName())
                        .Case("arith.muli", MulOp::getOperationName())
                        .Case("arith.divsi", DivOp::getOperationName())
+                       .Case("arith.remsi", RemOp::getOperationName())
+                       .Case("arith.select", SelectOp::getOperationName())
                        .Case("arith.maxsi", MaxOp::getOperationName())
                        .Case("arith.minsi", MinOp::getOperationName())
                        .Default("");

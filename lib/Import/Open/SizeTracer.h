@@ -22,6 +22,7 @@ public:
 private:
   Value build(Value list, int64_t position);
   Value buildUpstream(TensorBuilder &builder, Value value, int64_t position);
+  Value buildCount(TensorBuilder &builder, Value real, int64_t position);
   Value repeat(TensorBuilder &builder, Operation *op, StringRef name,
                int64_t position);
 

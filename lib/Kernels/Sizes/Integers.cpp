@@ -45,6 +45,8 @@ public:
 
 private:
   std::optional<Size> evaluate(Operation *op, const Size &lhs, const Size &rhs);
+  std::optional<Size> evaluateBits(Operation *op, const Size &lhs,
+                                   const Size &rhs);
   Size evaluate(AffineExpr expr, unsigned dimensions, ArrayRef<Size> operands);
   Size floorDiv(const Size &dividend, const Size &divisor) {
     assume(divisor - 1);
@@ -85,6 +87,28 @@ Size Evaluation::evaluate(AffineExpr expr, unsigned dimensions,
   }
 }
 
+/// Shifts and masks that stand for arithmetic with a power of two.
+std::optional<Size> Evaluation::evaluateBits(Operation *op, const Size &lhs,
+                                             const Size &rhs) {
+  constexpr int64_t kMostShift = 30;
+  std::optional<int64_t> bits = rhs.getConstant();
+  if (!bits || !llvm::isInt<kMostShift + 2>(*bits))
+    return std::nullopt;
+  if (isa<arith::AndIOp>(op)) {
+    int64_t power = *bits < 0 ? -*bits : *bits + 1;
+    if (!llvm::isPowerOf2_64(power))
+      return std::nullopt;
+    Size aligned = lhs.floorDiv(power) * power;
+    return *bits < 0 ? aligned : lhs - aligned;
+  }
+  if (*bits < 0 || *bits > kMostShift)
+    return std::nullopt;
+  if (isa<arith::ShRUIOp>(op))
+    assume(lhs);
+  int64_t power = int64_t{1} << *bits;
+  return isa<arith::ShLIOp>(op) ? lhs * power : lhs.floorDiv(power);
+}
+
 std::optional<Size> Evaluation::evaluate(Operation *op, const Size &lhs,
                                          const Size &rhs) {
   using namespace arith;
@@ -100,6 +124,8 @@ std::optional<Size> Evaluation::evaluate(Operation *op, const Size &lhs,
     assume(lhs);
     assume(rhs);
   }
+  if (isa<ShLIOp, ShRSIOp, ShRUIOp, AndIOp>(op))
+    return evaluateBits(op, lhs, rhs);
   return TypeSwitch<Operation *, std::optional<Size>>(op)
       .Case([&](AddIOp) { return lhs + rhs; })
       .Case([&](SubIOp) { return lhs - rhs; })
@@ -190,7 +216,10 @@ void KnownIntegers::follow(Operation *op) {
   std::optional<Size> value = evaluation.evaluate(op, operands);
   if (!value || isUnwieldy(*value) || isUnwieldy(evaluation.margin))
     return;
-  if (bits < 64 && !isa<arith::CmpIOp>(op) &&
+  // An index that overflows is a fault of the program; an integer wraps.
+  constexpr unsigned kMostExactBits = 60;
+  bits = std::min(bits, kMostExactBits);
+  if (!result.getType().isIndex() && !isa<arith::CmpIOp>(op) &&
       (bits > 1 || op->getNumOperands() == 1)) {
     evaluation.assume(*value - (bits == 1 ? 0 : llvm::minIntN(bits)));
     evaluation.assume(-*value + (bits == 1 ? 1 : llvm::maxIntN(bits)));
