@@ -60,6 +60,10 @@ void topt::runLLVMPasses(llvm::Module &module, llvm::TargetMachine &machine,
 }
 
 void topt::optimizeLLVM(llvm::Module &module, llvm::TargetMachine &machine) {
+  // LLVM 22 takes it that these give no NaN unless they get an infinity or 0.
+  for (StringRef name : {"fmod", "fmodf"})
+    if (llvm::Function *remainder = module.getFunction(name))
+      remainder->addFnAttr(llvm::Attribute::NoBuiltin);
   outlineLongBlocks(module);
   runLLVMPasses(module, machine,
                 "always-inline,"

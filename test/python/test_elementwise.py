@@ -11,6 +11,7 @@ import pytest
 
 import floats
 import harness
+import tensor_opt
 from floats import FLOATS, apply, assert_same, cast, type_name
 
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
@@ -177,6 +178,19 @@ def test_remainder_and_next_after(dtype):
     multiples = cast(cast(divisors, float) * np.arange(values.size), dtype)
     x, y = np.concatenate([x, values, multiples]), np.concatenate([y, divisors, divisors])
     check("rem", (x, y), cast(np.fmod(cast(x, float), cast(y, float)), dtype))
+
+
+@pytest.mark.parametrize("target", ["cpu", pytest.param(harness.GPU, marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_remainder_keeps_a_nan_where_no_infinity_can_come(dtype, target):
+    def remainders(whole, x):
+        fixed = jax.lax.rem(whole.astype(dtype), dtype(np.nan))
+        bounded = jax.lax.rem(jax.numpy.sign(x), dtype(3))
+        return [jax.lax.max(abs(rest).round(), dtype(-4)) for rest in (fixed, bounded)]
+
+    arguments = np.arange(5, dtype=np.int32), np.full(5, np.nan, dtype)
+    function = tensor_opt.compile(harness.lower(remainders, *arguments), target=target)
+    assert np.isnan(function(*arguments)).all()
 
 
 def round_once(exact, dtype):
