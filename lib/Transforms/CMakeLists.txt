@@ -30,4 +30,5 @@ topt_add_library(TensorOptTransforms WITH_OPS
   Updates/Spellings.cpp
   Updates/Sums.cpp
   Updates/Update.cpp
+  WindowRules.cpp
   LINK TensorOptDialect TensorOptImport TensorOptStructureDialect)

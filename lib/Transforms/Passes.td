@@ -96,6 +96,7 @@ def SimplifyPass : Pass<"topt-simplify", "::mlir::func::FuncOp"> {
     | A carry that never changes, equals another or is never needed | Gone |
     | `i < 0`, `min`, `max` or `clamp`, where iotas and loop counters settle it | A constant, or an operand |
     | `pow` with exponent -2, -1, 0 to 4, ±0.5 or ±1.5 | Products, a quotient and a root, within 3.5 ULP |
+    | A long `reduce_window`, or one along several dimensions | Short ones, whose results neighbours share |
     | `gather` of one window | `dynamic_slice` |
     | `gather` with evenly spaced indices | `slice` or `diag_part` |
     | `scatter` of one window that cannot lie partly outside | `dynamic_update_slice`, guarded if it can lie wholly outside |

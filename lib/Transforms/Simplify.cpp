@@ -23,6 +23,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     Rules rules(set);
     addArithmeticRules(rules);
     addIndexingRules(rules);
+    addWindowRules(rules);
     patterns = std::move(set);
     return success();
   }

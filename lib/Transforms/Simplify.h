@@ -12,6 +12,8 @@ void addArithmeticRules(Rules &rules);
 
 /// Gathers and scatters that need no tensor of indices.
 void addIndexingRules(Rules &rules);
+/// Sliding windows whose work does not grow with their size.
+void addWindowRules(Rules &rules);
 
 // Each of these tells whether it changed anything.
 
