@@ -83,3 +83,26 @@ def test_top_k_keeps_many_of_a_long_row(length, k, dtype):
     x[3] = small_integers(length, dtype)
     x[4] = np.iinfo(dtype).min if dtype is not np.float32 else -np.inf
     check_jax(lambda x: lax.top_k(x, k), x, rtol=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int16])
+@pytest.mark.parametrize(("length", "k"), [(20, 7), (300, 1), (3000, 10), (3000, 400)])
+def test_a_sort_of_which_only_the_start_is_read(length, k, dtype):
+    def starts(x):
+        return (
+            jnp.sort(x)[:, :k],
+            jnp.argsort(x + 1)[1:, k // 2 : k],
+            jnp.argsort(x.T, axis=0, descending=True)[:k],
+        )
+
+    x = small_integers((5, length), dtype)
+    if dtype is np.float32:
+        x[1, :4] = np.nan, -0.0, 0.0, -np.inf
+    check_jax(starts, x, rtol=0)
+
+
+@pytest.mark.parametrize("choose", [lax.approx_max_k, lax.approx_min_k])
+@pytest.mark.parametrize("dimension", [0, 1])
+def test_approximate_top_k_is_exact(choose, dimension):
+    x = np.random.default_rng(0).permutation(40 * 900).astype(np.float32).reshape(40, 900)
+    check_jax(lambda x: choose(x, 9, reduction_dimension=dimension), x, rtol=0)

@@ -21,6 +21,8 @@ public:
   /// most significant, and each ascends as a signed integer.
   Scalars emitKeys(Lowering &l, const Scalars &element) const;
 
+  bool hasOneKey() const { return keys.size() == 1; }
+
   struct Key {
     /// As computed from the first element, and from the second.
     Value first, second;

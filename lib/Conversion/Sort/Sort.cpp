@@ -39,6 +39,18 @@ static void sortByKeys(Lowering &l, const SortedRow &row,
     sortByRadix(l, row, keysAt);
 }
 
+/// How many of the first elements of a row are read, if only slices read any.
+static std::optional<int64_t> countRead(SortOp op) {
+  int64_t count = 1;
+  for (Operation *user : op->getUsers()) {
+    auto slice = dyn_cast<SliceOp>(user);
+    if (!slice)
+      return std::nullopt;
+    count = std::max(count, slice.getLimit()[op.getDimension()]);
+  }
+  return count;
+}
+
 static Values lowerSort(Lowering &l, SortOp op) {
   int64_t dimension = op.getDimension();
   MixedShape shape = l.sizes(op.getInputs()[0]);
@@ -54,8 +66,15 @@ static Values lowerSort(Lowering &l, SortOp op) {
     l.requireAtMost(length, longestRadixRow,
                     "takes rows of open length up to {1}, but has {0}");
 
-  return l.procedure(
-      rows, l.emptyAll(op->getResultTypes(), shape),
+  MixedShape kept = shape;
+  if (std::optional<int64_t> count = countRead(op);
+      count && keyed && keyed->hasOneKey() && *count < length.getKnownOr(0))
+    kept[dimension] = *count;
+  auto types = llvm::map_to_vector(op->getResults(), [&](Value result) -> Type {
+    return kept.getType(elementOf(result));
+  });
+  Values results = l.procedure(
+      rows, l.emptyAll(types, kept),
       [&](const Scalars &row, ValueRange outputs) {
         auto read = [&](Scalar position) {
           return l.atAll(op.getInputs(), insertAt(row, dimension, position));
@@ -63,7 +82,7 @@ static Values lowerSort(Lowering &l, SortOp op) {
         auto place = [&](Scalar from, Scalar to) {
           l.writeAll(outputs, insertAt(row, dimension, to), read(from));
         };
-        SortedRow sorted{length, length, place};
+        SortedRow sorted{length, kept[dimension], place};
         if (keyed)
           return sortByKeys(l, sorted, rows, [&](Scalar position) {
             return keyed->emitKeys(l, read(position));
@@ -75,6 +94,18 @@ static Values lowerSort(Lowering &l, SortOp op) {
           return l.call(op.getComparator(), arguments)[0];
         });
       });
+  if (kept[dimension] == length)
+    return results;
+  // Fusion leaves nothing of the rest, which no slice reads.
+  for (Value &result : results)
+    result = l.map(
+        shape.getType(elementOf(result)),
+        [&](const Scalars &at) {
+          return l.atOrZero(at[dimension] < kept[dimension].getKnown(), result,
+                            at);
+        },
+        shape);
+  return results;
 }
 
 static Values lowerTopK(Lowering &l, TopKOp op) {

@@ -39,6 +39,36 @@ bool topt::addCalledCombiner(ForeignOp &op, Region &region) {
                           ArrayRef(scalars).take_front(scalars.size() / 2));
 }
 
+/// JAX compares plainly, which for floats is no order once there is a NaN. In
+/// the total order of `top_k`, the rows need not be sorted whole.
+static void makeTotal(ForeignOp &op, Region &comparator) {
+  auto call = cast<func::CallOp>(comparator.front().front());
+  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+      op.op, call.getCalleeAttr());
+  if (!callee || !callee.getBody().hasOneBlock() ||
+      !llvm::hasNItems(callee.front(), 2) ||
+      !isa<FloatType>(elementOf(op.operands[0])))
+    return;
+  Operation &test = callee.front().front();
+  if (test.getName().stripDialect() != "compare" ||
+      !llvm::equal(test.getOperands(), callee.getArguments().take_front(2)) ||
+      !llvm::equal(callee.front().back().getOperands(), test.getResults()))
+    return;
+  for (auto [direction, name] :
+       {std::pair(Comparison::GT, "GT"), {Comparison::LT, "LT"}}) {
+    auto imported = dyn_cast<CompareOp>(test);
+    Attribute given = test.getAttr("comparison_direction");
+    if (imported ? imported.getDirection() != direction
+                 : !given || !StringRef(getText(given)).contains(name))
+      continue;
+    OpBuilder b(call);
+    call->replaceAllUsesWith(CompareOp::create(
+        b, op.loc, call.getType(0), direction, call.getOperand(0),
+        call.getOperand(1), /*total_order=*/true));
+    return call.erase();
+  }
+}
+
 /// The exact answer, as XLA gives on a CPU. The operands are the inputs, then
 /// an init for each. Without `given`, k is an attribute.
 static LogicalResult importApproxTopK(ForeignOp &op,
@@ -71,6 +101,7 @@ static LogicalResult importApproxTopK(ForeignOp &op,
   if (!op.require(!k.isAtMost(-1), "has a negative k") ||
       !addCallingRegion(op, comparator, compared, scalarOf(op.b.getI1Type())))
     return failure();
+  makeTotal(op, comparator);
   op.setInteger("dimension", dimension);
   op.setFlag("is_stable", true);
   SmallVector<Value> results;
