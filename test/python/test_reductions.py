@@ -66,6 +66,28 @@ def test_reduce_window(window, strides, padding, base_dilation, window_dilation)
 
 
 @pytest.mark.parametrize(
+    ("window", "strides", "padding", "base_dilation", "window_dilation"),
+    [
+        ((1, 200), (1, 1), [(0, 0), (0, 0)], (1, 1), (1, 1)),
+        ((1, 331), (1, 2), [(0, 0), (165, 165)], (1, 1), (1, 1)),
+        ((1, 101), (1, 3), [(1, 0), (-7, 250)], (1, 2), (1, 3)),
+        ((1, 97), (1, 1), [(0, 0), (96, -5)], (1, 1), (1, 1)),
+        ((9, 15), (1, 1), [(4, 4), (7, 7)], (1, 1), (1, 1)),
+        ((11, 70), (2, 1), [(-1, 9), (3, 0)], (2, 1), (1, 2)),
+    ],
+)
+def test_long_windows_share_short_ones(window, strides, padding, base_dilation, window_dilation):
+    def pool(x):
+        shape = window, strides, padding, base_dilation, window_dilation
+        hows = [(0.0, lax.add), (-np.inf, lax.max), (np.float32(2), lax.min)]
+        return [lax.reduce_window(x, *how, *shape) for how in hows]
+
+    x = small_integers((20, 700))
+    x[3, 350], x[5, 20] = np.inf, np.nan
+    check_jax(pool, x, rtol=0)
+
+
+@pytest.mark.parametrize(
     ("window", "strides", "padding"),
     [((2, 2), (2, 2), "VALID"), ((3, 3), (2, 1), "SAME"), ((2, 1), (3, 4), "SAME")],
 )
@@ -116,6 +138,22 @@ def test_product_of_mixed_types(types):
     expected = np.einsum("ibk,kjb->bij", a.astype(types[2]), b.astype(types[2]))
     text = "topt.dot_general %0, %1 batching = [1] x [2] contracting = [2] x [0]"
     check_text(one_op(text, [a, b], expected), [a, b], expected)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 7])
+@pytest.mark.parametrize(
+    ("formula", "shapes"),
+    [
+        ("wx,hwc->xhc", [(50, 37), (29, 50)]),
+        ("hy,xhc->yxc", [(29, 19), (37, 29)]),
+        ("bwx,bhwc->bxhc", [(2, 600, 17), (2, 11, 600)]),
+        ("ik,kc->ic", [(70, 333), (333,)]),
+        ("bik,bkc->bic", [(3, 40, 65), (3, 65)]),
+    ],
+)
+def test_product_with_a_narrow_last_dimension(formula, shapes, channels):
+    a, b = small_integers(shapes[0]), small_integers((*shapes[1], channels), seed=1)
+    check_jax(lambda a, b: jnp.einsum(formula, a, b), a, b, expected=np.einsum(formula, a, b))
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ public:
     if (optimize) {
       functions.addPass(createSplitLoops());
       functions.addPass(createCpuPackWeights({model.vectors}));
+      functions.addPass(createCpuTransposeTerms());
     }
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     if (optimize)

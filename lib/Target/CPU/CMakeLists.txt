@@ -35,6 +35,7 @@ topt_add_library(TensorOptCPU
   Schedule/Skipping.cpp
   Schedule/TileEmitter.cpp
   Schedule/Tiling.cpp
+  Schedule/TransposeTerms.cpp
   Vectorize/Accumulators.cpp
   Vectorize/Arithmetic.cpp
   Vectorize/BorderRuns.cpp

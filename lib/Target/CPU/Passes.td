@@ -24,6 +24,15 @@ def CpuPackWeights : ModelPass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> 
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def CpuTransposeTerms : Pass<"topt-cpu-transpose-terms", "::mlir::func::FuncOp"> {
+  let summary = "Internal: copies a small operand so that a sum's terms lie side by side";
+  let description = [{
+    A product of very few columns runs along its terms. If its columns lie side by
+    side instead, every row would shuffle them anew.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def CpuChooseSchedules : ModelPass<"topt-cpu-choose-schedules"> {
   let summary = "Internal: decides the tiles, tasks, lanes and packing of each kernel";
   let description = [{

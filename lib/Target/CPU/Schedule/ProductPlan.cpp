@@ -30,8 +30,11 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
       {product.columnOperand, stage.getAccessesOf(product.columnOperand)}};
   // Rows are addressed one by one, so any neighbouring loops can be one axis.
   plan.outerRowAxes = formAxes(stage, box, product.rows, {}, 0);
-  Axes columnAxes = formAxes(stage, box, product.columns, plan.column.accesses,
-                             joinsColumns(stage) ? 0 : stage.getExposedLoops());
+  Axes columnAxes =
+      gathersColumns(stage)
+          ? formAxes(stage, box, product.columns, {}, 0)
+          : formAxes(stage, box, product.columns, plan.column.accesses,
+                     joinsColumns(stage) ? 0 : stage.getExposedLoops());
   if (plan.outerRowAxes.empty() || columnAxes.empty() ||
       columnAxes.back().getLastLoop() + 1 != stage.getShape().size())
     return std::nullopt;

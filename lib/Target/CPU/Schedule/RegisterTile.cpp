@@ -31,6 +31,17 @@ int64_t getColumnBlock(const StageInfo &stage, int64_t terms,
                                   (terms * getElementBytes(stage)));
 }
 
+bool gathersColumns(const StageInfo &stage) {
+  // Enough rows repay packing an element at a time.
+  constexpr int64_t kNarrow = 7, kManyRows = 16;
+  const Product &product = *stage.getProduct();
+  size_t last = stage.getShape().size() - 1;
+  return last > 0 && (product.columns & loopBit(last - 1)) &&
+         stage.getBounds().empty() && !getPanelWidth(stage) &&
+         stage.getExtents()[last].isAtMost(kNarrow) &&
+         stage.countPoints(product.rows) >= kManyRows;
+}
+
 bool joinsColumns(const StageInfo &stage) {
   constexpr int64_t kShortRow = 96;
   return !llvm::has_single_bit(stage.getProduct()->columns) &&
@@ -86,7 +97,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
   // A long side is cut between register tiles. A short one needs a finer cut.
   constexpr int64_t kManyTiles = 8;
   int64_t &width = granules[shape.size() - 1];
-  if (joinsColumns(stage))
+  if (joinsColumns(stage) || gathersColumns(stage))
     width = shape.back();
   else if (getPanelWidth(stage))
     width = getPanelWidth(stage);

@@ -23,6 +23,9 @@ struct RegisterTile {
 /// Of the panels in which its column operand lies, or 0 if it does not.
 int64_t getPanelWidth(const StageInfo &stage);
 
+/// Whether its last loop would leave vectors idle, so that a panel runs on into
+/// the next loop of columns, however the operand lies.
+bool gathersColumns(const StageInfo &stage);
 /// Whether a panel runs on from one short row of an image into the next.
 bool joinsColumns(const StageInfo &stage);
 
