@@ -31,6 +31,7 @@ def timed(action: Callable[[], Result]) -> tuple[Result, float]:
 def seconds_per_call(
     *calls: Callable[[], object],
     pause: float = 0.01,
+    seconds: float = ROUND_SECONDS,
     choose: Callable[[list[float]], float] = statistics.median,
 ) -> list[float]:
     """One time from alternating rounds, so that the machine's noise falls on all alike.
@@ -43,7 +44,7 @@ def seconds_per_call(
             time.sleep(pause)
             call()
             count, start = 0, time.perf_counter()
-            while (elapsed := time.perf_counter() - start) < ROUND_SECONDS:
+            while (elapsed := time.perf_counter() - start) < seconds:
                 call()
                 count += 1
             samples.append(elapsed / count)

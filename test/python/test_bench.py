@@ -8,6 +8,7 @@ import pytest
 import page
 import programs
 import sections
+from harness import ROOT, run_python
 from workload import Workload
 
 
@@ -59,3 +60,10 @@ def test_a_group_names_its_worst_growth(run, monkeypatch):
 
 def test_growth_names_real_programs():
     assert all(isinstance(getattr(programs, name), Workload) for name in programs.GROWTH)
+
+
+@pytest.mark.parametrize("flags", [["--sizes", "awkward"], ["--growth"]], ids=["race", "growth"])
+def test_the_sweep_takes_each_mode_that_a_function_has(flags):
+    script = ROOT / "benchmarks" / "functions.py"
+    printed = run_python(script, "--match", r"numpy\.(invert|linalg\.cholesky)$", *flags)
+    assert "7 cases, geomean" in printed and "1 more have no such size or mode" in printed

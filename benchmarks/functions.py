@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Race every public numerical function of JAX against XLA, and print the losers, worst first."""
+
+import argparse
+import os
+import re
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+os.environ["JAX_PLATFORMS"] = "cpu"
+sys.path.append(str(Path(__file__).parents[1] / "test" / "python"))
+
+import jax
+import numpy as np
+
+import tensor_opt
+from measuring import seconds_per_call
+from resizing import Sizes, resize
+from sweep import TABLES
+from sweep.table import Call, is_inexact, neighbour
+
+SIZES = {
+    "small": Sizes(4, 11, 5),
+    "middle": Sizes(64, 256, 32),
+    "awkward": Sizes(37, 1009, 47),
+    "large": Sizes(512, 2048, 256),
+}
+# Ten times the elements of "middle".
+GROWN = Sizes(203, 809, 101)
+MODES = "plain", "vmap", "grad", "loop"
+BATCH = 16
+# An outer product of two large arrays, say, would take too long.
+MOST_FLOPS, MOST_BYTES = 2e10, 2e9
+
+
+class Unsuited(Exception):
+    """A call has no such size or mode."""
+
+
+class Program:
+    """One call at one size, in one of the modes."""
+
+    def __init__(self, call: Call, sizes: Sizes, mode: str) -> None:
+        call = resize(call, sizes)
+        self.arrays = call.arrays
+        function: Callable[[list[np.ndarray]], object] = call.plain
+        if mode in call.refused_modes or not (self.arrays or mode == "plain"):
+            raise Unsuited
+        if mode == "grad":
+            if not any(map(is_inexact, self.arrays)):
+                raise Unsuited
+            function = call.grad
+        elif mode != "plain":
+            self.arrays = [np.stack([x, neighbour(x)] * (BATCH // 2)) for x in self.arrays]
+            function = (
+                jax.vmap(call.plain) if mode == "vmap" else lambda x: jax.lax.map(call.plain, x)
+            )
+        try:
+            self.lowered = jax.jit(function, keep_unused=True).lower(self.arrays)
+        except (TypeError, ValueError, IndexError) as error:
+            raise Unsuited from error
+        cost = self.lowered.cost_analysis() or {}
+        flops, traffic = cost.get("flops", 0), cost.get("bytes accessed", 0)
+        if flops > MOST_FLOPS or traffic > MOST_BYTES:
+            raise Unsuited
+        self.work = max(flops, traffic, 1)
+
+    def bind_ours(self) -> Callable[[], object]:
+        compiled = tensor_opt.compile(self.lowered.as_text())
+        return lambda: compiled(*self.arrays)
+
+    def bind_xla(self) -> Callable[[], object]:
+        compiled, arrays = self.lowered.compile(), jax.device_put(self.arrays)
+        return lambda: jax.block_until_ready(compiled(arrays))
+
+
+def race(call: Call, size: str, mode: str, seconds: float) -> float:
+    """Our speed over XLA's."""
+    program = Program(call, SIZES[size], mode)
+    xla, ours = seconds_per_call(program.bind_xla(), program.bind_ours(), seconds=seconds)
+    return xla / ours
+
+
+def grow(call: Call, size: str, mode: str, seconds: float) -> float:
+    """The growth of its work, as XLA counts that, over the growth of our time."""
+    small, large = Program(call, SIZES[size], mode), Program(call, GROWN, mode)
+    before, after = seconds_per_call(small.bind_ours(), large.bind_ours(), seconds=seconds)
+    return large.work / small.work / (after / before)
+
+
+def list_calls() -> Iterator[tuple[str, Call]]:
+    for table in TABLES:
+        for name in filter(table.is_installed, table.calls):
+            for index, call in enumerate(table.calls[name]):
+                yield f"{table.module.__name__}.{name}" + (f"-{index}" if index else ""), call
+
+
+def report(ratios: dict[str, float], bar: float) -> None:
+    print(f"\nBelow {bar:g}x:")
+    for label, ratio in sorted(ratios.items(), key=lambda item: item[1]):
+        if ratio < bar:
+            print(f"{ratio:6.2f}x  {label}")
+    values = list(ratios.values())
+    print(f"\n{len(values)} cases, geomean {statistics.geometric_mean(values):.2f}x")
+    for least in 0.5, 0.7, 1, 2, 3:
+        print(f"  {np.mean(np.array(values) >= least):6.1%} at {least:g}x or above")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--match", default="", help="only where this regex is in the name")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth call")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
+    parser.add_argument("--seconds", type=float, default=0.01, help="of each of the five rounds")
+    parser.add_argument(
+        "--growth", action="store_true", help="print what grows twice as fast as its work"
+    )
+    options = parser.parse_args()
+    calls = [(name, call) for name, call in list_calls() if re.search(options.match, name)]
+    measure, sizes = (grow, ["middle"]) if options.growth else (race, options.sizes)
+
+    ratios, unsuited = {}, 0
+    for name, call in calls[:: options.every]:
+        for size in sizes:
+            for mode in options.modes:
+                label = f"{name} {size} {mode}"
+                try:
+                    ratios[label] = measure(call, size, mode, options.seconds)
+                    print(f"{ratios[label]:6.2f}x  {label}", file=sys.stderr, flush=True)
+                except Unsuited:
+                    unsuited += 1
+        jax.clear_caches()
+    if not ratios:
+        parser.error("no call matches")
+    report(ratios, 0.5 if options.growth else 1)
+    print(f"{unsuited} more have no such size or mode")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
