@@ -121,11 +121,15 @@ def run_tool(name, *flags, stdin="", under=(), **options):
     )
 
 
-def run_python(*arguments):
+def run_python(*arguments, timeout=120):
     """What a new interpreter prints. It must succeed."""
     environment = {**os.environ, "PYTHONPATH": str(Path(tensor_opt.__file__).parents[1])}
     done = subprocess.run(
-        [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=120
+        [sys.executable, *arguments],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout

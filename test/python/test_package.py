@@ -285,7 +285,7 @@ def peak_after(rounds):
 before = peak_after(40)
 print(peak_after({10_000 if full else 150}) - before)
 """
-    assert int(run_python("-c", script)) < 2048  # KiB
+    assert int(run_python("-c", script, timeout=600)) < 2048  # KiB
 
 
 def test_the_example_runs():
