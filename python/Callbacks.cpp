@@ -6,18 +6,39 @@
 #include "Ffi.h"
 #include "ForeignHandler.h"
 
+#include <atomic>
+#include <pthread.h>
+#include <thread>
+
 using namespace tensor_opt;
 using namespace tensor_opt::python;
 using mlir::topt::HostCallSite;
 using mlir::topt::HostFunction;
 namespace nb = nanobind;
 
+// jaxlib drops executables on a thread of its own, and Python ends a thread
+// that asks for the GIL while it shuts down, which aborts the process.
+static std::atomic<bool> isExiting;
+static std::atomic<int> threadsDropping;
+
+void python::stopDroppingAtExit() {
+  pthread_atfork(nullptr, nullptr, [] { threadsDropping = 0; });
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    isExiting = true;
+    nb::gil_scoped_release released;
+    while (threadsDropping > 0)
+      std::this_thread::yield();
+  }));
+}
+
 std::shared_ptr<nb::object> python::share(nb::object object) {
   return {new nb::object(std::move(object)), [](nb::object *last) {
-            if (!nb::is_alive())
-              return;
-            nb::gil_scoped_acquire acquired;
-            delete last;
+            ++threadsDropping;
+            if (!isExiting) {
+              nb::gil_scoped_acquire acquired;
+              delete last;
+            }
+            --threadsDropping;
           }};
 }
 

@@ -11,6 +11,8 @@ namespace tensor_opt::python {
 
 /// Any thread may drop the last share, with or without the GIL.
 std::shared_ptr<nanobind::object> share(nanobind::object object);
+/// From then on, the last share leaks its object. Call it once.
+void stopDroppingAtExit();
 
 /// It asks `resolve(key, target, index)`, where `index` is the call's attribute
 /// of that name, or None. That gives a function of numpy arrays, the handlers

@@ -126,6 +126,7 @@ NB_MODULE(_native, module) {
   mlir::topt::enableFatalErrorRecovery();
   CompilingScope::initialize();
   InterruptScope::initialize();
+  stopDroppingAtExit();
   // A function in a global variable may well outlive the interpreter.
   nb::set_leak_warnings(false);
 

@@ -124,6 +124,11 @@ except KeyboardInterrupt:
     assert output_of(script)[0] == "interrupted"
 
 
+def test_a_program_may_end_right_after_a_callback():
+    for _ in range(4):
+        assert output_of("jax.jit(lambda: jax.debug.print('last'))()")[0] == "last"
+
+
 def test_the_benchmark_runs():
     done = run(ROOT / "benchmarks/bench.py", "plugin", "--match=tiny_axpy", platforms=None)
     assert done.returncode == 0 and "| latency |" in done.stdout, done.stdout + done.stderr
