@@ -1,6 +1,7 @@
 //===- ScheduleKernels.cpp - Kernels become gpu functions -----------------===//
 
 #include "Dialect/Marks.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Support/DeadCode.h"
 #include "Support/Remarks.h"
 #include "Target/GPU/Passes.h"
