@@ -119,6 +119,8 @@ def main() -> int:
         "--growth", action="store_true", help="print what grows twice as fast as its work"
     )
     options = parser.parse_args()
+    # Or JAX 0.12 would leave the weights of `grad` out of the text.
+    jax.config.update("jax_embedded_constants_max_bytes", -1)
     calls = [(name, call) for name, call in list_calls() if re.search(options.match, name)]
     measure, sizes = (grow, ["middle"]) if options.growth else (race, options.sizes)
 
