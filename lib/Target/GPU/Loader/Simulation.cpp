@@ -111,8 +111,7 @@ void Instrumenter::checkAccess(Value *address, Value *bytes, Align alignment,
         b.CreateAddrSpaceCast(const_cast<Value *>(object), b.getPtrTy());
     Value *limit = b.getInt64(*size);
     if (const auto *argument = dyn_cast<Argument>(object))
-      if (std::string name =
-              mlir::topt::getBytesAttrName(argument->getArgNo());
+      if (std::string name = mlir::topt::getBytesAttrName(argument->getArgNo());
           kernel.hasFnAttribute(name))
         limit = kernel.getArg(kernel.getFnAttributeAsParsedInteger(name));
     std::array<Value *, 3> candidate{buffer, limit,
