@@ -2,12 +2,15 @@
 """Race every public numerical function of JAX against XLA, and print the losers, worst first."""
 
 import argparse
+import itertools
 import os
 import re
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, NamedTuple
 
 os.environ["JAX_PLATFORMS"] = "cpu"
 sys.path.append(str(Path(__file__).parents[1] / "test" / "python"))
@@ -34,6 +37,8 @@ BATCH = 16
 # An outer product of two large arrays, say, would take too long.
 MOST_FLOPS, MOST_BYTES = 2e10, 2e9
 
+Function = Callable[[list[Any]], list[Any]]
+
 
 class Unsuited(Exception):
     """A call has no such size or mode."""
@@ -45,27 +50,40 @@ class Program:
     def __init__(self, call: Call, sizes: Sizes, mode: str) -> None:
         call = resize(call, sizes)
         self.arrays = call.arrays
-        function: Callable[[list[np.ndarray]], object] = call.plain
         if mode in call.refused_modes or not (self.arrays or mode == "plain"):
             raise Unsuited
-        if mode == "grad":
-            if not any(map(is_inexact, self.arrays)):
-                raise Unsuited
-            function = call.grad
-        elif mode != "plain":
-            self.arrays = [np.stack([x, neighbour(x)] * (BATCH // 2)) for x in self.arrays]
-            function = (
-                jax.vmap(call.plain) if mode == "vmap" else lambda x: jax.lax.map(call.plain, x)
-            )
         try:
+            function = self.transform(call.plain, mode)
             self.lowered = jax.jit(function, keep_unused=True).lower(self.arrays)
-        except (TypeError, ValueError, IndexError) as error:
+        except (TypeError, ValueError, IndexError, AssertionError) as error:
             raise Unsuited from error
         cost = self.lowered.cost_analysis() or {}
         flops, traffic = cost.get("flops", 0), cost.get("bytes accessed", 0)
         if flops > MOST_FLOPS or traffic > MOST_BYTES:
             raise Unsuited
         self.work = max(flops, traffic, 1)
+
+    def transform(self, plain: Function, mode: str) -> Function:
+        """Also makes the arrays suit the function that it gives."""
+        if mode == "plain":
+            return plain
+        if mode != "grad":
+            self.arrays = [np.stack([x, neighbour(x)] * (BATCH // 2)) for x in self.arrays]
+            return jax.vmap(plain) if mode == "vmap" else lambda x: jax.lax.map(plain, x)
+
+        def smooth(arrays: list[Any]) -> list[Any]:
+            return list(filter(is_inexact, plain(arrays)))
+
+        def pull_back(arrays: list[Any]) -> list[Any]:
+            [gradients] = jax.vjp(smooth, arrays[:count])[1](arrays[count:])
+            return list(filter(is_inexact, gradients))
+
+        count, results = len(self.arrays), jax.eval_shape(smooth, self.arrays)
+        if not results or not any(map(is_inexact, self.arrays)):
+            raise Unsuited
+        # With constant cotangents, XLA would find many gradients while compiling.
+        self.arrays += [np.full(result.shape, 0.75, result.dtype) for result in results]
+        return pull_back
 
     def bind_ours(self) -> Callable[[], object]:
         compiled = tensor_opt.compile(self.lowered.as_text())
@@ -76,18 +94,33 @@ class Program:
         return lambda: jax.block_until_ready(compiled(arrays))
 
 
-def race(call: Call, size: str, mode: str, seconds: float) -> float:
+class Pair(NamedTuple):
+    """Two ways to make a function. The figure is the ratio of their times, times `factor`."""
+
+    first: Callable[[], Callable[[], object]]
+    second: Callable[[], Callable[[], object]]
+    factor: float = 1
+
+
+def race(call: Call, size: str, mode: str) -> Pair:
     """Our speed over XLA's."""
     program = Program(call, SIZES[size], mode)
-    xla, ours = seconds_per_call(program.bind_xla(), program.bind_ours(), seconds=seconds)
-    return xla / ours
+    return Pair(program.bind_xla, program.bind_ours)
 
 
-def grow(call: Call, size: str, mode: str, seconds: float) -> float:
+def grow(call: Call, size: str, mode: str) -> Pair:
     """The growth of its work, as XLA counts that, over the growth of our time."""
     small, large = Program(call, SIZES[size], mode), Program(call, GROWN, mode)
-    before, after = seconds_per_call(small.bind_ours(), large.bind_ours(), seconds=seconds)
-    return large.work / small.work / (after / before)
+    return Pair(small.bind_ours, large.bind_ours, large.work / small.work)
+
+
+def measure(pairs: list[Pair], seconds: float) -> Iterator[float]:
+    # Compiling takes longer than timing, so it uses all threads. Nothing else runs while timing.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        bound = [(pool.submit(pair.first), pool.submit(pair.second)) for pair in pairs]
+    for pair, (first, second) in zip(pairs, bound, strict=True):
+        times = seconds_per_call(first.result(), second.result(), pause=seconds, seconds=seconds)
+        yield pair.factor * times[0] / times[1]
 
 
 def list_calls() -> Iterator[tuple[str, Call]]:
@@ -110,31 +143,38 @@ def report(ratios: dict[str, float], bar: float) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--match", default="", help="only where this regex is in the name")
+    parser.add_argument("--match", default="", help="only cases whose label has this regex")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth call")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
-    parser.add_argument("--seconds", type=float, default=0.01, help="of each of the five rounds")
+    parser.add_argument(
+        "--quarter", type=int, choices=range(4), help="each call at each size in one mode only"
+    )
+    parser.add_argument("--seconds", type=float, default=0.003, help="of each of the five rounds")
     parser.add_argument(
         "--growth", action="store_true", help="print what grows twice as fast as its work"
     )
     options = parser.parse_args()
-    # Or JAX 0.12 would leave the weights of `grad` out of the text.
+    # Or JAX 0.12 would leave large constants out of the text.
     jax.config.update("jax_embedded_constants_max_bytes", -1)
-    calls = [(name, call) for name, call in list_calls() if re.search(options.match, name)]
-    measure, sizes = (grow, ["middle"]) if options.growth else (race, options.sizes)
+    prepare, sizes = (grow, ["middle"]) if options.growth else (race, options.sizes)
 
     ratios, unsuited = {}, 0
-    for name, call in calls[:: options.every]:
-        for size in sizes:
-            for mode in options.modes:
-                label = f"{name} {size} {mode}"
+    for index, (name, call) in list(enumerate(list_calls()))[:: options.every]:
+        pairs = {}
+        for size, mode in itertools.product(sizes, options.modes):
+            label = f"{name} {size} {mode}"
+            quarter = (index + list(SIZES).index(size) + MODES.index(mode)) % 4
+            if options.quarter in (None, quarter) and re.search(options.match, label):
                 try:
-                    ratios[label] = measure(call, size, mode, options.seconds)
-                    print(f"{ratios[label]:6.2f}x  {label}", file=sys.stderr, flush=True)
+                    pairs[label] = prepare(call, size, mode)
                 except Unsuited:
                     unsuited += 1
-        jax.clear_caches()
+        for label, ratio in zip(pairs, measure(list(pairs.values()), options.seconds), strict=True):
+            print(f"{ratio:6.2f}x  {label}", file=sys.stderr, flush=True)
+            ratios[label] = ratio
+        if pairs:
+            jax.clear_caches()
     if not ratios:
         parser.error("no call matches")
     report(ratios, 0.5 if options.growth else 1)

@@ -46,7 +46,8 @@ def resize_array(array: np.ndarray, sizes: Sizes) -> np.ndarray:
         return np.ascontiguousarray(resize_square(array, sizes.order), array.dtype)
     resized = generator.choice(array.ravel(), shape)
     if array.dtype.kind == "f" and np.isfinite(array).all() and (array != array.round()).any():
-        resized = np.quantile(array, generator.random(shape)).astype(array.dtype)
+        ranks = generator.random(shape) * (array.size - 1)
+        resized = np.interp(ranks, np.arange(array.size), np.sort(array, None)).astype(array.dtype)
     return np.sort(resized) if array.ndim == 1 and (array[:-1] <= array[1:]).all() else resized
 
 
