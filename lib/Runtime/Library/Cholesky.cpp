@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/PaddedMatrix.h"
+#include "Runtime/Library/VectorRoutines.h"
 
 #include <cstring>
 
@@ -57,7 +57,7 @@ static int factorLower(const Problem &p, Matrix &a) {
 }
 
 void lapack::potrf(const Problem &p) {
-  if (tryPaddedPotrf(p))
+  if (VectorRoutines::get().potrf(p))
     return;
   auto [input, factor, info] = p.views<3>();
   // A row-major upper triangle is already a column-major lower one.

@@ -8,7 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/PaddedMatrix.h"
+#include "Runtime/Library/VectorRoutines.h"
 
 #include <limits>
 
@@ -50,7 +50,7 @@ static void spoilFactors(Matrix &a, const View &tau,
 }
 
 void lapack::geqrf(const Problem &p) {
-  if (tryPaddedGeqrf(p))
+  if (VectorRoutines::get().geqrf(p))
     return;
   auto [input, reflectors, tau] = p.views<3>();
   Matrix a(input);
@@ -125,7 +125,7 @@ static int countFiniteReflectors(Matrix &a, const View &tau) {
 }
 
 void lapack::orgqr(const Problem &p) {
-  if (tryPaddedOrgqr(p))
+  if (VectorRoutines::get().orgqr(p))
     return;
   auto [reflectors, tau, q] = p.views<3>();
   Matrix a(reflectors);
@@ -159,7 +159,7 @@ static void spoilLines(const View &input, const View &product, bool columns) {
 }
 
 void lapack::ormqr(const Problem &p) {
-  if (tryPaddedOrmqr(p))
+  if (VectorRoutines::get().ormqr(p))
     return;
   auto [reflectors, tau, input, product] = p.views<4>();
   Matrix a(reflectors), c(input);

@@ -11,7 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/PaddedMatrix.h"
+#include "Runtime/Library/VectorRoutines.h"
 
 using namespace tensor_opt::runtime;
 
@@ -165,7 +165,7 @@ void Lu::writeResults() const {
 }
 
 void lapack::getrf(const Problem &p) {
-  if (tryPaddedGetrf(p))
+  if (VectorRoutines::get().getrf(p))
     return;
   if (Lu lu(p, Method::OpenBlas); lu.isOrdinary())
     return lu.writeResults();

@@ -3,6 +3,7 @@
 #include "Runtime/Library/Matrix.h"
 
 #include "Runtime/Library/Transpose.h"
+#include "Runtime/Library/Vector/Lanes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -51,8 +52,10 @@ bool View::isBelow(double limit) const {
   return withParts(element, data, bytes(), [&]<typename T>(std::span<T> parts) {
     // With no early exit, and a flag as wide as a part, this is vectorised.
     std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t> outside = 0;
-    for (T x : parts)
-      outside |= std::abs(x) < static_cast<T>(limit) ? 0 : -1;
+    narrow::withWideRegisters([&]() TOPT_INLINE {
+      for (T x : parts)
+        outside |= std::abs(x) < static_cast<T>(limit) ? 0 : -1;
+    });
     return outside == 0;
   });
 }

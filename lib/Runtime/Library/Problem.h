@@ -57,6 +57,8 @@ private:
   ToptContext *context;
 };
 
+using Solver = void (*)(const Problem &);
+
 /// Each has its operands, then its results. `info` is as LAPACK gives it.
 namespace lapack {
 

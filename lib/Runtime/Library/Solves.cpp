@@ -1,7 +1,7 @@
 //===- Solves.cpp - Triangular and tridiagonal solves ---------------------===//
 
 #include "Runtime/Library/OpenBlas.h"
-#include "Runtime/Library/Problem.h"
+#include "Runtime/Library/VectorRoutines.h"
 
 #include <cstring>
 #include <limits>
@@ -143,6 +143,8 @@ static int chooseShare(int systems) {
 }
 
 void lapack::trsm(const Problem &p) {
+  if (VectorRoutines::get().trsm(p))
+    return;
   int systems = p.has(Left) ? p[1].columns : p[1].rows;
   if (systems == 1)
     return Substitution(p, 0, 1).solve();

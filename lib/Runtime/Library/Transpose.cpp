@@ -2,7 +2,7 @@
 
 #include "Runtime/Library/Transpose.h"
 
-#include "Runtime/Library/Lanes.h"
+#include "Runtime/Library/Vector/Lanes.h"
 
 #include <algorithm>
 #include <complex>
@@ -47,7 +47,7 @@ TOPT_INLINE static inline void transposeTile(const T *from, int64_t fromStride,
 template <typename T>
 void transpose(const T *from, int64_t fromStride, T *to, int64_t toStride,
                int64_t rows, int64_t columns) {
-  withWideRegisters([=]() TOPT_INLINE {
+  narrow::withWideRegisters([=]() TOPT_INLINE {
     // A band of rows fills whole cache lines of the result.
     constexpr int64_t band = 16;
     int64_t height = rows - rows % kTile, width = columns - columns % kTile;

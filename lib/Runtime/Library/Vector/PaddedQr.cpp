@@ -5,12 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/Reflectors.h"
+#include "Runtime/Library/Vector/Reflectors.h"
 
 #include <algorithm>
 #include <span>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// How many reflectors a panel has, and how many rows a task.
 template <typename T>
@@ -173,4 +173,4 @@ bool tryPaddedOrmqr(const Problem &p) {
          });
 }
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -5,15 +5,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTBUTTERFLIES_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTBUTTERFLIES_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTBUTTERFLIES_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTBUTTERFLIES_H
 
-#include "Runtime/Library/FftPlan.h"
+#include "Runtime/Library/Vector/FftPlan.h"
 
 #include <algorithm>
 #include <numbers>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 template <int Radix, typename T, typename Read, typename Write>
 TOPT_INLINE inline void evenButterfly(const Read &x, const Write &y) {
@@ -142,6 +142,6 @@ TOPT_INLINE inline void realRaderButterfly(const FftPass<T> &pass,
   }
 }
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTBUTTERFLIES_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTBUTTERFLIES_H

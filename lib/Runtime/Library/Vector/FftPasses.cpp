@@ -5,11 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/FftButterflies.h"
+#include "Runtime/Library/Vector/FftButterflies.h"
 
 #include <utility>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Calls `butterfly(x, y)` for each butterfly of a pass.
 template <typename T, typename Value, typename Butterfly>
@@ -103,4 +103,4 @@ template ComplexLanes<float> *FftPlan<float>::run(ComplexLanes<float> *) const;
 template ComplexLanes<double> *
 FftPlan<double>::run(ComplexLanes<double> *) const;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -5,17 +5,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_MATRIXLANES_H
-#define TENSOROPT_RUNTIME_LIBRARY_MATRIXLANES_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_MATRIXLANES_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_MATRIXLANES_H
 
-#include "Runtime/Library/Lanes.h"
 #include "Runtime/Library/Problem.h"
+#include "Runtime/Library/Vector/Lanes.h"
 
 #include <bitset>
 #include <limits>
 #include <memory_resource>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Column-major, in the memory of a `LaneGroup`. A vector has one column.
 template <typename T>
@@ -70,7 +70,7 @@ private:
   int count;
   std::bitset<Lanes<T>::count> declined;
   /// The smallest problems need no more, and so no call of the allocator.
-  std::array<Lanes<T>, 1024> local;
+  std::array<Lanes<T>, (32 << 10) / kVectorBytes> local;
   std::pmr::monotonic_buffer_resource memory{local.data(), sizeof(local)};
 };
 
@@ -107,6 +107,6 @@ struct JacobiLanes {
   static void gesvd(LaneGroup<T> &group);
 };
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_MATRIXLANES_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_MATRIXLANES_H

@@ -1,16 +1,16 @@
 //===- FftPlan.h - The passes of a Fourier transform in lanes -------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTPLAN_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTPLAN_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTPLAN_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTPLAN_H
 
-#include "Runtime/Library/FftLanes.h"
 #include "Runtime/Library/Tasks.h"
+#include "Runtime/Library/Vector/FftLanes.h"
 #include "Runtime/Library/Workspace.h"
 
 #include <memory>
 #include <vector>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// A larger prime is always transformed as a convolution.
 inline constexpr int64_t kLargestDirectRadix = 127;
@@ -99,6 +99,6 @@ void sortHalfSpectrum(const Complex *from, Complex *to, int64_t radix,
   });
 }
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTPLAN_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTPLAN_H

@@ -1,13 +1,14 @@
 //===- FftOdd.h - Real Fourier transforms of odd length -------------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTODD_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTODD_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTODD_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTODD_H
 
+#include "Runtime/Library/Vector/Lanes.h"
 #include "TensorOpt/Runtime/ABI.h"
 
 #include <complex>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// `count` real lines of `n` elements, and their spectra of `half` elements.
 template <typename T>
@@ -38,6 +39,6 @@ private:
   int64_t count, n, half = n / 2 + 1;
 };
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTODD_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTODD_H

@@ -1,13 +1,13 @@
 //===- Reflectors.h - Applies real reflections, several at a time ---------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_REFLECTORS_H
-#define TENSOROPT_RUNTIME_LIBRARY_REFLECTORS_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_REFLECTORS_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_REFLECTORS_H
 
-#include "Runtime/Library/PaddedMatrix.h"
+#include "Runtime/Library/Vector/PaddedMatrix.h"
 
 #include <vector>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Reflector k is I - tau[k] v v', where v is row k of a matrix.
 template <typename T>
@@ -46,6 +46,6 @@ private:
   std::vector<std::array<std::array<T, group - 1>, group - 1>> overlaps;
 };
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_REFLECTORS_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_REFLECTORS_H

@@ -4,16 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/FftLanes.h"
-#include "Runtime/Library/FftLines.h"
-#include "Runtime/Library/FftOdd.h"
-#include "Runtime/Library/FftPlan.h"
 #include "Runtime/Library/Library.h"
 #include "Runtime/Library/Tasks.h"
+#include "Runtime/Library/Vector/FftLanes.h"
+#include "Runtime/Library/Vector/FftLines.h"
+#include "Runtime/Library/Vector/FftOdd.h"
+#include "Runtime/Library/Vector/FftPlan.h"
+#include "Runtime/Library/Vector/Routines.h"
 
 #include <span>
 
-using namespace tensor_opt::runtime;
+namespace tensor_opt::runtime::TOPT_LANES {
 
 namespace {
 
@@ -174,12 +175,12 @@ static void transform(ToptContext *context, const void *input, void *output,
   }
 }
 
-void topt_fft(ToptContext *context, void *const *buffers,
-              const int64_t *parameters) {
+void fft(ToptContext *context, void *const *buffers,
+         const int64_t *parameters) {
   int64_t flags = parameters[0];
   auto *run = flags & FftFlags::Double ? transform<double> : transform<float>;
-  reportingErrors(context, [&] {
-    run(context, buffers[0], buffers[1], flags, parameters[1],
-        std::span(parameters + 3, parameters[2]));
-  });
+  run(context, buffers[0], buffers[1], flags, parameters[1],
+      std::span(parameters + 3, parameters[2]));
 }
+
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -1,7 +1,9 @@
 //===- FftTables.h - What Fourier transforms keep between calls -----------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTTABLES_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTTABLES_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTTABLES_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTTABLES_H
+
+#include "Runtime/Library/Vector/Lanes.h"
 
 #include <algorithm>
 #include <bit>
@@ -13,7 +15,7 @@
 #include <numbers>
 #include <vector>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// exp(-2 pi i k / period), as the product of entries of two short tables.
 template <typename T>
@@ -85,6 +87,6 @@ std::shared_ptr<const Table> getTable(TableKind kind, int64_t length,
   return table;
 }
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTTABLES_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTTABLES_H

@@ -5,14 +5,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/FftOdd.h"
+#include "Runtime/Library/Vector/FftOdd.h"
 
-#include "Runtime/Library/FftLines.h"
-#include "Runtime/Library/FftPlan.h"
-#include "Runtime/Library/FftTables.h"
 #include "Runtime/Library/Tasks.h"
+#include "Runtime/Library/Vector/FftLines.h"
+#include "Runtime/Library/Vector/FftPlan.h"
+#include "Runtime/Library/Vector/FftTables.h"
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Writes the `n` values of Hartley's transform, given half of Fourier's.
 template <typename Complex, typename Real, typename T>
@@ -182,4 +182,4 @@ void OddFourier<T>::inverse(const Complex *from, T *to) const {
 template class OddFourier<float>;
 template class OddFourier<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

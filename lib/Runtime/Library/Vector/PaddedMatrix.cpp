@@ -1,12 +1,13 @@
 //===- PaddedMatrix.cpp - Real matrices whose rows are whole vectors ------===//
 
-#include "Runtime/Library/PaddedMatrix.h"
+#include "Runtime/Library/Vector/PaddedMatrix.h"
 
 #include "Runtime/Library/Transpose.h"
+#include "Runtime/Library/Vector/Envelope.h"
 
 #include <algorithm>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// An odd number of cache lines, so that a column spreads over all the sets.
 template <typename T>
@@ -52,13 +53,25 @@ void PaddedMatrix<T>::copyTo(const View &view, bool isTransposed) const {
 /// `subtractProducts` for as many rows and vectors as stay in registers.
 template <int Rows, int Vectors, typename T>
 TOPT_INLINE static inline void subtractTile(const PaddedMatrix<T> &a, int i,
-                                            int j, int depth,
-                                            bool isSymmetric) {
+                                            int j, int depth, bool isSymmetric,
+                                            const Envelope *envelope) {
+  int first = 0;
+  if (envelope) {
+    const int *rows = &(isSymmetric ? envelope->columns : envelope->rows)[i];
+    int column = depth;
+    for (int v = 0; v < Vectors; ++v)
+      column = std::min(column, envelope->columns[j + v * Lanes<T>::count]);
+    first = column < depth
+                ? std::max(column, *std::min_element(rows, rows + Rows))
+                : depth;
+    if (first >= depth)
+      return;
+  }
   int64_t rowGap = isSymmetric ? 1 : a.stride;
   int64_t termGap = isSymmetric ? a.stride : 1;
-  const T *left = a[0] + i * rowGap;
+  const T *left = a[0] + i * rowGap + first * termGap;
   Lanes<T> sums[Rows][Vectors] = {};
-  for (int k = 0; k < depth; ++k, left += termGap) {
+  for (int k = first; k < depth; ++k, left += termGap) {
     const Lanes<T> *right = a.vectors(k, j);
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; ++row)
@@ -76,25 +89,28 @@ TOPT_INLINE static inline void subtractTile(const PaddedMatrix<T> &a, int i,
 
 template <typename T>
 void PaddedMatrix<T>::subtractProducts(Range is, Range js, int depth,
-                                       bool isSymmetric) const {
+                                       bool isSymmetric,
+                                       const Envelope *envelope) const {
   if (depth == 0)
     return;
   withFusedProducts([=, this]() TOPT_INLINE {
     constexpr int lanes = Lanes<T>::count;
     int j = js.begin;
-    for (; j + 3 * lanes <= js.end; j += 3 * lanes)
-      for (int i = is.begin; i < is.end; i += 4)
-        subtractTile<4, 3>(*this, i, j, depth, isSymmetric);
+    for (; j + kTileVectors * lanes <= js.end; j += kTileVectors * lanes)
+      for (int i = is.begin; i < is.end; i += kTileRows)
+        subtractTile<kTileRows, kTileVectors>(*this, i, j, depth, isSymmetric,
+                                              envelope);
+    static_assert(kTileVectors == 3);
     if (j + 2 * lanes == js.end)
-      for (int i = is.begin; i < is.end; i += 4)
-        subtractTile<4, 2>(*this, i, j, depth, isSymmetric);
+      for (int i = is.begin; i < is.end; i += kTileRows)
+        subtractTile<kTileRows, 2>(*this, i, j, depth, isSymmetric, envelope);
     else if (j < js.end)
       for (int i = is.begin; i < is.end; i += 8)
-        subtractTile<8, 1>(*this, i, j, depth, isSymmetric);
+        subtractTile<8, 1>(*this, i, j, depth, isSymmetric, envelope);
   });
 }
 
 template class PaddedMatrix<float>;
 template class PaddedMatrix<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -7,13 +7,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/FftLines.h"
+#include "Runtime/Library/Vector/FftLines.h"
 
-#include "Runtime/Library/FftChirp.h"
-#include "Runtime/Library/FftPlan.h"
-#include "Runtime/Library/FftTables.h"
+#include "Runtime/Library/Vector/FftChirp.h"
+#include "Runtime/Library/Vector/FftPlan.h"
+#include "Runtime/Library/Vector/FftTables.h"
 
-using namespace tensor_opt::runtime;
+namespace tensor_opt::runtime::TOPT_LANES {
 
 namespace {
 
@@ -101,7 +101,7 @@ void Transformer<T>::byFolding(int64_t count, int64_t rows, int64_t columns,
       });
 }
 
-int64_t tensor_opt::runtime::findMiddleFactor(int64_t length) {
+int64_t findMiddleFactor(int64_t length) {
   auto factor = static_cast<int64_t>(std::sqrt(static_cast<double>(length)));
   while (length % factor != 0)
     --factor;
@@ -141,5 +141,7 @@ void Fourier<T>::transform(ToptContext *context, int64_t count, int64_t length,
   Transformer<T>(context).byFolding(count, rows, length / rows, from, to, ends);
 }
 
-template struct tensor_opt::runtime::Fourier<float>;
-template struct tensor_opt::runtime::Fourier<double>;
+template struct Fourier<float>;
+template struct Fourier<double>;
+
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/MatrixLanes.h"
+#include "Runtime/Library/Vector/MatrixLanes.h"
 
 #include <algorithm>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 namespace {
 
@@ -213,4 +213,4 @@ void JacobiLanes<T>::gesvd(LaneGroup<T> &group) {
 template struct JacobiLanes<float>;
 template struct JacobiLanes<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

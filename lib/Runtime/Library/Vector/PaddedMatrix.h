@@ -5,21 +5,27 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_PADDEDMATRIX_H
-#define TENSOROPT_RUNTIME_LIBRARY_PADDEDMATRIX_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_PADDEDMATRIX_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_PADDEDMATRIX_H
 
-#include "Runtime/Library/Lanes.h"
 #include "Runtime/Library/Problem.h"
+#include "Runtime/Library/Vector/Lanes.h"
+#include "Runtime/Library/Vector/Routines.h"
 #include "Runtime/Library/Workspace.h"
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
+
+class Envelope;
+
+/// A tile of sums takes most of the registers.
+inline constexpr int kTileRows = kVectorRegisters / 4, kTileVectors = 3;
 
 /// Row-major, with zeros up to whole blocks in both directions.
 template <typename T>
 class PaddedMatrix {
 public:
   /// How many rows or columns a factorisation takes at a time.
-  static constexpr int block = 8;
+  static constexpr int block = std::max(8, Lanes<T>::count);
 
   /// Not cleared.
   PaddedMatrix(int leastRows, int leastColumns);
@@ -38,8 +44,10 @@ public:
   };
   /// From each element (i, j) in the ranges, subtracts the sum over k below
   /// `depth` of (i, k) times (k, j). The ranges are whole blocks. If
-  /// `isSymmetric`, (k, i) stands for (i, k).
-  void subtractProducts(Range is, Range js, int depth, bool isSymmetric) const;
+  /// `isSymmetric`, (k, i) stands for (i, k). Terms outside `envelope` are
+  /// skipped, if there is one.
+  void subtractProducts(Range is, Range js, int depth, bool isSymmetric,
+                        const Envelope *envelope) const;
 
   const int rows, columns;
   const int64_t stride;
@@ -56,14 +64,6 @@ bool withRealType(const View &a, const Body &body) {
   return a.element == Element::F32 ? body(float{}) : body(double{});
 }
 
-/// Each is a routine of `lapack`, and says whether it took the problem. It
-/// takes none with a pivot or a length that is extreme or not finite.
-bool tryPaddedGetrf(const Problem &p);
-bool tryPaddedPotrf(const Problem &p);
-bool tryPaddedGeqrf(const Problem &p);
-bool tryPaddedOrgqr(const Problem &p);
-bool tryPaddedOrmqr(const Problem &p);
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-} // namespace tensor_opt::runtime
-
-#endif // TENSOROPT_RUNTIME_LIBRARY_PADDEDMATRIX_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_PADDEDMATRIX_H

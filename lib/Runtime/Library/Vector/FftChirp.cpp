@@ -9,12 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/FftChirp.h"
+#include "Runtime/Library/Vector/FftChirp.h"
 
-#include "Runtime/Library/FftPlan.h"
-#include "Runtime/Library/FftTables.h"
+#include "Runtime/Library/Vector/FftPlan.h"
+#include "Runtime/Library/Vector/FftTables.h"
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// The first product of 2s, 3s and 5s from `least` on. The next power of two
 /// can be twice as long.
@@ -198,4 +198,4 @@ template void transformByChirp(ToptContext *, int64_t, int64_t,
                                const Lines<const std::complex<double>> &,
                                const Lines<std::complex<double>> &, bool);
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -1,17 +1,23 @@
 //===- PaddedFactors.cpp - LU and Cholesky of matrices that fit the cache -===//
 //
 // Both are in Crout's order: a block of rows or columns receives all its terms
-// at once, as long sums in registers, just before it is factored.
+// at once, as long sums in registers, just before it is factored. The sums
+// leave out the zeros around a band, so that it takes no more than n^2 steps.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/PaddedMatrix.h"
 #include "Runtime/Library/Transpose.h"
+#include "Runtime/Library/Vector/Envelope.h"
 
 #include <algorithm>
+#include <memory>
 #include <span>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
+
+/// Beyond these orders, OpenBLAS's packed products and the threads are faster.
+constexpr int kLargestLu = kVectorBytes == 64 ? 512 : 224;
+constexpr int kLargestCholesky = kVectorBytes == 64 ? 640 : 128;
 
 /// y -= factor * x, for `count` elements that are whole vectors.
 template <typename T>
@@ -90,10 +96,10 @@ static void substitute(const PaddedMatrix<T> &a, int k, const Factor &factor,
     for (int column = k + block; column < a.columns;
          column += Lanes<T>::count) {
       Lanes<T> x[block];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (int i = 0; i < block; ++i) {
         x[i] = *a.vectors(k + i, column);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (int j = 0; j < i; ++j)
           x[i] = subtractProduct(x[i], factor(i, j), x[j]);
         *a.vectors(k + i, column) = x[i] = x[i] * scale(i);
@@ -106,30 +112,44 @@ template <typename T>
 static bool factorLu(const Problem &p) {
   constexpr int block = PaddedMatrix<T>::block;
   auto [input, factors, pivots, info] = p.views<4>();
+  bool isNarrow = Envelope::isNarrow<T>(input, /*lower=*/true);
+  if (!isNarrow && std::max(input.rows, input.columns) > kLargestLu)
+    return false;
   PaddedMatrix<T> a(input, /*isTransposed=*/false), panel(block, a.rows);
+  auto envelope = isNarrow ? std::make_unique<Envelope>(a.rows) : nullptr;
   for (int k = 0; k < pivots.rows; k += block) {
     int next = k + block, height = a.rows - k;
     int width = std::min(block, pivots.rows - k);
-    a.subtractProducts({k, a.rows}, {k, next}, k, /*isSymmetric=*/false);
+    a.subtractProducts({k, a.rows}, {k, next}, k, /*isSymmetric=*/false,
+                       envelope.get());
     transpose(a[k] + k, a.stride, panel[0], panel.stride, height, block);
     if (!factorPanel(panel, height, width, &pivots.integer(k)))
       return false;
     withWideRegisters([&]() TOPT_INLINE {
       for (int i = k; i < k + width; ++i)
-        if (int pivot = pivots.integer(i) += k; pivot != i)
+        if (int pivot = pivots.integer(i) += k; pivot != i) {
           std::swap_ranges(a.vectors(i, 0), a.vectors(i, a.columns),
                            a.vectors(pivot, 0));
+          if (envelope)
+            std::swap(envelope->rows[i], envelope->rows[pivot]);
+        }
     });
     transpose(panel[0], panel.stride, a[k] + k, a.stride, block, height);
-    a.subtractProducts({k, next}, {next, a.columns}, k, /*isSymmetric=*/false);
+    a.subtractProducts({k, next}, {next, a.columns}, k, /*isSymmetric=*/false,
+                       envelope.get());
     substitute(
         a, k, [&](int i, int j) { return a[k + i][k + j]; },
         [](int) { return T{1}; });
+    if (envelope) {
+      envelope->noteLower(a, k);
+      envelope->noteUpper(a, k);
+    }
   }
   a.copyTo(factors, /*isTransposed=*/false);
   info.integer() = 0;
-  // In a square matrix, whatever is not finite reaches the diagonal.
-  return factors.rows == factors.columns || factors.isFinite();
+  // In a square matrix, whatever is not finite reaches the diagonal, unless a
+  // zero that it would meet is skipped.
+  return (factors.rows == factors.columns && !envelope) || factors.isFinite();
 }
 
 template <typename T>
@@ -138,12 +158,17 @@ static bool factorCholesky(const Problem &p) {
   auto [input, factor, info] = p.views<3>();
   // Only the upper triangle of `a` reaches the result.
   bool lower = p.has(LapackFlags::Lower);
+  bool isNarrow = Envelope::isNarrow<T>(input, lower);
+  if (!isNarrow && input.rows > kLargestCholesky)
+    return false;
   PaddedMatrix<T> a(input, /*isTransposed=*/lower);
+  auto envelope = isNarrow ? std::make_unique<Envelope>(a.rows) : nullptr;
   for (int i = input.rows; i < a.rows; ++i)
     a[i][i] = 1;
   for (int k = 0; k < a.rows; k += block) {
     int next = k + block;
-    a.subtractProducts({k, next}, {k, a.columns}, k, /*isSymmetric=*/true);
+    a.subtractProducts({k, next}, {k, a.columns}, k, /*isSymmetric=*/true,
+                       envelope.get());
     T reciprocals[block];
     for (int i = k; i < next; ++i) {
       if (!hasSafeReciprocal(a[i][i]))
@@ -159,6 +184,8 @@ static bool factorCholesky(const Problem &p) {
     substitute(
         a, k, [&](int i, int j) { return a[k + j][k + i]; },
         [&](int i) { return reciprocals[i]; });
+    if (envelope)
+      envelope->noteUpper(a, k);
   }
   a.copyTo(factor, /*isTransposed=*/lower);
   factor.keepTriangle(lower);
@@ -166,18 +193,16 @@ static bool factorCholesky(const Problem &p) {
   return true;
 }
 
-// Beyond these orders, OpenBLAS's packed products and the threads are faster.
-
 bool tryPaddedGetrf(const Problem &p) {
   View a = p[0];
-  return a.size() > 0 && std::max(a.rows, a.columns) <= 224 &&
+  return a.size() > 0 &&
          withRealType(a, [&]<typename T>(T) { return factorLu<T>(p); });
 }
 
 bool tryPaddedPotrf(const Problem &p) {
   View a = p[0];
-  return a.size() > 0 && a.rows <= 128 &&
+  return a.size() > 0 &&
          withRealType(a, [&]<typename T>(T) { return factorCholesky<T>(p); });
 }
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

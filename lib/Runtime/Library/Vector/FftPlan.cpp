@@ -1,10 +1,10 @@
 //===- FftPlan.cpp - Chooses the passes of a transform, and their tables --===//
 
-#include "Runtime/Library/FftPlan.h"
+#include "Runtime/Library/Vector/FftPlan.h"
 
-#include "Runtime/Library/FftTables.h"
+#include "Runtime/Library/Vector/FftTables.h"
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 std::vector<int64_t> findPrimeFactors(int64_t number) {
   std::vector<int64_t> factors;
@@ -189,4 +189,4 @@ std::shared_ptr<const FftPlan<T>> FftPlan<T>::get(int64_t length, bool isReal) {
 template struct FftPlan<float>;
 template struct FftPlan<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

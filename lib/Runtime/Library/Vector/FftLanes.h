@@ -1,9 +1,9 @@
 //===- FftLanes.h - Complex values, a line in each vector lane ------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTLANES_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTLANES_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLANES_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLANES_H
 
-#include "Runtime/Library/Lanes.h"
+#include "Runtime/Library/Vector/Lanes.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <span>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// One element of each of several lines.
 template <typename T>
@@ -131,6 +131,6 @@ struct LaneMoves {
                        const Complex *roots, T direction);
 };
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTLANES_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLANES_H

@@ -5,11 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/Reflectors.h"
+#include "Runtime/Library/Vector/Reflectors.h"
 
 #include <algorithm>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// The products of `Xs` rows of `x` from `i` on with `Ys` rows of `y` from `j`
 /// on, in the columns from `first` on.
@@ -145,4 +145,4 @@ void Reflectors<T>::apply(Range reflectors, const PaddedMatrix<T> &c,
 template class Reflectors<float>;
 template class Reflectors<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

@@ -5,11 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Library/MatrixLanes.h"
+#include "Runtime/Library/Vector/MatrixLanes.h"
 
 #include <algorithm>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Applies reflector `k` to the columns of `c` from `first` on.
 template <typename T>
@@ -98,4 +98,4 @@ void HouseholderLanes<T>::ormqr(LaneGroup<T> &group) {
 template struct HouseholderLanes<float>;
 template struct HouseholderLanes<double>;
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES

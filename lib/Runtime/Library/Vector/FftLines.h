@@ -1,8 +1,9 @@
 //===- FftLines.h - Complex Fourier transforms of any length --------------===//
 
-#ifndef TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
-#define TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
+#ifndef TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLINES_H
+#define TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLINES_H
 
+#include "Runtime/Library/Vector/Lanes.h"
 #include "Runtime/Library/Workspace.h"
 #include "TensorOpt/Runtime/ABI.h"
 
@@ -12,7 +13,7 @@
 #include <memory>
 #include <vector>
 
-namespace tensor_opt::runtime {
+namespace tensor_opt::runtime::TOPT_LANES {
 
 /// Element k of a line is `start(line)[k * stride]`.
 template <typename Element>
@@ -70,6 +71,6 @@ struct Fourier {
                         const Lines<Complex> &to, bool inverse);
 };
 
-} // namespace tensor_opt::runtime
+} // namespace tensor_opt::runtime::TOPT_LANES
 
-#endif // TENSOROPT_RUNTIME_LIBRARY_FFTLINES_H
+#endif // TENSOROPT_RUNTIME_LIBRARY_VECTOR_FFTLINES_H
