@@ -23,7 +23,7 @@ using namespace tensor_opt::runtime;
 static constexpr size_t kSmallBytes = size_t(32) << 10;
 static constexpr size_t kHugePageBytes = size_t(2) << 20;
 static constexpr size_t kMaxRecycledBytes = size_t(2) << 30;
-static constexpr size_t kMaxRecycledBlocks = 256;
+static constexpr size_t kMaxRecycledBlocks = 4096;
 
 static size_t alignUp(size_t value, size_t alignment) {
   return (value + alignment - 1) & ~(alignment - 1);

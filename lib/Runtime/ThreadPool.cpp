@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Context.h"
+#include "Runtime/ShortLoops.h"
 
 #include <algorithm>
 #include <array>
@@ -142,15 +143,40 @@ public:
   bool tryRun(ToptTask task, void *closure, int64_t count, int threads) {
     if (busy.exchange(true, std::memory_order_acquire))
       return false;
-    threads = startWorkers(threads);
+    int64_t done = 0;
+    if (count <= ShortLoops::kMostTasks && shortLoops.shouldRunAlone(readClock))
+      done = runWhileShort(task, closure, count);
+    if (done < count)
+      share(task, closure, done, count, startWorkers(threads));
+    busy.store(false, std::memory_order_release);
+    return true;
+  }
 
+private:
+  /// Gives the number of tasks that it ran.
+  int64_t runWhileShort(ToptTask task, void *closure, int64_t count) {
+    std::chrono::nanoseconds start = readClock();
+    for (int64_t done = 1;; ++done) {
+      task(closure, done - 1, 0);
+      if (readClock() - start > ShortLoops::kMostTime)
+        shortLoops.forget();
+      else if (done < count)
+        continue;
+      return done;
+    }
+  }
+
+  /// Only a short loop can have a `first` other than 0.
+  void share(ToptTask task, void *closure, int64_t first, int64_t count,
+             int threads) {
     int64_t chunkSize = count <= kMaxChunks ? 1 : (count - 1) / kMaxChunks + 1;
-    int64_t chunks = count <= kMaxChunks ? count : (count - 1) / chunkSize + 1;
+    int64_t chunks =
+        count <= kMaxChunks ? count - first : (count - 1) / chunkSize + 1;
     unfinished.store(chunks, std::memory_order_relaxed);
     for (int i = threads; i-- > 0;) {
       mailboxes[i].loop = {task, closure, count, chunkSize};
-      mailboxes[i].share.store({uint64_t(chunks * i / threads),
-                                uint64_t(chunks * (i + 1) / threads),
+      mailboxes[i].share.store({uint64_t(first + chunks * i / threads),
+                                uint64_t(first + chunks * (i + 1) / threads),
                                 uint64_t(threads)},
                                std::memory_order_release);
     }
@@ -160,11 +186,8 @@ public:
     takePart(0, threads);
     while (!spinBriefly([&] { return unfinished == 0; }))
       continue;
-    busy.store(false, std::memory_order_release);
-    return true;
   }
 
-private:
   void takePart(int worker, int threads) {
     // As a tree, so that no thread makes more than two system calls.
     for (int child : {2 * worker + 1, 2 * worker + 2})
@@ -210,6 +233,7 @@ private:
   bool startWorker();
 
   alignas(kFalseSharingBytes) std::atomic<bool> busy;
+  ShortLoops shortLoops;
   int workers = 0;
   std::atomic<int> lastNumber;
   alignas(kFalseSharingBytes) std::atomic<int64_t> unfinished;

@@ -11,6 +11,7 @@ topt_add_tool(unit-tests
   ImportRegistryTest.cpp
   PipelinesTest.cpp
   RuntimeTest.cpp
+  ShortLoopsTest.cpp
   SimulatorTest.cpp
   SizeTest.cpp
   LINK TensorOptFormats GTest::gmock_main)
