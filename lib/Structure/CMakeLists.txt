@@ -16,6 +16,8 @@ topt_add_library(TensorOptStructure WITH_OPS
   Rewrites/Carries.cpp
   Rewrites/Diagonals.cpp
   Rewrites/Factorizations.cpp
+  Rewrites/KroneckerProducts.cpp
+  Rewrites/OneHotProducts.cpp
   Rewrites/ProductSlices.cpp
   Rewrites/Solves.cpp
   SkipUnreadElements.cpp

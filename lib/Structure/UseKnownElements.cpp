@@ -89,8 +89,9 @@ private:
     Value result = applyFirst(
         b, op, respellScatter, respellFlatScatter, respellUpdate, respellGather,
         respellOuterProduct, guardMaskedProduct, rewriteDiagPart,
-        rewriteFlatDiagonal, rewritePacking, rewriteProduct, rewriteReduction,
-        rewriteTriangularSolve, rewriteTransposedSolve);
+        rewriteFlatDiagonal, rewritePacking, rewriteProduct, multiplyOneHot,
+        multiplyKronecker, rewriteReduction, rewriteTriangularSolve,
+        rewriteTransposedSolve);
     return result ? result : rewriteDeterminant(b, op);
   }
 

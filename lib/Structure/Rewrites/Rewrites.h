@@ -69,6 +69,8 @@ Value rewriteReduction(BandBuilder &b, ReduceOp op);
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op);
 /// A factor may be dense blocks, padded with zeros.
 Value multiplyBlocks(BandBuilder &b, DotGeneralOp op);
+Value multiplyOneHot(BandBuilder &b, DotGeneralOp op);
+Value multiplyKronecker(BandBuilder &b, DotGeneralOp op);
 Value rewriteTriangularSolve(BandBuilder &b, TriangularSolveOp op);
 /// `op` may be the last step of a solve with the transpose of a matrix.
 Value rewriteTransposedSolve(BandBuilder &b, GatherOp op);
