@@ -155,7 +155,7 @@ openSource(llvm::MemoryBufferRef source) {
       llvm::copy(source.getBuffer(), copy->getBufferStart());
       return copy;
     }
-  return llvm::MemoryBuffer::getMemBuffer(source);
+  return llvm::MemoryBuffer::getMemBuffer(source, !isPortableArtifact(source));
 }
 
 llvm::Error Compilation::load(llvm::MemoryBufferRef source) {

@@ -19,7 +19,8 @@ namespace tensor_opt {
 /// for its own sizes. Any number of threads may share it.
 class Executable {
 public:
-  /// `source` is text or MLIR bytecode, followed by a null character.
+  /// `source` is a portable artifact, or else text or MLIR bytecode that is
+  /// followed by a null character.
   static llvm::Expected<std::unique_ptr<Executable>>
   compile(llvm::MemoryBufferRef source, CompileOptions options = {});
 

@@ -1,6 +1,7 @@
 //===- Compile.cpp - Compiling a program, and storing it ------------------===//
 
 #include "Compiler/Cache/Fields.h"
+#include "Import/Bytecode/Vhlo/Artifact.h"
 #include "PJRT/Client.h"
 #include "PJRT/Executable.h"
 #include "PJRT/Hooks.h"
@@ -50,22 +51,31 @@ static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
   options.storedCode = storedCode;
   // Open sizes are refused below.
   options.alwaysSpecializes = true;
-  auto source = llvm::MemoryBuffer::getMemBufferCopy(text, "<program>");
-  if (!source)
-    throw std::bad_alloc();
+  llvm::MemoryBufferRef given(text, "<program>");
+  auto copySource = [&] {
+    auto copy =
+        llvm::MemoryBuffer::getMemBufferCopy(text, given.getBufferIdentifier());
+    return copy ? std::move(copy) : throw std::bad_alloc();
+  };
+  // Text needs a null after it. An artifact, whose constants may be large, is
+  // copied once the compiler has let go of its own memory.
+  std::unique_ptr<llvm::MemoryBuffer> source =
+      mlir::topt::isPortableArtifact(given) ? nullptr : copySource();
   std::unique_ptr<Executable> executable;
   Hooks::get().runStoppably([&](const volatile int32_t *stop) {
     mlir::topt::StopScope stopping(stop);
-    executable = valueOf(mlir::topt::survive(
-        [&] { return Executable::compile(*source, options); }));
+    executable = valueOf(mlir::topt::survive([&] {
+      return Executable::compile(source ? *source : given, options);
+    }));
   });
   if (!executable->getFixed())
     refuse(PJRT_Error_Code_UNIMPLEMENTED,
            "PJRT needs static sizes, but the function is {0}",
            executable->getSignature().str());
 
-  auto program = std::make_shared<Program>(client.device, std::move(source),
-                                           givenOptions, std::move(executable));
+  auto program = std::make_shared<Program>(
+      client.device, source ? std::move(source) : copySource(), givenOptions,
+      std::move(executable));
   if (options.profile)
     reportAtExit(program);
   else if (options.explain)

@@ -56,9 +56,9 @@ def compile_function(
     donors = [tokens + i for i, position in enumerate(used) if donated[position]]
 
     def compile_text(debug_info: bool) -> Compiled:
-        recipe = _compile.Recipe(
-            lowered.as_text(debug_info=debug_info), donate_argnums=tuple(donors), **options
-        )
+        # As bytes, or the text of large constants would be held twice.
+        text = lowered.as_text(debug_info=debug_info).encode(errors="surrogateescape")
+        recipe = _compile.Recipe(text, donate_argnums=tuple(donors), **options)
         function = recipe.compile(report, lambda _, *call: callbacks.resolve(served, *call))
         return Compiled(function, used, tokens)
 

@@ -92,6 +92,8 @@ static Value packConstant(const Weights &weights, DenseElementsAttr elements) {
     }
   }
   OpBuilder builder(weights.source.getDefiningOp());
+  // Flat, as a buffer is: giving it another shape later would copy it.
+  type = type.clone(type.getNumElements());
   return arith::ConstantOp::create(
       builder, weights.source.getLoc(),
       DenseElementsAttr::getFromRawBuffer(type, packed));
