@@ -22,6 +22,7 @@ topt_add_library(TensorOptConversion WITH_OPS
   Requirements.cpp
   Reshape.cpp
   Scan.cpp
+  Scatter.cpp
   SizeArithmetic.cpp
   Sizes.cpp
   Sort/Algorithms.cpp

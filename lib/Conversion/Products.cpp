@@ -3,6 +3,9 @@
 #include "Conversion/Combiner.h"
 #include "Conversion/Elementwise.h"
 #include "Conversion/Lowering.h"
+#include "Dialect/Marks.h"
+#include "Math/Complex.h"
+#include "Support/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -97,6 +100,34 @@ static Value multiplyParts(Lowering &l, DotGeneralOp op,
       shape);
 }
 
+/// Whether one operand has too few rows or columns to share register tiles.
+static bool isThin(Lowering &l, DotGeneralOp op) {
+  constexpr int64_t kFewLines = 3;
+  return llvm::any_of(Factor::of(op), [&](const Factor &factor) {
+    return countElements(
+               pick(l.sizes(factor.value), factor.getFreeDimensions()))
+        .isAtMost(kFewLines);
+  });
+}
+
+/// Two real sums in one pass, which reads each element once.
+static Value sumParts(Lowering &l, DotGeneralOp op, ArrayRef<Input> inputs,
+                      const MixedShape &terms) {
+  MixedShape shape = l.resultSizes(op);
+  Type real = getRealPart(elementOf(op));
+  auto add = [&](const Scalars &read, const Scalars &sums) {
+    auto [a, b] = scalar::split(read[0]);
+    auto [c, d] = scalar::split(read[1]);
+    Scalar ac = a * c, bd = b * d, ad = a * d, bc = b * c;
+    Scalar first = keepOrder(op, sums[0] + (ac - bd));
+    return Scalars{first, keepOrder(op, sums[1] + (ad + bc))};
+  };
+  Value zeros = l.fill(shape.getType(real), l.constant(real, 0), shape);
+  return l.mapElements(
+      op.getType(), l.reduce({zeros, zeros}, terms, inputs, add),
+      [](const Scalars &parts) { return scalar::join({parts[0], parts[1]}); });
+}
+
 static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
   SmallVector<Input, 2> inputs;
   for (Factor factor : Factor::of(op)) {
@@ -106,8 +137,11 @@ static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
   }
   MixedShape terms =
       pick(l.sizes(op.getLhs()), op.getLhsContractingDimensions());
+  // Copies that must add in one order may differ in their shapes.
   if (isLargeAndComplex(op, countElements(terms)))
-    return {multiplyParts(l, op, inputs, terms)};
+    return {isThin(l, op) && !marks::inOrder.get(op)
+                ? sumParts(l, op, inputs, terms)
+                : multiplyParts(l, op, inputs, terms)};
   Value sums = sumProducts(l, op, l.resultSizes(op), terms, inputs,
                            [](const Scalars &read) { return read; });
   return {narrowSums(l, op, sums)};

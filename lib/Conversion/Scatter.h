@@ -7,6 +7,8 @@
 
 namespace mlir::topt {
 
+Values lowerScatter(Lowering &l, ScatterOp op);
+
 /// The most updates that can meet in one element, as far as shapes tell.
 int64_t countMeetingUpdates(ScatterOp op);
 

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -68,6 +69,18 @@ double StageInfo::getDensity() const {
   for (const Bound &bound : bounds)
     density /= bound.offset ? 1 : 2;
   return density;
+}
+
+LoopSet StageInfo::getScatteringLoops() const {
+  constexpr double kLeastStores = 8, kMostCostPerAccess = 4;
+  LoopSet set = 0;
+  double count = 0;
+  for (const Access &access : accesses) {
+    count += access.repeats;
+    if (isa<memref::StoreOp>(access.op) && access.repeats >= kLeastStores)
+      set |= access.irregular;
+  }
+  return arithmeticCost <= kMostCostPerAccess * count ? set : 0;
 }
 
 /// Whether it has too few rows to repay transposing its other operand.

@@ -115,6 +115,9 @@ public:
   bool hasLoops() const { return hasInnerLoops; }
   /// Whether a loop in the body runs longer at some points than at others.
   bool hasDivergentLoops() const { return hasDivergence; }
+  /// The loops of a procedure whose points do little but store to many places
+  /// that depend on data. Vector lanes would only slow those down.
+  LoopSet getScatteringLoops() const;
 
   /// One for each result, or none.
   ArrayRef<Combiner> getCombiners() const { return combiners; }

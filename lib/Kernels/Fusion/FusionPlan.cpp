@@ -20,7 +20,7 @@ using kernel::StageOp;
 
 /// What it costs to store an element, in simple operations.
 constexpr double kStoreCost = 8;
-constexpr double kMostMaskCost = 12;
+constexpr double kMostMaskCost = 12, kMostGatherCost = 12;
 /// An operation outside vector lanes costs this many inside.
 constexpr double kScalarSlowdown = 8;
 /// How often a product evaluates an operand while packing it.
@@ -43,6 +43,8 @@ struct Site {
   double evaluations;
   /// How many lie between the root and the tensor.
   size_t reshapes = 0;
+  /// Whether the root runs outside vector lanes.
+  bool isScalar = false;
 };
 
 struct Read {
@@ -74,6 +76,9 @@ struct Summary {
   double cost = 0, loads = 0;
   /// It reads a small part of a huge map, as a packed band does.
   bool narrows = false;
+  /// It, or what would come along, reads at places that depend on data.
+  bool gathers = false;
+  bool isScalar = false;
   Overwrite overwrite;
 
   /// It only says where another tensor is to be read.
@@ -113,6 +118,10 @@ static bool isMap(Operation *op) {
   return stage && !stage.isReduction() && stage.getNumResults() == 1;
 }
 
+static Operation *getLoop(Operation *op) {
+  return op->getParentOfType<LoopLikeOpInterface>();
+}
+
 static size_t getPath(const StageInfo &info, const Access &access) {
   auto extract = cast<tensor::ExtractOp>(access.op);
   if (extract->getBlock() != &info.getBody())
@@ -139,9 +148,26 @@ static double getFrequency(const StageInfo &info, const Access &access) {
     return std::min(access.repeats, kPackingRepeats * share);
   if (access.isConditional && isMap(info.getOp()))
     return std::min(access.repeats, share);
-  bool isScalar = isa<ProcedureOp>(info.getOp()) &&
-                  (points < 4 || info.hasDivergentLoops());
-  return access.repeats * (isScalar ? kScalarSlowdown : 1);
+  return access.repeats;
+}
+
+static bool runsOutsideLanes(const StageInfo &info) {
+  return isa<ProcedureOp>(info.getOp()) &&
+         (info.countPoints(~info.getScatteringLoops()) < 4 ||
+          info.hasDivergentLoops());
+}
+
+static bool hasLoadedIndex(tensor::ExtractOp read) {
+  constexpr size_t kMostVisits = 16;
+  SmallVector<Value> values(read.getIndices());
+  for (size_t i = 0; i < std::min(values.size(), kMostVisits); ++i) {
+    Operation *op = values[i].getDefiningOp();
+    if (auto load = dyn_cast_if_present<tensor::ExtractOp>(op))
+      return !load.getIndices().empty();
+    if (op)
+      llvm::append_range(values, op->getOperands());
+  }
+  return false;
 }
 
 /// The first after `reader`, also of what a large map would bring along.
@@ -167,7 +193,8 @@ void Planner::summarize(Operation *op) {
   StageInfo info(op);
   Summary summary{.points = info.countPoints(),
                   .density = info.getDensity(),
-                  .opCount = info.getOpCount()};
+                  .opCount = info.getOpCount(),
+                  .isScalar = runsOutsideLanes(info)};
   if (info.isCompared()) {
     plan.alone.insert(op);
     for (const Access &access : info.getAccesses())
@@ -187,7 +214,10 @@ void Planner::summarize(Operation *op) {
     if (summary.points > 1 && info.getLoopsOf(extract) == 0)
       continue;
 
-    // A smaller producer is repeated anyway, and so stored if it is costly.
+    summary.gathers |= access.irregular && hasLoadedIndex(extract);
+
+    // A producer that is smaller, or outside the loop, is repeated anyway, and
+    // so stored if it is costly.
     Value source = stripReshapes(access.source);
     const Summary *producer = isMap(source.getDefiningOp())
                                   ? &summaries.at(source.getDefiningOp())
@@ -197,9 +227,11 @@ void Planner::summarize(Operation *op) {
                        producer->points > kLeastNarrowing * summary.points;
     if (producer && (producer->isCheapMask() ||
                      (!needed.contains(source) &&
+                      getLoop(source.getDefiningOp()) == getLoop(op) &&
                       frequency * summary.points <= producer->points + 0.5))) {
       producerCost += producer->cost * frequency;
       loads += producer->loads * frequency;
+      summary.gathers |= producer->gathers;
     } else {
       loads += frequency;
     }
@@ -232,9 +264,12 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
   if (needed.contains(map->getResult(0)) ||
       (at.size() > kMostSites && cost > kStoreCost))
     return false;
+  // A gather takes its elements one by one, in lanes too.
+  double slowdown =
+      summary.gathers && cost <= kMostGatherCost ? 1 : kScalarSlowdown;
   double evaluations = 0;
   for (const Site &site : at) {
-    double count = site.evaluations;
+    double count = site.evaluations * (site.isScalar ? slowdown : 1);
     for (Operation *op = site.root->getParentOp(); op != map->getParentOp();
          op = op->getParentOp())
       count *= estimateTripCount(op);
@@ -273,7 +308,7 @@ bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
 
 void Planner::visit(Operation *op) {
   if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    sites[extract.getTensor()].push_back({op, 0, kScalarSlowdown});
+    sites[extract.getTensor()].push_back({op, 0, 1, 0, /*isScalar=*/true});
     return;
   }
   if (isa<kernel::ReshapeOp>(op)) {
@@ -303,7 +338,8 @@ void Planner::visit(Operation *op) {
   }
   if (isStored) {
     plan.stored.insert(op);
-    at.push_back({op, 0, found->second.points * found->second.density});
+    at.push_back({op, 0, found->second.points * found->second.density, 0,
+                  found->second.isScalar});
   }
   for (const Read &read : found->second.reads)
     for (const Site &site : at)
@@ -311,7 +347,7 @@ void Planner::visit(Operation *op) {
           {site.root,
            read.path ? size_t(llvm::hash_combine(site.path, read.path))
                      : site.path,
-           site.evaluations * read.frequency, site.reshapes});
+           site.evaluations * read.frequency, site.reshapes, site.isScalar});
 }
 
 FusionPlan Planner::run(ArrayRef<Operation *> ops) {

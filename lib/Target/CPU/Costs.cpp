@@ -7,7 +7,8 @@ namespace mlir::topt::cpu {
 /// Whether each element that it touches has a cache line to itself.
 static bool isScattered(const Access &access) {
   constexpr int64_t kLineElements = CpuModel::kLineBytes / 4;
-  return access.irregular == 0 && access.repeats == 1 &&
+  return !(access.irregular & loopBit(access.strides.size() - 1)) &&
+         access.repeats == 1 &&
          llvm::any_of(access.strides,
                       [](int64_t stride) { return stride != 0; }) &&
          llvm::all_of(access.strides, [](int64_t stride) {
@@ -20,7 +21,7 @@ static double countRepeats(const StageInfo &stage, const Access &access) {
   LoopSet unmoved = 0;
   for (auto [loop, stride] : llvm::enumerate(access.strides))
     unmoved |= stride == 0 ? loopBit(loop) : 0;
-  return std::max(stage.countPoints(unmoved), 1.0);
+  return std::max(stage.countPoints(unmoved & ~access.irregular), 1.0);
 }
 
 double getWork(const StageInfo &stage) {

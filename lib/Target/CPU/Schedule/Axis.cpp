@@ -90,6 +90,8 @@ NestBody NestBody::of(const StageInfo &stage) {
                 stage.getArithmeticCost(), stage.getWidestBits(),
                 stage.hasLoops() || !stage.getReduced().empty()};
   body.hasPolynomials = evaluatesPolynomials(stage);
+  constexpr size_t kFewOps = 16;
+  body.isShortLoop = stage.hasLoops() && stage.getOpCount() <= kFewOps;
   if (isa<kernel::StageOp>(stage.getOp())) {
     Access &store = body.accesses.emplace_back();
     Extents strides = getStrides(stage.getParallelExtents());
@@ -173,6 +175,11 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
                             : getRegisterCount(body, size / lanes),
                         llvm::bit_floor<uint64_t>(size / lanes));
   plan.width = registers == 0 ? size : registers * lanes;
+  bool isContiguous = llvm::all_of(body.accesses, [&](const Access &access) {
+    return std::abs(chosen.getStride(access).value_or(2)) <= 1;
+  });
+  if (body.isShortLoop && isContiguous && !chosen.range.maxSize.isOpen())
+    plan.width = size <= 6 * lanes ? size : 4 * lanes;
   // A second step would wait through the whole chain again.
   if (body.isLatencyBound && plan.axis < firstReduced &&
       firstReduced != SIZE_MAX && !chosen.range.maxSize.isOpen() &&

@@ -69,6 +69,8 @@ struct NestBody {
   /// Whether each step waits for the last, as in a sum.
   bool isLatencyBound = false;
   bool hasPolynomials = false;
+  /// Whether it is a few ops, which loops of its own repeat.
+  bool isShortLoop = false;
 
   static NestBody of(const StageInfo &stage);
 };

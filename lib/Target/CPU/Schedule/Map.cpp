@@ -10,14 +10,26 @@ static Axes formMapAxes(const StageInfo &stage, const Box &box,
                   stage.getExposedLoops());
 }
 
+/// Those that could go into lanes.
+static Axes findLaneAxes(const StageInfo &stage, const Box &box,
+                         const NestBody &body) {
+  if (stage.hasDivergentLoops())
+    return {};
+  Axes axes = formMapAxes(stage, box, body);
+  llvm::erase_if(axes, [&](const Axis &axis) {
+    return stage.getScatteringLoops() & loopBit(axis.getLastLoop());
+  });
+  return axes;
+}
+
 kernel::MapScheduleAttr chooseMap(const StageTile &tile) {
   const StageInfo &stage = tile.stage;
   NestBody body = NestBody::of(stage);
-  Axes axes = formMapAxes(stage, tile.box, body);
+  Axes axes = findLaneAxes(stage, tile.box, body);
   std::optional<unsigned> laneLoop, transposedLoop;
   int64_t lanes = 1;
   SmallVector<int64_t> borders;
-  if (!axes.empty() && !stage.hasDivergentLoops()) {
+  if (!axes.empty()) {
     LanePlan plan = planLanes(axes, body, tile.target);
     laneLoop = axes[plan.axis].getLastLoop();
     lanes = std::min(plan.width, tile.mostLanes);
@@ -109,8 +121,8 @@ SmallVector<int64_t> getMapGranules(const StageInfo &stage,
   constexpr int64_t kTransposedRun = 64;
   SmallVector<int64_t> granules(stage.getLoops().size(), 1);
   NestBody body = NestBody::of(stage);
-  Axes axes = formMapAxes(stage, completeBox(stage), body);
-  if (axes.empty() || stage.hasDivergentLoops())
+  Axes axes = findLaneAxes(stage, completeBox(stage), body);
+  if (axes.empty())
     return granules;
   LanePlan plan = planLanes(axes, body, target);
   granules[axes[plan.axis].getLastLoop()] = plan.width;

@@ -86,6 +86,12 @@ static int64_t countIn(LoopSet loops, ArrayRef<int64_t> sizes) {
   return count;
 }
 
+static bool liesAlong(const StageInfo &stage, Value operand, size_t loop) {
+  return llvm::all_of(stage.getAccessesOf(operand), [&](const Access &read) {
+    return std::abs(read.strides[loop]) <= 1;
+  });
+}
+
 SmallVector<int64_t> getProductGranules(const StageInfo &stage,
                                         const CpuModel &target) {
   const Product &product = *stage.getProduct();
@@ -114,9 +120,18 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
   // a smaller one packs more. A narrow band needs no packing at all.
   constexpr int64_t kBlockRows = 48, kBlockColumns = 256, kNarrowBand = 36;
   constexpr int64_t kLargeSide = 256;
-  bool packsMuch = std::min(countIn(product.columns, shape),
-                            stage.getLoops().back()) >= kLargeSide &&
-                   countIn(product.rows, shape) >= 16 * kBlockRows;
+  int64_t rows = countIn(product.rows, shape), blockRows = kBlockRows;
+  if (std::min(countIn(product.columns, shape), stage.getLoops().back()) >=
+      kLargeSide) {
+    // The two losses are equal at the mean of the rows and of those that take
+    // as long as packing does.
+    bool transposes =
+        !liesAlong(stage, product.columnOperand, shape.size() - 1);
+    double best = std::sqrt(double(rows * tile.lanes * (transposes ? 4 : 1)));
+    blockRows *=
+        std::clamp<int64_t>(std::lround(best / kBlockRows), 1,
+                            std::max<int64_t>(rows / 4 / kBlockRows, 1));
+  }
   for (size_t loop : llvm::seq(shape.size())) {
     if (!(stage.getBoundedLoops() & loopBit(loop)))
       continue;
@@ -126,7 +141,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
     else if (band.high - band.low < kNarrowBand)
       granules[loop] = tile.rows;
     else
-      granules[loop] = packsMuch ? 2 * kBlockRows : kBlockRows;
+      granules[loop] = blockRows;
   }
   return granules;
 }
@@ -136,24 +151,20 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   // Packing an element, and fetching one for a broadcast from beyond the cache.
   constexpr double kPackWork = 16, kFetchWork = 6;
   const Product &product = *stage.getProduct();
-  auto liesAlong = [&](Value operand, size_t loop) {
-    return llvm::all_of(stage.getAccessesOf(operand), [&](const Access &read) {
-      return std::abs(read.strides[loop]) <= 1;
-    });
-  };
   int64_t terms = ShapedType::getNumElements(stage.getReduced());
   // Packing takes as long again to transpose, and to read beyond the second
   // cache.
   bool isTransposed =
-      !liesAlong(product.columnOperand, stage.getShape().size() - 1);
+      !liesAlong(stage, product.columnOperand, stage.getShape().size() - 1);
   bool isDistant = countIn(product.columns, stage.getShape()) >
                    2 * getColumnBlock(stage, terms, target);
   double columnWork = getPanelWidth(stage)
                           ? kFetchWork
                           : kPackWork * (1 + isTransposed + isDistant);
-  double rowWork = liesAlong(product.rowOperand, stage.getLoops().size() - 1)
-                       ? kFetchWork
-                       : kPackWork;
+  double rowWork =
+      liesAlong(stage, product.rowOperand, stage.getLoops().size() - 1)
+          ? kFetchWork
+          : kPackWork;
 
   int64_t rows = countIn(product.rows, sizes);
   int64_t columns = countIn(product.columns, sizes);
