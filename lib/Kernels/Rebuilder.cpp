@@ -150,7 +150,8 @@ void Rebuilder::emitOp(Operation *op, Frame &frame) {
   auto operand = [&](Value value) { return getIndex(value, frame); };
   if (std::optional<IndexExpr> index = algebra.interpret(op, operand))
     frame.indices[op->getResult(0)] = *index;
-  else if (!emitSettled(op, frame) && !emitAccess(op, frame))
+  else if (!emitSettled(op, frame) && !emitCounting(op, frame) &&
+           !emitAccess(op, frame))
     copy(op, frame);
 }
 
@@ -172,6 +173,45 @@ bool Rebuilder::emitSettled(Operation *op, Frame &frame) {
     emitOps(taken, frame);
     forward(taken.getTerminator()->getOperands(), op->getResults(), frame);
   }
+  return true;
+}
+
+/// An iota that indexes a gather, as in `x[arange(n), i]`, becomes an integer,
+/// is clamped, and becomes an index again.
+bool Rebuilder::emitCounting(Operation *op, Frame &frame) {
+  bool isCast = isa<arith::IndexCastOp, arith::IndexCastUIOp, arith::ExtSIOp,
+                    arith::TruncIOp>(op);
+  if (!isCast && !isa<arith::MaxSIOp, arith::MinSIOp, arith::MinUIOp>(op))
+    return false;
+  Value operand = op->getOperand(0), result = op->getResult(0);
+  std::optional<IndexExpr> count;
+  if (operand.getType().isIndex() && isCast)
+    count = getIndex(operand, frame);
+  else if (auto found = counts.find(frame.scalars.lookup(operand));
+           found != counts.end())
+    count = found->second;
+  if (!count)
+    return false;
+  if (result.getType().isIndex()) {
+    frame.indices[result] = *count;
+    return true;
+  }
+
+  Interval range = algebra.getRange(*count);
+  if (isCast) {
+    copy(op, frame);
+    unsigned bits = std::min(result.getType().getIntOrFloatBitWidth(), 32U);
+    if (range.isWithin({0, llvm::maxIntN(bits)}))
+      counts[frame.scalars[result]] = *count;
+    return true;
+  }
+  std::optional<int64_t> limit =
+      getConstantIntValue(Value(get(op->getOperand(1), frame)));
+  if (!limit ||
+      (isa<arith::MaxSIOp>(op) ? range.low < *limit : range.high > *limit))
+    return false;
+  Value same = get(operand, frame);
+  frame.scalars[result] = same;
   return true;
 }
 

@@ -64,12 +64,16 @@ private:
   void emitOps(Block &block, Frame &frame);
   void emitOp(Operation *op, Frame &frame);
   bool emitSettled(Operation *op, Frame &frame);
+  bool emitCounting(Operation *op, Frame &frame);
   void copy(Operation *op, Frame &frame);
   void copyRegions(Operation *op, Operation *copied, Frame &frame);
   void forward(ValueRange from, ValueRange to, Frame &frame);
   Scalar compute(const IndexExpr &expr);
 
   std::map<IndexExpr, Value> materialized;
+  /// The emitted integers that are known to hold an index, which is not
+  /// negative.
+  DenseMap<Value, IndexExpr> counts;
 };
 
 /// Where a tensor or a memref, or the current tile of one, lies.

@@ -15,6 +15,7 @@ CpuModel CpuModel::of(VectorSet vectors) {
     return {.vectors = vectors,
             .vectorBits = 512,
             .vectorRegisters = 32,
+            .maxShuffledStride = 8,
             .hasMaskRegisters = true};
   bool isNeon = vectors == VectorSet::Neon;
   return {.vectors = vectors,

@@ -53,8 +53,11 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
   plan.isPrepacked = getPanelWidth(stage) != 0;
   plan.interleavesRows =
       llvm::any_of(plan.row.accesses, [&](const Access &access) {
+        // A mean or a scale of each row is the same for all terms.
         return plan.rowAxis.getStride(access) == 1 &&
-               access.strides.back() != 1;
+               access.strides.back() != 1 &&
+               (stage.getLoopsOf(access.op->getResult(0)) &
+                ~stage.getParallelLoops());
       });
   for (const Span &span : ArrayRef(box).drop_front(stage.getShape().size()))
     plan.terms.push_back(span.maxSize);
