@@ -61,7 +61,10 @@ class Program:
         flops, traffic = cost.get("flops", 0), cost.get("bytes accessed", 0)
         if flops > MOST_FLOPS or traffic > MOST_BYTES:
             raise Unsuited
-        self.work = max(flops, traffic, 1)
+        # XLA counts nothing for a copy, or for what LAPACK does.
+        if "@lapack_" in self.lowered.as_text():
+            flops += max(x.size * min(x.shape[-2:], default=1) for x in self.arrays or [np.ones(1)])
+        self.work = max(flops, traffic, sum(x.nbytes for x in self.arrays), 1)
 
     def transform(self, plain: Function, mode: str) -> Function:
         """Also makes the arrays suit the function that it gives."""
