@@ -37,8 +37,12 @@ static Value sumProducts(Lowering &l, Operation *op, const MixedShape &shape,
   Value sums = l.fill(type.clone(wide), l.constant(toSignless(wide), 0), shape);
   auto add = [&](const Scalars &read, const Scalars &sum) {
     Scalar product = multiply(read);
-    return Scalars{isBoolean ? sum[0] | product
-                             : keepOrder(op, sum[0] + product)};
+    Scalar next =
+        isBoolean ? sum[0] | product : keepOrder(op, sum[0] + product);
+    if (wide.isF32() && elementOf(op->getOperand(0)).isBF16() &&
+        elementOf(op->getOperand(1)).isBF16())
+      marks::mayFlush.set(next.getDefiningOp());
+    return Scalars{next};
   };
   if (!llvm::is_contained(reducedShape, 0))
     sums = l.reduce(sums, reducedShape, inputs, add)[0];

@@ -42,6 +42,10 @@ inline constexpr Mark<UnitAttr> inOrder{"topt.in_order"};
 /// in its body. It is a kernel of its own, so both add in the same order.
 inline constexpr Mark<UnitAttr> compared{"topt.compared"};
 
+/// On the addition in a product of two bf16 tensors, which may take subnormals
+/// for zeros.
+inline constexpr Mark<UnitAttr> mayFlush{"topt.may_flush"};
+
 /// On each loop that comes from a `topt.while`, which a caller may stop.
 inline constexpr Mark<UnitAttr> interruptible{"topt.interruptible"};
 

@@ -143,7 +143,8 @@ private:
                       DenseI64ArrayAttr sideBySide, bool outermost,
                       int64_t rows) {
       addStage(b.getAttr<ReductionScheduleAttr>(
-          loop, lanes, sideBySide, outermost, rows, sum.getSkipBlocks()));
+          loop, lanes, sideBySide, outermost, rows, sum.getSkipBlocks(),
+          sum.getPrefetchesRows()));
     };
     varyLanes(stage, laneLoop, sum.getLanes(),
               [&](unsigned loop, int64_t lanes) {
@@ -192,7 +193,7 @@ private:
               wrap(registers), wrap({scale(0), scale(1)}), product.getDepth(),
               product.getPacksRows(), product.getPacksColumns(),
               product.getPrefetchesRows(), product.getCopyLanes(),
-              product.getSkipBlocks());
+              product.getSkipBlocks(), product.getPrefetchesColumns());
           // Cuts that fell between register tiles still do.
           for (auto [loop, granule] : llvm::enumerate(fields.granules)) {
             size_t side = stage.getProduct()->columns & loopBit(loop) ? 1 : 0;
@@ -214,10 +215,11 @@ private:
           product.getPacksRows() != (flipped == 0),
           product.getPacksColumns() != (flipped == 1),
           product.getPrefetchesRows() != (flipped == 2), product.getCopyLanes(),
-          product.getSkipBlocks()));
+          product.getSkipBlocks(),
+          product.getPrefetchesColumns() != (flipped == 3)));
     };
     DenseI64ArrayAttr block = product.getBlock(), depth = product.getDepth();
-    for (int flipped : {0, 1, 2})
+    for (int flipped : {0, 1, 2, 3})
       addProduct(block, depth, flipped);
     for (size_t side : {0, 1}) {
       int64_t unit = product.getRegisters()[side];

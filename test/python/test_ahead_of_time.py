@@ -134,6 +134,25 @@ def test_aarch64_under_qemu(tmp_path, function):
     run_from_c(tmp_path, PROGRAMS[function], expected, ["-static", "-lm"], **options)
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("types", ["int8 int8", "uint8 int8", "int8 uint8", "bfloat16 bfloat16"])
+def test_aarch64_dot_instructions_under_qemu(tmp_path, types):
+    def product(a, b):
+        wide = np.int32 if a.dtype.itemsize == 1 else np.float32
+        return jax.lax.dot(a, b, preferred_element_type=wide)
+
+    a, b = (random.integers(256, size=(67, 67)).astype(jnp.dtype(name)) for name in types.split())
+    emit(
+        tmp_path,
+        lower(product, a, b),
+        "--target-triple=aarch64-linux-gnu",
+        "--target-cpu=neoverse-n2",
+    )
+    want = (a.astype(float) @ b.astype(float)).astype(jax.eval_shape(product, a, b).dtype)
+    options = {"compiler": "aarch64-linux-gnu-gcc", "under": ["qemu-aarch64", "-cpu", "max"]}
+    run_from_c(tmp_path, (a, b), [want], ["-static", "-lm"], **options)
+
+
 def run_negation(folder, flags, under=(), compiler=("cc",)):
     """What a C program prints that calls the model twice: its message, or else its results."""
     kind = "shared" if "--threads=2" in flags else "object"

@@ -164,3 +164,13 @@ def test_pixels_are_flipped_and_skipped(shape, dtype):
 def test_a_row_of_pixels_is_cut_into_uneven_tiles(dtype):
     x = random((400_009, 3), dtype)
     check_jax(lambda x: x[::-1], x, expected=x[::-1], rtol=0)
+
+
+def test_counting_indices_of_a_gather_are_plain_loops():
+    def choose(x, i):
+        return x[i, jnp.arange(5)[:, None], jnp.arange(64)]
+
+    x, i = np.arange(640, dtype=np.float32).reshape(2, 5, 64), np.arange(320).reshape(5, 64) % 3 % 2
+    check_jax(choose, x, np.int32(i))
+    kernels = run_tool("tensor-opt", "--topt-cpu-form-kernels", stdin=lower(choose, x, np.int32(i)))
+    assert kernels.stdout.count("arith.index_castui") == 1

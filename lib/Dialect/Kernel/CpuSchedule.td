@@ -44,14 +44,16 @@ def Kernel_ReductionScheduleAttr : Kernel_Attr<"ReductionSchedule", "reduction">
   let summary = "The lanes and accumulators of a reduction";
   let parameters = (ins CpuLoop:$laneLoop, CpuCount<"1">:$lanes,
     CpuOptionalSizes:$sideBySide, CpuFlag:$lanesOutermost,
-    CpuCount<"0">:$streamedRows, CpuOptionalSizes:$skipBlocks);
+    CpuCount<"0">:$streamedRows, CpuOptionalSizes:$skipBlocks,
+    CpuFlag:$prefetchesRows);
 }
 
 def Kernel_ProductScheduleAttr : Kernel_Attr<"ProductSchedule", "product"> {
   let summary = "The register tile, blocks and packing of a sum of products";
   let parameters = (ins CpuSizes:$registers, CpuSizes:$block, CpuSizes:$depth,
     CpuFlag:$packsRows, CpuFlag:$packsColumns, CpuFlag:$prefetchesRows,
-    CpuCount<"0">:$copyLanes, CpuOptionalSizes:$skipBlocks);
+    CpuCount<"0">:$copyLanes, CpuOptionalSizes:$skipBlocks,
+    CpuFlag:$prefetchesColumns);
 }
 
 #endif // TENSOROPT_DIALECT_KERNEL_CPUSCHEDULE_TD

@@ -141,6 +141,12 @@ LogicalResult StageOp::verifyRegions() {
   return failure(getBody()->walk(verify).wasInterrupted());
 }
 
+LogicalResult DotOp::verify() {
+  if (getBits() != 16 && (getBits() != 8 || getType().isF32()))
+    return emitOpError("takes integers of 8 or 16 bits, or floats of 16");
+  return success();
+}
+
 LogicalResult ReshapeOp::verify() {
   auto covers = [](ArrayRef<int64_t> runs, RankedTensorType type) {
     return !hasUnboundSize(type) && llvm::all_of(runs, [](int64_t n) {

@@ -89,6 +89,26 @@ def Kernel_ReadOp : Kernel_Op<"read", [
   let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
 }
 
+def Kernel_DotOp : Kernel_Op<"dot", [Pure]> {
+  let summary = "The sum of the products of the narrow numbers in two words";
+  let description = [{
+    Each word holds numbers of `bits` bits, the first in its lowest. They are
+    integers, whose sum wraps, or for an `f32` result `bf16`s. Subnormals among
+    those and their sums may count as zero.
+
+    ```mlir
+    %sum = topt_kernel.dot %row, %column bits = 8 {rhs_unsigned} : i32
+    ```
+  }];
+  let arguments = (ins I32:$lhs, I32:$rhs,
+    I64Attr:$bits,
+    UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+  let results = (outs AnyTypeOf<[I32, F32]>:$result);
+  let assemblyFormat =
+    "$lhs `,` $rhs `bits` `=` $bits attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def Kernel_ReshapeOp : Kernel_Op<"reshape", [
     Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "The same elements, in row-major order, under another type";

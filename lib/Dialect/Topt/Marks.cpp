@@ -54,6 +54,7 @@ LogicalResult ToptDialect::verifyOperationAttribute(Operation *op,
   return success(check(marks::contractible, count, "topt.mul") &&
                  check(marks::inOrder, unit, sums) &&
                  check(marks::compared, unit, sums) &&
+                 check(marks::mayFlush, unit, "arith.addf, llvm.fadd") &&
                  check(marks::interruptible, unit, "scf.for, scf.while") &&
                  check(marks::trips, "two i64s", "scf.for") &&
                  check(marks::takesContext, unit, functions) &&

@@ -26,20 +26,24 @@ static constexpr Algorithm algorithms[] = {
     {"bf16", "f32", 9}, {"tf32", "f32", 1}, {"tf32", "f32", 3},
     {"f32", "f32", 1},  {"f64", "f64", 1}};
 
-/// Every precision is met, since no product rounds its operands unless an
-/// algorithm says so. Gives whether all are the default.
-static bool checkPrecisions(ForeignOp &op) {
+namespace {
+enum class Precision : uint8_t { Default, High, Highest };
+} // namespace
+
+/// The higher of the two.
+static Precision readPrecision(ForeignOp &op) {
   Attribute given = op.find("precision_config");
   auto precisions = dyn_cast_if_present<ArrayAttr>(given);
+  Precision most = Precision::Default;
   if (!given || !op.require(precisions && precisions.size() <= 2,
                             "needs at most one precision for each operand"))
-    return true;
-  bool isDefault = true;
+    return most;
   for (Attribute precision : precisions) {
     op.shadow("precision", precision);
-    isDefault &= op.choice("precision", {"DEFAULT", "HIGH", "HIGHEST"}) == 0;
+    most = std::max(most, Precision(op.choice("precision",
+                                              {"DEFAULT", "HIGH", "HIGHEST"})));
   }
-  return isDefault;
+  return most;
 }
 
 static bool isFloat8(StringRef name) {
@@ -115,12 +119,19 @@ static Value multiplyUnrounded(ForeignOp &op, StringRef opName) {
 }
 
 Value topt::createProduct(ForeignOp &op, StringRef opName) {
-  bool isDefault = checkPrecisions(op);
+  Precision precision = readPrecision(op);
+  // No product rounds its operands unless an algorithm says so, but one of two
+  // bf16 tensors may flush their subnormals.
+  if (precision == Precision::Highest &&
+      llvm::all_of(op.operands, [](Value x) { return elementOf(x).isBF16(); }))
+    for (Value &operand : op.operands)
+      operand = op.convert(operand, op.b.getF32Type());
   std::optional<Algorithm> algorithm =
       op.find("algorithm") ? readAlgorithm(op) : std::nullopt;
   auto declared = dyn_cast<RankedTensorType>(op.types[0]);
   if (!algorithm || !declared ||
-      !op.require(isDefault, "needs the precision DEFAULT with an algorithm"))
+      !op.require(precision == Precision::Default,
+                  "needs the precision DEFAULT with an algorithm"))
     return multiplyUnrounded(op, opName);
   for (auto [operand, type] :
        llvm::zip(op.operands, std::array{algorithm->operands, algorithm->rhs}))

@@ -32,7 +32,8 @@ double topt::estimateCost(Operation *op) {
       isa<kernel::SizeOp, arith::BitcastOp, complex::CreateOp, complex::ReOp,
           complex::ImOp>(op))
     return 0;
-  if (isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, complex::MulOp>(op))
+  if (isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, complex::MulOp,
+          kernel::DotOp>(op))
     return 6;
   if (isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FloorOp,
           math::CeilOp, math::RoundEvenOp, math::FmaOp, complex::AddOp,
@@ -95,6 +96,9 @@ bool StageInfo::runsBetterAlongTerms(const Product &found) const {
 }
 
 static int getFlops(Operation *op) {
+  // Its addition to the total counts by itself.
+  if (auto dot = dyn_cast<kernel::DotOp>(op))
+    return dot.getType().isF32() ? 3 : 0;
   if (op->getNumResults() != 1 ||
       !isa<FloatType, ComplexType>(op->getResult(0).getType()) ||
       isa<complex::CreateOp, complex::ConstantOp, complex::ReOp, complex::ImOp>(

@@ -319,7 +319,7 @@ std::optional<Product> StageInfo::findProduct() const {
       !isa<arith::AddFOp, arith::AddIOp>(combiners[0].op))
     return std::nullopt;
   Operation *multiply = combiners[0].contribution.getDefiningOp();
-  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(multiply) ||
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp, kernel::DotOp>(multiply) ||
       multiply->getResult(0).getType().isInteger(1))
     return std::nullopt;
 
@@ -338,5 +338,10 @@ std::optional<Product> StageInfo::findProduct() const {
   if (!rows || !(columns & last) ||
       (countPoints(columns) < kLeastColumns && !row.getDefiningOp<scf::IfOp>()))
     return std::nullopt;
-  return Product{row, column, rows, columns, mayContract(multiply)};
+  return Product{row,
+                 column,
+                 rows,
+                 columns,
+                 mayContract(multiply),
+                 dyn_cast<kernel::DotOp>(multiply)};
 }

@@ -48,6 +48,8 @@ struct Product {
   LoopSet rows, columns;
   /// Whether each term joins the sum unrounded.
   bool contracts;
+  /// Null unless the operands are words of narrow numbers.
+  kernel::DotOp dot;
 };
 
 /// A `topt_kernel.needed_if`.

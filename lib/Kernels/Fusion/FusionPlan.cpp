@@ -20,7 +20,8 @@ using kernel::StageOp;
 
 /// What it costs to store an element, in simple operations.
 constexpr double kStoreCost = 8;
-constexpr double kMostMaskCost = 12, kMostGatherCost = 12;
+constexpr double kMostMaskCost = 12, kMostGatherCost = 12,
+                 kMostWideningCost = 32;
 /// An operation outside vector lanes costs this many inside.
 constexpr double kScalarSlowdown = 8;
 /// How often a product evaluates an operand while packing it.
@@ -35,6 +36,9 @@ constexpr size_t kMostReshapes = 32;
 
 namespace {
 
+/// How a stored stage evaluates what is fused into it.
+enum class Reader : uint8_t { Lanes, Scalars, Product };
+
 /// A place in a stored stage, or a lone extract, where a tensor is read.
 struct Site {
   Operation *root;
@@ -43,8 +47,7 @@ struct Site {
   double evaluations;
   /// How many lie between the root and the tensor.
   size_t reshapes = 0;
-  /// Whether the root runs outside vector lanes.
-  bool isScalar = false;
+  Reader reader = Reader::Lanes;
 };
 
 struct Read {
@@ -78,7 +81,9 @@ struct Summary {
   bool narrows = false;
   /// It, or what would come along, reads at places that depend on data.
   bool gathers = false;
-  bool isScalar = false;
+  /// Of the narrowest input, such as a weight, that is as large as it is.
+  unsigned sourceBits = UINT_MAX;
+  Reader reader = Reader::Lanes;
   Overwrite overwrite;
 
   /// It only says where another tensor is to be read.
@@ -151,10 +156,20 @@ static double getFrequency(const StageInfo &info, const Access &access) {
   return access.repeats;
 }
 
-static bool runsOutsideLanes(const StageInfo &info) {
-  return isa<ProcedureOp>(info.getOp()) &&
-         (info.countPoints(~info.getScatteringLoops()) < 4 ||
-          info.hasDivergentLoops());
+static Reader getReader(const StageInfo &info) {
+  if (info.getProduct())
+    return Reader::Product;
+  bool isScalar = isa<ProcedureOp>(info.getOp()) &&
+                  (info.countPoints(~info.getScatteringLoops()) < 4 ||
+                   info.hasDivergentLoops());
+  return isScalar ? Reader::Scalars : Reader::Lanes;
+}
+
+static unsigned getBits(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isIntOrFloat() && !element.isInteger(1)
+             ? element.getIntOrFloatBitWidth()
+             : UINT_MAX;
 }
 
 static bool hasLoadedIndex(tensor::ExtractOp read) {
@@ -194,7 +209,7 @@ void Planner::summarize(Operation *op) {
   Summary summary{.points = info.countPoints(),
                   .density = info.getDensity(),
                   .opCount = info.getOpCount(),
-                  .isScalar = runsOutsideLanes(info)};
+                  .reader = getReader(info)};
   if (info.isCompared()) {
     plan.alone.insert(op);
     for (const Access &access : info.getAccesses())
@@ -232,7 +247,13 @@ void Planner::summarize(Operation *op) {
       producerCost += producer->cost * frequency;
       loads += producer->loads * frequency;
       summary.gathers |= producer->gathers;
+      if (producer->points == summary.points)
+        summary.sourceBits = std::min(summary.sourceBits, producer->sourceBits);
     } else {
+      if (double(countElements(source.getType()).getUsual()) ==
+              summary.points &&
+          !source.getDefiningOp<StageOp>())
+        summary.sourceBits = std::min(summary.sourceBits, getBits(source));
       loads += frequency;
     }
   }
@@ -264,12 +285,19 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
   if (needed.contains(map->getResult(0)) ||
       (at.size() > kMostSites && cost > kStoreCost))
     return false;
+  // Weights are narrow in order to save memory, and so stay that way.
+  if (at.size() == 1 && at[0].reader == Reader::Product &&
+      summary.points > kHugePoints && cost <= kMostWideningCost &&
+      summary.sourceBits <= 8 &&
+      summary.sourceBits < getBits(map->getResult(0)))
+    return true;
   // A gather takes its elements one by one, in lanes too.
   double slowdown =
       summary.gathers && cost <= kMostGatherCost ? 1 : kScalarSlowdown;
   double evaluations = 0;
   for (const Site &site : at) {
-    double count = site.evaluations * (site.isScalar ? slowdown : 1);
+    double count =
+        site.evaluations * (site.reader == Reader::Scalars ? slowdown : 1);
     for (Operation *op = site.root->getParentOp(); op != map->getParentOp();
          op = op->getParentOp())
       count *= estimateTripCount(op);
@@ -308,7 +336,7 @@ bool Planner::reserveRoom(Operation *map, ArrayRef<Site> at) {
 
 void Planner::visit(Operation *op) {
   if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    sites[extract.getTensor()].push_back({op, 0, 1, 0, /*isScalar=*/true});
+    sites[extract.getTensor()].push_back({op, 0, 1, 0, Reader::Scalars});
     return;
   }
   if (isa<kernel::ReshapeOp>(op)) {
@@ -339,7 +367,7 @@ void Planner::visit(Operation *op) {
   if (isStored) {
     plan.stored.insert(op);
     at.push_back({op, 0, found->second.points * found->second.density, 0,
-                  found->second.isScalar});
+                  found->second.reader});
   }
   for (const Read &read : found->second.reads)
     for (const Site &site : at)
@@ -347,7 +375,7 @@ void Planner::visit(Operation *op) {
           {site.root,
            read.path ? size_t(llvm::hash_combine(site.path, read.path))
                      : site.path,
-           site.evaluations * read.frequency, site.reshapes, site.isScalar});
+           site.evaluations * read.frequency, site.reshapes, site.reader});
 }
 
 FusionPlan Planner::run(ArrayRef<Operation *> ops) {

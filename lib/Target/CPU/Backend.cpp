@@ -41,6 +41,8 @@ public:
     addFusion(functions, optimize, model.hasFma);
     if (optimize) {
       functions.addPass(createSplitLoops());
+      functions.addPass(createCpuFormDots(
+          {model.vectors, model.hasByteDot, model.hasBF16Dot}));
       functions.addPass(createCpuPackWeights({model.vectors}));
       functions.addPass(createCpuTransposeTerms());
     }
@@ -65,7 +67,8 @@ public:
 
   void addSchedules(OpPassManager &pm, bool) const override {
     pm.addPass(createCpuNameEntries());
-    pm.addPass(createCpuScheduleKernels({model.vectors}));
+    pm.addPass(createCpuScheduleKernels(
+        {model.vectors, model.hasByteDot, model.hasBF16Dot}));
     pm.addPass(createCpuExpandComplex());
     pm.addPass(createCpuVectorize({model.vectors}));
     pm.addPass(createCpuLowerMath({model.vectors, model.hasFma}));

@@ -23,6 +23,9 @@ topt_add_library(TensorOptCPU
   Schedule/CallTiling.cpp
   Schedule/ChooseProduct.cpp
   Schedule/ChooseSchedules.cpp
+  Schedule/ColumnPrefetcher.cpp
+  Schedule/Dots.cpp
+  Schedule/FormDots.cpp
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp
   Schedule/PackWeights.cpp

@@ -2,6 +2,8 @@
 
 #include "Target/CPU/Costs.h"
 
+#include "Kernels/Buffers/Storage.h"
+
 namespace mlir::topt::cpu {
 
 /// Whether each element that it touches has a cache line to itself.
@@ -22,6 +24,10 @@ static double countRepeats(const StageInfo &stage, const Access &access) {
   for (auto [loop, stride] : llvm::enumerate(access.strides))
     unmoved |= stride == 0 ? loopBit(loop) : 0;
   return std::max(stage.countPoints(unmoved & ~access.irregular), 1.0);
+}
+
+bool isDistant(const Access &read, const CpuModel &target) {
+  return countBytes(read.source.getType()).getUsual() > target.secondCacheBytes;
 }
 
 double getWork(const StageInfo &stage) {

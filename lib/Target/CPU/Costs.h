@@ -9,6 +9,9 @@
 
 namespace mlir::topt::cpu {
 
+/// Whether `read` is of a tensor too large to stay in the second cache.
+bool isDistant(const Access &read, const CpuModel &target);
+
 /// In the units of `CpuModel::kTaskWork`.
 double getWork(const StageInfo &stage);
 

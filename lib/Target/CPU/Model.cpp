@@ -28,7 +28,19 @@ CpuModel CpuModel::of(VectorSet vectors) {
 
 CpuModel CpuModel::of(const llvm::TargetMachine &machine) {
   CpuModel model = of(getVectorSet(machine));
+  auto has = [&](const char *feature) {
+    return machine.getMCSubtargetInfo()->checkFeatures(feature);
+  };
   if (model.isX86)
-    model.hasFma = machine.getMCSubtargetInfo()->checkFeatures("+fma");
+    model.hasFma = has("+fma");
+  if (model.vectors == VectorSet::Avx2) {
+    model.hasByteDot = has("+avxvnni");
+  } else if (model.vectors == VectorSet::Avx512) {
+    model.hasByteDot = has("+avx512vnni");
+    model.hasBF16Dot = has("+avx512bf16");
+  } else if (model.vectors == VectorSet::Neon) {
+    model.hasByteDot = has("+dotprod");
+    model.hasBF16Dot = has("+bf16");
+  }
   return model;
 }

@@ -33,6 +33,9 @@ struct CpuModel {
   /// Larger strides between lanes are not worth shuffling.
   int64_t maxShuffledStride = 4;
   bool hasFma = true;
+  /// Whether one instruction adds to each lane four products of bytes, or two
+  /// of bf16s. Every x86 can add two of 16-bit integers.
+  bool hasByteDot = false, hasBF16Dot = false;
   /// The independent sums that keep it busy: two units with a latency of four.
   int64_t sumsInFlight = 8;
   /// Whether masked loads and stores of 32 and 64 bits are instructions.

@@ -14,6 +14,24 @@ class ModelPass<string name, string op = "::mlir::ModuleOp"> : Pass<name, op> {
   let options = [ModelOption];
 }
 
+class DotPass<string name, string op = "::mlir::ModuleOp"> : Pass<name, op> {
+  let options = [ModelOption,
+    Option<"hasByteDot", "byte-dot", "bool", "false",
+      "Whether the target sums products of bytes in one instruction">,
+    Option<"hasBF16Dot", "bf16-dot", "bool", "false", "The same for bf16">];
+}
+
+def CpuFormDots : DotPass<"topt-cpu-form-dots", "::mlir::func::FuncOp"> {
+  let summary = "Internal: makes a narrow product take its terms a word at a time";
+  let description = [{
+    Neighbouring terms of each operand are put into 32-bit words, which
+    `topt_kernel.dot` multiplies. That is a product like any other, with fewer
+    terms.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
 def CpuPackWeights : ModelPass<"topt-cpu-pack-weights", "::mlir::func::FuncOp"> {
   let summary = "Internal: packs a product's unchanging operand once";
   let description = [{
@@ -44,7 +62,7 @@ def CpuChooseSchedules : ModelPass<"topt-cpu-choose-schedules"> {
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
 }
 
-def CpuScheduleKernels : ModelPass<"topt-cpu-schedule"> {
+def CpuScheduleKernels : DotPass<"topt-cpu-schedule"> {
   let summary = "Internal: emits each kernel as its schedule says";
   let description = [{
     The tiles are dealt out as the tasks of an `scf.forall`. Each stage computes

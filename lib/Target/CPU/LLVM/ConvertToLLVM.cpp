@@ -134,9 +134,11 @@ static void retypeBFloats(ModuleOp module, TypeConverter &converter) {
   module.walk([&](Block *block) {
     llvm::append_range(
         values, llvm::make_filter_range(block->getArguments(), holdsBFloat));
+    // What is cast for an intrinsic goes nowhere else.
     for (Operation &op : *block)
-      llvm::append_range(values,
-                         llvm::make_filter_range(op.getResults(), holdsBFloat));
+      if (!isa<LLVM::BitcastOp>(op))
+        llvm::append_range(
+            values, llvm::make_filter_range(op.getResults(), holdsBFloat));
   });
 
   Type i16 = IntegerType::get(module.getContext(), 16);

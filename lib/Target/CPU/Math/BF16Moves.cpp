@@ -3,6 +3,7 @@
 #include "Target/CPU/Math/Instructions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -35,8 +36,9 @@ void topt::moveBF16AsIntegers(Operation *function) {
     llvm::append_range(values,
                        llvm::make_filter_range(block->getArguments(), isBF16));
     for (Operation &op : *block)
-      llvm::append_range(values,
-                         llvm::make_filter_range(op.getResults(), isBF16));
+      if (!isa<LLVM::BitcastOp>(op))
+        llvm::append_range(values,
+                           llvm::make_filter_range(op.getResults(), isBF16));
   });
 
   // LLVM folds these casts into each other and into loads and stores.

@@ -1,5 +1,6 @@
 //===- ChooseProduct.cpp - How a product is blocked, and what it packs ----===//
 
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/ProductPlan.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
@@ -15,7 +16,7 @@ static int64_t getCachedBytes(const CpuModel &target) {
 static bool isCompact(const StageTile &in, const Access &read, int64_t terms) {
   // Up to this stride, the lines that one panel skips serve the next ones.
   constexpr int64_t kCompactBytes = 8 * CpuModel::kLineBytes;
-  int64_t stride = std::abs(read.strides.back()) * getElementBytes(in.stage);
+  int64_t stride = std::abs(read.strides.back()) * getElementBytes(read);
   return !(read.irregular & ~in.stage.getParallelLoops()) &&
          (stride <= kCompactBytes ||
           stride * terms <= getCachedBytes(in.target));
@@ -32,17 +33,22 @@ static bool shouldPackColumns(const StageTile &in, const ProductPlan &plan,
                               int64_t terms) {
   if (plan.isPrepacked)
     return false;
-  if (!plan.hasColumnsInOrder())
+  const Access *read = plan.findColumnsInOrder(in.stage);
+  if (!read)
     return true;
   const Span &columns = plan.columnAxis.range;
   bool isRagged = columns.size != columns.usualSize ||
                   columns.usualSize % plan.tile.columns != 0;
   if (plan.countStrips() <= 2)
-    return isRagged && !in.target.hasMaskedAccess;
+    return isRagged &&
+           !(getElementBytes(*read) < 4 ? in.target.hasMaskRegisters
+                                        : in.target.hasMaskedAccess);
+  if (read != plan.column.getPlainRead())
+    return true;
   // Beyond the first cache, vectors that straddle lines halve the bandwidth.
   bool isNear = terms * columns.usualSize * getElementBytes(in.stage) <=
                 in.target.firstCacheBytes * 3 / 4;
-  return isRagged || !isCompact(in, *plan.column.getPlainRead(), terms) ||
+  return isRagged || !isCompact(in, *read, terms) ||
          (plan.countStrips() > 6 &&
           (!isNear || needsPadding(plan.tile, terms)));
 }
@@ -61,19 +67,31 @@ static bool shouldPrefetchRows(const StageTile &in, const ProductPlan &plan) {
              2 * getCachedBytes(in.target);
 }
 
+static bool shouldPrefetchColumns(const StageTile &in,
+                                  const ProductPlan &plan) {
+  // With more, the wait for a block is a small part of its time.
+  constexpr int64_t kMostStrips = 96;
+  return !plan.isPrepacked && in.stage.getBounds().empty() &&
+         plan.countStrips() <= kMostStrips &&
+         llvm::any_of(plan.findStreams(in.stage), [&](const Access *read) {
+           return isDistant(*read, in.target);
+         });
+}
+
 /// The most terms of a block.
 static int64_t limitTerms(const StageTile &in, const ProductPlan &plan,
                           int64_t terms) {
   // Few strips spend much of their time packing, which is fastest along rows.
   constexpr int64_t kTermsPerStrip = 48;
   int64_t most = getTermBlock(in.stage, in.target);
-  if (plan.isPrepacked || !plan.hasColumnsInOrder() ||
-      isCompact(in, *plan.column.getPlainRead(), terms) ||
+  const Access *read = plan.findColumnsInOrder(in.stage);
+  if (plan.isPrepacked || !read || isCompact(in, *read, terms) ||
       terms <= 3 * in.target.prefetchedRows)
     return most;
-  return plan.column.isPacked
-             ? std::min(kTermsPerStrip * plan.countStrips(), most)
-             : in.target.prefetchedRows;
+  if (plan.column.isPacked)
+    return std::min(kTermsPerStrip * plan.countStrips(), most);
+  // The hardware need not follow rows that are prefetched.
+  return in.target.prefetchedRows * (plan.prefetchesColumns ? 2 : 1);
 }
 
 kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
@@ -95,6 +113,7 @@ kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
   const Access *read = plan.row.getPlainRead();
   plan.row.isPacked = !read || (!isCompact(in, *read, terms) && allPanels > 2);
 
+  plan.prefetchesColumns = shouldPrefetchColumns(in, plan);
   plan.termSizes = stage.sumsInOrder()
                        ? plan.getOrderedDepth()
                        : plan.fitTerms(limitTerms(in, plan, terms));
@@ -116,7 +135,8 @@ kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
       b.getDenseI64ArrayAttr({strips * tile.rows, panels * tile.columns}),
       b.getDenseI64ArrayAttr(plan.termSizes), plan.row.isPacked,
       plan.column.isPacked, shouldPrefetchRows(in, plan),
-      in.mostLanes == INT64_MAX ? 0 : in.mostLanes, in.skipBlocks);
+      in.mostLanes == INT64_MAX ? 0 : in.mostLanes, in.skipBlocks,
+      plan.prefetchesColumns);
 }
 
 } // namespace mlir::topt::cpu

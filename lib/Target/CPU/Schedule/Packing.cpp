@@ -2,6 +2,8 @@
 
 #include "Target/CPU/Schedule/Packing.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 using namespace mlir;
 using namespace mlir::topt;
 using namespace mlir::topt::cpu;
@@ -139,8 +141,33 @@ Scalar Packer::readColumns(const IndexExpr &position, VectorType type,
                            Value mask) {
   if (packedColumns)
     return t.loadVector(packedColumns, t.materialize(position), type, {});
-  return t.readVector(stage, plan.column.value.getDefiningOp<kernel::ReadOp>(),
-                      type, mask);
+  DenseMap<Value, Scalar> vectors;
+  return evaluateVector(plan.column.value, type, mask, vectors);
+}
+
+Scalar Packer::evaluateVector(Value value, VectorType lanes, Value mask,
+                              DenseMap<Value, Scalar> &vectors) {
+  if (Scalar known = vectors.lookup(value))
+    return known;
+  VectorType type = lanes.clone(value.getType());
+  Operation *op = value.getDefiningOp();
+  Scalar vector;
+  if (!(stage.getLoopsOf(value) & plan.getLaneLoops())) {
+    vector = t.emit<vector::BroadcastOp>(
+        type, t.evaluateOnly(value, stage.getBody(), t.point)[0]);
+  } else if (auto read = dyn_cast<kernel::ReadOp>(op)) {
+    vector = t.readVector(stage, read, type, mask);
+  } else {
+    SmallVector<Value> operands;
+    for (Value operand : op->getOperands())
+      operands.push_back(evaluateVector(operand, lanes, mask, vectors));
+    Operation *copy = t.clone(*op);
+    copy->setOperands(operands);
+    vector = t.wrap(copy->getResult(cast<OpResult>(value).getResultNumber()));
+    for (Value result : copy->getResults())
+      result.setType(lanes.clone(result.getType()));
+  }
+  return vectors[value] = vector;
 }
 
 //===----------------------------------------------------------------------===//

@@ -41,6 +41,10 @@ private:
   Scalar evaluate(const Operand &operand) {
     return t.evaluateOnly(operand.value, stage.getBody(), t.point)[0];
   }
+  /// A value of the column operand, in as many `lanes` from the current point
+  /// on.
+  Scalar evaluateVector(Value value, VectorType lanes, Value mask,
+                        DenseMap<Value, Scalar> &vectors);
   /// `operand` where `index` is below `size`, and else 0.
   Scalar evaluateBelow(const Operand &operand, const IndexExpr &index,
                        const IndexExpr &size);

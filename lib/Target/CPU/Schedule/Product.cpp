@@ -8,6 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Target/CPU/Schedule/ColumnPrefetcher.h"
+#include "Target/CPU/Schedule/Dots.h"
 #include "Target/CPU/Schedule/Packing.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
@@ -24,7 +26,7 @@ public:
   ProductEmitter(TileEmitter &t, const StageInfo &stage, const Box &box,
                  const ProductPlan &plan, Scalar init)
       : t(t), stage(stage), box(box), plan(plan), tile(plan.tile), init(init),
-        block(box), packer(t, stage, plan, block) {}
+        block(box), packer(t, stage, plan, block), prefetcher(t, stage, plan) {}
 
   void emit();
 
@@ -37,6 +39,7 @@ private:
                 const Span &inColumns);
   Scalars sumTile(const Axis &strip, const Span &inRows, const Axis &panel,
                   const Span &inColumns);
+  Scalar addTerms(Scalar sums, Scalar row, Scalar columns);
   void storeWholeTile(const Axis &strip, const Axis &panel, Scalars sums);
   void storePartOfTile(const Axis &strip, const Axis &panel,
                        const Scalars &sums);
@@ -75,6 +78,7 @@ private:
   /// `box` with the current block of terms.
   Box block;
   Packer packer;
+  ColumnPrefetcher prefetcher;
 };
 
 } // namespace
@@ -112,6 +116,17 @@ Box ProductEmitter::getNeededTerms(const Axis &strip, const Axis &panel) {
   return needed;
 }
 
+Scalar ProductEmitter::addTerms(Scalar sums, Scalar row, Scalar columns) {
+  Product product = *stage.getProduct();
+  Scalar rows = t.emit<vector::BroadcastOp>(columns.getType(), row);
+  if (!product.dot)
+    return product.contracts ? t.emit<vector::FMAOp>(rows, columns, sums)
+                             : rows * columns + sums;
+  if (product.dot.getLhs() != product.rowOperand)
+    std::swap(rows, columns);
+  return addDots(t.target, product.dot, sums, rows, columns);
+}
+
 Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
                                 const Axis &panel, const Span &inColumns) {
   SmallVector<int64_t> columns = getVectorColumns();
@@ -139,7 +154,7 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
   IndexExpr panelStart = inColumns.begin * plan.countTerms();
   IndexExpr skipped = needed.back().begin - block.back().begin;
   sums.push_back(t.materialize(panelStart + skipped * tile.columns));
-  sums = t.foldAxes(terms, sums, [&](Scalars next) {
+  sums = prefetcher.foldTerms(terms, sums, [&](Scalars next) {
     IndexExpr inPanel =
         terms.size() == 1
             ? t.algebra.of(next.back())
@@ -148,8 +163,9 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
     Scalars vectors;
     for (auto [offset, mask] : llvm::zip_equal(columns, masks)) {
       t.moveTo(panel, offset);
-      vectors.push_back(
-          packer.readColumns(inPanel + offset, getVectorType(offset), mask));
+      vectors.push_back(packer.readColumns(
+          inPanel + offset,
+          getVectorType(offset).clone(plan.column.value.getType()), mask));
     }
     if (plan.prefetchesRows) {
       t.moveTo(strip, 0);
@@ -161,10 +177,7 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
       t.moveTo(strip, row);
       Scalar scalar = packer.readRow(inRows, row);
       for (Scalar vector : vectors) {
-        Scalar repeated = t.emit<vector::BroadcastOp>(vector.getType(), scalar);
-        *sum = stage.getProduct()->contracts
-                   ? t.emit<vector::FMAOp>(repeated, vector, *sum)
-                   : repeated * vector + *sum;
+        *sum = addTerms(*sum, scalar, vector);
         ++sum;
       }
     }
@@ -292,6 +305,7 @@ void ProductEmitter::emit() {
       forTermBlocks(stage.getShape().size(), [&] {
         if (plan.column.isPacked)
           t.apart(work, [&] { packer.packColumns(columns); });
+        prefetcher.startBlock(box, block, columns);
         t.forAxes(plan.outerRowAxes, [&] { emitRowBlocks(columns); });
       });
     });
@@ -305,6 +319,12 @@ static const char *findFault(TileEmitter &t, const StageInfo &stage,
   if (tile.rows * llvm::divideCeilSigned(tile.columns, tile.lanes) >
       t.target.vectorRegisters)
     return "its register tile needs more registers than the machine has";
+  if (kernel::DotOp dot = stage.getProduct()->dot) {
+    if (!hasInstruction(t.target, dot))
+      return "the machine has no instruction for its dot";
+    if (tile.columns % tile.lanes != 0)
+      return "its dot needs a register tile of whole vectors";
+  }
   if (stage.sumsInOrder() && plan.termSizes != plan.getOrderedDepth())
     return "its copies must add in one order, which fixes its depth";
   const Access *rows = plan.row.getPlainRead();
@@ -313,7 +333,7 @@ static const char *findFault(TileEmitter &t, const StageInfo &stage,
   if (plan.column.isPacked)
     return nullptr;
   if (!plan.isPrepacked)
-    return plan.hasColumnsInOrder()
+    return plan.findColumnsInOrder(stage)
                ? nullptr
                : "its columns do not lie side by side, so it must pack them";
   const Access *panels = plan.column.getPlainRead();

@@ -13,6 +13,59 @@ const Access *Operand::getPlainRead() const {
   return found == accesses.end() ? nullptr : found;
 }
 
+const Access *ProductPlan::findColumnsInOrder(const StageInfo &stage) const {
+  constexpr size_t kMostOps = 64;
+  const Access *largest = nullptr;
+  llvm::SetVector<Value> values;
+  values.insert(column.value);
+  for (size_t i = 0; i < values.size(); ++i) {
+    Value value = values[i];
+    Operation *op = value.getDefiningOp();
+    if (!(stage.getLoopsOf(value) & getLaneLoops()))
+      continue;
+    if (!op || !value.getType().isIntOrFloat() || values.size() > kMostOps)
+      return nullptr;
+    const auto *read = llvm::find_if(
+        column.accesses, [&](const Access &access) { return access.op == op; });
+    if (read != column.accesses.end()) {
+      if (columnAxis.getStride(*read) != 1 || value.getType().isInteger(1))
+        return nullptr;
+      if (!largest || largest->strides.back() == 0)
+        largest = read;
+    } else if (isa<arith::ArithDialect>(op->getDialect()) &&
+               estimateCost(op) <= 1) {
+      values.insert_range(op->getOperands());
+    } else {
+      return nullptr;
+    }
+  }
+  return largest;
+}
+
+SmallVector<const Access *>
+ProductPlan::findStreams(const StageInfo &stage) const {
+  SmallVector<const Access *> streams;
+  if (isOpen(stage.getReducedExtents()))
+    return streams;
+  Axis allTerms{static_cast<unsigned>(stage.getShape().size()),
+                SmallVector<Size, 2>(stage.getReducedExtents())};
+  for (const Access &read : column.accesses) {
+    int64_t across = columnAxis.getStride(read).value_or(0);
+    int64_t down = allTerms.getStride(read).value_or(0);
+    int64_t line = CpuModel::kLineBytes / getElementBytes(read);
+    auto sharesLines = [&](const Access *other) {
+      std::optional<int64_t> apart =
+          (read.position - other->position).getConstant();
+      return other->source == read.source && apart && std::abs(*apart) < line;
+    };
+    if (!read.isConditional && !isOpen(read.exactStrides) && across > 0 &&
+        down > 0 && std::min(across, down) < line &&
+        llvm::none_of(streams, sharesLines))
+      streams.push_back(&read);
+  }
+  return streams;
+}
+
 int64_t ProductPlan::countStrips() const {
   int64_t strips = llvm::divideCeilSigned(rowAxis.range.usualSize, tile.rows);
   for (const Axis &axis : outerRowAxes)
@@ -90,6 +143,7 @@ void ProductPlan::follow(kernel::ProductScheduleAttr schedule, int64_t lanes) {
   row.isPacked = schedule.getPacksRows();
   column.isPacked = schedule.getPacksColumns();
   prefetchesRows = schedule.getPrefetchesRows();
+  prefetchesColumns = schedule.getPrefetchesColumns();
   copyLanes = schedule.getCopyLanes();
 }
 

@@ -29,10 +29,15 @@ struct ProductPlan {
   SmallVector<int64_t> fitTerms(int64_t most) const;
   /// The blocks of terms that every copy of a sum in order has.
   SmallVector<int64_t> getOrderedDepth() const;
-  /// Whether vectors of the column operand can be loaded from where it lies.
-  bool hasColumnsInOrder() const {
-    const Access *read = column.getPlainRead();
-    return read && columnAxis.getStride(*read) == 1;
+  /// If vectors of the column operand can be loaded from where it lies, and
+  /// then converted or scaled in registers: the read that takes most memory.
+  const Access *findColumnsInOrder(const StageInfo &stage) const;
+  /// The reads of the column operand whose next block can be prefetched.
+  SmallVector<const Access *> findStreams(const StageInfo &stage) const;
+  /// The loops that a vector of columns runs along.
+  LoopSet getLaneLoops() const {
+    return loopBit(columnAxis.getLastLoop() + 1) -
+           loopBit(columnAxis.firstLoop);
   }
   /// The step of a loop that packs or stores, and would take `width` lanes.
   int64_t limitLanes(int64_t width) const {
@@ -53,6 +58,8 @@ struct ProductPlan {
   bool interleavesRows = false;
   /// Whether the next strip is fetched while this one is summed.
   bool prefetchesRows = false;
+  /// The same for the next block of the column operand.
+  bool prefetchesColumns = false;
   /// The sizes of the reduced loops in the box, and in a block.
   Extents terms;
   SmallVector<int64_t> termSizes;

@@ -36,6 +36,9 @@ public:
       : t(t), stage(stage), results(results), schedule(schedule),
         width(schedule ? schedule.getLanes() : 1) {}
 
+  /// Each term then asks the cache for what lies so far beyond each read.
+  SmallVector<std::pair<kernel::ReadOp, int64_t>> prefetched;
+
   Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
     // An open loop gets the levels that this many terms need.
     constexpr int64_t kManyTerms = int64_t{1} << 30;
@@ -70,6 +73,8 @@ private:
   Scalars foldDirectly(ArrayRef<Axis> axes, const Scalars &initial) {
     if (results.empty())
       return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
+        for (auto [read, distance] : prefetched)
+          t.prefetch(stage, read, distance, /*isNeededSoon=*/false);
         return t.evaluate(stage.getBody(), t.point, accumulators);
       });
     SmallVector<Value> terms = getContributions(stage);
@@ -114,6 +119,16 @@ struct ReductionPlan {
     return llvm::to_vector<4>(llvm::concat<const Axis>(parallel, reduced));
   }
   bool hasTermsInLanes() const { return lanes->axis >= parallel.size(); }
+  /// The reads that move along the lanes, and from row to row.
+  SmallVector<const Access *> findStreams(const StageInfo &stage) const {
+    SmallVector<const Access *> streams;
+    for (const Access &read : stage.getAccesses())
+      if (read.op->getBlock() == &stage.getBody() &&
+          parallel[lanes->axis].getStride(read) == 1 &&
+          reduced[0].getStride(read).value_or(0) != 0)
+        streams.push_back(&read);
+    return streams;
+  }
   void moveLanesLast() {
     auto *axis = reduced.begin() + lanes->axis - parallel.size();
     std::rotate(axis, axis + 1, reduced.end());
@@ -255,16 +270,29 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
         sideBySide[axis.getLastLoop()] = results;
     }
   }
+  int64_t streamedRows = laneLoop ? plan.streamedRows : 0;
+  bool prefetches =
+      streamedRows != 0 &&
+      llvm::any_of(plan.findStreams(stage), [&](const Access *read) {
+        return isDistant(*read, tile.target);
+      });
   Builder b(stage.getOp());
   return b.getAttr<kernel::ReductionScheduleAttr>(
       laneLoop, std::min(width, tile.mostLanes),
-      b.getDenseI64ArrayAttr(sideBySide), lanesOutermost,
-      laneLoop ? plan.streamedRows : 0, tile.skipBlocks);
+      b.getDenseI64ArrayAttr(sideBySide), lanesOutermost, streamedRows,
+      tile.skipBlocks, prefetches);
 }
 
 /// Keeps the accumulators in the results, so that rows are read in order.
 static void emitOverRows(TileEmitter &t, const StageInfo &stage,
-                         const ReductionPlan &plan, const Scalars &inits) {
+                         const ReductionPlan &plan, bool prefetches,
+                         const Scalars &inits) {
+  TermFolder folder(t, stage);
+  if (prefetches)
+    for (const Access *read : plan.findStreams(stage))
+      folder.prefetched.emplace_back(cast<kernel::ReadOp>(read->op),
+                                     plan.streamedRows *
+                                         *plan.reduced[0].getStride(*read));
   ArrayRef<Axis> parallel = plan.parallel;
   ArrayRef<Axis> inner = parallel.drop_front(plan.lanes->axis);
   t.forAxes(parallel.take_front(plan.lanes->axis), [&] {
@@ -277,7 +305,6 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
             Scalars totals = t.loadResults(stage);
             for (auto [total, init] : llvm::zip(totals, inits))
               total = select(isFirst, init, total);
-            TermFolder folder(t, stage);
             t.storeResults(
                 stage,
                 roundsTotals(stage)
@@ -368,7 +395,7 @@ void emitReduction(TileEmitter &t, const StageInfo &stage, const Box &box,
         plan.reduced.empty())
       return t.refuse(stage, "streamedRows must be positive, and needs several "
                              "terms and a laneLoop along the results");
-    return emitOverRows(t, stage, plan, inits);
+    return emitOverRows(t, stage, plan, schedule.getPrefetchesRows(), inits);
   }
   if (isAlongTerms) {
     plan.moveLanesLast();

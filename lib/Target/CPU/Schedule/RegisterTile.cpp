@@ -2,6 +2,8 @@
 
 #include "Target/CPU/Schedule/RegisterTile.h"
 
+#include "Kernels/Buffers/Storage.h"
+#include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
 namespace mlir::topt::cpu {
@@ -9,6 +11,10 @@ namespace mlir::topt::cpu {
 int64_t getElementBytes(const StageInfo &stage) {
   Type sum = stage.getCombiners().front().contribution.getType();
   return sum.getIntOrFloatBitWidth() / 8;
+}
+
+int64_t getElementBytes(const Access &read) {
+  return getByteSize(getBufferType(1, getElementTypeOrSelf(read.source)));
 }
 
 int64_t getPanelWidth(const StageInfo &stage) {
@@ -75,6 +81,9 @@ RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
         best = {height, std::min(columns, width * lanes), lanes, cost};
     }
   }
+  // Its instruction takes only whole registers.
+  if (stage.getProduct() && stage.getProduct()->dot)
+    best.columns = llvm::alignTo(best.columns, lanes);
   return best;
 }
 
@@ -111,6 +120,17 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
     width = tile.columns;
   else
     width = std::min(tile.columns, 2 * tile.lanes);
+  // Few rows wait for memory, which gives long stretches faster.
+  constexpr int64_t kFewRows = 32, kStretchBytes = 512;
+  if (countIn(product.rows, shape) <= kFewRows && width == tile.columns &&
+      !getPanelWidth(stage))
+    for (const Access &read : stage.getAccessesOf(product.columnOperand))
+      if (read.strides[shape.size() - 1] == 1 && read.strides.back() != 0 &&
+          isDistant(read, target))
+        width = std::max<int64_t>(
+            width, llvm::alignTo(std::min(kStretchBytes / getElementBytes(read),
+                                          shape.back() / 4),
+                                 tile.columns));
   if (size_t row = llvm::countr_zero(product.rows);
       llvm::has_single_bit(product.rows) &&
       shape[row] >= kManyTiles * tile.rows)
@@ -156,11 +176,11 @@ double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,
   // cache.
   bool isTransposed =
       !liesAlong(stage, product.columnOperand, stage.getShape().size() - 1);
-  bool isDistant = countIn(product.columns, stage.getShape()) >
-                   2 * getColumnBlock(stage, terms, target);
+  bool isLarge = countIn(product.columns, stage.getShape()) >
+                 2 * getColumnBlock(stage, terms, target);
   double columnWork = getPanelWidth(stage)
                           ? kFetchWork
-                          : kPackWork * (1 + isTransposed + isDistant);
+                          : kPackWork * (1 + isTransposed + isLarge);
   double rowWork =
       liesAlong(stage, product.rowOperand, stage.getLoops().size() - 1)
           ? kFetchWork

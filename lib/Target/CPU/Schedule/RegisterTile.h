@@ -31,6 +31,8 @@ bool joinsColumns(const StageInfo &stage);
 
 /// The bytes of an element of the result.
 int64_t getElementBytes(const StageInfo &stage);
+/// The same for what `read` reads.
+int64_t getElementBytes(const Access &read);
 
 /// How many terms are summed at a time: the rows of a register tile then stay
 /// in the first cache.

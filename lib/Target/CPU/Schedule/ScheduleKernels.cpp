@@ -119,6 +119,8 @@ struct ScheduleKernels : topt::impl::CpuScheduleKernelsBase<ScheduleKernels> {
 
   void runOnOperation() override {
     CpuModel target = CpuModel::of(vectors);
+    target.hasByteDot = hasByteDot;
+    target.hasBF16Dot = hasBF16Dot;
     cpu::Launches launches = cpu::findLaunches(getOperation());
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
       if (failed(schedule(kernel, launches[kernel.getNameAttr()], target)))

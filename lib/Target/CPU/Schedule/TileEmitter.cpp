@@ -3,6 +3,7 @@
 #include "Target/CPU/Schedule/TileEmitter.h"
 
 #include "Kernels/Buffers/Storage.h"
+#include "Target/CPU/Schedule/Dots.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -73,12 +74,13 @@ Scalar TileEmitter::readVector(const StageInfo &stage, kernel::ReadOp read,
 }
 
 void TileEmitter::prefetch(const StageInfo &stage, kernel::ReadOp read,
-                           const IndexExpr &distance) {
+                           const IndexExpr &distance, bool isNeededSoon) {
   Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
   auto [buffer, ahead] =
       locateElement(read.getSource(), algebra.of(position) + distance);
   memref::PrefetchOp::create(*this, buffer, Value(ahead), /*isWrite=*/false,
-                             /*localityHint=*/3, /*isDataCache=*/true);
+                             /*localityHint=*/isNeededSoon ? 3 : 2,
+                             /*isDataCache=*/true);
 }
 
 bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
@@ -92,6 +94,9 @@ bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
   } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
     result = loadElement(get(load.getMemRef(), frame),
                          materialize(getPosition(load, frame)), load.getType());
+  } else if (auto dot = dyn_cast<kernel::DotOp>(op)) {
+    Scalar lhs = get(dot.getLhs(), frame);
+    result = expandDot(dot, lhs, get(dot.getRhs(), frame));
   } else if (auto alloca = dyn_cast<memref::AllocaOp>(op)) {
     result = emitScratch(*this, getBufferType(alloca.getType()));
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {

@@ -48,8 +48,9 @@ public:
   Scalar readVector(const StageInfo &stage, kernel::ReadOp read,
                     VectorType type, Value mask);
   /// Asks the cache for what lies `distance` elements past what `read` gives.
+  /// What is not needed soon goes to the second cache.
   void prefetch(const StageInfo &stage, kernel::ReadOp read,
-                const IndexExpr &distance);
+                const IndexExpr &distance, bool isNeededSoon = true);
   Scalar loadVector(Value buffer, Scalar position, VectorType type, Value mask);
 
   // Loops. Those over axes set `point`.

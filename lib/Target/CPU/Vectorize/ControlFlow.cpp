@@ -33,9 +33,9 @@ void Step::emit(Operation *op) {
     return emitUniformControl(op);
   if (llvm::any_of(op->getResults(), isVarying))
     return emitElementwise(op);
-  // What remains with a varying operand is a prefetch, and can be left out.
-  if (llvm::none_of(op->getOperands(), isVarying))
-    e.clone(*op, scalars);
+  if (auto prefetch = dyn_cast<memref::PrefetchOp>(op))
+    return emitPrefetch(prefetch);
+  e.clone(*op, scalars);
 }
 
 Scalars Step::pack(ValueRange sources, ValueRange targets) {

@@ -22,6 +22,20 @@ void Step::emitAlloca(memref::AllocaOp op) {
                                            type.getElementType())));
 }
 
+/// One for each line of neighbouring lanes. Scattered ones can be left out.
+void Step::emitPrefetch(memref::PrefetchOp op) {
+  Stride stride = analysis.getStride(op.getIndices()[0]);
+  if (!stride)
+    return;
+  int64_t line = CpuModel::kLineBytes * 8 /
+                 getBitWidth(getElementTypeOrSelf(op.getMemref()));
+  for (int64_t lane = 0; lane < (stride == 1 ? layout.getWidth() : 1);
+       lane += line) {
+    Scalar index = getScalar(op.getIndices()[0]) + lane;
+    e.clone(*op, scalars)->setOperand(1, index);
+  }
+}
+
 Step::Address Step::getAddress(const Access &access) {
   if (auto found = staged.find(access.op); found != staged.end())
     return found->second;

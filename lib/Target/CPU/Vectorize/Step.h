@@ -89,6 +89,7 @@ private:
   // Loads and stores: Memory.cpp.
 
   void emitAlloca(memref::AllocaOp op);
+  void emitPrefetch(memref::PrefetchOp op);
   void emitLoad(const Access &load);
   void emitStore(const Access &store);
   Address getAddress(const Access &access);

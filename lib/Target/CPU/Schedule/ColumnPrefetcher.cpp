@@ -1,0 +1,98 @@
+//===- ColumnPrefetcher.cpp - Fetches a product's next block --------------===//
+
+#include "Target/CPU/Schedule/ColumnPrefetcher.h"
+
+namespace mlir::topt::cpu {
+
+ColumnPrefetcher::ColumnPrefetcher(TileEmitter &t, const StageInfo &stage,
+                                   const ProductPlan &plan)
+    : t(t), stage(stage), plan(plan) {
+  if (plan.prefetchesColumns)
+    streams = plan.findStreams(stage);
+  if (!streams.empty())
+    turns = t.scratch(1, t.getI64Type());
+}
+
+/// After the last terms come the first of the next columns, which are usually
+/// this thread's even if they are another tile's.
+void ColumnPrefetcher::startBlock(const Box &box, const Box &block,
+                                  const Axis &part) {
+  if (streams.empty())
+    return;
+  size_t rank = stage.getShape().size();
+  auto countUpToEnd = [&](const Box &spans) {
+    Point last;
+    for (size_t loop : llvm::seq(rank, box.size()))
+      last.push_back(spans[loop].begin + spans[loop].size - 1 -
+                     box[loop].begin);
+    return t.materialize(linearize(last, stage.getReducedExtents()) + 1);
+  };
+  Scalar done = countUpToEnd(block), isLast = eq(done, countUpToEnd(box));
+  termsAhead = t.algebra.of(select(isLast, 0, done));
+  columnsAhead =
+      t.algebra.of(select(isLast, t.materialize(part.range.size), 0));
+  t.moveTo(part, 0);
+  origin = t.point;
+  for (size_t loop : llvm::seq(rank, box.size()))
+    origin[loop] = box[loop].begin;
+  t.write(turns, t.index(0), 0);
+}
+
+auto ColumnPrefetcher::getSides(const Access &read) const
+    -> std::pair<Side, Side> {
+  Side across{*plan.columnAxis.getStride(read), columns};
+  Side down{read.strides.back(), plan.countTerms()};
+  return across.stride <= down.stride ? std::pair(across, down)
+                                      : std::pair(down, across);
+}
+
+Scalars ColumnPrefetcher::foldTerms(ArrayRef<Axis> terms,
+                                    const Scalars &initial,
+                                    TileEmitter::Step step) {
+  constexpr int64_t kLeastTerms = 8;
+  if (streams.empty() || terms.empty())
+    return t.foldAxes(terms, initial, step);
+  int64_t tiles =
+      plan.countStrips() * llvm::divideCeilSigned(columns, plan.tile.columns);
+  int64_t share =
+      llvm::divideCeilSigned(getSides(*streams[0]).second.size, tiles);
+  int64_t all = terms[0].range.usualSize;
+  int64_t between = std::max(all / share, terms.size() == 1 ? kLeastTerms : 1);
+  auto foldPart = [&](const Span &part, const Scalars &carried) {
+    fetchShare(tiles * llvm::divideCeilSigned(all, between));
+    Axes some(terms);
+    some[0] = terms[0].slice(part);
+    return t.foldAxes(some, carried, step);
+  };
+  return t.foldBlocks(terms[0].range, between, initial, foldPart);
+}
+
+void ColumnPrefetcher::fetchShare(int64_t turnsInBlock) {
+  Scalar count = t.read(turns, t.index(0));
+  t.write(turns, t.index(0), count + 1);
+  Scalar turn = t.emit<arith::IndexCastOp>(t.getIndexType(), count);
+  Point saved = std::exchange(t.point, origin);
+  for (const Access *read : streams) {
+    auto [across, down] = getSides(*read);
+    IndexExpr start = columnsAhead * *plan.columnAxis.getStride(*read) +
+                      termsAhead * read->strides.back();
+    int64_t line = CpuModel::kLineBytes / getElementBytes(*read);
+    int64_t share = llvm::divideCeilSigned(down.size, turnsInBlock);
+    Scalar first = turn * share;
+    t.loop(first, minimum(first + share, down.size), [&](Scalar stretch) {
+      // A stretch seldom starts where a line does.
+      t.loop(
+          0, across.size * across.stride + line - 1,
+          [&](Scalar offset) {
+            t.prefetch(stage, cast<kernel::ReadOp>(read->op),
+                       start + t.algebra.of(stretch) * down.stride +
+                           t.algebra.of(offset),
+                       /*isNeededSoon=*/false);
+          },
+          line);
+    });
+  }
+  t.point = saved;
+}
+
+} // namespace mlir::topt::cpu

@@ -1,0 +1,153 @@
+"""Products of bytes, 16-bit integers and bf16, on the instructions that each CPU has."""
+
+import itertools
+import platform
+
+import jax
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tensor_opt
+from harness import assert_close, lower, run, run_tool
+
+CPUS = [None, "x86-64", "x86-64-v3"] if platform.machine() == "x86_64" else [None]
+RANDOM = np.random.default_rng(0)
+
+
+def integers(dtype, *shape):
+    """With both extremes in whole rows, where a sum that saturates would show."""
+    limits = np.iinfo(dtype)
+    x = RANDOM.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    x[0], x[1], x[..., 0] = limits.min, limits.max, limits.min
+    return x
+
+
+def multiply(spec, result):
+    def product(a, b):
+        left, right = spec.split("->")[0].split(",")
+        batch = [c for c in spec.split("->")[1] if c in left and c in right]
+        terms = [c for c in left if c in right and c not in batch]
+        numbers = [[[side.index(c) for c in cs] for side in (left, right)] for cs in (terms, batch)]
+        return jax.lax.dot_general(a, b, numbers, preferred_element_type=result)
+
+    return product
+
+
+LAYOUTS = [
+    ("mk,kn->mn", dict(m=37, k=64, n=83)),
+    ("mk,kn->mn", dict(m=5, k=131, n=200)),
+    ("mk,nk->mn", dict(m=20, k=2101, n=19)),
+    ("km,kn->mn", dict(m=50, k=18, n=7)),
+    ("bmjk,bjkn->bmn", dict(b=3, m=9, j=5, k=6, n=33)),
+    ("mk,kn->mn", dict(m=8, k=1030, n=701)),
+    ("mk,kn->mn", dict(m=70, k=700, n=801)),
+]
+PAIRS = [
+    *itertools.product([np.int8, np.uint8], repeat=2),
+    (np.int16, np.int16),
+    (np.uint8, np.int16),
+]
+
+
+def operands(spec, sizes, make):
+    sides = spec.split("->")[0].split(",")
+    return [each([sizes[c] for c in side]) for each, side in zip(make, sides, strict=True)]
+
+
+@pytest.mark.sample(40)
+@pytest.mark.parametrize(("cpu", "types", "layout"), itertools.product(CPUS, PAIRS, LAYOUTS))
+def test_integers_are_exact(cpu, types, layout):
+    spec, sizes = layout
+    a, b = operands(spec, sizes, [lambda shape, t=t: integers(t, *shape) for t in types])
+    want = np.einsum(spec, a.astype(np.int64), b.astype(np.int64)).astype(np.int32)
+    [got] = run(lower(multiply(spec, np.int32), a, b), a, b, cpu=cpu)
+    np.testing.assert_array_equal(got, want)
+
+
+def halves(shape):
+    return RANDOM.standard_normal(shape).astype(ml_dtypes.bfloat16)
+
+
+@pytest.mark.parametrize(("spec", "sizes"), LAYOUTS)
+def test_bf16(spec, sizes):
+    a, b = operands(spec, sizes, [halves, halves])
+    a.flat[-1], b.flat[0] = np.inf, np.nan
+    with np.errstate(invalid="ignore"):
+        want = np.einsum(spec, a.astype(float), b.astype(float)).astype(np.float32)
+    assert_close(run(lower(multiply(spec, np.float32), a, b), a, b)[0], want, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("features", [3, 16])
+def test_a_padded_convolution(dtype, features):
+    def convolve(x, w):
+        result = np.int32 if dtype == np.int8 else np.float32
+        layout = "NHWC", "HWIO", "NHWC"
+        return jax.lax.conv_general_dilated(
+            x, w, (1, 2), "SAME", dimension_numbers=layout, preferred_element_type=result
+        )
+
+    x, w = (
+        RANDOM.integers(-99, 99, s).astype(dtype)
+        for s in [(2, 9, 11, features), (3, 3, features, 21)]
+    )
+    text = lower(convolve, x, w)
+    np.testing.assert_array_equal(run(text, x, w)[0], run(text, x, w, optimize=False)[0])
+
+
+@pytest.mark.parametrize(
+    "product",
+    [
+        lambda a, b: jnp.matmul(a, b, precision="highest"),
+        lambda a, b: (a.astype(np.float32) @ b.astype(np.float32)).astype(a.dtype),
+    ],
+)
+def test_subnormals_are_kept_on_request(product):
+    a, b = (np.full((32, 32), x, ml_dtypes.bfloat16) for x in (2.0**-130, 2.0**10))
+    assert (run(lower(product, a, b), a, b)[0] == 2.0**-115).all()
+
+
+WEIGHTS = {
+    "int8": (np.int8, lambda w, scales: w.astype(np.float32)),
+    "int4": (ml_dtypes.int4, lambda w, scales: w.astype(np.float32)),
+    "bf16": (ml_dtypes.bfloat16, lambda w, scales: w.astype(np.float32)),
+    "f16": (np.float16, lambda w, scales: w.astype(np.float32)),
+    "fp8": (ml_dtypes.float8_e4m3fn, lambda w, scales: w.astype(np.float32)),
+    "by channel": (np.int8, lambda w, scales: w * scales[0]),
+    "by group": (np.int8, lambda w, scales: w * jnp.repeat(scales, 32, 0)),
+}
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1100), (3, 1100), (16, 1024), (40, 1100)])
+@pytest.mark.parametrize("kind", WEIGHTS)
+def test_narrow_weights_are_not_stored_wide(kind, rows, columns):
+    dtype, widen = WEIGHTS[kind]
+    x = RANDOM.standard_normal((rows, 640), np.float32)
+    w = RANDOM.integers(-7, 7, (640, columns)).astype(dtype)
+    scales = RANDOM.random((20, columns), np.float32)
+    function = tensor_opt.compile(lower(lambda x, w, s: x @ widen(w, s), x, w, scales))
+    assert_close(function(x, w, scales), x @ np.asarray(widen(w, scales)), atol=1e-3)
+    assert f"{w.size}xf32" not in function.explain()
+
+
+@pytest.mark.parametrize(
+    ("triple", "cpu", "dtype", "instruction"),
+    [
+        ("x86_64", "znver4", np.int8, "vpdpbusd\t%zmm"),
+        ("x86_64", "znver4", ml_dtypes.bfloat16, "vdpbf16ps"),
+        ("x86_64", "alderlake", np.uint8, "{vex}\tvpdpbusd"),
+        ("x86_64", "skylake-avx512", np.int8, "vpmaddwd\t%zmm"),
+        ("x86_64", "haswell", np.int8, "vpmaddwd\t%ymm"),
+        ("aarch64", "neoverse-n1", np.int8, "sdot"),
+        ("aarch64", "neoverse-n1", np.uint8, "udot"),
+        ("aarch64", "neoverse-v1", ml_dtypes.bfloat16, "bfdot"),
+    ],
+)
+def test_instruction(triple, cpu, dtype, instruction):
+    a = np.ones((64, 64), dtype)
+    text = lower(multiply("mk,kn->mn", np.int32 if a.itemsize == 1 else np.float32), a, a)
+    flags = "--emit=asm", f"--target-triple={triple}-linux-gnu", f"--target-cpu={cpu}"
+    done = run_tool("tensor-opt", *flags, stdin=text)
+    assert instruction in done.stdout, done.stderr
