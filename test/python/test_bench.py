@@ -65,5 +65,5 @@ def test_growth_names_real_programs():
 @pytest.mark.parametrize("flags", [["--sizes", "awkward"], ["--growth"]], ids=["race", "growth"])
 def test_the_sweep_takes_each_mode_that_a_function_has(flags):
     script = ROOT / "benchmarks" / "functions.py"
-    printed = run_python(script, "--match", r"numpy\.(invert|linalg\.cholesky)$", *flags)
+    printed = run_python(script, "--match", r"numpy\.(invert|linalg\.cholesky) ", *flags)
     assert "7 cases, geomean" in printed and "1 more have no such size or mode" in printed

@@ -10,6 +10,7 @@ import pytest
 import tensor_opt
 
 # Several executables at once. One has the pool's threads, and the others their callers'.
+# Real solves would not reach OpenBLAS.
 PROGRAM = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,13 +19,13 @@ import numpy as np, tensor_opt
 batch, n, callers = map(int, sys.argv[1:])
 
 def prepare(batch):
-    t = f"tensor<{batch}x{n}x{n}xf32>"
+    t = f"tensor<{batch}x{n}x{n}xcomplex<f32>>"
     solve = tensor_opt.compile(f'''func.func @main(%a: {t}) -> {t} {{
       %x = "stablehlo.triangular_solve"(%a, %a) {{left_side = true, lower = true,
           unit_diagonal = false, transpose_a = #stablehlo<transpose NO_TRANSPOSE>}} : ({t}, {t}) -> {t}
       return %x : {t}
     }}''', threads=384)
-    a = np.tile(np.eye(n, dtype=np.float32), (batch, 1, 1))
+    a = np.tile(np.eye(n, dtype=np.complex64), (batch, 1, 1))
     return lambda: np.array_equal(solve(a), a)
 
 calls = [prepare(batch)] + [prepare(1), prepare(2)] * (callers // 2)
@@ -39,7 +40,7 @@ STAND_IN = """
 #include <unistd.h>
 static atomic_int inside, most;
 const char *openblas_get_config(void) { return BUILD; }
-void strsm_(void) {
+void ctrsm_(void) {
   int now = ++inside, seen = most;
   while (now > seen && !atomic_compare_exchange_weak(&most, &seen, now)) {}
   usleep(PAUSE);

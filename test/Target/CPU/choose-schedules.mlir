@@ -77,7 +77,7 @@ func.func @small_product(%a: tensor<24x40xf32>, %b: tensor<40x32xf32>) -> tensor
 // -----
 
 // CHECK-LABEL: @large_product
-// CHECK: #topt_kernel.product<registers = [6, 16], block = [6, 128], depth = [512], packsColumns = true>
+// CHECK: #topt_kernel.product<registers = [6, 16], block = [6, 128], depth = [512], packsColumns = true, prefetchesColumns = true>
 // AVX512-LABEL: @large_product
 // AVX512: #topt_kernel.product<registers = [6, 64],
 func.func @large_product(%a: tensor<1024x1024xf32>, %b: tensor<1024x1024xf32>) -> tensor<1024x1024xf32> {
