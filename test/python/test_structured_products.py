@@ -105,3 +105,10 @@ def test_kronecker(name, special):
     x = normal(*shape)
     x.flat[5] = special
     check(function, normal(7, 13), normal(11, 9), x, finds="Kronecker", atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+@pytest.mark.parametrize("sizes", [(1e-30, 1e30, 1e10), (1e30, 1e-30, 1e-20), (1, 0, 1)])
+def test_kronecker_factors_of_opposite_magnitudes(sizes, dtype):
+    a, b, x = (np.full(s, size, dtype) for s, size in zip([(8, 8), (8, 8), 64], sizes, strict=True))
+    check(lambda a, b, x: jnp.kron(a, b) @ x, a, b, x, finds="Kronecker", atol=0)

@@ -55,14 +55,16 @@ print(total.device.platform, total, *sys.modules["tensor_opt"].__path__)
 SOLVE = """
 import os, sys, numpy as np, tensor_opt
 solve = tensor_opt.compile(sys.stdin.read(), threads=1)
-a = np.eye(160) * 4
+a = np.eye(160, dtype=complex) * 4
 threads = os.listdir("/proc/self/task")
 print(np.array_equal(solve(a), np.eye(160) * 2), os.listdir("/proc/self/task") == threads)
 print(*{line.split()[-1] for line in open("/proc/self/maps") if "tensor_opt/lib/libscipy" in line})
 """
-CHOLESKY = """func.func @main(%a: tensor<160x160xf64>) -> tensor<160x160xf64> {
-  %l = stablehlo.cholesky %a, lower = true : tensor<160x160xf64>
-  return %l : tensor<160x160xf64>
+# Complex, since the runtime factors a real one without OpenBLAS.
+CHOLESKY = """func.func @main(%a: tensor<160x160xcomplex<f64>>)
+    -> tensor<160x160xcomplex<f64>> {
+  %l = stablehlo.cholesky %a, lower = true : tensor<160x160xcomplex<f64>>
+  return %l : tensor<160x160xcomplex<f64>>
 }"""
 
 # Compiling it all again takes five minutes, and ccache knows nothing of pip's directory. Only
@@ -133,9 +135,9 @@ def check_installed(directory):
     hidden = ["env", f"LD_LIBRARY_PATH={directory}", "OPENBLAS_NUM_THREADS=4"]
     solved = run(*hidden, directory / "bin/python", "-c", SOLVE, input=CHOLESKY, cwd=directory)
     assert solved == f"True True\n{package}/lib/libscipy_openblas.so\n"
-    np.save(directory / "a.npy", np.eye(160) * 4)
+    np.save(directory / "a.npy", np.eye(160, dtype=complex) * 4)
     tool = directory / "bin/tensor-run", "-", f"--input=@{directory}/a.npy"
-    assert "[2 0 0" in run(*hidden, *tool, input=CHOLESKY)
+    assert "[2+0j 0+0j 0+0j" in run(*hidden, *tool, input=CHOLESKY)
     assert "Redistribution" in (package / "lib/OpenBLAS-LICENSE.txt").read_text()
 
 

@@ -46,6 +46,24 @@ static void findMatrices(BandBuilder &b, Value x, SmallVectorImpl<Value> &all) {
   }
 }
 
+/// Moves the magnitude of each later matrix, as a power of two, into the first.
+/// Otherwise a partial result could overflow where the whole product does not.
+static void balance(BandBuilder &b, MutableArrayRef<Value> matrices) {
+  for (Value &matrix : matrices.drop_front()) {
+    Value largest = b.reduceAll(b.make<AbsOp>(matrix), Combine::Max);
+    Value exponent = b.make<FloorOp>(b.make<Log2Op>(largest));
+    // The logarithm of the largest floats is rounded up.
+    exponent = b.make<SubOp>(exponent, b.splat(exponent, 1));
+    Value power = b.make<Exp2Op>(exponent);
+    Value isUsable = b.isFinite(b.make<Log2Op>(power));
+    power = b.make<SelectOp>(isUsable, power, b.splat(power, 1));
+    power = b.convert(power, elementOf(matrix));
+    matrix = b.make<DivOp>(matrix, b.broadcast(power, shapeOf(matrix)));
+    matrices[0] =
+        b.make<MulOp>(matrices[0], b.broadcast(power, shapeOf(matrices[0])));
+  }
+}
+
 Value multiplyKronecker(BandBuilder &b, DotGeneralOp op) {
   constexpr int64_t kLeastElements = 4096;
   Type element = elementOf(op);
@@ -62,6 +80,8 @@ Value multiplyKronecker(BandBuilder &b, DotGeneralOp op) {
       continue;
     SmallVector<Value> matrices;
     findMatrices(b, factor.value, matrices);
+    if (isInexact(element))
+      balance(b, matrices);
     explain(op.getLoc(),
             "the {0} factor is a Kronecker product of {1} matrices, which are "
             "applied in turn",
