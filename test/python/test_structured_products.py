@@ -111,4 +111,4 @@ def test_kronecker(name, special):
 @pytest.mark.parametrize("sizes", [(1e-30, 1e30, 1e10), (1e30, 1e-30, 1e-20), (1, 0, 1)])
 def test_kronecker_factors_of_opposite_magnitudes(sizes, dtype):
     a, b, x = (np.full(s, size, dtype) for s, size in zip([(8, 8), (8, 8), 64], sizes, strict=True))
-    check(lambda a, b, x: jnp.kron(a, b) @ x, a, b, x, finds="Kronecker", atol=0)
+    check(lambda a, b, x: jnp.kron(a, b) @ x, a, b, x, finds="Kronecker", rtol=1e-5, atol=0)
