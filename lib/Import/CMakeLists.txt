@@ -44,6 +44,9 @@ topt_add_library(TensorOptImport WITH_OPS
   Open/SizeTracer.cpp
   PlainTypes.cpp
   Platform.cpp
+  Quantized/IntegerProducts.cpp
+  Quantized/LowerQuantized.cpp
+  Quantized/Quantization.cpp
   Source.cpp
   SpecializeShapes.cpp
   Text/Reader.cpp

@@ -20,6 +20,10 @@ LogicalResult checkStructure(ModuleOp module);
 /// buffer that XLA would pin in memory.
 void makeTypesPlain(ModuleOp module);
 
+/// Gives each quantised tensor the type that it is stored in, and spells out
+/// the arithmetic. Does nothing if the op of a host uses one.
+LogicalResult lowerQuantized(ModuleOp module);
+
 /// Replaces each tuple with its leaves, and drops each token. Does nothing if
 /// the op of a host uses one.
 LogicalResult flattenTuples(ModuleOp module);

@@ -119,7 +119,7 @@ struct ImportOps : topt::impl::ImportOpsBase<ImportOps> {
     if (failed(tm_tensor::import(module)) || failed(checkStructure(module)))
       return failure();
     makeTypesPlain(module);
-    if (failed(flattenTuples(module)))
+    if (failed(lowerQuantized(module)) || failed(flattenTuples(module)))
       return failure();
     FailureOr<bool> hasPlatforms = bindPlatformIndex(module, platformIndex);
     if (failed(hasPlatforms))

@@ -337,7 +337,9 @@ static StringRef explainRefusal(StringRef name) {
   for (StringRef word : {".infeed", ".outfeed", ".send", ".recv"})
     if (name.contains(word))
       return ": a program cannot exchange data with its host while it runs";
-  return name.contains("quantize") ? ": nor are quantised types" : "";
+  return name.contains("quantize")
+             ? ": only StableHLO's ops may use its uniformly quantised types"
+             : "";
 }
 
 void Importer::refuse(Operation *op, StringRef name) {

@@ -11,8 +11,6 @@ func.func @refused(%x: tensor<4xf32>, %token: !stablehlo.token) {
   stablehlo.custom_call @xla_ffi_python_cpu_callback(%x) : (tensor<4xf32>) -> ()
   // expected-error @+1 {{the custom call 'my_kernel' is not supported}}
   stablehlo.custom_call @my_kernel(%x) : (tensor<4xf32>) -> ()
-  // expected-error @+1 {{'stablehlo.uniform_quantize' is not supported: nor are quantised types}}
-  %3 = stablehlo.uniform_quantize %x : (tensor<4xf32>) -> tensor<4x!quant.uniform<i8:f32, 1.0>>
   // expected-error @+1 {{'stablehlo.frobnicate' is not supported}}
   %4 = stablehlo.frobnicate %x : tensor<4xf32>
   // expected-error @+1 {{'tf.Relu' is not supported}}
@@ -29,9 +27,26 @@ func.func @unknown_syntax(%x: tensor<4xf32>) {
 
 // -----
 
-func.func @quantised(%x: tensor<4x!quant.uniform<i8:f32, 1.0>>) {
+func.func @quantised(%x: tensor<4x!quant.any<i8:f32>>) {
   // expected-error @+1 {{'stablehlo.abs' uses the quantised type}}
-  %0 = stablehlo.abs %x : tensor<4x!quant.uniform<i8:f32, 1.0>>
+  %0 = stablehlo.abs %x : tensor<4x!quant.any<i8:f32>>
+  return
+}
+
+// -----
+
+func.func @too_few_scales(%x: tensor<4xf32>) {
+  // expected-error @+1 {{which needs one scale for each position along its axis}}
+  %0 = stablehlo.uniform_quantize %x : (tensor<4xf32>) -> tensor<4x!quant.uniform<i8:f32:0, {1.0, 2.0}>>
+  return
+}
+
+// -----
+
+!q = !quant.uniform<i8:f32:0, {1.0, 2.0}>
+func.func @reversed_scales(%x: tensor<2x!q>) {
+  // expected-error @+1 {{'stablehlo.reverse' cannot rearrange the scales of a quantised axis}}
+  %0 = stablehlo.reverse %x, dims = [0] : tensor<2x!q>
   return
 }
 

@@ -95,9 +95,11 @@ bool expandScaledOperands(ForeignOp &op);
 /// instead.
 Value createProduct(ForeignOp &op, StringRef opName);
 
-/// Sets the lists of what a convolution's dimensions are, and gives that of its
-/// input.
-Integers setConvolutionLayouts(ForeignOp &op);
+/// What the dimensions of a convolution are, as `topt.convolution` lists them.
+struct ConvolutionLayouts {
+  Integers input, kernel, output;
+};
+ConvolutionLayouts setConvolutionLayouts(ForeignOp &op);
 
 /// Gives the op a region that calls its one called computation, to combine its
 /// operands' elements.

@@ -28,10 +28,11 @@ static void appendMessage(Integers &parameters, Location loc,
 }
 
 static LogicalResult callLibrary(ForeignOp &op, StringRef function,
-                                 ArrayRef<int64_t> parameters) {
+                                 ArrayRef<int64_t> parameters,
+                                 ValueRange results = {}) {
   CustomCallOp::create(op.b, op.loc, TypeRange(), function, op.operands,
                        parameters, /*has_side_effect=*/true);
-  return op.replace({});
+  return op.replace(results);
 }
 
 static NumberFormat getFormat(Type type) {
@@ -42,7 +43,8 @@ static NumberFormat getFormat(Type type) {
 }
 
 static LogicalResult expect(ForeignOp &op, StringRef name,
-                            Expectation expectation, double low, double high) {
+                            Expectation expectation, double low, double high,
+                            ValueRange results = {}) {
   if (auto value = dyn_cast_if_present<ElementsAttr>(op.find("value")))
     op.operands.push_back(
         ConstantOp::create(op.b, op.loc, value.getType(), value));
@@ -69,7 +71,17 @@ static LogicalResult expect(ForeignOp &op, StringRef name,
                          type.getRank()};
   llvm::append_range(parameters, type.getShape());
   appendMessage(parameters, op.loc, name + " failed");
-  return callLibrary(op, "topt_expect", parameters);
+  return callLibrary(op, "topt_expect", parameters, results);
+}
+
+/// An expectation with a result, which is true if the program gets that far.
+static LogicalResult importAgreement(ForeignOp &op) {
+  if (!op.hasArity(2, 1))
+    return failure();
+  op.types.clear();
+  double tolerance = elementOf(op.operands[0]).isInteger() ? 0 : 1e-4;
+  return expect(op, "check.eq", Expectation::Difference, 0, tolerance,
+                op.splat(op.b.getI1Type(), {}, op.b.getBoolAttr(true)));
 }
 
 /// Makes a `topt.shape_assertion` of the operands, if all follow from sizes.
@@ -145,6 +157,7 @@ void Builtins::addChecks() {
   };
   addExpectations(ops, 1e-4, 1);
   addExpectations(customCalls, 1e-3, 3);
+  customCalls["check.eq"] = {Needs::Sizes, importAgreement};
   customCalls["shape_assertion"] =
       takingOpenSizes(importShapeAssertion, Needs::Constants);
   ops[ShapeAssertionOp::getOperationName()] = {Needs::Constants,

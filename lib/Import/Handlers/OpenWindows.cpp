@@ -50,7 +50,7 @@ static LogicalResult importOpenConvolution(ForeignOp &op) {
   GraphShape dilations;
   for (int64_t dilation : op.list("lhs_dilation", spatial, 1))
     dilations.push_back(std::max<int64_t>(dilation, 0));
-  Integers layout = setConvolutionLayouts(op);
+  Integers layout = setConvolutionLayouts(op).input;
   if (!op.require(std::ssize(layout) == rank &&
                       std::ssize(dilations) == spatial &&
                       otherDimensions(rank, layout).empty(),

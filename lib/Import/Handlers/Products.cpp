@@ -42,29 +42,31 @@ static Integers consumeLayout(StringRef &text, StringRef first,
   return places;
 }
 
-Integers topt::setConvolutionLayouts(ForeignOp &op) {
+static ConvolutionLayouts readLayouts(ForeignOp &op) {
   Attribute numbers = op.find("dimension_numbers");
   std::string storage = numbers ? getText(numbers) : "";
-  if (StringRef text = storage; text.contains("->")) {
-    Integers input = consumeLayout(text, "b", "f");
-    op.set("input_dimensions", input);
-    op.set("kernel_dimensions", consumeLayout(text, "o", "i"));
-    op.set("output_dimensions", consumeLayout(text, "b", "f"));
-    return input;
-  }
+  if (StringRef text = storage; text.contains("->"))
+    return {consumeLayout(text, "b", "f"), consumeLayout(text, "o", "i"),
+            consumeLayout(text, "b", "f")};
   op.unpack("dimension_numbers");
-  auto setLayout = [&](const std::string &side, const char *first,
-                       const char *second) {
+  auto read = [&](const std::string &side, const char *first,
+                  const char *second) {
     Integers places = {op.integer(side + first + "_dimension", 0),
                        op.integer(side + second + "_dimension", 0)};
     places.append(op.list(side + "spatial_dimensions", 0, 0));
-    op.set(side + "dimensions", places);
     return places;
   };
-  Integers input = setLayout("input_", "batch", "feature");
-  setLayout("kernel_", "output_feature", "input_feature");
-  setLayout("output_", "batch", "feature");
-  return input;
+  return {read("input_", "batch", "feature"),
+          read("kernel_", "output_feature", "input_feature"),
+          read("output_", "batch", "feature")};
+}
+
+ConvolutionLayouts topt::setConvolutionLayouts(ForeignOp &op) {
+  ConvolutionLayouts layouts = readLayouts(op);
+  op.set("input_dimensions", layouts.input);
+  op.set("kernel_dimensions", layouts.kernel);
+  op.set("output_dimensions", layouts.output);
+  return layouts;
 }
 
 static LogicalResult importConvolution(ForeignOp &op) {

@@ -67,6 +67,5 @@ void topt::registerStablehloReader(DialectRegistry &registry) {
                                                 standIn.id);
       });
     });
-  // Quantised types are parsed so that they can be refused by name.
   registry.insert<func::FuncDialect, quant::QuantDialect>();
 }
