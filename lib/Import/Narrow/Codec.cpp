@@ -78,6 +78,12 @@ Value NarrowCodec::extendBySign(Value codes, Type narrow) {
   return with<SubOp>(with<XorOp>(bits, sign), sign);
 }
 
+Value NarrowCodec::extendToWord(Value codes, Type narrow) {
+  int64_t spare = 32 - widthOf(narrow);
+  return with<ShiftRightArithmeticOp>(
+      with<ShiftLeftOp>(convert(codes, b.getI32Type()), spare), spare);
+}
+
 Value NarrowCodec::decodeFloat(Value codes, FloatType narrow) {
   FloatFields from(narrow), to(b.getF32Type());
   Value bits = convert(codes, b.getI32Type());

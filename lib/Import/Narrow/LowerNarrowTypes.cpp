@@ -209,7 +209,13 @@ void NarrowOpLowering::lower() {
           clearHighBits();
       })
       .Case([&](CustomCallOp) { clearHighBits(); })
-      .Case([&](ConvertOp) { give(read(0)); })
+      .Case([&](ConvertOp convert) {
+        bool widensInteger = isNarrowType(operands[0]) &&
+                             isa<IntegerType>(operands[0]) &&
+                             hasSign(operands[0]) && isa<FloatType>(results[0]);
+        give(widensInteger ? extendToWord(convert.getOperand(), operands[0])
+                           : read(0));
+      })
       .Case<IotaOp, DynamicIotaOp>([&](auto counting) {
         give(iota(b.getI64Type(), sizesOf(counting), counting.getDimension()));
       })
