@@ -218,6 +218,17 @@ std::optional<Array> python::takeDonor(llvm::ArrayRef<Array> arguments,
   return Array{std::move(view), given.data};
 }
 
+nb::object python::viewOnHost(PlacedArray array) {
+  nb::object view = createArray(array.shape, array.memory.get());
+  PyArray_CLEARFLAGS(asArray(view), NPY_ARRAY_WRITEABLE);
+  using Memory = std::shared_ptr<void>;
+  setOwner(view, nb::capsule(new Memory(std::move(array.memory)),
+                             [](void *memory) noexcept {
+                               delete static_cast<Memory *>(memory);
+                             }));
+  return view;
+}
+
 Array python::allocateResult(const Shape &shape) {
   size_t bytes = countElements(shape) * infoOf(shape).bytes;
   if (bytes < kMinRecycledBytes && !runtime::usesGuardPages()) {

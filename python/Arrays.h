@@ -11,6 +11,7 @@
 #include <nanobind/nanobind.h>
 
 #include "Execution/Executable.h"
+#include "Execution/Place.h"
 
 namespace tensor_opt::python {
 
@@ -49,6 +50,9 @@ nanobind::tuple describe(const Shape &shape);
 /// bytes with another of the `arguments`.
 std::optional<Array> takeDonor(llvm::ArrayRef<Array> arguments, size_t donor,
                                const Shape &shape);
+
+/// A read-only view, which keeps the memory of `array` alive.
+nanobind::object viewOnHost(PlacedArray array);
 
 /// The elements are not initialised.
 Array allocateResult(const Shape &shape);

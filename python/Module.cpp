@@ -7,6 +7,7 @@
 #include "DeviceArray.h"
 #include "Errors.h"
 #include "Ffi.h"
+#include "Formats/Safetensors.h"
 #include "Function.h"
 #include "Interrupt.h"
 #include "Plugin.h"
@@ -84,6 +85,28 @@ static std::vector<Shape> withSizes(const Function &function,
   return shapes;
 }
 
+static BoundArrays holdArrays(const nb::dict &values) {
+  BoundArrays arrays;
+  for (auto [number, value] : values) {
+    Signature own{.arguments = {getShapeOf(value)}};
+    Array array = toArgument(value, own, 0);
+    arrays[nb::cast<int>(number)] = {
+        Place(), own.arguments[0], {share(array.object), array.data}};
+  }
+  return arrays;
+}
+
+static nb::dict loadSafetensors(const nb::bytes &path) {
+  llvm::Expected<NamedArrays> arrays = mapSafetensors(path.c_str());
+  if (!arrays)
+    raise(fail(Failure::Kind::ArgumentShape, "{0}",
+               llvm::toString(arrays.takeError())));
+  nb::dict views;
+  for (auto &[name, array] : *arrays)
+    views[nb::str(name.data(), name.size())] = viewOnHost(std::move(array));
+  return views;
+}
+
 static Function compile(const nb::bytes &source, const char *function,
                         bool optimize, bool structure, bool assumeFinite,
                         int threads, int target,
@@ -91,7 +114,8 @@ static Function compile(const nb::bytes &source, const char *function,
                         const nb::dict &customCalls, const char *cpu,
                         const nb::tuple &donated, const nb::bytes &schedules,
                         const std::vector<Dims> &estimates, bool lineTables,
-                        const nb::object &resolve, bool explain, bool profile) {
+                        const nb::object &resolve, bool explain, bool profile,
+                        const nb::object &bound) {
   llvm::MemoryBufferRef buffer({source.c_str(), source.size()}, "<program>");
   // The defaults read the environment, which the GIL guards.
   CompileOptions options{{function,
@@ -115,9 +139,12 @@ static Function compile(const nb::bytes &source, const char *function,
   for (auto [name, address] : customCalls)
     options.customCalls[nb::str(name).c_str()] =
         reinterpret_cast<ToptLibraryFunction>(PyLong_AsVoidPtr(address.ptr()));
+  std::optional<BoundArrays> arrays;
+  if (!bound.is_none())
+    arrays = holdArrays(nb::cast<nb::dict>(bound));
   return Function(runCompiler([&] {
     return mlir::topt::survive(
-        [&] { return Executable::compile(buffer, options); });
+        [&] { return Executable::compile(buffer, options, arrays); });
   }));
 }
 
@@ -145,6 +172,15 @@ NB_MODULE(_native, module) {
                        arguments.append(describe(shape));
                      return arguments;
                    })
+      .def(
+          "_convert",
+          [](const Function &function, size_t index, nb::handle value) {
+            const Signature &signature = function.getSignature();
+            if (index >= signature.arguments.size())
+              raise(signature.checkArgumentCount(index + 1));
+            return toArgument(value, signature, index).object;
+          },
+          nb::arg(), nb::arg().none())
       .def("_report",
            [](const Function &function, const nb::args &arguments) {
              return nb::str(function.report(unpack(arguments)).c_str());
@@ -170,7 +206,8 @@ NB_MODULE(_native, module) {
              "structure"_a, "assume_finite"_a, "threads"_a, "target"_a,
              "cache_dir"_a, "custom_calls"_a, "cpu"_a, "donated"_a,
              "schedules"_a, "estimates"_a, "line_tables"_a, "resolve"_a.none(),
-             "explain"_a, "profile"_a);
+             "explain"_a, "profile"_a, "bound"_a.none());
+  module.def("load_safetensors", loadSafetensors);
   module.def("count_launches", [](const nb::callable &work) {
     runtime::simulator::Recording recording;
     work();

@@ -4,6 +4,7 @@
 
 #include "Formats/Npy.h"
 #include "Formats/OutputFile.h"
+#include "Formats/Safetensors.h"
 #include "Formats/Text.h"
 #include "Support/Failure.h"
 #include "Tool.h"
@@ -14,14 +15,35 @@ using namespace tensor_opt;
 using llvm::ArrayRef;
 using llvm::StringRef;
 
+static constexpr llvm::StringLiteral kSafetensors = ".safetensors";
+
 /// Splits "file.npz:key", unless a file has that whole name.
 static std::optional<StringRef> consumeKey(StringRef &path) {
-  size_t at = path.rfind_insensitive(".npz:");
-  if (at == StringRef::npos || llvm::sys::fs::exists(path))
-    return std::nullopt;
-  StringRef key = path.substr(at + StringRef(".npz:").size());
-  path = path.drop_back(key.size() + 1);
-  return key;
+  for (StringRef end : {".npz:", ".safetensors:"}) {
+    size_t at = path.rfind_insensitive(end);
+    if (at == StringRef::npos || llvm::sys::fs::exists(path))
+      continue;
+    StringRef key = path.substr(at + end.size());
+    path = path.drop_back(key.size() + 1);
+    return key;
+  }
+  return std::nullopt;
+}
+
+static llvm::Error appendWeight(StringRef path, std::optional<StringRef> key,
+                                std::vector<Literal> &values) {
+  llvm::Expected<NamedArrays> arrays = mapSafetensors(path);
+  if (!arrays)
+    return arrays.takeError();
+  if (!key)
+    return fail("its arrays have no order, so name one: @{0}:NAME", path);
+  llvm::Expected<PlacedArray> array = findArray(*arrays, *key, path);
+  if (!array)
+    return array.takeError();
+  llvm::Expected<Literal> value = allocateLiteral(array->shape);
+  if (!value)
+    return value.takeError();
+  return array->download(values.emplace_back(std::move(*value)).data());
 }
 
 std::optional<StringRef> tensor_opt::findFileOf(StringRef flag) {
@@ -34,6 +56,8 @@ std::optional<StringRef> tensor_opt::findFileOf(StringRef flag) {
 static llvm::Error appendFromFile(StringRef path,
                                   std::vector<Literal> &values) {
   std::optional<StringRef> key = consumeKey(path);
+  if (path.ends_with_insensitive(kSafetensors))
+    return appendWeight(path, key, values);
   auto file = readFile(path);
   if (!file)
     return file.takeError();

@@ -11,8 +11,9 @@
 namespace tensor_opt {
 
 /// Reads the values of the flag `--<name>`. Each is inline, "@file.npy",
-/// "@file.npz" or "@file.npz:key"; a file gives all the arrays that it holds.
-/// An inline value without a shape takes the one at its position in `shapes`.
+/// "@file.npz", "@file.npz:key" or "@file.safetensors:key"; a file gives all
+/// the arrays that it holds. An inline value without a shape takes the one at
+/// its position in `shapes`.
 llvm::Expected<std::vector<Literal>>
 readValues(llvm::StringRef name, llvm::ArrayRef<std::string> flags,
            llvm::ArrayRef<Shape> shapes);

@@ -70,6 +70,15 @@ typedef struct ToptCustomCall {
   ToptLibraryFunction function;
 } ToptCustomCall;
 
+/// An argument that will not change: a copy of `array`, or if that is null the
+/// array called `name` in a .safetensors `file`, which is mapped.
+typedef struct ToptBoundArgument {
+  int32_t number;
+  const ToptArray *array;
+  const char *file;
+  const char *name;
+} ToptBoundArgument;
+
 /// As `CompileOptions` in C++. A field that is 0 has its default, and later
 /// releases may add fields at the end:
 ///
@@ -96,6 +105,9 @@ typedef struct ToptCompileOptions {
   const ToptShape *estimates;
   size_t estimate_count;
   bool line_tables;
+  /// The executable takes only the other arguments.
+  const ToptBoundArgument *bound_arguments;
+  size_t bound_argument_count;
 } ToptCompileOptions;
 
 /// `program` is `size` bytes of StableHLO as JAX prints it, or of `topt` as

@@ -29,6 +29,10 @@ static llvm::Expected<Signature> settleSizes(Compilation &compilation,
     return declared;
   if (llvm::Error error = declared->checkDonated(options.donatedArguments))
     return error;
+  if (options.boundArguments)
+    if (llvm::Error error = declared->checkBound(*options.boundArguments,
+                                                 options.donatedArguments))
+      return error;
   if (declared->hasOpenSizes() && !options.alwaysSpecializes) {
     compilation.generalize();
     return declared;
@@ -61,7 +65,8 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
   for (const std::string &callee : callees)
     if (!isCIdentifier(callee) ||
         llvm::is_contained({function.name, function.getWorkspaceFunction(),
-                            function.getResultsFunction()},
+                            function.getResultsFunction(),
+                            function.getBindFunction()},
                            callee))
       return compilation.emitError(
           "the callee of a custom call must be a C identifier other than the "
@@ -77,6 +82,7 @@ compileObject(llvm::MemoryBufferRef source, llvm::TargetMachine &machine,
           "computed in place of it, or after its last use",
           argument));
   function.entry = entry;
+  function.bound = options.boundArguments.value_or(std::vector<int>());
   function.define(*code, machine);
   optimizeLLVM(*code, machine);
   SmallString<0> object;

@@ -16,13 +16,19 @@ namespace tensor_opt {
 
 /// `const char *name(arguments..., results..., void *workspace)`. With open
 /// sizes those come first, the workspace's bytes come last, and two more
-/// functions give what follows from the sizes.
+/// functions give what follows from the sizes. With `bound` arguments, it takes
+/// a block in their place, which another function has filled.
 struct CFunction {
   /// Whether it needs the runtime; if not, libc and libm will do.
   bool needsRuntime() const { return threads > 1 || !callees.empty(); }
 
   std::string getWorkspaceFunction() const { return name + "_workspace_bytes"; }
   std::string getResultsFunction() const { return name + "_result_sizes"; }
+  std::string getBindFunction() const { return name + "_bind"; }
+
+  /// The block has the address of each bound argument, then each prepared
+  /// buffer. Gives the offsets of those, and then the size of the block.
+  std::vector<int64_t> layOutBlock() const;
 
   /// Adds the functions to `module`, which has the `entry`, and hides all else.
   /// On a CPU that cannot run code for `machine`, a call fails.
@@ -40,6 +46,8 @@ struct CFunction {
   std::set<std::string> callees;
   /// For each donated argument, the result that may be the same array.
   std::map<size_t, size_t> resultsByDonor;
+  /// In increasing order.
+  std::vector<int> bound;
 };
 
 } // namespace tensor_opt

@@ -53,6 +53,8 @@ public:
         sizeType(b.getIntPtrTy(module.getDataLayout())) {}
 
   void defineCall(Function &entry);
+  /// `preparation` may be null.
+  void defineBind(Function *preparation);
   void defineWorkspaceBytes();
   void defineResultSizes();
 
@@ -60,7 +62,14 @@ private:
   /// Starts a function that takes the open sizes and then `rest`. Gives the
   /// values of those.
   SmallVector<Value *> start(StringRef name, Type *result,
-                             ArrayRef<Type *> rest);
+                             ArrayRef<Type *> rest, bool takesSizes = true);
+  void checkAligned(Value *address, StringRef name);
+  void checkCpu();
+  /// The prepared buffers in `block`.
+  SmallVector<Value *> findPrepared(Value *block);
+  /// Calls `entry`, and ends the function. `buffers` has room for the `arrays`.
+  void enter(Function &entry, Value *buffers, ArrayRef<Value *> arrays,
+             Value *workspace);
   void returnIf(Value *condition, Value *result);
   void returnAnyMessage(Value *message) {
     returnIf(b.CreateIsNotNull(message), message);
@@ -80,13 +89,14 @@ private:
   Function *computeSizes;
   IRBuilder<> b;
   Type *sizeType;
+  std::optional<Function *> cpuCheck;
 };
 
 } // namespace
 
 SmallVector<Value *> Definer::start(StringRef name, Type *result,
-                                    ArrayRef<Type *> rest) {
-  size_t givenCount = countGivenSizes(signature);
+                                    ArrayRef<Type *> rest, bool takesSizes) {
+  size_t givenCount = takesSizes ? countGivenSizes(signature) : 0;
   SmallVector<Type *> types(givenCount, b.getInt64Ty());
   append_range(types, rest);
   Function *defined =
@@ -122,37 +132,31 @@ void Definer::copyDonors(ArrayRef<Value *> arrays,
   }
 }
 
-void Definer::defineCall(Function &entry) {
-  PointerType *pointer = b.getPtrTy();
-  size_t count = signature.arguments.size() + signature.results.size();
-  SmallVector<Type *> types(count + 1, pointer);
-  if (computeSizes)
-    types.push_back(sizeType);
-  SmallVector<Value *> parameters = start(function.name, pointer, types);
-  SmallVector<Value *> arrays(ArrayRef(parameters).take_front(count));
-  Value *workspace = parameters[count];
-  Value *buffers =
-      b.CreateAlloca(ArrayType::get(pointer, count + (computeSizes ? 1 : 0)));
-
-  // The sizes come first, since wrong ones leave a caller with no workspace.
-  std::optional<SizeTable> sizes;
-  if (computeSizes) {
-    returnAnyMessage(sizes.emplace(b, function, *computeSizes).getRefusal());
-    refuseIf(b.CreateICmpULT(parameters.back(), sizes->getWorkspaceBytes()),
-             "the workspace is smaller than " +
-                 function.getWorkspaceFunction() + " gives for these sizes");
-    arrays.push_back(sizes->getAddress());
-  }
-  Value *misalignment = b.CreateAnd(b.CreatePtrToInt(workspace, b.getInt64Ty()),
+void Definer::checkAligned(Value *address, StringRef name) {
+  Value *misalignment = b.CreateAnd(b.CreatePtrToInt(address, b.getInt64Ty()),
                                     TOPT_WORKSPACE_ALIGNMENT - 1);
-  refuseIf(
-      b.CreateOr(b.CreateIsNull(workspace), b.CreateIsNotNull(misalignment)),
-      "the workspace is null, or not aligned to " +
-          Twine(int(TOPT_WORKSPACE_ALIGNMENT)) + " bytes");
-  if (Function *checkCpu = defineCpuCheck(module, machine, function.name))
-    returnAnyMessage(b.CreateCall(checkCpu));
+  refuseIf(b.CreateOr(b.CreateIsNull(address), b.CreateIsNotNull(misalignment)),
+           name + " is null, or not aligned to " +
+               Twine(int(TOPT_WORKSPACE_ALIGNMENT)) + " bytes");
+}
 
-  copyDonors(arrays, sizes);
+void Definer::checkCpu() {
+  if (!cpuCheck)
+    cpuCheck = defineCpuCheck(module, machine, function.name);
+  if (*cpuCheck)
+    returnAnyMessage(b.CreateCall(*cpuCheck));
+}
+
+SmallVector<Value *> Definer::findPrepared(Value *block) {
+  std::vector<int64_t> offsets = function.layOutBlock();
+  return map_to_vector(drop_end(offsets), [&](int64_t offset) {
+    return b.CreateConstGEP1_64(b.getInt8Ty(), block, offset);
+  });
+}
+
+void Definer::enter(Function &entry, Value *buffers, ArrayRef<Value *> arrays,
+                    Value *workspace) {
+  PointerType *pointer = b.getPtrTy();
   for (auto [i, array] : enumerate(arrays))
     b.CreateStore(array, b.CreateConstGEP1_64(pointer, buffers, i));
   if (function.needsRuntime()) {
@@ -167,6 +171,69 @@ void Definer::defineCall(Function &entry) {
       defineConstant(module, defineConstant(module, b.getInt32(0)));
   b.CreateCall(&entry, {context, buffers, workspace});
   b.CreateRet(ConstantPointerNull::get(pointer));
+}
+
+void Definer::defineCall(Function &entry) {
+  PointerType *pointer = b.getPtrTy();
+  ArrayRef<int> bound = function.bound;
+  size_t all = signature.arguments.size() + signature.results.size();
+  size_t count = all - bound.size() + !bound.empty();
+  SmallVector<Type *> types(count + 1, pointer);
+  if (computeSizes)
+    types.push_back(sizeType);
+  SmallVector<Value *> parameters = start(function.name, pointer, types);
+  SmallVector<Value *> arrays(ArrayRef(parameters).take_front(count));
+  Value *workspace = parameters[count];
+  Value *buffers = b.CreateAlloca(ArrayType::get(
+      pointer, all + function.entry.prepared.size() + (computeSizes ? 1 : 0)));
+
+  // The sizes come first, since wrong ones leave a caller with no workspace.
+  std::optional<SizeTable> sizes;
+  if (computeSizes) {
+    returnAnyMessage(sizes.emplace(b, function, *computeSizes).getRefusal());
+    refuseIf(b.CreateICmpULT(parameters.back(), sizes->getWorkspaceBytes()),
+             "the workspace is smaller than " +
+                 function.getWorkspaceFunction() + " gives for these sizes");
+    arrays.push_back(sizes->getAddress());
+  }
+  checkAligned(workspace, "the workspace");
+  checkCpu();
+
+  SmallVector<Value *> prepared;
+  if (!bound.empty()) {
+    Value *block = arrays.front();
+    checkAligned(block, "the block of bound arguments");
+    arrays.erase(arrays.begin());
+    for (auto [i, number] : enumerate(bound))
+      arrays.insert(
+          arrays.begin() + number,
+          b.CreateLoad(pointer, b.CreateConstGEP1_64(pointer, block, i)));
+    prepared = findPrepared(block);
+  }
+  copyDonors(arrays, sizes);
+  arrays.insert(arrays.begin() + signature.arguments.size(), prepared.begin(),
+                prepared.end());
+  enter(entry, buffers, arrays, workspace);
+}
+
+void Definer::defineBind(Function *preparation) {
+  PointerType *pointer = b.getPtrTy();
+  size_t count = function.bound.size();
+  SmallVector<Value *> arrays =
+      start(function.getBindFunction(), pointer,
+            SmallVector<Type *>(count + 2, pointer), /*takesSizes=*/false);
+  Value *workspace = arrays.pop_back_val(), *block = arrays.pop_back_val();
+  Value *buffers = b.CreateAlloca(
+      ArrayType::get(pointer, count + function.entry.prepared.size()));
+  checkAligned(block, "the block of bound arguments");
+  checkAligned(workspace, "the workspace");
+  checkCpu();
+  for (auto [i, array] : enumerate(arrays))
+    b.CreateStore(array, b.CreateConstGEP1_64(pointer, block, i));
+  if (!preparation)
+    return (void)b.CreateRet(ConstantPointerNull::get(pointer));
+  arrays.append(findPrepared(block));
+  enter(*preparation, buffers, arrays, workspace);
 }
 
 void Definer::defineWorkspaceBytes() {
@@ -193,13 +260,29 @@ void Definer::defineResultSizes() {
   b.CreateRet(ConstantPointerNull::get(pointer));
 }
 
+std::vector<int64_t> CFunction::layOutBlock() const {
+  auto align = [](uint64_t bytes) {
+    return int64_t(alignTo(bytes, uint64_t{TOPT_WORKSPACE_ALIGNMENT}));
+  };
+  std::vector<int64_t> offsets{align(bound.size() * sizeof(uint64_t))};
+  for (int64_t bytes : entry.prepared)
+    offsets.push_back(offsets.back() + align(bytes));
+  return offsets;
+}
+
 void CFunction::define(Module &module, const TargetMachine &machine) const {
+  Function *preparation = module.getFunction(entry.getPreparationSymbol());
   Function *run = module.getFunction(entry.symbol);
   Function *computeSizes =
       entry.isGeneral() ? module.getFunction(entry.getSizesSymbol()) : nullptr;
   if (Function *loop = module.getFunction("topt_parallel_for");
       loop && !needsRuntime())
     defineSerialLoop(*loop);
+  if (Function *count = module.getFunction("topt_thread_count");
+      count && !needsRuntime()) {
+    IRBuilder<> b(BasicBlock::Create(module.getContext(), "", count));
+    b.CreateRet(b.getInt64(1));
+  }
   // With a dot in its name, none can be taken for a function of a library.
   for (GlobalObject &object : module.global_objects())
     if (!object.isDeclaration()) {
@@ -210,6 +293,8 @@ void CFunction::define(Module &module, const TargetMachine &machine) const {
 
   Definer definer(*this, module, machine, computeSizes);
   definer.defineCall(*run);
+  if (!bound.empty())
+    definer.defineBind(preparation);
   if (!computeSizes)
     return;
   // It runs before the CPU has been checked.

@@ -61,6 +61,11 @@ static constexpr char kResultsComment[] =
     R"(Writes all sizes of each result that has a ?. Returns null, or else why a
  * call would refuse these sizes.)";
 
+static constexpr char kBindComment[] =
+    R"(Fills the block that calls take in place of these arrays, which must stay
+ * alive and unchanged. It is aligned like a workspace, and calls may share it.
+ * Returns null, or else why it failed.)";
+
 static void declare(raw_ostream &os, StringRef comment, const Twine &start,
                     ArrayRef<std::string> parameters) {
   os << "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n/* " << comment << " */\n"
@@ -89,6 +94,24 @@ static void declareSizeFunctions(raw_ostream &os, const CFunction &function) {
           parameters);
 }
 
+static void declareBind(raw_ostream &os, const CFunction &function) {
+  std::string macro = StringRef(function.name).upper();
+  os << formatv("\n#define {0}_BOUND_BYTES {1}\n", macro,
+                function.layOutBlock().back());
+  os << formatv("#define {0}_BIND_WORKSPACE_BYTES {1}\n", macro,
+                std::max<uint64_t>(function.entry.getPreparationWorkspaceBytes(
+                                       function.threads),
+                                   TOPT_WORKSPACE_ALIGNMENT));
+  std::vector<std::string> parameters;
+  for (int number : function.bound)
+    parameters.push_back(formatv(
+        "const {0} *arg{1}",
+        getCType(infoOf(function.signature.arguments[number])), number));
+  parameters.insert(parameters.end(), {"void *bound", "void *workspace"});
+  declare(os, kBindComment, "const char *" + function.getBindFunction(),
+          parameters);
+}
+
 void CFunction::writeHeader(raw_ostream &os,
                             const TargetMachine &machine) const {
   std::string macro = StringRef(name).upper();
@@ -109,12 +132,15 @@ void CFunction::writeHeader(raw_ostream &os,
                 int(TOPT_WORKSPACE_ALIGNMENT));
 
   std::vector<std::string> parameters = listGivenSizes(signature);
+  if (!bound.empty())
+    parameters.emplace_back("const void *bound");
   auto addArrays = [&](ArrayRef<Shape> shapes, StringRef qualifier,
                        StringRef role) {
     for (auto [i, shape] : enumerate(shapes)) {
       writeShape(os, macro + "_" + role.upper() + Twine(i), shape);
-      parameters.push_back(formatv("{0}{1} *{2}{3}", qualifier,
-                                   getCType(infoOf(shape)), role, i));
+      if (role != "arg" || !is_contained(bound, int(i)))
+        parameters.push_back(formatv("{0}{1} *{2}{3}", qualifier,
+                                     getCType(infoOf(shape)), role, i));
     }
   };
   addArrays(signature.arguments, "const ", "arg");
@@ -124,6 +150,8 @@ void CFunction::writeHeader(raw_ostream &os,
   for (auto [donor, result] : resultsByDonor)
     os << formatv("#define {0}_RESULT{1}_DONOR {2}\n", macro, result, donor);
 
+  if (!bound.empty())
+    declareBind(os, *this);
   parameters.emplace_back("void *workspace");
   if (entry.isGeneral()) {
     parameters.emplace_back("size_t workspace_bytes");

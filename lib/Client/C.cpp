@@ -122,6 +122,34 @@ static CompileOptions convert(const ToptCompileOptions &given) {
   return options;
 }
 
+static BoundArguments readBound(const Client &client,
+                                const ToptCompileOptions &given) {
+  require(given.bound_arguments || given.bound_argument_count == 0,
+          "bound_arguments is null, but their count is {0}",
+          given.bound_argument_count);
+  std::map<std::string, std::map<std::string, Buffer>> files;
+  auto read = [&](const ToptBoundArgument &one) {
+    if (one.array)
+      return *client.toDevice(one.array->literal);
+    require(one.file && one.name,
+            "bound argument {0} needs an array, or a file and a name",
+            one.number);
+    auto [file, isNew] = files.try_emplace(one.file);
+    if (isNew)
+      file->second = *client.loadSafetensors(one.file);
+    require(file->second.contains(one.name), "{0} has no array '{1}'", one.file,
+            one.name);
+    return file->second.at(one.name);
+  };
+  BoundArguments bound;
+  for (size_t i = 0; i < given.bound_argument_count; ++i) {
+    const ToptBoundArgument &one = given.bound_arguments[i];
+    require(bound.emplace(one.number, read(one)).second,
+            "argument {0} is bound twice", one.number);
+  }
+  return bound;
+}
+
 ToptError *topt_compile(const char *program, size_t size,
                         const ToptCompileOptions *options,
                         ToptExecutable **executable) {
@@ -136,6 +164,7 @@ ToptError *topt_compile(const char *program, size_t size,
           offsetof(ToptCompileOptions, schedules),
           offsetof(ToptCompileOptions, estimates),
           offsetof(ToptCompileOptions, line_tables),
+          offsetof(ToptCompileOptions, bound_arguments),
           sizeof(given)};
       require(llvm::is_contained(kSizes, options->struct_size),
               "the options' struct_size must be {0}, but is {1}", sizeof(given),
@@ -144,9 +173,12 @@ ToptError *topt_compile(const char *program, size_t size,
     }
     Client client = *Client::create(given.target ? given.target : "cpu");
     CompileOptions converted = convert(given);
-    *executable =
-        new ToptExecutable{*client.compileText({program, size}, converted),
-                           converted.donatedArguments};
+    BoundArguments bound = readBound(client, given);
+    Executable compiled =
+        *client.compileText({program, size}, converted, bound);
+    for (int &donated : converted.donatedArguments)
+      donated -= int(std::distance(bound.begin(), bound.lower_bound(donated)));
+    *executable = new ToptExecutable{compiled, converted.donatedArguments};
   });
 }
 

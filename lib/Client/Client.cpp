@@ -2,6 +2,7 @@
 
 #include "Client/Internals.h"
 #include "Execution/Executable.h"
+#include "Formats/Safetensors.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -182,34 +183,58 @@ StatusOr<Client> Client::create(std::string_view target) {
 
 static StatusOr<Executable> compileFor(std::string_view target,
                                        llvm::MemoryBufferRef source,
-                                       const CompileOptions &options) {
+                                       const CompileOptions &options,
+                                       const BoundArguments &bound) {
+  std::optional<BoundArrays> arrays;
+  if (!bound.empty()) {
+    arrays.emplace();
+    for (const auto &[number, buffer] : bound)
+      arrays->emplace(number, Internals::contentsOf(buffer));
+  }
   return catching([&] {
     return Internals::makeHandle<Executable>(
         orThrow(tensor_opt::Executable::compile(
-            source, {options, openPlace(target)->target})));
+            source, {options, openPlace(target)->target}, std::move(arrays))));
   });
 }
 
 StatusOr<Executable> Client::compile(const Computation &computation,
-                                     const CompileOptions &options) const {
+                                     const CompileOptions &options,
+                                     const BoundArguments &bound) const {
   return compileFor(targetName, {computation.bytecode(), computation.name()},
-                    options);
+                    options, bound);
 }
 
 StatusOr<Executable> Client::compileText(std::string_view program,
-                                         const CompileOptions &options) const {
+                                         const CompileOptions &options,
+                                         const BoundArguments &bound) const {
   return compileFor(targetName,
                     *llvm::MemoryBuffer::getMemBufferCopy(program, "<program>"),
-                    options);
+                    options, bound);
 }
 
 StatusOr<Executable> Client::compileFile(const std::string &path,
-                                         const CompileOptions &options) const {
+                                         const CompileOptions &options,
+                                         const BoundArguments &bound) const {
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return toStatus(
         fail("cannot read {0}: {1}", path, file.getError().message()));
-  return compileFor(targetName, **file, options);
+  return compileFor(targetName, **file, options, bound);
+}
+
+StatusOr<std::map<std::string, Buffer>>
+Client::loadSafetensors(const std::string &path) const {
+  return catching([&] {
+    Place place = *openPlace(targetName);
+    std::map<std::string, Buffer> buffers;
+    for (auto &[name, array] : orThrow(mapSafetensors(path))) {
+      if (place.device)
+        array = orThrow(place.allocate(array.shape, array.memory.get()));
+      buffers.emplace(name, Internals::makeHandle<Buffer>(std::move(array)));
+    }
+    return buffers;
+  });
 }
 
 StatusOr<Buffer> Client::toDevice(const Literal &literal) const {

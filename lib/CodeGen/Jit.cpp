@@ -106,7 +106,8 @@ LoadedCode::~LoadedCode() {
 llvm::Expected<std::unique_ptr<LoadedCode>>
 LoadedCode::load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
                  BoundConstants constants, StringRef entrySymbol,
-                 StringRef sizesSymbol, bool isAnnounced) {
+                 StringRef sizesSymbol, StringRef preparationSymbol,
+                 bool isAnnounced) {
   std::unique_ptr<LoadedCode> code(new LoadedCode(std::move(constants)));
   Linker &linker = Linker::get();
   std::lock_guard lock(linker.mutex);
@@ -133,6 +134,9 @@ LoadedCode::load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
     return error;
   if (!sizesSymbol.empty())
     if (llvm::Error error = find(sizesSymbol, code->sizes))
+      return error;
+  if (!preparationSymbol.empty())
+    if (llvm::Error error = find(preparationSymbol, code->preparation))
       return error;
   return code;
 }

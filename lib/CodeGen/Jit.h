@@ -23,7 +23,8 @@ public:
   static llvm::Expected<std::unique_ptr<LoadedCode>>
   load(std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects,
        BoundConstants constants, StringRef entrySymbol,
-       StringRef sizesSymbol = {}, bool isAnnounced = false);
+       StringRef sizesSymbol = {}, StringRef preparationSymbol = {},
+       bool isAnnounced = false);
 
   LoadedCode(const LoadedCode &) = delete;
   LoadedCode &operator=(const LoadedCode &) = delete;
@@ -32,13 +33,15 @@ public:
   ToptEntry getEntry() const { return entry; }
   /// Null unless it was loaded with a `sizesSymbol`.
   ToptSizes getSizes() const { return sizes; }
+  /// The same for a `preparationSymbol`.
+  ToptEntry getPreparation() const { return preparation; }
 
 private:
   explicit LoadedCode(BoundConstants constants);
 
   BoundConstants constants;
   llvm::orc::JITDylib &library;
-  ToptEntry entry = nullptr;
+  ToptEntry entry = nullptr, preparation = nullptr;
   ToptSizes sizes = nullptr;
   bool isAnnounced = false;
 };

@@ -203,6 +203,13 @@ void Compilation::resetAttributes() {
         getFunction(),
         DenseI64ArrayAttr::get(
             &*context, llvm::to_vector_of<int64_t>(options.donatedArguments)));
+  if (options.boundArguments)
+    marks::bound.set(
+        getFunction(),
+        DenseI64ArrayAttr::get(
+            &*context, llvm::to_vector_of<int64_t>(*options.boundArguments)));
+  if (options.watchesRecurring)
+    marks::recurring.set(getFunction());
   if (!estimates.empty())
     marks::estimates.set(getFunction(),
                          DenseI64ArrayAttr::get(&*context, estimates));
@@ -262,6 +269,38 @@ llvm::Error Compilation::checkSchedulesAreGeneral() {
               table->getPath());
 }
 
+/// What the pipeline has marked on the function called `name`.
+static llvm::Error readEntry(ModuleOp module, StringRef name, bool isGeneral,
+                             EntryPoint &entry) {
+  entry.symbol = getEntrySymbol(name);
+  Operation *function = module.lookupSymbol(entry.symbol);
+  if (!function)
+    return fail("internal error: the pipeline left no entry point");
+  if (isGeneral) {
+    IntegerAttr count = marks::sizeCount.get(function);
+    if (!count)
+      return fail("internal error: the pipeline left no function of the sizes");
+    entry.sizeCount = count.getInt();
+  } else {
+    entry.arenaBytes = marks::arenaBytes.get(function).getInt();
+    entry.scratchBytes = marks::scratchBytes.get(function).getInt();
+  }
+  if (DenseI64ArrayAttr donors = marks::donors.get(function))
+    for (auto [result, argument] : llvm::enumerate(donors.asArrayRef()))
+      if (argument >= 0)
+        entry.donations.push_back({uint32_t(argument), uint32_t(result)});
+  if (DenseI64ArrayAttr numbers = marks::packable.get(function))
+    entry.packable = numbers.asArrayRef();
+  if (DenseI64ArrayAttr bytes = marks::prepared.get(function))
+    entry.prepared = bytes.asArrayRef();
+  if (!entry.prepared.empty()) {
+    Operation *once = module.lookupSymbol(entry.getPreparationSymbol());
+    entry.preparationBytes = {marks::arenaBytes.get(once).getInt(),
+                              marks::scratchBytes.get(once).getInt()};
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<EntryPoint>
 Compilation::lower(function_ref<bool(StringRef)> admitCallee,
                    std::unique_ptr<DeviceProgram> &gpu) {
@@ -311,23 +350,8 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
       return error;
   }
 
-  entry.symbol = getEntrySymbol(functionName);
-  Operation *function = module->lookupSymbol(entry.symbol);
-  if (!function)
-    return fail("internal error: the pipeline left no entry point");
-  if (isGeneral) {
-    IntegerAttr count = marks::sizeCount.get(function);
-    if (!count)
-      return fail("internal error: the pipeline left no function of the sizes");
-    entry.sizeCount = count.getInt();
-  } else {
-    entry.arenaBytes = marks::arenaBytes.get(function).getInt();
-    entry.scratchBytes = marks::scratchBytes.get(function).getInt();
-  }
-  if (DenseI64ArrayAttr donors = marks::donors.get(function))
-    for (auto [result, argument] : llvm::enumerate(donors.asArrayRef()))
-      if (argument >= 0)
-        entry.donations.push_back({uint32_t(argument), uint32_t(result)});
+  if (llvm::Error error = readEntry(*module, functionName, isGeneral, entry))
+    return error;
   return entry;
 }
 
@@ -473,6 +497,7 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   if (llvm::Error error =
           LoadedCode::load(std::move(code->objects), std::move(code->constants),
                            code->entry.symbol, code->entry.getSizesSymbol(),
+                           code->entry.getPreparationSymbol(),
                            options.lineTables)
               .moveInto(result.code))
     return error;

@@ -48,6 +48,11 @@ struct CompileOptions : client::CompileOptions {
   mlir::topt::HostCallResolver resolveCall;
   /// Adds to `donatedArguments` those that the program marks as donors.
   bool donatesAsMarked = false;
+  /// The arguments that are the same in every call, in increasing order. Even
+  /// an empty list asks for what follows from constants to be done once.
+  std::optional<std::vector<int>> boundArguments;
+  /// As `marks::recurring`.
+  bool watchesRecurring = false;
   /// Keeps what `Executable::storeCode` needs.
   bool keepsCode = false;
   /// What that gave for this program. It is passed over if it is damaged, or

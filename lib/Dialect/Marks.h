@@ -76,6 +76,21 @@ inline constexpr Mark<DenseI64ArrayAttr> donated{"topt.donated"};
 /// argument that its buffer must hold on entry, or -1.
 inline constexpr Mark<DenseI64ArrayAttr> donors{"topt.donors"};
 
+/// On a function: the arguments that are the same in every call.
+inline constexpr Mark<DenseI64ArrayAttr> bound{"topt.bound"};
+/// On a function whose caller watches for arguments that come back. Only
+/// packing is then done once, and not what the program itself computes.
+inline constexpr Mark<UnitAttr> recurring{"topt.recurring"};
+/// On that function, while none is bound: the arguments that it packs in each
+/// call. -1 stands for its constants.
+inline constexpr Mark<DenseI64ArrayAttr> packable{"topt.packable"};
+
+/// On a function with bound arguments: the bytes of some more arguments, after
+/// its own. They are the results of a function with `kPreparationSuffix`, which
+/// takes the bound ones.
+inline constexpr Mark<DenseI64ArrayAttr> prepared{"topt.prepared"};
+inline constexpr StringLiteral kPreparationSuffix = ".prepare";
+
 /// On a `gpu.func` whose indices all fit 32 bits.
 inline constexpr Mark<UnitAttr> narrowIndices{"topt.narrow_indices"};
 

@@ -1,4 +1,5 @@
 topt_add_library(TensorOptExecution
+  Binding.cpp
   DeviceRun.cpp
   Executable.cpp
   Literal.cpp

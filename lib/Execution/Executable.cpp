@@ -32,7 +32,8 @@ Executable::Executable(CompileOptions options)
 Executable::~Executable() = default;
 
 llvm::Expected<std::unique_ptr<Executable>>
-Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
+Executable::compile(llvm::MemoryBufferRef source, CompileOptions options,
+                    std::optional<BoundArrays> bound) {
   if (options.threads < 0 || options.threads > runtime::kMaxThreads)
     return fail("the number of threads must be from 1 to {0}, but is {1}",
                 runtime::kMaxThreads, options.threads);
@@ -54,10 +55,15 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
   if (!cacheDir.empty() && !llvm::sys::fs::make_absolute(cacheDir))
     options.cacheDir = cacheDir.str();
 
+  if (bound)
+    llvm::append_range(options.boundArguments.emplace(),
+                       llvm::make_first_range(*bound));
+
   // Constants are folded as the compiled code would compute them.
   runtime::IeeeModeScope ieee;
   std::unique_ptr<Executable> result(new Executable(std::move(options)));
   result->place = *place;
+  result->bound = std::move(bound);
   Compilation compilation(result->options);
   if (llvm::Error error = compilation.load(source))
     return error;
@@ -65,29 +71,56 @@ Executable::compile(llvm::MemoryBufferRef source, CompileOptions options) {
           Signature::read(compilation).moveInto(result->signature))
     return error;
 
-  const std::vector<Shape> &arguments = result->signature.arguments;
-  for (int i : llvm::seq<int>(int(arguments.size())))
+  for (int i : llvm::seq<int>(int(result->signature.arguments.size())))
     if (result->options.donatesAsMarked &&
         result->signature.annotations[i].isDonor)
       result->options.donatedArguments.push_back(i);
   if (llvm::Error error =
           result->signature.checkDonated(result->options.donatedArguments))
     return error;
+  Signature whole = result->signature;
+  if (result->bound)
+    if (llvm::Error error = result->takeBound(whole))
+      return error;
   if (result->signature.hasOpenSizes()) {
     result->estimates = GivenSizes(compilation.getEstimates());
     result->cache->source = llvm::MemoryBuffer::getMemBufferCopy(
         source.getBuffer(), source.getBufferIdentifier());
-    if (llvm::Error error = result->tryGeneral(compilation))
+    if (llvm::Error error = result->tryGeneral(compilation, whole))
       return error;
     result->options.storedCode = {};
     return result;
   }
-  llvm::Expected<Code> code = result->generateFor(compilation, arguments, "");
+  llvm::Expected<Code> code =
+      result->generateFor(compilation, result->signature.arguments, "");
   if (!code)
     return code.takeError();
   result->signature.results = (*code)->getSignature().results;
   result->fixed.emplace(std::move(*code));
   return result;
+}
+
+llvm::Error Executable::takeBound(const Signature &whole) {
+  if (llvm::Error error =
+          whole.checkBound(*options.boundArguments, options.donatedArguments))
+    return error;
+  for (auto &[number, array] : *bound) {
+    if (llvm::Error error = whole.checkArgument(number, array.shape))
+      return error;
+    if (array.place == place)
+      continue;
+    if (array.place.device)
+      return fail(
+          Failure::Kind::ArgumentType,
+          "argument {0} is a buffer on {1}, but the program runs on {2}",
+          number, kTargetNames[int(array.place.target)],
+          kTargetNames[int(place.target)]);
+    if (llvm::Error error =
+            place.allocate(array.shape, array.memory.get()).moveInto(array))
+      return error;
+  }
+  signature = whole.without(*options.boundArguments);
+  return llvm::Error::success();
 }
 
 llvm::Expected<Executable::Code>
@@ -100,15 +133,23 @@ Executable::generate(Compilation &compilation, Signature sized,
     native->report->sizes = std::move(origin);
     native->report->isGeneral = native->entry.isGeneral();
   }
-  return std::make_shared<MachineCode>(std::move(sized), std::move(*native),
-                                       place, options.threads, options.profile);
+  auto code =
+      std::make_shared<MachineCode>(std::move(sized), std::move(*native), place,
+                                    options.threads, options.profile);
+  if (bound)
+    return code->bind(*bound);
+  return code;
 }
 
 llvm::Expected<Executable::Code>
 Executable::generateFor(Compilation &compilation,
                         llvm::ArrayRef<Shape> arguments,
                         std::string origin) const {
-  auto sized = Signature::specialize(compilation, arguments);
+  std::vector<Shape> all = arguments;
+  if (bound)
+    for (const auto &[number, array] : *bound)
+      all.insert(all.begin() + number, array.shape);
+  auto sized = Signature::specialize(compilation, all);
   if (!sized)
     return sized.takeError();
   return generate(compilation, std::move(*sized), std::move(origin));
@@ -120,14 +161,15 @@ static std::string summarize(llvm::StringRef diagnostics) {
   return (place + message).str();
 }
 
-llvm::Error Executable::tryGeneral(Compilation &compilation) {
+llvm::Error Executable::tryGeneral(Compilation &compilation,
+                                   const Signature &whole) {
   if (options.alwaysSpecializes) {
     whyNotGeneral = "that was asked for";
     return llvm::Error::success();
   }
   compilation.generalize();
   llvm::Expected<Code> code = generate(
-      compilation, signature,
+      compilation, whole,
       llvm::formatv("general code for {0}, scheduled for {1}", signature.str(),
                     estimates.empty() ? "guessed sizes"
                                       : "the given estimates"));

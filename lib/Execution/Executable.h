@@ -20,13 +20,17 @@ namespace tensor_opt {
 class Executable {
 public:
   /// `source` is a portable artifact, or else text or MLIR bytecode that is
-  /// followed by a null character.
+  /// followed by a null character. With `bound`, the function takes only its
+  /// other arguments, though the `options` count them all.
   static llvm::Expected<std::unique_ptr<Executable>>
-  compile(llvm::MemoryBufferRef source, CompileOptions options = {});
+  compile(llvm::MemoryBufferRef source, CompileOptions options = {},
+          std::optional<BoundArrays> bound = std::nullopt);
 
   ~Executable();
 
   const Signature &getSignature() const { return signature; }
+
+  const CompileOptions &getOptions() const { return options; }
 
   const Place &getPlace() const { return place; }
 
@@ -81,8 +85,11 @@ private:
   llvm::Expected<Code> generateFor(mlir::topt::Compilation &compilation,
                                    llvm::ArrayRef<Shape> arguments,
                                    std::string origin) const;
+  /// Checks `bound`, and brings it to `place`.
+  llvm::Error takeBound(const Signature &whole);
   /// Sets `general`, or else `whyNotGeneral`.
-  llvm::Error tryGeneral(mlir::topt::Compilation &compilation);
+  llvm::Error tryGeneral(mlir::topt::Compilation &compilation,
+                         const Signature &whole);
   /// Starts again from the source.
   llvm::Expected<Code> compileFor(llvm::ArrayRef<Shape> arguments,
                                   const llvm::Twine &reason) const;
@@ -90,6 +97,7 @@ private:
   CompileOptions options;
   Place place;
   Signature signature;
+  std::optional<BoundArrays> bound;
   GivenSizes estimates;
   std::optional<SizedCode> fixed;
   Code general;

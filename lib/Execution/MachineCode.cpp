@@ -56,10 +56,10 @@ MachineCode::MachineCode(Signature signature,
                          mlir::topt::NativeFunction function, Place place,
                          int threads, bool profiles)
     : signature(std::move(signature)),
-      native(std::make_unique<mlir::topt::NativeFunction>(std::move(function))),
+      native(std::make_shared<mlir::topt::NativeFunction>(std::move(function))),
       place(place), threads(threads), entry(native->code->getEntry()),
       computeSizes(native->code->getSizes()),
-      times(profiles ? std::make_unique<Times>() : nullptr) {
+      times(profiles ? std::make_shared<Times>() : nullptr) {
   for (auto [argument, result] : native->entry.donations) {
     donors.resize(this->signature.results.size());
     donors[result] = argument;

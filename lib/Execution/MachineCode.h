@@ -31,6 +31,15 @@ public:
               Place place, int threads, bool profiles);
   ~MachineCode();
 
+  /// Code that was compiled with `boundArguments` runs only as a copy that one
+  /// of these has made. This computes what follows from `values`, one for each.
+  /// A call must still pass the same ones.
+  llvm::Expected<std::shared_ptr<MachineCode>>
+  prepare(llvm::ArrayRef<void *> values) const;
+  /// The same, but the copy holds the arrays, and takes only the others.
+  llvm::Expected<std::shared_ptr<MachineCode>>
+  bind(const BoundArrays &arrays) const;
+
   /// It has `?`s if the code is general.
   const Signature &getSignature() const { return signature; }
   const Place &getPlace() const { return place; }
@@ -61,12 +70,16 @@ private:
   friend class SizedCode;
   struct Times;
 
+  MachineCode(const MachineCode &) = default;
+
+  /// Adds to a caller's arguments and results what the entry takes besides.
+  void insertBound(llvm::SmallVectorImpl<void *> &buffers) const;
   /// Calls the entry, with `buffers` as it takes them.
   llvm::Error call(runtime::Context &context, void *const *buffers,
                    size_t workspaceBytes, const volatile int32_t *stop) const;
 
   Signature signature;
-  std::unique_ptr<mlir::topt::NativeFunction> native;
+  std::shared_ptr<const mlir::topt::NativeFunction> native;
   Place place;
   int threads;
   ToptEntry entry;
@@ -74,7 +87,9 @@ private:
   /// Empty if no result has one.
   std::vector<std::optional<size_t>> donors;
   /// Null unless it profiles.
-  std::unique_ptr<Times> times;
+  std::shared_ptr<Times> times;
+  BoundArrays bound;
+  std::vector<std::shared_ptr<void>> prepared;
 };
 
 } // namespace tensor_opt

@@ -8,6 +8,7 @@
 
 #include "llvm/Support/Error.h"
 
+#include <map>
 #include <memory>
 
 namespace tensor_opt {
@@ -53,6 +54,9 @@ struct PlacedArray {
   Shape shape;
   std::shared_ptr<void> memory;
 };
+
+/// Arguments that will not change, by their numbers.
+using BoundArrays = std::map<int, PlacedArray>;
 
 } // namespace tensor_opt
 

@@ -162,3 +162,31 @@ llvm::Error Signature::checkDonated(llvm::ArrayRef<int> numbers) const {
                   name, countOf(arguments.size(), "argument"));
   return llvm::Error::success();
 }
+
+llvm::Error Signature::checkBound(llvm::ArrayRef<int> numbers,
+                                  llvm::ArrayRef<int> donated) const {
+  for (int number : numbers) {
+    auto refuse = [&](const llvm::Twine &reason) {
+      return fail(Kind::ArgumentShape,
+                  "argument {0} cannot be bound, since {1}", number, reason);
+    };
+    if (size_t(number) >= arguments.size())
+      return refuse("@" + name + " has " +
+                    countOf(arguments.size(), "argument"));
+    if (!isStatic(arguments[number]))
+      return refuse("it has open sizes: " + arguments[number].str());
+    if (llvm::is_contained(donated, number))
+      return refuse("it is donated");
+  }
+  return llvm::Error::success();
+}
+
+Signature Signature::without(llvm::ArrayRef<int> numbers) const {
+  Signature rest = *this;
+  for (int number : llvm::reverse(numbers)) {
+    rest.arguments.erase(rest.arguments.begin() + number);
+    rest.annotations.erase(rest.annotations.begin() + number);
+    rest.hoistedConstants -= size_t(number) < hoistedConstants;
+  }
+  return rest;
+}

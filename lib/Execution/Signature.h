@@ -35,6 +35,10 @@ struct Signature {
   llvm::Error checkArgumentCount(size_t count) const;
   llvm::Error checkArgument(size_t index, const Shape &given) const;
   llvm::Error checkDonated(llvm::ArrayRef<int> numbers) const;
+  llvm::Error checkBound(llvm::ArrayRef<int> numbers,
+                         llvm::ArrayRef<int> donated) const;
+  /// That of a function which lacks these arguments, in increasing order.
+  Signature without(llvm::ArrayRef<int> numbers) const;
 
   bool hasOpenSizes() const { return !llvm::all_of(arguments, isStatic); }
   /// Checks the arguments too.

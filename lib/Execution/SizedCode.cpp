@@ -51,11 +51,11 @@ SizedCode::Buffers SizedCode::copyBuffers(void *const *buffers) const {
 }
 
 llvm::Error SizedCode::copyDonors(void *const *buffers) const {
-  for (auto [argument, result] : code->getNative().entry.donations)
+  for (auto [result, donor] : llvm::enumerate(code->donors))
     if (void *to = buffers[code->getSignature().arguments.size() + result];
-        to != buffers[argument])
+        donor && to != buffers[*donor])
       if (llvm::Error error = getPlace().copy(
-              to, buffers[argument], *countBytes(getResults()[result])))
+              to, buffers[*donor], *countBytes(getResults()[result])))
         return error;
   return llvm::Error::success();
 }
@@ -64,6 +64,7 @@ llvm::Error SizedCode::call(runtime::Context &context, Buffers &buffers,
                             const volatile int32_t *stop) const {
   if (llvm::Error error = copyDonors(buffers.data()))
     return error;
+  code->insertBound(buffers);
   if (code->isGeneral())
     buffers.push_back(const_cast<int64_t *>(table.data()));
   return code->call(context, buffers.data(), workspaceBytes, stop);

@@ -5,5 +5,6 @@ topt_add_library(TensorOptFormats
   Npy.cpp
   Npz.cpp
   OutputFile.cpp
+  Safetensors.cpp
   Text.cpp
   LINK TensorOptExecution ZLIB::ZLIB)

@@ -22,6 +22,7 @@ topt_add_library(TensorOptKernels
   Fusion/SplitLoops.cpp
   Fusion/UnrollSmallStages.cpp
   Passes.cpp
+  Preparation.cpp
   Rebuilder.cpp
   Sizes/Bind.cpp
   Sizes/Conditions.cpp

@@ -5,14 +5,24 @@
 #include "Execution/Literal.h"
 #include "PJRT/Client.h"
 #include "PJRT/Event.h"
+#include "PJRT/Recurrence.h"
 #include "PJRT/Serve.h"
 #include "PJRT/Shapes.h"
 
 #include <cstring>
 
+static std::atomic<uint64_t> bufferCount;
+
+static void endBindings(PJRT_Buffer &buffer) {
+  for (const auto &weak : std::exchange(buffer.bindings, {}))
+    if (auto binding = weak.lock())
+      binding->end();
+}
+
 PJRT_Buffer::PJRT_Buffer(tensor_opt::PlacedArray array, PJRT_Memory *memory,
                          bool isToken)
     : shape(std::move(array.shape)), memory(memory), isToken(isToken),
+      serial(bufferCount.fetch_add(1, std::memory_order_relaxed)),
       elements(std::move(array.memory)) {
   tensor_opt::pjrt::MemoryUse::get().add(
       int64_t(*tensor_opt::countBytes(shape)));
@@ -29,7 +39,16 @@ std::shared_ptr<void> PJRT_Buffer::take() {
   if (!std::exchange(isDeleted, true))
     tensor_opt::pjrt::MemoryUse::get().remove(
         int64_t(*tensor_opt::countBytes(shape)));
+  endBindings(*this);
   return std::move(elements);
+}
+
+std::shared_ptr<void> PJRT_Buffer::expose() {
+  std::shared_ptr<void> share = hold();
+  std::lock_guard lock(mutex);
+  isExposed = true;
+  endBindings(*this);
+  return share;
 }
 
 namespace tensor_opt::pjrt {
@@ -83,6 +102,7 @@ void serve(PJRT_Client_BufferFromHostBuffer_Args &args) {
                                  const_cast<void *>(args.data));
     args.buffer = new PJRT_Buffer({Place(), shape, shared}, memory);
     args.buffer->isBorrowed = !mayWrite;
+    args.buffer->isExposed = true;
     return;
   }
   args.buffer = new PJRT_Buffer(pack(shape, args.data, strides), memory,
@@ -105,7 +125,7 @@ void serve(PJRT_Client_CreateViewOfDeviceBuffer_Args &args) {
   args.buffer = new PJRT_Buffer(isView ? PlacedArray{Place(), shape, shared}
                                        : pack(shape, shared.get(), strides),
                                 chooseMemory(args.client, args.memory));
-  args.buffer->isBorrowed = isView;
+  args.buffer->isBorrowed = args.buffer->isExposed = isView;
 }
 
 void serve(PJRT_Client_CreateUninitializedBuffer_Args &args) {
@@ -224,15 +244,15 @@ void serve(PJRT_Buffer_CopyRawToHost_Args &args) {
 }
 
 void serve(PJRT_Buffer_UnsafePointer_Args &args) {
-  args.buffer_pointer = args.buffer->hold().get();
+  args.buffer_pointer = args.buffer->expose().get();
 }
 
 void serve(PJRT_Buffer_OpaqueDeviceMemoryDataPointer_Args &args) {
-  args.device_memory_ptr = args.buffer->hold().get();
+  args.device_memory_ptr = args.buffer->expose().get();
 }
 
 void serve(PJRT_Buffer_IncreaseExternalReferenceCount_Args &args) {
-  std::shared_ptr<void> loan = args.buffer->hold();
+  std::shared_ptr<void> loan = args.buffer->expose();
   std::lock_guard lock(args.buffer->mutex);
   args.buffer->loans.push_back(std::move(loan));
 }

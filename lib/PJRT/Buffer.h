@@ -8,6 +8,10 @@
 
 #include <mutex>
 
+namespace tensor_opt::pjrt {
+class Binding;
+} // namespace tensor_opt::pjrt
+
 struct PJRT_Buffer {
   PJRT_Buffer(tensor_opt::PlacedArray array, PJRT_Memory *memory,
               bool isToken = false);
@@ -21,16 +25,24 @@ struct PJRT_Buffer {
   std::shared_ptr<void> hold();
   /// Deletes the buffer. Its elements last while anybody holds them.
   std::shared_ptr<void> take();
+  /// As `hold`, for somebody outside, who might then change the elements.
+  std::shared_ptr<void> expose();
 
   const tensor_opt::Shape shape;
   PJRT_Memory *const memory;
   const bool isToken;
   /// The elements are the caller's, so a donation must not write them.
   bool isBorrowed = false;
+  /// No other buffer ever has it.
+  const uint64_t serial;
 
   /// Guards the rest.
   std::mutex mutex;
-  bool isDeleted = false;
+  bool isDeleted = false, isExposed = false;
+  /// How often a program has packed it.
+  int packings = 0;
+  /// What follows from its elements, and ends once they may change.
+  std::vector<std::weak_ptr<tensor_opt::pjrt::Binding>> bindings;
   std::shared_ptr<void> elements;
   /// One for each reference from outside, such as a numpy array's.
   std::vector<std::shared_ptr<void>> loans;

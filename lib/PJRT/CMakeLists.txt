@@ -7,6 +7,7 @@ topt_add_library(TensorOptPJRT
   Execute.cpp
   Options.cpp
   Plugin.cpp
+  Recurrence.cpp
   Shapes.cpp
   LINK TensorOptExecution)
 target_compile_definitions(TensorOptPJRT PRIVATE TOPT_VERSION="${PROJECT_VERSION}")

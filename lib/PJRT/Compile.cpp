@@ -62,6 +62,7 @@ static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
   std::unique_ptr<llvm::MemoryBuffer> source =
       mlir::topt::isPortableArtifact(given) ? nullptr : copySource();
   std::unique_ptr<Executable> executable;
+  auto start = std::chrono::steady_clock::now();
   Hooks::get().runStoppably([&](const volatile int32_t *stop) {
     mlir::topt::StopScope stopping(stop);
     executable = valueOf(mlir::topt::survive([&] {
@@ -75,7 +76,7 @@ static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
 
   auto program = std::make_shared<Program>(
       client.device, source ? std::move(source) : copySource(), givenOptions,
-      std::move(executable));
+      std::move(executable), std::chrono::steady_clock::now() - start);
   if (options.profile)
     reportAtExit(program);
   else if (options.explain)

@@ -29,7 +29,8 @@ Values::Values(llvm::ArrayRef<Shape> shapes,
 }
 
 Program::Program(PJRT_Device &device, std::unique_ptr<llvm::MemoryBuffer> given,
-                 llvm::StringRef options, std::unique_ptr<Executable> compiled)
+                 llvm::StringRef options, std::unique_ptr<Executable> compiled,
+                 Recurrence::Duration compileTime)
     : device(device), source(std::move(given)), options(options),
       executable(std::move(compiled)), code(*executable->getFixed()),
       arguments(executable->getSignature().arguments,
@@ -39,7 +40,8 @@ Program::Program(PJRT_Device &device, std::unique_ptr<llvm::MemoryBuffer> given,
                   .drop_front(arguments.types.size()),
               device),
       fingerprint(llvm::utohexstr(llvm::xxh3_64bits(source->getBuffer())) +
-                  llvm::utohexstr(llvm::xxh3_64bits(options))) {}
+                  llvm::utohexstr(llvm::xxh3_64bits(options))),
+      recurrence(*executable, *source, compileTime) {}
 
 template <typename Args>
 static const Program &programOf(const Args &args) {

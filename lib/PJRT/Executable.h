@@ -4,6 +4,7 @@
 #define TENSOROPT_PJRT_EXECUTABLE_H
 
 #include "Execution/Executable.h"
+#include "PJRT/Recurrence.h"
 #include "PJRT/Shapes.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -32,7 +33,8 @@ struct Values {
 
 struct Program {
   Program(PJRT_Device &device, std::unique_ptr<llvm::MemoryBuffer> source,
-          llvm::StringRef options, std::unique_ptr<Executable> compiled);
+          llvm::StringRef options, std::unique_ptr<Executable> compiled,
+          Recurrence::Duration compileTime);
 
   PJRT_Device &device;
   /// As the client gave them.
@@ -42,6 +44,7 @@ struct Program {
   const SizedCode &code;
   Values arguments, results;
   std::string fingerprint;
+  Recurrence recurrence;
   /// Whether the next call may be long enough for somebody to want it stopped.
   std::atomic<bool> mayBeLong = true;
 };

@@ -53,18 +53,19 @@ static llvm::BitVector findDonated(const Program &program,
   return donated;
 }
 
-static void run(Program &program, void *const *buffers) {
+static void run(Program &program, const SizedCode &code, void *const *buffers) {
   auto start = std::chrono::steady_clock::now();
   if (program.mayBeLong.load(std::memory_order_relaxed))
-    Hooks::get().runStoppably([&](const volatile int32_t *stop) {
-      check(program.code.run(buffers, stop));
-    });
+    Hooks::get().runStoppably(
+        [&](const volatile int32_t *stop) { check(code.run(buffers, stop)); });
   else
-    check(program.code.run(buffers));
-  program.mayBeLong.store(program.code.getCode().hasUnboundedLoop() ||
-                              std::chrono::steady_clock::now() - start >
-                                  kInterruptibleCall,
+    check(code.run(buffers));
+  auto elapsed = std::chrono::steady_clock::now() - start;
+  program.mayBeLong.store(code.getCode().hasUnboundedLoop() ||
+                              elapsed > kInterruptibleCall,
                           std::memory_order_relaxed);
+  if (&code == &program.code)
+    program.recurrence.addTime(elapsed);
 }
 
 /// On the caller's thread: handing a small program to another costs more than
@@ -80,11 +81,13 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
       args.num_args ? args.argument_lists[0] : nullptr, args.num_args);
   Elements held = holdArguments(signature, given);
   llvm::BitVector donated = findDonated(program, args.options, given);
+  std::optional<SizedCode> faster = program.recurrence.find(given);
+  const SizedCode &code = faster ? *faster : program.code;
 
   // A donor's memory is written only if nobody else could see that: not its
   // lender, a numpy view, or a call on another thread.
   auto canReuseDonor = [&](size_t result, long holders) {
-    std::optional<size_t> donor = program.code.getCode().getDonor(result);
+    std::optional<size_t> donor = code.getCode().getDonor(result);
     return donor && donated[*donor] && !given[*donor]->isBorrowed &&
            held[*donor].use_count() == holders;
   };
@@ -98,7 +101,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
     given[i]->take();
   // Another thread may have got a share just before the buffer let go.
   for (size_t i : llvm::seq(signature.results.size())) {
-    std::optional<size_t> donor = program.code.getCode().getDonor(i);
+    std::optional<size_t> donor = code.getCode().getDonor(i);
     if (std::shared_ptr<void> &elements = held[given.size() + i];
         donor && !elements)
       elements = canReuseDonor(i, /*holders=*/1) ? held[*donor] : allocate(i);
@@ -106,9 +109,9 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
   // Orders the others' last reads before our writes.
   std::atomic_thread_fence(std::memory_order_acquire);
 
-  run(program, llvm::map_to_vector<16>(held, [](const auto &elements) {
-                 return elements.get();
-               }).data());
+  run(program, code, llvm::map_to_vector<16>(held, [](const auto &elements) {
+                       return elements.get();
+                     }).data());
   for (auto [i, shape] : llvm::enumerate(signature.results))
     args.output_lists[0][i] =
         new PJRT_Buffer({Place(), shape, std::move(held[given.size() + i])},

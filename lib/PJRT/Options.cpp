@@ -115,6 +115,7 @@ CompileOptions readOptions(llvm::StringRef message, llvm::StringRef current) {
   Message &key = overrides.try_emplace(kCallbacksOption, "").first->second;
   options.resolveCall = Hooks::get().getResolver(key.numbers[kInteger]);
   options.donatesAsMarked = options.keepsCode = true;
+  options.watchesRecurring = true;
   options.explain = isSet("TOPT_EXPLAIN");
   options.profile = isSet("TOPT_PROFILE");
   return options;

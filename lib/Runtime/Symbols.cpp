@@ -34,6 +34,7 @@ static void *findOwnSymbol(std::string_view wanted) {
   if (wanted == #name)                                                         \
     return reinterpret_cast<void *>(&__VA_ARGS__);
   TOPT_SYMBOL(topt_parallel_for, topt_parallel_for)
+  TOPT_SYMBOL(topt_thread_count, topt_thread_count)
   TOPT_SYMBOL(topt_fail, topt_fail)
   TOPT_SYMBOL(__truncsfhf2, narrow<kF16, float>)
   TOPT_SYMBOL(__truncdfhf2, narrow<kF16, double>)

@@ -270,12 +270,13 @@ bool ThreadPool::startWorker() {
   return started;
 }
 
+int64_t topt_thread_count(ToptContext *context) {
+  return context ? Context::from(context).getThreadCount() : 1;
+}
+
 void topt_parallel_for(ToptContext *context, ToptTask task, void *closure,
                        int64_t count) {
-  int64_t threads =
-      context
-          ? std::min<int64_t>(Context::from(context).getThreadCount(), count)
-          : 1;
+  int64_t threads = std::min(topt_thread_count(context), count);
   if (threads > 1 && pool.tryRun(task, closure, count, int(threads)))
     return;
   for (int64_t i = 0; i < count; ++i)

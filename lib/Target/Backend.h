@@ -37,10 +37,10 @@ public:
 
   /// From `topt`, and a host's ops beside it, to linalg and procedures.
   virtual void addConversion(OpPassManager &pm, bool optimize) const = 0;
-  /// To launches of kernels on planned buffers.
+  /// To launches of kernels.
   virtual void addKernelFormation(OpPassManager &pm, bool optimize) const = 0;
-  /// To kernels with their schedules. `observer`, which may be null, sees the
-  /// launches while they are all in the host's functions.
+  /// To kernels with their schedules, on planned buffers. `observer`, which may
+  /// be null, sees the launches while they are all in the host's functions.
   virtual void addScheduleChoice(OpPassManager &pm, bool optimize,
                                  std::unique_ptr<Pass> observer) const = 0;
   /// After that, chooses again whatever a host has removed.

@@ -81,7 +81,8 @@ private:
     found.push_back(b.getAttr<ScheduleAttr>(
         wrap(fields.pieces), wrap(fields.granules), fields.tilesPerTask,
         start.getSplitsTerms(), b.getArrayAttr(fields.stages),
-        start.getLeastSizes(), start.getTileBytes()));
+        start.getLeastSizes(), start.getTileBytes(),
+        fields.tilesPerTask == 1 ? start.getHalvings() : wrap({})));
   }
   void addStage(Attribute stage) {
     add([&](TileFields &fields) { fields.stages[position] = stage; });

@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _native, ops
 from ._compile import TARGETS, Recipe, sizes_of
 from ._errors import CompileError, ExecutionError
@@ -25,6 +27,7 @@ __all__ = [
     "__version__",
     "compile",
     "jit",
+    "load_safetensors",
     "ops",
     "to_device",
 ]
@@ -100,6 +103,15 @@ def compile(
         sizes_of(estimates),
         line_tables,
     ).compile()
+
+
+def load_safetensors(path: str | os.PathLike[str]) -> dict[str, np.ndarray[Any, Any]]:
+    """Read-only arrays on the file's own pages, by name. It must not change while they are in use.
+
+    Raises:
+        ValueError: The file cannot be read, or is damaged.
+    """
+    return _native.load_safetensors(os.fsencode(path))
 
 
 def to_device(array: Any, *, target: str = "cuda") -> DeviceArray:

@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from . import _native
 
 # In the order of the C++ enum.
@@ -20,8 +22,20 @@ _callees: dict[int, object] = {}
 Report = Literal["explain", "profile"]
 
 
+def freeze(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """`array`, or a copy if numpy could write it. What follows from it would go stale."""
+    owner: object = array
+    while isinstance(owner, (np.ndarray, memoryview)):
+        if owner.flags.writeable if isinstance(owner, np.ndarray) else not owner.readonly:
+            array = array.copy()
+            array.flags.writeable = False
+            break
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return array
+
+
 class Recipe(NamedTuple):
-    """The arguments of `tensor_opt.compile`, made hashable."""
+    """The arguments of `tensor_opt.compile`, hashable unless some are `bound`."""
 
     program: str | bytes
     function: str | None = None
@@ -37,6 +51,13 @@ class Recipe(NamedTuple):
     schedules: str | os.PathLike[str] | None = None
     estimates: tuple[tuple[int, ...], ...] = ()
     line_tables: bool = False
+    #: By the numbers that the program gives its arguments.
+    bound: dict[int, np.ndarray[Any, Any]] | None = None
+
+    def find_free(self, count: int) -> list[int]:
+        """The program's numbers for the first `count` arguments of a call."""
+        bound = self.bound or ()
+        return [number for number in range(count + len(bound)) if number not in bound][:count]
 
     def compile(
         self, report: Report | None = None, resolve: Callable[..., Any] | None = None
@@ -72,6 +93,7 @@ class Recipe(NamedTuple):
             resolve=resolve,
             explain=report == "explain",
             profile=report == "profile",
+            bound=self.bound,
         )
         compiled._recipe = self
         return compiled
@@ -109,10 +131,10 @@ def _compile_again(recipe: Recipe) -> _native.Function:
 def measure(function: _native.Function, arguments: Sequence[Any]) -> str:
     """The report of a function that was compiled to profile. It writes none of `arguments`."""
     arguments = list(arguments)
-    for donated in function._recipe.donate_argnums:
-        if donated < len(arguments) and hasattr(arguments[donated], "shape"):
-            arguments[donated] = _native.to_numpy(arguments[donated]).view()
-            arguments[donated].flags.writeable = False
+    for i, number in enumerate(function._recipe.find_free(len(arguments))):
+        if number in function._recipe.donate_argnums and hasattr(arguments[i], "shape"):
+            arguments[i] = _native.to_numpy(arguments[i]).view()
+            arguments[i].flags.writeable = False
     end = time.perf_counter() + _PROFILE_SECONDS
     while time.perf_counter() < end:
         function(*arguments)
@@ -151,9 +173,23 @@ def is_general(self: _native.Function, /, *arguments: Any) -> bool:
     return self._is_general(sizes_of(arguments))
 
 
+def bind(self: _native.Function, /, *arguments: Any) -> _native.Function:
+    """A function of the other arguments, with all that follows from these computed now.
+
+    `...` leaves an argument free.
+    """
+    recipe = self._recipe
+    bound = dict(recipe.bound or {})
+    for i, number in enumerate(recipe.find_free(len(arguments))):
+        if arguments[i] is not ...:
+            bound[number] = freeze(self._convert(i, arguments[i]))
+    return recipe._replace(bound=bound).compile()
+
+
 def __reduce__(self: _native.Function) -> tuple[object, tuple[Recipe]]:
-    return _compile_again, (self._recipe,)
+    # The cache would keep the weights alive.
+    return _compile_again if self._recipe.bound is None else Recipe.compile, (self._recipe,)
 
 
-for _method in explain, profile, specialize, is_general, __reduce__:
+for _method in explain, profile, specialize, is_general, bind, __reduce__:
     setattr(_native.Function, _method.__name__, _method)

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
+from types import EllipsisType
 from typing import Any, ClassVar, Protocol, final
 
 import numpy as np
@@ -18,6 +19,7 @@ class Function:
     _recipe: Recipe
     def _specialize(self, sizes: Sequence[Sequence[int]], /) -> None: ...
     def _is_general(self, sizes: Sequence[Sequence[int]], /) -> bool: ...
+    def _convert(self, index: int, value: object, /) -> np.ndarray[Any, Any]: ...
     def _report(self, *arguments: Any) -> str: ...
     @property
     def _arguments(self) -> list[tuple[tuple[int | None, ...], np.dtype[Any]]]: ...
@@ -29,6 +31,9 @@ class Function:
 
     def profile(self, *arguments: ArrayLike | _SupportsDLPack) -> str:
         """As `explain`, with each kernel's time over half a second of calls."""
+
+    def bind(self, *arguments: ArrayLike | _SupportsDLPack | EllipsisType) -> Function:
+        """A function of the other arguments, with all that follows from these computed now."""
 
     def specialize(self, *arguments: ArrayLike | _SupportsDLPack | _HasShape) -> None:
         """Compile code for just these arrays or shapes, which calls of those sizes then run."""
@@ -137,7 +142,9 @@ def compile(
     resolve: Callable[[int, str, int | None], Any] | None,
     explain: bool,
     profile: bool,
+    bound: dict[int, np.ndarray[Any, Any]] | None,
 ) -> Function: ...
+def load_safetensors(path: bytes, /) -> dict[str, np.ndarray[Any, Any]]: ...
 def count_launches(work: Callable[[], object], /) -> str:
     """A line of JSON for each launch that `work` makes on gpu-sim."""
 

@@ -5,6 +5,7 @@
 #include "TensorOpt-c/Client.h"
 
 #include <atomic>
+#include <fstream>
 #include <thread>
 
 using namespace tensor_opt::client;
@@ -28,6 +29,20 @@ TEST_P(Running, BuffersStayOnTheDeviceBetweenCalls) {
   EXPECT_EQ(total.shape(), (Shape{F32, {2}}));
   EXPECT_EQ(total.toLiteral()->str(), "2xf32=31 62");
   EXPECT_EQ(sum.run({first, first}).value()[0].str(), "2xf32=2 4");
+}
+
+TEST_P(Running, BoundArgumentsAreNotPassed) {
+  Shape shape{F32, {2}};
+  Computation difference = *builder.build(-builder.parameter(0, shape) -
+                                          builder.parameter(1, shape));
+  Executable rest =
+      *client().compile(difference, {}, {{0, *client().toDevice(f32({1, 2}))}});
+  EXPECT_EQ(rest.run({f32({10, 20})}).value()[0].str(), "2xf32=-11 -22");
+  EXPECT_FALSE(rest.run({f32({1, 2}), f32({10, 20})}).ok());
+  EXPECT_FALSE(
+      client()
+          .compile(difference, {}, {{2, *client().toDevice(f32({1, 2}))}})
+          .ok());
 }
 
 TEST_P(Running, OnlyWhatIsGivenUpIsOverwritten) {
@@ -206,6 +221,40 @@ TEST(CApi, UpdatesADonatedArrayInPlace) {
   topt_array_destroy(x);
   topt_array_destroy(y);
   topt_executable_destroy(negate);
+}
+
+TEST(CApi, BindsAnArrayOfAFile) {
+  std::string path = testing::TempDir() + "bound.safetensors";
+  std::string header =
+      R"({"w": {"dtype": "I8", "shape": [2], "data_offsets": [0, 2]}})";
+  uint64_t length = header.size();
+  std::ofstream(path).write(reinterpret_cast<char *>(&length), sizeof(length))
+      << header << "\3\4";
+  ToptBoundArgument weights{0, nullptr, path.c_str(), "w"};
+  ToptCompileOptions options{sizeof(options)};
+  options.bound_arguments = &weights;
+  options.bound_argument_count = 1;
+  std::string text =
+      "func.func @f(%w: tensor<2xi8>, %x: tensor<2xi8>) -> tensor<2xi8> {"
+      "  %y = topt.sub %w, %x : tensor<2xi8>"
+      "  return %y : tensor<2xi8> }";
+  ToptExecutable *subtract;
+  ASSERT_TRUE(compileFromC(text, &options, &subtract).ok());
+  int64_t size = 2;
+  int8_t values[] = {1, 9};
+  ToptArray *x, *y;
+  ASSERT_TRUE(
+      statusOf(topt_array_create({TOPT_S8, 1, &size}, values, &x)).ok());
+  ASSERT_TRUE(statusOf(topt_run(subtract, &x, 1, &y, 1)).ok());
+  EXPECT_EQ(static_cast<int8_t *>(topt_array_data(y))[1], -5);
+  topt_array_destroy(x);
+  topt_array_destroy(y);
+  topt_executable_destroy(subtract);
+
+  weights.name = "v";
+  EXPECT_EQ(compileFromC(text, &options, &subtract).message(),
+            path + " has no array 'v'");
+  std::remove(path.c_str());
 }
 
 TEST(CApi, ReturnsErrorsAndThrowsNothing) {

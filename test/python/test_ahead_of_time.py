@@ -134,19 +134,46 @@ def test_aarch64_under_qemu(tmp_path, function):
     run_from_c(tmp_path, PROGRAMS[function], expected, ["-static", "-lm"], **options)
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_bound_arguments(tmp_path, threads):
+    x, w = normal(30, 200), normal(200, 150)
+    flags = "--bind=1", f"--threads={threads}"
+    [want] = prepare(tmp_path, lambda x, w: x @ jnp.tanh(w), (x, w), *flags)
+    (tmp_path / "main.c").write_text("""#include "model.h"
+#include <stdio.h>
+#define BLOCK static _Alignas(MODEL_WORKSPACE_ALIGNMENT) char
+BLOCK bound[MODEL_BOUND_BYTES];
+BLOCK first[MODEL_BIND_WORKSPACE_BYTES];
+BLOCK workspace[MODEL_WORKSPACE_BYTES];
+static float x[MODEL_ARG0_ELEMENTS], w[MODEL_ARG1_ELEMENTS], y[MODEL_RESULT0_ELEMENTS];
+int main(void) {
+  return !fread(x, sizeof x, 1, stdin) || !fread(w, sizeof w, 1, stdin) ||
+         !model_bind(w, bound + 1, first) || model_bind(w, bound, first) ||
+         model(bound, x, y, workspace) || !fwrite(y, sizeof y, 1, stdout);
+}""")
+    execute("cc", "-Wall", "-Werror", "main.c", "model.o", RUNTIME, "-lm", cwd=tmp_path)
+    output = execute(tmp_path / "a.out", input=x.tobytes() + w.tobytes())
+    assert_close(np.frombuffer(output, np.float32).reshape(want.shape), want)
+
+
 @pytest.mark.full
+@pytest.mark.parametrize("cpu", ["neoverse-n1", "neoverse-n2"])
+@pytest.mark.parametrize("sizes", [(67, 67, 67), (5, 130, 40), (16, 2501, 24)])
 @pytest.mark.parametrize("types", ["int8 int8", "uint8 int8", "int8 uint8", "bfloat16 bfloat16"])
-def test_aarch64_dot_instructions_under_qemu(tmp_path, types):
+def test_aarch64_narrow_products_under_qemu(tmp_path, types, sizes, cpu):
     def product(a, b):
         wide = np.int32 if a.dtype.itemsize == 1 else np.float32
         return jax.lax.dot(a, b, preferred_element_type=wide)
 
-    a, b = (random.integers(256, size=(67, 67)).astype(jnp.dtype(name)) for name in types.split())
+    a, b = (
+        random.integers(256, size=shape).astype(jnp.dtype(name))
+        for name, shape in zip(types.split(), (sizes[:2], sizes[1:]), strict=True)
+    )
     emit(
         tmp_path,
         lower(product, a, b),
         "--target-triple=aarch64-linux-gnu",
-        "--target-cpu=neoverse-n2",
+        f"--target-cpu={cpu}",
     )
     want = (a.astype(float) @ b.astype(float)).astype(jax.eval_shape(product, a, b).dtype)
     options = {"compiler": "aarch64-linux-gnu-gcc", "under": ["qemu-aarch64", "-cpu", "max"]}

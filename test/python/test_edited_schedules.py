@@ -52,6 +52,7 @@ RUNTIME = """
 void topt_parallel_for(void *context, void (*task)(void *, long, long), void *closure, long count) {
   while (count--) task(closure, count, 0);
 }
+long topt_thread_count(void *context) { return 24; }
 """
 
 

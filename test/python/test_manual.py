@@ -33,6 +33,7 @@ def test_links(page):
         ("README.md", "print(softmax(x)[0, 0] * 1024)", "1.0"),
         ("docs/python.md", "print(gradients['w'][0])", "[6. 6. 6.]"),
         ("docs/python-builder.md", "", "[0 3 6 9]"),
+        ("docs/models.md", "", "257.0"),
         ("docs/sizes.md", "", "False True"),
         ("docs/running-on-a-gpu.md", "print(result[0])", "2.0"),
     ],

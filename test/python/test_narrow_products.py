@@ -142,7 +142,9 @@ def test_narrow_weights_are_not_stored_wide(kind, rows, columns):
         ("x86_64", "haswell", np.int8, "vpmaddwd\t%ymm"),
         ("aarch64", "neoverse-n1", np.int8, "sdot"),
         ("aarch64", "neoverse-n1", np.uint8, "udot"),
-        ("aarch64", "neoverse-v1", ml_dtypes.bfloat16, "bfdot"),
+        ("aarch64", "neoverse-v1", ml_dtypes.bfloat16, "bfmmla"),
+        ("aarch64", "neoverse-v1", np.int8, "smmla"),
+        ("aarch64", "neoverse-n2", np.uint8, "ummla"),
     ],
 )
 def test_instruction(triple, cpu, dtype, instruction):

@@ -60,6 +60,16 @@ print(x.device.platform, y.device.platform, z.device.platform, z)"""
     )
 
 
+@pytest.mark.parametrize(("limit", "packs"), [(3_000_000, False), (5_000_000, True)])
+def test_packed_weights_keep_within_their_limit(limit, packs):
+    script = """
+w, x, product = jnp.ones((1000, 1000)), jnp.ones((40, 1000)), jax.jit(jnp.matmul)
+for _ in range(500):
+    assert product(x, w)[3, 4] == 1000
+print(w.device.memory_stats()["bytes_in_use"] > 2 * w.nbytes)"""
+    assert output_of(script, TOPT_BIND_BYTES=str(limit))[0] == str(packs)
+
+
 def test_an_unknown_jax_is_named():
     script = (
         "import jax, jax._src.compiler as c; del c.backend_compile_and_load; print(jax.devices())"

@@ -93,6 +93,17 @@ static cl::list<int, std::vector<int>>
     donate("donate", cl::location(options.donatedArguments), cl::CommaSeparated,
            cl::value_desc("numbers"), cl::cat(aheadOfTime),
            cl::desc("The arguments that a result may update in place"));
+static cl::list<int>
+    bound("bind", cl::CommaSeparated, cl::value_desc("numbers"),
+          cl::cat(aheadOfTime),
+          cl::desc("The arguments that do not change, to be prepared once"),
+          cl::callback([](const int &number) {
+            if (!options.boundArguments)
+              options.boundArguments.emplace();
+            std::vector<int> &numbers = *options.boundArguments;
+            if (!llvm::is_contained(numbers, number))
+              numbers.insert(llvm::upper_bound(numbers, number), number);
+          }));
 static cl::opt<bool, true>
     specialize("specialize", cl::location(options.alwaysSpecializes),
                cl::cat(aheadOfTime),
@@ -154,9 +165,9 @@ static llvm::Error checkFlags(const MlirOptMainConfig &config) {
     if (flag->getNumOccurrences() && !tunes)
       return fail("--{0} needs --tune", flag->ArgStr);
   if (!isAheadOfTime())
-    for (cl::Option *flag :
-         std::initializer_list<cl::Option *>{&header, &entryName, &functionName,
-                                             &threads, &donate, &specialize})
+    for (cl::Option *flag : std::initializer_list<cl::Option *>{
+             &header, &entryName, &functionName, &threads, &donate,
+             std::addressof(bound), &specialize})
       if (flag->getNumOccurrences() &&
           !(tunes &&
             (flag == &functionName || flag == &threads || flag == &donate)) &&

@@ -50,6 +50,9 @@ private:
   bool isDonated = false;
 };
 
+/// Arguments that will not change, by their numbers.
+using BoundArguments = std::map<int, Buffer>;
+
 /// A compiled program. If its parameters have dynamic sizes, one general code
 /// serves them. Where that cannot be, a call compiles code for its own sizes.
 class Executable {
@@ -88,14 +91,24 @@ public:
 
   const std::string &target() const { return targetName; }
 
+  /// The executable takes only the arguments that are not `bound`. What follows
+  /// from those alone is computed now.
   StatusOr<Executable> compile(const Computation &computation,
-                               const CompileOptions &options = {}) const;
+                               const CompileOptions &options = {},
+                               const BoundArguments &bound = {}) const;
 
   /// `program` is StableHLO as JAX prints it, or `topt` as text or bytecode.
   StatusOr<Executable> compileText(std::string_view program,
-                                   const CompileOptions &options = {}) const;
+                                   const CompileOptions &options = {},
+                                   const BoundArguments &bound = {}) const;
   StatusOr<Executable> compileFile(const std::string &path,
-                                   const CompileOptions &options = {}) const;
+                                   const CompileOptions &options = {},
+                                   const BoundArguments &bound = {}) const;
+
+  /// The arrays of a .safetensors file, by name. On the CPU they are the file's
+  /// own pages, so it must not change while they are in use.
+  StatusOr<std::map<std::string, Buffer>>
+  loadSafetensors(const std::string &path) const;
 
   StatusOr<Buffer> toDevice(const Literal &literal) const;
 

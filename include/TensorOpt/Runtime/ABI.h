@@ -54,6 +54,9 @@ typedef void (*ToptTask)(void *closure, int64_t task, int64_t worker);
 void topt_parallel_for(ToptContext *context, ToptTask task, void *closure,
                        int64_t count);
 
+/// The most threads that work on the call.
+int64_t topt_thread_count(ToptContext *context);
+
 /// What a `topt.custom_call` names. `buffers` holds its inputs, then its
 /// results, and `parameters` is its attribute of that name. It must not throw.
 typedef void (*ToptLibraryFunction)(ToptContext *context, void *const *buffers,

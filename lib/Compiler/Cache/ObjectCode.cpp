@@ -1,6 +1,6 @@
 //===- ObjectCode.cpp - A compiled function that is not yet linked --------===//
 //
-// Stored, the six fields of the entry point are followed by pairs of a name
+// Stored, the fields of the entry point are followed by pairs of a name
 // and some bytes: a constant or, if the name is empty, an object file.
 //
 //===----------------------------------------------------------------------===//
@@ -17,22 +17,45 @@ std::string EntryPoint::getSizesSymbol() const {
   return isGeneral() ? symbol + marks::kSizesSuffix.str() : "";
 }
 
+std::string EntryPoint::getPreparationSymbol() const {
+  return prepared.empty() ? "" : symbol + marks::kPreparationSuffix.str();
+}
+
+template <typename T>
+static StringRef asBytes(const std::vector<T> &values) {
+  return {reinterpret_cast<const char *>(values.data()),
+          values.size() * sizeof(T)};
+}
+
+template <typename T>
+static bool readBytes(StringRef bytes, std::vector<T> &values) {
+  if (bytes.size() % sizeof(T) != 0)
+    return false;
+  values.resize(bytes.size() / sizeof(T));
+  llvm::copy(bytes, reinterpret_cast<char *>(values.data()));
+  return true;
+}
+
 std::optional<ObjectCode> ObjectCode::read(StringRef stored, StringRef key,
                                            ConstantPool &pool) {
+  constexpr size_t kEntryFields = 5, kNumbers = 6;
   SmallVector<StringRef> fields = readFields(stored, key);
   ObjectCode code;
-  if (fields.size() % 2 != 0 || fields.size() < 6 ||
-      fields[4].size() % sizeof(EntryPoint::Donation) != 0 ||
-      fields[1].getAsInteger(10, code.entry.arenaBytes) ||
-      fields[2].getAsInteger(10, code.entry.scratchBytes) ||
-      fields[5].getAsInteger(10, code.entry.sizeCount))
+  EntryPoint &entry = code.entry;
+  std::vector<int64_t> numbers;
+  if (fields.size() < kEntryFields || (fields.size() - kEntryFields) % 2 != 0 ||
+      !readBytes(fields[1], numbers) || numbers.size() != kNumbers ||
+      !readBytes(fields[2], entry.donations) ||
+      !readBytes(fields[3], entry.packable) ||
+      !readBytes(fields[4], entry.prepared))
     return std::nullopt;
-  code.entry.symbol = fields[0];
-  code.entry.hasUnboundedLoop = fields[3] == "1";
-  code.entry.donations.resize(fields[4].size() / sizeof(EntryPoint::Donation));
-  std::ranges::copy(fields[4],
-                    reinterpret_cast<char *>(code.entry.donations.data()));
-  for (size_t i = 6; i < fields.size(); i += 2) {
+  entry.symbol = fields[0];
+  entry.arenaBytes = numbers[0];
+  entry.scratchBytes = numbers[1];
+  entry.sizeCount = numbers[2];
+  entry.hasUnboundedLoop = numbers[3] != 0;
+  entry.preparationBytes = {numbers[4], numbers[5]};
+  for (size_t i = kEntryFields; i < fields.size(); i += 2) {
     StringRef name = fields[i], bytes = fields[i + 1];
     if (name.empty()) {
       code.objects.push_back(llvm::MemoryBuffer::getMemBufferCopy(bytes));
@@ -47,14 +70,12 @@ std::optional<ObjectCode> ObjectCode::read(StringRef stored, StringRef key,
 
 void ObjectCode::write(raw_ostream &os, StringRef key,
                        const ConstantPool &pool) const {
-  std::string arena = std::to_string(entry.arenaBytes);
-  std::string scratch = std::to_string(entry.scratchBytes);
-  std::string sizeCount = std::to_string(entry.sizeCount);
-  StringRef donations(reinterpret_cast<const char *>(entry.donations.data()),
-                      entry.donations.size() * sizeof(EntryPoint::Donation));
+  std::vector<int64_t> numbers{entry.arenaBytes, entry.scratchBytes,
+                               entry.sizeCount, entry.hasUnboundedLoop};
+  llvm::append_range(numbers, entry.preparationBytes);
   SmallVector<StringRef> fields{
-      entry.symbol, arena,    scratch, entry.hasUnboundedLoop ? "1" : "0",
-      donations,    sizeCount};
+      entry.symbol, asBytes(numbers), asBytes(entry.donations),
+      asBytes(entry.packable), asBytes(entry.prepared)};
   for (const std::unique_ptr<llvm::MemoryBuffer> &object : objects)
     fields.append({"", object->getBuffer()});
   for (const auto &[name, data] : constants)

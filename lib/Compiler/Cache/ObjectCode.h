@@ -15,9 +15,15 @@ struct EntryPoint {
     return llvm::SaturatingMultiplyAdd<size_t>(scratchBytes, threads,
                                                arenaBytes);
   }
+  size_t getPreparationWorkspaceBytes(int threads) const {
+    return llvm::SaturatingMultiplyAdd<size_t>(preparationBytes[1], threads,
+                                               preparationBytes[0]);
+  }
   bool isGeneral() const { return sizeCount > 0; }
   /// That of its `ToptSizes`. Empty unless it is general.
   std::string getSizesSymbol() const;
+  /// That of the entry which fills the prepared buffers. Empty without any.
+  std::string getPreparationSymbol() const;
 
   std::string symbol;
   int64_t arenaBytes = 0;
@@ -31,6 +37,10 @@ struct EntryPoint {
     uint32_t argument, result;
   };
   std::vector<Donation> donations;
+  /// As the marks of these names have them.
+  std::vector<int64_t> packable, prepared;
+  /// The arena and the scratch of the preparation.
+  std::array<int64_t, 2> preparationBytes{};
 };
 
 /// It holds no address of this process but those of its constants, so another

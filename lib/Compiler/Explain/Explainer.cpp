@@ -72,9 +72,14 @@ private:
 std::string Explainer::StepReader::use(Value buffer) {
   if (auto argument = dyn_cast<BlockArgument>(buffer)) {
     unsigned number = argument.getArgNumber();
-    return number < owner.argumentCount
-               ? "arg" + std::to_string(number)
-               : "result" + std::to_string(number - owner.argumentCount);
+    if (number < owner.argumentCount)
+      return "arg" + std::to_string(number);
+    number -= owner.argumentCount;
+    DenseI64ArrayAttr bytes =
+        marks::prepared.get(argument.getOwner()->getParentOp());
+    auto prepared = static_cast<unsigned>(bytes ? bytes.size() : 0);
+    return number < prepared ? "prepared" + std::to_string(number)
+                             : "result" + std::to_string(number - prepared);
   }
   if (auto borrowed = buffer.getDefiningOp<memref::ReinterpretCastOp>())
     return use(borrowed.getSource());
@@ -117,10 +122,13 @@ static std::string describeStage(const StageInfo &stage) {
 static std::string describeTiles(KernelOp kernel) {
   auto tiling = cpu::CallTiling::of(kernel, analyzeStages(kernel));
   int64_t tasks = tiling.countTasks().getEstimate();
-  const char *when =
+  std::string when =
       tiling.countTasks().isOpen() ? ", at the estimated sizes" : "";
   if (kernel.getScheduleAttr().getSplitsTerms())
     return formatv("tasks: {0}, each with a part of the terms{1}", tasks, when);
+  if (!tiling.halvings.empty())
+    when = formatv(", or up to {0} for many threads",
+                   ShapedType::getNumElements(tiling.listSpreads().back()));
   return formatv("tiles: {0} of {1}; tasks: {2}{3}",
                  tiling.countTiles().getEstimate(),
                  formatSizes(getUsual(tiling.maxSizes)), tasks, when);
@@ -129,13 +137,16 @@ static std::string describeTiles(KernelOp kernel) {
 static std::string describeProduct(kernel::StageOp stage,
                                    kernel::ProductScheduleAttr product) {
   return formatv(
-      "product: {0} in registers, {1} terms at a time; rows {2}, columns {3}",
+      "product: {0} {4}, {1} terms at a time; rows {2}, columns {3}",
       formatSizes(product.getRegisters()),
       ShapedType::getNumElements(product.getDepth()),
       product.getPacksRows() ? "packed" : "in place",
       product.getPacksColumns() ? "packed"
       : stage.getPanelWidth()   ? "packed once"
-                                : "in place");
+                                : "in place",
+      StageInfo(stage).getProduct().value_or(Product()).isOnMatrixUnit()
+          ? "on the matrix unit"
+          : "in registers");
 }
 
 void Explainer::StepReader::readLaunch(kernel::LaunchOp launch,
@@ -283,7 +294,7 @@ std::unique_ptr<Pass> Explainer::createPass(bool profile) {
   return std::make_unique<Explain>([this, profile](ModuleOp module) {
     StepReader reader(*this, module);
     for (auto function : module.getOps<func::FuncOp>())
-      if (function.isPublic())
+      if (function.isPublic() && function.getName() == functionName)
         reader.read(function.front(), 0);
     if (profile)
       for (auto [op, number] : reader.timed)
@@ -294,6 +305,7 @@ std::unique_ptr<Pass> Explainer::createPass(bool profile) {
 Explainer::Explainer(func::FuncOp function, StringRef file)
     : context(*function.getContext()),
       sourceOps(function->getParentOfType<ModuleOp>(), file),
+      functionName(function.getName()),
       argumentCount(function.getNumArguments()) {
   (void)remark::enableOptimizationRemarks(
       context, std::make_unique<Listener>(*this),

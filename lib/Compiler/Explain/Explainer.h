@@ -31,6 +31,7 @@ private:
 
   MLIRContext &context;
   SourceOps sourceOps;
+  std::string functionName;
   unsigned argumentCount;
   tensor_opt::Report report;
   /// The step that first launches each kernel.

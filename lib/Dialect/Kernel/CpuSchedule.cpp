@@ -104,6 +104,14 @@ LogicalResult ScheduleAttr::verifyOn(Operation *op) const {
       llvm::any_of(least, [](int64_t n) { return n < 1 || n > INT32_MAX; }))
     return kernel.emitOpError("needs leastSizes for all its loops or for none, "
                               "and those and tileBytes below 2^31");
+  if (ArrayRef<int64_t> halved = getHalvings();
+      !halved.empty() &&
+      (isOpen || getSplitsTerms() || getTilesPerTask() != 1 ||
+       llvm::any_of(halved,
+                    [&](uint64_t loop) { return loop >= loops.size(); })))
+    return kernel.emitOpError(
+        "can halve only loops that its stages share, with "
+        "known sizes and one tile for each task");
   if (!getStages().empty() && getStages().size() != stages.size())
     return kernel.emitOpError("needs a schedule for each of its ")
            << stages.size() << " stages, or for none";

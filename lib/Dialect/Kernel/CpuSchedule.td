@@ -20,13 +20,15 @@ def Kernel_ScheduleAttr : Kernel_Attr<"Schedule", "schedule"> {
   let parameters = (ins CpuSizes:$pieces, CpuSizes:$granules,
     CpuCount<"1">:$tilesPerTask, CpuFlag:$splitsTerms,
     DefaultValuedParameter<"::mlir::ArrayAttr", "::mlir::ArrayAttr::get($_ctxt, {})">:$stages,
-      CpuOptionalSizes:$leastSizes, CpuCount<"0">:$tileBytes);
+      CpuOptionalSizes:$leastSizes, CpuCount<"0">:$tileBytes,
+    CpuOptionalSizes:$halvings);
   let extraClassDeclaration = [{
     /// For `pieces` and `tilesPerTask`: as the sizes of each call suggest.
     static constexpr int64_t kAtCall = 0;
     ScheduleAttr withStages(::mlir::ArrayAttr stages) const {
       return get(getContext(), getPieces(), getGranules(), getTilesPerTask(),
-                 getSplitsTerms(), stages, getLeastSizes(), getTileBytes());
+                 getSplitsTerms(), stages, getLeastSizes(), getTileBytes(),
+                 getHalvings());
     }
     /// Checks it against the `topt_kernel.kernel` that has it.
     ::llvm::LogicalResult verifyOn(::mlir::Operation *op) const;

@@ -94,7 +94,8 @@ def Kernel_DotOp : Kernel_Op<"dot", [Pure]> {
   let description = [{
     Each word holds numbers of `bits` bits, the first in its lowest. They are
     integers, whose sum wraps, or for an `f32` result `bf16`s. Subnormals among
-    those and their sums may count as zero.
+    those and their sums may count as zero. With `on_matrix_unit`, its product
+    runs on instructions that multiply whole blocks of words.
 
     ```mlir
     %sum = topt_kernel.dot %row, %column bits = 8 {rhs_unsigned} : i32
@@ -102,7 +103,7 @@ def Kernel_DotOp : Kernel_Op<"dot", [Pure]> {
   }];
   let arguments = (ins I32:$lhs, I32:$rhs,
     I64Attr:$bits,
-    UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+    UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$on_matrix_unit);
   let results = (outs AnyTypeOf<[I32, F32]>:$result);
   let assemblyFormat =
     "$lhs `,` $rhs `bits` `=` $bits attr-dict `:` type($result)";

@@ -64,6 +64,10 @@ LogicalResult ToptDialect::verifyOperationAttribute(Operation *op,
                  check(marks::estimates, "i64s", functions) &&
                  check(marks::donated, "i64s", functions) &&
                  check(marks::donors, "i64s", functions) &&
+                 check(marks::bound, "i64s", functions) &&
+                 check(marks::recurring, unit, functions) &&
+                 check(marks::packable, "i64s", functions) &&
+                 check(marks::prepared, "i64s", functions) &&
                  check(marks::narrowIndices, unit, "gpu.func") &&
                  check(marks::deviceConstants, "dense tensors", functions));
 }

@@ -50,6 +50,10 @@ struct Product {
   bool contracts;
   /// Null unless the operands are words of narrow numbers.
   kernel::DotOp dot;
+
+  bool isOnMatrixUnit() const {
+    return dot && kernel::DotOp(dot).getOnMatrixUnit();
+  }
 };
 
 /// A `topt_kernel.needed_if`.

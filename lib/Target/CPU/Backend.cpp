@@ -41,21 +41,24 @@ public:
     addFusion(functions, optimize, model.hasFma);
     if (optimize) {
       functions.addPass(createSplitLoops());
-      functions.addPass(createCpuFormDots(
-          {model.vectors, model.hasByteDot, model.hasBF16Dot}));
+      functions.addPass(createCpuFormDots(getDots<CpuFormDotsOptions>()));
       functions.addPass(createCpuPackWeights({model.vectors}));
       functions.addPass(createCpuTransposeTerms());
     }
     pm.addPass(createOutlineKernels(optimize ? &cpu::kGrouping : nullptr));
     if (optimize)
       pm.addNestedPass<KernelOp>(createMergeLoops());
-    pm.addPass(
-        createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
   }
 
   void addScheduleChoice(OpPassManager &pm, bool optimize,
                          std::unique_ptr<Pass> observer) const override {
-    addScheduleCompletion(pm, optimize);
+    if (optimize) {
+      addScheduleCompletion(pm, optimize);
+      pm.addPass(createCpuBindArguments({model.vectors}));
+      addScheduleCompletion(pm, optimize);
+    }
+    pm.addPass(
+        createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));
     if (observer)
       pm.addPass(std::move(observer));
   }
@@ -67,8 +70,7 @@ public:
 
   void addSchedules(OpPassManager &pm, bool) const override {
     pm.addPass(createCpuNameEntries());
-    pm.addPass(createCpuScheduleKernels(
-        {model.vectors, model.hasByteDot, model.hasBF16Dot}));
+    pm.addPass(createCpuScheduleKernels(getDots<CpuScheduleKernelsOptions>()));
     pm.addPass(createCpuExpandComplex());
     pm.addPass(createCpuVectorize({model.vectors}));
     pm.addPass(createCpuLowerMath({model.vectors, model.hasFma}));
@@ -94,6 +96,12 @@ public:
   }
 
 private:
+  template <typename Options>
+  Options getDots() const {
+    return {model.vectors, model.hasByteDot, model.hasBF16Dot,
+            model.hasMatrixUnit};
+  }
+
   CpuModel model;
 };
 

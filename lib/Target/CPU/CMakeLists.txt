@@ -19,6 +19,7 @@ topt_add_library(TensorOptCPU
   Math/MathLibrary.cpp
   Model.cpp
   Schedule/Axis.cpp
+  Schedule/BindArguments.cpp
   Schedule/Borders.cpp
   Schedule/CallTiling.cpp
   Schedule/ChooseProduct.cpp
@@ -28,6 +29,7 @@ topt_add_library(TensorOptCPU
   Schedule/FormDots.cpp
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp
+  Schedule/MatrixUnit.cpp
   Schedule/PackWeights.cpp
   Schedule/Packing.cpp
   Schedule/Product.cpp
@@ -36,6 +38,7 @@ topt_add_library(TensorOptCPU
   Schedule/RegisterTile.cpp
   Schedule/ScheduleKernels.cpp
   Schedule/Skipping.cpp
+  Schedule/Tasks.cpp
   Schedule/TileEmitter.cpp
   Schedule/Tiling.cpp
   Schedule/TransposeTerms.cpp

@@ -99,6 +99,10 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
   // than their factors are never stored.
   if (bounded && 4 * std::min(columns, terms) <= std::max(columns, terms))
     return tiles >= kLeastTiles;
+  constexpr double kLongSide = 2048, kAspect = 8;
+  if (std::min(rows, std::max(columns, terms)) >=
+      std::max(kLongSide, kAspect * std::min(columns, terms)))
+    return true;
   if (bounded)
     terms *= stage.getDensity();
   // Open rows may be so few that only the columns can be shared out.

@@ -41,6 +41,7 @@ CpuModel CpuModel::of(const llvm::TargetMachine &machine) {
   } else if (model.vectors == VectorSet::Neon) {
     model.hasByteDot = has("+dotprod");
     model.hasBF16Dot = has("+bf16");
+    model.hasMatrixUnit = has("+i8mm,+bf16,+dotprod");
   }
   return model;
 }

@@ -36,6 +36,10 @@ struct CpuModel {
   /// Whether one instruction adds to each lane four products of bytes, or two
   /// of bf16s. Every x86 can add two of 16-bit integers.
   bool hasByteDot = false, hasBF16Dot = false;
+  /// Whether it also multiplies blocks of both, as AArch64's `mmla`s do.
+  bool hasMatrixUnit = false;
+  /// What one such instruction sums, in 32-bit words.
+  static constexpr int64_t kMatrixTerms = 2;
   /// The independent sums that keep it busy: two units with a latency of four.
   int64_t sumsInFlight = 8;
   /// Whether masked loads and stores of 32 and 64 bits are instructions.

@@ -18,7 +18,9 @@ class DotPass<string name, string op = "::mlir::ModuleOp"> : Pass<name, op> {
   let options = [ModelOption,
     Option<"hasByteDot", "byte-dot", "bool", "false",
       "Whether the target sums products of bytes in one instruction">,
-    Option<"hasBF16Dot", "bf16-dot", "bool", "false", "The same for bf16">];
+    Option<"hasBF16Dot", "bf16-dot", "bool", "false", "The same for bf16">,
+    Option<"hasMatrixUnit", "matrix-unit", "bool", "false",
+      "Whether it also multiplies whole blocks of both">];
 }
 
 def CpuFormDots : DotPass<"topt-cpu-form-dots", "::mlir::func::FuncOp"> {
@@ -60,6 +62,18 @@ def CpuChooseSchedules : ModelPass<"topt-cpu-choose-schedules"> {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+def CpuBindArguments : ModelPass<"topt-cpu-bind-arguments"> {
+  let summary = "Internal: does once what follows from bound arguments alone";
+  let description = [{
+    In a function with `topt.bound`, products read such operands from panels. The
+    kernels that fill those, and all others that read nothing else, move to a
+    function of their own. Schedules are chosen by then and keep their order of
+    terms, so the results keep their bits.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect"];
 }
 
 def CpuScheduleKernels : DotPass<"topt-cpu-schedule"> {

@@ -61,11 +61,11 @@ public:
       functions.addPass(createSplitLoops());
     }
     pm.addPass(createOutlineKernels(optimize ? &kGpuGrouping : nullptr));
-    pm.addPass(createPlanBuffers({.reuse = optimize}));
   }
 
   void addScheduleChoice(OpPassManager &pm, bool optimize,
                          std::unique_ptr<Pass> observer) const override {
+    pm.addPass(createPlanBuffers({.reuse = optimize}));
     if (observer)
       pm.addPass(std::move(observer));
     pm.addPass(createFormGpuSequences({optimize}));

@@ -83,6 +83,8 @@ class Jitted:
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
         self._direct = _DirectCalls()
+        #: The leaves of the first arguments, in the copy that a `Bound` calls.
+        self._bound: list[Any] | None = None
 
         def jit(callee: Callable[..., Any], name: str | None = None) -> Any:
             # JAX keys its caches by the function, so they end with this one.
@@ -190,7 +192,12 @@ class Jitted:
         types = traced.jaxpr.in_avals
         donated = [leaf.donated for leaf in jax.tree.leaves(traced.args_info)]
         function = jaxpr_as_fun(traced.jaxpr)
-        return lowering.compile_function(function, types, donated, self._compile_options, report)
+        options = self._compile_options
+        return lowering.compile_function(function, types, donated, options, report, self._bound)
+
+    def bind(self, /, *args: Any) -> "Bound":
+        """A function of the later arguments, which does once what follows from these alone."""
+        return Bound(self, args)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """The kernels for these arguments, with the Python lines of each, and the memory plan."""
@@ -221,6 +228,47 @@ class Jitted:
         return _restore, (self._function, statics.positions, statics.names, self._options)
 
 
+class Bound:
+    """A `Jitted` with its first arguments. Outside of JAX's transformations it gives numpy arrays."""
+
+    def __init__(self, jitted: Jitted, args: tuple[Any, ...]) -> None:
+        self._original = jitted
+        # A later argument may change which positions count from the end.
+        if any(position < 0 for position in jitted._statics.positions):
+            raise ValueError("bind needs static_argnums that count from 0")
+        static = jitted._statics.positions
+        self._args = tuple(
+            x if i in static else jax.tree.map(_to_frozen, x) for i, x in enumerate(args)
+        )
+        self._jitted = Jitted(jitted._function, static, jitted._statics.names, jitted._options)
+        self._jitted._bound = jax.tree.leaves(
+            [x for i, x in enumerate(self._args) if i not in static]
+        )
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if trace_state_clean():
+            args, kwargs = jax.tree.map(_to_host, (args, kwargs))
+        return self._jitted(*self._args, *args, **kwargs)
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
+        return self._jitted.explain(*self._args, *args, **kwargs)
+
+    def profile(self, /, *args: Any, **kwargs: Any) -> str:
+        return self._jitted.profile(*self._args, *args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bound, (self._original, self._args)
+
+
+def _to_host(leaf: Any) -> Any:
+    is_plain = isinstance(leaf, jax.Array) and isinstance(leaf.dtype, np.dtype)
+    return np.asarray(leaf) if is_plain else leaf
+
+
+def _to_frozen(leaf: Any) -> np.ndarray[Any, Any]:
+    return _compile.freeze(_native.to_numpy(leaf))
+
+
 @functools.cache
 def _is_foreign(kind: Any) -> bool:
     """Whether it is an array that JAX does not take."""
@@ -242,12 +290,13 @@ def _call_directly(
 ) -> _Direct:
     function, used, _ = compiled
     uses_all = len(used) == len(leaves)
+    taken = set(used)
     is_single = result_tree.num_leaves == 1
     # Unless x64 is on, JAX narrows 64-bit arguments.
     narrowed = [
         (i, expected.dtype)
         for i, (leaf, expected) in enumerate(zip(leaves, types, strict=True))
-        if getattr(leaf, "dtype", expected.dtype) != expected.dtype
+        if i in taken and getattr(leaf, "dtype", expected.dtype) != expected.dtype
     ]
 
     def call(leaves: list[Any]) -> Any:

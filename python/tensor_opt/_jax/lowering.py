@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 from jax.extend.core.primitives import jit_p
 from jax.interpreters import mlir
 
@@ -41,8 +42,12 @@ def compile_function(
     donated: Sequence[bool],
     options: Mapping[str, Any],
     report: _compile.Report | None = None,
+    bound: Sequence[np.ndarray[Any, Any]] | None = None,
 ) -> Compiled:
-    """`function` only binds jits that are traced already. What JAX caches for it ends with it."""
+    """`function` only binds jits that are traced already. What JAX caches for it ends with it.
+
+    `bound` has the values of its first arguments, which the result then does not take.
+    """
     # The types are final, even if the caller has since turned x64 off.
     with jax.enable_x64(True):
         traced = jax.jit(function).trace(*types)
@@ -54,11 +59,19 @@ def compile_function(
     used, tokens = private.find_used_arguments(lowered), private.count_tokens(lowered)
     served = private.find_callbacks(lowered)
     donors = [tokens + i for i, position in enumerate(used) if donated[position]]
+    values = None
+    if bound is not None:
+        values = {
+            tokens + i: bound[position].astype(types[position].dtype, copy=False)
+            for i, position in enumerate(used)
+            if position < len(bound)
+        }
+        used = used[len(values) :]
 
     def compile_text(debug_info: bool) -> Compiled:
         # As bytes, or the text of large constants would be held twice.
         text = lowered.as_text(debug_info=debug_info).encode(errors="surrogateescape")
-        recipe = _compile.Recipe(text, donate_argnums=tuple(donors), **options)
+        recipe = _compile.Recipe(text, donate_argnums=tuple(donors), bound=values, **options)
         function = recipe.compile(report, lambda _, *call: callbacks.resolve(served, *call))
         return Compiled(function, used, tokens)
 

@@ -282,7 +282,7 @@ topt_kernel.kernel @product(%a: tensor<64x64xf32>, %zero: f32) -> tensor<64x64xf
     schedule = #topt_kernel.schedule<pieces = [1, 1], granules = [1, 1], stages = [
       #topt_kernel.product<registers = [4, 16], block = [4, 16], depth = [64]>]>} {
   %c64 = arith.constant 64 : index
-  // expected-error @+1 {{must each be one panel}}
+  // expected-error @+1 {{must each be whole panels}}
   %y = topt_kernel.stage [64, 64] reduce [64] inits(%zero : f32) -> tensor<64x64xf32> attributes {panel_width = 64} {
   ^bb0(%i: index, %j: index, %k: index, %sum: f32):
     %row = arith.muli %i, %c64 : index

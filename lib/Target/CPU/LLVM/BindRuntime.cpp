@@ -55,6 +55,8 @@ private:
   Needs bindCallee(func::CallOp call) {
     return bind(symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr()));
   }
+  /// Ends the binding of the entries among `functions`.
+  void setScratchBytes(ArrayRef<func::FuncOp> functions);
   void makeInterruptible(scf::WhileOp loop, Value context);
   void launch(scf::ForallOp loop, HiddenValues hidden);
   /// A `ToptTask` that unpacks `closureType` and makes `call`.
@@ -339,8 +341,33 @@ Needs RuntimeBinding::bind(func::FuncOp function) {
   return bound[function] = needs;
 }
 
+static bool isPreparation(func::FuncOp function) {
+  return function.getName().ends_with(marks::kPreparationSuffix) &&
+         llvm::any_of(function->getBlock()->getOps<func::FuncOp>(),
+                      [&](func::FuncOp other) {
+                        return other != function && marks::prepared.get(other);
+                      });
+}
+
+void RuntimeBinding::setScratchBytes(ArrayRef<func::FuncOp> functions) {
+  IntegerAttr bytes =
+      b.getI64IntegerAttr(std::exchange(workerBytes, 0).getKnown());
+  for (LLVM::ConstantOp constant : std::exchange(workerBytesUses, {}))
+    constant.setValueAttr(bytes);
+  for (func::FuncOp function : functions)
+    if (function.isPublic())
+      marks::scratchBytes.set(function, bytes);
+}
+
 void RuntimeBinding::run() {
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  // It shares no function with the rest, and has no open sizes.
+  if (auto *once = llvm::find_if(functions, isPreparation);
+      once != functions.end()) {
+    bind(*once);
+    setScratchBytes(*once);
+    functions.erase(once);
+  }
   auto *open = llvm::find_if(functions, kernel::OpenSizesAttr::of);
   if (open != functions.end())
     table.emplace(kernel::OpenSizesAttr::of(*open));
@@ -351,12 +378,7 @@ void RuntimeBinding::run() {
     table->set(TOPT_SCRATCH_BYTES, std::exchange(workerBytes, 0));
     table->finish(*open, symbols);
   }
-  IntegerAttr bytes = b.getI64IntegerAttr(workerBytes.getKnown());
-  for (LLVM::ConstantOp constant : workerBytesUses)
-    constant.setValueAttr(bytes);
-  for (func::FuncOp function : functions)
-    if (function.isPublic())
-      marks::scratchBytes.set(function, bytes);
+  setScratchBytes(functions);
 }
 
 static LogicalResult verifyBindable(Operation *op) {
@@ -370,7 +392,8 @@ static LogicalResult verifyBindable(Operation *op) {
   auto function = dyn_cast<func::FuncOp>(op);
   if (function && kernel::OpenSizesAttr::of(function) &&
       llvm::count_if(function->getBlock()->getOps<func::FuncOp>(),
-                     std::mem_fn(&func::FuncOp::isPublic)) != 1)
+                     std::mem_fn(&func::FuncOp::isPublic)) !=
+          (marks::prepared.get(function) ? 2 : 1))
     return op->emitOpError(
         "has open sizes, so it must be the only public function of its module");
   if (function && function.isPublic() &&

@@ -252,6 +252,9 @@ LogicalResult BufferLowering::lower(Operation *op) {
       .Case([&](memref::CastOp) {
         replace(op, b.advance(operand(0), b.getI8Type(), 0));
       })
+      .Case([&](memref::ExtractAlignedPointerAsIndexOp) {
+        replace(op, LLVM::PtrToIntOp::create(b, b.getI64Type(), operand(0)));
+      })
       .Case([&](memref::ViewOp) {
         replace(op, getAddress(operand(0), operand(1)));
       })

@@ -8,6 +8,16 @@
 
 namespace mlir::topt::cpu {
 
+bool Span::isMultipleOf(int64_t count) const {
+  auto divides = [&](const Size &factor) {
+    return factor.getConstant().value_or(1) % count == 0;
+  };
+  return divides(size.getOffset()) &&
+         llvm::all_of(size.getTerms(), [&](const IndexExpr::Term &term) {
+           return divides(term.factor);
+         });
+}
+
 Box completeBox(const StageInfo &stage, ArrayRef<Span> tile) {
   Box box(tile);
   for (const Size &extent : stage.getExtents().drop_front(tile.size()))

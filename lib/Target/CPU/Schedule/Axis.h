@@ -19,6 +19,8 @@ struct Span {
   int64_t getBound(int64_t limit) const {
     return std::min(maxSize.getRange().high, limit);
   }
+  /// Whether its size is sure to be.
+  bool isMultipleOf(int64_t count) const;
 
   IndexExpr begin, size;
   Size maxSize;

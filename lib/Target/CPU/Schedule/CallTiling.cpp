@@ -86,6 +86,7 @@ CallTiling CallTiling::of(KernelOp kernel, ArrayRef<StageInfo> stages) {
     tiling.maxSizes[loop] = tiling.fixed[loop]->getMaxSize();
     tiling.counts[loop] = count;
   }
+  llvm::append_range(tiling.halvings, schedule.getHalvings().asArrayRef());
   Size perTask = schedule.getTilesPerTask();
   if (kernel.hasOpenSizes()) {
     Size tasks = countWantedTasks(stages);
@@ -95,6 +96,16 @@ CallTiling CallTiling::of(KernelOp kernel, ArrayRef<StageInfo> stages) {
   }
   tiling.tilesPerTask = Size::max(Size::min(perTask, tiling.countTiles()), 1);
   return tiling;
+}
+
+SmallVector<SmallVector<int64_t>> CallTiling::listSpreads() const {
+  SmallVector<SmallVector<int64_t>> spreads{getUsual(counts)};
+  for (int64_t loop : halvings) {
+    SmallVector<int64_t> finer = spreads.back();
+    finer[loop] = std::min(2 * finer[loop], fixed[loop]->countGranules());
+    spreads.push_back(std::move(finer));
+  }
+  return spreads;
 }
 
 /// For each loop that is cut, the least that repays a tile's own costs.
@@ -158,7 +169,8 @@ ScheduleAttr leaveToCall(KernelOp kernel, ArrayRef<StageInfo> stages,
       splitsTerms ? 1 : ScheduleAttr::kAtCall, splitsTerms, b.getArrayAttr({}),
       b.getDenseI64ArrayAttr(
           open && (hasProduct || splitsTerms) ? least : SmallVector<int64_t>()),
-      open && hasTemporaries && !splitsTerms ? cached / 2 : 0);
+      open && hasTemporaries && !splitsTerms ? cached / 2 : 0,
+      b.getDenseI64ArrayAttr({}));
 }
 
 } // namespace mlir::topt::cpu

@@ -34,11 +34,10 @@ static bool shouldPackColumns(const StageTile &in, const ProductPlan &plan,
   if (plan.isPrepacked)
     return false;
   const Access *read = plan.findColumnsInOrder(in.stage);
-  if (!read)
+  if (!read || isOnMatrixUnit(in.stage))
     return true;
   const Span &columns = plan.columnAxis.range;
-  bool isRagged = columns.size != columns.usualSize ||
-                  columns.usualSize % plan.tile.columns != 0;
+  bool isRagged = !columns.isMultipleOf(plan.tile.columns);
   if (plan.countStrips() <= 2)
     return isRagged &&
            !(getElementBytes(*read) < 4 ? in.target.hasMaskRegisters
@@ -85,8 +84,8 @@ static int64_t limitTerms(const StageTile &in, const ProductPlan &plan,
   constexpr int64_t kTermsPerStrip = 48;
   int64_t most = getTermBlock(in.stage, in.target);
   const Access *read = plan.findColumnsInOrder(in.stage);
-  if (plan.isPrepacked || !read || isCompact(in, *read, terms) ||
-      terms <= 3 * in.target.prefetchedRows)
+  if (plan.isPrepacked || isOnMatrixUnit(in.stage) || !read ||
+      isCompact(in, *read, terms) || terms <= 3 * in.target.prefetchedRows)
     return most;
   if (plan.column.isPacked)
     return std::min(kTermsPerStrip * plan.countStrips(), most);
@@ -111,12 +110,15 @@ kernel::ProductScheduleAttr chooseProduct(const StageTile &in) {
     tile.columns = llvm::alignTo(tile.columns, tile.lanes);
   int64_t allPanels = llvm::divideCeilSigned(columns, tile.columns);
   const Access *read = plan.row.getPlainRead();
-  plan.row.isPacked = !read || (!isCompact(in, *read, terms) && allPanels > 2);
+  plan.row.isPacked = !read || isOnMatrixUnit(stage) ||
+                      (!isCompact(in, *read, terms) && allPanels > 2);
 
   plan.prefetchesColumns = shouldPrefetchColumns(in, plan);
   plan.termSizes = stage.sumsInOrder()
                        ? plan.getOrderedDepth()
                        : plan.fitTerms(limitTerms(in, plan, terms));
+  plan.termSizes.back() =
+      llvm::alignTo(plan.termSizes.back(), getTermGranule(stage));
   int64_t panels = llvm::divideCeilSigned(
       getColumnBlock(stage, plan.countTerms(), in.target), tile.columns);
   if (!plan.columnAxis.range.maxSize.isOpen())

@@ -121,24 +121,31 @@ static kernel::ScheduleAttr chooseTiles(KernelOp kernel,
                          hasOpenWork && !isOpen(loops) ? kSpareTasks : 1);
   if (hasOpenWork)
     return leaveToCall(kernel, stages, tiling, splitsTerms, target);
+  if (kernel.hasOpenSizes())
+    tiling.halvings.clear();
   Builder b(kernel);
   return b.getAttr<kernel::ScheduleAttr>(
       b.getDenseI64ArrayAttr(tiling.getCounts()),
       b.getDenseI64ArrayAttr(
           llvm::map_to_vector(tiling.cuts, std::mem_fn(&Cut::granule))),
       tiling.tilesPerTask, splitsTerms, b.getArrayAttr({}),
-      b.getDenseI64ArrayAttr({}), 0);
+      b.getDenseI64ArrayAttr({}), 0, b.getDenseI64ArrayAttr(tiling.halvings));
+}
+
+static bool isScheduled(KernelOp kernel) {
+  return kernel.getScheduleAttr() &&
+         !kernel.getScheduleAttr().getStages().empty();
 }
 
 /// Chooses whatever the schedule of `kernel` leaves open.
 static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
                            const CpuModel &target) {
+  if (isScheduled(kernel))
+    return;
   std::vector<StageInfo> stages = analyzeStages(kernel);
   if (!kernel.getScheduleAttr())
     kernel.setScheduleAttr(chooseTiles(kernel, stages, target));
   kernel::ScheduleAttr tiles = kernel.getScheduleAttr();
-  if (!tiles.getStages().empty())
-    return;
   Builder b(kernel);
   SmallVector<Attribute> chosen;
   auto choose = [&](const StageInfo &stage, const Box &box,
@@ -163,8 +170,10 @@ struct ChooseSchedules : topt::impl::CpuChooseSchedulesBase<ChooseSchedules> {
 
   void runOnOperation() override {
     CpuModel target = CpuModel::of(vectors);
-    Launches launches = findLaunches(getOperation());
     auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
+    if (llvm::all_of(kernels, isScheduled))
+      return;
+    Launches launches = findLaunches(getOperation());
     MinorWork minor = findMinorWork(kernels, launches);
     for (KernelOp kernel : kernels) {
       if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))

@@ -9,6 +9,8 @@ ColumnPrefetcher::ColumnPrefetcher(TileEmitter &t, const StageInfo &stage,
     : t(t), stage(stage), plan(plan) {
   if (plan.prefetchesColumns)
     streams = plan.findStreams(stage);
+  if (plan.prefetchesColumns && plan.outerRowAxes.empty())
+    panels = plan.findPanels(stage);
   if (!streams.empty())
     turns = t.scratch(1, t.getI64Type());
 }
@@ -17,7 +19,7 @@ ColumnPrefetcher::ColumnPrefetcher(TileEmitter &t, const StageInfo &stage,
 /// this thread's even if they are another tile's.
 void ColumnPrefetcher::startBlock(const Box &box, const Box &block,
                                   const Axis &part) {
-  if (streams.empty())
+  if (streams.empty() && !panels)
     return;
   size_t rank = stage.getShape().size();
   auto countUpToEnd = [&](const Box &spans) {
@@ -35,7 +37,43 @@ void ColumnPrefetcher::startBlock(const Box &box, const Box &block,
   origin = t.point;
   for (size_t loop : llvm::seq(rank, box.size()))
     origin[loop] = box[loop].begin;
-  t.write(turns, t.index(0), 0);
+  if (turns)
+    t.write(turns, t.index(0), 0);
+}
+
+void ColumnPrefetcher::fetchPanels(const Axis &strip, const Axis &panel,
+                                   const IndexExpr &term, int64_t terms) {
+  if (!panels)
+    return;
+  auto read = cast<kernel::ReadOp>(panels->op);
+  int64_t width = getPanelWidth(stage), bytes = getElementBytes(*panels);
+  // A power of two divides the width, and so keeps the addresses linear.
+  auto strips = static_cast<int64_t>(
+      llvm::bit_floor<uint64_t>(std::min(plan.countStrips(), plan.tile.lanes)));
+  int64_t step = width / strips;
+  // One strip of one panel reads the whole operand in order.
+  constexpr int64_t kAheadBytes = 4096;
+  bool isInOrder = strips == 1 && plan.columnBlock == width;
+  IndexExpr number = t.getMinimum(
+      t.algebra.floorDiv(strip.range.begin - plan.rowAxis.range.begin,
+                         plan.tile.rows),
+      strips - 1);
+  IndexExpr ahead =
+      isInOrder
+          ? IndexExpr(kAheadBytes / bytes)
+          : columnsAhead * ShapedType::getNumElements(stage.getReduced()) +
+                termsAhead * width + (number * plan.countTerms() + term) * step;
+  Point saved = t.point;
+  if (!isInOrder)
+    std::copy(origin.begin() + stage.getShape().size(), origin.end(),
+              t.point.begin() + stage.getShape().size());
+  for (int64_t column = 0; column < plan.tile.columns; column += width) {
+    t.moveTo(panel, column);
+    for (int64_t offset = 0; offset < terms * step;
+         offset += CpuModel::kLineBytes / bytes)
+      t.prefetch(stage, read, ahead + offset, /*isNeededSoon=*/false);
+  }
+  t.point = saved;
 }
 
 auto ColumnPrefetcher::getSides(const Access &read) const
@@ -48,21 +86,23 @@ auto ColumnPrefetcher::getSides(const Access &read) const
 
 Scalars ColumnPrefetcher::foldTerms(ArrayRef<Axis> terms,
                                     const Scalars &initial,
-                                    TileEmitter::Step step) {
+                                    TileEmitter::Step step, int64_t granule) {
   constexpr int64_t kLeastTerms = 8;
   if (streams.empty() || terms.empty())
-    return t.foldAxes(terms, initial, step);
+    return t.foldAxes(terms, initial, step, granule);
   int64_t tiles =
       plan.countStrips() * llvm::divideCeilSigned(columns, plan.tile.columns);
   int64_t share =
       llvm::divideCeilSigned(getSides(*streams[0]).second.size, tiles);
   int64_t all = terms[0].range.usualSize;
   int64_t between = std::max(all / share, terms.size() == 1 ? kLeastTerms : 1);
+  if (terms.size() == 1)
+    between = llvm::alignTo(between, granule);
   auto foldPart = [&](const Span &part, const Scalars &carried) {
     fetchShare(tiles * llvm::divideCeilSigned(all, between));
     Axes some(terms);
     some[0] = terms[0].slice(part);
-    return t.foldAxes(some, carried, step);
+    return t.foldAxes(some, carried, step, granule);
   };
   return t.foldBlocks(terms[0].range, between, initial, foldPart);
 }

@@ -20,7 +20,12 @@ public:
   /// `TileEmitter::foldAxes` for a register tile, with its share of the fetches
   /// spread over the `terms`. All at once would fill the core's queue.
   Scalars foldTerms(ArrayRef<Axis> terms, const Scalars &initial,
-                    TileEmitter::Step step);
+                    TileEmitter::Step step, int64_t granule = 1);
+
+  /// For an operand in panels: the share of `strip` in the next block, for so
+  /// many `terms` from the `term`th of this one.
+  void fetchPanels(const Axis &strip, const Axis &panel, const IndexExpr &term,
+                   int64_t terms);
 
 private:
   /// One direction of a block, in the memory of a read.
@@ -35,6 +40,7 @@ private:
   const StageInfo &stage;
   const ProductPlan &plan;
   SmallVector<const Access *> streams;
+  const Access *panels = nullptr;
   int64_t columns = std::min(plan.columnBlock, plan.columnAxis.range.usualSize);
   /// How many shares have been fetched during this block.
   Value turns;

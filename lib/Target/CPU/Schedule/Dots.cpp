@@ -10,6 +10,10 @@
 namespace mlir::topt::cpu {
 
 bool hasInstruction(const CpuModel &target, kernel::DotOp dot) {
+  if (dot.getOnMatrixUnit())
+    return target.hasMatrixUnit && !target.isX86 &&
+           (dot.getType().isF32() || dot.getBits() == 8) &&
+           dot.getLhsUnsigned() == dot.getRhsUnsigned();
   if (dot.getType().isF32())
     return target.hasBF16Dot;
   if (dot.getBits() == 16)

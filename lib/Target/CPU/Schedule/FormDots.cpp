@@ -7,6 +7,7 @@
 #include "Target/CPU/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::topt {
 #define GEN_PASS_DEF_CPUFORMDOTS
@@ -39,6 +40,9 @@ struct DotPlan {
   /// The instruction takes columns of the other signedness, so each is moved by
   /// 128. That adds a multiple of each row's sum, which is taken away again.
   bool flipsColumns = false;
+  bool isOnMatrixUnit = false;
+  /// The words of the last loop, with any of zeros that fill it up.
+  int64_t words = 0;
 };
 
 class DotFormer {
@@ -51,7 +55,8 @@ private:
   /// At a `point` of the new loops.
   Scalar emitWord(const NarrowOperand &operand, Point point);
   Scalar emitRowWord(const Point &point);
-  Scalar emitDot(Scalar row, Scalar column, bool areColumnsUnsigned);
+  Scalar emitDot(Scalar row, Scalar column, bool areColumnsUnsigned,
+                 bool isOnMatrixUnit = false);
   /// A stage over the `kept` parallel loops. It sums over the terms if it has
   /// an `init`.
   Value makeStage(LoopSet kept, Value init, Type element,
@@ -85,6 +90,16 @@ std::optional<NarrowOperand> NarrowOperand::of(Value wide) {
   return std::nullopt;
 }
 
+/// Whether it has rows and columns enough to fill a register tile there.
+static bool suitsMatrixUnit(const StageInfo &stage, const CpuModel &target) {
+  constexpr double kLeastSide = 8;
+  Value init = cast<StageOp>(stage.getOp()).getInits()[0];
+  return target.hasMatrixUnit &&
+         stage.countPoints(stage.getProduct()->rows) >= kLeastSide &&
+         static_cast<double>(stage.getShape().back()) >= kLeastSide &&
+         (matchPattern(init, m_Zero()) || matchPattern(init, m_PosZeroFloat()));
+}
+
 std::optional<DotPlan> DotPlan::make(const StageInfo &stage,
                                      const CpuModel &target) {
   constexpr int64_t kLeastTerms = 16, kLeastInLastLoop = 3;
@@ -100,24 +115,31 @@ std::optional<DotPlan> DotPlan::make(const StageInfo &stage,
   if (!row || !column)
     return std::nullopt;
   DotPlan plan{*row, *column};
-  if (row->value.getType().isBF16())
-    return target.hasBF16Dot && marks::mayFlush.get(stage.getCombiners()[0].op)
-               ? std::optional(plan)
-               : std::nullopt;
+  bool isFloat = row->value.getType().isBF16();
+  if (isFloat &&
+      !(target.hasBF16Dot && marks::mayFlush.get(stage.getCombiners()[0].op)))
+    return std::nullopt;
   if (target.hasByteDot && row->hasBits(8) && column->hasBits(8) &&
-      stage.getBounds().empty()) {
+      stage.getBounds().empty())
     plan.bits = 8;
-    plan.flipsColumns = (row->isUnsigned == column->isUnsigned) == target.isX86;
-    return plan;
-  }
-  return target.isX86 ? std::optional(plan) : std::nullopt;
+  else if (!isFloat && !target.isX86)
+    return std::nullopt;
+
+  plan.words = llvm::divideCeilSigned(stage.getLoops().back(), 32 / plan.bits);
+  plan.isOnMatrixUnit =
+      (isFloat || plan.bits == 8) && suitsMatrixUnit(stage, target);
+  if (plan.isOnMatrixUnit)
+    plan.words = llvm::alignTo(plan.words, CpuModel::kMatrixTerms);
+  plan.flipsColumns =
+      plan.bits == 8 && (row->isUnsigned == column->isUnsigned) == target.isX86;
+  return plan;
 }
 
 DotFormer::DotFormer(const StageInfo &info, const DotPlan &plan)
     : info(info), plan(plan), stage(cast<StageOp>(info.getOp())), r(stage),
       loops(info.getExtents()),
       rowLoops(info.getLoopsOf(plan.row.value) & info.getParallelLoops()) {
-  loops.back() = llvm::divideCeilSigned(info.getLoops().back(), group);
+  loops.back() = plan.words;
 }
 
 Scalar DotFormer::emitWord(const NarrowOperand &operand, Point point) {
@@ -134,7 +156,7 @@ Scalar DotFormer::emitWord(const NarrowOperand &operand, Point point) {
                             operand.isUnsigned ? Unsigned : Signed);
       return scalar::resize(bits, 32, Unsigned) << i * plan.bits;
     };
-    Scalar part = terms % group == 0 || i < terms % group
+    Scalar part = (plan.words - 1) * group + i < terms
                       ? emitPart()
                       : r.choose(
                             r.materialize(point.back()) < terms, emitPart,
@@ -149,11 +171,12 @@ Scalar DotFormer::emitRowWord(const Point &point) {
                   : emitWord(plan.row, point);
 }
 
-Scalar DotFormer::emitDot(Scalar row, Scalar column, bool areColumnsUnsigned) {
+Scalar DotFormer::emitDot(Scalar row, Scalar column, bool areColumnsUnsigned,
+                          bool isOnMatrixUnit) {
   bool areBytes = plan.bits == 8;
   return r.emit<kernel::DotOp>(stage.getInits()[0].getType(), row, column,
                                plan.bits, areBytes && plan.row.isUnsigned,
-                               areBytes && areColumnsUnsigned);
+                               areBytes && areColumnsUnsigned, isOnMatrixUnit);
 }
 
 template <typename Vector>
@@ -218,8 +241,8 @@ Value DotFormer::form() {
         Scalar row = emitRowWord(at), column = emitWord(plan.column, at);
         if (plan.flipsColumns)
           column = column ^ static_cast<int32_t>(0x80808080);
-        return emitDot(row, column,
-                       plan.column.isUnsigned != plan.flipsColumns);
+        return emitDot(row, column, plan.column.isUnsigned != plan.flipsColumns,
+                       plan.isOnMatrixUnit);
       });
   if (!plan.flipsColumns)
     return sums;
@@ -238,6 +261,7 @@ struct FormDots : topt::impl::CpuFormDotsBase<FormDots> {
     CpuModel target = CpuModel::of(vectors);
     target.hasByteDot = hasByteDot;
     target.hasBF16Dot = hasBF16Dot;
+    target.hasMatrixUnit = hasMatrixUnit;
     bool changed = false;
     getOperation().walk([&](StageOp stage) {
       if (!stage.isReduction())

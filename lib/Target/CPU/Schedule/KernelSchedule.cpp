@@ -4,6 +4,7 @@
 #include "Kernels/Buffers/Temporaries.h"
 #include "Kernels/Combiners.h"
 #include "Target/CPU/Costs.h"
+#include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Schedules.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -67,47 +68,6 @@ static void emitStage(TileEmitter &t, const StageInfo &stage, const Box &box,
   });
 }
 
-static Span getPiece(TileEmitter &t, const Cut &cut, const IndexExpr &index) {
-  int64_t granules = cut.countGranules(), maxSize = cut.getMaxSize();
-  if (granules % cut.count == 0) {
-    IndexExpr begin =
-        t.assumeWithin(index, Interval::below(cut.count)) * maxSize;
-    return {begin, t.getMinimum(maxSize, cut.extent - begin), maxSize};
-  }
-  int64_t fewest = granules / cut.count;
-  IndexExpr first =
-      t.assumeWithin(t.algebra.floorDiv(index * granules, cut.count),
-                     {0, granules - fewest - 1});
-  IndexExpr own = t.assumeWithin(
-      t.algebra.floorDiv((index + 1) * granules, cut.count) - first,
-      {fewest, fewest + 1});
-  IndexExpr begin = first * cut.granule, size = own * cut.granule;
-  if (cut.extent % cut.granule != 0)
-    size = t.getMinimum(size, cut.extent - begin);
-  return {begin, size, maxSize};
-}
-
-/// The ranges of the tile with the row-major `number`.
-static Box getTile(TileEmitter &t, const CallTiling &tiling,
-                   const IndexExpr &number) {
-  Box tile;
-  for (auto [cut, extent, count, size, index] :
-       llvm::zip(tiling.fixed, tiling.extents, tiling.counts, tiling.maxSizes,
-                 t.algebra.delinearize(number, tiling.counts))) {
-    if (count == 1 && !cut) {
-      tile.push_back(Span::whole(extent));
-    } else if (cut) {
-      tile.push_back(getPiece(t, *cut, index));
-    } else {
-      IndexExpr begin = t.assumeWithin(index * size, Bounds::below(extent));
-      tile.emplace_back(
-          begin, t.assumeWithin(t.getMinimum(size, extent - begin), {1, size}),
-          size);
-    }
-  }
-  return tile;
-}
-
 /// The whole of the results of `stage`, and `terms` of their terms.
 static Box completeTerms(const StageInfo &stage, const Box &terms) {
   Box box = completeBox(stage);
@@ -125,8 +85,7 @@ void visitBoxes(
   auto draft = scf::ExecuteRegionOp::create(t, TypeRange());
   t.createBlock(&draft.getRegion());
   CallTiling tiling = CallTiling::of(kernel, stages);
-  t.forBlocks(Span::whole(tiling.countTiles()), 1, [&](const Span &one) {
-    Box tile = getTile(t, tiling, one.begin);
+  forTiles(t, tiling, [&](const Box &tile) {
     for (const StageInfo &stage : stages) {
       SmallVector<int64_t> blocks;
       if (!stage.getBounds().empty()) {
@@ -155,8 +114,7 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
   CallTiling tiling = CallTiling::of(kernel, stages);
   Size tiles = tiling.countTiles();
 
-  auto emitTile = [&](const IndexExpr &number) {
-    Box tile = getTile(t, tiling, number);
+  forTiles(t, tiling, [&](const Box &tile) {
     SmallVector<Value> buffers;
     for (MemRefType slot : temporaries.getSlots())
       buffers.push_back(emitScratch(
@@ -175,12 +133,6 @@ static void emitTiles(TileEmitter &t, KernelOp kernel,
                           getInits(t, stage));
               });
     }
-  };
-  const Size &perTask = tiling.tilesPerTask;
-  t.forTasks(tiling.countTasks(), [&](const IndexExpr &task) {
-    Span own{0, t.getMinimum(perTask, tiles - task * perTask), perTask};
-    t.forBlocks(own, 1,
-                [&](const Span &one) { emitTile(task * perTask + one.begin); });
   });
 }
 
@@ -193,6 +145,10 @@ static void emitSplitReduction(TileEmitter &t, KernelOp kernel,
   Size results = multiplyAll(stage.getParallelExtents());
   CallTiling tiling = CallTiling::of(kernel, stage);
   Size pieces = tiling.countTiles();
+  if (kernel.getScheduleAttr().getGranules().asArrayRef().back() %
+          getTermGranule(stage) !=
+      0)
+    return t.refuse(stage, "it cuts the terms of a matrix instruction");
 
   ResultRange tensors = stage.getOp()->getResults();
   SmallVector<Value> partials;

@@ -145,6 +145,12 @@ Scalar Packer::readColumns(const IndexExpr &position, VectorType type,
   return evaluateVector(plan.column.value, type, mask, vectors);
 }
 
+std::pair<Value, Scalar> Packer::locateColumns(const IndexExpr &position) {
+  if (packedColumns)
+    return {packedColumns, t.materialize(position)};
+  return t.locateRead(stage, cast<kernel::ReadOp>(plan.findPanels(stage)->op));
+}
+
 Scalar Packer::evaluateVector(Value value, VectorType lanes, Value mask,
                               DenseMap<Value, Scalar> &vectors) {
   if (Scalar known = vectors.lookup(value))

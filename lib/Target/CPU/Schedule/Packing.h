@@ -33,6 +33,12 @@ public:
   /// The column operand from the current point on, which is at `position` if it
   /// was packed. Else `mask` applies, unless it is null.
   Scalar readColumns(const IndexExpr &position, VectorType type, Value mask);
+  /// The buffers and positions of those two, for operands that lie in strips
+  /// and panels.
+  std::pair<Value, Scalar> locatePackedRow(const Span &strip, int64_t row) {
+    return {packedRows, t.materialize(locateRow(strip, row))};
+  }
+  std::pair<Value, Scalar> locateColumns(const IndexExpr &position);
   /// Asks the cache for the current term of the next strip, one row for each
   /// `panel`. The current point is in the first row of a strip.
   void prefetchNextStrip(const IndexExpr &panel);

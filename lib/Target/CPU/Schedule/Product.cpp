@@ -10,6 +10,7 @@
 
 #include "Target/CPU/Schedule/ColumnPrefetcher.h"
 #include "Target/CPU/Schedule/Dots.h"
+#include "Target/CPU/Schedule/MatrixUnit.h"
 #include "Target/CPU/Schedule/Packing.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
@@ -26,7 +27,8 @@ public:
   ProductEmitter(TileEmitter &t, const StageInfo &stage, const Box &box,
                  const ProductPlan &plan, Scalar init)
       : t(t), stage(stage), box(box), plan(plan), tile(plan.tile), init(init),
-        block(box), packer(t, stage, plan, block), prefetcher(t, stage, plan) {}
+        block(box), packer(t, stage, plan, block), prefetcher(t, stage, plan),
+        unit(t, *stage.getProduct(), tile) {}
 
   void emit();
 
@@ -43,6 +45,12 @@ private:
   void storeWholeTile(const Axis &strip, const Axis &panel, Scalars sums);
   void storePartOfTile(const Axis &strip, const Axis &panel,
                        const Scalars &sums);
+  /// Gives `body` the position in a whole tile of each result that there is.
+  void forPartOfTile(const Axis &strip, const Axis &panel,
+                     function_ref<void(Scalar)> body);
+  void emitMatrixTile(const Axis &strip, const Span &inRows, const Axis &panel,
+                      const Span &inColumns);
+  WordRows locateSums(const Axis &strip, const Axis &panel);
 
   Scalar isFirstTermBlock();
   bool hasOneTermBlock() const {
@@ -79,6 +87,7 @@ private:
   Box block;
   Packer packer;
   ColumnPrefetcher prefetcher;
+  MatrixUnit unit;
 };
 
 } // namespace
@@ -91,8 +100,8 @@ Scalar ProductEmitter::isFirstTermBlock() {
 }
 
 SmallVector<Value> ProductEmitter::getMasks(const Span &panel) {
-  bool isWhole =
-      plan.column.isPacked || plan.isPrepacked || panel.size == tile.columns;
+  bool isWhole = plan.column.isPacked || panel.size == tile.columns ||
+                 (plan.isPrepacked && plan.column.accesses.size() == 1);
   return llvm::map_to_vector(getVectorColumns(), [&](int64_t offset) -> Value {
     if (isWhole)
       return {};
@@ -167,6 +176,7 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
           inPanel + offset,
           getVectorType(offset).clone(plan.column.value.getType()), mask));
     }
+    prefetcher.fetchPanels(strip, panel, packer.getTermPosition(), 1);
     if (plan.prefetchesRows) {
       t.moveTo(strip, 0);
       packer.prefetchNextStrip(
@@ -232,27 +242,97 @@ void ProductEmitter::storePartOfTile(const Axis &strip, const Axis &panel,
       vector::StoreOp::create(t, *sum++, spilled,
                               Value(t.index(row * tile.columns + offset)));
 
+  Scalar isFirst = isFirstTermBlock();
+  forPartOfTile(strip, panel, [&](Scalar position) {
+    Scalar total = t.read(spilled, position);
+    if (!hasOneTermBlock())
+      total = total + select(isFirst, 0, t.loadResults(stage)[0]);
+    t.storeResults(stage, total);
+  });
+}
+
+void ProductEmitter::forPartOfTile(const Axis &strip, const Axis &panel,
+                                   function_ref<void(Scalar)> body) {
   Axis columns{panel.getLastLoop(), {tile.columns}, 0, panel.range};
   columns.range.begin = 0;
-  if (std::optional<int64_t> all = plan.columnAxis.range.size.getConstant())
+  // On the matrix unit, it may be only the rows that are too few.
+  if (std::optional<int64_t> all = plan.columnAxis.range.size.getConstant();
+      all && !isOnMatrixUnit(stage))
     columns.range = Span::whole(*all % tile.columns);
-  Scalar isFirst = isFirstTermBlock();
   t.forBlocks(strip.range, 1, [&](const Span &row) {
     t.moveTo(strip, row.begin);
     t.forLanes(columns, plan.limitLanes(tile.lanes), [&] {
       IndexExpr column = t.point[columns.firstLoop];
       t.moveTo(panel, column);
-      Scalar total =
-          t.read(spilled, t.materialize(row.begin * tile.columns + column));
-      if (!hasOneTermBlock())
-        total = total + select(isFirst, 0, t.loadResults(stage)[0]);
-      t.storeResults(stage, total);
+      body(t.materialize(row.begin * tile.columns + column));
+    });
+  });
+}
+
+WordRows ProductEmitter::locateSums(const Axis &strip, const Axis &panel) {
+  t.moveTo(panel, 0);
+  t.moveTo(strip, 1);
+  IndexExpr second = t.algebra.of(t.locateResult(stage).second);
+  t.moveTo(strip, 0);
+  std::pair<Value, Scalar> first = t.locateResult(stage);
+  return WordRows::at(first, second - t.algebra.of(first.second), t);
+}
+
+/// A tile at an edge is summed in scratch memory.
+void ProductEmitter::emitMatrixTile(const Axis &strip, const Span &inRows,
+                                    const Axis &panel, const Span &inColumns) {
+  auto isShort = [&](const Axis &axis, const Span &part, int64_t side) {
+    return axis.range.isMultipleOf(side) ? t.constant(t.getI1Type(), 0)
+                                         : t.materialize(part.size) < side;
+  };
+  Scalar isPart = isShort(plan.rowAxis, inRows, tile.rows) |
+                  isShort(plan.columnAxis, inColumns, tile.columns);
+  Scalar isFirst = isFirstTermBlock();
+  Value spilled = t.scratch(tile.rows * tile.columns, init.getType());
+  WordRows aside = WordRows::at({spilled, t.index(0)}, tile.columns, t);
+  WordRows sums = locateSums(strip, panel);
+  sums = {select(isPart, aside.address, sums.address),
+          select(isPart, aside.stride, sums.stride)};
+  t.when(isPart & ~isFirst, [&] {
+    forPartOfTile(strip, panel, [&](Scalar position) {
+      t.write(spilled, position, t.loadResults(stage)[0]);
+    });
+  });
+
+  int64_t granule = CpuModel::kMatrixTerms;
+  int64_t width = plan.column.isPacked ? tile.columns : getPanelWidth(stage);
+  Axes terms = formAxes(stage, getNeededTerms(strip, panel),
+                        ~stage.getParallelLoops(), {}, ~LoopSet{0});
+  auto add = [&](const Scalars &held) {
+    IndexExpr term = packer.getTermPosition();
+    SmallVector<WordRows> columns;
+    for (int64_t offset : getVectorColumns()) {
+      t.moveTo(panel, offset);
+      columns.push_back(WordRows::at(
+          packer.locateColumns(inColumns.begin * plan.countTerms() +
+                               term * width + offset),
+          width, t));
+    }
+    prefetcher.fetchPanels(strip, panel, term, granule);
+    return unit.add(
+        held,
+        WordRows::at(packer.locatePackedRow(inRows, 0), plan.countTerms(), t),
+        columns);
+  };
+  unit.finish(prefetcher.foldTerms(terms, unit.start(), add, granule), sums,
+              isFirst);
+
+  t.when(isPart, [&] {
+    forPartOfTile(strip, panel, [&](Scalar position) {
+      t.storeResults(stage, t.read(spilled, position));
     });
   });
 }
 
 void ProductEmitter::emitTile(const Axis &strip, const Span &inRows,
                               const Axis &panel, const Span &inColumns) {
+  if (isOnMatrixUnit(stage))
+    return emitMatrixTile(strip, inRows, panel, inColumns);
   Scalars sums = sumTile(strip, inRows, panel, inColumns);
   auto storeWhole = [&] {
     storeWholeTile(strip, panel, sums);
@@ -262,7 +342,7 @@ void ProductEmitter::emitTile(const Axis &strip, const Span &inRows,
     storePartOfTile(strip, panel, sums);
     return Scalars();
   };
-  if (plan.columnAxis.range.size.getConstant().value_or(1) % tile.columns != 0)
+  if (!plan.columnAxis.range.isMultipleOf(tile.columns))
     t.chooseAll(t.materialize(inColumns.size) < tile.columns, storePart,
                 storeWhole);
   else
@@ -316,8 +396,17 @@ void ProductEmitter::emit() {
 static const char *findFault(TileEmitter &t, const StageInfo &stage,
                              const ProductPlan &plan) {
   const RegisterTile &tile = plan.tile;
-  if (tile.rows * llvm::divideCeilSigned(tile.columns, tile.lanes) >
-      t.target.vectorRegisters)
+  if (isOnMatrixUnit(stage)) {
+    if (!MatrixUnit::canHold(tile, t.target) ||
+        plan.termSizes.back() % CpuModel::kMatrixTerms != 0)
+      return "its registers and its depth must be whole blocks of the matrix "
+             "unit";
+    if (!plan.row.isPacked ||
+        !(plan.column.isPacked ||
+          (plan.isPrepacked && plan.column.getPlainRead())))
+      return "the matrix unit needs both operands packed";
+  } else if (tile.rows * llvm::divideCeilSigned(tile.columns, tile.lanes) >
+             t.target.vectorRegisters)
     return "its register tile needs more registers than the machine has";
   if (kernel::DotOp dot = stage.getProduct()->dot) {
     if (!hasInstruction(t.target, dot))
@@ -332,17 +421,16 @@ static const char *findFault(TileEmitter &t, const StageInfo &stage,
     return "it can prefetch only rows that are read at a constant stride";
   if (plan.column.isPacked)
     return nullptr;
+  if (!plan.findColumnsInOrder(stage))
+    return "its columns do not lie side by side, so it must pack them";
   if (!plan.isPrepacked)
-    return plan.findColumnsInOrder(stage)
-               ? nullptr
-               : "its columns do not lie side by side, so it must pack them";
-  const Access *panels = plan.column.getPlainRead();
+    return nullptr;
   int64_t width = getPanelWidth(stage);
-  if (!panels || panels->strides.back() != width)
+  if (!plan.findPanels(stage))
     return "its columns do not lie in panels of its panel_width";
-  if (tile.columns != width ||
+  if (width % tile.lanes != 0 || tile.columns % width != 0 ||
       t.algebra.mod(plan.columnAxis.origin, width) != 0)
-    return "its register tiles must each be one panel of its panel_width";
+    return "its register tiles must each be whole panels of its panel_width";
   return nullptr;
 }
 

@@ -28,7 +28,8 @@ const Access *ProductPlan::findColumnsInOrder(const StageInfo &stage) const {
     const auto *read = llvm::find_if(
         column.accesses, [&](const Access &access) { return access.op == op; });
     if (read != column.accesses.end()) {
-      if (columnAxis.getStride(*read) != 1 || value.getType().isInteger(1))
+      if ((columnAxis.getStride(*read) != 1 && read != findPanels(stage)) ||
+          value.getType().isInteger(1))
         return nullptr;
       if (!largest || largest->strides.back() == 0)
         largest = read;
@@ -42,10 +43,17 @@ const Access *ProductPlan::findColumnsInOrder(const StageInfo &stage) const {
   return largest;
 }
 
+const Access *ProductPlan::findPanels(const StageInfo &stage) const {
+  const auto *found = llvm::find_if(column.accesses, [&](const Access &read) {
+    return read.strides.back() == getPanelWidth(stage);
+  });
+  return isPrepacked && found != column.accesses.end() ? found : nullptr;
+}
+
 SmallVector<const Access *>
 ProductPlan::findStreams(const StageInfo &stage) const {
   SmallVector<const Access *> streams;
-  if (isOpen(stage.getReducedExtents()))
+  if (isPrepacked || isOpen(stage.getReducedExtents()))
     return streams;
   Axis allTerms{static_cast<unsigned>(stage.getShape().size()),
                 SmallVector<Size, 2>(stage.getReducedExtents())};
@@ -105,6 +113,7 @@ std::optional<ProductPlan> ProductPlan::make(const StageInfo &stage,
   plan.outerAxes.append(columnAxes);
   plan.isPrepacked = getPanelWidth(stage) != 0;
   plan.interleavesRows =
+      !product.isOnMatrixUnit() &&
       llvm::any_of(plan.row.accesses, [&](const Access &access) {
         // A mean or a scale of each row is the same for all terms.
         return plan.rowAxis.getStride(access) == 1 &&

@@ -32,6 +32,8 @@ struct ProductPlan {
   /// If vectors of the column operand can be loaded from where it lies, and
   /// then converted or scaled in registers: the read that takes most memory.
   const Access *findColumnsInOrder(const StageInfo &stage) const;
+  /// The read of the column operand that lies in panels, or null.
+  const Access *findPanels(const StageInfo &stage) const;
   /// The reads of the column operand whose next block can be prefetched.
   SmallVector<const Access *> findStreams(const StageInfo &stage) const;
   /// The loops that a vector of columns runs along.

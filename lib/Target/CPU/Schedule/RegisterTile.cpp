@@ -25,6 +25,14 @@ int64_t getPanelWidth(const StageInfo &stage) {
 /// Each row needs a register for its address.
 constexpr int64_t kMostRows = 8;
 
+bool isOnMatrixUnit(const StageInfo &stage) {
+  return stage.getProduct() && stage.getProduct()->isOnMatrixUnit();
+}
+
+int64_t getTermGranule(const StageInfo &stage) {
+  return isOnMatrixUnit(stage) ? CpuModel::kMatrixTerms : 1;
+}
+
 int64_t getTermBlock(const StageInfo &stage, const CpuModel &target) {
   return stage.sumsInOrder()
              ? kSumBlock
@@ -55,8 +63,20 @@ bool joinsColumns(const StageInfo &stage) {
          stage.getParallelExtents().back().isAtMost(kShortRow - 1);
 }
 
+static RegisterTile chooseOnMatrixUnit(int64_t rows, int64_t columns,
+                                       const CpuModel &target) {
+  int64_t lanes = target.getLanes(32);
+  // Half of the registers hold sums.
+  RegisterTile tile{8, 2 * lanes, lanes, 20};
+  tile.cost *= static_cast<double>(llvm::divideCeil(rows, tile.rows) *
+                                   llvm::divideCeil(columns, tile.columns));
+  return tile;
+}
+
 RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
                                   int64_t columns, const CpuModel &target) {
+  if (isOnMatrixUnit(stage))
+    return chooseOnMatrixUnit(rows, columns, target);
   constexpr double kLoopCost = 1.5;
   int64_t lanes = target.getLanes(8 * getElementBytes(stage));
   int64_t panel = getPanelWidth(stage);
@@ -133,7 +153,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
                                  tile.columns));
   if (size_t row = llvm::countr_zero(product.rows);
       llvm::has_single_bit(product.rows) &&
-      shape[row] >= kManyTiles * tile.rows)
+      (shape[row] >= kManyTiles * tile.rows || isOnMatrixUnit(stage)))
     granules[row] = tile.rows;
 
   // Bounds are applied to blocks of these sizes. A larger block skips less, and
@@ -152,6 +172,8 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
         std::clamp<int64_t>(std::lround(best / kBlockRows), 1,
                             std::max<int64_t>(rows / 4 / kBlockRows, 1));
   }
+  if (isOnMatrixUnit(stage))
+    blockRows = llvm::alignTo(blockRows, tile.rows);
   for (size_t loop : llvm::seq(shape.size())) {
     if (!(stage.getBoundedLoops() & loopBit(loop)))
       continue;

@@ -34,6 +34,10 @@ int64_t getElementBytes(const StageInfo &stage);
 /// The same for what `read` reads.
 int64_t getElementBytes(const Access &read);
 
+bool isOnMatrixUnit(const StageInfo &stage);
+/// The multiple of which every span of its last loop must be.
+int64_t getTermGranule(const StageInfo &stage);
+
 /// How many terms are summed at a time: the rows of a register tile then stay
 /// in the first cache.
 int64_t getTermBlock(const StageInfo &stage, const CpuModel &target);

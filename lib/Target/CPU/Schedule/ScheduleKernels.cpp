@@ -1,10 +1,12 @@
 //===- ScheduleKernels.cpp - Kernels become functions of loops on buffers -===//
 
+#include "Dialect/Marks.h"
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Rebuilder.h"
 #include "Target/CPU/Passes.h"
 #include "Target/CPU/Schedule/Schedules.h"
+#include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -113,6 +115,19 @@ static LogicalResult schedule(KernelOp kernel,
   return success();
 }
 
+static void declareThreadCount(ModuleOp module) {
+  if (llvm::none_of(module.getOps<KernelOp>(), [](KernelOp kernel) {
+        kernel::ScheduleAttr tiles = kernel.getScheduleAttr();
+        return tiles && !tiles.getHalvings().empty();
+      }))
+    return;
+  auto b = OpBuilder::atBlockBegin(module.getBody());
+  auto function = func::FuncOp::create(b, module.getLoc(), cpu::kThreadCount,
+                                       b.getFunctionType({}, b.getI64Type()));
+  function.setPrivate();
+  marks::takesContext.set(function);
+}
+
 namespace {
 struct ScheduleKernels : topt::impl::CpuScheduleKernelsBase<ScheduleKernels> {
   using Base::Base;
@@ -121,6 +136,8 @@ struct ScheduleKernels : topt::impl::CpuScheduleKernelsBase<ScheduleKernels> {
     CpuModel target = CpuModel::of(vectors);
     target.hasByteDot = hasByteDot;
     target.hasBF16Dot = hasBF16Dot;
+    target.hasMatrixUnit = hasMatrixUnit;
+    declareThreadCount(getOperation());
     cpu::Launches launches = cpu::findLaunches(getOperation());
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
       if (failed(schedule(kernel, launches[kernel.getNameAttr()], target)))

@@ -31,6 +31,13 @@ std::pair<Value, Scalar> TileEmitter::locateResult(const StageInfo &stage,
       linearize(ArrayRef(point).take_front(shape.size()), shape));
 }
 
+std::pair<Value, Scalar> TileEmitter::locateRead(const StageInfo &stage,
+                                                 kernel::ReadOp read,
+                                                 const IndexExpr &distance) {
+  Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
+  return locateElement(read.getSource(), algebra.of(position) + distance);
+}
+
 Scalars TileEmitter::loadResults(const StageInfo &stage) {
   Scalars elements;
   for (OpResult result : stage.getOp()->getResults()) {
@@ -75,9 +82,7 @@ Scalar TileEmitter::readVector(const StageInfo &stage, kernel::ReadOp read,
 
 void TileEmitter::prefetch(const StageInfo &stage, kernel::ReadOp read,
                            const IndexExpr &distance, bool isNeededSoon) {
-  Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
-  auto [buffer, ahead] =
-      locateElement(read.getSource(), algebra.of(position) + distance);
+  auto [buffer, ahead] = locateRead(stage, read, distance);
   memref::PrefetchOp::create(*this, buffer, Value(ahead), /*isWrite=*/false,
                              /*localityHint=*/isNeededSoon ? 3 : 2,
                              /*isDataCache=*/true);
@@ -141,8 +146,9 @@ Scalars TileEmitter::foldBlocks(
   auto block = [&](Scalar index, const Scalars &carried) {
     Size last = (range.maxSize - 1).floorDiv(blockSize) * blockSize;
     IndexExpr begin = algebra.declare(index, {0, last});
-    IndexExpr size =
-        blockSize == 1 ? 1 : getMinimum(blockSize, range.size - begin);
+    IndexExpr size = range.isMultipleOf(blockSize)
+                         ? blockSize
+                         : getMinimum(blockSize, range.size - begin);
     return step({begin, size, blockSize}, carried);
   };
   return foldAll(0, materialize(range.size), initial, block, blockSize);
@@ -157,13 +163,14 @@ void TileEmitter::forBlocks(const Span &range, int64_t blockSize,
 }
 
 Scalars TileEmitter::foldAxes(ArrayRef<Axis> axes, const Scalars &initial,
-                              Step step) {
+                              Step step, int64_t granule) {
   if (axes.empty())
     return step(initial);
-  return foldBlocks(axes[0].range, 1, initial,
+  return foldBlocks(axes[0].range, axes.size() == 1 ? granule : 1, initial,
                     [&](const Span &one, const Scalars &carried) {
                       moveTo(axes[0], one.begin);
-                      return foldAxes(axes.drop_front(), carried, step);
+                      return foldAxes(axes.drop_front(), carried, step,
+                                      granule);
                     });
 }
 
@@ -244,10 +251,15 @@ void TileEmitter::forTasks(const Size &count,
                            function_ref<void(const IndexExpr &)> body) {
   if (count == 1)
     return body(0);
-  OpFoldResult limit = getAsOpFoldResult(materialize(count));
+  forTasks(materialize(count), count, body);
+}
+
+void TileEmitter::forTasks(Scalar count, const Size &most,
+                           function_ref<void(const IndexExpr &)> body) {
+  OpFoldResult limit = getAsOpFoldResult(count);
   auto tasks =
       scf::ForallOp::create(*this, ArrayRef(limit), ValueRange(), std::nullopt);
   InsertionGuard guard(*this);
   setInsertionPointToStart(tasks.getBody());
-  body(algebra.declare(tasks.getInductionVar(0), Bounds::below(count)));
+  body(algebra.declare(tasks.getInductionVar(0), Bounds::below(most)));
 }

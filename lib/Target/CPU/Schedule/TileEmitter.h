@@ -37,6 +37,10 @@ public:
   /// The buffer, and the position there, of a result's element at `point`.
   std::pair<Value, Scalar> locateResult(const StageInfo &stage,
                                         unsigned result = 0);
+  /// The same for the element that `read` gives.
+  std::pair<Value, Scalar> locateRead(const StageInfo &stage,
+                                      kernel::ReadOp read,
+                                      const IndexExpr &distance = 0);
   Scalars loadResults(const StageInfo &stage);
   void storeResults(const StageInfo &stage, ArrayRef<Scalar> elements);
 
@@ -66,7 +70,9 @@ public:
                      function_ref<Scalars(const Span &, const Scalars &)> step);
   void forBlocks(const Span &range, int64_t blockSize,
                  function_ref<void(const Span &)> body);
-  Scalars foldAxes(ArrayRef<Axis> axes, const Scalars &initial, Step step);
+  /// The last axis takes steps of `granule`.
+  Scalars foldAxes(ArrayRef<Axis> axes, const Scalars &initial, Step step,
+                   int64_t granule = 1);
   void forAxes(ArrayRef<Axis> axes, Body body);
   /// The same with no loop, and so with constant indices, for a short axis.
   void forAxesUnrolled(ArrayRef<Axis> axes, Body body);
@@ -77,6 +83,8 @@ public:
   /// Independent points, in the order that `plan` asks for.
   void forNest(ArrayRef<Axis> axes, const LanePlan &plan, Body body);
   void forTasks(const Size &count, function_ref<void(const IndexExpr &)> body);
+  void forTasks(Scalar count, const Size &most,
+                function_ref<void(const IndexExpr &)> body);
   /// Lets `body` become a function of its own, if a call costs nothing beside
   /// the `work` that goes with it.
   void apart(double work, Body body);

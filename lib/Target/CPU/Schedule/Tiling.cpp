@@ -105,8 +105,70 @@ static double getTiledWork(ArrayRef<StageInfo> stages, const Tiling &tiling,
   return work;
 }
 
-/// Halves whichever loop costs the least in repeated packing, for as long as
-/// the gain in balance or in locality is worth it.
+namespace {
+struct Halving {
+  size_t loop;
+  Tiling tiling;
+  double work;
+};
+} // namespace
+
+/// Of the `loops`, whichever costs the least in repeated packing.
+static std::optional<Halving> findHalving(ArrayRef<StageInfo> stages,
+                                          const Tiling &tiling, LoopSet loops,
+                                          const CpuModel &target) {
+  std::optional<Halving> best;
+  for (auto [loop, cut] : llvm::enumerate(tiling.cuts)) {
+    if (!(loops & loopBit(loop)) || cut.count == cut.countGranules())
+      continue;
+    Tiling halved = tiling;
+    halved.cuts[loop].count = std::min(2 * cut.count, cut.countGranules());
+    double work = getTiledWork(stages, halved, target);
+    if (!best || work < best->work * 0.999)
+      best = {loop, halved, work};
+  }
+  return best;
+}
+
+/// A loop that runs as one with the loop outside it must stay whole for that.
+static LoopSet findHalvableLoops(ArrayRef<StageInfo> stages,
+                                 const Tiling &tiling) {
+  LoopSet loops = ~LoopSet{0};
+  for (const StageInfo &stage : stages) {
+    if (!stage.getProduct())
+      continue;
+    for (LoopSet side : {stage.getProduct()->rows, stage.getProduct()->columns})
+      for (size_t loop : llvm::seq<size_t>(1, tiling.cuts.size()))
+        if ((side >> (loop - 1) & 3) == 3 && tiling.cuts[loop].count == 1 &&
+            tiling.cuts[loop - 1].getMaxSize() > 1)
+          loops &= ~loopBit(loop);
+  }
+  return loops;
+}
+
+/// Many threads are worth repeated work that a few are not.
+static SmallVector<int64_t> chooseHalvings(ArrayRef<StageInfo> stages,
+                                           Tiling tiling, int64_t tasks,
+                                           const CpuModel &target) {
+  // Smaller kernels do not repay the longer code.
+  constexpr int64_t kLeastTasks = 16;
+  SmallVector<int64_t> halvings;
+  if (tasks < kLeastTasks)
+    return halvings;
+  LoopSet loops = findHalvableLoops(stages, tiling);
+  double work = getTiledWork(stages, tiling, target);
+  while (tiling.countTiles() <= tasks * 3 / 4) {
+    std::optional<Halving> next = findHalving(stages, tiling, loops, target);
+    if (!next || next->work > 1.5 * work)
+      break;
+    halvings.push_back(static_cast<int64_t>(next->loop));
+    tiling = next->tiling;
+    work = next->work;
+  }
+  return halvings;
+}
+
+/// Halves for as long as the gain in balance or in locality is worth it.
 static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
                            ArrayRef<int64_t> granules, int64_t temporaryBytes,
                            int64_t tasks, const CpuModel &target) {
@@ -115,19 +177,8 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
     tiling.cuts.push_back({extent, granule, 1});
   double whole = getTiledWork(stages, tiling, target);
   while (true) {
-    std::optional<Tiling> best;
-    double least = std::numeric_limits<double>::infinity();
-    for (auto [loop, cut] : llvm::enumerate(tiling.cuts)) {
-      if (cut.count == cut.countGranules())
-        continue;
-      Tiling halved = tiling;
-      halved.cuts[loop].count = std::min(2 * cut.count, cut.countGranules());
-      double work = getTiledWork(stages, halved, target);
-      if (work < least * 0.999) {
-        least = work;
-        best = halved;
-      }
-    }
+    std::optional<Halving> next =
+        findHalving(stages, tiling, ~LoopSet{0}, target);
     int64_t tiles = tiling.countTiles();
     int64_t bytes = multiply(tiling.getMaxSizes()) * temporaryBytes;
     double allowed = tiles >= tasks ? 0
@@ -138,10 +189,12 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
     int64_t cached = target.secondCacheBytes / 2;
     if (bytes > cached)
       allowed = std::max(allowed, bytes > 64 * cached ? 2 : 1.1);
-    if (!best || least > whole * allowed)
-      return tiling;
-    tiling = *best;
+    if (!next || next->work > whole * allowed)
+      break;
+    tiling = next->tiling;
   }
+  tiling.halvings = chooseHalvings(stages, tiling, tasks, target);
+  return tiling;
 }
 
 Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,

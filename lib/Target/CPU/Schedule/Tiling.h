@@ -1,6 +1,7 @@
 //===- Tiling.h - How a kernel is cut into tiles and tasks ----------------===//
 //
-// Nothing here knows the number of threads, so neither do the results.
+// Nothing here knows the number of threads. Many of them may halve the tiles of
+// a call, which leaves the order of all terms, and so the results, as they are.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,6 +46,9 @@ struct Tiling {
   /// One for each loop that the stages share.
   SmallVector<Cut, 4> cuts;
   int64_t tilesPerTask = 1;
+  /// The loops whose pieces are halved, in turn, while there are threads to
+  /// spare.
+  SmallVector<int64_t> halvings;
 };
 
 /// The tiles of one call. For a static kernel, all these are constants.
@@ -54,13 +58,26 @@ struct CallTiling {
 
   Size countTiles() const { return multiplyAll(counts); }
   Size countTasks() const { return countTiles().ceilDiv(tilesPerTask); }
+  /// The `counts`, and what they are after each of the `halvings`.
+  SmallVector<SmallVector<int64_t>> listSpreads() const;
 
   /// For each loop that is cut. Without a fixed cut, all pieces but the last
   /// have the same size.
   Extents extents, counts, maxSizes;
   SmallVector<std::optional<Cut>, 4> fixed;
   Size tilesPerTask = 1;
+  SmallVector<int64_t> halvings;
 };
+
+class TileEmitter;
+/// The function of the runtime that a kernel with halvings calls.
+inline constexpr StringLiteral kThreadCount = "topt_thread_count";
+
+/// The ranges of the tile with the row-major `number`.
+Box getTile(TileEmitter &t, const CallTiling &tiling, const IndexExpr &number);
+/// Shares the tiles among tasks.
+void forTiles(TileEmitter &t, const CallTiling &tiling,
+              function_ref<void(const Box &)> body);
 
 /// `temporaryBytes` is what the stages pass each other for one point of
 /// `shape`.
