@@ -28,8 +28,9 @@ static Scalar emitBounds(Emitter &e, linalg::GenericOp generic, AffineMap map,
   auto getIndex = [&](int64_t dimension) {
     return e.wrap(linalg::IndexOp::create(e, map.getDimPosition(dimension)));
   };
-  Scalar column = getIndex(band.getColumn());
-  Scalar offset = column - getIndex(band.getRow());
+  Scalar offset = getIndex(band.getColumn());
+  if (band.getRow() != structure::kNoRow)
+    offset = offset - getIndex(band.getRow());
   Scalar isInside = e.constant(e.getI1Type(), true);
   auto limit = [&](bool isUpper, Scalar edge) {
     kernel::NeededIfOp::create(e, isUpper ? edge - offset : offset - edge);

@@ -4,7 +4,9 @@ topt_add_library(TensorOptStructure WITH_OPS
   Analysis/KnownElements.cpp
   Analysis/Movement.cpp
   Analysis/Pieces.cpp
+  Attention/FilledCache.cpp
   Attention/FiniteMasks.cpp
+  Attention/LargeScores.cpp
   Attention/ScoreBounds.cpp
   Attention/StreamedScores.cpp
   Passes.cpp

@@ -15,6 +15,7 @@ void addStructureRewrites(OpPassManager &pm,
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createUseKnownElementsPass(options));
   functions.addPass(createSkipUnreadElementsPass());
+  functions.addPass(createSkipUnfilledCachePass({options.assumeFinite}));
 }
 
 void registerStructurePasses() { registerBandPasses(); }

@@ -38,4 +38,18 @@ def SkipUnreadElementsPass : Pass<"topt-skip-unread-elements", "::mlir::func::Fu
   let dependentDialects = ["::mlir::topt::structure::StructureDialect"];
 }
 
+def SkipUnfilledCachePass : Pass<"topt-skip-unfilled-cache", "::mlir::func::FuncOp"> {
+  let summary = "Internal: lets few queries read only the filled part of a cache";
+  let description = [{
+    Searches the mask of the scores at run time, and marks its ends with
+    `topt_structure.needed`. The product with the values gets
+    `topt_structure.terms`, if those that it then leaves out must be finite.
+  }];
+  let options = [
+    Option<"assumeFinite", "assume-finite", "bool", "false",
+           "Take all values to be finite">
+  ];
+  let dependentDialects = ["::mlir::topt::structure::StructureDialect"];
+}
+
 #endif // TENSOROPT_STRUCTURE_PASSES_TD

@@ -17,6 +17,8 @@ namespace mlir::topt::structure {
 constexpr int64_t kLeastSide = 16;
 /// An offset this far out limits nothing. Twice it still fits an i32.
 constexpr int64_t kFar = int64_t{1} << 29;
+/// The row of a mark that limits the columns alone. No `Band` has it.
+constexpr int64_t kNoRow = -1;
 
 /// A limit on the offset that is known at run time: `sign * scalar + shift`.
 struct Limit {

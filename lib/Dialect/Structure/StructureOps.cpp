@@ -2,6 +2,8 @@
 
 #include "Dialect/Structure/StructureOps.h"
 
+#include "Dialect/Structure/Band.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -18,7 +20,9 @@ void StructureDialect::initialize() {
 static LogicalResult verifyDimensions(Operation *op, uint64_t row,
                                       uint64_t column) {
   auto type = cast<ShapedType>(op->getOperand(0).getType());
-  if (row != column && std::max(row, column) < type.getShape().size())
+  size_t rank = type.getShape().size();
+  bool hasNoRow = static_cast<int64_t>(row) == kNoRow && !isa<ShearOp>(op);
+  if (row != column && column < rank && (row < rank || hasNoRow))
     return success();
   return op->emitOpError("needs two different dimensions of ") << type;
 }

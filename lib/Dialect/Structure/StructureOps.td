@@ -16,7 +16,7 @@ def Structure_Dialect : Dialect {
 
     A band holds the elements whose index along `column`, less that along `row`,
     is at least `low` and each of `lows`, and at most `high` and each of `highs`.
-    No limit is beyond 2^29 either way.
+    No limit is beyond 2^29 either way. With a `row` of -1, that index counts as 0.
   }];
 }
 

@@ -27,6 +27,11 @@ void guardSoftmax(BandBuilder &b, ReduceOp op);
 Value guardMaskedProduct(BandBuilder &b, MulOp op);
 /// Step 3.
 void streamScores(Block &block);
+/// Gives step 3 the scores that have no band but are too large to store, as
+/// bands that hold everything. Returns whether there were any.
+bool markLargeScores(Block &block);
+/// Removes those bands again.
+void unmarkWholeScores(Block &block);
 
 // What the guards read. Each looks through the arithmetic between a tensor of
 // floats and the products that go into it, and reads only their factors. Unless

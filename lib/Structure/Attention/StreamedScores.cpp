@@ -399,8 +399,11 @@ void Streamer::run() {
 }
 
 void streamScores(Block &block) {
+  bool hasLarge = markLargeScores(block);
   if (!block.getOps<TermsOp>().empty())
     Streamer(block).run();
+  if (hasLarge)
+    unmarkWholeScores(block);
 }
 
 } // namespace mlir::topt::structure
