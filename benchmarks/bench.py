@@ -39,6 +39,10 @@ def main() -> int:
     if not workloads and set(sections) - {
         "more-programs",
         "products",
+        "narrow-products",
+        "decoding",
+        "models",
+        "generation",
         "linalg",
         "open-sizes",
         "fft",

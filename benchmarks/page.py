@@ -53,7 +53,7 @@ def _describe_run(section: str) -> str:
     flags = Path("/proc/cpuinfo").read_text().split()
     vectors = [name for name in ("avx512f", "avx2", "asimd") if name in flags]
     peers = ["jax", "numpy", *["iree-base-compiler"] * (section in ("programs", "open-sizes"))]
-    peers += ["scipy"] * (section == "fft")
+    peers += {"fft": ["scipy"], "models": ["torch", "onnxruntime"]}.get(section, [])
     return (
         f"`./dev bench {section}`, {datetime.date.today()}: "
         f"{', '.join([*(models or [platform.machine()])[:1], *vectors[:1]])}, "

@@ -6,14 +6,12 @@ One that sums up many programs first prints a row for each.
 from __future__ import annotations
 
 import collections
-import ctypes
 import dataclasses
 import functools
 import os
 import re
 import statistics
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -24,14 +22,17 @@ import numpy as np
 import scipy.fft
 
 import iree_peer
+import peak
 import tensor_opt
 from linalg_programs import TWINS
 from long_programs import LONG_PROGRAMS
 from measuring import Case, Race, check, read_time, seconds_per_call, tensor_run
+from narrow import decoding, narrow_products
 from open_sizes import open_sizes
 from page import Table, digits, draw_chart, duration, speed_up
 from plugin import plugin, plugin_calls
 from programs import GROWTH, PRODUCTS, TRANSFORMS
+from whole_models import generation, models
 from workload import Data, Workload, load_workloads
 
 COMPILE_SECONDS = 90
@@ -132,23 +133,8 @@ def more_programs(run: Run) -> Table:
     return odd_sizes(dataclasses.replace(run, workloads=workloads))
 
 
-def _load_peak() -> Callable[[], float]:
-    """A function that does nothing but f32 operations on all CPUs, and says how many."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = Path(__file__).with_name("peak.c"), f"{folder}/peak.so"
-        flags = ["-O2", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
-        subprocess.run(
-            [os.environ.get("CC", "clang-22"), *flags, source, "-o", library], check=True
-        )
-        work = ctypes.CDLL(library).multiply_and_add
-    work.argtypes, work.restype = [ctypes.c_long], ctypes.c_double
-    threads = len(os.sched_getaffinity(0))
-    pool = ThreadPoolExecutor(threads)
-    return lambda: sum(pool.map(work, [1 << 23] * threads))
-
-
 def products(run: Run) -> Table:
-    run_at_peak = _load_peak()
+    run_at_peak = peak.make_multiplier("float32")
     table = Table("Product", "GFLOP/s", "numpy's", "Over numpy", "FMA peak", "Of peak")
     for dtype, m, k, n in PRODUCTS:
         name = f"{dtype.__name__} {m}x{k} by {k}x{n}"
@@ -312,6 +298,10 @@ SECTIONS = {
         odd_sizes,
         more_programs,
         products,
+        narrow_products,
+        decoding,
+        models,
+        generation,
         linalg,
         open_sizes,
         fft,

@@ -1,0 +1,1 @@
+"""Whole models, beside ONNX Runtime, PyTorch and llama.cpp. Needs requirements-models.txt."""
