@@ -28,16 +28,6 @@ static Demand restrictTo(const Demand &demand, const Demand &band) {
   return spanSame(*demand, *band) ? intersect(*demand, *band) : demand;
 }
 
-/// Moves `op` down to its first user, so that limits may come before it.
-static void delay(Operation *op) {
-  Operation *first = op->getBlock()->getTerminator();
-  for (Operation *user : op->getUsers()) {
-    user = op->getBlock()->findAncestorOpInBlock(*user);
-    first = user->isBeforeInBlock(first) ? user : first;
-  }
-  op->moveBefore(first);
-}
-
 namespace {
 
 /// Finds which elements of each tensor are read. Ask about the users of a
@@ -57,6 +47,7 @@ public:
     }
     if (bands.empty())
       return std::nullopt;
+    // So that its limits may come before it.
     if (llvm::any_of(bands,
                      [](const Band &band) { return !band.limits.empty(); }))
       delay(op);

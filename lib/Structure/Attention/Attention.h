@@ -33,6 +33,9 @@ bool markLargeScores(Block &block);
 /// Removes those bands again.
 void unmarkWholeScores(Block &block);
 
+/// Moves `op` down to its first user.
+void delay(Operation *op);
+
 // What the guards read. Each looks through the arithmetic between a tensor of
 // floats and the products that go into it, and reads only their factors. Unless
 // something overflows, which `boundMagnitude` rules out, an element is then not

@@ -1,13 +1,15 @@
-//===- LargeScores.cpp - Scores without a band that are too large to store ===//
+//===- LargeScores.cpp - Unmasked scores that are too large to store ------===//
 
 #include "Structure/Attention/Attention.h"
+#include "Support/DeadCode.h"
 
 namespace mlir::topt::structure {
 
 namespace {
 /// An operand that is summed along one side of a matrix of scores.
 struct Sum {
-  static std::optional<Sum> of(OpOperand &use);
+  /// None for small scores, which are read faster than computed again.
+  static std::optional<Sum> of(OpOperand &use, int64_t column);
 
   std::pair<int64_t, int64_t> getSides() const {
     ArrayRef<int64_t> shape = shapeOf(use->get());
@@ -16,67 +18,96 @@ struct Sum {
 
   OpOperand *use;
   int64_t row, column;
-  DotGeneralOp product;
 };
 } // namespace
 
-/// Computing smaller scores again takes longer than reading them.
-static bool isLarge(const Sum &sum) {
+std::optional<Sum> Sum::of(OpOperand &use, int64_t column) {
   constexpr int64_t kLeastElements = int64_t{2048} * 2048, kLeastAspect = 8;
-  auto [shorter, longer] = sum.getSides();
-  return shorter * longer >= kLeastElements &&
-         shorter >= kLeastAspect * Factor::of(sum.product)[0].countTerms();
-}
-
-std::optional<Sum> Sum::of(OpOperand &use) {
-  Operation *op = use.getOwner();
   Value x = use.get();
-  Sizes summed;
-  if (auto product = dyn_cast<DotGeneralOp>(op))
-    summed = Factor::of(product)[use.getOperandNumber()].contracting;
-  else if (op->getNumResults() == 1 && use.getOperandNumber() == 0)
-    summed = Sizes(cast<ReduceOp>(op).getDimensions());
-  if (summed.size() != 1 || !isa<FloatType>(elementOf(x)))
+  if (!isa<FloatType>(elementOf(x)))
     return std::nullopt;
-  for (int64_t row : llvm::reverse(otherDimensions(rankOf(x), summed)))
-    if (Sum sum{&use, row, summed[0], findProduct(x, row, summed[0])};
-        sum.product && isLarge(sum))
+  for (int64_t row : llvm::reverse(llvm::seq(rankOf(x)))) {
+    Sum sum{&use, row, column};
+    auto [shorter, longer] = sum.getSides();
+    if (row == column || shorter * longer < kLeastElements)
+      continue;
+    if (DotGeneralOp product = findProduct(x, row, column);
+        product && shorter >= kLeastAspect * Factor::of(product)[0].countTerms())
       return sum;
+  }
   return std::nullopt;
 }
 
-bool markLargeScores(Block &block) {
-  SmallVector<Sum> sums;
-  DenseSet<Operation *> multiplied;
-  // Scores that only one product reads are in one kernel with it anyway.
-  DenseSet<std::pair<int64_t, int64_t>> shared;
-  for (Operation &op : block) {
-    if (!isa<DotGeneralOp, ReduceOp>(op) || !hasPlainShapes(&op) ||
-        llvm::any_of(op.getOperands(),
-                     [](Value x) { return x.getDefiningOp<TermsOp>(); }))
+/// The first operand of `op` that is large scores, and which of the summed
+/// dimensions is their side.
+static std::optional<std::pair<Sum, size_t>> findSum(Operation *op) {
+  if (!isa<DotGeneralOp, ReduceOp>(op) || op->getNumResults() != 1 ||
+      !hasPlainShapes(op) || llvm::any_of(op->getOperands(), [](Value x) {
+        return x.getDefiningOp<TermsOp>();
+      }))
+    return std::nullopt;
+  auto product = dyn_cast<DotGeneralOp>(op);
+  for (OpOperand &use : op->getOpOperands().take_front(product ? 2 : 1)) {
+    Sizes summed = product ? Factor::of(product)[use.getOperandNumber()].contracting
+                           : Sizes(cast<ReduceOp>(op).getDimensions());
+    for (auto [position, column] : llvm::enumerate(summed))
+      if (std::optional<Sum> sum = Sum::of(use, column))
+        return {{*sum, position}};
+  }
+  return std::nullopt;
+}
+
+static size_t countSummed(Operation *op) {
+  auto product = dyn_cast<DotGeneralOp>(op);
+  return (product ? product.getLhsContractingDimensions()
+                  : cast<ReduceOp>(op).getDimensions())
+      .size();
+}
+
+/// The gradients of keys and values also sum over each group of heads.
+static void sumGroupsApart(Block &block, RewriterBase &rewriter) {
+  KnownElements known(/*assumeFinite=*/false);
+  Derivatives made;
+  bool changed = false;
+  for (DotGeneralOp op : block.getOps<DotGeneralOp>()) {
+    auto found = countSummed(op) > 1 ? findSum(op) : std::nullopt;
+    if (!found)
       continue;
-    for (OpOperand &use : op.getOpOperands()) {
-      std::optional<Sum> sum = Sum::of(use);
-      if (!sum)
-        continue;
-      sums.push_back(*sum);
-      if (isa<DotGeneralOp>(op) && !multiplied.insert(sum->product).second)
-        shared.insert(sum->getSides());
-      break;
+    BandBuilder b(rewriter, op, known, made);
+    if (Value sum = sumProductsOver(b, op, found->second)) {
+      op.replaceAllUsesWith(sum);
+      changed = true;
     }
   }
+  if (changed)
+    eraseDeadCode(block);
+}
 
+bool markLargeScores(Block &block) {
   IRRewriter rewriter(block.getParentOp()->getContext());
+  sumGroupsApart(block, rewriter);
+  SmallVector<Sum> sums;
+  // Scores that only reductions read are in one kernel with them anyway.
+  DenseSet<std::pair<int64_t, int64_t>> multiplied;
+  for (Operation &op : block) {
+    auto found = findSum(&op);
+    if (!found || countSummed(&op) != 1)
+      continue;
+    sums.push_back(found->first);
+    if (isa<DotGeneralOp>(op))
+      multiplied.insert(found->first.getSides());
+  }
+
   KnownElements known(/*assumeFinite=*/false);
   Derivatives made;
   for (const Sum &sum : sums) {
-    if (!shared.contains(sum.getSides()))
+    if (!multiplied.contains(sum.getSides()))
       continue;
     BandBuilder b(rewriter, sum.use->getOwner(), known, made);
     Value x = sum.use->get();
     sum.use->set(b.mark<TermsOp>(x, Band{sum.row, sum.column}, zeroOf(x)));
   }
-  return !shared.empty();
+  return !multiplied.empty();
 }
 
 void unmarkWholeScores(Block &block) {

@@ -82,6 +82,8 @@ private:
   DenseMap<Value, SmallVector<std::pair<View, Value>, 1>> copies;
   /// The results of its reductions, and what follows from them row by row.
   DenseSet<Value> fresh;
+  /// The ops that have followed so, in any kernel.
+  SmallVector<Operation *> followers;
 };
 } // namespace
 
@@ -360,17 +362,28 @@ Value Streamer::copyReader(BandBuilder &b, const Reader &reader,
 void Streamer::follow(Operation *op) {
   bool isFresh = llvm::any_of(op->getOperands(),
                               [&](Value x) { return fresh.contains(x); });
-  if (isFresh && (isElementwise(op) || isa<BroadcastOp, ReshapeOp>(op)))
+  if (isFresh && (isElementwise(op) || isa<BroadcastOp, ReshapeOp>(op))) {
     fresh.insert(op->getResult(0));
-  else if (isFresh ? !streamed.contains(op)
+    followers.push_back(op);
+  } else if (isFresh ? !streamed.contains(op)
                    : isa<DynamicUpdateSliceOp>(op) ||
-                         (op->getNumRegions() != 0 && !isa<ReduceOp>(op)))
+                         (op->getNumRegions() != 0 && !isa<ReduceOp>(op))) {
     endKernel();
+  }
 }
 
 void Streamer::endKernel() {
   copies.clear();
   fresh.clear();
+}
+
+void delay(Operation *op) {
+  Operation *first = op->getBlock()->getTerminator();
+  for (Operation *user : op->getUsers()) {
+    user = op->getBlock()->findAncestorOpInBlock(*user);
+    first = user->isBeforeInBlock(first) ? user : first;
+  }
+  op->moveBefore(first);
 }
 
 void Streamer::run() {
@@ -395,6 +408,9 @@ void Streamer::run() {
     else
       endKernel();
   }
+  // One that only a later kernel needs would cut this one in two.
+  for (Operation *op : llvm::reverse(followers))
+    delay(op);
   eraseDeadCode(block);
 }
 

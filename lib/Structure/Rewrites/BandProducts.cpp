@@ -195,31 +195,19 @@ static Value findLostNans(BandBuilder &b, DotGeneralOp op,
   return reachesOutside(b, span, band, shapeOf(op));
 }
 
-/// For a product over several dimensions, of which a band has one: a sum of
-/// products over that one.
-static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
+Value sumProductsOver(BandBuilder &b, DotGeneralOp op, size_t kept) {
   std::array<Factor, 2> factors = Factor::of(op);
-  std::optional<int64_t> kept;
-  for (const Factor &factor : factors) {
-    std::optional<KnownBand> band = b.known.findZeroBand(factor.value);
-    if (!band || !band->isWorthSkipping(factor.value) ||
-        elementOf(factor.value) != elementOf(op))
-      continue;
-    for (auto [i, terms] : llvm::enumerate(factor.contracting))
-      if (band->spans(terms) && factor.isFree(band->along(terms).row))
-        kept = i;
-  }
-  if (!kept || elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
+  if (elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
       elementOf(op).isInteger(1))
     return {};
   // The products are stored, so must not outgrow their factors.
   int64_t products = factors[0].countTerms() /
-                     shapeOf(op.getLhs())[factors[0].contracting[*kept]];
+                     shapeOf(op.getLhs())[factors[0].contracting[kept]];
   if (countOf(op) > (countOf(op.getLhs()) + countOf(op.getRhs())) / products)
     return {};
   int64_t batch = std::ssize(factors[0].batching);
   for (Factor &factor : factors) {
-    int64_t terms = factor.contracting[*kept];
+    int64_t terms = factor.contracting[kept];
     llvm::erase(factor.contracting, terms);
     factor.batching.append(std::exchange(factor.contracting, {terms}));
   }
@@ -231,6 +219,23 @@ static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
       each, Combine::Add,
       llvm::to_vector(llvm::seq(batch, std::ssize(factors[0].batching))));
   return b.convert(b.reshape(sum, shapeOf(op)), elementOf(op));
+}
+
+/// For a product over several dimensions, of which a band has one: a sum of
+/// products over that one.
+static Value sumProducts(BandBuilder &b, DotGeneralOp op) {
+  std::array<Factor, 2> factors = Factor::of(op);
+  std::optional<size_t> kept;
+  for (const Factor &factor : factors) {
+    std::optional<KnownBand> band = b.known.findZeroBand(factor.value);
+    if (!band || !band->isWorthSkipping(factor.value) ||
+        elementOf(factor.value) != elementOf(op))
+      continue;
+    for (auto [i, terms] : llvm::enumerate(factor.contracting))
+      if (band->spans(terms) && factor.isFree(band->along(terms).row))
+        kept = i;
+  }
+  return kept ? sumProductsOver(b, op, *kept) : Value();
 }
 
 /// Whether the result has a slim band, of too many diagonals to unroll.

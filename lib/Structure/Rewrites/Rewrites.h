@@ -67,6 +67,8 @@ Value rewritePacking(BandBuilder &b, ShearOp op);
 Value rewriteSlice(BandBuilder &b, Operation *op);
 Value rewriteReduction(BandBuilder &b, ReduceOp op);
 Value rewriteProduct(BandBuilder &b, DotGeneralOp op);
+/// A sum of products, each over the `kept`th of the contracted dimensions.
+Value sumProductsOver(BandBuilder &b, DotGeneralOp op, size_t kept);
 /// A factor may be dense blocks, padded with zeros.
 Value multiplyBlocks(BandBuilder &b, DotGeneralOp op);
 Value multiplyOneHot(BandBuilder &b, DotGeneralOp op);
