@@ -113,7 +113,9 @@ def transform(
         q = rotate(q, angles).reshape(heads, -1, len(x), size)
         scores = jnp.einsum("hgqd,hkd->hgqk", q, keys) / size**0.5
         shares = jax.nn.softmax(jnp.where(visible, scores, -jnp.inf))
-        attended = jnp.einsum("hgqk,hkd->qhgd", shares, values).reshape(len(x), -1)
+        # Values that have no weight are not read, provided that they cannot be NaN.
+        filled = jnp.where(visible[-1, :, None], values, 0)
+        attended = jnp.einsum("hgqk,hkd->qhgd", shares, filled).reshape(len(x), -1)
         x += linear(weights, f"{attention}.o_proj", attended)
         h = normalize(f"layers.{layer}.post_attention_layernorm", x)
         gate, up = (linear(weights, f"{network}.{part}_proj", h) for part in ("gate", "up"))

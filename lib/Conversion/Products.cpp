@@ -132,6 +132,38 @@ static Value sumParts(Lowering &l, DotGeneralOp op, ArrayRef<Input> inputs,
       [](const Scalars &parts) { return scalar::join({parts[0], parts[1]}); });
 }
 
+/// A dimension of the result that fills vectors better than its last, as the
+/// features of the values do for the few queries of a group of heads.
+static std::optional<int64_t> findBetterLast(DotGeneralOp op) {
+  constexpr int64_t kFewColumns = 7, kLong = 32;
+  if (!hasPlainShapes(op))
+    return std::nullopt;
+  auto [lhs, rhs] = Factor::of(op);
+  int64_t last = rankOf(lhs.value) - 1;
+  int64_t columns =
+      ShapedType::getNumElements(entriesAt(shapeOf(op), rhs.getFreePlaces()));
+  if (columns < 2 || columns > kFewColumns || lhs.countTerms() < kLong ||
+      !lhs.isFree(last) || shapeOf(lhs.value)[last] < kLong)
+    return std::nullopt;
+  return lhs.places[last];
+}
+
+/// With the dimension `moved` of the result last, and then in its place.
+static Value multiplyWithLast(Lowering &l, DotGeneralOp op,
+                              MutableArrayRef<Input> inputs,
+                              const MixedShape &terms, int64_t moved) {
+  Sizes order = otherDimensions(rankOf(op), moved);
+  order.push_back(moved);
+  for (Input &input : inputs)
+    for (int64_t &place : input.loops)
+      place = place < rankOf(op) ? positionIn(order, place) : place;
+  Value sums = sumProducts(l, op, pick(l.resultSizes(op), order), terms, inputs,
+                           [](const Scalars &read) { return read; });
+  return l.map(
+      typeOf(op).clone(elementOf(sums)), Input{sums, order},
+      [](const Scalars &read) { return read[0]; }, l.resultSizes(op));
+}
+
 static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
   SmallVector<Input, 2> inputs;
   for (Factor factor : Factor::of(op)) {
@@ -146,6 +178,8 @@ static Values lowerDotGeneral(Lowering &l, DotGeneralOp op) {
     return {isThin(l, op) && !marks::inOrder.get(op)
                 ? sumParts(l, op, inputs, terms)
                 : multiplyParts(l, op, inputs, terms)};
+  if (std::optional<int64_t> moved = findBetterLast(op))
+    return {narrowSums(l, op, multiplyWithLast(l, op, inputs, terms, *moved))};
   Value sums = sumProducts(l, op, l.resultSizes(op), terms, inputs,
                            [](const Scalars &read) { return read; });
   return {narrowSums(l, op, sums)};

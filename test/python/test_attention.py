@@ -104,6 +104,12 @@ def test_decoding_reads_the_filled_part(kind, queries):
     if not assume_finite:
         keys[0, 900], values[1, 800, 0, 3] = np.nan, np.inf
     # The last two hide all of one sequence, and of both.
-    for filled in (0, 0, 0, 0), (0, 40, 0, 517), (300, 1029, 600, 700), (0, -1, 3, 9), (0, -1, 0, -1):
+    for filled in (
+        (0, 0, 0, 0),
+        (0, 40, 0, 517),
+        (300, 1029, 600, 700),
+        (0, -1, 3, 9),
+        (0, -1, 0, -1),
+    ):
         arguments = q, keys, values, np.array(filled, np.int32).reshape(2, 2)
         assert_close(compiled(*arguments), jax.jit(function)(*arguments), atol=1e-5)

@@ -32,7 +32,8 @@ std::optional<Sum> Sum::of(OpOperand &use, int64_t column) {
     if (row == column || shorter * longer < kLeastElements)
       continue;
     if (DotGeneralOp product = findProduct(x, row, column);
-        product && shorter >= kLeastAspect * Factor::of(product)[0].countTerms())
+        product &&
+        shorter >= kLeastAspect * Factor::of(product)[0].countTerms())
       return sum;
   }
   return std::nullopt;
@@ -48,8 +49,9 @@ static std::optional<std::pair<Sum, size_t>> findSum(Operation *op) {
     return std::nullopt;
   auto product = dyn_cast<DotGeneralOp>(op);
   for (OpOperand &use : op->getOpOperands().take_front(product ? 2 : 1)) {
-    Sizes summed = product ? Factor::of(product)[use.getOperandNumber()].contracting
-                           : Sizes(cast<ReduceOp>(op).getDimensions());
+    Sizes summed = product
+                       ? Factor::of(product)[use.getOperandNumber()].contracting
+                       : Sizes(cast<ReduceOp>(op).getDimensions());
     for (auto [position, column] : llvm::enumerate(summed))
       if (std::optional<Sum> sum = Sum::of(use, column))
         return {{*sum, position}};

@@ -366,8 +366,8 @@ void Streamer::follow(Operation *op) {
     fresh.insert(op->getResult(0));
     followers.push_back(op);
   } else if (isFresh ? !streamed.contains(op)
-                   : isa<DynamicUpdateSliceOp>(op) ||
-                         (op->getNumRegions() != 0 && !isa<ReduceOp>(op))) {
+                     : isa<DynamicUpdateSliceOp>(op) ||
+                           (op->getNumRegions() != 0 && !isa<ReduceOp>(op))) {
     endKernel();
   }
 }

@@ -27,7 +27,12 @@ static double countRepeats(const StageInfo &stage, const Access &access) {
 }
 
 bool isDistant(const Access &read, const CpuModel &target) {
-  return countBytes(read.source.getType()).getUsual() > target.secondCacheBytes;
+  // Narrow numbers are usually the weights of one layer among many.
+  Type type = read.source.getType(), element = getElementTypeOrSelf(type);
+  bool isNarrow =
+      element.isIntOrFloat() && element.getIntOrFloatBitWidth() < 32;
+  return countBytes(type).getUsual() >
+         target.secondCacheBytes / (isNarrow ? 8 : 1);
 }
 
 double getWork(const StageInfo &stage) {

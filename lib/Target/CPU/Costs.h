@@ -9,7 +9,7 @@
 
 namespace mlir::topt::cpu {
 
-/// Whether `read` is of a tensor too large to stay in the second cache.
+/// Whether `read` is of a tensor that is unlikely to stay in the second cache.
 bool isDistant(const Access &read, const CpuModel &target);
 
 /// In the units of `CpuModel::kTaskWork`.

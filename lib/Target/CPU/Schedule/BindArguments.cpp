@@ -113,6 +113,23 @@ static int64_t chooseWidth(KernelOp kernel, size_t loop, int64_t columns,
   return width % lanes == 0 ? width : 0;
 }
 
+/// Whether so few register tiles share `read` that each may widen it again.
+static bool widensCheaply(const StageInfo &info, const Access &read,
+                          kernel::ProductScheduleAttr schedule) {
+  constexpr double kMostOps = 32;
+  const Product &product = *info.getProduct();
+  double strips =
+      info.countPoints(product.rows) / double(schedule.getRegisters()[0]);
+  auto ops = llvm::count_if(
+      findNeededOps(product.columnOperand, info.getBody()), [&](Operation *op) {
+        return op && op->getNumResults() == 1 && !isa<kernel::ReadOp>(op) &&
+               !op->getResult(0).getType().isIndex() &&
+               info.getLoopsOf(op->getResult(0));
+      });
+  return getElementBytes(read) < getElementBytes(info) && !product.dot &&
+         strips * double(std::max<int64_t>(ops, 4)) <= kMostOps;
+}
+
 std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
                                    const CpuModel &target) {
   // A smaller operand is packed in less time than a call takes to start.
@@ -128,12 +145,13 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
       !llvm::has_single_bit(info.getProduct()->columns))
     return std::nullopt;
 
-  // Weights that are widened in registers stay narrow.
   const Access *read = plan->findColumnsInOrder(info);
-  if (!schedule.getPacksColumns() && (!read || !isDistant(*read, target)))
+  bool isRead =
+      read && isDistant(*read, target) &&
+      (!schedule.getPacksColumns() || widensCheaply(info, *read, schedule));
+  if (!isRead && !schedule.getPacksColumns())
     return std::nullopt;
-  Panels panels{stage, schedule.getPacksColumns() ? plan->column.value
-                                                  : read->op->getResult(0)};
+  Panels panels{stage, isRead ? read->op->getResult(0) : plan->column.value};
   int64_t columns = schedule.getRegisters()[1];
   panels.width = chooseWidth(kernel, info.getShape().size() - 1, columns,
                              target.getLanes(8 * getElementBytes(info)));

@@ -38,10 +38,11 @@ static bool shouldPackColumns(const StageTile &in, const ProductPlan &plan,
     return true;
   const Span &columns = plan.columnAxis.range;
   bool isRagged = !columns.isMultipleOf(plan.tile.columns);
+  // Slow masks matter little if only the last of many panels needs them.
+  constexpr int64_t kManyPanels = 24;
   if (plan.countStrips() <= 2)
-    return isRagged &&
-           !(getElementBytes(*read) < 4 ? in.target.hasMaskRegisters
-                                        : in.target.hasMaskedAccess);
+    return isRagged && !plan.hasFastMasks(in.target) &&
+           in.stage.getShape().back() < kManyPanels * plan.tile.columns;
   if (read != plan.column.getPlainRead())
     return true;
   // Beyond the first cache, vectors that straddle lines halve the bandwidth.

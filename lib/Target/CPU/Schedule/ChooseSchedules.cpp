@@ -99,9 +99,14 @@ static Tiling tileTerms(const StageInfo &stage) {
       llvm::bit_floor<uint64_t>(std::max<int64_t>(terms / kLeastTerms, 1)));
   if (stage.getProduct())
     wanted = std::min<int64_t>(wanted, 8);
-  return Tiling::uniform(reduced,
-                         fitTile(reduced, llvm::divideCeilSigned(terms, wanted),
-                                 getTermGranules(stage)));
+  auto cut = [&](int64_t pieces) {
+    return Tiling::uniform(
+        reduced, fitTile(reduced, llvm::divideCeilSigned(terms, pieces),
+                         getTermGranules(stage)));
+  };
+  // One of two threads would wait for a quarter of the time.
+  Tiling tiling = cut(wanted);
+  return tiling.countTiles() == 3 ? cut(2 * wanted) : tiling;
 }
 
 static kernel::ScheduleAttr chooseTiles(KernelOp kernel,

@@ -57,6 +57,11 @@ private:
     return llvm::equal(plan.terms, plan.termSizes,
                        std::mem_fn(&Size::isAtMost));
   }
+  /// Whether the columns past the last can be read too.
+  bool isPadded() const {
+    return plan.column.isPacked ||
+           (plan.isPrepacked && plan.column.accesses.size() == 1);
+  }
   /// One for each vector of a row. They are null if `panel` needs none.
   SmallVector<Value> getMasks(const Span &panel);
   /// The terms of the current block that a register tile needs.
@@ -100,8 +105,7 @@ Scalar ProductEmitter::isFirstTermBlock() {
 }
 
 SmallVector<Value> ProductEmitter::getMasks(const Span &panel) {
-  bool isWhole = plan.column.isPacked || panel.size == tile.columns ||
-                 (plan.isPrepacked && plan.column.accesses.size() == 1);
+  bool isWhole = isPadded() || panel.size == tile.columns;
   return llvm::map_to_vector(getVectorColumns(), [&](int64_t offset) -> Value {
     if (isWhole)
       return {};
@@ -333,20 +337,27 @@ void ProductEmitter::emitTile(const Axis &strip, const Span &inRows,
                               const Axis &panel, const Span &inColumns) {
   if (isOnMatrixUnit(stage))
     return emitMatrixTile(strip, inRows, panel, inColumns);
-  Scalars sums = sumTile(strip, inRows, panel, inColumns);
-  auto storeWhole = [&] {
-    storeWholeTile(strip, panel, sums);
-    return Scalars();
+  if (plan.columnAxis.range.isMultipleOf(tile.columns))
+    return storeWholeTile(strip, panel,
+                          sumTile(strip, inRows, panel, inColumns));
+  // Whole panels get a loop of their own, unless masks cost them nothing.
+  Scalars sums;
+  if (isPadded() || plan.hasFastMasks(t.target))
+    sums = sumTile(strip, inRows, panel, inColumns);
+  auto getSums = [&](const Span &columns) {
+    return sums.empty() ? sumTile(strip, inRows, panel, columns) : sums;
   };
-  auto storePart = [&] {
-    storePartOfTile(strip, panel, sums);
-    return Scalars();
-  };
-  if (!plan.columnAxis.range.isMultipleOf(tile.columns))
-    t.chooseAll(t.materialize(inColumns.size) < tile.columns, storePart,
-                storeWhole);
-  else
-    storeWhole();
+  t.chooseAll(
+      t.materialize(inColumns.size) < tile.columns,
+      [&] {
+        storePartOfTile(strip, panel, getSums(inColumns));
+        return Scalars();
+      },
+      [&] {
+        storeWholeTile(strip, panel,
+                       getSums({inColumns.begin, tile.columns, tile.columns}));
+        return Scalars();
+      });
 }
 
 void ProductEmitter::emitRowBlocks(const Axis &columns) {

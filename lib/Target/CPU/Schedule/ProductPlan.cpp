@@ -74,6 +74,14 @@ ProductPlan::findStreams(const StageInfo &stage) const {
   return streams;
 }
 
+bool ProductPlan::hasFastMasks(const CpuModel &target) const {
+  return target.hasMaskRegisters ||
+         (target.hasMaskedAccess &&
+          llvm::all_of(column.accesses, [](const Access &read) {
+            return getElementBytes(read) >= 4;
+          }));
+}
+
 int64_t ProductPlan::countStrips() const {
   int64_t strips = llvm::divideCeilSigned(rowAxis.range.usualSize, tile.rows);
   for (const Axis &axis : outerRowAxes)

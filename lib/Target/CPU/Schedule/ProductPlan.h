@@ -36,6 +36,8 @@ struct ProductPlan {
   const Access *findPanels(const StageInfo &stage) const;
   /// The reads of the column operand whose next block can be prefetched.
   SmallVector<const Access *> findStreams(const StageInfo &stage) const;
+  /// Whether one instruction loads a part of a vector of the column operand.
+  bool hasFastMasks(const CpuModel &target) const;
   /// The loops that a vector of columns runs along.
   LoopSet getLaneLoops() const {
     return loopBit(columnAxis.getLastLoop() + 1) -

@@ -5,6 +5,7 @@
 #include "Dialect/Roundings.h"
 #include "Kernels/Combiners.h"
 #include "Target/CPU/Costs.h"
+#include "Target/CPU/Schedule/RegisterTile.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
 namespace mlir::topt::cpu {
@@ -36,8 +37,8 @@ public:
       : t(t), stage(stage), results(results), schedule(schedule),
         width(schedule ? schedule.getLanes() : 1) {}
 
-  /// Each term then asks the cache for what lies so far beyond each read.
-  SmallVector<std::pair<kernel::ReadOp, int64_t>> prefetched;
+  /// Emits what each term does first, if it is set.
+  TileEmitter::Body beforeTerm;
 
   Scalars fold(ArrayRef<Axis> axes, const Scalars &initial) {
     // An open loop gets the levels that this many terms need.
@@ -73,8 +74,8 @@ private:
   Scalars foldDirectly(ArrayRef<Axis> axes, const Scalars &initial) {
     if (results.empty())
       return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
-        for (auto [read, distance] : prefetched)
-          t.prefetch(stage, read, distance, /*isNeededSoon=*/false);
+        if (beforeTerm)
+          beforeTerm();
         return t.evaluate(stage.getBody(), t.point, accumulators);
       });
     SmallVector<Value> terms = getContributions(stage);
@@ -125,9 +126,14 @@ struct ReductionPlan {
     for (const Access &read : stage.getAccesses())
       if (read.op->getBlock() == &stage.getBody() &&
           parallel[lanes->axis].getStride(read) == 1 &&
-          reduced[0].getStride(read).value_or(0) != 0)
+          reduced[findRowAxis()].getStride(read).value_or(0) != 0)
         streams.push_back(&read);
     return streams;
+  }
+  /// The axis of the terms that is streamed: the last, unless that is short.
+  size_t findRowAxis() const {
+    constexpr int64_t kShort = 16;
+    return reduced.back().range.usualSize > kShort ? reduced.size() - 1 : 0;
   }
   void moveLanesLast() {
     auto *axis = reduced.begin() + lanes->axis - parallel.size();
@@ -149,6 +155,16 @@ static bool mayHaveTermsInLanes(const StageInfo &stage) {
                       [](const Combiner &c) { return c.kind.has_value(); });
 }
 
+/// The size of an element of large weights that are widened, or 0.
+static int64_t findNarrowBytes(const ReductionPlan &plan,
+                               const StageInfo &stage, const CpuModel &target) {
+  for (const Access *read : plan.findStreams(stage))
+    if (8 * getElementBytes(*read) < stage.getWidestBits() &&
+        isDistant(*read, target) && stage.getCombiners().size() == 1)
+      return getElementBytes(*read);
+  return 0;
+}
+
 static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
                                    const CpuModel &target) {
   NestBody body = NestBody::of(stage);
@@ -164,17 +180,29 @@ static ReductionPlan planReduction(const StageInfo &stage, const Box &box,
   int64_t cachedBytes = stage.getArithmeticCost() <= kShortBody
                             ? target.firstCacheBytes
                             : target.secondCacheBytes / 2;
-  if (!stage.sumsInOrder() && !plan.hasTermsInLanes() &&
-      !plan.reduced.empty() &&
-      plan.reduced[0].range.usualSize > target.prefetchedRows &&
-      lanes.range.usualSize > plan.lanes->width &&
-      lanes.range.usualSize * plan.reduced[0].range.usualSize >
-          cachedBytes / 4 &&
-      llvm::any_of(stage.getAccesses(), [&](const Access &access) {
+  if (stage.sumsInOrder() || plan.hasTermsInLanes() || plan.reduced.empty())
+    return plan;
+  ArrayRef<Axis> outer =
+      ArrayRef(plan.reduced).take_front(plan.findRowAxis() + 1);
+  int64_t rows = 1, columns = lanes.range.usualSize;
+  for (const Axis &axis : outer)
+    rows *= axis.range.usualSize;
+  if (rows <= target.prefetchedRows || columns <= plan.lanes->width ||
+      columns * rows <= cachedBytes / 4 ||
+      llvm::none_of(stage.getAccesses(), [&](const Access &access) {
         return lanes.getStride(access) == 1 &&
-               plan.reduced[0].getStride(access) != 0;
+               outer.back().getStride(access) != 0;
       }))
-    plan.streamedRows = getStreamedRows(target);
+    return plan;
+  plan.streamedRows = getStreamedRows(target);
+  // Many sums hide the widening. They take a whole line, since the rows may
+  // push each other out of the first cache.
+  if (int64_t narrowBytes = findNarrowBytes(plan, stage, target))
+    plan.lanes->width = std::max(
+        plan.lanes->width,
+        std::min({CpuModel::kLineBytes / narrowBytes,
+                  target.sumsInFlight * target.getLanes(stage.getWidestBits()),
+                  int64_t(llvm::bit_floor<uint64_t>(columns))}));
   return plan;
 }
 
@@ -218,8 +246,11 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
     unsigned loop = plan.parallel[plan.lanes->axis].getLastLoop();
     int64_t extent = stage.getLoops()[loop], width = plan.lanes->width;
     // Long stretches of a row, as many as share out evenly.
+    bool readsBytes =
+        plan.streamedRows != 0 && findNarrowBytes(plan, stage, target) == 1;
+    int64_t most = kStreamedColumns * (readsBytes ? 2 : 1);
     auto stretches = static_cast<int64_t>(
-        llvm::PowerOf2Ceil(llvm::divideCeil(extent, kStreamedColumns)));
+        llvm::PowerOf2Ceil(llvm::divideCeil(extent, most)));
     granules[loop] =
         plan.streamedRows != 0
             ? llvm::divideCeilSigned(extent, stretches * width) * width
@@ -283,36 +314,69 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
       tile.skipBlocks, prefetches);
 }
 
+/// Asks the cache for a part of the rows after the current ones, which start at
+/// `first`. If they lie end to end, that is the next part in memory.
+static void prefetchRows(TileEmitter &t, const StageInfo &stage,
+                         const ReductionPlan &plan, const Point &first) {
+  const Axis &lanes = plan.parallel[plan.lanes->axis];
+  const Axis &rows = plan.reduced[plan.findRowAxis()];
+  auto getDistance = [&](const Axis &axis) {
+    auto locate = [&](ArrayRef<IndexExpr> point) {
+      return linearize(point.slice(axis.firstLoop, axis.shape.size()),
+                       axis.shape);
+    };
+    return locate(t.point) - locate(first);
+  };
+  for (const Access *read : plan.findStreams(stage)) {
+    int64_t length = *rows.getStride(*read);
+    IndexExpr ahead = plan.streamedRows * length;
+    if (&rows == &plan.reduced.back() && lanes.range.size == length)
+      ahead += getDistance(lanes) * (plan.streamedRows - 1) +
+               getDistance(rows) * (plan.lanes->width - length);
+    t.prefetch(stage, cast<kernel::ReadOp>(read->op), ahead,
+               /*isNeededSoon=*/false);
+  }
+}
+
 /// Keeps the accumulators in the results, so that rows are read in order.
 static void emitOverRows(TileEmitter &t, const StageInfo &stage,
                          const ReductionPlan &plan, bool prefetches,
                          const Scalars &inits) {
   TermFolder folder(t, stage);
+  Point first;
+  auto prefetch = [&] { prefetchRows(t, stage, plan, first); };
   if (prefetches)
-    for (const Access *read : plan.findStreams(stage))
-      folder.prefetched.emplace_back(cast<kernel::ReadOp>(read->op),
-                                     plan.streamedRows *
-                                         *plan.reduced[0].getStride(*read));
-  ArrayRef<Axis> parallel = plan.parallel;
+    folder.beforeTerm = prefetch;
+  ArrayRef<Axis> parallel = plan.parallel, reduced = plan.reduced;
   ArrayRef<Axis> inner = parallel.drop_front(plan.lanes->axis);
+  size_t rowAxis = plan.findRowAxis();
+  Point origin = t.point;
+  auto addRows = [&](const Span &rows) {
+    Axes terms(reduced.drop_front(rowAxis));
+    terms[0] = terms[0].slice(rows);
+    for (const Axis &axis : llvm::concat<const Axis>(inner, terms))
+      t.moveTo(axis, 0);
+    first = t.point;
+    IndexExpr before = rows.begin;
+    for (size_t loop :
+         llvm::seq<size_t>(stage.getShape().size(), terms[0].firstLoop))
+      before += first[loop] - origin[loop];
+    Scalar isFirst = eq(t.materialize(before), 0);
+    t.forNest(inner, {0, plan.lanes->width}, [&] {
+      Scalars totals = t.loadResults(stage);
+      for (auto [total, init] : llvm::zip(totals, inits))
+        total = select(isFirst, init, total);
+      t.storeResults(stage,
+                     roundsTotals(stage)
+                         ? combine(stage, totals,
+                                   folder.fold(terms, getIdentities(t, stage)))
+                         : folder.fold(terms, totals));
+    });
+  };
   t.forAxes(parallel.take_front(plan.lanes->axis), [&] {
-    t.forBlocks(
-        plan.reduced[0].range, plan.streamedRows, [&](const Span &rows) {
-          Axes terms = plan.reduced;
-          terms[0] = terms[0].slice(rows);
-          Scalar isFirst = eq(t.materialize(rows.begin), 0);
-          t.forNest(inner, {0, plan.lanes->width}, [&] {
-            Scalars totals = t.loadResults(stage);
-            for (auto [total, init] : llvm::zip(totals, inits))
-              total = select(isFirst, init, total);
-            t.storeResults(
-                stage,
-                roundsTotals(stage)
-                    ? combine(stage, totals,
-                              folder.fold(terms, getIdentities(t, stage)))
-                    : folder.fold(terms, totals));
-          });
-        });
+    t.forAxes(reduced.take_front(rowAxis), [&] {
+      t.forBlocks(reduced[rowAxis].range, plan.streamedRows, addRows);
+    });
   });
 }
 

@@ -140,17 +140,6 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
     width = tile.columns;
   else
     width = std::min(tile.columns, 2 * tile.lanes);
-  // Few rows wait for memory, which gives long stretches faster.
-  constexpr int64_t kFewRows = 32, kStretchBytes = 512;
-  if (countIn(product.rows, shape) <= kFewRows && width == tile.columns &&
-      !getPanelWidth(stage))
-    for (const Access &read : stage.getAccessesOf(product.columnOperand))
-      if (read.strides[shape.size() - 1] == 1 && read.strides.back() != 0 &&
-          isDistant(read, target))
-        width = std::max<int64_t>(
-            width, llvm::alignTo(std::min(kStretchBytes / getElementBytes(read),
-                                          shape.back() / 4),
-                                 tile.columns));
   if (size_t row = llvm::countr_zero(product.rows);
       llvm::has_single_bit(product.rows) &&
       (shape[row] >= kManyTiles * tile.rows || isOnMatrixUnit(stage)))
@@ -186,6 +175,20 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
       granules[loop] = blockRows;
   }
   return granules;
+}
+
+int64_t getLeastColumns(const StageInfo &stage, const CpuModel &target) {
+  constexpr int64_t kFewRows = 32, kStretchBytes = 384;
+  const Product &product = *stage.getProduct();
+  ArrayRef<int64_t> shape = stage.getShape();
+  int64_t least = 1;
+  if (countIn(product.rows, shape) <= kFewRows && !getPanelWidth(stage))
+    for (const Access &read : stage.getAccessesOf(product.columnOperand))
+      if (read.strides[shape.size() - 1] == 1 && read.strides.back() != 0 &&
+          isDistant(read, target))
+        least = std::max(least, std::min(kStretchBytes / getElementBytes(read),
+                                         shape.back() / 4));
+  return least;
 }
 
 double getProductTileWork(const StageInfo &stage, ArrayRef<int64_t> sizes,

@@ -38,6 +38,9 @@ bool isOnMatrixUnit(const StageInfo &stage);
 /// The multiple of which every span of its last loop must be.
 int64_t getTermGranule(const StageInfo &stage);
 
+/// For a tile. Few rows wait for memory, which gives long stretches faster.
+int64_t getLeastColumns(const StageInfo &stage, const CpuModel &target);
+
 /// How many terms are summed at a time: the rows of a register tile then stay
 /// in the first cache.
 int64_t getTermBlock(const StageInfo &stage, const CpuModel &target);

@@ -73,9 +73,16 @@ SmallVector<int64_t> chooseGranules(ArrayRef<StageInfo> stages, size_t loops,
 }
 
 SmallVector<int64_t> getTermGranules(const StageInfo &stage) {
-  constexpr int64_t kGranule = 64;
+  // Terms that lie side by side fill vectors, and the others are rows.
+  constexpr int64_t kElements = 64, kRows = 16;
+  bool areRows = !stage.isOpen() &&
+                 llvm::any_of(stage.getAccesses(), [&](const Access &read) {
+                   return !stage.getShape().empty() &&
+                          read.strides[stage.getShape().size() - 1] == 1 &&
+                          read.strides.back() >= kElements;
+                 });
   SmallVector<int64_t> granules(stage.getReduced().size(), 1);
-  granules.back() = kGranule;
+  granules.back() = areRows && !stage.getProduct() ? kRows : kElements;
   return granules;
 }
 
@@ -130,6 +137,18 @@ static std::optional<Halving> findHalving(ArrayRef<StageInfo> stages,
   return best;
 }
 
+/// The columns of products whose halves would be below `share` of their least.
+static LoopSet findShortLoops(ArrayRef<StageInfo> stages, const Tiling &tiling,
+                              double share, const CpuModel &target) {
+  LoopSet loops = 0;
+  for (const StageInfo &stage : stages)
+    if (stage.getProduct() && stage.getShape().size() == tiling.cuts.size() &&
+        double(tiling.cuts.back().getMaxSize()) <
+            2 * share * double(getLeastColumns(stage, target)))
+      loops |= loopBit(tiling.cuts.size() - 1);
+  return loops;
+}
+
 /// A loop that runs as one with the loop outside it must stay whole for that.
 static LoopSet findHalvableLoops(ArrayRef<StageInfo> stages,
                                  const Tiling &tiling) {
@@ -158,7 +177,9 @@ static SmallVector<int64_t> chooseHalvings(ArrayRef<StageInfo> stages,
   LoopSet loops = findHalvableLoops(stages, tiling);
   double work = getTiledWork(stages, tiling, target);
   while (tiling.countTiles() <= tasks * 3 / 4) {
-    std::optional<Halving> next = findHalving(stages, tiling, loops, target);
+    std::optional<Halving> next = findHalving(
+        stages, tiling, loops & ~findShortLoops(stages, tiling, 0.125, target),
+        target);
     if (!next || next->work > 1.5 * work)
       break;
     halvings.push_back(static_cast<int64_t>(next->loop));
@@ -177,8 +198,8 @@ static Tiling tileProducts(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
     tiling.cuts.push_back({extent, granule, 1});
   double whole = getTiledWork(stages, tiling, target);
   while (true) {
-    std::optional<Halving> next =
-        findHalving(stages, tiling, ~LoopSet{0}, target);
+    std::optional<Halving> next = findHalving(
+        stages, tiling, ~findShortLoops(stages, tiling, 1, target), target);
     int64_t tiles = tiling.countTiles();
     int64_t bytes = multiply(tiling.getMaxSizes()) * temporaryBytes;
     double allowed = tiles >= tasks ? 0

@@ -22,14 +22,15 @@ void Step::emitAlloca(memref::AllocaOp op) {
                                            type.getElementType())));
 }
 
-/// One for each line of neighbouring lanes. Scattered ones can be left out.
+/// A step fetches as many elements as it has lanes, from the first lane's on.
+/// Scattered ones can be left out.
 void Step::emitPrefetch(memref::PrefetchOp op) {
   Stride stride = analysis.getStride(op.getIndices()[0]);
   if (!stride)
     return;
   int64_t line = CpuModel::kLineBytes * 8 /
                  getBitWidth(getElementTypeOrSelf(op.getMemref()));
-  for (int64_t lane = 0; lane < (stride == 1 ? layout.getWidth() : 1);
+  for (int64_t lane = 0; lane < (stride == 0 ? 1 : layout.getWidth());
        lane += line) {
     Scalar index = getScalar(op.getIndices()[0]) + lane;
     e.clone(*op, scalars)->setOperand(1, index);
