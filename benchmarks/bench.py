@@ -43,6 +43,7 @@ def main() -> int:
         "decoding",
         "models",
         "generation",
+        "threads",
         "linalg",
         "open-sizes",
         "fft",

@@ -32,7 +32,7 @@ from open_sizes import open_sizes
 from page import Table, digits, draw_chart, duration, speed_up
 from plugin import plugin, plugin_calls
 from programs import GROWTH, PRODUCTS, TRANSFORMS
-from whole_models import generation, models
+from whole_models import generation, models, threads
 from workload import Data, Workload, load_workloads
 
 COMPILE_SECONDS = 90
@@ -302,6 +302,7 @@ SECTIONS = {
         decoding,
         models,
         generation,
+        threads,
         linalg,
         open_sizes,
         fft,

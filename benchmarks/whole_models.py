@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import logging
+import math
 import re
 import runpy
 import statistics
@@ -13,7 +14,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from measuring import seconds_per_call
+from measuring import read_time, seconds_per_call
 from page import Table, digits, duration, speed_up
 
 if TYPE_CHECKING:
@@ -22,23 +23,49 @@ if TYPE_CHECKING:
 CHAT = Path(__file__).resolve().parents[1] / "examples" / "chat.py"
 TEXT = Path("/usr/share/common-licenses/GPL-3")
 TOKENS, ROOM, ROUNDS = 128, 1024, 3
+THREADS = 8, 16, 64
 
 
 def models(run: Run) -> Table:
     from models import networks, sides
-    from models.layers import Model
 
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     table = Table("Model", "Plugin", "`bind`", "XLA", "PyTorch", "ONNX Runtime", "Over the best")
     ratios = []
-    for name, model in vars(networks).items():
-        if isinstance(model, Model) and re.search(run.match, name):
-            times = seconds_per_call(*sides.make_sides(model, run.seed).values())
-            ratios.append(min(times[2:]) / times[0])
-            table.add(name, *map(duration, times), speed_up(ratios[-1]))
+    for name, model in networks.choose(run.match).items():
+        times = seconds_per_call(*sides.make_sides(model, run.seed).values())
+        ratios.append(min(times[2:]) / times[0])
+        table.add(name, *map(duration, times), speed_up(ratios[-1]))
     if ratios:
         table.add("Geometric mean", *[""] * 5, speed_up(statistics.geometric_mean(ratios)))
+    return table
+
+
+def _count_busy(profile: str, threads: int) -> float:
+    """The time on one thread, over that of each kernel's longest share of tasks."""
+    whole = shared = 0.0
+    kernels: dict[str, int] = {}
+    for step in re.split(r"\n(?= +\d+  )", profile.partition("\nMemory")[0])[1:]:
+        if "time:" not in step:
+            continue
+        name = step.split()[1].partition("(")[0]
+        counts = re.findall(r"(?:tasks:|up to) (\d+)", step)
+        tasks = kernels.setdefault(name, max(map(int, counts), default=1))
+        seconds = read_time("time", step)
+        whole += seconds
+        shared += seconds * math.ceil(tasks / threads) / tasks
+    return whole / shared
+
+
+def threads(run: Run) -> Table:
+    from models import networks, sides
+
+    table = Table("Model", "On one thread", *(f"Busy of {count}" for count in THREADS))
+    for name, model in networks.choose(run.match).items():
+        profile = sides.profile_alone(model, run.seed)
+        busy = (digits(_count_busy(profile, count)) for count in THREADS)
+        table.add(name, duration(read_time("Time", profile.replace("Time\n ", "Time:"))), *busy)
     return table
 
 

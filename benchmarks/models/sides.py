@@ -22,14 +22,17 @@ from workload import Data
 from .layers import Initialiser, Jax, Model, Torch
 
 
-def on_jax(model: Model, weights: list, inputs: list, platform: str | None) -> Callable:
-    """On a platform of JAX's; without one, through tensor_opt.jit with bound weights."""
-
+def _to_jax(model: Model, weights: list, inputs: list) -> tuple[Callable, list, list]:
     def forward(weights: list, *inputs: jax.Array) -> jax.Array:
         return model.forward(Jax(weights, model.precision), *inputs).astype(jnp.float32)
 
     inputs = [x.astype(jnp.bfloat16) if model.precision == "bf16" else x for x in inputs]
-    prepared = [Jax.prepare(weight, model.precision) for weight in weights]
+    return forward, [Jax.prepare(weight, model.precision) for weight in weights], inputs
+
+
+def on_jax(model: Model, weights: list, inputs: list, platform: str | None) -> Callable:
+    """On a platform of JAX's; without one, through tensor_opt.jit with bound weights."""
+    forward, prepared, inputs = _to_jax(model, weights, inputs)
     if not platform:
         return functools.partial(tensor_opt.jit(forward).bind(prepared), *inputs)
     placed, jitted = jax.device_put([prepared, *inputs], jax.devices(platform)[0]), jax.jit(forward)
@@ -75,12 +78,23 @@ def on_onnx_runtime(model: Model, weights: list, inputs: list) -> Callable:
     return lambda: session.run(None, feed)[0]
 
 
-def make_sides(model: Model, seed: int) -> dict[str, Callable]:
-    """Our result must be about as close to the f32 one as XLA's is."""
+def _draw(model: Model, seed: int) -> tuple[list, list, np.ndarray]:
+    """The weights, the inputs, and the result in f32."""
     data, initialiser = Data(np.float32, seed), Initialiser()
     inputs = [data.normal(*shape) for shape in model.shapes(data)]
     want = model.forward(initialiser, *map(torch.from_numpy, inputs)).numpy()
-    given = model, initialiser.drawn, inputs
+    return initialiser.drawn, inputs, want
+
+
+def profile_alone(model: Model, seed: int) -> str:
+    forward, weights, inputs = _to_jax(model, *_draw(model, seed)[:2])
+    return tensor_opt.jit(forward, threads=1).bind(weights).profile(*inputs)
+
+
+def make_sides(model: Model, seed: int) -> dict[str, Callable]:
+    """Our result must be about as close to the f32 one as XLA's is."""
+    weights, inputs, want = _draw(model, seed)
+    given = model, weights, inputs
     sides = {
         "Plugin": on_jax(*given, "tensor_opt"),
         "bind": on_jax(*given, None),

@@ -153,3 +153,25 @@ def test_instruction(triple, cpu, dtype, instruction):
     flags = "--emit=asm", f"--target-triple={triple}-linux-gnu", f"--target-cpu={cpu}"
     done = run_tool("tensor-opt", *flags, stdin=text)
     assert instruction in done.stdout, done.stderr
+
+
+@pytest.mark.sample(16)
+@pytest.mark.parametrize(
+    ("kind", "rows", "shape", "group"),
+    itertools.product(
+        ["int8", "int4", "bfloat16"], [1, 3, 8, 21], [(192, 1031), (1056, 576), (96, 5003)], [0, 32]
+    ),
+)
+def test_few_rows_of_narrow_weights(kind, rows, shape, group):
+    """Small integers and powers of two, so that every sum is exact."""
+    w = RANDOM.integers(-8, 8, shape).astype(kind)
+    x = RANDOM.integers(-8, 8, (rows, shape[0])).astype(np.float32)
+    scales = (2.0 ** RANDOM.integers(0, 3, (shape[0] // (group or shape[0]), shape[1]))).astype("f")
+
+    def layer(w, scales, x):
+        wide = w.astype(x.dtype)
+        return x @ (wide * scales.repeat(group, 0)) if group else x @ wide * scales
+
+    function = tensor_opt.compile(lower(layer, w, scales, x))
+    np.testing.assert_array_equal(function(w, scales, x), want := layer(w, scales, x))
+    np.testing.assert_array_equal(function.bind(w, scales, ...)(x), want)
