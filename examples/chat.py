@@ -138,7 +138,7 @@ class Model:
             chances = jax.nn.log_softmax(linear(weights, "lm_head", states))
             return cache, chances[jnp.arange(len(tokens)), following]
 
-        jit = functools.partial(tensor_opt.jit, donate_argnums=1)
+        jit: Any = functools.partial(tensor_opt.jit, donate_argnums=1)
         self._choose, self._judge = jit(choose).bind(weights), jit(judge).bind(weights)
 
     def _make_cache(self) -> Cache:

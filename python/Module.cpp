@@ -97,6 +97,8 @@ static BoundArrays holdArrays(const nb::dict &values) {
 }
 
 static nb::dict loadSafetensors(const nb::bytes &path) {
+  if (std::strlen(path.c_str()) != path.size())
+    throw nb::value_error("the path has a null byte");
   llvm::Expected<NamedArrays> arrays = mapSafetensors(path.c_str());
   if (!arrays)
     raise(fail(Failure::Kind::ArgumentShape, "{0}",

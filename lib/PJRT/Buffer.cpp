@@ -43,12 +43,12 @@ std::shared_ptr<void> PJRT_Buffer::take() {
   return std::move(elements);
 }
 
-std::shared_ptr<void> PJRT_Buffer::expose() {
+void *PJRT_Buffer::expose(bool isPartOfLoan) {
   std::shared_ptr<void> share = hold();
   std::lock_guard lock(mutex);
-  isExposed = true;
+  isExposed |= !isPartOfLoan || loans.empty();
   endBindings(*this);
-  return share;
+  return share.get();
 }
 
 namespace tensor_opt::pjrt {
@@ -244,16 +244,17 @@ void serve(PJRT_Buffer_CopyRawToHost_Args &args) {
 }
 
 void serve(PJRT_Buffer_UnsafePointer_Args &args) {
-  args.buffer_pointer = args.buffer->expose().get();
+  args.buffer_pointer = args.buffer->expose(/*isPartOfLoan=*/false);
 }
 
 void serve(PJRT_Buffer_OpaqueDeviceMemoryDataPointer_Args &args) {
-  args.device_memory_ptr = args.buffer->expose().get();
+  args.device_memory_ptr = args.buffer->expose(/*isPartOfLoan=*/true);
 }
 
 void serve(PJRT_Buffer_IncreaseExternalReferenceCount_Args &args) {
-  std::shared_ptr<void> loan = args.buffer->expose();
+  std::shared_ptr<void> loan = args.buffer->hold();
   std::lock_guard lock(args.buffer->mutex);
+  endBindings(*args.buffer);
   args.buffer->loans.push_back(std::move(loan));
 }
 

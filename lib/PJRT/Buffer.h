@@ -25,8 +25,11 @@ struct PJRT_Buffer {
   std::shared_ptr<void> hold();
   /// Deletes the buffer. Its elements last while anybody holds them.
   std::shared_ptr<void> take();
-  /// As `hold`, for somebody outside, who might then change the elements.
-  std::shared_ptr<void> expose();
+  /// The address, for somebody outside. They might change the elements until
+  /// their loan ends, and without one for ever.
+  void *expose(bool isPartOfLoan);
+  /// Needs the lock.
+  bool mayChange() const { return isExposed || !loans.empty(); }
 
   const tensor_opt::Shape shape;
   PJRT_Memory *const memory;

@@ -82,7 +82,7 @@ Recurrence::findRecurring(llvm::ArrayRef<PJRT_Buffer *> buffers) {
     PJRT_Buffer &buffer = *buffers[number];
     std::lock_guard lock(buffer.mutex);
     buffer.packings = std::min(buffer.packings + 1, kLeastCalls);
-    if (buffer.packings == kLeastCalls && !buffer.isExposed)
+    if (buffer.packings == kLeastCalls && !buffer.mayChange())
       numbers.push_back(int(number));
   }
   return numbers;
@@ -131,7 +131,7 @@ Recurrence::bind(llvm::ArrayRef<PJRT_Buffer *> buffers) {
   for (int number : *bound->getOptions().boundArguments) {
     PJRT_Buffer &buffer = *buffers[number];
     std::lock_guard lock(buffer.mutex);
-    if (buffer.isDeleted || buffer.isExposed)
+    if (buffer.isDeleted || buffer.mayChange())
       return std::nullopt;
     std::erase_if(buffer.bindings, [](auto &old) { return old.expired(); });
     buffer.bindings.push_back(binding);
@@ -165,8 +165,9 @@ Recurrence::find(llvm::ArrayRef<PJRT_Buffer *> buffers) {
     return bound && std::ranges::includes(recurring,
                                           *bound->getOptions().boundArguments);
   };
-  isLosing = !isServed() && (!recurring.empty() ||
-                             (packable.front() < 0 && calls == kLeastCalls));
+  isLosing = !isServed() &&
+             (!recurring.empty() ||
+              (llvm::is_contained(packable, -1) && calls == kLeastCalls));
   if (isLosing && lost >= patience)
     compileFor(recurring);
   return isServed() ? bind(buffers) : std::nullopt;

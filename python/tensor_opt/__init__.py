@@ -15,6 +15,7 @@ from ._compile import TARGETS, Recipe, sizes_of
 from ._errors import CompileError, ExecutionError
 from ._jit import jit
 from ._native import Builder, Computation, DeviceArray, Function, Op, __version__
+from ._weights import map_safetensors
 
 __all__ = [
     "Builder",
@@ -111,7 +112,7 @@ def load_safetensors(path: str | os.PathLike[str]) -> dict[str, np.ndarray[Any, 
     Raises:
         ValueError: The file cannot be read, or is damaged.
     """
-    return _native.load_safetensors(os.fsencode(path))
+    return map_safetensors(path)
 
 
 def to_device(array: Any, *, target: str = "cuda") -> DeviceArray:

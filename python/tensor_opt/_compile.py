@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _native
+from ._weights import freeze
 
 # In the order of the C++ enum.
 TARGETS = ("cpu", "cuda", "gpu-sim")
@@ -20,18 +21,6 @@ _PROFILE_SECONDS = 0.5
 _callees: dict[int, object] = {}
 
 Report = Literal["explain", "profile"]
-
-
-def freeze(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    """`array`, or a copy if numpy could write it. What follows from it would go stale."""
-    owner: object = array
-    while isinstance(owner, (np.ndarray, memoryview)):
-        if owner.flags.writeable if isinstance(owner, np.ndarray) else not owner.readonly:
-            array = array.copy()
-            array.flags.writeable = False
-            break
-        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-    return array
 
 
 class Recipe(NamedTuple):

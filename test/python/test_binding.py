@@ -169,3 +169,41 @@ def test_jit():
     assert_close(pickle.loads(pickle.dumps(bound))(x), bound(x), rtol=0)
     gradient = jax.grad(lambda x: layer(parameters, 2, x).sum())
     assert_close(jax.grad(lambda x: bound(x).sum())(x), gradient(x))
+
+
+def test_a_view_that_hides_its_writable_owner_is_copied():
+    _, w, x = PROGRAMS["product"]
+    mine, jitted = w.copy(), tensor_opt.jit(lambda w, x: x @ w + w[0])
+    bound = jitted.bind(np.lib.stride_tricks.as_strided(mine, writeable=False))
+    want = bound(x)
+    mine[:] = 0
+    assert_close(bound(x), want, rtol=0)
+
+
+def test_weak_types_stay_weak():
+    add = tensor_opt.jit(lambda a, b: a + b)
+    for weak, x in (2, np.int8([127])), (jnp.asarray(2.5), np.ones(3, jnp.bfloat16)):
+        for got in add.bind(weak)(x), add.bind(x)(weak):
+            np.testing.assert_array_equal(got, np.asarray(jax.jit(jnp.add)(weak, x)), strict=True)
+
+
+def test_random_keys_go_in_and_out():
+    _, w, x = PROGRAMS["product"]
+
+    def sample(w, first, x, second):
+        mixed = jax.random.fold_in(second, jax.random.bits(first))
+        return jax.random.categorical(mixed, x @ w), mixed
+
+    keys = jax.random.key(1), jax.random.key(2)
+    chosen, key = tensor_opt.jit(sample).bind(w, keys[0])(x, keys[1])
+    want = jax.jit(sample)(w, keys[0], x, keys[1])
+    assert isinstance(chosen, np.ndarray) and (chosen == want[0]).all() and key == want[1]
+
+
+def test_a_callback_runs_in_each_call_and_explain_shows_no_packing():
+    _, w, x = PROGRAMS["product"]
+    seen = []
+    bound = tensor_opt.jit(lambda w, x: (jax.debug.callback(seen.append, w[0, 0]), x @ w)).bind(w)
+    jax.block_until_ready([bound(x), bound(x)])
+    jax.effects_barrier()
+    assert len(seen) == 2 and "packed once" not in bound.explain(x)

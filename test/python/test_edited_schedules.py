@@ -62,11 +62,10 @@ def prepare(name):
     function, *shapes = PROGRAMS[name]
     generator = np.random.default_rng(1)
     arguments = [generator.integers(-3, 4, shape).astype(np.float32) for shape in shapes]
-    flags = ["--topt-cpu-pipeline", "--mlir-print-ir-before=topt-cpu-choose-schedules"]
-    kernels = run_tool("tensor-opt", *flags, stdin=lower(function, *arguments)).stderr
-    chosen = run_tool("tensor-opt", "--topt-cpu-choose-schedules", stdin=kernels)
+    flags = ["--topt-cpu-pipeline", "--mlir-print-ir-after=topt-plan-buffers"]
+    chosen = run_tool("tensor-opt", *flags, stdin=lower(function, *arguments))
     assert chosen.returncode == 0, chosen.stderr
-    return chosen.stdout, arguments, leaves(jax.jit(function)(*arguments))
+    return chosen.stderr, arguments, leaves(jax.jit(function)(*arguments))
 
 
 def spell(kind, fields):
@@ -120,6 +119,8 @@ def edit_kernel(r, kernel):
     ]
     fields = {"pieces": pieces, "granules": granules, "splitsTerms": splits}
     fields["tilesPerTask"] = 1 if splits else r.choice([1, 2, 100])
+    if extents and not splits and fields["tilesPerTask"] == 1:
+        fields["halvings"] = r.choices(range(len(extents)), k=r.randint(1, 4))
     schedule = spell("schedule", fields)
     if r.random() < 0.85:
         stages = (make_stage_schedule(r, k, *own) for k, own in zip(kinds, loops, strict=True))

@@ -157,3 +157,16 @@ def test_check_eq_ends_the_program_or_is_true():
     assert function(np.float32([1, 2]), np.float32([1, 2.00001]))
     with pytest.raises(tensor_opt.ExecutionError, match="check.eq failed"):
         function(np.float32([1, 2]), np.float32([1, 2.01]))
+
+
+def test_the_ends_of_a_range_are_not_rounded():
+    kind = "!quant.uniform<i16<-32767:511>:bf16, 1.0>"
+    text = program("uniform_quantize {0}", [tensor([2], "bf16")], tensor([2], kind))
+    got = tensor_opt.compile(text)(np.array([-1e6, 1e6], ml_dtypes.bfloat16))
+    assert got.tolist() == [-32767, 511]
+
+
+def test_a_transpose_must_take_its_axis_along():
+    kind = tensor([2, 2], Quantized("i8", [1.0, 2.0], axis=0))
+    with pytest.raises(tensor_opt.CompileError, match="cannot rearrange the scales"):
+        tensor_opt.compile(program("transpose {0}, dims = [1, 0]", [kind], kind))

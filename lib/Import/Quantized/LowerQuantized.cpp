@@ -78,6 +78,15 @@ static constexpr StringRef kMoves[] = {"broadcast",
                                        "torch_index_select",
                                        "transpose"};
 
+/// False if the attributes of `op` say that the axis `from` goes elsewhere.
+static bool takesAxis(Operation *op, int64_t from, int64_t to) {
+  auto has = [&](StringRef name, int64_t position, int64_t entry) {
+    auto list = op->getAttrOfType<DenseI64ArrayAttr>(name);
+    return !list || (position < list.size() && list[position] == entry);
+  };
+  return has("permutation", to, from) && has("broadcast_dimensions", from, to);
+}
+
 /// An operand of a region's op may be quantised otherwise than its result.
 LogicalResult QuantizedOp::move(ForeignOp &foreign) {
   size_t position = 0;
@@ -103,7 +112,8 @@ LogicalResult QuantizedOp::move(ForeignOp &foreign) {
                                "dynamic_reshape", "reshape", "transpose"}) &&
                           (given->scales.size() == 1 ||
                            (given->scales == wanted->scales &&
-                            given->zeroPoints == wanted->zeroPoints)),
+                            given->zeroPoints == wanted->zeroPoints &&
+                            takesAxis(op, *given->axis, *wanted->axis))),
                       "cannot rearrange the scales of a quantised axis");
   }
   return success(foreign.isSound());

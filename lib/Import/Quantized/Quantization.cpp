@@ -93,6 +93,9 @@ Value Quantization::quantize(TensorBuilder &t, Value real) const {
   if (!areZero(zeroPoints))
     steps = t.apply<AddOp>(
         steps, spread<int64_t>(t, zeroPoints, axis, expressed, steps));
+  // The ends of the range must not be rounded.
+  if (expressed.getIntOrFloatBitWidth() < 32)
+    steps = t.convert(steps, t.b.getF32Type());
   Value low = t.splatLike(steps, double(least));
   Value high = t.splatLike(steps, double(most));
   return t.convert(t.apply<RoundEvenOp>(t.apply<ClampOp>(low, steps, high)),

@@ -55,7 +55,6 @@ public:
     if (optimize) {
       addScheduleCompletion(pm, optimize);
       pm.addPass(createCpuBindArguments({model.vectors}));
-      addScheduleCompletion(pm, optimize);
     }
     pm.addPass(
         createPlanBuffers({.reuse = optimize, .borrowResults = optimize}));

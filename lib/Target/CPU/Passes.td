@@ -73,7 +73,7 @@ def CpuBindArguments : ModelPass<"topt-cpu-bind-arguments"> {
     terms, so the results keep their bits.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
-    "::mlir::scf::SCFDialect"];
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
 }
 
 def CpuScheduleKernels : DotPass<"topt-cpu-schedule"> {

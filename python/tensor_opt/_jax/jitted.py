@@ -9,7 +9,7 @@ import functools
 import sys
 import types
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
@@ -21,6 +21,9 @@ from .. import _compile, _native
 from . import lowering
 from .private import debug_infs, debug_nans, trace_context, trace_state_clean
 from .statics import Statics
+
+if TYPE_CHECKING:
+    from .bound import Bound
 
 _NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
@@ -83,8 +86,6 @@ class Jitted:
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
         self._direct = _DirectCalls()
-        #: The leaves of the first arguments, in the copy that a `Bound` calls.
-        self._bound: list[Any] | None = None
 
         def jit(callee: Callable[..., Any], name: str | None = None) -> Any:
             # JAX keys its caches by the function, so they end with this one.
@@ -187,16 +188,18 @@ class Jitted:
         return _call_directly(self._compile_traced(traced), leaves, jaxpr.in_avals, traced.out_tree)
 
     def _compile_traced(
-        self, traced: Any, report: _compile.Report | None = None
+        self, traced: Any, report: _compile.Report | None = None, bound: list[Any] | None = None
     ) -> lowering.Compiled:
         types = traced.jaxpr.in_avals
         donated = [leaf.donated for leaf in jax.tree.leaves(traced.args_info)]
         function = jaxpr_as_fun(traced.jaxpr)
         options = self._compile_options
-        return lowering.compile_function(function, types, donated, options, report, self._bound)
+        return lowering.compile_function(function, types, donated, options, report, bound)
 
     def bind(self, /, *args: Any) -> "Bound":
         """A function of the later arguments, which does once what follows from these alone."""
+        from .bound import Bound
+
         return Bound(self, args)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
@@ -206,9 +209,13 @@ class Jitted:
 
     def profile(self, /, *args: Any, **kwargs: Any) -> str:
         """As `explain`, with each kernel's time over half a second of calls. Nothing is donated."""
-        function, used, tokens = self._compile_traced(
-            self._through_jax.trace(*args, **kwargs), "profile"
-        )
+        compiled = self._compile_traced(self._through_jax.trace(*args, **kwargs), "profile")
+        return self._measure(compiled, args, kwargs)
+
+    def _measure(
+        self, compiled: lowering.Compiled, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> str:
+        function, used, tokens = compiled
         leaves = jax.tree.leaves(self._statics.split(args, kwargs)[1])
         arrays = [*[np.empty(0, bool)] * tokens, *(_as_plain_array(leaves[i]) for i in used)]
         typed = zip(arrays, function._arguments, strict=True)
@@ -226,47 +233,6 @@ class Jitted:
             self._function.__qualname__ = f"{self.__qualname__}.__wrapped__"
         statics = self._statics
         return _restore, (self._function, statics.positions, statics.names, self._options)
-
-
-class Bound:
-    """A `Jitted` with its first arguments. Outside of JAX's transformations it gives numpy arrays."""
-
-    def __init__(self, jitted: Jitted, args: tuple[Any, ...]) -> None:
-        self._original = jitted
-        # A later argument may change which positions count from the end.
-        if any(position < 0 for position in jitted._statics.positions):
-            raise ValueError("bind needs static_argnums that count from 0")
-        static = jitted._statics.positions
-        self._args = tuple(
-            x if i in static else jax.tree.map(_to_frozen, x) for i, x in enumerate(args)
-        )
-        self._jitted = Jitted(jitted._function, static, jitted._statics.names, jitted._options)
-        self._jitted._bound = jax.tree.leaves(
-            [x for i, x in enumerate(self._args) if i not in static]
-        )
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if trace_state_clean():
-            args, kwargs = jax.tree.map(_to_host, (args, kwargs))
-        return self._jitted(*self._args, *args, **kwargs)
-
-    def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._jitted.explain(*self._args, *args, **kwargs)
-
-    def profile(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._jitted.profile(*self._args, *args, **kwargs)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Bound, (self._original, self._args)
-
-
-def _to_host(leaf: Any) -> Any:
-    is_plain = isinstance(leaf, jax.Array) and isinstance(leaf.dtype, np.dtype)
-    return np.asarray(leaf) if is_plain else leaf
-
-
-def _to_frozen(leaf: Any) -> np.ndarray[Any, Any]:
-    return _compile.freeze(_native.to_numpy(leaf))
 
 
 @functools.cache

@@ -62,9 +62,7 @@ def compile_function(
     values = None
     if bound is not None:
         values = {
-            tokens + i: bound[position].astype(types[position].dtype, copy=False)
-            for i, position in enumerate(used)
-            if position < len(bound)
+            tokens + i: bound[position] for i, position in enumerate(used) if position < len(bound)
         }
         used = used[len(values) :]
 

@@ -54,3 +54,12 @@ def test_memory_that_another_library_writes_is_read_again():
     ctypes.memset(w.unsafe_buffer_pointer(), 0, w.nbytes)
     for _ in range(5):
         assert not np.array(function(w, X)).any()
+
+
+def test_packing_goes_on_after_a_look_at_the_weights():
+    function, w = jax.jit(lambda w, x: x @ w), make_weights()
+    assert call_until_packed(function, w) >= w.nbytes
+    assert "Array" in repr(w)
+    before = count_bytes()
+    function(w, X).delete()
+    assert count_bytes() - before >= w.nbytes

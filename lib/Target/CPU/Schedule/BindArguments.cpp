@@ -7,8 +7,10 @@
 #include "Target/CPU/Schedule/ProductPlan.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <set>
 
@@ -390,6 +392,11 @@ struct BindArguments : topt::impl::CpuBindArgumentsBase<BindArguments> {
             return signalPassFailure();
           }
         Binder(module, target).bind(function, bound);
+        // For the kernels that pack.
+        OpPassManager pm(ModuleOp::getOperationName());
+        pm.addPass(createCpuChooseSchedules({vectors}));
+        if (failed(runPipeline(pm, module)))
+          return signalPassFailure();
       } else if (marks::recurring.get(function)) {
         marks::packable.set(
             function,
