@@ -49,6 +49,14 @@ llvm::Error Function::run(const SizedCode &sized, void *const *buffers,
   Clock::duration expected = last.covers(sized) && !code.hasUnboundedLoop()
                                  ? last.time
                                  : Clock::duration::max();
+  auto execute = [&](const volatile int32_t *stop) {
+    return areOnDevice ? sized.runPlaced(buffers, stop)
+                       : sized.run(buffers, stop);
+  };
+  if (expected < kBriefCall && untimedCalls > 0) {
+    --untimedCalls;
+    return execute(nullptr);
+  }
   std::optional<InterruptScope> interrupt;
   if (expected >= kInterruptibleCall)
     interrupt.emplace(code.hasDonors() ||
@@ -61,11 +69,12 @@ llvm::Error Function::run(const SizedCode &sized, void *const *buffers,
     released.emplace();
 
   Clock::time_point start = Clock::now();
-  llvm::Error error =
-      areOnDevice ? sized.runPlaced(buffers, stop) : sized.run(buffers, stop);
+  llvm::Error error = execute(stop);
   Clock::duration elapsed = Clock::now() - start;
   released.reset();
   interrupt.reset();
+  // Reading the clock would be a tenth of such a call.
+  untimedCalls = elapsed < std::chrono::microseconds(1) ? 3 : 0;
   // A brief call goes on vouching for all smaller sizes.
   if (error)
     last.code = nullptr;

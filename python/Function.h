@@ -59,6 +59,7 @@ private:
 
   std::unique_ptr<Executable> executable;
   Timed last;
+  int untimedCalls = 0;
 };
 
 } // namespace tensor_opt::python

@@ -74,7 +74,12 @@ static bool shouldPrefetchColumns(const StageTile &in,
   return !plan.isPrepacked && in.stage.getBounds().empty() &&
          plan.countStrips() <= kMostStrips &&
          llvm::any_of(plan.findStreams(in.stage), [&](const Access *read) {
-           return isDistant(*read, in.target);
+           // The small matrices of a batch have no next block.
+           double elements = in.stage.countPoints(
+               in.stage.getProduct()->columns | ~in.stage.getParallelLoops());
+           return isDistant(*read, in.target) &&
+                  elements * double(getElementBytes(*read)) >
+                      double(in.target.firstCacheBytes);
          });
 }
 

@@ -3,6 +3,7 @@
 #include "Target/CPU/Schedule/Schedules.h"
 
 #include "Dialect/Roundings.h"
+#include "Kernels/Buffers/Storage.h"
 #include "Kernels/Combiners.h"
 #include "Target/CPU/Costs.h"
 #include "Target/CPU/Schedule/RegisterTile.h"
@@ -305,7 +306,11 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
   bool prefetches =
       streamedRows != 0 &&
       llvm::any_of(plan.findStreams(stage), [&](const Access *read) {
-        return isDistant(*read, tile.target);
+        // The hardware keeps up with wide elements from the last cache.
+        return isDistant(*read, tile.target) &&
+               (getElementBytes(*read) < 4 ||
+                countBytes(read->source.getType()).getUsual() >
+                    8 * tile.target.secondCacheBytes);
       });
   Builder b(stage.getOp());
   return b.getAttr<kernel::ReductionScheduleAttr>(
