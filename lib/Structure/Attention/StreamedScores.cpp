@@ -143,13 +143,15 @@ static bool isThin(DotGeneralOp op, const View &view) {
              std::min(view.sizes[view.rowPosition], view.sizes.back());
 }
 
-/// Whether few ops make `x`, as they do a mask.
-static bool isSimple(Value x, int &budget) {
+/// Whether few ops make `x`, as they do a mask, from tensors that are smaller
+/// than a matrix of so many `elements`.
+static bool isSimple(Value x, int64_t elements, int &budget) {
   Operation *op = x.getDefiningOp();
-  if (!op || rankOf(x) < 2 || !(isElementwise(op) || isRearrangement(op)))
+  if (!op || !hasPlainShapes(op) || countOf(x) < elements ||
+      !(isElementwise(op) || isRearrangement(op)))
     return true;
   return --budget >= 0 && llvm::all_of(op->getOperands(), [&](Value operand) {
-    return isSimple(operand, budget);
+    return isSimple(operand, elements, budget);
   });
 }
 
@@ -186,7 +188,8 @@ bool Streamer::isCopied(Value x, const View &view) const {
     return streamed.contains(op) && streamed.contains(product) &&
            isThin(product, view);
   int budget = 48;
-  return (isElementwise(op) || isRearrangement(op)) && isSimple(x, budget);
+  return (isElementwise(op) || isRearrangement(op)) &&
+         isSimple(x, view.sizes[view.rowPosition] * view.sizes.back(), budget);
 }
 
 /// The permutation of `view` that makes it meet this kernel's copy of the
