@@ -59,7 +59,7 @@ def test_memory_that_another_library_writes_is_read_again():
 def test_packing_goes_on_after_a_look_at_the_weights():
     function, w = jax.jit(lambda w, x: x @ w), make_weights()
     assert call_until_packed(function, w) >= w.nbytes
-    assert "Array" in repr(w)
+    assert np.array(w).any()
     before = count_bytes()
     function(w, X).delete()
     assert count_bytes() - before >= w.nbytes
