@@ -72,7 +72,26 @@ public:
   }
 
 private:
+  /// With a constant index, each of a few terms reads just its own part of a
+  /// concatenation.
+  std::optional<int64_t> countUnrolled(ArrayRef<Axis> axes) const {
+    constexpr int64_t kFewTerms = 4;
+    if (!results.empty() || axes.size() != 1 ||
+        !axes[0].range.maxSize.isAtMost(kFewTerms) ||
+        llvm::none_of(stage.getAccesses(), std::mem_fn(&Access::isConditional)))
+      return std::nullopt;
+    return axes[0].range.size.getConstant();
+  }
+
   Scalars foldDirectly(ArrayRef<Axis> axes, const Scalars &initial) {
+    if (std::optional<int64_t> count = countUnrolled(axes)) {
+      Scalars totals = initial;
+      for (int64_t term : llvm::seq(*count)) {
+        t.moveTo(axes[0], term);
+        totals = t.evaluate(stage.getBody(), t.point, totals);
+      }
+      return totals;
+    }
     if (results.empty())
       return t.foldAxes(axes, initial, [&](const Scalars &accumulators) {
         if (beforeTerm)
