@@ -7,6 +7,7 @@ import logging
 import math
 import re
 import runpy
+import shutil
 import statistics
 import tempfile
 import time
@@ -89,7 +90,7 @@ def generation(run: Run) -> Table:
     for width in filter(re.compile(run.match).search, ("f32", "int8", "int4")):
         model = chat["Model"](folder, width, ROOM)
         perplexity = f"{model.measure_perplexity(text):.2f}"
-        if width not in llama_cpp.KINDS:
+        if width not in llama_cpp.KINDS or not shutil.which("llama-bench"):
             table.add(width, perplexity, digits(_measure_tokens(model)), "", "")
             continue
         with tempfile.NamedTemporaryFile() as file:

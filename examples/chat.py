@@ -62,6 +62,12 @@ def quantise(stored: npt.NDArray[Any], width: str) -> Any:
 def load_weights(path: Path, width: str) -> Weights:
     stored = {k.removeprefix("model."): v for k, v in tensor_opt.load_safetensors(path).items()}
     table = stored.pop("embed_tokens.weight")
+    # Matrices with the same input are read faster as one.
+    for joined, parts in ("qkv", "qkv"), ("gate_up", ("gate", "up")):
+        for first in [name for name in stored if name.endswith(f".{parts[0]}_proj.weight")]:
+            block = first.rsplit(".", 2)[0]
+            matrices = [stored.pop(f"{block}.{part}_proj.weight") for part in parts]
+            stored[f"{block}.{joined}_proj.weight"] = np.concatenate(matrices)
     # The choice of a token suffers most from rounding.
     head = quantise(stored.pop("lm_head.weight", table), "int8" if width == "int4" else width)
     return {"table": table, "lm_head.weight": head} | {
@@ -102,10 +108,8 @@ def transform(
     for layer, (keys, values) in enumerate(cache):
         attention, network = f"layers.{layer}.self_attn", f"layers.{layer}.mlp"
         h = normalize(f"layers.{layer}.input_layernorm", x)
-        q, k, v = (
-            linear(weights, f"{attention}.{part}_proj", h).reshape(len(x), -1, size).swapaxes(0, 1)
-            for part in "qkv"
-        )
+        qkv = linear(weights, f"{attention}.qkv_proj", h).reshape(len(x), -1, size).swapaxes(0, 1)
+        q, k, v = qkv[: -2 * heads], qkv[-2 * heads : -heads], qkv[-heads:]
         keys = jax.lax.dynamic_update_slice_in_dim(keys, rotate(k, angles), start, axis=1)
         values = jax.lax.dynamic_update_slice_in_dim(values, v, start, axis=1)
         updated.append((keys, values))
@@ -118,7 +122,7 @@ def transform(
         attended = jnp.einsum("hgqk,hkd->qhgd", shares, filled).reshape(len(x), -1)
         x += linear(weights, f"{attention}.o_proj", attended)
         h = normalize(f"layers.{layer}.post_attention_layernorm", x)
-        gate, up = (linear(weights, f"{network}.{part}_proj", h) for part in ("gate", "up"))
+        gate, up = jnp.split(linear(weights, f"{network}.gate_up_proj", h), 2, -1)
         x += linear(weights, f"{network}.down_proj", jax.nn.silu(gate) * up)
     return updated, normalize("norm", x)
 
