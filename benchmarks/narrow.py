@@ -39,8 +39,9 @@ def narrow_products(run: Run) -> Table:
                 lambda w, a, wide=wide: jnp.matmul(a, w, preferred_element_type=wide)
             )
             calls = functools.partial(f, w, a), functools.partial(f.bind(w), a)
+            want = a.astype(np.float32) @ w.astype(np.float32)
             for call in calls:
-                np.testing.assert_array_equal(call(), a.astype(np.float32) @ w.astype(np.float32))
+                np.testing.assert_array_equal(call(), want)
             *times, fastest = seconds_per_call(*calls, at_peak, pause=0.1)
             rates, limit = [2 * n**3 / time for time in times], at_peak() / fastest
             shares = (f"{rate / limit:.0%}" for rate in rates)

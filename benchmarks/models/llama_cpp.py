@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import gguf
 import numpy as np
 
 import tensor_opt
+from peak import THREADS
 
 KINDS = {"int8": gguf.GGMLQuantizationType.Q8_0, "int4": gguf.GGMLQuantizationType.Q4_0}
 
@@ -45,7 +45,6 @@ def convert(folder: Path, width: str, path: Path) -> None:
 
 def measure(path: Path, tokens: int) -> float:
     """Tokens a second, with the better of its two kinds of attention."""
-    threads = len(os.sched_getaffinity(0))
-    flags = f"-p 0 -n {tokens} -t {threads} -r 1 -fa 0,1 -o json".split()
+    flags = f"-p 0 -n {tokens} -t {THREADS} -r 1 -fa 0,1 -o json".split()
     done = subprocess.run(["llama-bench", "-m", path, *flags], capture_output=True, check=True)
     return max(result["avg_ts"] for result in json.loads(done.stdout))

@@ -137,20 +137,15 @@ static kernel::ScheduleAttr chooseTiles(KernelOp kernel,
       b.getDenseI64ArrayAttr({}), 0, b.getDenseI64ArrayAttr(tiling.halvings));
 }
 
-static bool isScheduled(KernelOp kernel) {
-  return kernel.getScheduleAttr() &&
-         !kernel.getScheduleAttr().getStages().empty();
-}
-
 /// Chooses whatever the schedule of `kernel` leaves open.
 static void chooseSchedule(KernelOp kernel, const MinorWork &minor,
                            const CpuModel &target) {
-  if (isScheduled(kernel))
-    return;
   std::vector<StageInfo> stages = analyzeStages(kernel);
   if (!kernel.getScheduleAttr())
     kernel.setScheduleAttr(chooseTiles(kernel, stages, target));
   kernel::ScheduleAttr tiles = kernel.getScheduleAttr();
+  if (!tiles.getStages().empty())
+    return;
   Builder b(kernel);
   SmallVector<Attribute> chosen;
   auto choose = [&](const StageInfo &stage, const Box &box,
@@ -175,10 +170,8 @@ struct ChooseSchedules : topt::impl::CpuChooseSchedulesBase<ChooseSchedules> {
 
   void runOnOperation() override {
     CpuModel target = CpuModel::of(vectors);
-    auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
-    if (llvm::all_of(kernels, isScheduled))
-      return;
     Launches launches = findLaunches(getOperation());
+    auto kernels = llvm::to_vector(getOperation().getOps<KernelOp>());
     MinorWork minor = findMinorWork(kernels, launches);
     for (KernelOp kernel : kernels) {
       if (llvm::is_contained(kernel.getCutLoops(/*splitsTerms=*/false), 0))
