@@ -5,6 +5,7 @@ JAX has 64-bit types enabled in the tests, so an argument keeps the type that it
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 import jax
 import ml_dtypes
 import numpy as np
+import pytest
 
 import tensor_opt
 
@@ -131,5 +133,19 @@ def run_python(*arguments, timeout=120):
         text=True,
         timeout=timeout,
     )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def run_example(name, *flags):
+    """What the example prints. The test is skipped where its model cannot be fetched."""
+    done = subprocess.run(
+        [sys.executable, ROOT / "examples" / name, *flags],
+        env=os.environ | {"PYTHONPATH": str(ROOT / "build" / "python"), "JAX_ENABLE_X64": "0"},
+        capture_output=True,
+        text=True,
+    )
+    if problem := re.search("^cannot fetch .*", done.stderr, re.MULTILINE):
+        pytest.skip(problem[0])
     assert done.returncode == 0, done.stderr
     return done.stdout
