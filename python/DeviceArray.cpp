@@ -41,7 +41,8 @@ static void checkNotDonated(const DeviceArray &array) {
 }
 
 bool DeviceArray::giveUp(nb::handle value, const DeviceArray &borrowed) {
-  if (!nb::isinstance<DeviceArray>(value) || borrowed.memory.use_count() != 2)
+  if (!nb::isinstance<DeviceArray>(value) || borrowed.isLent ||
+      borrowed.memory.use_count() != 2)
     return false;
   nb::cast<DeviceArray &>(value).memory.reset();
   return true;
@@ -103,6 +104,20 @@ static DeviceArray toDevice(nb::handle value, int target) {
                                toArgument(array, signature, 0).data);
 }
 
+/// A copy of the elements at `address`, where the caller keeps them meanwhile.
+static DeviceArray copyFrom(uintptr_t address, nb::handle like, int target) {
+  std::shared_ptr<void> unowned(std::shared_ptr<void>(),
+                                reinterpret_cast<void *>(address));
+  return copyOnDevice(
+      {{unwrap(Place::open(Target(target))), getShapeOf(like), unowned}});
+}
+
+static nb::object borrowIfThere(nb::handle value, int target) {
+  std::optional<DeviceArray> there =
+      DeviceArray::borrow(unwrap(Place::open(Target(target))), value);
+  return there ? nb::cast(std::move(*there)) : nb::none();
+}
+
 static nb::object download(const DeviceArray &array, nb::handle dtype,
                            nb::handle copy) {
   if (copy.is(nb::bool_(false)))
@@ -133,10 +148,13 @@ static nb::object lend(const DeviceArray &array, const nb::kwargs &request) {
   });
   llvm::SmallVector<size_t, 6> sizes(array.shape.sizes.begin(),
                                      array.shape.sizes.end());
-  return nb::cast(nb::ndarray<>(loan->memory.get(), sizes.size(), sizes.data(),
-                                owner, nullptr, toDLPack(infoOf(array.shape)),
-                                deviceType),
-                  nb::rv_policy::reference);
+  nb::object lender =
+      nb::cast(nb::ndarray<nb::array_api>(
+                   loan->memory.get(), sizes.size(), sizes.data(), owner,
+                   nullptr, toDLPack(infoOf(array.shape)), deviceType),
+               nb::rv_policy::reference);
+  return lender.attr("__dlpack__")(nb::arg("max_version") =
+                                       request.attr("get")("max_version"));
 }
 
 /// Python's defaults would call every array true, and equal only to itself.
@@ -184,4 +202,6 @@ void python::defineDeviceArray(nb::module_ &module) {
             .format(a.shape.str().c_str());
       });
   module.def("to_device", toDevice);
+  module.def("borrow_on_device", borrowIfThere);
+  module.def("copy_on_device", copyFrom);
 }

@@ -12,6 +12,7 @@
 #include "Interrupt.h"
 #include "Plugin.h"
 #include "Runtime/Context.h"
+#include "Runtime/Gpu/Cuda/Toolkit.h"
 #include "Runtime/Gpu/Simulator/Simulator.h"
 #include "Support/FatalErrors.h"
 
@@ -214,6 +215,9 @@ NB_MODULE(_native, module) {
     runtime::simulator::Recording recording;
     work();
     return nb::str(recording.launches.c_str());
+  });
+  module.def("add_nvidia_folder", [](const nb::bytes &folder) {
+    runtime::cuda::addPackageFolder(folder.c_str());
   });
   module.attr("MAX_THREADS") = runtime::kMaxThreads;
   module.attr("__version__") = TOPT_VERSION;

@@ -303,7 +303,7 @@ static llvm::Error readEntry(ModuleOp module, StringRef name, bool isGeneral,
 
 llvm::Expected<EntryPoint>
 Compilation::lower(function_ref<bool(StringRef)> admitCallee,
-                   std::unique_ptr<DeviceProgram> &gpu) {
+                   function_ref<llvm::Error(StringRef)> addDevicePart) {
   DialectRegistry registry;
   backend->registerTranslations(registry);
   context->appendDialectRegistry(registry);
@@ -338,13 +338,12 @@ Compilation::lower(function_ref<bool(StringRef)> admitCallee,
         backend->addDeviceLowering(pm);
       }))
     return error;
-  TimingScope step = timer.nest("Load the device");
-  if (llvm::Error error =
-          backend->load(*module, options.verifyPasses).moveInto(gpu))
-    return error;
-  step.stop();
-  if (gpu) {
-    charge(gpu->constantBytes);
+  if (!backend->describeDevice().empty()) {
+    TimingScope step = timer.nest("Generate the device's code");
+    if (llvm::Error error = backend->compileForDevice(
+            *module, options.verifyPasses, addDevicePart))
+      return error;
+    step.stop();
     if (llvm::Error error =
             runPasses([&](OpPassManager &pm) { backend->addHostLowering(pm); }))
       return error;
@@ -375,8 +374,7 @@ Compilation::translate(llvm::TargetMachine &machine,
     result.callees.insert(callee.str());
     return true;
   };
-  std::unique_ptr<DeviceProgram> none;
-  if (llvm::Error error = lower(leaveToLinker, none).moveInto(result.entry))
+  if (llvm::Error error = lower(leaveToLinker, nullptr).moveInto(result.entry))
     return error;
   if (llvm::Error error =
           runPasses([&](OpPassManager &pm) { backend->addPipelineEnd(pm); }))
@@ -400,8 +398,7 @@ BoundConstants Compilation::getFunctions() const {
   return functions;
 }
 
-llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
-                                                NativeFunction &result) {
+llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool) {
   static constexpr StringLiteral builtIn[] = {
 #define TOPT_LIBRARY_FUNCTION(name) #name,
 #include "Runtime/Library/Functions.def"
@@ -410,7 +407,16 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
     return provided.contains(callee) || llvm::is_contained(builtIn, callee);
   };
   ObjectCode code;
-  if (llvm::Error error = lower(canLink, result.gpu).moveInto(code.entry))
+  auto addDevicePart = [&](StringRef bytes) -> llvm::Error {
+    charge(bytes.size());
+    if (code.deviceParts.emplace_back(
+            pool.intern({bytes.data(), bytes.size()}, 1)))
+      return llvm::Error::success();
+    return fail(tensor_opt::Failure::Kind::OutOfMemory,
+                "not enough memory for a constant of {0:N} bytes",
+                bytes.size());
+  };
+  if (llvm::Error error = lower(canLink, addDevicePart).moveInto(code.entry))
     return error;
 
   llvm::Expected<int> threads =
@@ -434,24 +440,29 @@ llvm::Expected<ObjectCode> Compilation::compile(ConstantPool &pool,
 
 std::string Compilation::describeSettings() const {
   return llvm::formatv(
-      "{0} {1} {2} {3} {4} {5} {6} {7} {8} {9}", getBuildIdentity(),
+      "{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10}", getBuildIdentity(),
       options.optimize, options.structure, options.assumeFinite,
       host->getTargetTriple().str(), host->getTargetCPU(),
       host->getTargetFeatureString(),
       options.scheduleTable ? options.scheduleTable->getDigest() : "",
-      llvm::make_range(estimates.begin(), estimates.end()), options.lineTables);
+      llvm::make_range(estimates.begin(), estimates.end()), options.lineTables,
+      backend->describeDevice());
 }
 
-llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
-                                                      NativeFunction &result) {
-  if (explainer || options.target != tensor_opt::Target::Cpu)
-    return compile(pool, result);
+llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool) {
+  if (explainer)
+    return compile(pool);
+  auto read = [&](StringRef bytes, StringRef key) {
+    std::optional<ObjectCode> code = ObjectCode::read(bytes, key, pool);
+    if (code && !backend->suits(code->getDeviceParts(pool)))
+      code.reset();
+    return code;
+  };
   if (!options.storedCode.empty())
-    if (auto stored =
-            ObjectCode::read(options.storedCode, describeSettings(), pool))
+    if (auto stored = read(options.storedCode, describeSettings()))
       return std::move(*stored);
   if (options.cacheDir.empty())
-    return compile(pool, result);
+    return compile(pool);
 
   // The key is the program as imported, and perhaps specialised, so it follows
   // the chosen function, the sizes and the registered handlers.
@@ -461,11 +472,11 @@ llvm::Expected<ObjectCode> Compilation::findOrCompile(ConstantPool &pool,
   if (!entry)
     return entry.takeError();
   if (std::unique_ptr<llvm::MemoryBuffer> file = entry->read())
-    if (auto found = ObjectCode::read(file->getBuffer(), entry->getKey(), pool))
+    if (auto found = read(file->getBuffer(), entry->getKey()))
       return std::move(*found);
   step.stop();
 
-  llvm::Expected<ObjectCode> code = compile(pool, result);
+  llvm::Expected<ObjectCode> code = compile(pool);
   if (code)
     entry->write(
         [&](raw_ostream &os) { code->write(os, entry->getKey(), pool); });
@@ -476,14 +487,14 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
   if (llvm::Error error = chooseTarget())
     return error;
   NativeFunction result;
-  llvm::Expected<ObjectCode> code = findOrCompile(pool, result);
+  llvm::Expected<ObjectCode> code = findOrCompile(pool);
   if (!code)
     return code.takeError();
   result.entry = code->entry;
   for (const std::unique_ptr<llvm::MemoryBuffer> &object : code->objects)
     result.objectBytes += int64_t(object->getBufferSize());
   result.hostFunctions = hostFunctions;
-  if (options.keepsCode && !explainer && !result.gpu)
+  if (options.keepsCode && !explainer)
     result.store = [kept = std::make_shared<ObjectCode>(code->clone()),
                     key = describeSettings(),
                     &pool](raw_ostream &os) { kept->write(os, key, pool); };
@@ -492,6 +503,9 @@ llvm::Expected<NativeFunction> Compilation::generateCode(ConstantPool &pool) {
         code->entry.arenaBytes, code->entry.scratchBytes));
 
   TimingScope step = timer.nest("Link");
+  if (llvm::Error error =
+          backend->load(code->getDeviceParts(pool)).moveInto(result.gpu))
+    return error;
   for (const auto &[name, address] : getFunctions())
     code->constants.try_emplace(name, address);
   if (llvm::Error error =

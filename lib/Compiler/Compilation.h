@@ -100,16 +100,14 @@ private:
   void resetAttributes();
   llvm::Error chooseTarget();
   llvm::Error checkSchedulesAreGeneral();
-  /// From `topt` to the host's code. Kernels for a device are loaded there, as
-  /// `gpu`. `admitCallee` is asked about each library function.
-  llvm::Expected<EntryPoint> lower(function_ref<bool(StringRef)> admitCallee,
-                                   std::unique_ptr<DeviceProgram> &gpu);
-  /// For a GPU, it also sets `result.gpu`.
-  llvm::Expected<ObjectCode> compile(ConstantPool &pool,
-                                     NativeFunction &result);
+  /// From `topt` to the host's code. A device's goes to `addDevicePart`.
+  /// `admitCallee` is asked about each library function.
+  llvm::Expected<EntryPoint>
+  lower(function_ref<bool(StringRef)> admitCallee,
+        function_ref<llvm::Error(StringRef)> addDevicePart);
+  llvm::Expected<ObjectCode> compile(ConstantPool &pool);
   /// The same, unless the code was stored or is in the cache.
-  llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool,
-                                           NativeFunction &result);
+  llvm::Expected<ObjectCode> findOrCompile(ConstantPool &pool);
   /// All but the program that decides the code. The threads do not.
   std::string describeSettings() const;
   /// What it may call beside the runtime's own functions.

@@ -44,6 +44,7 @@ enum {
   PJRT_Extension_Type_Shardings = 19,
   PJRT_HostBufferSemantics_kImmutableZeroCopy = 2,
   PJRT_HostBufferSemantics_kMutableZeroCopy = 3,
+  PJRT_NamedValue_kString = 0,
   PJRT_NamedValue_kInt64 = 1,
   PJRT_NamedValue_kInt64List = 2,
 };
@@ -58,7 +59,8 @@ enum {
 // clang-format off
 PJRT_STRUCT(Api_Version, int major_version; int minor_version;)
 PJRT_STRUCT(NamedValue, const char *name; size_t name_size; int type;
-    union { int64_t int64_value; const int64_t *int64_array_value; };
+    union { const char *string_value; int64_t int64_value;
+            const int64_t *int64_array_value; };
     size_t value_size;)
 PJRT_STRUCT(Program, char *code; size_t code_size; const char *format;
     size_t format_size;)

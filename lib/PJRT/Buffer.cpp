@@ -21,11 +21,12 @@ static void endBindings(PJRT_Buffer &buffer) {
 
 PJRT_Buffer::PJRT_Buffer(tensor_opt::PlacedArray array, PJRT_Memory *memory,
                          bool isToken)
-    : shape(std::move(array.shape)), memory(memory), isToken(isToken),
+    : place(array.place), shape(std::move(array.shape)), memory(memory),
+      isToken(isToken),
       serial(bufferCount.fetch_add(1, std::memory_order_relaxed)),
       elements(std::move(array.memory)) {
-  tensor_opt::pjrt::MemoryUse::get().add(
-      int64_t(*tensor_opt::countBytes(shape)));
+  tensor_opt::pjrt::MemoryUse::get(place.target)
+      .add(int64_t(*tensor_opt::countBytes(shape)));
 }
 
 std::shared_ptr<void> PJRT_Buffer::hold() {
@@ -37,14 +38,15 @@ std::shared_ptr<void> PJRT_Buffer::hold() {
 std::shared_ptr<void> PJRT_Buffer::take() {
   std::lock_guard lock(mutex);
   if (!std::exchange(isDeleted, true))
-    tensor_opt::pjrt::MemoryUse::get().remove(
-        int64_t(*tensor_opt::countBytes(shape)));
+    tensor_opt::pjrt::MemoryUse::get(place.target)
+        .remove(int64_t(*tensor_opt::countBytes(shape)));
   endBindings(*this);
   return std::move(elements);
 }
 
 void *PJRT_Buffer::expose(bool isPartOfLoan) {
   std::shared_ptr<void> share = hold();
+  tensor_opt::pjrt::check(place.synchronize());
   std::lock_guard lock(mutex);
   isExposed |= !isPartOfLoan || loans.empty();
   endBindings(*this);
@@ -68,11 +70,24 @@ static void requireRowMajor(const Shape &shape,
            "TensorOpt keeps arrays only in row-major layout");
 }
 
-static PlacedArray pack(const Shape &shape, const void *elements,
-                        llvm::ArrayRef<int64_t> strides) {
+/// A copy in `place` of `elements`, which are on the host.
+static PlacedArray pack(const Place &place, const Shape &shape,
+                        const void *elements, llvm::ArrayRef<int64_t> strides) {
+  if (place.device && isRowMajor(shape, strides))
+    return valueOf(place.allocate(shape, elements));
   PlacedArray array = valueOf(Place().allocate(shape));
   packRows(shape, elements, strides, array.memory.get());
-  return array;
+  return place.device ? valueOf(place.allocate(shape, array.memory.get()))
+                      : array;
+}
+
+/// The elements themselves, or a copy if they are on a device.
+static std::shared_ptr<void> holdOnHost(PJRT_Buffer &buffer) {
+  if (!buffer.place.device)
+    return buffer.hold();
+  PlacedArray copy = valueOf(Place().allocate(buffer.shape));
+  check(buffer.holdArray().download(copy.memory.get()));
+  return copy.memory;
 }
 
 static bool isAlignedTo(const void *address, size_t alignment) {
@@ -91,13 +106,14 @@ void serve(PJRT_Client_BufferFromHostBuffer_Args &args) {
   require(strides.size() == shape.sizes.size(),
           "an array needs a stride for each dimension");
   PJRT_Memory *memory = chooseMemory(args.client, args.memory);
+  const Place &place = memory->device->place;
 
   bool mayWrite =
       args.host_buffer_semantics == PJRT_HostBufferSemantics_kMutableZeroCopy;
   if ((mayWrite || args.host_buffer_semantics ==
                        PJRT_HostBufferSemantics_kImmutableZeroCopy) &&
       isAlignedTo(args.data, kSharedAlignment) && isRowMajor(shape, strides) &&
-      countElements(shape) > 0) {
+      countElements(shape) > 0 && !place.device) {
     std::shared_ptr<void> shared(createPendingEvent(args.done_with_host_buffer),
                                  const_cast<void *>(args.data));
     args.buffer = new PJRT_Buffer({Place(), shape, shared}, memory);
@@ -105,12 +121,15 @@ void serve(PJRT_Client_BufferFromHostBuffer_Args &args) {
     args.buffer->isExposed = true;
     return;
   }
-  args.buffer = new PJRT_Buffer(pack(shape, args.data, strides), memory,
+  args.buffer = new PJRT_Buffer(pack(place, shape, args.data, strides), memory,
                                 args.type == PJRT_Buffer_Type_TOKEN);
   args.done_with_host_buffer = getReadyEvent();
 }
 
 void serve(PJRT_Client_CreateViewOfDeviceBuffer_Args &args) {
+  if (args.client->device.place.device)
+    refuse(PJRT_Error_Code_UNIMPLEMENTED,
+           "TensorOpt makes views only of the host's memory");
   Shape shape = readShape(args.element_type, args.dims, args.num_dims);
   Dims strides = readStrides(shape, args.layout);
   std::shared_ptr<void> shared(
@@ -122,9 +141,10 @@ void serve(PJRT_Client_CreateViewOfDeviceBuffer_Args &args) {
       });
   bool isView = isRowMajor(shape, strides) &&
                 isAlignedTo(shared.get(), infoOf(shape).getPartBytes());
-  args.buffer = new PJRT_Buffer(isView ? PlacedArray{Place(), shape, shared}
-                                       : pack(shape, shared.get(), strides),
-                                chooseMemory(args.client, args.memory));
+  args.buffer =
+      new PJRT_Buffer(isView ? PlacedArray{Place(), shape, shared}
+                             : pack(Place(), shape, shared.get(), strides),
+                      chooseMemory(args.client, args.memory));
   args.buffer->isBorrowed = args.buffer->isExposed = isView;
 }
 
@@ -135,14 +155,19 @@ void serve(PJRT_Client_CreateUninitializedBuffer_Args &args) {
   PlacedArray array = valueOf(Place().allocate(shape));
   // Recycled memory holds other arrays' data.
   std::memset(array.memory.get(), 0, *countBytes(shape));
+  if (const Place &place = args.client->device.place; place.device)
+    array = valueOf(place.allocate(shape, array.memory.get()));
   args.buffer =
       new PJRT_Buffer(std::move(array), chooseMemory(args.client, args.memory));
 }
 
 static PJRT_Buffer *copyTo(PJRT_Memory *memory, PJRT_Buffer &buffer) {
+  const Place &place = memory->device->place;
   return new PJRT_Buffer(
-      valueOf(Place().allocate(buffer.shape, buffer.hold().get())), memory,
-      buffer.isToken);
+      valueOf(place == buffer.place
+                  ? buffer.holdArray().clone()
+                  : place.allocate(buffer.shape, holdOnHost(buffer).get())),
+      memory, buffer.isToken);
 }
 
 void serve(PJRT_Buffer_CopyToDevice_Args &args) {
@@ -195,14 +220,18 @@ void serve(PJRT_Buffer_Device_Args &args) {
   args.device = args.buffer->memory->device;
 }
 void serve(PJRT_Buffer_Memory_Args &args) { args.memory = args.buffer->memory; }
-void serve(PJRT_Buffer_IsOnCpu_Args &args) { args.is_on_cpu = true; }
+void serve(PJRT_Buffer_IsOnCpu_Args &args) {
+  args.is_on_cpu = !args.buffer->place.device;
+}
 
 //===----------------------------------------------------------------------===//
 // Reading it
 //===----------------------------------------------------------------------===//
 
+/// A client asks for the event only when it is about to wait.
 void serve(PJRT_Buffer_ReadyEvent_Args &args) {
   args.buffer->hold();
+  check(args.buffer->place.synchronize());
   args.event = getReadyEvent();
 }
 
@@ -228,7 +257,10 @@ void serve(PJRT_Buffer_ToHostBuffer_Args &args) {
   Shape transposed{shape.elementType, permute(shape.sizes)};
   if (!isRowMajor(transposed, permute(wanted)))
     refuse(PJRT_Error_Code_UNIMPLEMENTED, "the host's layout must be dense");
-  packRows(transposed, args.src->hold().get(), permute(ours), args.dst);
+  if (isRowMajor(shape, wanted))
+    check(args.src->holdArray().download(args.dst));
+  else
+    packRows(transposed, holdOnHost(*args.src).get(), permute(ours), args.dst);
   args.event = getReadyEvent();
 }
 
@@ -238,7 +270,7 @@ void serve(PJRT_Buffer_CopyRawToHost_Args &args) {
               args.transfer_size <= bytes - args.offset,
           "{0} bytes from offset {1} lie outside an array of {2}",
           args.transfer_size, args.offset, bytes);
-  std::copy_n(static_cast<char *>(args.buffer->hold().get()) + args.offset,
+  std::copy_n(static_cast<char *>(holdOnHost(*args.buffer).get()) + args.offset,
               args.transfer_size, static_cast<char *>(args.dst));
   args.event = getReadyEvent();
 }

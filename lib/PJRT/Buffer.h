@@ -23,6 +23,7 @@ struct PJRT_Buffer {
 
   /// A share in the elements. Throws if they have been deleted or donated.
   std::shared_ptr<void> hold();
+  tensor_opt::PlacedArray holdArray() { return {place, shape, hold()}; }
   /// Deletes the buffer. Its elements last while anybody holds them.
   std::shared_ptr<void> take();
   /// The address, for somebody outside. They might change the elements until
@@ -31,6 +32,7 @@ struct PJRT_Buffer {
   /// Needs the lock.
   bool mayChange() const { return isExposed || !loans.empty(); }
 
+  const tensor_opt::Place place;
   const tensor_opt::Shape shape;
   PJRT_Memory *const memory;
   const bool isToken;

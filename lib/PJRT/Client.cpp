@@ -5,10 +5,20 @@
 #include "CodeGen/Machines.h"
 #include "Compiler/Cache/BuildIdentity.h"
 #include "PJRT/Serve.h"
+#include "Runtime/Gpu/Device.h"
 #include "Runtime/Machine.h"
 #include "Runtime/Memory.h"
 
 #include "llvm/Support/xxhash.h"
+
+/// In the order of `Target`.
+static constexpr const char *kPlatforms[] = {"tensor_opt", "tensor_opt_cuda",
+                                             "tensor_opt_gpu_sim"};
+
+PJRT_Device::PJRT_Device(tensor_opt::Place place)
+    : place(place), platform(kPlatforms[int(place.target)]),
+      kind(place.device ? place.device->getName() : "cpu"),
+      label(platform + ":0") {}
 
 PJRT_Memory *PJRT_Device::findMemory(llvm::StringRef kind) {
   for (PJRT_Memory &memory : memories)
@@ -20,7 +30,6 @@ PJRT_Memory *PJRT_Device::findMemory(llvm::StringRef kind) {
 
 namespace tensor_opt::pjrt {
 
-static constexpr llvm::StringLiteral kPlatform = "tensor_opt";
 static constexpr llvm::StringLiteral kVersion = "TensorOpt " TOPT_VERSION;
 
 void requireOneDevice(int64_t replicas, int64_t partitions) {
@@ -35,15 +44,31 @@ void requireOneDevice(int64_t replicas, int64_t partitions) {
 // The client and its topology
 //===----------------------------------------------------------------------===//
 
+static Target readTarget(const PJRT_NamedValue &option) {
+  require(option.type == PJRT_NamedValue_kString,
+          "the option 'target' must be a string");
+  llvm::StringRef name(option.string_value, option.value_size);
+  const auto *found = llvm::find(kTargetNames, name);
+  require(found != std::end(kTargetNames),
+          "the option 'target' must be one of {0}, but is '{1}'",
+          llvm::iterator_range(kTargetNames), name);
+  return Target(found - kTargetNames);
+}
+
 void serve(PJRT_Client_Create_Args &args) {
+  Target target = Target::Cpu;
   for (const PJRT_NamedValue &option :
-       llvm::ArrayRef(args.create_options, args.num_options))
-    if (llvm::StringRef(option.name, option.name_size) == "num_nodes" &&
-        option.type == PJRT_NamedValue_kInt64 && option.int64_value > 1)
+       llvm::ArrayRef(args.create_options, args.num_options)) {
+    llvm::StringRef name(option.name, option.name_size);
+    if (name == "target")
+      target = readTarget(option);
+    if (name == "num_nodes" && option.type == PJRT_NamedValue_kInt64 &&
+        option.int64_value > 1)
       refuse(PJRT_Error_Code_UNIMPLEMENTED,
              "TensorOpt runs in one process, but num_nodes is {0}",
              option.int64_value);
-  args.client = new PJRT_Client;
+  }
+  args.client = new PJRT_Client{PJRT_Device(valueOf(Place::open(target)))};
 }
 
 void serve(PJRT_Client_Destroy_Args &args) { delete args.client; }
@@ -51,7 +76,8 @@ void serve(PJRT_Client_ProcessIndex_Args &args) { args.process_index = 0; }
 void serve(PJRT_Client_UpdateGlobalProcessInfo_Args &) {}
 
 void serve(PJRT_Client_PlatformName_Args &args) {
-  lend(kPlatform, args.platform_name, args.platform_name_size);
+  lend(args.client->device.platform, args.platform_name,
+       args.platform_name_size);
 }
 
 void serve(PJRT_Client_PlatformVersion_Args &args) {
@@ -96,7 +122,8 @@ void serve(PJRT_Client_TopologyDescription_Args &args) {
 }
 
 void serve(PJRT_TopologyDescription_PlatformName_Args &args) {
-  lend(kPlatform, args.platform_name, args.platform_name_size);
+  lend(args.topology->device.platform, args.platform_name,
+       args.platform_name_size);
 }
 
 void serve(PJRT_TopologyDescription_PlatformVersion_Args &args) {
@@ -112,16 +139,17 @@ void serve(PJRT_TopologyDescription_Attributes_Args &args) {
 }
 
 void serve(PJRT_TopologyDescription_Serialize_Args &args) {
-  give(kPlatform.str(), args.serialized_bytes, args.serialized_bytes_size,
-       args.serialized_topology, args.serialized_topology_deleter);
+  give(args.topology->device.platform, args.serialized_bytes,
+       args.serialized_bytes_size, args.serialized_topology,
+       args.serialized_topology_deleter);
 }
 
 /// JAX's cache is keyed by it, so builds and CPUs keep their entries apart.
 void serve(PJRT_TopologyDescription_Fingerprint_Args &args) {
-  args.fingerprint =
-      llvm::xxh3_64bits((mlir::topt::getBuildIdentity() +
-                         mlir::topt::getHostMachine().getTargetCPU())
-                            .str());
+  args.fingerprint = llvm::xxh3_64bits(
+      (mlir::topt::getBuildIdentity() +
+       mlir::topt::getHostMachine().getTargetCPU() + args.topology->device.kind)
+          .str());
 }
 
 //===----------------------------------------------------------------------===//
@@ -138,11 +166,11 @@ void serve(PJRT_DeviceDescription_Attributes_Args &args) {
 }
 
 void serve(PJRT_DeviceDescription_Kind_Args &args) {
-  lend(llvm::StringRef("cpu"), args.device_kind, args.device_kind_size);
+  lend(args.device_description->kind, args.device_kind, args.device_kind_size);
 }
 
 void serve(PJRT_DeviceDescription_DebugString_Args &args) {
-  lend(llvm::StringRef("tensor_opt:0"), args.debug_string,
+  lend(args.device_description->label, args.debug_string,
        args.debug_string_size);
 }
 
@@ -180,9 +208,9 @@ void serve(PJRT_Device_DefaultMemory_Args &args) {
 // Memory
 //===----------------------------------------------------------------------===//
 
-MemoryUse &MemoryUse::get() {
-  static MemoryUse use;
-  return use;
+MemoryUse &MemoryUse::get(Target target) {
+  static MemoryUse uses[std::size(kTargetNames)];
+  return uses[int(target)];
 }
 
 static void raiseTo(std::atomic<int64_t> &record, int64_t value) {
@@ -198,7 +226,8 @@ void MemoryUse::add(int64_t size) {
 }
 
 void serve(PJRT_Device_MemoryStats_Args &args) {
-  const MemoryUse &use = MemoryUse::get();
+  const Place &place = args.device->place;
+  const MemoryUse &use = MemoryUse::get(place.target);
   args = {.struct_size = args.struct_size,
           .extension_start = args.extension_start,
           .device = args.device,
@@ -209,10 +238,11 @@ void serve(PJRT_Device_MemoryStats_Args &args) {
           .num_allocs_is_set = true,
           .largest_alloc_size = use.largest,
           .largest_alloc_size_is_set = true,
-          .bytes_limit = runtime::getMemoryLimit(),
+          .bytes_limit = place.device ? int64_t(place.device->getMemoryBytes())
+                                      : runtime::getMemoryLimit(),
           .bytes_limit_is_set = true,
           .pool_bytes = use.bytes + int64_t(runtime::getRecycledBytes()),
-          .pool_bytes_is_set = true};
+          .pool_bytes_is_set = !place.device};
 }
 
 void serve(PJRT_Memory_Id_Args &args) { args.id = args.memory->id; }

@@ -3,6 +3,7 @@
 #ifndef TENSOROPT_PJRT_CLIENT_H
 #define TENSOROPT_PJRT_CLIENT_H
 
+#include "Execution/Place.h"
 #include "PJRT/Abi.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -18,8 +19,14 @@ struct PJRT_Memory {
 };
 
 struct PJRT_Device {
+  explicit PJRT_Device(tensor_opt::Place place);
+
   /// The default for an empty `kind`. Throws if there is none such.
   PJRT_Memory *findMemory(llvm::StringRef kind);
+
+  const tensor_opt::Place place;
+  /// Such as "tensor_opt_cuda", "NVIDIA H100" and "tensor_opt_cuda:0".
+  const std::string platform, kind, label;
 
   std::array<PJRT_Memory, 3> memories{{{this, 0, "device"},
                                        {this, 1, "pinned_host"},
@@ -36,9 +43,9 @@ struct PJRT_Client {
 
 namespace tensor_opt::pjrt {
 
-/// Of the buffers of all clients, which may outlive them.
+/// Of the buffers of all clients of a target, which may outlive them.
 struct MemoryUse {
-  static MemoryUse &get();
+  static MemoryUse &get(Target target = Target::Cpu);
   void add(int64_t size);
   void remove(int64_t size) {
     bytes.fetch_sub(size, std::memory_order_relaxed);

@@ -48,6 +48,7 @@ static PJRT_Executable *compile(PJRT_Client &client, llvm::StringRef text,
                                 llvm::StringRef currentOptions,
                                 llvm::StringRef storedCode = {}) {
   CompileOptions options = readOptions(givenOptions, currentOptions);
+  options.target = client.device.place.target;
   options.storedCode = storedCode;
   // Open sizes are refused below.
   options.alwaysSpecializes = true;

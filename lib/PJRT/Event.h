@@ -10,7 +10,8 @@
 namespace tensor_opt::pjrt {
 
 /// Work is done, or has failed, when its function returns. So its event is
-/// ready from the start, and no event has an error.
+/// ready from the start, and no event has an error. On a GPU it may only be
+/// queued, and whatever reads a buffer then waits and reports the faults.
 PJRT_Event *getReadyEvent();
 
 /// Makes `event`, which is ready once the result has been released.

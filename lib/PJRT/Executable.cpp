@@ -188,7 +188,9 @@ void serve(PJRT_Executable_GetCompiledMemoryStats_Args &args) {
   for (auto [i, shape] : llvm::enumerate(program.code.getResults()))
     if (program.code.getCode().getDonor(i))
       aliased += int64_t(*countBytes(shape));
-  auto temporary = int64_t(program.code.getWorkspaceBytes());
+  const auto &gpu = program.code.getCode().getNative().gpu;
+  int64_t temporary =
+      gpu ? gpu->arenaBytes : int64_t(program.code.getWorkspaceBytes());
   int64_t peak =
       program.arguments.bytes + program.results.bytes - aliased + temporary;
   args = {.struct_size = args.struct_size,

@@ -1,6 +1,7 @@
 //===- Execute.cpp - Running a program on buffers -------------------------===//
 
 #include "PJRT/Buffer.h"
+#include "PJRT/Client.h"
 #include "PJRT/Event.h"
 #include "PJRT/Executable.h"
 #include "PJRT/Hooks.h"
@@ -14,12 +15,16 @@ namespace tensor_opt::pjrt {
 
 using Elements = llvm::SmallVector<std::shared_ptr<void>, 8>;
 
-static Elements holdArguments(const Signature &signature,
+static Elements holdArguments(const Signature &signature, const Place &place,
                               llvm::ArrayRef<PJRT_Buffer *> given) {
   check(signature.checkArgumentCount(given.size()));
   Elements held;
   for (auto [i, buffer] : llvm::enumerate(given)) {
     check(signature.checkArgument(i, buffer->shape));
+    require(buffer->place == place,
+            "argument {0} is a buffer on {1}, but the program runs on {2}", i,
+            kTargetNames[int(buffer->place.target)],
+            kTargetNames[int(place.target)]);
     held.push_back(buffer->hold());
   }
   return held;
@@ -56,10 +61,11 @@ static llvm::BitVector findDonated(const Program &program,
 static void run(Program &program, const SizedCode &code, void *const *buffers) {
   auto start = std::chrono::steady_clock::now();
   if (program.mayBeLong.load(std::memory_order_relaxed))
-    Hooks::get().runStoppably(
-        [&](const volatile int32_t *stop) { check(code.run(buffers, stop)); });
+    Hooks::get().runStoppably([&](const volatile int32_t *stop) {
+      check(code.runPlaced(buffers, stop));
+    });
   else
-    check(code.run(buffers));
+    check(code.runPlaced(buffers));
   auto elapsed = std::chrono::steady_clock::now() - start;
   program.mayBeLong.store(code.getCode().hasUnboundedLoop() ||
                               elapsed > kInterruptibleCall,
@@ -79,7 +85,8 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
   const Signature &signature = program.code.getCode().getSignature();
   llvm::ArrayRef<PJRT_Buffer *> given(
       args.num_args ? args.argument_lists[0] : nullptr, args.num_args);
-  Elements held = holdArguments(signature, given);
+  const Place &place = program.device.place;
+  Elements held = holdArguments(signature, place, given);
   llvm::BitVector donated = findDonated(program, args.options, given);
   std::optional<SizedCode> faster = program.recurrence.find(given);
   const SizedCode &code = faster ? *faster : program.code;
@@ -92,7 +99,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
            held[*donor].use_count() == holders;
   };
   auto allocate = [&](size_t result) {
-    return valueOf(Place().allocate(signature.results[result])).memory;
+    return valueOf(place.allocate(signature.results[result])).memory;
   };
   // Allocating comes first, so that running out of memory loses no argument.
   for (size_t i : llvm::seq(signature.results.size()))
@@ -114,7 +121,7 @@ void serve(PJRT_LoadedExecutable_Execute_Args &args) {
                      }).data());
   for (auto [i, shape] : llvm::enumerate(signature.results))
     args.output_lists[0][i] =
-        new PJRT_Buffer({Place(), shape, std::move(held[given.size() + i])},
+        new PJRT_Buffer({place, shape, std::move(held[given.size() + i])},
                         program.results.memories[i],
                         program.results.types[i] == PJRT_Buffer_Type_TOKEN);
   if (args.device_complete_events)

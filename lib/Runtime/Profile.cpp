@@ -21,6 +21,7 @@ void Profile::add(const Profile &other) {
   for (size_t i = 0; i < other.steps.size(); ++i) {
     steps[i].runs += other.steps[i].runs;
     steps[i].time += other.steps[i].time;
+    steps[i].covered = std::max(steps[i].covered, other.steps[i].covered);
   }
 }
 
@@ -34,6 +35,15 @@ void Profile::mark(size_t number, bool hasEnded) {
   } else {
     step.start = Clock::now();
   }
+}
+
+void Profile::addRun(size_t number, int64_t covered, Clock::duration time) {
+  if (!current)
+    return;
+  current->steps.resize(std::max(current->steps.size(), number + 1));
+  current->steps[number].time += time;
+  current->steps[number].covered = covered;
+  ++current->steps[number].runs;
 }
 
 extern "C" void topt_mark_step(ToptContext *context, void *const *buffers,

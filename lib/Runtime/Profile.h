@@ -21,6 +21,8 @@ public:
     int64_t runs = 0;
     Clock::duration time{};
     Clock::time_point start;
+    /// The time is of so many steps, from this one on, that are one launch.
+    int64_t covered = 1;
   };
 
   /// While it lives, a profile adds up the steps of this thread's calls.
@@ -37,6 +39,8 @@ public:
 
   void add(const Profile &other);
   void mark(size_t number, bool hasEnded);
+  /// For a step that something else has timed. It goes to the `Scope`'s.
+  static void addRun(size_t number, int64_t covered, Clock::duration time);
   Step getStep(size_t number) const {
     return number < steps.size() ? steps[number] : Step();
   }

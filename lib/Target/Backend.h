@@ -22,7 +22,6 @@ struct DeviceProgram {
   /// The host's code takes such an arena after the results, and then these.
   int64_t arenaBytes = 0;
   std::vector<std::shared_ptr<void>> constants;
-  size_t constantBytes = 0;
 };
 
 /// The defaults suit a target whose kernels are part of the host's code.
@@ -65,10 +64,20 @@ public:
 
   // From `addDeviceLowering` to code in this process.
 
-  /// Moves the kernels and constants from `module` to the device, if it has
-  /// one.
+  /// Empty without a device. The same for all devices that take the same code.
+  virtual std::string describeDevice() const { return ""; }
+  /// Takes the kernels and constants of a device out of `module`, as byte
+  /// strings that can be stored.
+  virtual llvm::Error
+  compileForDevice(ModuleOp module, bool verify,
+                   function_ref<llvm::Error(StringRef)> addPart) const {
+    return llvm::Error::success();
+  }
+  /// Whether stored parts are what it would compile now.
+  virtual bool suits(ArrayRef<StringRef> parts) const { return true; }
+  /// Puts them on the device.
   virtual llvm::Expected<std::unique_ptr<DeviceProgram>>
-  load(ModuleOp module, bool verify) const {
+  load(ArrayRef<StringRef> parts) const {
     return nullptr;
   }
   /// Takes what stays in the module to code on pointers.

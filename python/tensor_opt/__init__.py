@@ -66,7 +66,7 @@ def compile(
         structure: False computes masked and banded matrices densely.
         assume_finite: True drops the check for a NaN or an infinity that meets a skipped zero.
         threads: The most threads to use. The default is one for each CPU.
-        cache_dir: A directory that keeps the CPU's compiled code for later processes.
+        cache_dir: A directory that keeps the compiled code for later processes.
         custom_calls: The ctypes function behind each `topt.custom_call`, by name.
         cpu: An older CPU to compile for, such as "x86-64-v3". The default is this one.
         donate_argnums: The arguments that a call may overwrite, to make results of them.

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import operator
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -19,6 +20,10 @@ _PROFILE_SECONDS = 0.5
 
 # Kept for ever, since XLA may run compiled code after its Function has gone.
 _callees: dict[int, object] = {}
+
+# pip may have put NVIDIA's wheels on any of the paths.
+for _path in sys.path:
+    _native.add_nvidia_folder(os.fsencode(os.path.abspath(os.path.join(_path, "nvidia"))))
 
 Report = Literal["explain", "profile"]
 
@@ -57,8 +62,6 @@ class Recipe(NamedTuple):
             raise ValueError(f"threads must be from 1 to {_native.MAX_THREADS}, but is {threads}")
         if self.target not in TARGETS:
             raise ValueError(f"target must be one of {TARGETS}, but is {self.target!r}")
-        if report == "profile" and self.target != "cpu":
-            raise ValueError("profile times kernels on the CPU only; use explain")
         donated = tuple(map(operator.index, self.donate_argnums))
         if any(not 0 <= number < 2**31 for number in donated):
             raise ValueError(f"donate_argnums must count from 0, but is {donated}")

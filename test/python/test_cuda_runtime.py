@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -25,6 +26,8 @@ class Machine:
         self.folder = folder
         for name in "libcuda.so.1", "libcublas.so.13":
             (folder / name).symlink_to(MOCK)
+        for name in "libcufft.so.12", "libcusolver.so.12":
+            (folder / name).symlink_to(MOCK)  # It has none of their functions.
         self.env = os.environ | {"LD_LIBRARY_PATH": str(folder)}
 
     def run(self, function, *arguments, flags=(), status=0, **settings):
@@ -42,7 +45,8 @@ class Machine:
         prelude = "import sys, numpy as np, tensor_opt\n"
         prelude += "def mark(name): print('mock', name, 0, file=sys.stderr, flush=True)\n"
         command = [sys.executable, "-c", prelude + textwrap.dedent(script), *arguments]
-        env = self.env | settings | {"PYTHONPATH": str(ROOT / "build" / "python")}
+        path = os.pathsep.join([str(ROOT / "build" / "python"), settings.pop("PYTHONPATH", "")])
+        env = self.env | settings | {"PYTHONPATH": path}
         done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
         self.log = done.stderr
         assert done.returncode == 0, self.log
@@ -69,19 +73,80 @@ def test_launches_follow_each_other_without_waiting(machine):
     first, count = calls.index("cuLaunchKernel"), calls.count("cuLaunchKernel")
     assert count >= 3 and calls[first : first + count] == ["cuLaunchKernel"] * count
     # The constant, the argument, the result and one arena.
-    assert len(machine.sizes("cuMemAlloc")) == 4
+    assert len(machine.sizes("cuMemAllocFromPoolAsync")) == 4
     assert machine.sizes("cuMemcpyDtoHAsync") == [300 * 300 * 4]
 
 
-def test_later_calls_neither_allocate_nor_upload_constants(machine):
+def test_later_calls_are_one_graph_and_upload_no_constants(machine):
     machine.run(three_kernels, X, flags=["--benchmark"])
-    assert len(machine.sizes("cuLaunchKernel")) > 30
-    assert len(machine.sizes("cuMemAlloc")) == 4
+    [nodes] = machine.sizes("cuGraphInstantiateWithFlags")
+    assert nodes == len(machine.sizes("cuLaunchKernel")) < len(machine.sizes("cuGraphLaunch"))
+    assert machine.sizes("cuMemPoolSetAttribute") == [2**64 - 1]
     # The constant, and the argument for the first run and for the timed ones.
     assert machine.sizes("cuMemcpyHtoDAsync") == [X.nbytes] * 3
 
 
-def test_a_library_call_is_staged_on_the_host(machine):
+def transpositions(x):
+    return lax.fori_loop(0, 4000, lambda i, x: x.T + i, x)
+
+
+def test_a_counted_loop_is_launched_in_graphs(machine):
+    machine.run(transpositions, random((600, 600)))
+    launches, graphs = machine.sizes("cuLaunchKernel"), machine.sizes("cuGraphLaunch")
+    assert len(launches) + len(graphs) < 400 and sum(graphs) > 3600
+
+
+@pytest.mark.parametrize(
+    "refusal", ["cuGraphInstantiateWithFlags:1", "cuGraphExecKernelNodeSetParams_v2:1"]
+)
+def test_what_a_graph_cannot_hold_is_launched(machine, refusal):
+    def count(**settings):
+        machine.run(transpositions, random((600, 600)), **settings)
+        calls = machine.calls()
+        singles = calls.count("cuLaunchKernel") + calls.count("cuMemcpyDtoDAsync")
+        return singles + sum(machine.sizes("cuGraphLaunch"))
+
+    assert count(MOCK_FAIL=refusal) == count()
+
+
+def test_a_profile_is_timed_by_events(machine):
+    script = "print(tensor_opt.compile(sys.argv[1], target='cuda').profile(np.zeros(1 << 20)), file=sys.stderr)"
+    machine.python(script, lower(jnp.negative, np.zeros(1 << 20)))
+    assert "time: 1.00 ms" in machine.log
+
+
+@pytest.mark.parametrize(
+    ("version", "file"),
+    [("13000", "cu13/lib/libcublas.so.13"), ("12080", "cublas/lib/libcublas.so.12")],
+)
+def test_libraries_are_found_where_pip_puts_them(machine, version, file):
+    packages = machine.folder / "site-packages"
+    (machine.folder / "libcublas.so.13").unlink()
+    for path in file, "cuda_nvcc/nvvm/libdevice/libdevice.10.bc":
+        (packages / "nvidia" / path).parent.mkdir(parents=True)
+        shutil.copy(MOCK, packages / "nvidia" / path)
+    script = f"""
+        tensor_opt.compile(sys.argv[1], target="cuda")
+        assert "{packages}/nvidia/{file}" in open("/proc/self/maps").read()
+        try:
+            tensor_opt.compile(sys.argv[2], target="cuda")
+        except tensor_opt.CompileError as error:
+            print(error, file=sys.stderr)
+    """
+    x = np.ones((1024, 1024), np.float32)
+    settings = {"MOCK_VERSION": version, "CUDA_HOME": "", "PYTHONPATH": str(packages)}
+    machine.python(script, lower(jnp.dot, x, x), lower(jnp.exp, x), **settings)
+    assert "cuda_nvcc/nvvm/libdevice/libdevice.10.bc cannot serve" in machine.log
+
+
+def test_stored_code_is_for_the_libraries_that_were_there(machine):
+    x, flags = np.ones((1024, 1024), np.float32), [f"--cache-dir={machine.folder}/cache"]
+    for refusal in "", "cublasCreate_v2:1", "":
+        machine.run(jnp.dot, x, x, flags=flags, MOCK_FAIL=refusal)
+        assert bool(machine.sizes("cuLaunchKernel")) == bool(refusal)
+
+
+def test_without_its_library_a_call_is_staged_on_the_host(machine):
     x = random((4, 256), np.complex64)
     assert_close(machine.run(jnp.fft.fft, x), np.fft.fft(x))
     assert (
@@ -176,6 +241,20 @@ def test_data_stays_on_the_device_and_passes_through_dlpack(machine):
     machine.python(script, lower(lambda x: x, np.zeros(1 << 16, np.float32)))
     calls = machine.calls()
     between = calls[calls.index("begin") + 1 : calls.index("end")]
-    assert set(between) == {"cuMemAlloc", "cuMemcpyDtoDAsync"}
+    assert set(between) == {"cuMemAllocFromPoolAsync", "cuMemFreeAsync", "cuMemcpyDtoDAsync"}
     assert calls.count("cuMemcpyHtoDAsync") == calls.count("cuMemcpyDtoHAsync") == 1
     assert "cuCtxSynchronize" in calls
+
+
+def test_a_scalar_argument_waits_for_nothing(machine):
+    script = """
+        scale = tensor_opt.compile(sys.argv[1], target="cuda")
+        x = tensor_opt.to_device(np.zeros(1 << 16, np.float32))
+        mark("begin")
+        for factor in range(100):
+            x = scale(x, factor)
+        mark("end")
+    """
+    machine.python(script, lower(jnp.multiply, np.zeros(1 << 16, np.float32), np.float32(0)))
+    calls = machine.calls()
+    assert "cuStreamSynchronize" not in calls[calls.index("begin") : calls.index("end")]

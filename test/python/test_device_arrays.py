@@ -54,3 +54,9 @@ def test_results_are_where_the_arguments_are():
     assert isinstance(step(x, x)[0], np.ndarray)
     with pytest.raises(ValueError, match="argument 0"):
         step(tensor_opt.to_device(x[1:], target=GPU), x)
+
+
+@pytest.mark.parametrize(("version", "name"), [(None, "dltensor"), ((1, 0), "dltensor_versioned")])
+def test_dlpack_gives_the_version_that_is_asked_for(version, name):
+    capsule = tensor_opt.to_device(random(3), target=GPU).__dlpack__(max_version=version)
+    assert f'"{name}"' in repr(capsule)

@@ -73,21 +73,45 @@ def test_a_function_may_have_any_name():
     assemble(text.replace("@main", '@"jit(f).é 1"'))
 
 
-@pytest.mark.parametrize(("ours", "header"), [("Driver", "cuda.h"), ("Cublas", "cublas_v2.h")])
-def test_declarations_agree_with_the_toolkit(ours, header):
-    status = "CUresult" if ours == "Driver" else "cublasStatus_t"
+DECLARATIONS = {
+    "Driver": ("cuda.h", "CUresult"),
+    "Cublas": ("cublas_v2.h", "cublasStatus_t"),
+    "Cufft": ("cufftXt.h", "cufftResult"),
+    "Cusolver": ("cusolverDn.h", "cusolverStatus_t"),
+}
+
+
+@pytest.mark.parametrize("ours", DECLARATIONS)
+def test_declarations_agree_with_the_toolkit(ours):
+    header, status = DECLARATIONS[ours]
+    path = ROOT / "lib/Runtime/Gpu/Cuda" / f"{ours}.def"
+    offsets = "".join(
+        f"static_assert(offsetof({name}, {field}) == offsetof(our_{name}, {field}));"
+        for name, fields in re.findall(r"TOPT_CUDA_STRUCT\((\w+),([^)]*)\)", path.read_text())
+        for field in re.findall(r"(\w+);", fields)
+    )
     source = f"""
         #include <cuda.h>
         #include <{header}>
+        #include <cstddef>
         #include <string_view>
+        #undef cuEventElapsedTime
+        extern "C" CUresult cuEventElapsedTime(float *, CUevent, CUevent);
         #define SPELL(name) #name
         #define TOPT_CUDA_FUNCTION(name, symbol, parameters) \\
           static_assert(std::string_view(SPELL(name)) == #symbol); \\
           {status} (*check_##name) parameters = name;
+        #define TOPT_CUDA_FAMILY(name, s, d, c, z, parameters) \\
+          template <class Scalar, class Real> using name##_t = {status} (*) parameters; \\
+          name##_t<float, float> name##_s = s; name##_t<double, double> name##_d = d; \\
+          name##_t<cuComplex, float> name##_c = c; name##_t<cuDoubleComplex, double> name##_z = z;
         #define TOPT_CUDA_CONSTANT(name, value) static_assert(name == value);
-        #include "Runtime/Gpu/Cuda/{ours}.def"
+        #define TOPT_CUDA_STRUCT(name, ...) \\
+          struct our_##name {{ __VA_ARGS__ }}; static_assert(sizeof(name) == sizeof(our_##name));
+        #include "{path}"
+        {offsets}
     """
-    includes = f"-I{need(f'include/{header}').parent}", f"-I{ROOT / 'lib'}"
+    includes = [f"-I{need(f'include/{header}').parent}"]
     compiler = shutil.which("clang++-22") or "c++"
     command = [compiler, "-std=c++17", "-fsyntax-only", *includes, "-xc++", "-"]
     done = subprocess.run(command, input=source, capture_output=True, text=True)

@@ -1,6 +1,6 @@
 //===- SimulatorTest.cpp - What the simulator catches and counts ----------===//
 
-#include "Target/GPU/Loader/Kernels.h"
+#include "Target/GPU/Loader/Program.h"
 
 #include "CodeGen/CodeGen.h"
 #include "Compiler/Pipelines.h"
@@ -53,12 +53,18 @@ struct Simulator : ::testing::Test {
     auto module = parseSourceString<ModuleOp>(text, &context);
     if (!module || failed(pm.run(*module)))
       return "the test's kernel is wrong";
+    DeviceView view{tensor_opt::runtime::getSimulator(), /*isSimulated=*/true};
+    SmallVector<std::string> parts;
+    cantFail(
+        compileProgram(*module, view, /*verify=*/true, [&](StringRef part) {
+          parts.emplace_back(part);
+          return llvm::Error::success();
+        }));
     auto program =
-        valueOf(loadProgram(*module, tensor_opt::runtime::getSimulator(),
-                            /*isSimulated=*/true, /*verify=*/true));
-    void *buffer = x.data(), *argument = static_cast<void *>(&buffer);
+        valueOf(loadProgram(llvm::to_vector_of<StringRef>(parts), view));
     return messageOf(tensor_opt::toError(
-        program->kernels->launch({0, blocks, threads, &argument})));
+        program->kernels->run({{{0, blocks, threads, 0, 1}},
+                               {reinterpret_cast<uintptr_t>(x.data())}})));
   }
 
   alignas(64) std::array<int32_t, 64> x{};
@@ -82,8 +88,11 @@ TEST_F(Simulator, ABarrierOrdersSharedMemory) {
   ASSERT_EQ(launch(passToNeighbour("gpu.barrier")), "");
   EXPECT_EQ(x[0], 63);
   EXPECT_EQ(x[63], 0);
-  ASSERT_EQ(launch(passToNeighbour("")), "");
-  EXPECT_EQ(x[63], -1);
+  EXPECT_THAT(
+      launch(passToNeighbour("")),
+      ::testing::ContainsRegex("race: thread [0-9]+ writes 4 bytes at offset "
+                               "[0-9]+ of a shared buffer of 256 bytes, which "
+                               "thread [0-9]+ reads with no barrier between"));
 }
 
 TEST_F(Simulator, ShufflesStayInTheirWarp) {

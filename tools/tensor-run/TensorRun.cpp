@@ -95,8 +95,6 @@ static Error checkFlags() {
     return fail("--atol and --rtol must be 0 or more");
   if (threads.getNumOccurrences() && threads < 1)
     return fail("--threads must be 1 or more, but is {0}", threads.getValue());
-  if (profile && target != Target::Cpu)
-    return fail("--profile times kernels on the CPU only; use --explain");
   if (profile && benchmark)
     return fail("--profile slows the code that --benchmark would time; give "
                 "one of them");

@@ -1,7 +1,8 @@
 //===- ObjectCode.cpp - A compiled function that is not yet linked --------===//
 //
 // Stored, the fields of the entry point are followed by pairs of a name
-// and some bytes: a constant or, if the name is empty, an object file.
+// and some bytes: a constant, a part for the device or, if the name is empty,
+// an object file.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +13,9 @@
 
 using namespace mlir;
 using namespace mlir::topt;
+
+/// No symbol has this name.
+static constexpr StringLiteral kDevicePart = " device";
 
 std::string EntryPoint::getSizesSymbol() const {
   return isGeneral() ? symbol + marks::kSizesSuffix.str() : "";
@@ -61,8 +65,11 @@ std::optional<ObjectCode> ObjectCode::read(StringRef stored, StringRef key,
       code.objects.push_back(llvm::MemoryBuffer::getMemBufferCopy(bytes));
       continue;
     }
-    code.constants[name] = pool.intern({bytes.data(), bytes.size()}, 1);
-    if (!code.constants[name])
+    std::shared_ptr<void> &data = name == kDevicePart
+                                      ? code.deviceParts.emplace_back()
+                                      : code.constants[name];
+    data = pool.intern({bytes.data(), bytes.size()}, 1);
+    if (!data)
       return std::nullopt;
   }
   return code;
@@ -80,11 +87,19 @@ void ObjectCode::write(raw_ostream &os, StringRef key,
     fields.append({"", object->getBuffer()});
   for (const auto &[name, data] : constants)
     fields.append({name, pool.getBytes(data.get())});
+  for (StringRef part : getDeviceParts(pool))
+    fields.append({kDevicePart, part});
   writeFields(os, key, fields);
 }
 
+SmallVector<StringRef>
+ObjectCode::getDeviceParts(const ConstantPool &pool) const {
+  return llvm::map_to_vector(
+      deviceParts, [&](const auto &part) { return pool.getBytes(part.get()); });
+}
+
 ObjectCode ObjectCode::clone() const {
-  ObjectCode copy{entry, {}, constants};
+  ObjectCode copy{entry, {}, constants, deviceParts};
   for (const std::unique_ptr<llvm::MemoryBuffer> &object : objects)
     copy.objects.push_back(
         llvm::MemoryBuffer::getMemBufferCopy(object->getBuffer()));

@@ -52,12 +52,16 @@ struct ObjectCode {
   /// `pool` is the one that holds its constants.
   void write(raw_ostream &os, StringRef key, const ConstantPool &pool) const;
 
+  SmallVector<StringRef> getDeviceParts(const ConstantPool &pool) const;
+
   /// It shares the constants.
   ObjectCode clone() const;
 
   EntryPoint entry;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects;
   BoundConstants constants;
+  /// What `TargetBackend::compileForDevice` gave. They are in the pool too.
+  std::vector<std::shared_ptr<void>> deviceParts;
 };
 
 } // namespace mlir::topt

@@ -5,6 +5,7 @@
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/CopyCauses.h"
 #include "Kernels/Buffers/Storage.h"
+#include "Runtime/Gpu/Call.h"
 #include "Support/Remarks.h"
 #include "Target/CPU/Schedule/Tiling.h"
 
@@ -251,8 +252,12 @@ void Explainer::StepReader::read(Block &block, unsigned depth) {
     if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
       readLaunch(launch, step);
     } else if (auto call = dyn_cast<kernel::LibraryCallOp>(op)) {
-      step.title = formatv("library call {0}({1}), on the host",
-                           call.getCallee(), list(call.getInputs()));
+      step.title =
+          formatv("library call {0}({1}), on the {2}", call.getCallee(),
+                  list(call.getInputs()),
+                  tensor_opt::runtime::gpu_calls::isOnDevice(call.getCallee())
+                      ? "device"
+                      : "host");
       step.details = owner.sourceOps.describe(op.getLoc());
     } else if (auto copy = dyn_cast<memref::CopyOp>(op)) {
       std::string source = use(copy.getSource());

@@ -59,6 +59,10 @@ static std::string describeTime(const Report::Step &step,
         formatv(" in {0} of {1}",
                 countOf(llvm::divideNearest(timed.runs, measured.calls), "run"),
                 formatTime(each));
+  if (timed.covered > 1)
+    return text + formatv(", with the next {0} of its launch",
+                          countOf(timed.covered - 1, "step"))
+                      .str();
   for (auto [amount, unit] :
        {std::pair(step.flops, " GFLOP/s"), std::pair(step.bytes, " GB/s")})
     if (hasRates && amount > 0 && each.count() > 0)

@@ -340,4 +340,37 @@ Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op) {
       op, l.procedure(domain, l.empty(b.getType(), l.sizes(b)), body));
 }
 
+//===----------------------------------------------------------------------===//
+// For a target with libraries of its own
+//===----------------------------------------------------------------------===//
+
+SmallVector<int64_t> getLapackCall(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op))
+    return SmallVector<int64_t>(call.getCallee() == kLapackCallee
+                                    ? call.getParameters()
+                                    : ArrayRef<int64_t>());
+  ArrayRef<int64_t> shape = shapeOf(op->getOperand(0));
+  int64_t problems = ShapedType::getNumElements(shape.drop_back(2));
+  int64_t order = *llvm::max_element(shape.take_back(2)), flags = 0;
+  LapackRoutine routine = LapackRoutine::Getrf;
+  if (auto cholesky = dyn_cast<CholeskyOp>(op)) {
+    routine = LapackRoutine::Potrf;
+    flags = cholesky.getLower() ? LapackFlags::Lower : 0;
+  } else if (auto solve = dyn_cast<TriangularSolveOp>(op)) {
+    routine = LapackRoutine::Trsm;
+    flags = getLapackFlags(solve);
+    problems *= shapeOf(solve.getB()).end()[solve.getLeftSide() ? -1 : -2];
+  }
+  if (isSmall(order, problems,
+              isa<LuOp>(op) ? kLargestLuInLanes : kLargestInLanes))
+    return {};
+  auto widen = [](ValueRange tensors) {
+    return llvm::map_to_vector(tensors, [](Value tensor) -> Type {
+      return typeOf(tensor).clone(getArithmeticType(elementOf(tensor)));
+    });
+  };
+  return getLapackParameters(routine, flags, shape.size() - 2,
+                             widen(op->getOperands()), widen(op->getResults()));
+}
+
 } // namespace mlir::topt

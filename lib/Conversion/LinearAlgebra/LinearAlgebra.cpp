@@ -111,7 +111,7 @@ Scalar noteFailure(Scalar info, Scalar failed, Scalar position) {
   return select(isFirst, code, info);
 }
 
-static Values lowerFft(Lowering &l, FftOp op) {
+int64_t getFftFlags(FftOp op) {
   namespace FftFlags = tensor_opt::runtime::FftFlags;
   FftKind kind = op.getKind();
   int64_t flags = getRealPart(elementOf(op)).isF64() ? FftFlags::Double : 0;
@@ -119,9 +119,12 @@ static Values lowerFft(Lowering &l, FftOp op) {
     flags |= FftFlags::Inverse;
   if (kind == FftKind::RFFT || kind == FftKind::IRFFT)
     flags |= FftFlags::Real;
+  return flags;
+}
 
+static Values lowerFft(Lowering &l, FftOp op) {
   ArrayRef<int64_t> lengths = op.getLengths();
-  MixedShape parameters{flags,
+  MixedShape parameters{getFftFlags(op),
                         Batch(l, op.getOperand(), lengths.size()).getCount(),
                         lengths.size()};
   llvm::append_range(parameters, lengths);

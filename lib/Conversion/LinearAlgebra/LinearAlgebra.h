@@ -19,6 +19,12 @@ Values lowerOpenLapackCall(Lowering &l, CustomCallOp op);
 Values lowerTriangularSolve(Lowering &l, TriangularSolveOp op);
 Values lowerTridiagonalSolve(Lowering &l, TridiagonalSolveOp op);
 
+/// The parameters of the call of `topt_lapack` that `op` is or becomes, or
+/// none. Its sizes are known.
+SmallVector<int64_t> getLapackCall(Operation *op);
+/// Those of `topt_fft`.
+int64_t getFftFlags(FftOp op);
+
 /// The results of `op` for problems without elements: empty tensors, then an
 /// `info` of 0.
 Values giveNoSolution(Lowering &l, Operation *op);

@@ -3,8 +3,9 @@
 #ifndef TENSOROPT_RUNTIME_GPU_DEVICE_H
 #define TENSOROPT_RUNTIME_GPU_DEVICE_H
 
-#include <cstddef>
-#include <cstdint>
+#include "Runtime/Gpu/Problems.h"
+
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,34 +38,51 @@ struct KernelImage {
 
 /// The kernels of one program.
 struct Image {
-  std::string ptx;
+  /// PTX, or for the simulator an object file.
+  std::string code;
   std::vector<KernelImage> kernels;
 };
 
-struct Launch {
-  /// Its position in the image.
-  int64_t kernel;
-  int64_t blocks, threads;
-  /// The address of each argument.
-  void **arguments;
-};
+/// Launches and copies, in order.
+struct Commands {
+  struct Command {
+    static constexpr int64_t kCopy = -1;
 
-/// A batch of products of row-major matrices. Its sizes fit 32 bits.
-struct Product {
-  enum Element : uint8_t { F16, BF16, F32, F64 };
+    bool operator==(const Command &) const = default;
 
-  const void *lhs, *rhs;
-  void *result;
-  int64_t element, batch, rows, columns, terms;
-  bool transposesLhs, transposesRhs;
+    /// Its position in the image, or `kCopy`.
+    int64_t kernel;
+    int64_t blocks, threads;
+    size_t firstWord, wordCount;
+  };
+
+  /// A kernel's arguments, each in the low bytes of a word. A copy has the
+  /// destination, the source and the number of bytes.
+  std::span<const uint64_t> getWords(const Command &command) const {
+    return std::span(words).subspan(command.firstWord, command.wordCount);
+  }
+  /// The same by their addresses, which a launch only reads.
+  std::vector<void *> pointAtWords() const {
+    std::vector<void *> addresses;
+    addresses.reserve(words.size());
+    for (const uint64_t &word : words)
+      addresses.push_back(const_cast<uint64_t *>(&word));
+    return addresses;
+  }
+
+  std::vector<Command> list;
+  std::vector<uint64_t> words;
 };
 
 /// An image that a device has loaded.
 class Module {
 public:
   virtual ~Module() = default;
-  virtual Fault launch(const Launch &launch) = 0;
+  virtual Fault run(const Commands &commands) = 0;
 };
+
+/// A point in a device's queue.
+using Stamp = std::shared_ptr<void>;
 
 /// A device has one queue, and does its work in that order. Launches and copies
 /// return once they are queued, so a later call may report their faults. Any
@@ -73,27 +91,34 @@ class Device {
 public:
   /// Its compute capability, such as 90.
   virtual int getArchitecture() const = 0;
+  virtual std::string getName() const = 0;
+  virtual size_t getMemoryBytes() const = 0;
 
   virtual Fault load(Image image, std::unique_ptr<Module> &module) = 0;
 
   /// Aligned to 64 bytes at least, and not null.
   virtual Fault allocate(size_t bytes, void *&buffer) = 0;
   /// Work that is already queued may still use the buffer.
-  virtual void release(void *buffer, size_t bytes) = 0;
+  virtual void release(void *buffer) = 0;
 
   /// These two are done with the host's memory when they return.
   virtual Fault upload(void *to, const void *from, size_t bytes) = 0;
   virtual Fault download(void *to, const void *from, size_t bytes) = 0;
   virtual Fault copy(void *to, const void *from, size_t bytes) = 0;
 
-  /// Whether it has a library for `multiply`. The first call may be slow.
-  virtual bool canMultiply() { return false; }
-  virtual Fault multiply(const Product &product) {
-    return DeviceError{"the device has no library for products"};
-  }
+  /// The first call for each library loads it, and may be slow.
+  virtual bool has(DeviceLibrary library) = 0;
+  virtual Fault multiply(const Product &product) = 0;
+  virtual Fault transform(const Transform &transform) = 0;
+  virtual Fault factor(const Factorization &problems) = 0;
 
   /// Waits for the queue.
   virtual Fault synchronize() = 0;
+
+  virtual Fault stamp(Stamp &now) = 0;
+  /// Waits until the queue has reached `to`.
+  virtual Fault measure(const Stamp &from, const Stamp &to,
+                        std::chrono::nanoseconds &time) = 0;
 
   /// For sharing memory with other libraries: the queue as a `CUstream`, and a
   /// wait for their queues too.

@@ -10,6 +10,7 @@
 #include "Target/GPU/Costs.h"
 #include "Target/GPU/Loader/Kernels.h"
 #include "Target/GPU/Loader/Memory.h"
+#include "Target/GPU/Loader/Program.h"
 #include "Target/GPU/Lowerings/Lowerings.h"
 #include "Target/GPU/Passes.h"
 #include "Target/GPU/Threads.h"
@@ -40,15 +41,14 @@ namespace {
 
 class GpuBackend : public TargetBackend {
 public:
-  GpuBackend(Device *device, bool isSimulated)
-      : device(device), isSimulated(isSimulated) {}
+  explicit GpuBackend(std::unique_ptr<DeviceView> view = nullptr)
+      : view(std::move(view)) {}
 
   std::string getModelName() const override { return kGpuModel.str(); }
 
   void addConversion(OpPassManager &pm, bool optimize) const override {
-    if (device && optimize)
-      pm.addPass(createOffloadProducts(
-          [device = device] { return device->canMultiply(); }));
+    if (view && optimize)
+      pm.addPass(createOffload(std::bind_front(&DeviceView::has, view.get())));
     pm.addPass(createAdmitUpstream({.externalCalls = false}));
     addConversionToLinalg(pm, optimize ? &kGpuLowerings : nullptr);
   }
@@ -112,9 +112,23 @@ public:
     return code;
   }
 
+  std::string describeDevice() const override {
+    return view->isSimulated ? "simulator" : view->getArchitecture().str();
+  }
+
+  llvm::Error compileForDevice(
+      ModuleOp module, bool verify,
+      function_ref<llvm::Error(StringRef)> addPart) const override {
+    return compileProgram(module, *view, verify, addPart);
+  }
+
+  bool suits(ArrayRef<StringRef> parts) const override {
+    return suitsDevice(parts, *view);
+  }
+
   llvm::Expected<std::unique_ptr<DeviceProgram>>
-  load(ModuleOp module, bool verify) const override {
-    return loadProgram(module, *device, isSimulated, verify);
+  load(ArrayRef<StringRef> parts) const override {
+    return loadProgram(parts, *view);
   }
 
   void addHostLowering(OpPassManager &pm) const override {
@@ -127,14 +141,14 @@ public:
   }
 
 private:
-  Device *device;
-  bool isSimulated;
+  /// Null for code that is written out.
+  std::unique_ptr<DeviceView> view;
 };
 
 } // namespace
 
 std::unique_ptr<TargetBackend> createGpuBackend() {
-  return std::make_unique<GpuBackend>(nullptr, /*isSimulated=*/false);
+  return std::make_unique<GpuBackend>();
 }
 
 llvm::Expected<std::unique_ptr<TargetBackend>>
@@ -142,8 +156,8 @@ openGpuBackend(tensor_opt::Target target) {
   llvm::Expected<Device &> device = tensor_opt::openDevice(target);
   if (!device)
     return device.takeError();
-  return std::make_unique<GpuBackend>(
-      &*device, target == tensor_opt::Target::GpuSimulator);
+  return std::make_unique<GpuBackend>(std::make_unique<DeviceView>(
+      DeviceView{*device, target == tensor_opt::Target::GpuSimulator}));
 }
 
 void registerGpuPasses() {

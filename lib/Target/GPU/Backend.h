@@ -11,7 +11,8 @@ namespace mlir::topt {
 /// Every GPU gets the same kernels and schedules.
 inline constexpr StringLiteral kGpuModel = "gpu";
 
-/// For code that is written out. It leaves nothing to cuBLAS, and cannot load.
+/// For code that is written out. It leaves nothing to libraries, and cannot
+/// load.
 std::unique_ptr<TargetBackend> createGpuBackend();
 
 /// For code that runs on the device of `target`, which is not the CPU.

@@ -4,10 +4,14 @@ topt_add_library(TensorOptGPU WITH_OPS
   Backend.cpp
   Costs.cpp
   ExportHost.cpp
+  Libraries/Factorizations.cpp
+  Libraries/Offload.cpp
+  Libraries/Products.cpp
+  Libraries/Reflections.cpp
+  Libraries/Transforms.cpp
   LLVM/ConvertToNVVM.cpp
   LLVM/LowerHost.cpp
   LLVM/LowerMath.cpp
-  LLVM/OffloadProducts.cpp
   Loader/Kernels.cpp
   Loader/Memory.cpp
   Loader/Program.cpp
@@ -33,8 +37,9 @@ topt_add_library(TensorOptGPU WITH_OPS
   Schedule/Sequence.cpp
   Schedule/SequencePolicy.cpp
   Schedule/SplitReductions.cpp
+  Schedule/TimedSteps.cpp
   Schedule/Transposition.cpp
   Schedule/WideAccesses.cpp
   Threads.cpp
   ALONE Loader/Simulation.cpp
-  LINK TensorOptCPU TensorOptGpuRuntime)
+  LINK TensorOptCPU TensorOptGpuRuntime TensorOptImport)

@@ -5,11 +5,12 @@
 
 include "mlir/Pass/PassBase.td"
 
-def OffloadProducts : Pass<"topt-gpu-offload-products", "::mlir::ModuleOp"> {
-  let summary = "Internal: leaves large plain matrix products to cuBLAS";
+def Offload : Pass<"topt-gpu-offload", "::mlir::ModuleOp"> {
+  let summary = "Internal: leaves to cuBLAS, cuFFT and cuSOLVER what they do best";
   let description = [{
-    A `topt.dot_general` of real floats whose operands are batches of whole
-    matrices becomes a library call, unless it keeps to a band.
+    Large products, Fourier transforms and factorisations of known sizes become
+    library calls on the device, with ops around them for the libraries'
+    conventions.
   }];
   let dependentDialects = ["::mlir::topt::kernel::KernelDialect"];
 }

@@ -7,8 +7,8 @@ import numpy as np
 from jax.tree_util import default_registry
 
 from .. import _compile, _native, _weights
-from . import lowering
-from .jitted import Jitted, _as_plain_array, _call_directly, _Direct, _DirectCalls, _is_foreign
+from . import foreign, lowering
+from .jitted import Jitted, _as_plain_array, _call_directly, _Direct, _DirectCalls
 from .private import debug_infs, debug_nans, trace_context, trace_state_clean
 
 
@@ -32,8 +32,9 @@ class Bound:
         static, dynamic = self._jitted._statics.split(args, kwargs)
         leaves, tree = default_registry.flatten(dynamic)
         free = leaves[len(self._leaves) :]
-        if any(_is_foreign(leaf.__class__) for leaf in free):
-            args, kwargs = jax.tree.map(_from_foreign, (args, kwargs))
+        kinds, target = self._jitted._direct_kinds, self._jitted._target
+        if any(foreign.is_foreign(leaf.__class__) and type(leaf) not in kinds for leaf in free):
+            args, kwargs = jax.tree.map(lambda leaf: foreign.bring(leaf, target), (args, kwargs))
             return self(*args[len(self._args) :], **kwargs)
 
         key, settings = (tree, static, *map(_describe, free)), trace_context()
@@ -56,13 +57,10 @@ class Bound:
         ]
         return self._jitted._compile_traced(traced, report, values)
 
-    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        return self._jitted._through_jax.trace(*args, **kwargs)
-
     def _prepare(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], leaves: list[Any]
     ) -> _Direct | None:
-        traced = self._trace(args, kwargs)
+        traced = self._jitted._trace(args, kwargs)
         if _needs_jax(traced):
             return None
         call = _call_directly(self._compile(traced), leaves, traced.jaxpr.in_avals, traced.out_tree)
@@ -75,12 +73,12 @@ class Bound:
         )
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._compile(self._trace(self._args + args, kwargs), "explain").function._report()
+        return self._compile(self._jitted._trace(self._args + args, kwargs), "explain").function._report()
 
     def profile(self, /, *args: Any, **kwargs: Any) -> str:
         args = self._args + args
         return self._jitted._measure(
-            self._compile(self._trace(args, kwargs), "profile"), args, kwargs
+            self._compile(self._jitted._trace(args, kwargs), "profile"), args, kwargs
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,11 +100,8 @@ def _is_key(typed: Any) -> bool:
 
 
 def _describe(leaf: Any) -> Any:
-    return (leaf.shape, leaf.dtype) if type(leaf) is np.ndarray else jax.typeof(leaf)
-
-
-def _from_foreign(leaf: Any) -> Any:
-    return _native.to_numpy(leaf) if _is_foreign(leaf.__class__) else leaf
+    is_plain = type(leaf) in (np.ndarray, _native.DeviceArray)
+    return (leaf.shape, leaf.dtype) if is_plain else jax.typeof(leaf)
 
 
 def _to_host(leaf: Any) -> Any:

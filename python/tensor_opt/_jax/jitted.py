@@ -18,14 +18,13 @@ from jax.extend.core import jaxpr_as_fun
 from jax.tree_util import default_registry
 
 from .. import _compile, _native
-from . import lowering
+from . import foreign, lowering
 from .private import debug_infs, debug_nans, trace_context, trace_state_clean
 from .statics import Statics
 
 if TYPE_CHECKING:
     from .bound import Bound
 
-_NUMPY = np.ndarray, np.generic
 _NUMBERS = frozenset((bool, int, float, complex))
 # Those of `compile` that mean something for a JAX function.
 _OPTIONS = {
@@ -82,7 +81,9 @@ class Jitted:
         self._function = function
         self._options = options
         self._compile_options = {key: options[key] for key in options if key in _OPTIONS}
+        self._target = options.get("target", "cpu")
         donation = {key: options[key] for key in options if key in _DONATION}
+        self._direct_kinds = foreign.NUMPY + (() if self._target == "cpu" else (_native.DeviceArray,))
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
         self._direct = _DirectCalls()
@@ -112,17 +113,17 @@ class Jitted:
         key = [tree, static]
         for leaf in leaves:
             kind: Any = type(leaf)
-            if kind is np.ndarray or issubclass(kind, _NUMPY):
+            if kind is np.ndarray or issubclass(kind, self._direct_kinds):
                 key += kind, leaf.shape, leaf.dtype  # JAX refuses some kinds, such as masked ones.
             elif kind in _NUMBERS:
                 key.append(kind)
-            elif _is_foreign(kind):
-                return self._call_converted(args, kwargs)
+            elif foreign.is_foreign(kind):
+                return self._call_converted(args, kwargs, self._target)
             else:
                 return self._call_through_jax(args, kwargs)
 
         if not trace_state_clean():
-            return self._through_jax(*args, **kwargs)
+            return self._call_through_jax(args, kwargs)
         try:
             entries = self._direct.entries.get(tuple(key), ())
         except TypeError:
@@ -136,37 +137,50 @@ class Jitted:
             direct = self._prepare(args, kwargs, leaves)
             self._direct.add(tuple(key), settings, direct)
         if direct is None:
-            return self._through_jax(*args, **kwargs)
+            return self._call_through_jax(args, kwargs)
         if not (debug_nans.value or debug_infs.value):
             return direct(leaves)
+        if _native.DeviceArray in map(type, leaves):
+            return self._call_converted(args, kwargs, "cpu")
         results = direct(list(map(copy.copy, leaves)))  # A donation would spoil the second run.
         if not _are_finite(results):
             self._through_jax(*args, **kwargs)  # JAX finds the op at fault, and raises.
         return results
 
     def _call_through_jax(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self._target == "cuda" and self._suits_xla_gpu(args, kwargs):
+            results = self._call_converted(args, kwargs, "cuda")
+            return jax.tree.map(foreign.give_to_jax, results)
         try:
             return self._through_jax(*args, **kwargs)
         except TypeError:
             # JAX refuses a foreign array before it traces anything.
             leaves = jax.tree.leaves(self._statics.split(args, kwargs)[1])
-            if not any(map(_is_foreign, map(type, leaves))):
+            if not any(map(foreign.is_foreign, map(type, leaves))):
                 raise
-        return self._call_converted(args, kwargs)
+        return self._call_converted(args, kwargs, "cpu")
 
-    def _call_converted(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """With numpy's view of each foreign array."""
+    def _suits_xla_gpu(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        leaves = jax.tree.leaves(self._statics.split(args, kwargs)[1])
+        return trace_state_clean() and any(map(foreign.is_on_xla_gpu, leaves))
+
+    def _call_converted(self, args: tuple[Any, ...], kwargs: dict[str, Any], target: str) -> Any:
+        args, kwargs = self._map_dynamic(lambda leaf: foreign.bring(leaf, target), args, kwargs)
+        return self(*args, **kwargs)
+
+    def _map_dynamic(
+        self, function: Callable[[Any], Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments, with `function` of each leaf that is not static."""
 
         def convert(place: int | str, tree: Any) -> Any:
             if place in self._statics.names or place in self._statics.positions_among(len(args)):
                 return tree
-            return jax.tree.map(
-                lambda x: _native.to_numpy(x) if _is_foreign(x.__class__) else x, tree
-            )
+            return jax.tree.map(function, tree)
 
-        return self(
-            *(convert(i, x) for i, x in enumerate(args)),
-            **{name: convert(name, x) for name, x in kwargs.items()},
+        return (
+            tuple(convert(i, x) for i, x in enumerate(args)),
+            {name: convert(name, x) for name, x in kwargs.items()},
         )
 
     def _prepare(
@@ -175,7 +189,7 @@ class Jitted:
         """A function of the leaves, unless the call needs what only JAX has."""
         if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
             return None
-        traced = self._through_jax.trace(*args, **kwargs)
+        traced = self._trace(args, kwargs)
         jaxpr = traced.jaxpr
         # Random keys and float0 have no numpy form.
         is_plain = all(
@@ -186,6 +200,10 @@ class Jitted:
         if not is_plain or jaxpr.effects or len(jaxpr.in_avals) != len(leaves):
             return None
         return _call_directly(self._compile_traced(traced), leaves, jaxpr.in_avals, traced.out_tree)
+
+    def _trace(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        args, kwargs = self._map_dynamic(foreign.describe, args, kwargs)
+        return self._through_jax.trace(*args, **kwargs)
 
     def _compile_traced(
         self, traced: Any, report: _compile.Report | None = None, bound: list[Any] | None = None
@@ -204,12 +222,12 @@ class Jitted:
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """The kernels for these arguments, with the Python lines of each, and the memory plan."""
-        traced = self._through_jax.trace(*args, **kwargs)
+        traced = self._trace(args, kwargs)
         return self._compile_traced(traced, "explain").function._report()
 
     def profile(self, /, *args: Any, **kwargs: Any) -> str:
         """As `explain`, with each kernel's time over half a second of calls. Nothing is donated."""
-        compiled = self._compile_traced(self._through_jax.trace(*args, **kwargs), "profile")
+        compiled = self._compile_traced(self._trace(args, kwargs), "profile")
         return self._measure(compiled, args, kwargs)
 
     def _measure(
@@ -233,13 +251,6 @@ class Jitted:
             self._function.__qualname__ = f"{self.__qualname__}.__wrapped__"
         statics = self._statics
         return _restore, (self._function, statics.positions, statics.names, self._options)
-
-
-@functools.cache
-def _is_foreign(kind: Any) -> bool:
-    """Whether it is an array that JAX does not take."""
-    known = jax.Array, jax.core.Tracer, *_NUMPY
-    return hasattr(kind, "__dlpack__") and not issubclass(kind, known)
 
 
 def _as_plain_array(leaf: Any) -> Any:
@@ -267,7 +278,7 @@ def _call_directly(
 
     def call(leaves: list[Any]) -> Any:
         for i, dtype in narrowed:
-            leaves[i] = leaves[i].astype(dtype)
+            leaves[i] = foreign.narrow(leaves[i], dtype, function._recipe.target)
         results = function(*(leaves if uses_all else map(leaves.__getitem__, used)))
         return result_tree.unflatten((results,) if is_single else results)
 

@@ -97,7 +97,8 @@ def _lower_jit(
     if parameters["name"] not in _options_by_name or ffi.lowering_for_tensor_opt.get():
         return jax_rule(context, *operands, **parameters)
     backend = context.module_context.get_backend(optional=True)
-    if backend and backend.platform == plugin.NAME and not _options_by_name[parameters["name"]]:
+    target = plugin.TARGETS.get(backend.platform) if backend else None
+    if target and _options_by_name[parameters["name"]] in ({}, {"target": target}):
         return jax_rule(context, *operands, **parameters)
     platforms = tuple(context.platforms or context.module_context.platforms)
     if platforms != ("cpu",):

@@ -1,7 +1,8 @@
-"""The platform `tensor_opt`.
+"""The platforms `tensor_opt`, `tensor_opt_cuda` and `tensor_opt_gpu_sim`.
 
-JAX knows its platforms by name. Ours is a CPU, so it is lowered for as "cpu". Then every rule
-that JAX or a library has for a CPU applies: LAPACK, callbacks, donation and handlers.
+JAX knows its platforms by name. Each of ours is lowered for as "cpu". Then every rule that JAX or
+a library has for a CPU applies: LAPACK, callbacks, donation and handlers. Its rules for a GPU
+would call kernels that only XLA has.
 """
 
 import functools
@@ -14,10 +15,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from .. import _native
+from .. import _compile, _native
 from . import callbacks, private
 
 NAME = "tensor_opt"
+TARGETS = {NAME: "cpu", "tensor_opt_cuda": "cuda", "tensor_opt_gpu_sim": "gpu-sim"}
 
 #: Those of the programs that are compiling or loading. An option carries the key to the plugin.
 _callbacks_by_key: dict[int, callbacks.Callbacks] = {}
@@ -25,12 +27,13 @@ _keys = itertools.count(1)
 _read_signature = functools.cache(inspect.signature)
 
 
-def create_client() -> Any:
+def create_client(platform: str) -> Any:
     _install()
-    client = private.make_client(NAME)
-    if "cpu" not in jax.config.jax_platforms.split(","):  # type: ignore[attr-defined]
-        # Callbacks, DLPack and many programs ask for a CPU by that name.
-        private.add_backend("cpu", client)
+    client = private.make_client(NAME, {"target": TARGETS[platform]})
+    platforms = jax.config.jax_platforms.split(",")  # type: ignore[attr-defined]
+    # Callbacks, DLPack and many programs ask for a CPU by that name.
+    if "cpu" not in platforms and (platform == NAME or NAME not in platforms):
+        private.add_backend("cpu", client if platform == NAME else private.make_client(NAME))
     return client
 
 
@@ -54,7 +57,7 @@ def _install() -> None:
 
 
 def _as_cpu(platform: str) -> str:
-    return "cpu" if platform == NAME else platform
+    return "cpu" if platform in TARGETS else platform
 
 
 def _lower(theirs: Callable[..., Any], *args: Any, platforms: Sequence[str], **kwargs: Any) -> Any:
@@ -65,7 +68,7 @@ def _lowering_backend(theirs: Callable[..., Any], context: Any, *args: Any, **kw
     """JAX would refuse a backend whose name is not that of the platform."""
     if (
         context.backend
-        and context.backend.platform == NAME
+        and context.backend.platform in TARGETS
         and tuple(context.platforms) == ("cpu",)
     ):
         return context.backend
@@ -75,7 +78,7 @@ def _lowering_backend(theirs: Callable[..., Any], context: Any, *args: Any, **kw
 def _offer_callbacks(theirs: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """jaxlib hands callbacks only to XLA's own platforms."""
     arguments = _read_signature(theirs).bind(*args, **kwargs).arguments
-    if arguments["backend"].platform != NAME or not arguments.get("host_callbacks"):
+    if arguments["backend"].platform not in TARGETS or not arguments.get("host_callbacks"):
         return theirs(*args, **kwargs)
     options = arguments.get("options") or arguments["compile_options"]
     key, overrides = next(_keys), options.env_option_overrides
@@ -89,20 +92,27 @@ def _offer_callbacks(theirs: Callable[..., Any], *args: Any, **kwargs: Any) -> A
 
 
 def _is_cache_used(theirs: Callable[[Any], bool], backend: Any) -> bool:
-    if backend.platform == NAME:
+    if backend.platform in TARGETS:
         backend = types.SimpleNamespace(platform="cpu", runtime_type=backend.runtime_type)
     return theirs(backend)
 
 
-def _is_ours(array: Any) -> bool:
-    return all(device.platform == NAME for device in array.sharding.device_set)
+def _find_target(array: Any) -> str | None:
+    """None for an array of another platform."""
+    return TARGETS.get(next(iter(array.sharding.device_set)).platform)
 
 
 def _dlpack_device(theirs: Callable[[jax.Array], Any], array: jax.Array) -> Any:
-    return (private.DLDeviceType.kDLCPU, 0) if _is_ours(array) else theirs(array)
+    if (target := _find_target(array)) is None:
+        return theirs(array)
+    return private.DLDeviceType.kDLCUDA if target == "cuda" else private.DLDeviceType.kDLCPU, 0
 
 
 def _to_dlpack(theirs: Callable[..., Any], array: jax.Array, *args: Any, **kwargs: Any) -> Any:
-    if _is_ours(array):
+    if (target := _find_target(array)) is None:
+        return theirs(array, *args, **kwargs)
+    if target == "cpu":
         return _native.lend_view(np.asarray(array))
-    return theirs(array, *args, **kwargs)
+    # JAX gives no way to keep the elements from a donation, so the borrower gets a copy.
+    number = _compile.TARGETS.index(target)
+    return _native.copy_on_device(array.unsafe_buffer_pointer(), array, number).__dlpack__()

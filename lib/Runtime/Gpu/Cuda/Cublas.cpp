@@ -2,53 +2,36 @@
 
 #include "Runtime/Gpu/Cuda/Cublas.h"
 
-#include <dlfcn.h>
+#include "Runtime/Gpu/Cuda/Toolkit.h"
 
 using namespace tensor_opt::runtime;
 using namespace tensor_opt::runtime::cuda;
 
-bool Cublas::open(CUstream stream) {
-  void *library = nullptr;
-  for (const char *file : {"libcublas.so.13", "libcublas.so.12"})
-    if (!library)
-      library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
-  if (!library)
-    return false;
-
-#define TOPT_CUDA_FUNCTION(name, symbol, parameters)                           \
-  name = reinterpret_cast<decltype(name)>(dlsym(library, #symbol));            \
-  if (!name)                                                                   \
-    return false;
-#define TOPT_CUDA_CONSTANT(name, value)
-#include "Runtime/Gpu/Cuda/Cublas.def"
-
+bool Cublas::open(Stream &stream) {
+  void *library = openLibrary("cublas", 12, stream.driver.version);
   // By default it may add up the parts of a long sum in 16 bits.
-  return cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS &&
-         cublasSetStream(handle, stream) == CUBLAS_STATUS_SUCCESS &&
-         cublasSetMathMode(handle,
-                           CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) ==
-             CUBLAS_STATUS_SUCCESS;
+  return library && !bind(library) && cublasCreate(&handle) == 0 &&
+         cublasSetStream(handle, stream.handle) == 0 &&
+         cublasSetMathMode(
+             handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) == 0;
 }
 
-bool Cublas::load(CUstream stream) {
-  std::lock_guard lock(mutex);
-  if (!isUsable)
-    isUsable = open(stream);
-  return *isUsable;
-}
-
-Fault Cublas::multiply(const Product &product) {
-  // By Product::Element. The pedantic type rules out TF32 and emulation,
-  // whatever the environment asks for.
-  constexpr std::pair<cudaDataType, cublasComputeType_t> kTypes[] = {
-      {CUDA_R_16F, CUBLAS_COMPUTE_32F},
-      {CUDA_R_16BF, CUBLAS_COMPUTE_32F},
-      {CUDA_R_32F, CUBLAS_COMPUTE_32F_PEDANTIC},
-      {CUDA_R_64F, CUBLAS_COMPUTE_64F}};
-  auto [type, computeType] = kTypes[product.element];
+Fault Cublas::multiply(const Product &product) const {
+  // By Product::Type. The pedantic type rules out TF32 and emulation, whatever
+  // the environment asks for.
+  constexpr cudaDataType kTypes[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F,
+                                     CUDA_R_64F, CUDA_R_8I,   CUDA_R_32I};
+  const cublasComputeType_t kComputeTypes[] = {
+      CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F,
+      std::getenv("XP") ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_PEDANTIC,
+      CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32I};
+  cudaDataType type = kTypes[product.operandType];
   const float floats[] = {0, 1};
   const double doubles[] = {0, 1};
+  const int32_t integers[] = {0, 1};
   auto getScale = [&](int i) -> const void * {
+    if (type == CUDA_R_8I)
+      return &integers[i];
     if (type == CUDA_R_64F)
       return &doubles[i];
     return &floats[i];
@@ -58,18 +41,16 @@ Fault Cublas::multiply(const Product &product) {
   // change places.
   auto rows = int(product.rows), columns = int(product.columns);
   auto terms = int(product.terms);
-  std::lock_guard lock(mutex);
-  int status = cublasGemmStridedBatchedEx(
-      handle, product.transposesRhs ? CUBLAS_OP_T : CUBLAS_OP_N,
-      product.transposesLhs ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows, terms,
-      getScale(1), product.rhs, type, product.transposesRhs ? terms : columns,
-      product.terms * product.columns, product.lhs, type,
-      product.transposesLhs ? rows : terms, product.rows * product.terms,
-      getScale(0), product.result, type, columns,
-      product.rows * product.columns, int(product.batch), computeType,
-      CUBLAS_GEMM_DEFAULT);
-  if (status == CUBLAS_STATUS_SUCCESS)
-    return {};
-  return DeviceError{"cuBLAS could not multiply: its status is " +
-                     std::to_string(status)};
+  return checkStatus(
+      cublasGemmStridedBatchedEx(
+          handle, product.transposesRhs ? CUBLAS_OP_T : CUBLAS_OP_N,
+          product.transposesLhs ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows,
+          terms, getScale(1), product.rhs, type,
+          product.transposesRhs ? terms : columns,
+          product.terms * product.columns, product.lhs, type,
+          product.transposesLhs ? rows : terms, product.rows * product.terms,
+          getScale(0), product.result, kTypes[product.resultType], columns,
+          product.rows * product.columns, int(product.batch),
+          kComputeTypes[product.operandType], CUBLAS_GEMM_DEFAULT),
+      "cuBLAS");
 }

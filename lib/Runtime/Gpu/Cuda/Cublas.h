@@ -3,42 +3,31 @@
 #ifndef TENSOROPT_RUNTIME_GPU_CUDA_CUBLAS_H
 #define TENSOROPT_RUNTIME_GPU_CUDA_CUBLAS_H
 
-#include "Runtime/Gpu/Cuda/Driver.h"
-
-#include <mutex>
+#include "Runtime/Gpu/Cuda/Stream.h"
 
 namespace tensor_opt::runtime::cuda {
 
 using cublasHandle_t = struct cublasContext *;
 using cublasComputeType_t = int;
+using cublasDiagType_t = int;
+using cublasFillMode_t = int;
 using cublasGemmAlgo_t = int;
 using cublasMath_t = int;
 using cublasOperation_t = int;
+using cublasSideMode_t = int;
 using cudaDataType = int;
 
-#define TOPT_CUDA_FUNCTION(name, symbol, parameters)
-#define TOPT_CUDA_CONSTANT(name, value) inline constexpr int name = value;
-#include "Runtime/Gpu/Cuda/Cublas.def"
+#define TOPT_CUDA_FILE "Runtime/Gpu/Cuda/Cublas.def"
+#define TOPT_CUDA_TABLE CublasFunctions
+#include "Runtime/Gpu/Cuda/Declare.inc"
 
-/// It is called with the device's context current.
-class Cublas {
-public:
-  /// Whether it can be used. Only the first call does any work.
-  bool load(CUstream stream);
+/// It is called by one thread at a time, in the device's context.
+struct Cublas : CublasFunctions {
+  /// Whether it can be used.
+  bool open(Stream &stream);
 
-  Fault multiply(const Product &product);
+  Fault multiply(const Product &product) const;
 
-private:
-  bool open(CUstream stream);
-
-#define TOPT_CUDA_FUNCTION(name, symbol, parameters)                           \
-  int(*name) parameters = nullptr;
-#define TOPT_CUDA_CONSTANT(name, value)
-#include "Runtime/Gpu/Cuda/Cublas.def"
-
-  /// The handle has one workspace, so it serves one thread at a time.
-  std::mutex mutex;
-  std::optional<bool> isUsable;
   cublasHandle_t handle = nullptr;
 };
 

@@ -1,28 +1,11 @@
 //===- CudaDevice.cpp - A GPU behind the CUDA driver ----------------------===//
 
-#include "Runtime/Gpu/Cuda/Cublas.h"
-
-#include <algorithm>
-#include <climits>
-#include <map>
-#include <mutex>
+#include "Runtime/Gpu/Cuda/CudaModule.h"
+#include "Runtime/Gpu/Cuda/Cufft.h"
+#include "Runtime/Gpu/Cuda/Cusolver.h"
 
 using namespace tensor_opt::runtime;
 using namespace tensor_opt::runtime::cuda;
-
-/// Sizes are rounded up to this, so that more released buffers fit again.
-static constexpr size_t kGranule = 512;
-/// Released buffers are kept while they fill no more than this share of the
-/// device's memory. Other libraries need the rest.
-static constexpr size_t kKeptShare = 16;
-
-static CUdeviceptr toAddress(const void *buffer) {
-  return reinterpret_cast<uintptr_t>(buffer);
-}
-
-static size_t roundUp(size_t bytes) {
-  return (std::max<size_t>(bytes, 1) + kGranule - 1) / kGranule * kGranule;
-}
 
 namespace {
 
@@ -31,101 +14,77 @@ public:
   Fault open();
 
   int getArchitecture() const override { return architecture; }
-  void *getStream() const override { return stream; }
+  std::string getName() const override { return name; }
+  size_t getMemoryBytes() const override { return stream.totalBytes; }
+  void *getStream() const override { return stream.handle; }
 
-  Fault load(Image image, std::unique_ptr<Module> &module) override;
-  Fault allocate(size_t bytes, void *&buffer) override;
-  void release(void *buffer, size_t bytes) override;
+  Fault load(Image image, std::unique_ptr<Module> &module) override {
+    return loadModule(stream, image, module);
+  }
+  Fault allocate(size_t bytes, void *&buffer) override {
+    return stream.allocate(bytes, buffer);
+  }
+  void release(void *buffer) override { stream.release(buffer); }
 
   Fault upload(void *to, const void *from, size_t bytes) override {
-    Fault fault = call("copy to the device", driver.cuMemcpyHtoDAsync,
-                       toAddress(to), from, bytes, stream);
-    return fault ? fault : synchronize();
+    return stream.upload(to, from, bytes);
   }
   Fault download(void *to, const void *from, size_t bytes) override {
-    Fault fault = call("copy from the device", driver.cuMemcpyDtoHAsync, to,
-                       toAddress(from), bytes, stream);
-    return fault ? fault : synchronize();
+    return stream.download(to, from, bytes);
   }
   Fault copy(void *to, const void *from, size_t bytes) override {
-    return call("copy on the device", driver.cuMemcpyDtoDAsync, toAddress(to),
-                toAddress(from), bytes, stream);
+    return stream.copy(to, from, bytes);
   }
-  bool canMultiply() override {
-    bool isLoaded = false;
-    call("load cuBLAS", [&] {
-      isLoaded = cublas.load(stream);
-      return CUDA_SUCCESS;
-    });
-    return isLoaded;
+
+  bool has(DeviceLibrary library) override {
+    return !use(library, [] { return Fault(); });
   }
   Fault multiply(const Product &product) override {
-    Fault theirs;
-    Fault ours = call("multiply", [&] {
-      theirs = cublas.multiply(product);
-      return CUDA_SUCCESS;
-    });
-    return ours ? ours : theirs;
+    return use(DeviceLibrary::Products, [&] { return blas.multiply(product); });
   }
-  Fault synchronize() override {
-    return call("finish its work", driver.cuStreamSynchronize, stream);
+  Fault transform(const Transform &transform) override {
+    return use(DeviceLibrary::Transforms,
+               [&] { return fft.transform(stream, transform); });
   }
+  Fault factor(const Factorization &problems) override {
+    return use(DeviceLibrary::Factorizations,
+               [&] { return solver.factor(stream, blas, problems); });
+  }
+
+  Fault synchronize() override { return stream.synchronize(); }
   Fault synchronizeAll() override {
-    return call("finish its work", driver.cuCtxSynchronize);
+    return stream.call("finish its work", driver.cuCtxSynchronize);
   }
 
-  /// Calls `function` in the device's context, and leaves the thread's own as
-  /// it was.
-  template <typename Function, typename... Args>
-  Fault call(const char *action, Function function, Args... args) {
-    CUresult result = driver.cuCtxPushCurrent(context);
-    if (result == CUDA_SUCCESS) {
-      result = function(args...);
-      CUcontext popped = nullptr;
-      driver.cuCtxPopCurrent(&popped);
-    }
-    return driver.check(result, action);
-  }
-
-  Driver driver;
-  CUstream stream = nullptr;
+  Fault stamp(Stamp &now) override;
+  Fault measure(const Stamp &from, const Stamp &to,
+                std::chrono::nanoseconds &time) override;
 
 private:
-  /// The caller holds `mutex`.
-  void freeKept();
+  bool isUsable(DeviceLibrary library);
+  template <typename Work>
+  Fault use(DeviceLibrary library, const Work &work) {
+    std::lock_guard lock(libraryMutex);
+    return stream.enter([&]() -> Fault {
+      constexpr const char *kNames[] = {"cuBLAS", "cuFFT", "cuSOLVER"};
+      if (!isUsable(library))
+        return DeviceError{std::string(kNames[int(library)]) +
+                           " cannot be loaded"};
+      return work();
+    });
+  }
 
-  Cublas cublas;
-  CUcontext context = nullptr;
+  Stream stream;
+  Driver &driver = stream.driver;
   int architecture = 0;
-  size_t totalBytes = 0;
+  char name[256] = "";
 
-  /// With one queue, a released buffer can serve new work at once.
-  std::mutex mutex;
-  std::multimap<size_t, void *> kept;
-  size_t keptBytes = 0;
-};
-
-struct CudaModule final : Module {
-  explicit CudaModule(CudaDevice &device) : device(device) {}
-
-  ~CudaModule() override {
-    if (!handle)
-      return;
-    device.synchronize();
-    device.call("unload kernels", device.driver.cuModuleUnload, handle);
-  }
-
-  Fault launch(const Launch &launch) override {
-    // The driver refuses this many, but might take what a cast makes of more.
-    unsigned blocks = std::min<int64_t>(launch.blocks, UINT_MAX);
-    return device.call("launch a kernel", device.driver.cuLaunchKernel,
-                       kernels[launch.kernel], blocks, 1, 1, launch.threads, 1,
-                       1, 0, device.stream, launch.arguments, nullptr);
-  }
-
-  CudaDevice &device;
-  CUmodule handle = nullptr;
-  std::vector<CUfunction> kernels;
+  /// A library's handle serves one thread at a time.
+  std::mutex libraryMutex;
+  std::map<DeviceLibrary, bool> opened;
+  Cublas blas;
+  Cufft fft;
+  Cusolver solver;
 };
 
 } // namespace
@@ -136,6 +95,8 @@ Fault CudaDevice::open() {
   CUdevice device = 0;
   int major = 0, minor = 0;
   CUresult result = driver.cuDeviceGet(&device, 0);
+  if (result == CUDA_SUCCESS)
+    result = driver.cuDeviceGetName(name, sizeof(name), device);
   if (result == CUDA_SUCCESS)
     result = driver.cuDeviceGetAttribute(
         &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
@@ -149,87 +110,42 @@ Fault CudaDevice::open() {
     return DeviceError{"the target cuda needs sm_80 or later, but the device "
                        "is sm_" +
                        std::to_string(architecture)};
+  return stream.open(device);
+}
 
-  // The primary context is the one that JAX, PyTorch and cuBLAS use.
-  const char *action = "open the device";
-  if (Fault fault = driver.check(
-          driver.cuDevicePrimaryCtxRetain(&context, device), action))
+bool CudaDevice::isUsable(DeviceLibrary library) {
+  if (auto known = opened.find(library); known != opened.end())
+    return known->second;
+  bool isOpen = library == DeviceLibrary::Products ? blas.open(stream)
+                : library == DeviceLibrary::Transforms
+                    ? fft.open(stream)
+                    : isUsable(DeviceLibrary::Products) && solver.open(stream);
+  return opened[library] = isOpen;
+}
+
+Fault CudaDevice::stamp(Stamp &now) {
+  const char *action = "time a step";
+  CUevent event = nullptr;
+  if (Fault fault = stream.call(action, driver.cuEventCreate, &event, 0))
     return fault;
-  size_t freeBytes = 0;
-  if (Fault fault = call(action, driver.cuMemGetInfo, &freeBytes, &totalBytes))
+  now.reset(event, [this, action](CUevent old) {
+    stream.call(action, driver.cuEventDestroy, old);
+  });
+  return stream.call(action, driver.cuEventRecord, event, stream.handle);
+}
+
+Fault CudaDevice::measure(const Stamp &from, const Stamp &to,
+                          std::chrono::nanoseconds &time) {
+  auto *start = static_cast<CUevent>(from.get());
+  auto *end = static_cast<CUevent>(to.get());
+  if (Fault fault =
+          stream.call("finish its work", driver.cuEventSynchronize, end))
     return fault;
-  return call(action, driver.cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-}
-
-Fault CudaDevice::load(Image image, std::unique_ptr<Module> &module) {
-  auto loaded = std::make_unique<CudaModule>(*this);
-  if (!image.kernels.empty()) {
-    char log[2048] = "";
-    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    // The driver reads a number from the pointer's own bits.
-    void *values[] = {log, reinterpret_cast<void *>(sizeof(log) - 1)};
-    if (Fault fault =
-            call("load the kernels", driver.cuModuleLoadDataEx, &loaded->handle,
-                 image.ptx.c_str(), std::size(options), options, values)) {
-      if (log[0])
-        fault->message.append("\n").append(log);
-      return fault;
-    }
-  }
-  for (const KernelImage &kernel : image.kernels)
-    if (Fault fault = call("find a kernel", driver.cuModuleGetFunction,
-                           &loaded->kernels.emplace_back(), loaded->handle,
-                           kernel.name.c_str()))
-      return fault;
-  module = std::move(loaded);
-  return {};
-}
-
-void CudaDevice::freeKept() {
-  synchronize();
-  for (auto [bytes, buffer] : kept)
-    call("free memory", driver.cuMemFree, toAddress(buffer));
-  kept.clear();
-  keptBytes = 0;
-}
-
-Fault CudaDevice::allocate(size_t bytes, void *&buffer) {
-  size_t size = roundUp(bytes);
-  std::lock_guard lock(mutex);
-  if (auto found = kept.find(size); found != kept.end()) {
-    buffer = kept.extract(found).mapped();
-    keptBytes -= size;
-    return {};
-  }
-
-  CUdeviceptr address = 0;
-  auto request = [&] {
-    return call("allocate memory", driver.cuMemAlloc, &address, size);
-  };
-  Fault fault = request();
-  if (fault && fault->isOutOfMemory && !kept.empty()) {
-    freeKept();
-    fault = request();
-  }
-  if (fault && fault->isOutOfMemory) {
-    size_t freeBytes = 0, ignored = 0;
-    call("count memory", driver.cuMemGetInfo, &freeBytes, &ignored);
-    fault->message = "not enough memory on the GPU: " + std::to_string(bytes) +
-                     " bytes are needed, and " + std::to_string(freeBytes) +
-                     " of " + std::to_string(totalBytes) + " are free";
-  }
-  buffer = reinterpret_cast<void *>(address);
+  float milliseconds = 0;
+  Fault fault = stream.call("time a step", driver.cuEventElapsedTime,
+                            &milliseconds, start, end);
+  time = std::chrono::nanoseconds(int64_t(milliseconds * 1e6));
   return fault;
-}
-
-void CudaDevice::release(void *buffer, size_t bytes) {
-  size_t size = roundUp(bytes);
-  std::lock_guard lock(mutex);
-  kept.emplace(size, buffer);
-  keptBytes += size;
-  if (keptBytes > totalBytes / kKeptShare)
-    freeKept();
 }
 
 Fault tensor_opt::runtime::openCudaDevice(Device *&device) {

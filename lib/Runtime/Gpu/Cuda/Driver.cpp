@@ -2,8 +2,6 @@
 
 #include "Runtime/Gpu/Cuda/Driver.h"
 
-#include <dlfcn.h>
-
 using namespace tensor_opt::runtime;
 using namespace tensor_opt::runtime::cuda;
 using namespace std::string_literals;
@@ -14,12 +12,8 @@ Fault Driver::load() {
   if (!library)
     return DeviceError{needsDriver + "it cannot be loaded: " + dlerror()};
 
-#define TOPT_CUDA_FUNCTION(name, symbol, parameters)                           \
-  name = reinterpret_cast<decltype(name)>(dlsym(library, #symbol));            \
-  if (!name)                                                                   \
-    return DeviceError{needsDriver + "libcuda.so.1 has no " #symbol};
-#define TOPT_CUDA_CONSTANT(name, value)
-#include "Runtime/Gpu/Cuda/Driver.def"
+  if (const char *missing = bind(library))
+    return DeviceError{needsDriver + "libcuda.so.1 has no " + missing};
 
   CUresult result = cuInit(0);
   if (result == CUDA_ERROR_STUB_LIBRARY)
@@ -30,6 +24,8 @@ Fault Driver::load() {
   if (result == CUDA_ERROR_NO_DEVICE || (result == CUDA_SUCCESS && !devices))
     return DeviceError{"the target cuda needs a GPU, but the driver finds no "
                        "device; see nvidia-smi and CUDA_VISIBLE_DEVICES"};
+  if (result == CUDA_SUCCESS)
+    result = cuDriverGetVersion(&version);
   return check(result, "start");
 }
 

@@ -3,7 +3,7 @@
 // Each thread is a fibre that runs until it must meet others: its warp at a
 // shuffle or an mma, or its block at a barrier. A warp runs as far ahead as the
 // barriers allow, and the order of warps and lanes changes at each barrier,
-// so that a missing barrier gives wrong results.
+// so that a race on global memory gives wrong results.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +11,7 @@
 
 #include "Runtime/Float16.h"
 #include "Runtime/Gpu/Simulator/Fiber.h"
+#include "Runtime/Gpu/Simulator/Races.h"
 #include "Runtime/Memory.h"
 
 #include <algorithm>
@@ -73,6 +74,7 @@ struct Block {
   bool isForward = false;
   Thread *running = nullptr;
   Offers offered{}, exchanged{};
+  Races races{size_t(kernel.sharedBytes)};
   Fault fault;
 };
 
@@ -128,6 +130,7 @@ void Block::run(char *stacks, size_t stackBytes) {
 
   size_t warps = (threads.size() + kWarpSize - 1) / kWarpSize;
   do {
+    races.order();
     isForward = orders() & 0x100;
     for (size_t i = 0; i < warps; ++i) {
       auto rest = std::span(threads).subspan(inTurn(i, warps) * kWarpSize);
@@ -175,18 +178,27 @@ static void checkAccess(uintptr_t address, size_t bytes, uintptr_t buffer,
                         size_t size, uint64_t packed) {
   auto access = std::bit_cast<Access>(packed);
   bool isInside = bytes <= size && address - buffer <= size - bytes;
-  if (isInside && (address & (access.alignment - 1)) == 0) {
-    if (block->traffic && access.space == Space::Global)
-      block->traffic->add(block->getLane(), access, address, bytes);
+  bool isValid = isInside && (address & (access.alignment - 1)) == 0;
+  if (isValid && block->traffic && access.space == Space::Global)
+    block->traffic->add(block->getLane(), access, address, bytes);
+  std::optional<std::string> race;
+  if (isValid && access.space == Space::Shared)
+    race = block->races.add(
+        block->getThread(), access.kind,
+        address - reinterpret_cast<uintptr_t>(block->shared), bytes);
+  if (isValid && !race)
     return;
-  }
   const char *spaces[] = {"global", "shared", "local"};
-  block->report(
-      (isInside ? "misaligned access: thread " : "out of bounds: thread ") +
-      to_string(block->getThread()) + (access.writes ? " writes " : " reads ") +
-      to_string(bytes) + " bytes at offset " +
-      to_string(int64_t(address - buffer)) + " of a " +
-      spaces[int(access.space)] + " buffer of " + to_string(size) + " bytes");
+  block->report((race       ? "race: thread "
+                 : isInside ? "misaligned access: thread "
+                            : "out of bounds: thread ") +
+                to_string(block->getThread()) +
+                (access.kind == Access::Read ? " reads " : " writes ") +
+                to_string(bytes) + " bytes at offset " +
+                to_string(int64_t(address - buffer)) + " of a " +
+                spaces[int(access.space)] + " buffer of " + to_string(size) +
+                " bytes" +
+                (race ? ", which " + *race + " with no barrier between" : ""));
   block->wait({Stop::End});
 }
 

@@ -1,6 +1,8 @@
 //===- Simulator.cpp - A GPU that runs on the host ------------------------===//
 
 #include "Runtime/Gpu/Simulator/Block.h"
+#include "Runtime/Gpu/Simulator/Libraries.h"
+#include "Runtime/Machine.h"
 #include "Runtime/Memory.h"
 
 #include <cstring>
@@ -62,7 +64,22 @@ static Fault checkLimits(const KernelImage &kernel, const Launch &launch) {
 namespace {
 
 struct SimulatedModule final : Module {
-  Fault launch(const Launch &launch) override {
+  Fault run(const Commands &commands) override {
+    std::vector<void *> arguments = commands.pointAtWords();
+    for (const Commands::Command &command : commands.list) {
+      std::span<const uint64_t> words = commands.getWords(command);
+      if (command.kernel == Commands::Command::kCopy)
+        std::memcpy(reinterpret_cast<void *>(words[0]),
+                    reinterpret_cast<void *>(words[1]), words[2]);
+      else if (Fault fault =
+                   launch({command.kernel, command.blocks, command.threads,
+                           arguments.data() + command.firstWord}))
+        return fault;
+    }
+    return {};
+  }
+
+  Fault launch(const Launch &launch) {
     static std::mutex oneAtATime;
     std::lock_guard lock(oneAtATime);
     const KernelImage &kernel = kernels[launch.kernel];
@@ -83,6 +100,8 @@ struct SimulatedModule final : Module {
 /// Its memory is the host's, and its work is done as it is queued.
 struct Simulator final : Device {
   int getArchitecture() const override { return 80; }
+  std::string getName() const override { return "simulated GPU"; }
+  size_t getMemoryBytes() const override { return getMemoryLimit(); }
 
   Fault load(Image image, std::unique_ptr<Module> &module) override {
     auto loaded = std::make_unique<SimulatedModule>();
@@ -100,7 +119,7 @@ struct Simulator final : Device {
     std::memset(buffer, kPoison, bytes);
     return {};
   }
-  void release(void *buffer, size_t) override { runtime::release(buffer); }
+  void release(void *buffer) override { runtime::release(buffer); }
 
   Fault upload(void *to, const void *from, size_t bytes) override {
     return copy(to, from, bytes);
@@ -112,7 +131,34 @@ struct Simulator final : Device {
     std::memcpy(to, from, bytes);
     return {};
   }
+
+  /// Our own kernels for products are what needs testing.
+  bool has(DeviceLibrary library) override {
+    return library != DeviceLibrary::Products;
+  }
+  Fault multiply(const Product &) override {
+    return DeviceError{"the simulator has no library for products"};
+  }
+  Fault transform(const Transform &transform) override {
+    return simulator::transform(transform);
+  }
+  Fault factor(const Factorization &problems) override {
+    return simulator::factor(problems);
+  }
+
   Fault synchronize() override { return {}; }
+
+  using Clock = std::chrono::steady_clock;
+  Fault stamp(Stamp &now) override {
+    now = std::make_shared<Clock::time_point>(Clock::now());
+    return {};
+  }
+  Fault measure(const Stamp &from, const Stamp &to,
+                std::chrono::nanoseconds &time) override {
+    time = *static_cast<Clock::time_point *>(to.get()) -
+           *static_cast<Clock::time_point *>(from.get());
+    return {};
+  }
 };
 
 } // namespace

@@ -20,10 +20,21 @@ enum class Space : uint8_t { Global, Shared, Local };
 
 /// What is constant about an access. It travels as one i64.
 struct Access {
+  /// An update is atomic.
+  enum Kind : uint8_t { Read, Write, Update };
+
   uint32_t site;
   uint16_t alignment;
   Space space;
-  bool writes;
+  Kind kind;
+};
+
+struct Launch {
+  /// Its position in the image.
+  int64_t kernel;
+  int64_t blocks, threads;
+  /// The address of each argument.
+  void **arguments;
 };
 
 namespace hooks {

@@ -13,10 +13,11 @@ void Traffic::add(int lane, Access access, uintptr_t address, size_t bytes) {
   if (visits.size() <= first)
     visits.resize(first + kWarpSize);
   uint32_t time = visits[first + lane]++;
+  bool writes = access.kind != Access::Read;
   for (uintptr_t sector = address / kSectorBytes;
        sector * kSectorBytes < address + bytes; ++sector)
-    touched.emplace_back(access.writes, access.site, time, sector);
-  (access.writes ? stores : loads).bytes += bytes;
+    touched.emplace_back(writes, access.site, time, sector);
+  (writes ? stores : loads).bytes += bytes;
 }
 
 void Traffic::endRequests() {

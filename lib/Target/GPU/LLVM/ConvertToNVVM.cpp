@@ -128,6 +128,13 @@ static void relaxAtomics(gpu::GPUModuleOp module) {
     if (auto swap = dyn_cast<LLVM::AtomicCmpXchgOp>(op)) {
       swap.setSuccessOrdering(kRelaxed);
       swap.setSyncscope("device");
+      // The first guess of the loop is read while other threads swap.
+      for (Operation *user : swap.getPtr().getUsers())
+        if (auto guess = dyn_cast<LLVM::LoadOp>(user)) {
+          guess.setOrdering(kRelaxed);
+          guess.setSyncscope("device");
+          guess.setAlignment(guess.getType().getIntOrFloatBitWidth() / 8);
+        }
     } else if (auto update = dyn_cast<LLVM::AtomicRMWOp>(op)) {
       update.setOrdering(kRelaxed);
       update.setSyncscope("device");

@@ -107,7 +107,9 @@ LogicalResult HostLowering::lower(gpu::LaunchFuncOp launch) {
   for (Value operand : launch.getKernelOperands()) {
     bool isScalar = !isa<MemRefType>(operand.getType());
     buffers.push_back(isScalar ? storeOnHost(operand) : operand);
-    parameters.push_back(isScalar);
+    parameters.push_back(isScalar ? countBytes(buffers.back().getType()) : 0);
+    if (!parameters.back().isAtMost(sizeof(uint64_t)))
+      return launch.emitOpError("must have scalars of at most 64 bits");
   }
   emitCall(calls::kLaunch, buffers, parameters);
   return success();
@@ -144,7 +146,8 @@ LogicalResult HostLowering::run(func::FuncOp function) {
   function.walk([&](Operation *op) {
     auto call = dyn_cast<kernel::LibraryCallOp>(op);
     if (isa<gpu::LaunchFuncOp>(op) ||
-        (call && call.getCallee() != calls::kMultiply) ||
+        (call && !calls::isOnDevice(call.getCallee()) &&
+         call.getCallee() != calls::kMarkGpuStep) ||
         (isa<memref::MemRefDialect>(op->getDialect()) &&
          !isa<memref::ViewOp>(op)))
       ops.push_back(op);
@@ -170,6 +173,9 @@ LogicalResult HostLowering::run(func::FuncOp function) {
       return failure();
     op->erase();
   }
+  e.setInsertionPoint(function.front().getTerminator());
+  kernel::LibraryCallOp::create(e, TypeRange(), calls::kFinish, ValueRange(),
+                                ArrayRef<int64_t>(), /*has_side_effect=*/true);
   return success();
 }
 

@@ -3,6 +3,7 @@
 #include "Target/GPU/Loader/Kernels.h"
 
 #include "CodeGen/CodeGen.h"
+#include "Runtime/Gpu/Cuda/Toolkit.h"
 #include "Runtime/Gpu/Device.h"
 #include "Support/Failure.h"
 
@@ -93,11 +94,8 @@ static SmallVector<std::string> getLibdevicePaths() {
   if (const char *path = std::getenv("TOPT_LIBDEVICE"))
     return {path};
   SmallVector<std::string> paths;
-  for (const char *root : std::initializer_list<const char *>{
-           std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"),
-           "/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"})
-    if (root)
-      paths.push_back(std::string(root) + "/nvvm/libdevice/libdevice.10.bc");
+  for (const std::string &root : tensor_opt::runtime::cuda::getToolkitFolders())
+    paths.push_back(root + "/nvvm/libdevice/libdevice.10.bc");
   return paths;
 }
 
@@ -110,8 +108,8 @@ llvm::Error topt::linkLibdevice(llvm::Module &module) {
       paths, [](StringRef path) { return llvm::sys::fs::exists(path); });
   if (path == paths.end())
     return fail("the program needs {0} from the CUDA toolkit's libdevice, "
-                "which is not at {1}; set CUDA_HOME to the toolkit, or "
-                "TOPT_LIBDEVICE to the file",
+                "which is not at {1}; install tensor-opt[cuda], or set "
+                "CUDA_HOME to the toolkit or TOPT_LIBDEVICE to the file",
                 callees.front()->getName(), llvm::join(paths, " or "));
 
   auto refuse = [&](const Twine &reason) {

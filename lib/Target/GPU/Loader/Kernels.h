@@ -1,4 +1,4 @@
-//===- Kernels.h - Kernels as LLVM IR, as PTX, and on a device ------------===//
+//===- Kernels.h - Kernels as LLVM IR, and as PTX -------------------------===//
 
 #ifndef TENSOROPT_TARGET_GPU_LOADER_KERNELS_H
 #define TENSOROPT_TARGET_GPU_LOADER_KERNELS_H
@@ -30,14 +30,11 @@ void optimizeKernels(llvm::Module &module, llvm::TargetMachine &machine);
 
 /// Compiles optimised kernels for the host, and describes them in `image`.
 /// libdevice is not linked in: the C library stands in for it.
+llvm::Error compileForSimulator(llvm::Module &module,
+                                tensor_opt::runtime::Image &image);
+/// Gives each kernel of such an image its `thread`.
 llvm::Expected<std::unique_ptr<LoadedCode>>
-compileForSimulator(llvm::Module &module, tensor_opt::runtime::Image &image);
-
-/// Takes the kernels and constants out of `module`, which `addGpuLowering` has
-/// lowered, and loads them. What stays is the host's code.
-llvm::Expected<std::unique_ptr<DeviceProgram>>
-loadProgram(ModuleOp module, tensor_opt::runtime::Device &device,
-            bool isSimulated, bool verify);
+linkForSimulator(tensor_opt::runtime::Image &image);
 
 } // namespace mlir::topt
 

@@ -35,8 +35,7 @@ llvm::Expected<DeviceBuffer> tensor_opt::allocateOn(runtime::Device &device,
   void *address = nullptr;
   if (llvm::Error error = toError(device.allocate(bytes, address)))
     return error;
-  DeviceBuffer buffer(
-      address, [&device, bytes](void *data) { device.release(data, bytes); });
+  DeviceBuffer buffer(address, [&device](void *data) { device.release(data); });
   if (contents && bytes)
     if (llvm::Error error = toError(device.upload(address, contents, bytes)))
       return error;

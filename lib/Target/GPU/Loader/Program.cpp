@@ -1,4 +1,6 @@
-//===- Program.cpp - Puts kernels and constants on a device ---------------===//
+//===- Program.cpp - What a program keeps on a device ---------------------===//
+
+#include "Target/GPU/Loader/Program.h"
 
 #include "CodeGen/CodeGen.h"
 #include "Dialect/Marks.h"
@@ -9,14 +11,18 @@
 #include "Target/GPU/Loader/Memory.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace mlir::topt;
 using namespace tensor_opt;
+namespace json = llvm::json;
+
+enum Part : uint8_t { Description, Code, FirstConstant };
 
 /// The driver compiles PTX for any later device, and no kernel needs what came
 /// after sm_90.
-static StringRef chooseArchitecture(const runtime::Device &device) {
+StringRef DeviceView::getArchitecture() const {
   return device.getArchitecture() >= 90 ? "sm_90" : "sm_80";
 }
 
@@ -29,13 +35,13 @@ static llvm::Error compileToPtx(llvm::Module &kernels,
   llvm::raw_svector_ostream os(ptx);
   llvm::Error error =
       emitCode(kernels, machine, llvm::CodeGenFileType::AssemblyFile, os);
-  image.ptx = ptx.str();
+  image.code = ptx.str();
   return orStopped(std::move(error));
 }
 
-static llvm::Error loadKernels(ModuleOp module, bool simulates, bool verify,
-                               DeviceProgram &program) {
-  auto machine = createGpuMachine(chooseArchitecture(program.device));
+static llvm::Error compileKernels(ModuleOp module, const DeviceView &view,
+                                  bool verify, runtime::Image &image) {
+  auto machine = createGpuMachine(view.getArchitecture());
   if (!machine)
     return machine.takeError();
   llvm::LLVMContext context;
@@ -45,39 +51,90 @@ static llvm::Error loadKernels(ModuleOp module, bool simulates, bool verify,
   if (!kernels)
     return fail("internal error: the kernels are not all in LLVM's dialects");
 
-  if (!simulates)
+  if (!view.isSimulated)
     if (llvm::Error error = linkLibdevice(*kernels))
       return error;
   optimizeKernels(*kernels, **machine);
-  runtime::Image image;
-  if (llvm::Error error =
-          simulates
-              ? compileForSimulator(*kernels, image).moveInto(program.simulated)
-              : compileToPtx(*kernels, **machine, image))
-    return error;
-  return toError(program.device.load(std::move(image), program.kernels));
+  return view.isSimulated ? compileForSimulator(*kernels, image)
+                          : compileToPtx(*kernels, **machine, image);
 }
 
-llvm::Expected<std::unique_ptr<DeviceProgram>>
-topt::loadProgram(ModuleOp module, runtime::Device &device, bool isSimulated,
-                  bool verify) {
-  auto program = std::make_unique<DeviceProgram>(DeviceProgram{device});
-  if (llvm::Error error = loadKernels(module, isSimulated, verify, *program))
+llvm::Error topt::compileProgram(ModuleOp module, const DeviceView &view,
+                                 bool verify,
+                                 function_ref<llvm::Error(StringRef)> addPart) {
+  runtime::Image image;
+  if (llvm::Error error = compileKernels(module, view, verify, image))
     return error;
+  json::Array kernels, repeats, libraries;
+  for (const runtime::KernelImage &kernel : image.kernels)
+    kernels.push_back(json::Array{kernel.name, kernel.maxThreads,
+                                  kernel.parameterBytes, kernel.sharedBytes,
+                                  kernel.localBytes});
+  for (auto [library, isThere] : view.libraries)
+    libraries.push_back(json::Array{int(library), isThere});
 
   func::FuncOp host = *module.getOps<func::FuncOp>().begin();
   ArrayAttr constants = marks::deviceConstants.take(host);
-  program->arenaBytes =
-      countBytes(host.getArgumentTypes().drop_back(constants.size()).back())
-          .getConstant()
-          .value_or(0);
+  Type arena = host.getArgumentTypes().drop_back(constants.size()).back();
+  SmallVector<StringRef> parts{"", image.code};
   for (auto value : constants.getAsRange<DenseElementsAttr>()) {
-    program->constantBytes += value.getRawData().size();
-    if (llvm::Error error =
-            internOn(device, value.getRawData(),
-                     value.isSplat() ? value.getNumElements() : 1)
-                .moveInto(program->constants.emplace_back()))
-      return error;
+    parts.emplace_back(value.getRawData().data(), value.getRawData().size());
+    repeats.push_back(value.isSplat() ? value.getNumElements() : 1);
   }
+  std::string description = llvm::formatv(
+      "{0}", json::Value(json::Object{
+                 {"kernels", std::move(kernels)},
+                 {"libraries", std::move(libraries)},
+                 {"repeats", std::move(repeats)},
+                 {"arena", countBytes(arena).getConstant().value_or(0)}}));
+  parts[Description] = description;
+  for (StringRef part : parts)
+    if (llvm::Error error = addPart(part))
+      return error;
+  return llvm::Error::success();
+}
+
+/// This very build wrote the parts, and checksums have kept them so.
+static json::Object readDescription(ArrayRef<StringRef> parts) {
+  return std::move(*cantFail(json::parse(parts[Description])).getAsObject());
+}
+
+bool topt::suitsDevice(ArrayRef<StringRef> parts, const DeviceView &view) {
+  json::Object description = readDescription(parts);
+  return llvm::all_of(
+      *description.getArray("libraries"), [&](const json::Value &answer) {
+        const json::Array &fields = *answer.getAsArray();
+        return view.device.has(runtime::DeviceLibrary(
+                   *fields[0].getAsInteger())) == fields[1].getAsBoolean();
+      });
+}
+
+llvm::Expected<std::unique_ptr<DeviceProgram>>
+topt::loadProgram(ArrayRef<StringRef> parts, const DeviceView &view) {
+  json::Object description = readDescription(parts);
+  auto program = std::make_unique<DeviceProgram>(DeviceProgram{view.device});
+  program->arenaBytes = *description.getInteger("arena");
+
+  runtime::Image image{parts[Code].str()};
+  for (const json::Value &kernel : *description.getArray("kernels")) {
+    const json::Array &fields = *kernel.getAsArray();
+    auto number = [&](size_t i) { return *fields[i].getAsInteger(); };
+    image.kernels.push_back({fields[0].getAsString()->str(), nullptr, number(1),
+                             number(2), number(3), number(4)});
+  }
+  if (view.isSimulated)
+    if (llvm::Error error =
+            linkForSimulator(image).moveInto(program->simulated))
+      return error;
+  if (llvm::Error error =
+          toError(view.device.load(std::move(image), program->kernels)))
+    return error;
+
+  for (auto [bytes, repeats] : llvm::zip_equal(
+           parts.drop_front(FirstConstant), *description.getArray("repeats")))
+    if (llvm::Error error = internOn(view.device, {bytes.data(), bytes.size()},
+                                     *repeats.getAsInteger())
+                                .moveInto(program->constants.emplace_back()))
+      return error;
   return program;
 }

@@ -48,7 +48,8 @@ public:
 
 private:
   void checkAccesses(Instruction &op);
-  void checkAccess(Value *address, Value *bytes, Align alignment, bool writes);
+  void checkAccess(Value *address, Value *bytes, Align alignment,
+                   Access::Kind kind);
   std::optional<uint64_t> getBufferBytes(const Value *object);
 
   /// What takes the place of `op`, or null if the host can run it.
@@ -90,7 +91,7 @@ std::optional<uint64_t> Instrumenter::getBufferBytes(const Value *object) {
 /// An access must stay in the buffer that its address was derived from. If that
 /// depends on the path taken, any of the candidates will do.
 void Instrumenter::checkAccess(Value *address, Value *bytes, Align alignment,
-                               bool writes) {
+                               Access::Kind kind) {
   SmallVector<const Value *> objects;
   getUnderlyingObjects(address, objects, /*LI=*/nullptr, /*MaxLookup=*/0);
   uint32_t site = sites++;
@@ -106,7 +107,7 @@ void Instrumenter::checkAccess(Value *address, Value *bytes, Align alignment,
                   : isShared(object)    ? Space::Shared
                                         : Space::Local;
     Access access{site, uint16_t(std::min<uint64_t>(alignment.value(), 16)),
-                  space, writes};
+                  space, kind};
     Value *buffer =
         b.CreateAddrSpaceCast(const_cast<Value *>(object), b.getPtrTy());
     Value *limit = b.getInt64(*size);
@@ -135,15 +136,17 @@ void Instrumenter::checkAccesses(Instruction &op) {
   if (auto *bulk = dyn_cast<MemIntrinsic>(&op)) {
     if (auto *copy = dyn_cast<MemTransferInst>(bulk))
       checkAccess(copy->getRawSource(), copy->getLength(),
-                  copy->getSourceAlign().valueOrOne(), /*writes=*/false);
+                  copy->getSourceAlign().valueOrOne(), Access::Read);
     checkAccess(bulk->getRawDest(), bulk->getLength(),
-                bulk->getDestAlign().valueOrOne(), /*writes=*/true);
+                bulk->getDestAlign().valueOrOne(), Access::Write);
   } else if (auto place = MemoryLocation::getOrNone(&op)) {
     uint64_t bytes = place->Size.getValue();
     checkAccess(const_cast<Value *>(place->Ptr), b.getInt64(bytes),
                 isa<LoadInst, StoreInst>(op) ? getLoadStoreAlignment(&op)
                                              : Align(bytes),
-                !isa<LoadInst>(op));
+                op.isAtomic()       ? Access::Update
+                : isa<LoadInst>(op) ? Access::Read
+                                    : Access::Write);
   }
 }
 
@@ -335,9 +338,8 @@ static void readBFloatBitsFromMemory(Function &function) {
   }
 }
 
-Expected<std::unique_ptr<LoadedCode>>
-mlir::topt::compileForSimulator(llvm::Module &module,
-                                tensor_opt::runtime::Image &image) {
+Error mlir::topt::compileForSimulator(llvm::Module &module,
+                                      tensor_opt::runtime::Image &image) {
   // A `ToptEntry` that stores each kernel's `thread` in its second argument.
   IRBuilder<> b(module.getContext());
   llvm::Type *pointer = b.getPtrTy();
@@ -364,10 +366,17 @@ mlir::topt::compileForSimulator(llvm::Module &module,
 
   module.setTargetTriple(getHostMachine().getTargetTriple());
   module.setDataLayout(getHostMachine().createDataLayout());
-  Objects objects;
-  objects.push_back(compileForHost(module));
+  std::unique_ptr<MemoryBuffer> object = compileForHost(module);
   if (Error error = orStopped())
     return error;
+  image.code = object->getBuffer();
+  return Error::success();
+}
+
+Expected<std::unique_ptr<LoadedCode>>
+mlir::topt::linkForSimulator(tensor_opt::runtime::Image &image) {
+  Objects objects;
+  objects.push_back(MemoryBuffer::getMemBufferCopy(image.code));
   BoundConstants symbols;
   bindSymbols(hooks::getSymbols(), symbols);
   auto code =

@@ -49,7 +49,9 @@ static Values replaceByLast(Lowering &l, ScatterOp op) {
   Values winners = forEachUpdate(
       l, op, l.empty(RankedTensorType::get(countOf(op.getInputs()[0]), type)),
       [&](ValueRange outputs, Scalar target, const Scalars &) {
-        l.write(outputs[0], target, 0);
+        memref::AtomicRMWOp::create(l, arith::AtomicRMWKind::assign,
+                                    l.constant(type, 0), outputs[0],
+                                    Value(target));
       });
   winners = forEachUpdate(
       l, op, winners,

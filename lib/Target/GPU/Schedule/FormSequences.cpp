@@ -11,6 +11,7 @@
 #include "Target/GPU/Schedule/Arena.h"
 #include "Target/GPU/Schedule/Schedules.h"
 #include "Target/GPU/Schedule/SequencePolicy.h"
+#include "Target/GPU/Schedule/TimedSteps.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -142,6 +143,7 @@ void SequenceFormer::outline(const Run &run) {
   for (Operation *op : run.ops)
     op->moveBefore(body, body->end());
   auto launch = LaunchOp::create(host, TypeRange(), sequence.getName(), {});
+  mergeMarks(sequence, launch);
 
   Emitter device(loc, body, body->end());
   auto isOutside = [&](OpOperand &use) {
@@ -282,7 +284,9 @@ void SequenceFormer::visit(Block &block, ArrayRef<Value> yieldedCells) {
 }
 
 void SequenceFormer::run() {
+  hideMarks(function);
   visit(function.front(), {});
+  showMarks(function);
   function.walk([](UnrealizedConversionCastOp standIn) {
     Value value = standIn.getResult(0);
     Emitter e(standIn.getLoc(), standIn);
