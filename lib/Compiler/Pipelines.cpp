@@ -31,21 +31,24 @@
 using namespace mlir;
 
 static void addToptOptimization(OpPassManager &pm,
-                                const topt::OptimizationOptions &options) {
+                                const topt::OptimizationOptions &options,
+                                bool streamsNarrowScores = false) {
   pm.addPass(topt::createImportOpenSizesPass({.simplify = options.optimize}));
   topt::addNarrowTypeLowering(pm);
   topt::addGraphOptimization(pm, options.optimize);
   if (!options.optimize)
     return;
   if (options.structure)
-    topt::addStructureRewrites(pm, {options.assumeFinite});
+    topt::addStructureRewrites(pm, {options.assumeFinite},
+                               {streamsNarrowScores});
   pm.addNestedPass<func::FuncOp>(topt::createUnmarkCopiesPass());
 }
 
 void topt::addToptToLinalg(OpPassManager &pm, const TargetBackend &backend,
                            const OptimizationOptions &options) {
   pm.addPass(createPrepareUpstream({.raise = options.optimize}));
-  addToptOptimization(pm, options);
+  backend.addPreparation(pm, options.optimize);
+  addToptOptimization(pm, options, backend.streamsNarrowScores());
   backend.addConversion(pm, options.optimize);
 }
 

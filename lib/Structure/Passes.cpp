@@ -11,10 +11,11 @@ namespace {
 } // namespace
 
 void addStructureRewrites(OpPassManager &pm,
-                          const UseKnownElementsPassOptions &options) {
+                          const UseKnownElementsPassOptions &options,
+                          const SkipUnreadElementsPassOptions &skipping) {
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createUseKnownElementsPass(options));
-  functions.addPass(createSkipUnreadElementsPass());
+  functions.addPass(createSkipUnreadElementsPass(skipping));
   functions.addPass(createSkipUnfilledCachePass({options.assumeFinite}));
 }
 

@@ -13,7 +13,8 @@ namespace mlir::topt {
 
 /// From simplified topt to topt and topt_structure.
 void addStructureRewrites(OpPassManager &pm,
-                          const UseKnownElementsPassOptions &options);
+                          const UseKnownElementsPassOptions &options,
+                          const SkipUnreadElementsPassOptions &skipping);
 
 void registerStructurePasses();
 

@@ -35,6 +35,10 @@ def SkipUnreadElementsPass : Pass<"topt-skip-unread-elements", "::mlir::func::Fu
     `topt_structure.needed`. Of a symmetric product, one triangle is computed and
     the other mirrored.
   }];
+  let options = [
+    Option<"streamsNarrowScores", "stream-narrow-scores", "bool", "false",
+           "Scores of 16-bit factors are computed faster than read, even if small">
+  ];
   let dependentDialects = ["::mlir::topt::structure::StructureDialect"];
 }
 

@@ -162,8 +162,11 @@ static bool isComputed(Operation *op) {
 namespace {
 struct SkipUnreadElements
     : topt::impl::SkipUnreadElementsPassBase<SkipUnreadElements> {
+  using Base::Base;
+
   void runOnOperation() override {
-    getOperation().walk([](Block *block) { streamScores(*block); });
+    getOperation().walk(
+        [&](Block *block) { streamScores(*block, streamsNarrowScores); });
     KnownElements known(/*assumeFinite=*/false);
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {

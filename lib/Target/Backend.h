@@ -32,8 +32,13 @@ public:
   /// The same for all machines that get the same kernels and schedules.
   virtual std::string getModelName() const = 0;
 
+  /// Whether it computes scores of 16-bit factors faster than it reads them.
+  virtual bool streamsNarrowScores() const { return false; }
+
   // The phases, in order. Without `optimize` each takes its plain path.
 
+  /// Before `topt` is optimised, and while it has its narrow types.
+  virtual void addPreparation(OpPassManager &pm, bool optimize) const {}
   /// From `topt`, and a host's ops beside it, to linalg and procedures.
   virtual void addConversion(OpPassManager &pm, bool optimize) const = 0;
   /// To launches of kernels.

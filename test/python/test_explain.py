@@ -51,7 +51,8 @@ def test_the_python_that_jax_traced_is_named():
 def test_library_calls_are_listed(target):
     text = lower(lambda x: jnp.fft.fft(2 * x), np.zeros((64, 4096), np.complex64))
     text = report(text, "--explain", f"--target={target}")
-    assert re.search(r"library call topt_fft\(t0, result0\), on the host\n +ops: fft:\d", text)
+    callee, place = ("topt_fft", "host") if target == "cpu" else ("topt_gpu_transform", "device")
+    assert re.search(rf"library call {callee}\(t0, result0\), on the {place}\n +ops: fft:\d", text)
     assert ("blocks:" in text) == (target == "gpu-sim")
 
 
@@ -71,9 +72,8 @@ def test_a_profile_counts_the_runs_in_a_loop_and_keeps_the_result():
     assert "1 result as expected" in text and "loop, 70 times" in text and "in 70 runs of" in text
 
 
-@pytest.mark.parametrize("flag", ["--benchmark", "--target=gpu-sim"])
-def test_a_profile_refuses_what_it_would_mislead_about(flag):
-    done = run_tool("tensor-run", "-", "--profile", flag, stdin=LAYERS)
+def test_a_profile_refuses_what_it_would_mislead_about():
+    done = run_tool("tensor-run", "-", "--profile", "--benchmark", stdin=LAYERS)
     assert done.returncode == 1 and "error: --profile" in done.stderr
 
 

@@ -10,13 +10,21 @@ import jax
 import numpy as np
 import pytest
 
+import gpu_programs
 import programs
+from arrays import one_op
 from differential.generate import generate
 from harness import GPU, ROOT, lower, run, run_tool
 from workload import Data, Workload
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 WORKLOADS = [value for value in vars(programs).values() if isinstance(value, Workload)]
+WORKLOADS += gpu_programs.WORKLOADS
+
+
+class Shapes(Data):
+    def normal(self, *shape):
+        return np.zeros(shape, self._dtype)
 
 
 def need(path):
@@ -25,12 +33,18 @@ def need(path):
     return TOOLKIT / path
 
 
-@pytest.mark.sample(7)
+def count_resident_warps(threads, registers, shared_bytes):
+    """Of the 64 that a multiprocessor of sm_80 can hold. sm_90 has more shared memory."""
+    warps = -(-threads // 32)
+    by_registers = 4 * (16384 // (32 * 8 * -(-registers // 8))) // warps
+    return warps * min(32, 64 // warps, by_registers, (164 << 10) // (shared_bytes + 1024))
+
+
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
-def test_ptxas_accepts_the_benchmarks_without_spills(workload):
+def test_benchmark_kernels_spill_nothing_and_fill_a_multiprocessor(workload):
     ptxas = need("bin/ptxas")
     with jax.enable_x64(workload.dtype is np.float64):
-        text = lower(*workload.build(Data(workload.dtype, 0)))
+        text = lower(*workload.build(Shapes(workload.dtype, 0)))
     for architecture in "sm_80", "sm_90":
         flags = "--target=cuda", "--emit=ptx", f"--gpu-arch={architecture}"
         ptx = run_tool("tensor-opt", *flags, stdin=text)
@@ -39,10 +53,16 @@ def test_ptxas_accepts_the_benchmarks_without_spills(workload):
         command = [ptxas, "-v", f"-arch={architecture}", "-o", os.devnull, "-"]
         done = subprocess.run(command, input=ptx.stdout, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        spills = re.findall(r"(\d+) bytes spill stores", done.stderr)
-        # libdevice's slow paths are functions with a line of their own.
-        assert len(spills) >= ptx.stdout.count(".entry "), done.stderr
-        assert all(spill == "0" for spill in spills), done.stderr
+        assert set(re.findall(r"(\d+) bytes spill stores", done.stderr)) == {"0"}, done.stderr
+        blocks = dict(re.findall(r"\.entry (\w+)\(.*?\.maxntid (\d+)", ptx.stdout, re.S))
+        used = re.findall(r"function '(\w+)'.*?Used (\d+) registers(.*?)\n", done.stderr, re.S)
+        assert len(used) == len(blocks) > 0
+        for kernel, registers, rest in used:
+            shared = sum(map(int, re.findall(r"(\d+) bytes smem", rest)))
+            warps = count_resident_warps(int(blocks[kernel]), int(registers), shared)
+            # Only other warps hide the latency of memory. A sequence is one block anyway.
+            least = 16 if workload.group == "memory" else 8
+            assert warps >= least or kernel.startswith("sequence"), (kernel, done.stderr)
 
 
 def assemble(text):
@@ -66,6 +86,13 @@ def test_a_kernel_may_have_more_than_4_kib_of_parameters():
     text = lower(lambda *parts: jax.lax.concatenate(parts, 0), *parts)
     np.testing.assert_array_equal(run(text, *parts, target=GPU)[0], np.concatenate(parts))
     assemble(text)
+
+
+def test_more_tensors_than_a_kernel_takes_are_concatenated_by_several():
+    parts = [np.full(70, i, np.float32) for i in range(4200)]
+    names, joined = [f"%{i}" for i in range(len(parts))], np.concatenate(parts)
+    text = one_op(f"stablehlo.concatenate {', '.join(names)}, dim = 0", parts, joined)
+    np.testing.assert_array_equal(run(text, *parts, target=GPU)[0], joined)
 
 
 def test_a_function_may_have_any_name():

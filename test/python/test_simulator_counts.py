@@ -1,14 +1,20 @@
 """The launches and the traffic of the GPU schedules, as the simulator counts them."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
 
+import gpu_programs
+import programs
+import tensor_opt
 from arrays import random
 from harness import count_launches, lower
 from test_gpu_schedules import check, layer_norm, recurrence, system_with_a_nan, window_attention
+from workload import Data
 
 
 def count(function, *arguments):
@@ -157,3 +163,48 @@ def test_product_reuses_its_operands():
 def test_scan_across_rows_is_coalesced():
     [launch] = count(lambda x: x.cumsum(0), random((256, 96)))
     assert_coalesced(launch, 32 * 4)
+
+
+def estimate(function, *arguments):
+    """The microseconds, launches and transactions of the roofline, and what it leaves out."""
+    report = tensor_opt.compile(lower(function, *arguments), target="gpu-sim").explain()
+    pattern = (
+        r"estimate for an H100 not a measurement: (\S+) us; launches: (\d+); "
+        r"transactions of 32 bytes: (\d+)(?:\. Left out: (.*))? Steps"
+    )
+    *numbers, rest = re.search(pattern, " ".join(report.replace(",", "").split())).groups()
+    return *map(float, numbers), rest
+
+
+STREAMING = [
+    *gpu_programs.MEMORY,
+    *(getattr(programs, name) for name in ["floor_and_ceil", "strided_slice", "batched_diag_part"]),
+    *(getattr(programs, name) for name in ["trace_of_product", "standardize_columns"]),
+]
+
+
+@pytest.mark.parametrize("workload", STREAMING, ids=lambda workload: workload.name)
+def test_streaming_kernels_move_little_more_than_the_estimate(workload):
+    program = workload.build(Data(workload.dtype, 0, 1 / 16))
+    launches = count(*program)
+    _, estimated_launches, transactions, _ = estimate(*program)
+    assert len(launches) == estimated_launches
+    sectors = sum(launch["load_sectors"] + launch["store_sectors"] for launch in launches)
+    assert sectors <= 1.2 * transactions
+
+
+def test_the_estimate_takes_the_lower_roof():
+    x = np.zeros((4096, 4096), np.float32)
+    assert estimate(jnp.negative, x) == (42.1, 1, 2 * x.nbytes / 32, None)
+    assert estimate(jnp.matmul, x, x)[0] == pytest.approx(2 + 2 * 4096**3 / 67e6, abs=0.1)
+    narrow = x.astype(jnp.bfloat16)
+    assert estimate(jnp.matmul, narrow, narrow)[0] == pytest.approx(141, abs=1)
+
+
+def test_the_estimate_counts_steps_and_says_what_it_cannot():
+    def repeat(x, steps=50):
+        return lax.fori_loop(0, steps, lambda _, x: jnp.tanh(x), x)
+
+    x = np.zeros(1 << 20, np.float32)
+    assert 50 <= estimate(repeat, x)[1] <= 51
+    assert "loop of unknown length" in estimate(repeat, x, np.int32(50))[3]

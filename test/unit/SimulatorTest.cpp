@@ -152,8 +152,10 @@ TEST_F(Simulator, CountsTheSectorsOfEachRequest) {
     memref.store %value, %x[%t] : !global)",
                    8, 3),
             "");
-  EXPECT_THAT(recording.launches,
-              HasSubstr(R"("load_requests": 3, "load_transactions": 24, )"
-                        R"("load_bytes": 96, "store_requests": 3, )"
-                        R"("store_transactions": 3, "store_bytes": 96)"));
+  EXPECT_THAT(
+      recording.launches,
+      HasSubstr(
+          R"("load_requests": 3, "load_transactions": 24, )"
+          R"("load_sectors": 24, "load_bytes": 96, "store_requests": 3, )"
+          R"("store_transactions": 3, "store_sectors": 3, "store_bytes": 96)"));
 }

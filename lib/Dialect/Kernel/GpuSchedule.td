@@ -40,4 +40,12 @@ def Kernel_GpuProductAttr : Kernel_Attr<"GpuProduct", "gpu_product"> {
   let parameters = (ins "int64_t":$rows, "int64_t":$columns, "int64_t":$depth);
 }
 
+def Kernel_GpuAttentionAttr : Kernel_Attr<"GpuAttention", "gpu_attention"> {
+  let summary = "Scores stay in registers, `window` columns at a time";
+  let description = [{
+    Each chain that makes or reads them has it. A reader computes them again.
+  }];
+  let parameters = (ins "int64_t":$window);
+}
+
 #endif // TENSOROPT_DIALECT_KERNEL_GPUSCHEDULE_TD

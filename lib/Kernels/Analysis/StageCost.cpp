@@ -2,6 +2,7 @@
 
 #include "Kernels/Analysis/StageInfo.h"
 #include "Kernels/Buffers/Storage.h"
+#include "Support/Types.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -139,14 +140,25 @@ std::optional<double> topt::countFlops(KernelOp kernel) {
   return total;
 }
 
-double topt::countBytesMoved(KernelOp kernel) {
+/// How many elements come with each that `access` reads, itself included.
+static double countFetched(const StageInfo &stage, const Access &access,
+                           int64_t granule) {
+  int64_t gap = granule / getElementBytes(getElementTypeOrSelf(access.source));
+  for (auto [length, stride] : llvm::zip(stage.getLoops(), access.strides))
+    if (length > 1 && stride != 0)
+      gap = std::min(gap, std::abs(stride));
+  return double(std::max<int64_t>(gap, 1));
+}
+
+double topt::countBytesMoved(KernelOp kernel, int64_t granule) {
   llvm::MapVector<Value, double> touched;
   for (const StageInfo &info : analyzeStages(kernel)) {
     // A procedure's results are arguments of its body.
     for (const Access &access : info.getAccesses())
       if (isa<BlockArgument>(access.source))
-        touched[access.source] +=
-            info.countPoints() * info.getDensity() * access.repeats;
+        touched[access.source] += info.countPoints() * info.getDensity() *
+                                  access.repeats *
+                                  countFetched(info, access, granule);
   }
   for (Value result : kernel.getReturned())
     if (result.getDefiningOp<kernel::StageOp>())

@@ -186,8 +186,9 @@ double estimateTripCount(Operation *op);
 /// branch as taken. None if a loop's length is known only at run time.
 std::optional<double> countFlops(KernelOp kernel);
 
-/// The least that a kernel reads of its arguments and writes of its results.
-double countBytesMoved(KernelOp kernel);
+/// The least that a kernel reads of its arguments and writes of its results,
+/// from a memory that delivers a whole `granule` of bytes at a time.
+double countBytesMoved(KernelOp kernel, int64_t granule = 1);
 
 /// Visits the ops of a function in order, but not those inside its stages and
 /// procedures.

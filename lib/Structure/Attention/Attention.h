@@ -26,10 +26,11 @@ void guardSoftmax(BandBuilder &b, ReduceOp op);
 /// Step 1, if `op` is scores times a mask. Gives what replaces it, or null.
 Value guardMaskedProduct(BandBuilder &b, MulOp op);
 /// Step 3.
-void streamScores(Block &block);
+void streamScores(Block &block, bool takesNarrow);
 /// Gives step 3 the scores that have no band but are too large to store, as
 /// bands that hold everything. Returns whether there were any.
-bool markLargeScores(Block &block);
+/// If it `takesNarrow` ones, scores of 16-bit factors are large sooner.
+bool markLargeScores(Block &block, bool takesNarrow);
 /// Removes those bands again.
 void unmarkWholeScores(Block &block);
 

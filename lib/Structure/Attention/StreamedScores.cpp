@@ -417,8 +417,8 @@ void Streamer::run() {
   eraseDeadCode(block);
 }
 
-void streamScores(Block &block) {
-  bool hasLarge = markLargeScores(block);
+void streamScores(Block &block, bool takesNarrow) {
+  bool hasLarge = markLargeScores(block, takesNarrow);
   if (!block.getOps<TermsOp>().empty())
     Streamer(block).run();
   if (hasLarge)

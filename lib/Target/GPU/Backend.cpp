@@ -46,6 +46,13 @@ public:
 
   std::string getModelName() const override { return kGpuModel.str(); }
 
+  bool streamsNarrowScores() const override { return true; }
+
+  void addPreparation(OpPassManager &pm, bool optimize) const override {
+    if (optimize)
+      pm.addPass(createWidenFloat8Factors());
+  }
+
   void addConversion(OpPassManager &pm, bool optimize) const override {
     if (view && optimize)
       pm.addPass(createOffload(std::bind_front(&DeviceView::has, view.get())));

@@ -22,6 +22,7 @@ topt_add_library(TensorOptGPU WITH_OPS
   Lowerings/Tridiagonal.cpp
   Lowerings/TridiagonalTree.cpp
   Schedule/Arena.cpp
+  Schedule/Attention.cpp
   Schedule/BlockEmitter.cpp
   Schedule/Bounds.cpp
   Schedule/Box.cpp
@@ -33,13 +34,17 @@ topt_add_library(TensorOptGPU WITH_OPS
   Schedule/Multiplier.cpp
   Schedule/Product.cpp
   Schedule/Reduction.cpp
+  Schedule/Roofline.cpp
   Schedule/ScheduleKernels.cpp
   Schedule/Sequence.cpp
   Schedule/SequencePolicy.cpp
   Schedule/SplitReductions.cpp
+  Schedule/Staging.cpp
+  Schedule/TensorCores.cpp
   Schedule/TimedSteps.cpp
   Schedule/Transposition.cpp
   Schedule/WideAccesses.cpp
   Threads.cpp
+  WidenFloat8Factors.cpp
   ALONE Loader/Simulation.cpp
   LINK TensorOptCPU TensorOptGpuRuntime TensorOptImport)

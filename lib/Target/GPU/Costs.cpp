@@ -102,6 +102,10 @@ bool toleratesSharingOnGpu(const StageInfo &stage, size_t sharedLoops) {
            !isTiledProduct(stage);
   double tiles = stage.countPoints(shared), allowedWork = 8 * kLaunchWork;
   if (isTiledProduct(stage)) {
+    // So many rows are tiles enough by themselves.
+    constexpr double kManyRows = 128;
+    if (stage.countPoints(~shared & stage.getProduct()->rows) >= kManyRows)
+      return false;
     // Each tile stages its whole right operand, which only many rows repay.
     tiles /= std::min<double>(
         stage.countPoints(shared & stage.getProduct()->rows), kWarpSize);

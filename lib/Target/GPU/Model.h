@@ -30,6 +30,8 @@ inline constexpr int64_t kWidestAccess = 16, kSectorBytes = 32,
 inline constexpr int64_t kMostSharedBytes = int64_t{47} * 1024;
 /// What is left of that beside the tiles of a product.
 inline constexpr int64_t kSharedBytesBesideProduct = int64_t{28} * 1024;
+/// Of 64 bits each. Fusion keeps far below it, but one op may not.
+inline constexpr unsigned kMostParameters = 4095;
 /// About what a thread's registers hold. More scratch goes to the arena.
 inline constexpr int64_t kMostPrivateBytes = 1024;
 

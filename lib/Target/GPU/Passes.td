@@ -5,6 +5,14 @@
 
 include "mlir/Pass/PassBase.td"
 
+def WidenFloat8Factors : Pass<"topt-gpu-widen-float8-factors", "::mlir::ModuleOp"> {
+  let summary = "Internal: multiplies 8-bit floats as `bf16`";
+  let description = [{
+    That holds them exactly, and has tensor cores. Those for 8-bit floats keep
+    too few bits of a sum.
+  }];
+}
+
 def Offload : Pass<"topt-gpu-offload", "::mlir::ModuleOp"> {
   let summary = "Internal: leaves to cuBLAS, cuFFT and cuSOLVER what they do best";
   let description = [{
@@ -66,6 +74,7 @@ def ScheduleGpuKernels : Pass<"topt-gpu-schedule", "::mlir::ModuleOp"> {
     "::mlir::arith::ArithDialect", "::mlir::complex::ComplexDialect",
     "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
     "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::nvgpu::NVGPUDialect", "::mlir::NVVM::NVVMDialect",
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
 }
 

@@ -5,19 +5,12 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::topt {
 
 void registerThreadDialects(DialectRegistry &registry) {
   registry.insert<gpu::GPUDialect>();
-}
-
-void registerTensorCoreDialects(DialectRegistry &registry) {
-  registry
-      .insert<LLVM::LLVMDialect, NVVM::NVVMDialect, vector::VectorDialect>();
 }
 
 Scalar emitThreadId(Emitter &e) {
@@ -94,37 +87,6 @@ bool hasBarrier(Operation *op) { return holds<gpu::BarrierOp>(op); }
 
 bool isCooperative(Operation *op) {
   return hasBarrier(op) || holds<gpu::ShuffleOp>(op);
-}
-
-Scalars multiplyFragments(ArrayRef<Scalar> lhs, ArrayRef<Scalar> rhs,
-                          ArrayRef<Scalar> sums) {
-  Emitter &e = lhs[0].emitter();
-  Type element = lhs[0].getType();
-  // NVVM takes a pair of bf16 as an integer.
-  auto toRegisters = [&](ArrayRef<Scalar> elements) {
-    SmallVector<Value> registers;
-    for (; !elements.empty(); elements = elements.drop_front(2)) {
-      Value pair = vector::FromElementsOp::create(
-          e, VectorType::get(2, element), toValues(elements.take_front(2)));
-      if (element.isBF16())
-        pair = LLVM::BitcastOp::create(e, e.getI32Type(), pair);
-      registers.push_back(pair);
-    }
-    return registers;
-  };
-  SmallVector<Value> left = toRegisters(lhs), right = toRegisters(rhs);
-  auto kind = element.isBF16() ? NVVM::MMATypes::bf16 : NVVM::MMATypes::f16;
-  Value product = NVVM::MmaOp::create(
-      e,
-      LLVM::LLVMStructType::getLiteral(
-          e.getContext(), SmallVector<Type>(sums.size(), e.getF32Type())),
-      left, right, toValues(sums), ArrayRef<int64_t>{16, 8, 16}, std::nullopt,
-      std::nullopt, std::array{kind, kind},
-      std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
-  Scalars results;
-  for (int64_t i : llvm::seq(std::ssize(sums)))
-    results.push_back(e.wrap(LLVM::ExtractValueOp::create(e, product, i)));
-  return results;
 }
 
 } // namespace mlir::topt

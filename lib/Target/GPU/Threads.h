@@ -18,9 +18,8 @@ inline int64_t roundDownToPower(int64_t number) {
       llvm::bit_floor<uint64_t>(std::max<int64_t>(number, 1)));
 }
 
-/// For a pass that emits the ops below, and for one that multiplies fragments.
+/// For a pass that emits the ops below.
 void registerThreadDialects(DialectRegistry &registry);
-void registerTensorCoreDialects(DialectRegistry &registry);
 
 Scalar emitThreadId(Emitter &e);
 Scalar emitBlockId(Emitter &e);
@@ -44,11 +43,6 @@ bool isSharedMemory(Value memref);
 /// Whether `op` holds a barrier or a shuffle. The last loop of such a procedure
 /// counts the threads of a block, and is a multiple of the warp size.
 bool isCooperative(Operation *op);
-
-/// A warp's `mma.sync.m16n8k16` on one lane's fragments, in the order that PTX
-/// gives them: 8 and 4 elements of f16 or bf16, and 4 sums in f32.
-Scalars multiplyFragments(ArrayRef<Scalar> lhs, ArrayRef<Scalar> rhs,
-                          ArrayRef<Scalar> sums);
 
 } // namespace mlir::topt
 

@@ -73,7 +73,9 @@ class Bound:
         )
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._compile(self._jitted._trace(self._args + args, kwargs), "explain").function._report()
+        return self._compile(
+            self._jitted._trace(self._args + args, kwargs), "explain"
+        ).function._report()
 
     def profile(self, /, *args: Any, **kwargs: Any) -> str:
         args = self._args + args

@@ -83,7 +83,9 @@ class Jitted:
         self._compile_options = {key: options[key] for key in options if key in _OPTIONS}
         self._target = options.get("target", "cpu")
         donation = {key: options[key] for key in options if key in _DONATION}
-        self._direct_kinds = foreign.NUMPY + (() if self._target == "cpu" else (_native.DeviceArray,))
+        self._direct_kinds = foreign.NUMPY + (
+            () if self._target == "cpu" else (_native.DeviceArray,)
+        )
         self._statics = statics = Statics(function, static_argnums, static_argnames)
         self._has_statics = bool(statics.positions or statics.names)
         self._direct = _DirectCalls()

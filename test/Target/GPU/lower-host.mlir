@@ -8,7 +8,7 @@
 // CHECK:         "topt_gpu_read"(%arg0, %[[CELL:.*]], %{{.*}}) [4]
 // CHECK:         %[[SCALAR:.*]] = memref.load %[[CELL]]
 // CHECK:         memref.store %[[SCALAR]], %[[ARGUMENT:.*]][
-// CHECK:         "topt_gpu_launch"(%[[VIEW]], %[[ARGUMENT]]) [0, 1, 32, 2, 0, 1]
+// CHECK:         "topt_gpu_launch"(%[[VIEW]], %[[ARGUMENT]]) [0, 1, 32, 2, 0, 4]
 // CHECK:         scf.execute_region
 // CHECK:           "topt_gpu_download"(%[[VIEW]], %[[IN:.*]]) [16]
 // CHECK-NOT:       download

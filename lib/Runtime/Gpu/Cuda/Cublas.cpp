@@ -21,9 +21,8 @@ Fault Cublas::multiply(const Product &product) const {
   // the environment asks for.
   constexpr cudaDataType kTypes[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F,
                                      CUDA_R_64F, CUDA_R_8I,   CUDA_R_32I};
-  const cublasComputeType_t kComputeTypes[] = {
-      CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F,
-      std::getenv("XP") ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_32F_PEDANTIC,
+  constexpr cublasComputeType_t kComputeTypes[] = {
+      CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_PEDANTIC,
       CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_32I};
   cudaDataType type = kTypes[product.operandType];
   const float floats[] = {0, 1};

@@ -18,7 +18,7 @@ using namespace tensor_opt::runtime::cuda;
 using Command = Commands::Command;
 
 /// Fewer commands are as quick to launch one by one.
-static size_t kLeastInGraph = std::getenv("XG") ? atoi(std::getenv("XG")) : 3;
+static constexpr size_t kLeastInGraph = 3;
 static constexpr size_t kMostGraphs = 128;
 
 namespace {

@@ -39,13 +39,21 @@ struct Stop {
   bool operator==(const Stop &) const = default;
 };
 
+struct Copy {
+  char *to;
+  const char *from;
+  size_t bytes;
+};
+
 struct Thread {
   Fiber fiber;
   Stop stop;
+  /// They are done only when it waits for them.
+  std::vector<Copy> copies;
 };
 
-/// What each lane gives the others: at most the 12 factors of an mma.
-using Offers = std::array<std::array<float, 12>, kWarpSize>;
+/// What each lane gives the others: at most the 24 factors of an mma.
+using Offers = std::array<std::array<float, 24>, kWarpSize>;
 
 struct Block {
   void run(char *stacks, size_t stackBytes);
@@ -125,6 +133,8 @@ void Block::run(char *stacks, size_t stackBytes) {
   for (Thread &thread : threads)
     thread.fiber.reset(stacks += stackBytes, [] {
       block->kernel.thread(block->launch.arguments);
+      if (!block->running->copies.empty())
+        block->report("a thread has ended with copies under way");
       block->wait({Stop::End});
     });
 
@@ -160,8 +170,11 @@ Fault simulator::runBlocks(const KernelImage &kernel, const Launch &launch,
               std::vector<Thread>(launch.threads)};
   block = &state;
   for (state.number = launch.blocks - 1; state.number >= 0 && !state.fault;
-       --state.number)
+       --state.number) {
     state.run(stacks, stackBytes);
+    if (traffic)
+      traffic->endBlock();
+  }
   block = nullptr;
   return state.fault;
 }
@@ -225,29 +238,84 @@ static uint64_t shuffle(int32_t site, int32_t mode, uint32_t members,
   return uint64_t(isValid) << 32 | value;
 }
 
-/// Lane 4g + t has the terms 2t, 2t + 1, 2t + 8 and 2t + 9 of the rows g and
-/// g + 8 and of the column g, and the sums of those rows in the columns 2t and
-/// 2t + 1.
-static void multiplyFragments(int32_t site, int32_t isBF16, uint32_t *words) {
-  constexpr int kRowFactors = 8, kFactorWords = 6;
-  int lane = block->getLane();
-  for (int i = 0; i < 2 * kFactorWords; ++i)
-    block->offered[lane][i] =
-        float((isBF16 ? kBF16 : kF16).widen(words[i / 2] >> (i % 2 * 16)));
+static float readFactor(Factor kind, uint32_t word, int position) {
+  switch (kind) {
+  case Factor::F16:
+    return float(kF16.widen(word >> (16 * position)));
+  case Factor::BF16:
+    return float(kBF16.widen(word >> (16 * position)));
+  case Factor::S8:
+    return int8_t(word >> (8 * position));
+  default:
+    return uint8_t(word >> (8 * position));
+  }
+}
+
+/// Lane 4g + t has the words t and t + 4 of the rows g and g + 8 and of the
+/// column g, and the sums of those rows in the columns 2t and 2t + 1.
+static void multiplyFragments(int32_t site, int32_t rowKind, int32_t columnKind,
+                              uint32_t *words) {
+  constexpr int kRowWords = 4, kFactorWords = 6;
+  bool isInteger = Factor(rowKind) >= Factor::S8;
+  int lane = block->getLane(), perWord = isInteger ? 4 : 2;
+  for (int word = 0; word < kFactorWords; ++word)
+    for (int i = 0; i < perWord; ++i)
+      block->offered[lane][word * perWord + i] = readFactor(
+          Factor(word < kRowWords ? rowKind : columnKind), words[word], i);
   block->wait({Stop::Warp, site});
 
   for (int i = 0; i < 4; ++i) {
     int column = lane % 4 * 2 + i % 2;
-    double sum = std::bit_cast<float>(words[kFactorWords + i]);
-    for (int term = 0; term < 16; ++term) {
-      int t = term % 8 / 2, odd = term % 2, high = term / 8;
-      sum +=
-          double(
-              block->exchanged[lane / 4 * 4 + t][high * 4 + i / 2 * 2 + odd]) *
-          block->exchanged[column * 4 + t][kRowFactors + high * 2 + odd];
+    double sum = 0;
+    for (int word = 0; word < 8; ++word) {
+      int t = word % 4, high = word / 4;
+      for (int term = 0; term < perWord; ++term)
+        sum += double(block->exchanged[lane / 4 * 4 + t]
+                                      [(high * 2 + i / 2) * perWord + term]) *
+               block->exchanged[column * 4 + t]
+                               [(kRowWords + high) * perWord + term];
     }
-    words[kFactorWords + i] = std::bit_cast<uint32_t>(float(sum));
+    uint32_t &total = words[kFactorWords + i];
+    total =
+        isInteger
+            ? total + int32_t(sum)
+            : std::bit_cast<uint32_t>(float(std::bit_cast<float>(total) + sum));
   }
+}
+
+/// Lane 8m + r names row r of matrix m. Lane 4g + t gets the elements 2t and
+/// 2t + 1 of the row g of each, or of its column g.
+static void loadMatrices(int32_t site, int32_t transposes, const void *row,
+                         uint16_t *results) {
+  using Row = std::array<uint16_t, 8>;
+  int lane = block->getLane();
+  std::memcpy(block->offered[lane].data(), row, sizeof(Row));
+  block->wait({Stop::Warp, site});
+  for (int i = 0; i < 8; ++i) {
+    int line = lane / 4, place = lane % 4 * 2 + i % 2;
+    if (transposes)
+      std::swap(line, place);
+    Row named;
+    std::memcpy(&named, block->exchanged[i / 2 * 8 + line].data(), sizeof(Row));
+    results[i] = named[place];
+  }
+}
+
+static void startCopy(char *to, const char *from, int32_t bytes) {
+  std::memset(to, kPoison, bytes);
+  block->running->copies.push_back({to, from, size_t(bytes)});
+}
+
+static void finishCopies() {
+  auto shared = reinterpret_cast<uintptr_t>(block->shared);
+  for (auto [to, from, bytes] : block->running->copies) {
+    checkAccess(
+        reinterpret_cast<uintptr_t>(to), bytes, shared,
+        block->kernel.sharedBytes,
+        std::bit_cast<uint64_t>(Access{0, 1, Space::Shared, Access::Write}));
+    std::memcpy(to, from, bytes);
+  }
+  block->running->copies.clear();
 }
 
 /// The hardware flushes the subnormals of this instruction in any mode.
@@ -266,8 +334,10 @@ std::vector<Symbol> hooks::getSymbols() {
   auto bind = [](const char *name, auto *function) {
     return Symbol{name, reinterpret_cast<void *>(function)};
   };
-  return {bind(kRead, readRegister),       bind(kShared, getShared),
-          bind(kAccess, checkAccess),      bind(kBarrier, waitAtBarrier),
-          bind(kShuffle, shuffle),         bind(kMma, multiplyFragments),
-          bind(kAtomicAdd, addAtomically), bind(kRoundToBF16, roundToBF16)};
+  return {bind(kRead, readRegister),         bind(kShared, getShared),
+          bind(kAccess, checkAccess),        bind(kBarrier, waitAtBarrier),
+          bind(kShuffle, shuffle),           bind(kMma, multiplyFragments),
+          bind(kLoadMatrices, loadMatrices), bind(kStartCopy, startCopy),
+          bind(kFinishCopies, finishCopies), bind(kAtomicAdd, addAtomically),
+          bind(kRoundToBF16, roundToBF16)};
 }

@@ -35,6 +35,7 @@ static void record(const KernelImage &kernel, const Launch &launch,
         {"store", traffic.stores}}) {
     add(kind + "_requests", totals.requests);
     add(kind + "_transactions", totals.transactions);
+    add(kind + "_sectors", totals.sectors);
     add(kind + "_bytes", totals.bytes);
   }
   line += "}\n";

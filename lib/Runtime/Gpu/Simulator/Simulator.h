@@ -16,6 +16,7 @@ inline constexpr int kWarpSize = 32;
 
 enum class Register : uint8_t { Thread, Block, Threads, Blocks };
 enum class Shuffle : uint8_t { Up, Down, Butterfly, Index };
+enum class Factor : uint8_t { F16, BF16, S8, U8 };
 enum class Space : uint8_t { Global, Shared, Local };
 
 /// What is constant about an access. It travels as one i64.
@@ -49,9 +50,15 @@ inline constexpr char kBarrier[] = "topt_sim_barrier";
 /// i64 (i32 site, i32 Shuffle, and the four operands of `shfl.sync`). Bit 32 of
 /// the result is its predicate.
 inline constexpr char kShuffle[] = "topt_sim_shuffle";
-/// void (i32 site, i32 is bf16, ptr): `mma.sync.m16n8k16.row.col` on its ten
-/// words of operands, whose last four become the results.
+/// void (i32 site, i32 Factor, i32 Factor, ptr): `mma.sync.m16n8.row.col` on
+/// its ten words of operands, whose last four become the results.
 inline constexpr char kMma[] = "topt_sim_mma";
+/// void (i32 site, i32 transposes, ptr row, ptr four results): `ldmatrix.x4`.
+inline constexpr char kLoadMatrices[] = "topt_sim_load_matrices";
+/// void (ptr to, ptr from, i32 bytes): `cp.async`.
+inline constexpr char kStartCopy[] = "topt_sim_start_copy";
+/// void (): `cp.async.wait_group 0`.
+inline constexpr char kFinishCopies[] = "topt_sim_finish_copies";
 /// float (ptr, float): `atom.global.add.f32`.
 inline constexpr char kAtomicAdd[] = "topt_sim_atomic_add";
 /// i32 (float): `cvt.rn.bf16.f32`. Some CPUs' instruction flushes subnormals.

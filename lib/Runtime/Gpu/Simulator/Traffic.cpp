@@ -20,6 +20,11 @@ void Traffic::add(int lane, Access access, uintptr_t address, size_t bytes) {
   (writes ? stores : loads).bytes += bytes;
 }
 
+void Traffic::endBlock() {
+  for (auto &sectors : inBlock)
+    sectors.clear();
+}
+
 void Traffic::endRequests() {
   std::sort(touched.begin(), touched.end());
   touched.erase(std::unique(touched.begin(), touched.end()), touched.end());
@@ -27,6 +32,7 @@ void Traffic::endRequests() {
   for (auto [writes, site, time, sector] : touched) {
     Totals &totals = writes ? stores : loads;
     ++totals.transactions;
+    totals.sectors += inBlock[writes].insert(sector).second;
     if (last == std::pair(site, time))
       continue;
     ++totals.requests;

@@ -6,6 +6,7 @@
 #include "Runtime/Gpu/Simulator/Simulator.h"
 
 #include <tuple>
+#include <unordered_set>
 
 namespace tensor_opt::runtime::simulator {
 
@@ -16,6 +17,8 @@ class Traffic {
 public:
   struct Totals {
     uint64_t requests = 0, transactions = 0, bytes = 0;
+    /// The different ones of each block, added up.
+    uint64_t sectors = 0;
   };
 
   void add(int lane, Access access, uintptr_t address, size_t bytes);
@@ -23,11 +26,15 @@ public:
   /// The lanes of the running warp have met again.
   void endRequests();
 
+  void endBlock();
+
   Totals loads, stores;
 
 private:
   /// Whether it writes, the site, which time it is, and the sector.
   std::vector<std::tuple<bool, uint32_t, uint32_t, uintptr_t>> touched;
+  /// The sectors that the block has read, and those that it has written.
+  std::unordered_set<uintptr_t> inBlock[2];
   /// By site and lane.
   std::vector<uint32_t> visits;
 };

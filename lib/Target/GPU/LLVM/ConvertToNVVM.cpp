@@ -13,12 +13,14 @@
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
@@ -66,12 +68,16 @@ static LogicalResult convert(ArrayRef<Operation *> kernels,
   options.overrideIndexBitwidth(indexBits);
   LLVMTypeConverter converter(context, options);
   configureGpuToNVVMTypeConverter(converter);
+  converter.addConversion([](nvgpu::DeviceAsyncTokenType token) {
+    return IntegerType::get(token.getContext(), 32);
+  });
 
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
   populateArithmeticToLLVM(converter, patterns);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+  populateNVGPUToNVVMConversionPatterns(converter, patterns);
 
   ConversionTarget target(*context);
   target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();

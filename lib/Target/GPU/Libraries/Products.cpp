@@ -11,9 +11,8 @@ namespace mlir::topt {
 using DeviceProduct = tensor_opt::runtime::Product;
 
 /// Below these, what fusion saves outweighs a faster product.
-static int64_t kMinLength = std::getenv("XL") ? atoi(std::getenv("XL")) : 256;
-static double kMinMultiplications =
-    std::getenv("XM") ? atof(std::getenv("XM")) : 1 << 29;
+static constexpr int64_t kMinLength = 256;
+static constexpr double kMinMultiplications = 1 << 29;
 
 namespace {
 /// An operand as a batch of matrices.

@@ -55,7 +55,13 @@ private:
   /// What takes the place of `op`, or null if the host can run it.
   Value *simulate(Instruction &op);
   Value *simulateShuffle(CallInst &call, Shuffle mode);
-  Value *simulateMma(CallInst &call, bool isBF16);
+  Value *simulateMma(CallInst &call, Factor rows, Factor columns);
+  Value *simulateMatrixLoad(CallInst &call, bool transposes);
+  Value *simulateCopy(CallInst &call, unsigned bytes);
+  /// Memory in which a hook finds and leaves words.
+  Value *allocateWords(unsigned count);
+  /// The result of `call`, from the `words` that start at `first`.
+  Value *loadResults(CallInst &call, Value *words, unsigned first);
 
   /// Returns the bytes in use.
   int64_t placeSharedMemory();
@@ -163,22 +169,45 @@ Value *Instrumenter::simulateShuffle(CallInst &call, Shuffle mode) {
       1);
 }
 
-Value *Instrumenter::simulateMma(CallInst &call, bool isBF16) {
+Value *Instrumenter::allocateWords(unsigned count) {
+  return IRBuilder<>(&kernel.front().front())
+      .CreateAlloca(ArrayType::get(b.getInt32Ty(), count));
+}
+
+Value *Instrumenter::loadResults(CallInst &call, Value *words, unsigned first) {
+  return b.CreateLoad(call.getType(),
+                      b.CreateConstGEP1_32(b.getInt32Ty(), words, first));
+}
+
+Value *Instrumenter::simulateMma(CallInst &call, Factor rows, Factor columns) {
   constexpr unsigned kSums = 4;
-  unsigned count = call.arg_size();
-  Value *words = IRBuilder<>(&kernel.front().front())
-                     .CreateAlloca(ArrayType::get(b.getInt32Ty(), count));
-  auto getWord = [&](unsigned i) {
-    return b.CreateConstGEP1_32(b.getInt32Ty(), words, i);
-  };
-  for (unsigned i : seq(count))
-    b.CreateStore(call.getArgOperand(i), getWord(i));
-  callHook(hooks::kMma, b.getVoidTy(), {takeSite(), b.getInt32(isBF16), words});
-  Value *sums = PoisonValue::get(call.getType());
-  for (unsigned i : seq(kSums))
-    sums = b.CreateInsertValue(
-        sums, b.CreateLoad(b.getFloatTy(), getWord(count - kSums + i)), i);
-  return sums;
+  Value *words = allocateWords(call.arg_size());
+  for (unsigned i : seq(call.arg_size()))
+    b.CreateStore(call.getArgOperand(i),
+                  b.CreateConstGEP1_32(b.getInt32Ty(), words, i));
+  callHook(hooks::kMma, b.getVoidTy(),
+           {takeSite(), b.getInt32(uint32_t(rows)),
+            b.getInt32(uint32_t(columns)), words});
+  return loadResults(call, words, call.arg_size() - kSums);
+}
+
+Value *Instrumenter::simulateMatrixLoad(CallInst &call, bool transposes) {
+  Value *row = call.getArgOperand(0), *words = allocateWords(4);
+  checkAccess(row, b.getInt64(16), Align(16), Access::Read);
+  callHook(hooks::kLoadMatrices, b.getVoidTy(),
+           {takeSite(), b.getInt32(transposes),
+            b.CreateAddrSpaceCast(row, b.getPtrTy()), words});
+  return loadResults(call, words, 0);
+}
+
+Value *Instrumenter::simulateCopy(CallInst &call, unsigned bytes) {
+  Value *to = call.getArgOperand(0), *from = call.getArgOperand(1);
+  checkAccess(from, b.getInt64(bytes), Align(bytes), Access::Read);
+  checkAccess(to, b.getInt64(bytes), Align(bytes), Access::Write);
+  return callHook(hooks::kStartCopy, b.getVoidTy(),
+                  {b.CreateAddrSpaceCast(to, b.getPtrTy()),
+                   b.CreateAddrSpaceCast(from, b.getPtrTy()),
+                   b.getInt32(bytes)});
 }
 
 Value *Instrumenter::simulate(Instruction &op) {
@@ -226,9 +255,34 @@ Value *Instrumenter::simulate(Instruction &op) {
   case nvvm_shfl_sync_idx_i32p:
     return simulateShuffle(*call, Shuffle::Index);
   case nvvm_mma_m16n8k16_row_col_f32_f32:
-    return simulateMma(*call, /*isBF16=*/false);
+    return simulateMma(*call, Factor::F16, Factor::F16);
   case nvvm_mma_m16n8k16_row_col_bf16:
-    return simulateMma(*call, /*isBF16=*/true);
+    return simulateMma(*call, Factor::BF16, Factor::BF16);
+  case nvvm_mma_m16n8k32_row_col_s8:
+    return simulateMma(*call, Factor::S8, Factor::S8);
+  case nvvm_mma_m16n8k32_row_col_s8_u8:
+    return simulateMma(*call, Factor::S8, Factor::U8);
+  case nvvm_mma_m16n8k32_row_col_u8_s8:
+    return simulateMma(*call, Factor::U8, Factor::S8);
+  case nvvm_mma_m16n8k32_row_col_u8:
+    return simulateMma(*call, Factor::U8, Factor::U8);
+  case nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
+    return simulateMatrixLoad(*call, /*transposes=*/false);
+  case nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16:
+    return simulateMatrixLoad(*call, /*transposes=*/true);
+  case nvvm_cp_async_ca_shared_global_4:
+    return simulateCopy(*call, 4);
+  case nvvm_cp_async_ca_shared_global_8:
+    return simulateCopy(*call, 8);
+  case nvvm_cp_async_cg_shared_global_16:
+    return simulateCopy(*call, 16);
+  // Each wait is for all the groups.
+  case nvvm_cp_async_commit_group:
+    return b.CreateIntrinsic(donothing, {});
+  case nvvm_cp_async_wait_group:
+    return cast<Constant>(call->getArgOperand(0))->isNullValue()
+               ? callHook(hooks::kFinishCopies, type, {})
+               : nullptr;
   default:
     return nullptr;
   }

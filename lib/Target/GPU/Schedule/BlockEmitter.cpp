@@ -5,7 +5,11 @@
 #include "Kernels/Buffers/Storage.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::topt;
@@ -228,6 +232,55 @@ void BlockEmitter::store(const Placement &to, const IndexExpr &position,
              at);
 }
 
+Value BlockEmitter::getAddress(const Placement &placement,
+                               const IndexExpr &position) {
+  IndexExpr at = position + placement.offset + placement.start;
+  noteIndex(at);
+  noteIndex(countBytes(placement.buffer.getType()));
+  return materialize(at);
+}
+
+Scalars BlockEmitter::loadMatrices(const Placement &from,
+                                   const IndexExpr &position, bool transposes) {
+  constexpr int64_t kMatrices = 4;
+  Type element = getElementTypeOrSelf(from.buffer);
+  Value words = nvgpu::LdMatrixOp::create(
+      *this,
+      VectorType::get({kMatrices, 4 / getElementBytes(element)}, element),
+      from.buffer, getAddress(from, position), transposes, kMatrices);
+  return llvm::map_to_vector<4>(llvm::seq(kMatrices), [&](int64_t i) {
+    return emit<LLVM::BitcastOp>(getI32Type(),
+                                 vector::ExtractOp::create(*this, words, i));
+  });
+}
+
+Scalar BlockEmitter::copyInstead(const Placement &to, const IndexExpr &position,
+                                 int64_t count,
+                                 function_ref<Scalar()> evaluate) {
+  llvm::SaveAndRestore inForce(
+      copying, {Copy{to.buffer, getAddress(to, position), count}});
+  return evaluate();
+}
+
+Scalar BlockEmitter::startCopy(kernel::ReadOp read, Frame &frame) {
+  Placement from = locate(read.getSource());
+  bool bypassesL1 =
+      copying->count * getElementBytes(read.getType()) == kWidestAccess;
+  nvgpu::DeviceAsyncCopyOp::create(
+      *this, getType<nvgpu::DeviceAsyncTokenType>(), copying->buffer,
+      copying->address, from.buffer,
+      getAddress(from, getIndex(read.getPosition(), frame)),
+      getIndexAttr(copying->count), /*srcElements=*/Value(),
+      bypassesL1 ? getUnitAttr() : UnitAttr());
+  return constant(read.getType(), 1);
+}
+
+void BlockEmitter::waitForCopies() {
+  Value group = nvgpu::DeviceAsyncCreateGroupOp::create(
+      *this, getType<nvgpu::DeviceAsyncTokenType>(), ValueRange());
+  nvgpu::DeviceAsyncWaitOp::create(*this, group, /*numGroups=*/IntegerAttr());
+}
+
 void BlockEmitter::noteAccess(Operation *op, Value buffer,
                               const IndexExpr &position) {
   noteIndex(position);
@@ -243,8 +296,10 @@ bool BlockEmitter::emitAccess(Operation *op, Frame &frame) {
   noteIndices(op, frame);
   Value result = forwarded.lookup(op);
   if (auto read = dyn_cast<kernel::ReadOp>(op); read && !result) {
-    result = load(locate(read.getSource()), getIndex(read.getPosition(), frame),
-                  read.getType());
+    result = copying
+                 ? startCopy(read, frame)
+                 : load(locate(read.getSource()),
+                        getIndex(read.getPosition(), frame), read.getType());
   } else if (auto from = dyn_cast<memref::LoadOp>(op)) {
     result = load(locate(from.getMemRef()), getPosition(from, frame),
                   from.getType());

@@ -89,6 +89,18 @@ public:
   Scalar load(const Placement &from, const IndexExpr &position, Type element);
   void store(const Placement &to, const IndexExpr &position, Scalar value);
 
+  /// `ldmatrix`: each lane names a row of 16 bytes, 8 rows make a matrix, and
+  /// each lane gets a word of each of the 4 matrices.
+  Scalars loadMatrices(const Placement &from, const IndexExpr &position,
+                       bool transposes);
+
+  /// The read that `evaluate` emits starts a copy of `count` elements to shared
+  /// memory instead, and gives 1.
+  Scalar copyInstead(const Placement &to, const IndexExpr &position,
+                     int64_t count, function_ref<Scalar()> evaluate);
+  /// For this thread's copies. The others see them after a barrier.
+  void waitForCopies();
+
   /// Values that stand in for `topt_kernel.read`s, until they are taken out.
   DenseMap<Operation *, Value> forwarded;
   /// What has replaced the arguments of kernels, which a `Bound` may still
@@ -109,6 +121,8 @@ private:
 
   Value allocate(MemRefType type, Memory memory);
   void noteAccess(Operation *op, Value buffer, const IndexExpr &position);
+  Value getAddress(const Placement &placement, const IndexExpr &position);
+  Scalar startCopy(kernel::ReadOp read, Frame &frame);
   Placement placeAlloca(Value memref);
   void noteIndex(const IndexExpr &index);
   void noteIndices(Operation *op, Frame &frame);
@@ -119,6 +133,12 @@ private:
   IndexExpr block;
   unsigned barrierCount = 0;
   bool hasNarrowIndices = true;
+
+  struct Copy {
+    Value buffer, address;
+    int64_t count;
+  };
+  std::optional<Copy> copying;
 
   SmallVector<Value> sharedBuffers, borrowed;
   int64_t sharedBytes = 0;

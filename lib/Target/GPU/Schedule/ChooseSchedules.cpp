@@ -3,7 +3,7 @@
 #include "Support/Remarks.h"
 #include "Target/GPU/Costs.h"
 #include "Target/GPU/Passes.h"
-#include "Target/GPU/Schedule/Schedules.h"
+#include "Target/GPU/Schedule/Attention.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -21,6 +21,8 @@ using kernel::GpuScheduleAttr;
 static int64_t countOwnThreads(KernelOp kernel, bool ownsGrid) {
   if (GpuScheduleAttr given = kernel.getGpuScheduleAttr())
     return given.getThreads();
+  if (ownsGrid && Attention::find(ChainedKernel(kernel)))
+    return Attention::kThreads;
   double points = 1;
   for (Operation *op : kernel.getStages()) {
     StageInfo stage(op);
@@ -148,12 +150,20 @@ static Attribute choosePlan(const Site &site, bool optimize) {
 static GpuScheduleAttr chooseSchedule(KernelOp op, int64_t threads,
                                       bool ownsGrid, bool optimize) {
   ChainedKernel kernel(op);
-  SmallVector<int64_t> tile = chooseTile(
-      kernel.stages, getUsual(kernel.tiledLoops), kernel.bytes.getUsual());
+  std::optional<Attention> attention;
+  if (threads == Attention::kThreads)
+    attention = Attention::find(kernel);
+  SmallVector<int64_t> tile =
+      attention ? attention->getTile()
+                : chooseTile(kernel.stages, getUsual(kernel.tiledLoops),
+                             kernel.bytes.getUsual());
   SmallVector<Attribute> plans;
   for (const Chain &chain : kernel.chains)
     plans.push_back(
-        choosePlan(getSite(kernel, chain, tile, threads, ownsGrid), optimize));
+        attention && attention->takes(chain)
+            ? attention->choosePlan()
+            : choosePlan(getSite(kernel, chain, tile, threads, ownsGrid),
+                         optimize));
   Builder b(op);
   return b.getAttr<GpuScheduleAttr>(threads, b.getDenseI64ArrayAttr(tile),
                                     b.getArrayAttr(plans));
@@ -186,10 +196,24 @@ LogicalResult simt::checkSchedule(KernelOp op) {
   if (schedule.getChains().size() != kernel.chains.size())
     return op.emitOpError("needs a schedule for each of its ")
            << kernel.chains.size() << " chains";
+  bool hasAttention =
+      llvm::any_of(schedule.getChains(), llvm::IsaPred<GpuAttentionAttr>);
+  std::optional<Attention> attention =
+      hasAttention ? Attention::find(kernel) : std::nullopt;
+  if (hasAttention && (!attention || threads != Attention::kThreads ||
+                       tile != ArrayRef(attention->getTile())))
+    return op.emitOpError(
+        "needs scores on tensor cores, 128 threads and a tile "
+        "of 64 rows for gpu_attention");
   for (auto [chain, plan] : llvm::zip(kernel.chains, schedule.getChains())) {
     Site site = getSite(kernel, chain, tile, threads, /*ownsGrid=*/false);
     const char *lack = "to be a map, a transposition, a reduction or a product";
     visitPlan(plan, [&](auto typed) { lack = findLack(typed, site); });
+    if (auto own = dyn_cast<GpuAttentionAttr>(plan);
+        attention && attention->takes(chain))
+      lack = own && isPowerWithin(own.getWindow(), 32, 128)
+                 ? nullptr
+                 : "to be gpu_attention, with a window of 32, 64 or 128";
     if (lack)
       return chain.getLeader().getOp()->emitOpError("cannot obey ")
              << plan << ", which needs " << lack;

@@ -3,7 +3,7 @@
 #include "Kernels/Buffers/Storage.h"
 #include "Target/GPU/Costs.h"
 #include "Target/GPU/Schedule/Arena.h"
-#include "Target/GPU/Schedule/Schedules.h"
+#include "Target/GPU/Schedule/Attention.h"
 
 namespace mlir::topt::simt {
 
@@ -78,6 +78,69 @@ static void emitTiles(BlockEmitter &b, const ChainedKernel &kernel,
                                                                          : 0);
 }
 
+static void emitAttention(BlockEmitter &b, const ChainedKernel &kernel,
+                          const Attention &attention,
+                          kernel::GpuScheduleAttr schedule) {
+  SmallVector<int64_t> sizes = attention.getTile();
+  Extents counts;
+  for (auto [extent, size] : llvm::zip_equal(kernel.tiledLoops, sizes))
+    counts.push_back(extent.ceilDiv(size));
+  int64_t room = kMostSharedBytes, arenaBytes = 0;
+  for (Attribute plan : schedule.getChains())
+    if (auto own = dyn_cast<GpuAttentionAttr>(plan))
+      room = std::min(room, kMostSharedBytes -
+                                attention.countTileBytes(own.getWindow()));
+  // A pass reads what came before it again, so no result takes another's slot.
+  struct Kept {
+    const StageInfo *stage;
+    Value result;
+    MemRefType type;
+    bool isShared;
+  };
+  SmallVector<Kept> kept;
+  for (const Chain &chain : kernel.chains)
+    for (const StageInfo &stage : chain.getStages())
+      for (Value result : stage.getOp()->getResults()) {
+        std::optional<unsigned> slot = kernel.temporaries.getSlotOf(result);
+        if (!slot || !chain.isStored(result) || attention.isRecomputed(chain))
+          continue;
+        MemRefType type = kernel.temporaries.getSlots()[*slot];
+        type = getMemRefType(countElements(type) * Attention::kRows,
+                             type.getElementType());
+        kept.push_back({&stage, result, type, getByteSize(type) <= room});
+        room -= kept.back().isShared ? getByteSize(type) : 0;
+        arenaBytes += kept.back().isShared ? 0 : getByteSize(type);
+      }
+
+  auto emitTile = [&](const IndexExpr &number) {
+    BlockEmitter::Scope scope(b);
+    Point place = b.split(number, counts);
+    // Under a causal mask the last rows take longest, so they start first.
+    if (attention.isUneven()) {
+      Extents rowsFirst = counts;
+      std::rotate(rowsFirst.begin(), rowsFirst.end() - 1, rowsFirst.end());
+      place = b.split(number, rowsFirst);
+      std::rotate(place.begin(), place.begin() + 1, place.end());
+      place.back() =
+          b.pin(place.back() * -1 + counts.back() - 1, counts.back());
+    }
+    Box tile = kernel.getTile(sizes, place);
+    for (const Kept &own : kept)
+      b.placeTile(own.result, b.borrow(own.type, own.isShared), *own.stage,
+                  tile.getOrigin(), toExtents(sizes));
+    for (auto [chain, plan] : llvm::zip(kernel.chains, schedule.getChains())) {
+      if (attention.isRecomputed(chain))
+        continue;
+      if (attention.isPass(chain))
+        attention.emitPass(b, cast<GpuAttentionAttr>(plan), chain, tile);
+      else
+        emitChain(b, chain, plan, tile);
+      b.barrier();
+    }
+  };
+  b.forPieces(multiplyAll(counts), emitTile, arenaBytes);
+}
+
 /// Binds the arguments and results of `copy` to `operands`.
 static void bind(BlockEmitter &b, KernelOp copy, ArrayRef<Operand> operands) {
   SmallVector<Value> values(copy.getArguments());
@@ -104,8 +167,13 @@ void emitStages(BlockEmitter &b, KernelOp original,
   KernelOp copy = b.copyOf(original);
   // Before any scalar is known, so that the chains are those of the schedule.
   ChainedKernel kernel(copy);
-  bind(b, copy, operands);
   kernel::GpuScheduleAttr schedule = copy.getGpuScheduleAttr();
+  std::optional<Attention> attention;
+  if (llvm::any_of(schedule.getChains(), llvm::IsaPred<GpuAttentionAttr>))
+    attention = Attention::find(kernel);
+  bind(b, copy, operands);
+  if (attention)
+    return emitAttention(b, kernel, *attention, schedule);
   if (kernel.chains.size() == 1)
     return emitChain(b, kernel.chains[0], schedule.getChains()[0], {});
   emitTiles(b, kernel, schedule);

@@ -12,10 +12,10 @@ namespace {
 /// conflict.
 class CoreMultiplier : public Multiplier {
 public:
-  CoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
-                 int64_t depth, bool contracts)
-      : b(b), lines(lines), element(element), contracts(contracts),
-        depth(depth),
+  CoreMultiplier(BlockEmitter &b, const Sides<TileLayout> &layouts,
+                 bool contracts)
+      : b(b), layouts(layouts), element(layouts[0].element),
+        contracts(contracts),
         widest(kWidestAccess / std::max<int64_t>(getElementBytes(element), 4)) {
     // The squarer a thread's sums, the fewer loads feed them.
     while (countOwn(1) >= 4 * countOwn(0))
@@ -30,27 +30,20 @@ public:
     place = {at[0] * down + at[2], at[1] * across + at[3]};
   }
 
-  int64_t getTileSize(size_t side) const override {
-    return depth * (lines[side] + widest);
-  }
-  IndexExpr getPosition(size_t side, const IndexExpr &line,
-                        const IndexExpr &term) const override {
-    return term * (lines[side] + widest) + line;
-  }
   Sides<IndexExpr> locateSum(int64_t number) const override {
     return {getLine(0, number / countOwn(1)), getLine(1, number % countOwn(1))};
   }
   int64_t getRun() const override { return getRun(1); }
 
-  Scalars accumulate(const Sides<Placement> &tiles,
+  Scalars accumulate(ArrayRef<Placement> tiles,
                      const Scalars &sums) const override {
     auto addTerm = [&](const IndexExpr &term, Scalars next) {
       Sides<Scalars> factors;
       for (size_t side : {0, 1})
         for (int64_t own : llvm::seq(countOwn(side)))
-          factors[side].push_back(
-              b.load(tiles[side], getPosition(side, getLine(side, own), term),
-                     element));
+          factors[side].push_back(b.load(
+              tiles[side], layouts[side].getPosition(getLine(side, own), term),
+              element));
       auto *sum = next.begin();
       for (Scalar row : factors[0]) {
         for (Scalar column : factors[1]) {
@@ -63,7 +56,7 @@ public:
     };
     // Within a group, the loads of one term overlap the sums of the last.
     constexpr int64_t kGroup = 8;
-    int64_t groups = depth / kGroup;
+    int64_t groups = layouts[0].terms / kGroup;
     return b.foldIndex(0, groups, groups, sums,
                        [&](const IndexExpr &group, Scalars next) {
                          for (int64_t term : llvm::seq(kGroup))
@@ -73,7 +66,9 @@ public:
   }
 
 private:
-  int64_t countOwn(size_t side) const { return lines[side] / threads[side]; }
+  int64_t countOwn(size_t side) const {
+    return layouts[side].lines / threads[side];
+  }
   int64_t getRun(size_t side) const { return std::min(countOwn(side), widest); }
   IndexExpr getLine(size_t side, int64_t own) const {
     int64_t run = getRun(side);
@@ -81,114 +76,105 @@ private:
   }
 
   BlockEmitter &b;
-  Sides<int64_t> lines;
+  Sides<TileLayout> layouts;
   Type element;
   bool contracts;
-  int64_t depth, widest;
+  int64_t widest;
   Sides<int64_t> threads{16, 16};
   Point place;
 };
 
-/// The warps form two rows of four, and each has a rectangle of fragments of 16
-/// by 8 sums. In a fragment, a lane has a pair of neighbours in every eighth
-/// line: lane / 4 selects the line, and lane % 4 the pair.
+/// The warps form two rows of four, and each has a rectangle of fragments.
 class TensorCoreMultiplier : public Multiplier {
 public:
-  TensorCoreMultiplier(BlockEmitter &b, Sides<int64_t> lines, Type element,
-                       Sides<bool> alongTerms)
-      : b(b), lines(lines), element(element), alongTerms(alongTerms),
+  TensorCoreMultiplier(BlockEmitter &b, const Sides<TileLayout> &layouts,
+                       TensorCores cores)
+      : b(b), layouts(layouts), cores(cores),
         place(b.split(b.thread, {kWarps[0], kWarps[1], 8, 4})) {}
 
-  int64_t getTileSize(size_t side) const override {
-    return (alongTerms[side] ? lines[side] : kDepth / 2) * getPitch(side);
-  }
-  IndexExpr getPosition(size_t side, const IndexExpr &line,
-                        const IndexExpr &term) const override {
-    if (alongTerms[side])
-      return line * getPitch(side) + term;
-    return b.algebra.floorDiv(term, 2) * getPitch(side) + line * 2 +
-           b.algebra.mod(term, 2);
-  }
-  Sides<IndexExpr> locateSum(int64_t number) const override {
-    int64_t fragment = number / kSums;
-    return {getFirstLine(0, fragment / countFragments(1)) + place[2] +
-                number / 2 % 2 * 8,
-            getFirstLine(1, fragment % countFragments(1)) + place[3] * 2 +
-                number % 2};
-  }
-  int64_t getRun() const override { return 2; }
-
-  Scalars accumulate(const Sides<Placement> &tiles,
+  Scalars accumulate(ArrayRef<Placement> tiles,
                      const Scalars &sums) const override {
     Scalars next = sums;
-    for (int64_t term = 0; term < kDepth; term += kFragmentDepth) {
-      Sides<SmallVector<Scalars>> fragments;
-      for (size_t side : {0, 1})
-        for (int64_t fragment : llvm::seq(countFragments(side)))
-          fragments[side].push_back(
-              loadFragment(tiles[side], side, fragment, term));
-      auto *sum = next.begin();
-      for (const Scalars &rows : fragments[0])
-        for (const Scalars &columns : fragments[1])
-          sum = llvm::copy(
-              multiplyFragments(rows, columns, ArrayRef(sum, kSums)), sum);
+    int64_t depth = cores.countTerms();
+    for (int64_t term = 0; term < layouts[0].terms; term += 2 * depth) {
+      SmallVector<Scalars> columns;
+      for (int64_t j : llvm::seq(countFragments(1)))
+        columns.push_back(cores.loadColumns(b, tiles[1], layouts[1],
+                                            getFirstLine(1, j), term));
+      for (int64_t half : {0, 1}) {
+        Scalar *sum = next.begin();
+        for (int64_t i : llvm::seq(countFragments(0))) {
+          Scalars rows = cores.loadRows(
+              b, tiles[0], layouts[0], getFirstLine(0, i), term + half * depth);
+          for (ArrayRef<Scalar> both : columns)
+            cores.multiply(rows, both.slice(2 * half, 2),
+                           {std::exchange(sum, sum + kSums), kSums});
+        }
+      }
     }
     return next;
   }
 
-private:
-  static constexpr Sides<int64_t> kWarps{2, 4}, kFragmentLines{16, 8};
-  static constexpr int64_t kFragmentDepth = 16, kSums = 4,
-                           kDepth = kTensorCoreDepth;
-  /// From a line to the next, or from a pair of terms to the next. The eight
-  /// lines of four pairs that a warp reads at once lie in different banks.
-  int64_t getPitch(size_t side) const {
-    return alongTerms[side] ? kDepth + 8 : 2 * (lines[side] + 8);
+  /// Two neighbouring lanes trade halves of two fragments, so that a row of
+  /// 16-bit results fills a sector.
+  void regroup(Scalars &sums) const override {
+    if (getRun() == 2)
+      return;
+    Scalar isOdd = ne(b.materialize(b.algebra.mod(place[3], 2)), 0);
+    for (Scalar *first = sums.begin(); first != sums.end();
+         first += 2 * kSums) {
+      Scalars old(first, first + 2 * kSums);
+      for (int64_t i : llvm::seq(kSums)) {
+        Scalar left = old[i], right = old[kSums + i];
+        Scalar traded = shuffleXor(select(isOdd, left, right), 1);
+        first[i / 2 * 4 + i % 2] = select(isOdd, traded, left);
+        first[i / 2 * 4 + i % 2 + 2] = select(isOdd, right, traded);
+      }
+    }
   }
 
+  Sides<IndexExpr> locateSum(int64_t number) const override {
+    int64_t run = getRun(), fragment = number / (2 * run) * (run / 2);
+    IndexExpr column = run == 2 ? place[3] * 2
+                                : b.algebra.mod(place[3], 2) * 8 +
+                                      b.algebra.floorDiv(place[3], 2) * 4;
+    return {getFirstLine(0, fragment / countFragments(1)) + place[2] +
+                number / run % 2 * 8,
+            getFirstLine(1, fragment % countFragments(1)) + column +
+                number % run};
+  }
+  int64_t getRun() const override { return countFragments(1) > 1 ? 4 : 2; }
+
+private:
+  static constexpr Sides<int64_t> kWarps{2, 4};
+  static constexpr int64_t kSums = TensorCores::kSums;
+
   int64_t countFragments(size_t side) const {
-    return lines[side] / kWarps[side] / kFragmentLines[side];
+    return layouts[side].lines / kWarps[side] / TensorCores::kLines[side];
   }
   IndexExpr getFirstLine(size_t side, int64_t fragment) const {
     return (place[side] * countFragments(side) + fragment) *
-           kFragmentLines[side];
-  }
-
-  Scalars loadFragment(const Placement &tile, size_t side, int64_t fragment,
-                       int64_t firstTerm) const {
-    Scalars elements;
-    for (int64_t term : {firstTerm, firstTerm + 8})
-      for (int64_t line = 0; line < kFragmentLines[side]; line += 8)
-        for (int64_t half : {0, 1})
-          elements.push_back(b.load(
-              tile,
-              getPosition(side, getFirstLine(side, fragment) + place[2] + line,
-                          place[3] * 2 + term + half),
-              element));
-    return elements;
+           TensorCores::kLines[side];
   }
 
   BlockEmitter &b;
-  Sides<int64_t> lines;
-  Type element;
-  Sides<bool> alongTerms;
+  Sides<TileLayout> layouts;
+  TensorCores cores;
   Point place;
 };
 
 } // namespace
 
-std::unique_ptr<Multiplier> Multiplier::onCores(BlockEmitter &b,
-                                                Sides<int64_t> lines,
-                                                Type element, int64_t depth,
-                                                bool contracts) {
-  return std::make_unique<CoreMultiplier>(b, lines, element, depth, contracts);
+std::unique_ptr<Multiplier>
+Multiplier::onCores(BlockEmitter &b, const Sides<TileLayout> &layouts,
+                    bool contracts) {
+  return std::make_unique<CoreMultiplier>(b, layouts, contracts);
 }
 
-std::unique_ptr<Multiplier> Multiplier::onTensorCores(BlockEmitter &b,
-                                                      Sides<int64_t> lines,
-                                                      Type element,
-                                                      Sides<bool> alongTerms) {
-  return std::make_unique<TensorCoreMultiplier>(b, lines, element, alongTerms);
+std::unique_ptr<Multiplier>
+Multiplier::onTensorCores(BlockEmitter &b, const Sides<TileLayout> &layouts,
+                          TensorCores cores) {
+  return std::make_unique<TensorCoreMultiplier>(b, layouts, cores);
 }
 
 } // namespace mlir::topt::simt

@@ -6,13 +6,16 @@
 #include "Support/Remarks.h"
 #include "Target/GPU/Passes.h"
 #include "Target/GPU/Schedule/Arena.h"
+#include "Target/GPU/Schedule/Roofline.h"
 #include "Target/GPU/Schedule/Schedules.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -115,7 +118,8 @@ static void markReadOnly(gpu::GPUFuncOp function,
     };
     if (isa<MemRefType>(argument.getType()) &&
         llvm::all_of(argument.getUsers(),
-                     llvm::IsaPred<memref::LoadOp, vector::LoadOp>) &&
+                     llvm::IsaPred<memref::LoadOp, vector::LoadOp,
+                                   nvgpu::DeviceAsyncCopyOp>) &&
         llvm::all_of(launches, passesOnce))
       function.setArgAttr(number, LLVM::LLVMDialect::getNoAliasAttrName(),
                           UnitAttr::get(function.getContext()));
@@ -211,6 +215,8 @@ struct ScheduleGpuKernels
     for (func::FuncOp host : module.getOps<func::FuncOp>()) {
       if (host.isExternal())
         continue;
+      if (wantsRemarks(&getContext()))
+        explainRoofline(host, symbols);
       Arena arena(host);
       host.walk([&](LaunchOp launch) {
         auto [entry, isNew] = scheduled.try_emplace(
@@ -221,6 +227,12 @@ struct ScheduleGpuKernels
         if (isNew)
           device = schedule(launch, source, symbols, deviceSymbols);
         gpu::LaunchFuncOp emitted = emitLaunch(launch, device, arena);
+        if (emitted.getNumKernelOperands() > kMostParameters) {
+          launch.emitError("this op needs ")
+              << emitted.getNumKernelOperands()
+              << " buffers in one kernel, but a GPU takes " << kMostParameters;
+          signalPassFailure();
+        }
         // The buffers of a sequence's steps may overlap in the arena.
         if (isa<KernelOp>(source))
           launches[device.function].push_back(emitted);
@@ -233,11 +245,6 @@ struct ScheduleGpuKernels
     for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
       if (isa<KernelOp, SequenceOp>(op))
         op.erase();
-  }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    Base::getDependentDialects(registry);
-    registerTensorCoreDialects(registry);
   }
 };
 } // namespace

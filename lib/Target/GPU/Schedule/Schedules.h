@@ -9,6 +9,7 @@
 
 namespace mlir::topt::simt {
 
+using kernel::GpuAttentionAttr;
 using kernel::GpuMapAttr;
 using kernel::GpuProductAttr;
 using kernel::GpuReductionAttr;
