@@ -161,9 +161,9 @@ def MarkContractionsPass : Pass<"topt-mark-contractions", "::mlir::func::FuncOp"
   let summary = "Internal: marks the products that a sum may take unrounded";
   let description = [{
     Such a product is an f32 or f64 `mul` that has one reader: an `add`, a
-    `reduce`, or a `sub` that takes it from something other than a product. The
-    pass runs before anything is copied, while the count of readers is the
-    program's own.
+    `reduce`, or a `sub` that takes it from something other than a product. A
+    sum of two products and nothing else takes neither. The pass runs before
+    anything is copied, while the count of readers is the program's own.
 
     ```mlir
     %p = topt.mul %a, %b {topt.contractible = 0} : tensor<8xf32>

@@ -101,6 +101,14 @@ def test_a_difference_of_equal_products_is_zero(target):
 
 
 @everywhere
+def test_a_sum_of_two_products_is_symmetric(target):
+    x, y = normal(100), normal(100)
+    assert not call(lambda a, b, c, d: a * b + c * d, x, y, -x, y, target=target)[0].any()
+    ends = np.float32(-6), np.float32(6)
+    assert call(lambda a, b: jnp.linspace(a, b, 25), *ends, target=target)[0][14] == 1
+
+
+@everywhere
 def test_a_product_fuses_into_the_sum_that_alone_reads_it(target):
     a, c = np.full(40, 1 + 2**-12, np.float32), np.full(40, -1 - 2**-11, np.float32)
     (got,) = call(lambda a, c: a * a + c, a, c, target=target)
