@@ -28,7 +28,8 @@ static bool isProduct(Value x) {
 
 /// Null if `op` takes in none. `a * b - c` and `a * b - c * d` do not, since
 /// they are written to cancel, as in `x * t - max(x) * t` or a discriminant.
-/// Nor does a lone `a * b + c * d`, which must not depend on the order of its terms.
+/// Nor does a lone `a * b + c * d`, which must not depend on the order of its
+/// terms.
 static MulOp chooseProduct(Operation *op) {
   if (isa<AddOp>(op) && llvm::all_of(op->getOperands(), isProduct) &&
       llvm::none_of(op->getUsers(), llvm::IsaPred<AddOp, SubOp>))

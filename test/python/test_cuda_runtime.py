@@ -117,11 +117,15 @@ def test_a_profile_is_timed_by_events(machine):
 
 @pytest.mark.parametrize(
     ("version", "file"),
-    [("13000", "cu13/lib/libcublas.so.13"), ("12080", "cublas/lib/libcublas.so.12")],
+    [
+        ("13000", "cu13/lib/libcublas.so.13"),
+        *((v, "cublas/lib/libcublas.so.12") for v in ["12080", "13000"]),
+    ],
 )
 def test_libraries_are_found_where_pip_puts_them(machine, version, file):
     packages = machine.folder / "site-packages"
     (machine.folder / "libcublas.so.13").unlink()
+    shutil.copy(MOCK, machine.folder / "libcublas.so.13")  # The system's, which is not loaded yet.
     for path in file, "cuda_nvcc/nvvm/libdevice/libdevice.10.bc":
         (packages / "nvidia" / path).parent.mkdir(parents=True)
         shutil.copy(MOCK, packages / "nvidia" / path)
@@ -244,6 +248,15 @@ def test_data_stays_on_the_device_and_passes_through_dlpack(machine):
     assert set(between) == {"cuMemAllocFromPoolAsync", "cuMemFreeAsync", "cuMemcpyDtoDAsync"}
     assert calls.count("cuMemcpyHtoDAsync") == calls.count("cuMemcpyDtoHAsync") == 1
     assert "cuCtxSynchronize" in calls
+
+
+def test_memory_that_the_queue_will_free_is_waited_for(machine):
+    script = """
+        for _ in range(5):
+            tensor_opt.to_device(np.zeros(100_000, np.int8))
+    """
+    machine.python(script, MOCK_BYTES="250000")
+    assert len(machine.sizes("cuMemAllocFromPoolAsync")) > 5
 
 
 def test_a_scalar_argument_waits_for_nothing(machine):

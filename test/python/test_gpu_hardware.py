@@ -87,6 +87,24 @@ def test_other_libraries_get_the_memory_that_is_free():
     torch.cuda.empty_cache()
 
 
+@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="it takes most of the memory")
+def test_queued_calls_reuse_the_memory_that_is_free():
+    total = pytest.importorskip("torch").cuda.mem_get_info()[1]
+    one = tensor_opt.to_device(np.int8(1))
+    fills = [
+        tensor_opt.compile(
+            lower(lambda x, n=n: jnp.full(total * n // 10, x), np.int8(1)), target=GPU
+        )
+        for n in (4, 5, 6)
+    ]
+    for fill in fills * 2:
+        fill(one)
+    kept = fills[2](one)
+    with pytest.raises(MemoryError, match="not enough memory on the GPU"):
+        fills[2](one)
+    assert kept.block_until_ready().shape == (total * 6 // 10,)
+
+
 def test_arrays_of_pytorch_pass_both_ways():
     torch = pytest.importorskip("torch")
     x = random((3000, 3000))

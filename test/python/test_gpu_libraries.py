@@ -171,6 +171,12 @@ def test_failures_and_extremes_are_as_on_the_cpu(name, value):
         assert_near(got[0], want[0])
 
 
+def test_a_batch_of_more_matrices_than_one_call_takes():
+    diagonals = np.sort(random((70_000, 2)), axis=1)
+    a = diagonals[:, None] * np.eye(2, dtype=np.float32)
+    assert_close(run(lower(jnp.linalg.eigvalsh, a), a, target=GPU)[0], diagonals)
+
+
 def test_tiny_matrices_keep_their_precision():
     a = random((300, 5, 3)) * np.float32(1e-25)
     [values] = run(lower(jnp.linalg.svdvals, a), a, target=GPU)

@@ -5,6 +5,7 @@
 
 #include "Runtime/Library/Matrix.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <numeric>
@@ -80,8 +81,17 @@ public:
   /// The operands, then the results.
   Buffer operator[](size_t i) const {
     const int64_t *type = types + 3 * i;
-    return {Element(type[0]), int(type[1]), int(type[2]),
-            static_cast<char *>(buffers[i])};
+    Buffer buffer{Element(type[0]), int(type[1]), int(type[2]),
+                  static_cast<char *>(buffers[i])};
+    buffer.data = buffer.at(first);
+    return buffer;
+  }
+  /// At most `count` problems, from the one at `start` on.
+  Factorization slice(int64_t start, int64_t count) const {
+    Factorization part = *this;
+    part.first += start;
+    part.batch = int(std::min(count, batch - start));
+    return part;
   }
 
   Routine routine;
@@ -91,6 +101,7 @@ public:
 private:
   void *const *buffers;
   const int64_t *types;
+  int64_t first = 0;
 };
 
 } // namespace tensor_opt::runtime

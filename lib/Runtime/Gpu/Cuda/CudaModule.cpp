@@ -29,6 +29,7 @@ struct Graph {
   std::vector<CUgraphNode> nodes;
   /// What the nodes of `executable` now do.
   Commands commands;
+  bool isRefused = false;
 };
 
 class CudaModule final : public Module {
@@ -172,7 +173,9 @@ CUresult CudaModule::update(Graph &graph, const Commands &commands) {
   };
   for (size_t i = 0; i < commands.list.size(); ++i) {
     const Command &command = commands.list[i];
-    if (isNew || command != graph.commands.list[i] ||
+    // The memory of a copy may have been mapped anew at the same address.
+    if (isNew || command.kernel == Command::kCopy ||
+        command != graph.commands.list[i] ||
         !std::ranges::equal(commands.getWords(command),
                             graph.commands.getWords(command)))
       if (CUresult result = set(command, &graph.nodes[i]))
@@ -204,9 +207,12 @@ CUgraphExec CudaModule::findGraph(const Commands &commands) {
     return nullptr;
   }
   // A copy's node cannot move to every other kind of memory, for one.
-  if (update(found->second, commands) != CUDA_SUCCESS)
-    destroy(found->second);
-  return found->second.executable;
+  Graph &graph = found->second;
+  if (!graph.isRefused && update(graph, commands) != CUDA_SUCCESS) {
+    destroy(graph);
+    graph.isRefused = true;
+  }
+  return graph.executable;
 }
 
 Fault CudaModule::run(const Commands &commands) {

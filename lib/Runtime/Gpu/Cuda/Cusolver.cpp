@@ -241,5 +241,12 @@ bool Cusolver::open(Stream &stream) {
 
 Fault Cusolver::factor(Stream &stream, const Cublas &blas,
                        const Factorization &problems) const {
-  return Job(stream, *this, blas, problems).run();
+  // A batch's workspace is counted in 32 bits, and is large for tiny matrices.
+  constexpr int64_t kMostProblems = 32768;
+  for (int64_t start = 0; start < problems.batch; start += kMostProblems) {
+    Factorization part = problems.slice(start, kMostProblems);
+    if (Fault fault = Job(stream, *this, blas, part).run())
+      return fault;
+  }
+  return {};
 }

@@ -39,13 +39,20 @@ Fault Stream::open(CUdevice device) {
 
 Fault Stream::allocate(size_t bytes, void *&buffer) {
   CUdeviceptr address = 0;
-  Fault fault = bytes > totalBytes
-                    ? DeviceError{"", /*isOutOfMemory=*/true}
-                    : call("allocate memory", driver.cuMemAllocFromPoolAsync,
-                           &address, std::max<size_t>(bytes, 1), pool, handle);
+  auto attempt = [&] {
+    return bytes > totalBytes
+               ? DeviceError{"", /*isOutOfMemory=*/true}
+               : call("allocate memory", driver.cuMemAllocFromPoolAsync,
+                      &address, std::max<size_t>(bytes, 1), pool, handle);
+  };
+  Fault fault = attempt();
+  if (fault && fault->isOutOfMemory) {
+    // The queue may be about to free enough.
+    synchronize();
+    fault = attempt();
+  }
   if (fault && fault->isOutOfMemory) {
     // The attempt may have taken all that was free.
-    synchronize();
     call("free memory", driver.cuMemPoolTrimTo, pool, 0);
     size_t freeBytes = 0, ignored = 0;
     call("count memory", driver.cuMemGetInfo, &freeBytes, &ignored);

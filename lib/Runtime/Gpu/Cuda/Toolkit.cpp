@@ -57,26 +57,27 @@ Folders cuda::getToolkitFolders() {
 /// A process has one library of each name. So a wheel's copy comes before the
 /// system's, which might be too old for a JAX or PyTorch that is imported
 /// later.
-static void *openFile(const std::string &file) {
-  constexpr int kMode = RTLD_LAZY | RTLD_LOCAL;
-  if (void *loaded = dlopen(file.c_str(), kMode | RTLD_NOLOAD))
-    return loaded;
-  Folders paths;
-  for (const std::string &wheel : getWheelFolders())
-    paths.push_back(fs::path(wheel) / "lib" / file);
-  paths.push_back(file);
-  for (const std::string &toolkit : cuda::getToolkitFolders())
-    paths.push_back(fs::path(toolkit) / "lib64" / file);
-  for (const std::string &path : paths)
-    if (void *library = dlopen(path.c_str(), kMode))
-      return library;
-  return nullptr;
-}
-
 void *cuda::openLibrary(const char *name, int number, int driverVersion) {
   std::string stem = std::string("lib") + name + ".so.";
-  void *library = driverVersion >= 13000
-                      ? openFile(stem + std::to_string(number + 1))
-                      : nullptr;
-  return library ? library : openFile(stem + std::to_string(number));
+  std::vector<std::string> files{stem + std::to_string(number)};
+  if (driverVersion >= 13000)
+    files.insert(files.begin(), stem + std::to_string(number + 1));
+  auto openIn = [&](const std::vector<fs::path> &folders,
+                    int mode = 0) -> void * {
+    for (const std::string &file : files)
+      for (const fs::path &folder : folders)
+        if (void *library =
+                dlopen((folder / file).c_str(), RTLD_LAZY | RTLD_LOCAL | mode))
+          return library;
+    return nullptr;
+  };
+  std::vector<fs::path> wheels, system{""};
+  for (const std::string &wheel : getWheelFolders())
+    wheels.push_back(fs::path(wheel) / "lib");
+  for (const std::string &toolkit : getToolkitFolders())
+    system.push_back(fs::path(toolkit) / "lib64");
+  if (void *loaded = openIn({""}, RTLD_NOLOAD))
+    return loaded;
+  void *library = openIn(wheels);
+  return library ? library : openIn(system);
 }

@@ -62,12 +62,19 @@ bool Factorer::isWorthIt() const {
   // The host is done with so few before the library has begun.
   constexpr int64_t kFewElements = 1024;
   using enum LapackRoutine;
+  // The workspace of a larger decomposition is too much to count in 32 bits.
+  constexpr int64_t kLargestDecomposition = 16384;
+  if (llvm::is_contained({Syevd, Gesdd, Gesvd}, routine) &&
+      std::min(buffers[1], buffers[2]) > kLargestDecomposition)
+    return false;
+  for (size_t buffer : llvm::seq(buffers.size() / 3))
+    if (!llvm::isInt<32>(ShapedType::getNumElements(getShape(buffer))))
+      return false;
   int64_t elements = ShapedType::getNumElements(getShape(0));
-  return llvm::isInt<32>(elements) &&
-         (llvm::is_contained({Potrf, Getrf, Trsm}, routine) ||
-          (llvm::is_contained({Geqrf, Orgqr, Ormqr, Syevd, Gesdd, Gesvd},
-                              routine) &&
-           elements > kFewElements));
+  return llvm::is_contained({Potrf, Getrf, Trsm}, routine) ||
+         (llvm::is_contained({Geqrf, Orgqr, Ormqr, Syevd, Gesdd, Gesvd},
+                             routine) &&
+          elements > kFewElements);
 }
 
 Offloader::Values Factorer::callLibrary(Factorization::Routine which,
