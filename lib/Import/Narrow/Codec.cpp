@@ -84,35 +84,50 @@ Value NarrowCodec::extendToWord(Value codes, Type narrow) {
       with<ShiftLeftOp>(convert(codes, b.getI32Type()), spare), spare);
 }
 
+/// The fields go to their places in an f16, subnormals too, and most machines
+/// widen that in one instruction. Scaling then corrects the bias.
 Value NarrowCodec::decodeFloat(Value codes, FloatType narrow) {
-  FloatFields from(narrow), to(b.getF32Type());
-  Value bits = convert(codes, b.getI32Type());
-  Value magnitude = with<AndOp>(bits, from.signBit - 1);
-  Value placed =
-      with<ShiftLeftOp>(magnitude, to.fractionBits - from.fractionBits);
-  Value result = with<AddOp>(placed, (to.bias - from.bias) << to.fractionBits);
+  FloatFields from(narrow), half(b.getF16Type());
+  int64_t shift = half.fractionBits - from.fractionBits;
+  int64_t infinity = half.largest + 1, nan = infinity | infinity >> 1;
+  // The sign fills the bits of the exponent that the narrow type lacks.
+  Value bytes = from.width == 8 ? bitcast(codes, b.getI8Type())
+                                : extendBySign(codes, narrow);
+  Value placed = with<ShiftLeftOp>(convert(bytes, b.getI16Type()), shift);
+  int64_t mask = (from.signBit - 1) << shift, largest = from.largest << shift;
+  Value magnitude = with<AndOp>(placed, mask);
+  Value bits = with<AndOp>(placed, half.signBit | mask);
+  auto widen = [&](Value x, int64_t doublings) {
+    x = convert(bitcast(x, b.getF16Type()), b.getF32Type());
+    return doublings == 0
+               ? x
+               : apply<MulOp>(x, splatLike(x, std::ldexp(1, int(doublings))));
+  };
+  int64_t doublings = half.bias - from.bias;
 
-  // Scaling a subnormal f32 instead would be shorter, but slow on many CPUs.
-  Value steps = convert(magnitude, b.getF32Type());
-  double step = std::ldexp(1, int(1 - from.bias - from.fractionBits));
-  Value subnormal = apply<MulOp>(steps, splatLike(steps, step));
-  result = select(is(magnitude, Comparison::LT, 1 << from.fractionBits),
-                  bitcast(subnormal, b.getI32Type()), result);
-
-  int64_t infinity = to.largest + 1;
+  if (isa<Float8E5M2Type>(narrow))
+    return widen(placed, 0);
+  if (isa<Float8E4M3FNType>(narrow)) {
+    // Only a NaN carries into the spare bit, which then makes it one of f16.
+    constexpr int64_t kSpare = 0x4000;
+    return widen(
+        apply<XorOp>(placed,
+                     with<AndOp>(with<AddOp>(placed, 1 << shift), kSpare)),
+        doublings);
+  }
   if (from.hasInfinity)
-    result = select(is(magnitude, Comparison::GT, from.largest),
-                    integerLike(bits, infinity), result);
-  // It is quiet, since pow(x, 0) would not be 1 for a signalling one.
-  if (from.hasNan)
-    result = select(
-        from.hasNanForNegativeZero
-            ? is(bits, Comparison::EQ, from.signBit)
-            : is(magnitude, Comparison::GT, from.largest + from.hasInfinity),
-        integerLike(bits, infinity | infinity >> 1), result);
-  Value sign =
-      with<ShiftLeftOp>(with<AndOp>(bits, from.signBit), to.width - from.width);
-  return bitcast(apply<OrOp>(result, sign), b.getF32Type());
+    bits = select(is(magnitude, Comparison::GT, largest),
+                  with<OrOp>(bits, infinity), bits);
+  if (from.hasNanForNegativeZero)
+    bits = select(is(bits, Comparison::EQ, half.signBit), with<OrOp>(bits, nan),
+                  bits);
+  Value result = widen(bits, doublings);
+  if (largest < infinity)
+    return result;
+  // The last exponent of f8E5M2FNUZ is one of numbers.
+  return select(is(magnitude, Comparison::GE, infinity),
+                widen(with<SubOp>(bits, 1 << half.fractionBits), doublings + 1),
+                result);
 }
 
 Value NarrowCodec::decodePowerOfTwo(Value codes) {
