@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +15,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from jax import lax
+
+#: An array of JAX or a tensor of PyTorch.
+Tensor = Any
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,13 +40,13 @@ class Layers:
     def __init__(self, weights: list, precision: str) -> None:
         self._weights, self.precision = iter(weights), precision
 
-    def take(self, *shape: int):
+    def take(self, *shape: int) -> Tensor:
         return next(self._weights)
 
-    def bias(self, x):
+    def bias(self, x: Tensor) -> Tensor:
         return x + self.take(x.shape[-1])
 
-    def batch_norm(self, x):
+    def batch_norm(self, x: Tensor) -> Tensor:
         return self.bias(x * (1 + self.take(x.shape[-1])))
 
 
@@ -50,15 +54,15 @@ class Jax(Layers):
     relu, silu = staticmethod(jax.nn.relu), staticmethod(jax.nn.silu)
 
     @staticmethod
-    def prepare(weight: np.ndarray, precision: str):
+    def prepare(weight: np.ndarray, precision: str) -> Any:
         if weight.ndim == 2 and precision in ("w8", "int8"):
             return quantised(weight)
         return weight.astype(jnp.bfloat16) if precision == "bf16" else weight
 
-    def gelu(self, x):
+    def gelu(self, x: Tensor) -> Tensor:
         return jax.nn.gelu(x, approximate=False)
 
-    def linear(self, x, width):
+    def linear(self, x: Tensor, width: int) -> Tensor:
         weight = self.take(x.shape[-1], width)
         if self.precision == "w8":
             return self.bias(x @ weight[0].astype(x.dtype) * weight[1])
@@ -70,15 +74,15 @@ class Jax(Layers):
             return self.bias(product * scale * weight[1])
         return self.bias(x @ weight)
 
-    def norm(self, x):
+    def norm(self, x: Tensor) -> Tensor:
         return self.batch_norm(
             jax.nn.standardize(x.astype(jnp.float32), epsilon=1e-5).astype(x.dtype)
         )
 
-    def attention(self, q, k, v, causal=False):
+    def attention(self, q: Tensor, k: Tensor, v: Tensor, causal: bool = False) -> Tensor:
         return jax.nn.dot_product_attention(q, k, v, is_causal=causal)
 
-    def conv(self, x, width, size, stride=1, groups=1):
+    def conv(self, x: Tensor, width: int, size: int, stride: int = 1, groups: int = 1) -> Tensor:
         weight, pad = (
             self.take(size, size, x.shape[-1] // groups, width),
             (size - 1) // 2 * (size != stride),
@@ -88,7 +92,7 @@ class Jax(Layers):
             x, weight, (stride,) * 2, [(pad, pad)] * 2, None, None, layout, groups
         )
 
-    def max_pool(self, x):
+    def max_pool(self, x: Tensor) -> Tensor:
         return lax.reduce_window(x, -np.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
 
 
@@ -96,7 +100,7 @@ class Torch(Layers):
     relu, silu, gelu = staticmethod(F.relu), staticmethod(F.silu), staticmethod(F.gelu)
 
     @staticmethod
-    def prepare(weight: np.ndarray, precision: str):
+    def prepare(weight: np.ndarray, precision: str) -> Any:
         if weight.ndim == 2 and precision == "int8":
             return tuple(map(torch.from_numpy, quantised(weight)))
         if weight.ndim == 2 and precision == "w8":
@@ -109,7 +113,7 @@ class Torch(Layers):
             return tensor.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
         return tensor.T.contiguous().T if weight.ndim == 2 and precision == "bf16" else tensor
 
-    def linear(self, x, width):
+    def linear(self, x: Tensor, width: int) -> Tensor:
         weight, rows = self.take(x.shape[-1], width), x.reshape(-1, x.shape[-1])
         if self.precision == "w8":
             product = torch._weight_int8pack_mm(rows.bfloat16(), *weight).float()
@@ -122,17 +126,17 @@ class Torch(Layers):
             return self.bias(x @ weight)
         return self.bias(product.reshape(*x.shape[:-1], width))
 
-    def norm(self, x):
+    def norm(self, x: Tensor) -> Tensor:
         return F.layer_norm(x, x.shape[-1:], 1 + self.take(x.shape[-1]), self.take(x.shape[-1]))
 
-    def attention(self, q, k, v, causal=False):
+    def attention(self, q: Tensor, k: Tensor, v: Tensor, causal: bool = False) -> Tensor:
         heads_first = (t.transpose(1, 2) for t in (q, k, v))
         grouped = q.shape[2] != k.shape[2]
         return F.scaled_dot_product_attention(
             *heads_first, is_causal=causal, enable_gqa=grouped
         ).transpose(1, 2)
 
-    def conv(self, x, width, size, stride=1, groups=1):
+    def conv(self, x: Tensor, width: int, size: int, stride: int = 1, groups: int = 1) -> Tensor:
         weight, pad = (
             self.take(size, size, x.shape[-1] // groups, width),
             (size - 1) // 2 * (size != stride),
@@ -141,7 +145,7 @@ class Torch(Layers):
             0, 2, 3, 1
         )
 
-    def max_pool(self, x):
+    def max_pool(self, x: Tensor) -> Tensor:
         return F.max_pool2d(x.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
 
@@ -152,7 +156,7 @@ class Initialiser(Torch):
         super().__init__([], "f32")
         self.drawn, self._rng = [], np.random.default_rng(0)
 
-    def take(self, *shape: int):
+    def take(self, *shape: int) -> Tensor:
         spread = np.prod(shape[:-1]) ** -0.5 if len(shape) > 1 else 0.1
         self.drawn.append(self._rng.standard_normal(shape, np.float32) * np.float32(spread))
         return self.prepare(self.drawn[-1], "f32")

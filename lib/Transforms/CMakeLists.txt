@@ -12,6 +12,7 @@ topt_add_library(TensorOptTransforms WITH_OPS
   Idioms/Masks.cpp
   Idioms/Pivots.cpp
   Idioms/Scans.cpp
+  ImageLayouts.cpp
   ImportOpenSizes.cpp
   IndexingRules.cpp
   InlineCalls.cpp

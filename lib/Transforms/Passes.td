@@ -157,6 +157,15 @@ def UnrollLoopsPass : Pass<"topt-unroll-loops", "::mlir::func::FuncOp"> {
   ];
 }
 
+def LayOutImagesPass : Pass<"topt-lay-out-images", "::mlir::func::FuncOp"> {
+  let summary = "Internal: puts the features last between convolutions";
+  let description = [{
+    Elementwise ops, windows, pads, slices and concatenations follow, so that a
+    network is transposed only at its ends. The padding of a dense convolution
+    with features last becomes a `pad` of its own.
+  }];
+}
+
 def MarkContractionsPass : Pass<"topt-mark-contractions", "::mlir::func::FuncOp"> {
   let summary = "Internal: marks the products that a sum may take unrounded";
   let description = [{

@@ -25,6 +25,7 @@ PRODUCTS = {
     "whole tiles": (lambda x, w: jnp.tanh(x @ w / 8), (96, 256), (256, 768)),
     "ragged": (lambda x, w: x @ w.T + 1, (131, 601), (517, 601)),
     "few rows": (lambda x, w: x @ w.astype(jnp.bfloat16), (9, 700), (700, 2051)),
+    "one row": (lambda x, w: x @ w.astype(jnp.bfloat16), (1, 1500), (1500, 9001)),
     "batched": (jnp.matmul, (3, 200, 150), (3, 150, 210)),
     "convolution": (convolve, (1, 15, 14, 64), (3, 3, 64, 130)),
     "bytes": (bytes_, (128, 768), (768, 777)),

@@ -99,6 +99,9 @@ static LogicalResult verifyAccesses(Operation *stage, size_t sharedLoops) {
           "must have only scalars in a kernel, which reads tensors by "
           "'topt_kernel.read' and reaches memrefs by element");
     auto read = dyn_cast<ReadOp>(op);
+    if (read && read.getNibble() &&
+        !(isa<BlockArgument>(read.getSource()) && read.getType().isInteger(8)))
+      return op->emitOpError("reads nibbles only from an argument of bytes");
     if (!read || isa<BlockArgument>(read.getSource()))
       return success();
     auto producer = read.getSource().getDefiningOp<StageOp>();

@@ -78,13 +78,15 @@ def Kernel_ReadOp : Kernel_Op<"read", [
   let summary = "The element of a tensor at a row-major position";
   let description = [{
     Fusion turns each `tensor.extract` that is left into this op, so that
-    reshapes cost nothing and strides are plain to see.
+    reshapes cost nothing and strides are plain to see. With `nibble`, the source
+    is an argument of bytes, and the position counts their halves, the low one
+    first. The half is extended by its sign. 64 bytes must follow the last one.
 
     ```mlir
     %x = topt_kernel.read %input[%position] : tensor<8x100xf32>
     ```
   }];
-  let arguments = (ins AnyRankedTensor:$source, Index:$position);
+  let arguments = (ins AnyRankedTensor:$source, Index:$position, UnitAttr:$nibble);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$source `[` $position `]` attr-dict `:` type($source)";
 }

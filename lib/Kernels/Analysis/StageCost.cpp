@@ -88,12 +88,22 @@ LoopSet StageInfo::getScatteringLoops() const {
 /// Whether it has too few rows to repay transposing its other operand.
 bool StageInfo::runsBetterAlongTerms(const Product &found) const {
   constexpr double kLeastRowsToTranspose = 9;
-  constexpr int64_t kLongTerms = 64;
-  return countPoints(found.rows) < kLeastRowsToTranspose &&
-         loops.back() >= kLongTerms &&
-         llvm::all_of(
-             accesses,
-             [](const Access &access) { return access.strides.back() == 1; });
+  constexpr int64_t kLongTerms = 64, kLeastGroup = 32;
+  auto isAlong = [](const Access &access) {
+    return access.strides.back() == 1;
+  };
+  // Weights may have a scale for each group of terms.
+  auto isAlongOrScale = [&](const Access &access) {
+    return isAlong(access) ||
+           !(getLoopsOf(access.op->getResult(0)) & loopBit(loops.size() - 1));
+  };
+  if (countPoints(found.rows) >= kLeastRowsToTranspose)
+    return false;
+  if (loops.back() >= kLongTerms && llvm::all_of(accesses, isAlong))
+    return true;
+  return loops.back() >= kLeastGroup && getReduced().size() == 2 &&
+         accesses.size() > 2 && llvm::count_if(accesses, isAlong) >= 2 &&
+         llvm::all_of(accesses, isAlongOrScale);
 }
 
 static int getFlops(Operation *op) {

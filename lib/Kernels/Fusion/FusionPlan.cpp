@@ -81,8 +81,12 @@ struct Summary {
   bool narrows = false;
   /// It, or what would come along, reads at places that depend on data.
   bool gathers = false;
-  /// Of the narrowest input, such as a weight, that is as large as it is.
+  /// It reads across the rows of another tensor of its size.
+  bool transposes = false;
+  /// Of the narrowest input, such as a weight, that is at least as large.
   unsigned sourceBits = UINT_MAX;
+  /// It sums products, on a register tile or along its terms.
+  bool multiplies = false;
   Reader reader = Reader::Lanes;
   Overwrite overwrite;
 
@@ -98,6 +102,7 @@ public:
 
 private:
   void summarize(Operation *op);
+  void markConvolved(Value tensor);
   Overwrite findOverwrite(Value tensor, Operation *reader) const;
   void visit(Operation *op);
   SmallVector<Site> takeSites(Value tensor);
@@ -110,6 +115,8 @@ private:
   DenseMap<Operation *, size_t> order, rootSizes;
   /// Tensors that some op needs in memory.
   DenseSet<Value> needed;
+  /// The operands of convolutions, which are read too often to be read across.
+  DenseSet<Value> convolved;
   /// For each tensor, the procedures, loops and ends of branches that would
   /// have its memory, in order.
   DenseMap<Value, SmallVector<Operation *, 1>> takers;
@@ -144,13 +151,35 @@ static size_t getPath(const StageInfo &info, const Access &access) {
   return path;
 }
 
+/// Above 1 if `access` reads windows that overlap: how many have each element.
+static double countWindows(const StageInfo &info, const Access &access) {
+  if (info.getReduced().size() < 2)
+    return 1;
+  return info.countPoints(info.getLoopsOf(access.op->getResult(0))) /
+         std::max(double(countElements(access.source.getType()).getUsual()),
+                  1.0);
+}
+
+/// Whether `source` is the kernel of a convolution whose few taps have no loop.
+static bool isUnrolledKernel(const StageInfo &info, Value source) {
+  constexpr double kLeastElements = 64, kLeastUses = 4, kLeastTaps = 4;
+  auto elements = double(countElements(source.getType()).getUsual());
+  return elements >= kLeastElements &&
+         info.countPoints() >= kLeastUses * elements &&
+         double(llvm::count_if(info.getAccesses(), [&](const Access &read) {
+           return read.source == source;
+         })) >= kLeastTaps;
+}
+
 /// How often `access` runs for each point, if its source were computed there.
 static double getFrequency(const StageInfo &info, const Access &access) {
   double points = std::max(info.countPoints(), 1.0);
   double share =
       double(countElements(access.source.getType()).getUsual()) / points;
   if (info.getProduct())
-    return std::min(access.repeats, kPackingRepeats * share);
+    return std::min(access.repeats,
+                    kPackingRepeats * share *
+                        std::max(countWindows(info, access), 1.0));
   if (access.isConditional && isMap(info.getOp()))
     return std::min(access.repeats, share);
   return access.repeats;
@@ -204,11 +233,21 @@ Overwrite Planner::findOverwrite(Value tensor, Operation *reader) const {
              : Overwrite();
 }
 
+void Planner::markConvolved(Value tensor) {
+  if (!convolved.insert(tensor).second || !isMap(tensor.getDefiningOp()))
+    return;
+  const Summary &summary = summaries.at(tensor.getDefiningOp());
+  if (summary.isView() && !summary.transposes)
+    for (const Read &read : summary.reads)
+      markConvolved(read.source);
+}
+
 void Planner::summarize(Operation *op) {
   StageInfo info(op);
   Summary summary{.points = info.countPoints(),
                   .density = info.getDensity(),
                   .opCount = info.getOpCount(),
+                  .multiplies = info.findProduct().has_value(),
                   .reader = getReader(info)};
   if (info.isCompared()) {
     plan.alone.insert(op);
@@ -217,6 +256,9 @@ void Planner::summarize(Operation *op) {
     summaries[op] = std::move(summary);
     return;
   }
+  bool convolves = llvm::any_of(info.getAccesses(), [&](const Access &access) {
+    return countWindows(info, access) > 1;
+  });
   double loads = 0, producerCost = 0;
   for (const Access &access : info.getAccesses()) {
     auto extract = dyn_cast<tensor::ExtractOp>(access.op);
@@ -230,6 +272,12 @@ void Planner::summarize(Operation *op) {
       continue;
 
     summary.gathers |= access.irregular && hasLoadedIndex(extract);
+    summary.transposes |=
+        !access.strides.empty() && std::abs(access.strides.back()) > 1 &&
+        double(countElements(access.source.getType()).getUsual()) ==
+            summary.points;
+    if (convolves || isUnrolledKernel(info, access.source))
+      markConvolved(access.source);
 
     // A producer that is smaller, or outside the loop, is repeated anyway, and
     // so stored if it is costly.
@@ -250,7 +298,7 @@ void Planner::summarize(Operation *op) {
       if (producer->points == summary.points)
         summary.sourceBits = std::min(summary.sourceBits, producer->sourceBits);
     } else {
-      if (double(countElements(source.getType()).getUsual()) ==
+      if (double(countElements(source.getType()).getUsual()) >=
               summary.points &&
           !source.getDefiningOp<StageOp>())
         summary.sourceBits = std::min(summary.sourceBits, getBits(source));
@@ -276,6 +324,8 @@ SmallVector<Site> Planner::takeSites(Value tensor) {
 
 bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
   const Summary &summary = summaries.at(map);
+  if (summary.transposes && convolved.contains(map->getResult(0)))
+    return false;
   if (summary.isView() || summary.isCheapMask())
     return true;
   // Many copies may leave no room for the huge map, which would then be stored.
@@ -286,9 +336,9 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
       (at.size() > kMostSites && cost > kStoreCost))
     return false;
   // Weights are narrow in order to save memory, and so stay that way.
-  if (at.size() == 1 && at[0].reader == Reader::Product &&
+  if (at.size() == 1 && summaries.lookup(at[0].root).multiplies &&
       summary.points > kHugePoints && cost <= kMostWideningCost &&
-      summary.sourceBits <= 8 &&
+      summary.sourceBits <= (at[0].reader == Reader::Product ? 8 : 16) &&
       summary.sourceBits < getBits(map->getResult(0)))
     return true;
   // A gather takes its elements one by one, in lanes too.

@@ -7,6 +7,7 @@
 #include "Kernels/Passes.h"
 #include "Target/CPU/Costs.h"
 #include "Target/CPU/Passes.h"
+#include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -31,7 +32,9 @@ public:
     return name;
   }
 
-  void addConversion(OpPassManager &pm, bool) const override {
+  void addConversion(OpPassManager &pm, bool optimize) const override {
+    if (optimize)
+      pm.addNestedPass<func::FuncOp>(createLayOutImagesPass());
     pm.addPass(createAdmitUpstream());
     addConversionToLinalg(pm);
   }
@@ -72,6 +75,7 @@ public:
     pm.addPass(createCpuScheduleKernels(getDots<CpuScheduleKernelsOptions>()));
     pm.addPass(createCpuExpandComplex());
     pm.addPass(createCpuVectorize({model.vectors}));
+    pm.addPass(createCpuLowerNibbles());
     pm.addPass(createCpuLowerMath({model.vectors, model.hasFma}));
     addLoweringToPointers(pm);
   }

@@ -7,6 +7,7 @@ topt_add_library(TensorOptCPU
   LLVM/BindRuntime.cpp
   LLVM/ConvertToLLVM.cpp
   LLVM/LowerBuffers.cpp
+  LLVM/LowerNibbles.cpp
   LLVM/OutlineTasks.cpp
   LLVM/Passes.cpp
   LLVM/Scratch.cpp
@@ -30,6 +31,7 @@ topt_add_library(TensorOptCPU
   Schedule/KernelSchedule.cpp
   Schedule/Map.cpp
   Schedule/MatrixUnit.cpp
+  Schedule/Nibbles.cpp
   Schedule/PackWeights.cpp
   Schedule/Packing.cpp
   Schedule/Product.cpp
@@ -56,4 +58,4 @@ topt_add_library(TensorOptCPU
   Vectorize/VectorEmitter.cpp
   Vectorize/Vectorize.cpp
   ALONE Math/Instructions.cpp
-  LINK TensorOptCodeGen TensorOptConversion TensorOptKernels)
+  LINK TensorOptCodeGen TensorOptConversion TensorOptKernels TensorOptTransforms)

@@ -90,12 +90,20 @@ static bool toleratesSharing(const StageInfo &stage, size_t sharedLoops) {
   LoopSet bounded = stage.getBoundedLoops();
   if (bounded && !(bounded & shared))
     return false;
-  const std::optional<Product> &product = stage.getProduct();
-  if (!product || sharedLoops == stage.getShape().size())
+  if (sharedLoops == stage.getShape().size())
     return true;
+  constexpr double kCachedElements = 256 * 1024;
+  const std::optional<Product> &product = stage.getProduct();
+  if (!product) {
+    // Each of a few rows would read all the weights again.
+    std::optional<Product> thin = stage.findProduct();
+    return !thin || !(shared & thin->rows) ||
+           stage.countPoints(thin->columns | ~stage.getParallelLoops()) <=
+               kCachedElements;
+  }
 
   // Each tile packs its whole right operand, which only many rows repay.
-  constexpr double kTileRows = 64, kNarrow = 128, kCachedElements = 256 * 1024;
+  constexpr double kTileRows = 64, kNarrow = 128;
   double rows = stage.countPoints(shared & product->rows);
   double tiles = stage.countPoints(shared) / std::min(rows, kTileRows);
   double columns = stage.countPoints(product->columns);

@@ -70,7 +70,8 @@ def CpuBindArguments : ModelPass<"topt-cpu-bind-arguments"> {
     In a function with `topt.bound`, products read such operands from panels. The
     kernels that fill those, and all others that read nothing else, move to a
     function of their own. Schedules are chosen by then and keep their order of
-    terms, so the results keep their bits.
+    terms, so the results keep their bits. Integers of 4 bits are packed two to a
+    byte.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
@@ -119,6 +120,16 @@ def CpuVectorize : ModelPass<"topt-cpu-vectorize"> {
   let dependentDialects = ["::mlir::arith::ArithDialect",
     "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def CpuLowerNibbles : Pass<"topt-cpu-lower-nibbles", "::mlir::ModuleOp"> {
+  let summary = "Internal: turn loads from a view of `i4` into loads of its bytes";
+  let description = [{
+    Upstream's emulation takes a vector to start at a byte, and unpacks it by
+    shuffles. Here each lane shifts a copy of a word, and the start may be odd.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+    "::mlir::vector::VectorDialect"];
 }
 
 def CpuLowerMath : Pass<"topt-cpu-lower-math", "::mlir::ModuleOp"> {

@@ -2,8 +2,10 @@
 
 #include "Kernels/Buffers/Storage.h"
 #include "Kernels/Preparation.h"
+#include "Math/Integer.h"
 #include "Target/CPU/Costs.h"
 #include "Target/CPU/Passes.h"
+#include "Target/CPU/Schedule/Nibbles.h"
 #include "Target/CPU/Schedule/ProductPlan.h"
 #include "Target/CPU/Schedule/Schedules.h"
 
@@ -42,6 +44,13 @@ struct Panels {
   int64_t spare;
   /// The arguments of the kernel that it is made of.
   SmallVector<unsigned> inputs;
+  /// Whether `value` is two bytes in halves of a word. They are kept as bytes.
+  bool holdsBytePairs = false;
+
+  Type getElementType() const {
+    return holdsBytePairs ? IntegerType::get(value.getContext(), 16)
+                          : value.getType();
+  }
 };
 
 class Binder {
@@ -57,6 +66,8 @@ private:
   KernelOp makePacker(KernelOp kernel, const Panels &panels);
   KernelOp makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen);
   void readFromPanels(LaunchOp launch, Preparation &preparation);
+  void readFromNibbles(LaunchOp launch, Preparation &preparation);
+  Value packNibbles(Value bytes, LaunchOp launch, Preparation &preparation);
 
   SymbolTable symbols;
   const CpuModel &target;
@@ -65,6 +76,11 @@ private:
   std::map<SmallVector<const Panels *>, KernelOp> readers;
   /// Shared weights are packed once, if their products agree on how.
   std::map<std::pair<const Panels *, SmallVector<void *>>, Value> packed;
+
+  DenseMap<Type, KernelOp> nibblePackers;
+  std::map<std::pair<Operation *, SmallVector<unsigned>>, KernelOp>
+      nibbleReaders;
+  DenseMap<Value, Value> nibbles;
 };
 
 } // namespace
@@ -154,6 +170,9 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
   if (!isRead && !schedule.getPacksColumns())
     return std::nullopt;
   Panels panels{stage, isRead ? read->op->getResult(0) : plan->column.value};
+  kernel::DotOp dot = info.getProduct()->dot;
+  panels.holdsBytePairs = !isRead && dot && marks::widensBytes.get(dot) &&
+                          dot.getRhs() == panels.value;
   int64_t columns = schedule.getRegisters()[1];
   panels.width = chooseWidth(kernel, info.getShape().size() - 1, columns,
                              target.getLanes(8 * getElementBytes(info)));
@@ -165,7 +184,7 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
 
   auto bytes =
       static_cast<int64_t>(info.countPoints(info.getLoopsOf(panels.value)) *
-                           panels.value.getType().getIntOrFloatBitWidth() / 8);
+                           panels.getElementType().getIntOrFloatBitWidth() / 8);
   int64_t given = 0;
   for (unsigned input : panels.inputs) {
     Type type = kernel.getArgumentTypes()[input];
@@ -201,11 +220,25 @@ static void updateType(KernelOp kernel) {
                                    kernel.getReturned().getTypes()));
 }
 
+static Scalar narrowPair(Scalar word) {
+  Scalar low = word & 0xff;
+  return scalar::resize(low | (word >> 8 & 0xff00), 16,
+                        scalar::Signedness::Unsigned);
+}
+
+static Scalar widenPair(Scalar pair) {
+  using enum scalar::Signedness;
+  Scalar low = scalar::resize(
+      scalar::resize(scalar::resize(pair, 8, Signed), 16, Signed), 32,
+      Unsigned);
+  return low | (scalar::resize(pair, 32, Signed) & ~0xff) << 8;
+}
+
 /// Columns past the end repeat the last one.
 KernelOp Binder::makePacker(KernelOp kernel, const Panels &panels) {
   StageInfo info(kernel.getStages()[panels.stage]);
   SmallVector<int64_t> shape = panels.getShape(info);
-  auto type = RankedTensorType::get(shape, panels.value.getType());
+  auto type = RankedTensorType::get(shape, panels.getElementType());
   IRMapping copies;
   KernelOp packer = copyKernel(kernel, symbols, copies);
   Operation *yield = packer.front().getTerminator();
@@ -223,9 +256,10 @@ KernelOp Binder::makePacker(KernelOp kernel, const Panels &panels) {
                              info.getShape().back() - 1);
       else if (info.getLoopsOf(panels.value) & loopBit(loop))
         index = *next++;
+    Scalar element = r.evaluateOnly(copies.lookup(panels.value),
+                                    *copies.lookup(&info.getBody()), point)[0];
     kernel::YieldOp::create(
-        r, Value(r.evaluateOnly(copies.lookup(panels.value),
-                                *copies.lookup(&info.getBody()), point)[0]));
+        r, Value(panels.holdsBytePairs ? narrowPair(element) : element));
   }
   // A stage with bounds has effects, as far as MLIR knows.
   for (Operation *stage : llvm::reverse(packer.getStages()))
@@ -267,7 +301,7 @@ KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
     Value old = copies.lookup(panels->value);
     SmallVector<int64_t> shape = panels->getShape(info);
     Value source = reader.front().addArgument(
-        RankedTensorType::get(shape, old.getType()), old.getLoc());
+        RankedTensorType::get(shape, panels->getElementType()), old.getLoc());
 
     Rebuilder r(&stage.getBody()->front());
     Point point = r.declareLoops(stage.getIndices(), stage.getLoops()), place;
@@ -278,12 +312,16 @@ KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
       else if (info.getLoopsOf(panels->value) & loopBit(loop))
         place.push_back(index);
     place.push_back(r.algebra.mod(column, panels->width));
-    old.replaceAllUsesWith(kernel::ReadOp::create(
-        r, old.getType(), source, r.materialize(linearize(place, shape))));
+    Scalar element =
+        r.wrap(kernel::ReadOp::create(r, panels->getElementType(), source,
+                                      r.materialize(linearize(place, shape))));
+    old.replaceAllUsesWith(panels->holdsBytePairs ? widenPair(element)
+                                                  : element);
     stage.setPanelWidth(panels->width);
-    stages[panels->stage] =
-        readInPlace(cast<kernel::ProductScheduleAttr>(stages[panels->stage]),
-                    panels->width);
+    if (!panels->holdsBytePairs)
+      stages[panels->stage] =
+          readInPlace(cast<kernel::ProductScheduleAttr>(stages[panels->stage]),
+                      panels->width);
   }
   eraseDeadCode(reader.front());
   updateType(reader);
@@ -325,6 +363,46 @@ void Binder::readFromPanels(LaunchOp launch, Preparation &preparation) {
   launch.setKernel(reader.getName());
 }
 
+Value Binder::packNibbles(Value bytes, LaunchOp launch,
+                          Preparation &preparation) {
+  Value &filled = nibbles[bytes];
+  if (filled)
+    return filled;
+  KernelOp &packer = nibblePackers[bytes.getType()];
+  if (!packer)
+    symbols.insert(packer = makeNibblePacker(launch.getLoc(), bytes.getType()));
+  OpBuilder b(
+      launch->getParentOfType<func::FuncOp>().front().findAncestorOpInBlock(
+          *launch));
+  auto fill = LaunchOp::create(b, launch.getLoc(), packer.getResultTypes(),
+                               packer.getName(), bytes);
+  preparation.add(fill);
+  return filled = fill.getResult(0);
+}
+
+void Binder::readFromNibbles(LaunchOp launch, Preparation &preparation) {
+  auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+  SmallVector<unsigned> chosen = findNibbleArguments(kernel);
+  llvm::erase_if(chosen, [&](unsigned i) {
+    return !preparation.isFixed(launch.getOperand(i));
+  });
+  if (chosen.empty())
+    return;
+  for (unsigned i : chosen)
+    launch.setOperand(i,
+                      packNibbles(launch.getOperand(i), launch, preparation));
+  KernelOp &reader = nibbleReaders[{kernel, chosen}];
+  if (!reader) {
+    IRMapping copies;
+    reader = copyKernel(kernel, symbols, copies);
+    for (unsigned i : chosen)
+      readAsNibbles(reader.getArgument(i), launch.getOperand(i).getType());
+    eraseDeadCode(reader.front());
+    updateType(reader);
+  }
+  launch.setKernel(reader.getName());
+}
+
 static SmallVector<LaunchOp> listLaunches(func::FuncOp function) {
   SmallVector<LaunchOp> launches;
   function.walk([&](LaunchOp launch) { launches.push_back(launch); });
@@ -345,22 +423,26 @@ static void dropUnusedArguments(KernelOp reader, ArrayRef<LaunchOp> launches) {
 void Binder::bind(func::FuncOp function, ArrayRef<int64_t> bound) {
   Preparation preparation(function, bound,
                           /*takesKernels=*/!marks::recurring.get(function));
-  for (LaunchOp launch : listLaunches(function))
-    if (!preparation.isMoved(function.front().findAncestorOpInBlock(*launch)))
-      readFromPanels(launch, preparation);
+  SmallVector<LaunchOp> repeated = listLaunches(function);
+  llvm::erase_if(repeated, [&](LaunchOp launch) {
+    return preparation.isMoved(function.front().findAncestorOpInBlock(*launch));
+  });
+  for (LaunchOp launch : repeated)
+    readFromPanels(launch, preparation);
   Launches launches = findLaunches(function->getParentOfType<ModuleOp>());
   for (KernelOp reader : llvm::make_second_range(readers))
     dropUnusedArguments(reader, launches[reader.getNameAttr()]);
+  for (LaunchOp launch : repeated)
+    readFromNibbles(launch, preparation);
   preparation.split();
 }
 
 SmallVector<int64_t> Binder::findPackable(func::FuncOp function) {
   std::set<int64_t> numbers;
   for (LaunchOp launch : listLaunches(function)) {
-    for (const Panels &panels :
-         getPanels(symbols.lookup<KernelOp>(launch.getKernel()))) {
+    auto add = [&](ArrayRef<unsigned> inputs) {
       SmallVector<int64_t> own;
-      for (unsigned input : panels.inputs) {
+      for (unsigned input : inputs) {
         Value source = stripReshapes(launch.getOperand(input));
         auto argument = dyn_cast<BlockArgument>(source);
         if (argument && argument.getOwner() == &function.front())
@@ -368,9 +450,14 @@ SmallVector<int64_t> Binder::findPackable(func::FuncOp function) {
         else if (source.getDefiningOp<arith::ConstantOp>())
           own.push_back(-1);
       }
-      if (own.size() == panels.inputs.size())
+      if (own.size() == inputs.size())
         numbers.insert(own.begin(), own.end());
-    }
+    };
+    auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
+    for (const Panels &panels : getPanels(kernel))
+      add(panels.inputs);
+    for (unsigned input : findNibbleArguments(kernel))
+      add(input);
   }
   return llvm::to_vector(numbers);
 }

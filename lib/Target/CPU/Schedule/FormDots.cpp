@@ -241,8 +241,13 @@ Value DotFormer::form() {
         Scalar row = emitRowWord(at), column = emitWord(plan.column, at);
         if (plan.flipsColumns)
           column = column ^ static_cast<int32_t>(0x80808080);
-        return emitDot(row, column, plan.column.isUnsigned != plan.flipsColumns,
-                       plan.isOnMatrixUnit);
+        Scalar dot =
+            emitDot(row, column, plan.column.isUnsigned != plan.flipsColumns,
+                    plan.isOnMatrixUnit);
+        if (plan.bits == 16 && plan.column.hasBits(8) &&
+            !plan.column.isUnsigned)
+          marks::widensBytes.set(dot.getDefiningOp());
+        return dot;
       });
   if (!plan.flipsColumns)
     return sums;

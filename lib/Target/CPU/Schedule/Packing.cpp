@@ -107,7 +107,35 @@ void Packer::transposeColumns(const Axis &columns) {
   });
 }
 
+void Packer::widenPanels(const Axis &columns) {
+  int64_t width = getPanelWidth(stage), tile = plan.tile.columns;
+  t.forBlocks(columns.range, width, [&](const Span &panel) {
+    t.moveTo(columns, panel.begin);
+    // The algebra cannot tell that a block starts at a panel.
+    IndexExpr first =
+        t.algebra.floorDiv(t.point[columns.getLastLoop()], width) * width;
+    IndexExpr place =
+        t.algebra.floorDiv(panel.begin, tile) * tile * plan.countTerms() +
+        t.algebra.mod(panel.begin, tile);
+    int64_t step = llvm::isPowerOf2_64(width) ? width : plan.tile.lanes;
+    forLanes(columns, Span::whole(width), step, [&](const IndexExpr &lane) {
+      t.point[columns.getLastLoop()] = first + lane;
+      t.forAxes(getTermAxes(plan.column), [&] {
+        Scalar word = evaluate(plan.column);
+        t.write(packedColumns,
+                t.materialize(place + getTermPosition() * tile + lane), word);
+      });
+    });
+  });
+}
+
 void Packer::packColumns(const Axis &columns) {
+  if (int64_t width = getPanelWidth(stage);
+      stage.getProduct()->dot && plan.column.accesses.size() == 1 &&
+      plan.findPanels(stage) && plan.tile.columns % width == 0 &&
+      plan.columnAxis.shape.size() == 1 &&
+      t.algebra.mod(plan.columnAxis.origin, width) == 0)
+    return widenPanels(columns);
   const Operand &column = plan.column;
   auto isExposed = [&](const Axis &axis) {
     return (stage.getExposedLoops() & loopBit(axis.getLastLoop())) != 0;

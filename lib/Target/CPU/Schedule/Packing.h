@@ -71,6 +71,8 @@ private:
                  ArrayRef<Axis> terms, const Axis &columns,
                  function_ref<Scalar(const IndexExpr &)> element);
   void transposeColumns(const Axis &columns);
+  /// For an operand that lies in panels already, but narrower.
+  void widenPanels(const Axis &columns);
   void interleaveRows(const Axis &rows, ArrayRef<Axis> terms);
 
   TileEmitter &t;

@@ -234,7 +234,9 @@ static SmallVector<int64_t> chooseJam(const StageInfo &stage,
   constexpr size_t kMostOps = 12;
   SmallVector<int64_t> jam(plan.parallel.size(), 1);
   const Axis &lanes = plan.reduced.back();
-  if (stage.getOpCount() > kMostOps || lanes.range.usualSize < kLeastTerms ||
+  // Widening weights takes more, and is then shared by the rows.
+  if (stage.getOpCount() > (stage.findProduct() ? 3 : 1) * kMostOps ||
+      lanes.range.usualSize < kLeastTerms ||
       (!stage.isOpen() && getWork(stage) < CpuModel::kTaskWork / 8))
     return jam;
   auto room = kMostSums / std::ssize(stage.getCombiners());
@@ -290,6 +292,26 @@ SmallVector<int64_t> getReductionGranules(const StageInfo &stage,
   return granules;
 }
 
+/// With the terms in lanes: the large operand, if the last axis of the results
+/// takes short rows of it that lie apart, as the keys of one head among
+/// several.
+static const Access *findScatteredRows(const StageInfo &stage,
+                                       const ReductionPlan &plan,
+                                       const CpuModel &target) {
+  constexpr int64_t kShortBytes = 8 * CpuModel::kLineBytes;
+  if (plan.parallel.empty() || plan.reduced.size() != 1)
+    return nullptr;
+  const Axis &terms = plan.reduced[0];
+  for (const Access &read : stage.getAccesses())
+    if (read.op->getBlock() == &stage.getBody() && isDistant(read, target) &&
+        terms.getStride(read) == 1 &&
+        terms.range.maxSize.isAtMost(kShortBytes / getElementBytes(read)) &&
+        plan.parallel.back().getStride(read).value_or(0) >
+            terms.range.usualSize)
+      return &read;
+  return nullptr;
+}
+
 kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
   const StageInfo &stage = tile.stage;
   ReductionPlan plan = planReduction(stage, tile.box, tile.target);
@@ -313,8 +335,14 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
     bool areFew = llvm::all_of(outer, [&](const Axis &axis) {
       return axis.range.usualSize <= getStreamedRows(tile.target);
     });
-    lanesOutermost = !outer.empty() && plan.reduced.back().range.usualSize <=
-                                           (areFew ? kShortSteps : 1) * width;
+    // Each step then makes a pass over the same rows, which the cache must
+    // hold.
+    bool isCached = ShapedType::getNumElements(stage.getReduced()) * count *
+                        stage.getWidestBits() / 8 <=
+                    tile.target.secondCacheBytes;
+    int64_t steps = areFew ? kShortSteps : isCached ? kShortSteps / 2 : 1;
+    lanesOutermost =
+        !outer.empty() && plan.reduced.back().range.usualSize <= steps * width;
     if (count > 1) {
       sideBySide.assign(stage.getShape().size(), 1);
       for (auto [axis, results] : llvm::zip(plan.parallel, jam))
@@ -331,6 +359,8 @@ kernel::ReductionScheduleAttr chooseReduction(const StageTile &tile) {
                 countBytes(read->source.getType()).getUsual() >
                     8 * tile.target.secondCacheBytes);
       });
+  prefetches |= laneLoop && plan.hasTermsInLanes() &&
+                findScatteredRows(stage, plan, tile.target);
   Builder b(stage.getOp());
   return b.getAttr<kernel::ReductionScheduleAttr>(
       laneLoop, std::min(width, tile.mostLanes),
@@ -404,6 +434,21 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
   });
 }
 
+/// Asks the cache for the rows of `read` that come some way after the next
+/// `rows`.
+static void prefetchScatteredRows(TileEmitter &t, const StageInfo &stage,
+                                  const ReductionPlan &plan, const Access &read,
+                                  int64_t rows) {
+  constexpr int64_t kRowsAhead = 8;
+  int64_t stride = *plan.parallel.back().getStride(read);
+  t.moveTo(plan.reduced[0], 0);
+  for (int64_t row : llvm::seq(rows))
+    for (int64_t term = 0; term < plan.reduced[0].range.usualSize;
+         term += CpuModel::kLineBytes / getElementBytes(read))
+      t.prefetch(stage, cast<kernel::ReadOp>(read.op),
+                 (kRowsAhead + row) * stride + term, /*isNeededSoon=*/false);
+}
+
 /// The lanes run along the last axis of the terms.
 static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
                            const ReductionPlan &plan,
@@ -422,7 +467,15 @@ static void emitAlongTerms(TileEmitter &t, const StageInfo &stage,
 
   // A result past the end repeats the last one.
   Axes blocks = plan.parallel;
+  const Access *scattered = schedule.getPrefetchesRows()
+                                ? findScatteredRows(stage, plan, t.target)
+                                : nullptr;
   auto emitBlock = [&] {
+    if (scattered) {
+      for (const Axis &axis : blocks)
+        t.moveTo(axis, 0);
+      prefetchScatteredRows(t, stage, plan, *scattered, jam.back());
+    }
     std::vector<Point> results;
     for (int64_t number : llvm::seq(count)) {
       for (auto [axis, index] :

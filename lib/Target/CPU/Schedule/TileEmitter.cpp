@@ -3,6 +3,7 @@
 #include "Target/CPU/Schedule/TileEmitter.h"
 
 #include "Kernels/Buffers/Storage.h"
+#include "Math/Integer.h"
 #include "Target/CPU/Schedule/Dots.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -23,6 +24,21 @@ std::pair<Value, Scalar> TileEmitter::locateElement(Value tensor,
   return {placement.buffer, materialize(position + placement.offset)};
 }
 
+std::pair<Value, Scalar> TileEmitter::locateElement(kernel::ReadOp read,
+                                                    const IndexExpr &position) {
+  auto [buffer, index] = locateElement(read.getSource(), position);
+  if (!read.getNibble())
+    return {buffer, index};
+  Value &view = nibbleViews[buffer];
+  if (!view) {
+    Emitter e(getLoc(), &buffer.getParentBlock()->front());
+    view = memref::ViewOp::create(
+        e, MemRefType::get(2 * getByteSize(buffer.getType()), getI4Type()),
+        buffer, e.index(0), ValueRange());
+  }
+  return {view, index};
+}
+
 std::pair<Value, Scalar> TileEmitter::locateResult(const StageInfo &stage,
                                                    unsigned result) {
   ArrayRef<Size> shape = stage.getParallelExtents();
@@ -35,7 +51,7 @@ std::pair<Value, Scalar> TileEmitter::locateRead(const StageInfo &stage,
                                                  kernel::ReadOp read,
                                                  const IndexExpr &distance) {
   Scalar position = evaluateOnly(read.getPosition(), stage.getBody(), point)[0];
-  return locateElement(read.getSource(), algebra.of(position) + distance);
+  return locateElement(read, algebra.of(position) + distance);
 }
 
 Scalars TileEmitter::loadResults(const StageInfo &stage) {
@@ -92,10 +108,14 @@ bool TileEmitter::emitAccess(Operation *op, Frame &frame) {
   Value result;
   if (auto read = dyn_cast<kernel::ReadOp>(op)) {
     auto [buffer, position] =
-        locateElement(read.getSource(), getIndex(read.getPosition(), frame));
+        locateElement(read, getIndex(read.getPosition(), frame));
+    Type stored = read.getNibble() ? getI4Type() : read.getType();
     result = op == widened.read
-                 ? loadVector(buffer, position, widened.type, widened.mask)
-                 : loadElement(buffer, position, read.getType());
+                 ? loadVector(buffer, position, widened.type.clone(stored),
+                              widened.mask)
+                 : loadElement(buffer, position, stored);
+    if (read.getNibble())
+      result = scalar::resize(wrap(result), 8, scalar::Signedness::Signed);
   } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
     result = loadElement(get(load.getMemRef(), frame),
                          materialize(getPosition(load, frame)), load.getType());

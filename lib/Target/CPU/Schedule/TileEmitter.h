@@ -93,7 +93,11 @@ private:
   bool emitAccess(Operation *op, Frame &frame) override;
   std::pair<Value, Scalar> locateElement(Value tensor,
                                          const IndexExpr &position);
+  std::pair<Value, Scalar> locateElement(kernel::ReadOp read,
+                                         const IndexExpr &position);
 
+  /// By their buffers of bytes.
+  DenseMap<Value, Value> nibbleViews;
   /// During `readVector`.
   struct {
     Operation *read = nullptr;

@@ -165,14 +165,31 @@ static LoopSet findHalvableLoops(ArrayRef<StageInfo> stages,
   return loops;
 }
 
+/// Smaller kernels do not repay the longer code.
+constexpr int64_t kLeastTasksToHalve = 16;
+
+/// A sum over rows reads long stretches of them, which may leave few tiles.
+/// Many threads are worth shorter ones.
+static void halveStretches(Tiling &tiling, int64_t tasks) {
+  constexpr int64_t kShortStretch = 128;
+  if (tasks < kLeastTasksToHalve || tiling.cuts.empty() ||
+      tiling.cuts.back().granule <= 2 * kShortStretch)
+    return;
+  Cut &cut = tiling.cuts.back();
+  for (int64_t times = 1; times * tiling.countTiles() <= tasks / 2 &&
+                          2 * times * cut.count * kShortStretch <= cut.extent;
+       times *= 2)
+    tiling.halvings.push_back(std::ssize(tiling.cuts) - 1);
+  if (!tiling.halvings.empty())
+    cut.granule = kShortStretch;
+}
+
 /// Many threads are worth repeated work that a few are not.
 static SmallVector<int64_t> chooseHalvings(ArrayRef<StageInfo> stages,
                                            Tiling tiling, int64_t tasks,
                                            const CpuModel &target) {
-  // Smaller kernels do not repay the longer code.
-  constexpr int64_t kLeastTasks = 16;
   SmallVector<int64_t> halvings;
-  if (tasks < kLeastTasks)
+  if (tasks < kLeastTasksToHalve)
     return halvings;
   LoopSet loops = findHalvableLoops(stages, tiling);
   double work = getTiledWork(stages, tiling, target);
@@ -257,6 +274,10 @@ Tiling chooseTiling(ArrayRef<StageInfo> stages, ArrayRef<int64_t> shape,
       sizes = fitTile(shape, points, granules);
     }
     tiling = Tiling::uniform(shape, sizes);
+    if (llvm::none_of(stages, [](const StageInfo &stage) {
+          return stage.getProduct() || !stage.getBounds().empty();
+        }))
+      halveStretches(tiling, tasks);
   }
   tiling.tilesPerTask = llvm::divideCeilSigned(tiling.countTiles(), tasks);
   return tiling;
