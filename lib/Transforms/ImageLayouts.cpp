@@ -42,6 +42,14 @@ static bool followsLayout(Operation *op) {
          hasPlainShapes(op);
 }
 
+/// The order of a window's elements settles ties, and matters to a combiner.
+static bool keepsWindowsInOrder(Operation *op, ArrayRef<int64_t> order) {
+  auto window = op->getAttrOfType<DenseI64ArrayAttr>("window_dimensions");
+  return !window ||
+         llvm::is_sorted(llvm::filter_to_vector(
+             order, [&](int64_t dimension) { return window[dimension] > 1; }));
+}
+
 static bool feedsConvolution(Operation *op) {
   SetVector<Operation *> users(llvm::from_range, op->getUsers());
   for (size_t i = 0; i < users.size(); ++i) {
@@ -188,7 +196,8 @@ void LayoutAssigner::visit(Operation *op) {
   if (auto convolution = dyn_cast<ConvolutionOp>(op))
     return visitConvolution(convolution);
   for (Value operand : op->getOperands())
-    if (orders.contains(operand) && followsLayout(op))
+    if (orders.contains(operand) && followsLayout(op) &&
+        keepsWindowsInOrder(op, orders[operand]))
       return follow(op, Sizes(orders[operand]));
 }
 

@@ -20,9 +20,9 @@ def convolve(x, w, stride=1, padding="SAME", **options):
     )
 
 
-def pool(x):
-    window = (1, 1) + (2,) * (x.ndim - 2)
-    return lax.reduce_window(x, -np.inf, lax.max, window, window, "SAME")
+def pool(x, features=1):
+    pixels = (2,) * (x.ndim - 2)
+    return lax.reduce_window(x, -np.inf, lax.max, (1, features, *pixels), (1, 1, *pixels), "SAME")
 
 
 def spread(x):
@@ -42,6 +42,7 @@ BETWEEN = {
         + jnp.arange(16.0, dtype=x.dtype).reshape(-1, *[1] * (x.ndim - 2))
     ),
     "pooling": pool,
+    "pooling of features": lambda x: pool(x, 2),
     "joining": lambda x: jnp.concatenate([x[:, 9:], -x[:, :9]], 1),
     "padding": lambda x: jnp.pad(x[..., 1::2], [(0, 1), (0, 0)] + [(2, 0)] * (x.ndim - 2)),
     "centring": lambda x: x - x.max(tuple(range(2, x.ndim)), keepdims=True),
@@ -70,6 +71,19 @@ def test_a_network_and_its_gradient(between, groups, pixels):
     got = tensor_opt.compile(lower(both, *arguments))(*arguments)
     for ours, theirs in zip(got, leaves(jax.jit(both)(*arguments)), strict=True):
         assert_close(ours, theirs)
+
+
+def test_a_window_keeps_the_order_of_its_elements():
+    def choose(a, b):
+        return jnp.where(a != 0, a, b)
+
+    def first_nonzero(x, w):
+        y, window = convolve(x, w), (1, 2, 1, 2)
+        return convolve(y, w), lax.reduce_window(y, 0.0, choose, window, window, "VALID")
+
+    x, w = np.zeros((1, 8, 1, 2)), np.eye(8)[..., None, None]
+    x[0, 0, 0, 1], x[0, 1, 0, 0] = 1, 2
+    assert tensor_opt.compile(lower(first_nonzero, x, w))(x, w)[1].ravel().tolist() == [1, 0, 0, 0]
 
 
 def explain(function, *shapes):
