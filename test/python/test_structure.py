@@ -53,6 +53,10 @@ def test_random_expression_on_the_gpu(seed):
     check_expression(seed, "gpu-sim")
 
 
+def test_a_map_does_not_overwrite_what_the_lanes_of_its_reduction_read():
+    check_expression(56, "gpu-sim")
+
+
 MATRICES = {
     "diagonal": lambda a: jnp.diag(a[0] + 5),
     "tridiagonal": lambda a: tridiagonal(a[0, 1:], a[1], a[2, 1:]),

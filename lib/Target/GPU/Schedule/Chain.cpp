@@ -38,9 +38,10 @@ ChainedKernel::ChainedKernel(KernelOp kernel)
       if (chain.contains(access.source) && !map.isInPlace(access))
         return false;
     // No barrier stands between what the chain reads and what `map` writes.
+    // Several threads read for one result of a reduction.
     for (const StageInfo &stage : chain.stages)
       for (const Access &access : stage.getAccesses())
-        if (!stage.isInPlace(access) &&
+        if ((!stage.getReduced().empty() || !stage.isInPlace(access)) &&
             mayOverwrite(kernel, temporaries, map, access.source))
           return false;
     return true;
