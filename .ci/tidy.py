@@ -52,7 +52,8 @@ def find_sources(base: str | None) -> list[Path]:
 
 
 def is_clean(source: Path) -> bool:
-    command = ["clang-tidy-22", "--quiet", "-p", str(DATABASE.parent), str(source)]
+    flags = "--quiet", "--experimental-custom-checks"
+    command = ["clang-tidy-22", *flags, "-p", str(DATABASE.parent), str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         print(done.stdout or done.stderr, end="", flush=True)
