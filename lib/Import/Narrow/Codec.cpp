@@ -94,9 +94,6 @@ Value NarrowCodec::decodeFloat(Value codes, FloatType narrow) {
   Value bytes = from.width == 8 ? bitcast(codes, b.getI8Type())
                                 : extendBySign(codes, narrow);
   Value placed = with<ShiftLeftOp>(convert(bytes, b.getI16Type()), shift);
-  int64_t mask = (from.signBit - 1) << shift, largest = from.largest << shift;
-  Value magnitude = with<AndOp>(placed, mask);
-  Value bits = with<AndOp>(placed, half.signBit | mask);
   auto widen = [&](Value x, int64_t doublings) {
     x = convert(bitcast(x, b.getF16Type()), b.getF32Type());
     return doublings == 0
@@ -115,6 +112,9 @@ Value NarrowCodec::decodeFloat(Value codes, FloatType narrow) {
                      with<AndOp>(with<AddOp>(placed, 1 << shift), kSpare)),
         doublings);
   }
+  int64_t mask = (from.signBit - 1) << shift, largest = from.largest << shift;
+  Value magnitude = with<AndOp>(placed, mask);
+  Value bits = with<AndOp>(placed, half.signBit | mask);
   if (from.hasInfinity)
     bits = select(is(magnitude, Comparison::GT, largest),
                   with<OrOp>(bits, infinity), bits);

@@ -106,6 +106,10 @@ private:
   Overwrite findOverwrite(Value tensor, Operation *reader) const;
   void visit(Operation *op);
   SmallVector<Site> takeSites(Value tensor);
+  bool multiplies(Operation *op) const {
+    auto found = summaries.find(op);
+    return found != summaries.end() && found->second.multiplies;
+  }
   bool isWorthFusing(Operation *map, ArrayRef<Site> at) const;
   bool wouldOutliveInput(Operation *map, ArrayRef<Site> at) const;
   bool reserveRoom(Operation *map, ArrayRef<Site> at);
@@ -161,14 +165,13 @@ static double countWindows(const StageInfo &info, const Access &access) {
 }
 
 /// Whether `source` is the kernel of a convolution whose few taps have no loop.
-static bool isUnrolledKernel(const StageInfo &info, Value source) {
-  constexpr double kLeastElements = 64, kLeastUses = 4, kLeastTaps = 4;
+static bool isUnrolledKernel(const StageInfo &info, Value source,
+                             int64_t reads) {
+  constexpr double kLeastElements = 64, kLeastUses = 4;
+  constexpr int64_t kLeastTaps = 4;
   auto elements = double(countElements(source.getType()).getUsual());
   return elements >= kLeastElements &&
-         info.countPoints() >= kLeastUses * elements &&
-         double(llvm::count_if(info.getAccesses(), [&](const Access &read) {
-           return read.source == source;
-         })) >= kLeastTaps;
+         info.countPoints() >= kLeastUses * elements && reads >= kLeastTaps;
 }
 
 /// How often `access` runs for each point, if its source were computed there.
@@ -259,6 +262,9 @@ void Planner::summarize(Operation *op) {
   bool convolves = llvm::any_of(info.getAccesses(), [&](const Access &access) {
     return countWindows(info, access) > 1;
   });
+  DenseMap<Value, int64_t> readCounts;
+  for (const Access &access : info.getAccesses())
+    ++readCounts[access.source];
   double loads = 0, producerCost = 0;
   for (const Access &access : info.getAccesses()) {
     auto extract = dyn_cast<tensor::ExtractOp>(access.op);
@@ -276,7 +282,8 @@ void Planner::summarize(Operation *op) {
         !access.strides.empty() && std::abs(access.strides.back()) > 1 &&
         double(countElements(access.source.getType()).getUsual()) ==
             summary.points;
-    if (convolves || isUnrolledKernel(info, access.source))
+    if (convolves ||
+        isUnrolledKernel(info, access.source, readCounts[access.source]))
       markConvolved(access.source);
 
     // A producer that is smaller, or outside the loop, is repeated anyway, and
@@ -336,7 +343,7 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
       (at.size() > kMostSites && cost > kStoreCost))
     return false;
   // Weights are narrow in order to save memory, and so stay that way.
-  if (at.size() == 1 && summaries.lookup(at[0].root).multiplies &&
+  if (at.size() == 1 && multiplies(at[0].root) &&
       summary.points > kHugePoints && cost <= kMostWideningCost &&
       summary.sourceBits <= (at[0].reader == Reader::Product ? 8 : 16) &&
       summary.sourceBits < getBits(map->getResult(0)))
