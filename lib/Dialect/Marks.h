@@ -46,10 +46,6 @@ inline constexpr Mark<UnitAttr> compared{"topt.compared"};
 /// for zeros.
 inline constexpr Mark<UnitAttr> mayFlush{"topt.may_flush"};
 
-/// On a `topt_kernel.dot` of 16-bit integers whose second operand has only such
-/// as fit in signed bytes.
-inline constexpr Mark<UnitAttr> widensBytes{"topt.widens_bytes"};
-
 /// On each loop that comes from a `topt.while`, which a caller may stop.
 inline constexpr Mark<UnitAttr> interruptible{"topt.interruptible"};
 

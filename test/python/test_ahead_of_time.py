@@ -134,26 +134,59 @@ def test_aarch64_under_qemu(tmp_path, function):
     run_from_c(tmp_path, PROGRAMS[function], expected, ["-static", "-lm"], **options)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_bound_arguments(tmp_path, threads):
-    x, w = normal(30, 200), normal(200, 150)
-    flags = "--bind=1", f"--threads={threads}"
-    [want] = prepare(tmp_path, lambda x, w: x @ jnp.tanh(w), (x, w), *flags)
-    (tmp_path / "main.c").write_text("""#include "model.h"
+def run_bound(folder, x, w, want, compiler, under=()):
+    (folder / "main.c").write_text(f"""#include "model.h"
 #include <stdio.h>
 #define BLOCK static _Alignas(MODEL_WORKSPACE_ALIGNMENT) char
 BLOCK bound[MODEL_BOUND_BYTES];
 BLOCK first[MODEL_BIND_WORKSPACE_BYTES];
 BLOCK workspace[MODEL_WORKSPACE_BYTES];
-static float x[MODEL_ARG0_ELEMENTS], w[MODEL_ARG1_ELEMENTS], y[MODEL_RESULT0_ELEMENTS];
-int main(void) {
+BLOCK x[{x.nbytes}]; BLOCK w[{w.nbytes}]; BLOCK y[{want.nbytes}];
+int main(void) {{
   return !fread(x, sizeof x, 1, stdin) || !fread(w, sizeof w, 1, stdin) ||
-         !model_bind(w, bound + 1, first) || model_bind(w, bound, first) ||
-         model(bound, x, y, workspace) || !fwrite(y, sizeof y, 1, stdout);
-}""")
-    execute("cc", "-Wall", "-Werror", "main.c", "model.o", RUNTIME, "-lm", cwd=tmp_path)
-    output = execute(tmp_path / "a.out", input=x.tobytes() + w.tobytes())
-    assert_close(np.frombuffer(output, np.float32).reshape(want.shape), want)
+         !model_bind((void *)w, bound + 1, first) || model_bind((void *)w, bound, first) ||
+         model(bound, (void *)x, (void *)y, workspace) || !fwrite(y, sizeof y, 1, stdout);
+}}""")
+    execute(compiler[0], "-Wall", "-Werror", "main.c", "model.o", *compiler[1:], cwd=folder)
+    output = execute(*under, folder / "a.out", input=x.tobytes() + w.tobytes())
+    assert_close(np.frombuffer(output, want.dtype).reshape(want.shape), want)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_bound_arguments(tmp_path, threads):
+    x, w = normal(30, 200), normal(200, 150)
+    flags = "--bind=1", f"--threads={threads}"
+    [want] = prepare(tmp_path, lambda x, w: x @ jnp.tanh(w), (x, w), *flags)
+    run_bound(tmp_path, x, w, want, ["cc", RUNTIME, "-lm"])
+
+
+def multiply_widely(a, b):
+    wide = np.int32 if a.dtype.itemsize == 1 else np.float32
+    return jax.lax.dot(a, b, preferred_element_type=wide)
+
+
+@pytest.mark.parametrize("cpu", ["haswell", "alderlake", "znver4"])
+@pytest.mark.parametrize("dtype", [jnp.int8, jnp.bfloat16])
+def test_few_rows_read_all_their_narrow_weights_from_panels(tmp_path, dtype, cpu):
+    x, w = np.ones((2, 2048), dtype), np.ones((2048, 2048), dtype)
+    flags = "--bind=1", "--target-triple=x86_64-linux-gnu", f"--target-cpu={cpu}"
+    emit(tmp_path, lower(multiply_widely, x, w), *flags)
+    # What is not in panels is kept as it came, beside them.
+    bound = re.search(r"MODEL_BOUND_BYTES\D+(\d+)", (tmp_path / "model.h").read_text())
+    assert w.nbytes <= int(bound[1]) < 1.05 * w.nbytes
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("cpu", ["neoverse-n1", "neoverse-n2"])
+@pytest.mark.parametrize("rows", [2, 7, 20])
+@pytest.mark.parametrize("dtype", [jnp.int8, jnp.uint8, jnp.bfloat16])
+def test_aarch64_bound_narrow_weights_under_qemu(tmp_path, dtype, rows, cpu):
+    x, w = (random.integers(16, size=shape).astype(dtype) for shape in [(rows, 2501), (2501, 999)])
+    flags = "--bind=1", "--target-triple=aarch64-linux-gnu", f"--target-cpu={cpu}"
+    emit(tmp_path, lower(multiply_widely, x, w), *flags)
+    want = (x.astype(float) @ w.astype(float)).astype(jax.eval_shape(multiply_widely, x, w).dtype)
+    compiler = "aarch64-linux-gnu-gcc", "-static", "-lm"
+    run_bound(tmp_path, x, w, want, compiler, ["qemu-aarch64", "-cpu", "max"])
 
 
 @pytest.mark.full
@@ -161,21 +194,17 @@ int main(void) {
 @pytest.mark.parametrize("sizes", [(67, 67, 67), (5, 130, 40), (16, 2501, 24)])
 @pytest.mark.parametrize("types", ["int8 int8", "uint8 int8", "int8 uint8", "bfloat16 bfloat16"])
 def test_aarch64_narrow_products_under_qemu(tmp_path, types, sizes, cpu):
-    def product(a, b):
-        wide = np.int32 if a.dtype.itemsize == 1 else np.float32
-        return jax.lax.dot(a, b, preferred_element_type=wide)
-
     a, b = (
         random.integers(256, size=shape).astype(jnp.dtype(name))
         for name, shape in zip(types.split(), (sizes[:2], sizes[1:]), strict=True)
     )
     emit(
         tmp_path,
-        lower(product, a, b),
+        lower(multiply_widely, a, b),
         "--target-triple=aarch64-linux-gnu",
         f"--target-cpu={cpu}",
     )
-    want = (a.astype(float) @ b.astype(float)).astype(jax.eval_shape(product, a, b).dtype)
+    want = (a.astype(float) @ b.astype(float)).astype(jax.eval_shape(multiply_widely, a, b).dtype)
     options = {"compiler": "aarch64-linux-gnu-gcc", "under": ["qemu-aarch64", "-cpu", "max"]}
     run_from_c(tmp_path, (a, b), [want], ["-static", "-lm"], **options)
 

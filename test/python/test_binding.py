@@ -37,6 +37,12 @@ def by_group(w, scales, x):
     return x @ (w.astype(x.dtype) * jnp.repeat(scales, 32, 0))
 
 
+def mix(w, x):
+    for _ in range(3):
+        x = jax.nn.standardize(x)
+    return jnp.tanh(x @ w) @ w.T
+
+
 BF16, INT4 = ml_dtypes.bfloat16, ml_dtypes.int4
 #: All arguments but the last are bound.
 PROGRAMS = {
@@ -50,9 +56,12 @@ PROGRAMS = {
     ),
     "batched": (lambda w, x: x @ w, normal(3, 130, 150), normal(3, 45, 130)),
     "shared": (lambda w, x: jnp.tanh(x @ w) @ w, normal(256, 256), normal(50, 256)),
+    "many stages": (mix, normal(96, 384), normal(3000, 96)),
     "bf16": (lambda w, x: x @ w, normal(301, 259, dtype=BF16), normal(35, 301, dtype=BF16)),
     "f64": (lambda w, x: x @ w, normal(200, 203, dtype=float), normal(35, 200, dtype=float)),
     "bytes": (whole, normal(301, 259, dtype=np.int8), normal(35, 301, dtype=np.int8)),
+    "bytes, few rows": (whole, normal(2101, 1003, dtype=np.int8), normal(3, 2101, dtype=np.int8)),
+    "bytes, many rows": (whole, normal(301, 259, dtype=np.int8), normal(150, 301, dtype=np.int8)),
     "int4, one row": (by_group, normal(1024, 1100, dtype=INT4), normal(32, 1100), normal(1, 1024)),
     "int4": (by_group, normal(1024, 1100, dtype=INT4), normal(32, 1100), normal(50, 1024)),
     "convolution": (convolve, normal(3, 3, 40, 70), normal(70), normal(1, 13, 11, 40)),

@@ -62,8 +62,9 @@ def test_integers_are_exact(cpu, types, layout):
     spec, sizes = layout
     a, b = operands(spec, sizes, [lambda shape, t=t: integers(t, *shape) for t in types])
     want = np.einsum(spec, a.astype(np.int64), b.astype(np.int64)).astype(np.int32)
-    [got] = run(lower(multiply(spec, np.int32), a, b), a, b, cpu=cpu)
-    np.testing.assert_array_equal(got, want)
+    function = tensor_opt.compile(lower(multiply(spec, np.int32), a, b), cpu=cpu)
+    np.testing.assert_array_equal(function(a, b), want)
+    np.testing.assert_array_equal(function.bind(..., b)(a), want)
 
 
 def halves(shape):

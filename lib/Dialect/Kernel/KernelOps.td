@@ -112,6 +112,20 @@ def Kernel_DotOp : Kernel_Op<"dot", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Kernel_WidenBytesOp : Kernel_Op<"widen_bytes", [Pure] # ElementwiseMappable.traits> {
+  let summary = "A word of two signed bytes, each extended to 16 bits";
+  let description = [{
+    On a vector it is one instruction, which LLVM does not find among shifts.
+
+    ```mlir
+    %word = topt_kernel.widen_bytes %pair : i16 to i32
+    ```
+  }];
+  let arguments = (ins TypeOrValueSemanticsContainer<I16, "pair of bytes">:$bytes);
+  let results = (outs TypeOrValueSemanticsContainer<I32, "word">:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($bytes) `to` type($result)";
+}
+
 def Kernel_ReshapeOp : Kernel_Op<"reshape", [
     Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "The same elements, in row-major order, under another type";

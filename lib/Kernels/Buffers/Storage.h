@@ -13,6 +13,9 @@
 
 namespace mlir::topt {
 
+/// The bytes after the last of a buffer's nibbles, into which a load may reach.
+inline constexpr int64_t kNibblePadding = 64;
+
 MemRefType getBufferType(const Size &count, Type element);
 /// For a tensor, or for a memref of any shape.
 MemRefType getBufferType(Type shaped);

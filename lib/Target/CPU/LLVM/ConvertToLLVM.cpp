@@ -2,6 +2,7 @@
 
 #include "Target/CPU/LLVM/ConvertToLLVM.h"
 
+#include "Dialect/Kernel/KernelOps.h"
 #include "Target/CPU/LLVM/Pointers.h"
 #include "Target/CPU/Passes.h"
 
@@ -194,11 +195,24 @@ void topt::populateArithmeticToLLVM(const LLVMTypeConverter &converter,
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
 }
 
-static LogicalResult applyUpstreamPatterns(ModuleOp module,
-                                           LLVMTypeConverter &converter) {
+static LogicalResult lowerWidenBytes(kernel::WidenBytesOp op,
+                                     PatternRewriter &rewriter) {
+  auto words = dyn_cast<VectorType>(op.getType());
+  auto bytes = VectorType::get(2 * (words ? words.getNumElements() : 1),
+                               rewriter.getI8Type());
+  Value halves = LLVM::SExtOp::create(
+      rewriter, op.getLoc(), bytes.clone(rewriter.getI16Type()),
+      LLVM::BitcastOp::create(rewriter, op.getLoc(), bytes, op.getBytes()));
+  rewriter.replaceOpWithNewOp<LLVM::BitcastOp>(op, op.getType(), halves);
+  return success();
+}
+
+static LogicalResult applyPatterns(ModuleOp module,
+                                   LLVMTypeConverter &converter) {
   MLIRContext *context = module.getContext();
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
+  patterns.add(lowerWidenBytes);
   vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
   vector::populateVectorMaskMaterializationPatterns(
       patterns, /*force32BitVectorIndices=*/true);
@@ -231,7 +245,7 @@ LogicalResult LLVMConversion::convert(ModuleOp part) const {
   if (onlyMovesBFloats)
     retypeBFloats(part, converter);
   lowerControlFlow(part);
-  if (failed(applyUpstreamPatterns(part, converter)))
+  if (failed(applyPatterns(part, converter)))
     return failure();
 
   // Without these, LLVM splits 512-bit vectors on most CPUs that have them.

@@ -58,33 +58,31 @@ static Scalar halve(Emitter &e, Value index) {
 /// Each lane takes the word that has its nibble, and shifts the others out.
 static Scalar loadNibbles(Emitter &e, Value bytes, Value position,
                           int64_t lanes) {
-  auto load = [&](Scalar first, int64_t count, Type element) {
-    auto type = VectorType::get(count * element.getIntOrFloatBitWidth() / 8,
-                                e.getI8Type());
-    Value loaded = vector::LoadOp::create(e, type, bytes, Value(first));
-    return e.emit<vector::BitCastOp>(VectorType::get(count, element), loaded);
-  };
-  auto makeLanes = [&](function_ref<int32_t(int32_t)> get) {
-    return e.wrap(
-        arith::ConstantOp::create(e, e.getI32VectorAttr(llvm::map_to_vector(
-                                         llvm::seq<int32_t>(lanes), get))));
-  };
   Type i32 = e.getI32Type();
   int64_t count = llvm::divideCeilSigned(lanes, 8);
+  auto load = [&](Scalar first) {
+    Value loaded = vector::LoadOp::create(
+        e, VectorType::get(4 * count, e.getI8Type()), bytes, Value(first));
+    return e.emit<vector::BitCastOp>(VectorType::get(count, i32), loaded);
+  };
   Scalar words;
   if (isEven(position)) {
-    words = load(halve(e, position), count, i32);
+    words = load(halve(e, position));
   } else {
     Scalar first = e.wrap(position) >> 1, next = first + 1;
     Scalar odd = e.emit<arith::IndexCastOp>(i32, e.wrap(position) & 1);
-    words = load(first, count, i32);
-    words = select(ne(odd, 0), words >> 4 | load(next, count, i32) << 4, words);
+    words = load(first);
+    words = select(ne(odd, 0), words >> 4 | load(next) << 4, words);
   }
   Scalar spread = e.emit<vector::ShuffleOp>(
       words, words, llvm::map_to_vector(llvm::seq(lanes), [](int64_t lane) {
         return lane / 8;
       }));
-  spread = spread << makeLanes([](int32_t lane) { return 28 - lane % 8 * 4; });
+  auto shifts =
+      llvm::map_to_vector(llvm::seq<int32_t>(lanes),
+                          [](int32_t lane) { return 28 - lane % 8 * 4; });
+  spread = spread << e.wrap(
+               arith::ConstantOp::create(e, e.getI32VectorAttr(shifts)));
   return e.emit<arith::ShRSIOp>(spread, e.constant(spread.getType(), 28));
 }
 
@@ -105,7 +103,7 @@ static LogicalResult lower(Operation *op, Value bytes) {
   // With any lane in use, the padding has the others.
   if (masked)
     position = e.emit<arith::MinUIOp>(
-        position, e.index(2 * getByteSize(bytes.getType()) - 128));
+        position, e.index(2 * (getByteSize(bytes.getType()) - kNibblePadding)));
   Scalar wide =
       loadNibbles(e, bytes, position, vector ? vector.getNumElements() : 1);
   if (!vector)

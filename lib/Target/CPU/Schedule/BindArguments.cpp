@@ -8,6 +8,7 @@
 #include "Target/CPU/Schedule/Nibbles.h"
 #include "Target/CPU/Schedule/ProductPlan.h"
 #include "Target/CPU/Schedule/Schedules.h"
+#include "Target/CPU/Schedule/Tiling.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -44,13 +45,8 @@ struct Panels {
   int64_t spare;
   /// The arguments of the kernel that it is made of.
   SmallVector<unsigned> inputs;
-  /// Whether `value` is two bytes in halves of a word. They are kept as bytes.
-  bool holdsBytePairs = false;
-
-  Type getElementType() const {
-    return holdsBytePairs ? IntegerType::get(value.getContext(), 16)
-                          : value.getType();
-  }
+  /// Whether a block is still packed from them, since that widens it once.
+  bool isRepacked = false;
 };
 
 class Binder {
@@ -67,7 +63,6 @@ private:
   KernelOp makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen);
   void readFromPanels(LaunchOp launch, Preparation &preparation);
   void readFromNibbles(LaunchOp launch, Preparation &preparation);
-  Value packNibbles(Value bytes, LaunchOp launch, Preparation &preparation);
 
   SymbolTable symbols;
   const CpuModel &target;
@@ -131,21 +126,29 @@ static int64_t chooseWidth(KernelOp kernel, size_t loop, int64_t columns,
   return width % lanes == 0 ? width : 0;
 }
 
+/// Up to so many strips widen a panel's bytes faster than one pass that packs.
+constexpr double kFewStrips = 16;
+
+static double countStrips(const StageInfo &info,
+                          kernel::ProductScheduleAttr schedule) {
+  return info.countPoints(info.getProduct()->rows) /
+         double(schedule.getRegisters()[0]);
+}
+
 /// Whether so few register tiles share `read` that each may widen it again.
 static bool widensCheaply(const StageInfo &info, const Access &read,
                           kernel::ProductScheduleAttr schedule) {
   constexpr double kMostOps = 32;
   const Product &product = *info.getProduct();
-  double strips =
-      info.countPoints(product.rows) / double(schedule.getRegisters()[0]);
   auto ops = llvm::count_if(
       findNeededOps(product.columnOperand, info.getBody()), [&](Operation *op) {
         return op && op->getNumResults() == 1 && !isa<kernel::ReadOp>(op) &&
                !op->getResult(0).getType().isIndex() &&
                info.getLoopsOf(op->getResult(0));
       });
-  return getElementBytes(read) < getElementBytes(info) && !product.dot &&
-         strips * double(std::max<int64_t>(ops, 4)) <= kMostOps;
+  return getElementBytes(read) < getElementBytes(info) &&
+         countStrips(info, schedule) * double(std::max<int64_t>(ops, 4)) <=
+             kMostOps;
 }
 
 std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
@@ -164,15 +167,19 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
     return std::nullopt;
 
   const Access *read = plan->findColumnsInOrder(info);
-  bool isRead =
-      read && isDistant(*read, target) &&
-      (!schedule.getPacksColumns() || widensCheaply(info, *read, schedule));
-  if (!isRead && !schedule.getPacksColumns())
+  bool isFar = read && isDistant(*read, target);
+  if (!isFar && !schedule.getPacksColumns())
     return std::nullopt;
-  Panels panels{stage, isRead ? read->op->getResult(0) : plan->column.value};
+  // The word of a dot is made of several reads, and is kept whole.
   kernel::DotOp dot = info.getProduct()->dot;
-  panels.holdsBytePairs = !isRead && dot && marks::widensBytes.get(dot) &&
-                          dot.getRhs() == panels.value;
+  bool isRead =
+      isFar && !dot &&
+      (!schedule.getPacksColumns() || widensCheaply(info, *read, schedule));
+  Panels panels{stage, isRead ? read->op->getResult(0) : plan->column.value};
+  if (auto widen = panels.value.getDefiningOp<kernel::WidenBytesOp>()) {
+    panels.value = widen.getBytes();
+    panels.isRepacked = countStrips(info, schedule) > kFewStrips;
+  }
   int64_t columns = schedule.getRegisters()[1];
   panels.width = chooseWidth(kernel, info.getShape().size() - 1, columns,
                              target.getLanes(8 * getElementBytes(info)));
@@ -184,7 +191,7 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
 
   auto bytes =
       static_cast<int64_t>(info.countPoints(info.getLoopsOf(panels.value)) *
-                           panels.getElementType().getIntOrFloatBitWidth() / 8);
+                           panels.value.getType().getIntOrFloatBitWidth() / 8);
   int64_t given = 0;
   for (unsigned input : panels.inputs) {
     Type type = kernel.getArgumentTypes()[input];
@@ -220,25 +227,11 @@ static void updateType(KernelOp kernel) {
                                    kernel.getReturned().getTypes()));
 }
 
-static Scalar narrowPair(Scalar word) {
-  Scalar low = word & 0xff;
-  return scalar::resize(low | (word >> 8 & 0xff00), 16,
-                        scalar::Signedness::Unsigned);
-}
-
-static Scalar widenPair(Scalar pair) {
-  using enum scalar::Signedness;
-  Scalar low = scalar::resize(
-      scalar::resize(scalar::resize(pair, 8, Signed), 16, Signed), 32,
-      Unsigned);
-  return low | (scalar::resize(pair, 32, Signed) & ~0xff) << 8;
-}
-
 /// Columns past the end repeat the last one.
 KernelOp Binder::makePacker(KernelOp kernel, const Panels &panels) {
   StageInfo info(kernel.getStages()[panels.stage]);
   SmallVector<int64_t> shape = panels.getShape(info);
-  auto type = RankedTensorType::get(shape, panels.getElementType());
+  auto type = RankedTensorType::get(shape, panels.value.getType());
   IRMapping copies;
   KernelOp packer = copyKernel(kernel, symbols, copies);
   Operation *yield = packer.front().getTerminator();
@@ -258,11 +251,11 @@ KernelOp Binder::makePacker(KernelOp kernel, const Panels &panels) {
         index = *next++;
     Scalar element = r.evaluateOnly(copies.lookup(panels.value),
                                     *copies.lookup(&info.getBody()), point)[0];
-    kernel::YieldOp::create(
-        r, Value(panels.holdsBytePairs ? narrowPair(element) : element));
+    kernel::YieldOp::create(r, Value(element));
   }
   // A stage with bounds has effects, as far as MLIR knows.
-  for (Operation *stage : llvm::reverse(packer.getStages()))
+  SmallVector<Operation *> stages = packer.getStages();
+  for (Operation *stage : llvm::reverse(stages))
     if (stage->use_empty())
       stage->erase();
   eraseDeadCode(packer.front());
@@ -276,18 +269,28 @@ KernelOp Binder::makePacker(KernelOp kernel, const Panels &panels) {
 }
 
 /// The same sums, with the columns in place.
-static Attribute readInPlace(kernel::ProductScheduleAttr old, int64_t width) {
+static Attribute readInPlace(const StageInfo &info,
+                             kernel::ProductScheduleAttr old, int64_t width,
+                             const CpuModel &target) {
   ArrayRef<int64_t> block = old.getBlock();
+  SmallVector<int64_t> depth(old.getDepth().asArrayRef());
+  // Integers give the same sum in any order, so their blocks may grow.
+  bool isRegrouped =
+      getElementTypeOrSelf(info.getOp()->getResult(0)).isInteger() &&
+      depth.size() == 1 && !isOnMatrixUnit(info) &&
+      countStrips(info, old) <= kFewStrips;
+  if (isRegrouped)
+    depth = fitTile(info.getReduced(), getTermBlock(info, target));
   // Few rows then read the panels from end to end.
-  bool isStreamed = !old.getPacksColumns() && !old.getPacksRows() &&
-                    width == old.getRegisters()[1];
+  bool isStreamed = (isRegrouped || !old.getPacksColumns()) &&
+                    !old.getPacksRows() && width == old.getRegisters()[1];
   return kernel::ProductScheduleAttr::get(
       old.getContext(), old.getRegisters(),
       DenseI64ArrayAttr::get(old.getContext(),
                              {block[0], isStreamed ? width : block[1]}),
-      old.getDepth(), old.getPacksRows(), /*packsColumns=*/false,
-      old.getPrefetchesRows(), old.getCopyLanes(), old.getSkipBlocks(),
-      old.getPrefetchesColumns());
+      DenseI64ArrayAttr::get(old.getContext(), depth), old.getPacksRows(),
+      /*packsColumns=*/false, old.getPrefetchesRows(), old.getCopyLanes(),
+      old.getSkipBlocks(), old.getPrefetchesColumns());
 }
 
 KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
@@ -301,7 +304,7 @@ KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
     Value old = copies.lookup(panels->value);
     SmallVector<int64_t> shape = panels->getShape(info);
     Value source = reader.front().addArgument(
-        RankedTensorType::get(shape, panels->getElementType()), old.getLoc());
+        RankedTensorType::get(shape, old.getType()), old.getLoc());
 
     Rebuilder r(&stage.getBody()->front());
     Point point = r.declareLoops(stage.getIndices(), stage.getLoops()), place;
@@ -312,16 +315,14 @@ KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
       else if (info.getLoopsOf(panels->value) & loopBit(loop))
         place.push_back(index);
     place.push_back(r.algebra.mod(column, panels->width));
-    Scalar element =
-        r.wrap(kernel::ReadOp::create(r, panels->getElementType(), source,
-                                      r.materialize(linearize(place, shape))));
-    old.replaceAllUsesWith(panels->holdsBytePairs ? widenPair(element)
-                                                  : element);
+    Scalar element = r.wrap(kernel::ReadOp::create(
+        r, old.getType(), source, r.materialize(linearize(place, shape))));
+    old.replaceAllUsesWith(element);
     stage.setPanelWidth(panels->width);
-    if (!panels->holdsBytePairs)
-      stages[panels->stage] =
-          readInPlace(cast<kernel::ProductScheduleAttr>(stages[panels->stage]),
-                      panels->width);
+    if (!panels->isRepacked)
+      stages[panels->stage] = readInPlace(
+          info, cast<kernel::ProductScheduleAttr>(stages[panels->stage]),
+          panels->width, target);
   }
   eraseDeadCode(reader.front());
   updateType(reader);
@@ -330,10 +331,19 @@ KernelOp Binder::makeReader(KernelOp kernel, ArrayRef<const Panels *> chosen) {
   return reader;
 }
 
+/// Runs `packer` once, before `reader` and any loop around that.
+static Value pack(KernelOp packer, ValueRange inputs, LaunchOp reader,
+                  Preparation &preparation) {
+  Block &body = reader->getParentOfType<func::FuncOp>().front();
+  OpBuilder b(body.findAncestorOpInBlock(*reader));
+  auto fill = LaunchOp::create(b, reader.getLoc(), packer.getResultTypes(),
+                               packer.getName(), inputs);
+  preparation.add(fill);
+  return fill.getResult(0);
+}
+
 void Binder::readFromPanels(LaunchOp launch, Preparation &preparation) {
   auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
-  Block &body = launch->getParentOfType<func::FuncOp>().front();
-  OpBuilder b(body.findAncestorOpInBlock(*launch));
   SmallVector<const Panels *> chosen;
   for (const Panels &panels : getPanels(kernel)) {
     SmallVector<Value> inputs = llvm::map_to_vector(
@@ -346,12 +356,8 @@ void Binder::readFromPanels(LaunchOp launch, Preparation &preparation) {
     Value &filled = packed[{&panels, llvm::map_to_vector(inputs, [](Value x) {
                               return x.getAsOpaquePointer();
                             })}];
-    if (!filled) {
-      auto fill = LaunchOp::create(b, launch.getLoc(), packer.getResultTypes(),
-                                   packer.getName(), inputs);
-      preparation.add(fill);
-      filled = fill.getResult(0);
-    }
+    if (!filled)
+      filled = pack(packer, inputs, launch, preparation);
     launch.getInputsMutable().append(filled);
     chosen.push_back(&panels);
   }
@@ -363,23 +369,6 @@ void Binder::readFromPanels(LaunchOp launch, Preparation &preparation) {
   launch.setKernel(reader.getName());
 }
 
-Value Binder::packNibbles(Value bytes, LaunchOp launch,
-                          Preparation &preparation) {
-  Value &filled = nibbles[bytes];
-  if (filled)
-    return filled;
-  KernelOp &packer = nibblePackers[bytes.getType()];
-  if (!packer)
-    symbols.insert(packer = makeNibblePacker(launch.getLoc(), bytes.getType()));
-  OpBuilder b(
-      launch->getParentOfType<func::FuncOp>().front().findAncestorOpInBlock(
-          *launch));
-  auto fill = LaunchOp::create(b, launch.getLoc(), packer.getResultTypes(),
-                               packer.getName(), bytes);
-  preparation.add(fill);
-  return filled = fill.getResult(0);
-}
-
 void Binder::readFromNibbles(LaunchOp launch, Preparation &preparation) {
   auto kernel = symbols.lookup<KernelOp>(launch.getKernel());
   SmallVector<unsigned> chosen = findNibbleArguments(kernel);
@@ -388,9 +377,17 @@ void Binder::readFromNibbles(LaunchOp launch, Preparation &preparation) {
   });
   if (chosen.empty())
     return;
-  for (unsigned i : chosen)
-    launch.setOperand(i,
-                      packNibbles(launch.getOperand(i), launch, preparation));
+  for (unsigned i : chosen) {
+    Value bytes = launch.getOperand(i);
+    KernelOp &packer = nibblePackers[bytes.getType()];
+    if (!packer)
+      symbols.insert(packer =
+                         makeNibblePacker(launch.getLoc(), bytes.getType()));
+    Value &filled = nibbles[bytes];
+    if (!filled)
+      filled = pack(packer, bytes, launch, preparation);
+    launch.setOperand(i, filled);
+  }
   KernelOp &reader = nibbleReaders[{kernel, chosen}];
   if (!reader) {
     IRMapping copies;

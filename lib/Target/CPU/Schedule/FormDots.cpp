@@ -146,24 +146,29 @@ Scalar DotFormer::emitWord(const NarrowOperand &operand, Point point) {
   using enum scalar::Signedness;
   int64_t terms = info.getLoops().back();
   IndexExpr first = point.back() * group;
+  // So that bound weights can stay bytes.
+  bool widensLast =
+      plan.bits == 16 && operand.hasBits(8) && !operand.isUnsigned;
+  int64_t partBits = widensLast ? 8 : plan.bits;
+  Type type = r.getIntegerType(group * partBits);
   Scalar word;
   for (int64_t i : llvm::seq(group)) {
     point.back() = first + i;
     auto emitPart = [&] {
       Scalar bits = scalar::toBits(
           r.evaluateOnly(operand.value, info.getBody(), point)[0]);
-      bits = scalar::resize(bits, plan.bits,
+      bits = scalar::resize(bits, partBits,
                             operand.isUnsigned ? Unsigned : Signed);
-      return scalar::resize(bits, 32, Unsigned) << i * plan.bits;
+      return scalar::resize(bits, group * partBits, Unsigned) << i * partBits;
     };
     Scalar part = (plan.words - 1) * group + i < terms
                       ? emitPart()
                       : r.choose(
                             r.materialize(point.back()) < terms, emitPart,
-                            [&] { return r.constant(r.getI32Type(), 0); });
+                            [&] { return r.constant(type, 0); });
     word = word ? word | part : part;
   }
-  return word;
+  return widensLast ? r.emit<kernel::WidenBytesOp>(r.getI32Type(), word) : word;
 }
 
 Scalar DotFormer::emitRowWord(const Point &point) {
@@ -241,13 +246,8 @@ Value DotFormer::form() {
         Scalar row = emitRowWord(at), column = emitWord(plan.column, at);
         if (plan.flipsColumns)
           column = column ^ static_cast<int32_t>(0x80808080);
-        Scalar dot =
-            emitDot(row, column, plan.column.isUnsigned != plan.flipsColumns,
-                    plan.isOnMatrixUnit);
-        if (plan.bits == 16 && plan.column.hasBits(8) &&
-            !plan.column.isUnsigned)
-          marks::widensBytes.set(dot.getDefiningOp());
-        return dot;
+        return emitDot(row, column, plan.column.isUnsigned != plan.flipsColumns,
+                       plan.isOnMatrixUnit);
       });
   if (!plan.flipsColumns)
     return sums;

@@ -80,11 +80,10 @@ SmallVector<unsigned> findNibbleArguments(KernelOp kernel) {
 }
 
 KernelOp makeNibblePacker(Location loc, Type type) {
-  constexpr int64_t kPadding = 64;
   OpBuilder b(loc.getContext());
   int64_t count = getByteSize(type);
   auto packed = RankedTensorType::get(
-      llvm::divideCeilSigned(count, 2) + kPadding, b.getI8Type());
+      llvm::divideCeilSigned(count, 2) + kNibblePadding, b.getI8Type());
   auto packer = KernelOp::create(
       b, loc, "nibbles", b.getFunctionType(type, packed), /*shared_loops=*/1,
       /*schedule=*/nullptr, /*gpu_schedule=*/nullptr, /*arg_attrs=*/nullptr,

@@ -33,7 +33,8 @@ const Access *ProductPlan::findColumnsInOrder(const StageInfo &stage) const {
         return nullptr;
       if (!largest || largest->strides.back() == 0)
         largest = read;
-    } else if (isa<arith::ArithDialect>(op->getDialect()) &&
+    } else if ((isa<arith::ArithDialect>(op->getDialect()) ||
+                isa<kernel::WidenBytesOp>(op)) &&
                estimateCost(op) <= 1) {
       values.insert_range(op->getOperands());
     } else {

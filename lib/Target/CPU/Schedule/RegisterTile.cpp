@@ -80,10 +80,14 @@ RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
   constexpr double kLoopCost = 1.5;
   int64_t lanes = target.getLanes(8 * getElementBytes(stage));
   int64_t panel = getPanelWidth(stage);
+  // One holds a row's element. pmaddwd puts its products in another.
+  kernel::DotOp dot = stage.getProduct() ? stage.getProduct()->dot : nullptr;
+  bool addsApart = dot && dot.getBits() == 16 && !dot.getType().isF32();
+  int64_t registers = target.vectorRegisters - 1 - addsApart;
   // This stands if the panels were made for another machine.
   RegisterTile best{1, panel, lanes, std::numeric_limits<double>::infinity()};
   for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
-    for (int64_t width = 1; (height + 1) * width < target.vectorRegisters &&
+    for (int64_t width = 1; (height + 1) * width <= registers &&
                             (width - 1) * lanes < std::max(columns, panel);
          ++width) {
       if (panel && panel != width * lanes)
@@ -102,7 +106,7 @@ RegisterTile RegisterTile::choose(const StageInfo &stage, int64_t rows,
     }
   }
   // Its instruction takes only whole registers.
-  if (stage.getProduct() && stage.getProduct()->dot)
+  if (dot)
     best.columns = llvm::alignTo(best.columns, lanes);
   return best;
 }
