@@ -14,6 +14,7 @@ import peak
 import tensor_opt
 from measuring import seconds_per_call
 from page import Table, digits, duration
+from workload import Data
 
 if TYPE_CHECKING:
     from sections import Run
@@ -31,7 +32,7 @@ def _draw(dtype: str, *shape: int) -> np.ndarray:
 def narrow_products(run: Run) -> Table:
     table = Table("Product", "Gop/s", "With bound weights", "Peak", "Of peak", "Bound")
     for dtype, wide in ("bfloat16", jnp.float32), ("int8", jnp.int32):
-        for n in 1024, 2048:
+        for n in map(Data(np.float32, run.seed).n, (1024, 2048)):
             if not re.search(run.match, name := f"{dtype} {n}x{n} by {n}x{n}"):
                 continue
             a, w, at_peak = _draw(dtype, n, n), _draw(dtype, n, n), peak.make_multiplier(dtype)
@@ -58,24 +59,20 @@ def _decode(weights: list[tuple[jax.Array, jax.Array]], x: jax.Array) -> jax.Arr
 
 def decoding(run: Run) -> Table:
     table = Table("Weights", "Of bandwidth", *(f"Batch {batch}" for batch in BATCHES))
-    kinds = [
-        ("bfloat16", 1),
-        ("int8", 1),
-        ("float8_e4m3fn", 1),
-        ("int4", 1),
-        ("int4", WIDTH // GROUP),
-    ]
+    width = GROUP * Data(np.float32, run.seed).n(WIDTH // GROUP)
+    kinds = [(dtype, 1) for dtype in ("bfloat16", "int8", "float8_e4m3fn", "int4")]
+    kinds.append(("int4", width // GROUP))
     for dtype, groups in kinds:
         if not re.search(run.match, name := dtype + f", in groups of {GROUP}" * (groups > 1)):
             continue
-        layer = _draw(dtype, WIDTH, WIDTH), np.full((groups, WIDTH), 2**-8, np.float32)
+        layer = _draw(dtype, width, width), np.full((groups, width), 2**-8, np.float32)
         weights = [jax.tree.map(np.copy, layer) for _ in range(LAYERS)]
-        model, x = tensor_opt.jit(_decode).bind(weights), _draw("float32", max(BATCHES), WIDTH)
+        model, x = tensor_opt.jit(_decode).bind(weights), _draw("float32", max(BATCHES), width)
         want = functools.reduce(np.matmul, [layer[0].astype(np.float32) / 256] * LAYERS, x)
         calls = [functools.partial(model, x[:batch]) for batch in BATCHES]
         for call, batch in zip(calls, BATCHES, strict=True):
             np.testing.assert_allclose(call(), want[:batch], atol=1e-4 * abs(want).max())
-        count = LAYERS * (WIDTH**2 * jax.dtypes.itemsize_bits(dtype) // 8 + layer[1].nbytes)
+        count = LAYERS * (width**2 * jax.dtypes.itemsize_bits(dtype) // 8 + layer[1].nbytes)
         *times, reading = seconds_per_call(*calls, peak.make_reader(count))
         table.add(
             name,
