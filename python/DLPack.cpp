@@ -47,28 +47,27 @@ const ElementInfo *python::fromDLPack(nb::dlpack::dtype given) {
 
 /// nanobind could ask for the capsule too, but would drop the library's reason
 /// for refusing it.
-static nb::object requestCapsule(nb::handle value) {
+nb::object python::requestCapsule(nb::handle value, const nb::dict &request) {
+  // PyTorch negates lazily, and would lend the elements without their sign.
+  nb::object resolved = nb::hasattr(value.type(), "resolve_neg")
+                            ? value.attr("resolve_neg")()
+                            : nb::borrow(value);
+  nb::object lend = resolved.attr("__dlpack__");
   try {
     // A read-only array is lent only to those who know version 1.
-    return value.attr("__dlpack__")(nb::arg("max_version") =
-                                        nb::make_tuple(1, 0));
+    return lend(nb::arg("max_version") = nb::make_tuple(1, 0), **request);
   } catch (nb::python_error &error) {
     if (!error.matches(PyExc_TypeError))
       throw;
   }
-  return value.attr("__dlpack__")();
+  return lend(**request);
 }
 
 std::optional<LentArray> python::borrowFromHost(nb::handle value) {
   if (!nb::hasattr(value.type(), "__dlpack__"))
     return std::nullopt;
-  // PyTorch negates lazily, and would lend the elements without their sign.
-  nb::object resolved = nb::hasattr(value.type(), "resolve_neg")
-                            ? value.attr("resolve_neg")()
-                            : nb::borrow(value);
-
   LentArray array;
-  if (!nb::try_cast(requestCapsule(resolved), array.tensor, /*convert=*/false))
+  if (!nb::try_cast(requestCapsule(value), array.tensor, /*convert=*/false))
     raise(fail(Failure::Kind::ArgumentType,
                "{0}.__dlpack__ gave no valid tensor",
                nb::inst_name(value).c_str()));

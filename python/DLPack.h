@@ -22,6 +22,10 @@ nanobind::dlpack::dtype toDLPack(const ElementInfo &type);
 /// Null if it is none of ours.
 const ElementInfo *fromDLPack(nanobind::dlpack::dtype given);
 
+/// Calls `value.__dlpack__` with the keywords of `request`.
+nanobind::object requestCapsule(nanobind::handle value,
+                                const nanobind::dict &request = {});
+
 /// None unless `value` speaks DLPack and is in the host's memory. Throws if its
 /// library refuses, or if the element type is none of ours.
 std::optional<LentArray> borrowFromHost(nanobind::handle value);

@@ -75,10 +75,9 @@ std::optional<DeviceArray> DeviceArray::borrow(const Place &home,
     refuse(Kind::ArgumentType, elsewhere);
 
   // Given our stream, the lender makes it wait for the elements.
-  nb::object resolved = nb::getattr(value, "resolve_neg", nb::none());
-  resolved = resolved.is_none() ? nb::borrow(value) : resolved();
-  nb::object capsule = resolved.attr("__dlpack__")(
-      nb::arg("stream") = reinterpret_cast<uintptr_t>(device.getStream()));
+  nb::dict request;
+  request["stream"] = reinterpret_cast<uintptr_t>(device.getStream());
+  nb::object capsule = requestCapsule(value, request);
   nb::ndarray<nb::ro, nb::c_contig> tensor;
   if (!nb::try_cast(capsule, tensor, /*convert=*/false))
     refuse(Kind::ArgumentShape, "on a GPU must be dense and row-major");

@@ -132,7 +132,14 @@ nb::object Function::callOnDevice(llvm::ArrayRef<PyObject *> values) {
     results.append(std::move(result));
   }
   giveBack.release();
+  // Kernels read what is lent until they end, also if the call is interrupted.
+  llvm::scope_exit drain([&] {
+    nb::gil_scoped_release unlocked;
+    if (hasLoans)
+      llvm::consumeError(place.synchronize());
+  });
   runToEnd(code, buffers.data(), /*areOnDevice=*/true);
+  drain.release();
   if (hasLoans)
     synchronize(place);
   return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);

@@ -143,6 +143,20 @@ def test_libraries_are_found_where_pip_puts_them(machine, version, file):
     assert "cuda_nvcc/nvvm/libdevice/libdevice.10.bc cannot serve" in machine.log
 
 
+@pytest.mark.parametrize("folder", ["lib", "lib64"])
+def test_libraries_are_found_in_a_toolkit(machine, folder):
+    library = machine.folder / "toolkit" / folder / "libcublas.so.13"
+    library.parent.mkdir(parents=True)
+    (machine.folder / library.name).unlink()
+    shutil.copy(MOCK, library)
+    script = f"""
+        tensor_opt.compile(sys.argv[1], target="cuda")
+        assert "{library}" in open("/proc/self/maps").read()
+    """
+    x = np.ones((1024, 1024), np.float32)
+    machine.python(script, lower(jnp.dot, x, x), CUDA_HOME=str(library.parents[1]))
+
+
 def test_stored_code_is_for_the_libraries_that_were_there(machine):
     x, flags = np.ones((1024, 1024), np.float32), [f"--cache-dir={machine.folder}/cache"]
     for refusal in "", "cublasCreate_v2:1", "":

@@ -54,9 +54,10 @@ def check(function, *arguments):
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
 @pytest.mark.parametrize("kind", ["fftn", "ifftn", "rfftn", "irfftn"])
 @pytest.mark.parametrize("lengths", [(64,), (37,), (2,), (6, 10), (5, 9), (1, 4), (4, 3, 6)])
-def test_transforms(lengths, kind, dtype):
+@pytest.mark.parametrize("batch", [1, 3])
+def test_transforms(batch, lengths, kind, dtype):
     # The spectrum lacks the symmetry of a real signal's.
-    x = random((3, *lengths), dtype)
+    x = random((batch, *lengths), dtype)
     x, axes = x.real if kind == "rfftn" else x, tuple(range(1, x.ndim))
     [got] = on_device(lambda x: getattr(jnp.fft, kind)(x, lengths, axes), x)
     assert_near(got, getattr(np.fft, kind)(x, lengths, axes))

@@ -95,6 +95,21 @@ def test_more_tensors_than_a_kernel_takes_are_concatenated_by_several():
     np.testing.assert_array_equal(run(text, *parts, target=GPU)[0], joined)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_change_of_sign_keeps_the_other_bits_of_a_nan(dtype):
+    def change_signs(x, y, p):
+        bits = jax.numpy.where(p, x, y).view(f"u{x.dtype.itemsize}")
+        sign = ~(~bits.dtype.type(0) >> 1)
+        return bits ^ sign, bits & ~sign, -x, abs(y)
+
+    x = np.ones(1000, dtype)
+    with jax.enable_x64():
+        text = lower(change_signs, x, x, x > 0)
+    ptx = run_tool("tensor-opt", "--target=cuda", "--emit=ptx", stdin=text).stdout
+    assert "xor.b" in ptx and not re.search(r"\b(neg|abs)\.f", ptx)
+    assemble(text)
+
+
 def test_a_function_may_have_any_name():
     text = lower(lambda x: (x + x, x.sum()), np.ones(4, np.float32))
     assemble(text.replace("@main", '@"jit(f).é 1"'))

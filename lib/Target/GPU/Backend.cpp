@@ -116,6 +116,7 @@ public:
       return nullptr;
     }
     optimizeKernels(*code, machine);
+    changeSignsAsBits(*code);
     return code;
   }
 

@@ -46,5 +46,5 @@ topt_add_library(TensorOptGPU WITH_OPS
   Schedule/WideAccesses.cpp
   Threads.cpp
   WidenFloat8Factors.cpp
-  ALONE Loader/Simulation.cpp
+  ALONE Loader/SignBits.cpp Loader/Simulation.cpp
   LINK TensorOptCPU TensorOptGpuRuntime TensorOptImport)

@@ -29,7 +29,8 @@ struct Graph {
   std::vector<CUgraphNode> nodes;
   /// What the nodes of `executable` now do.
   Commands commands;
-  bool isRefused = false;
+  /// Updates that have failed in a row.
+  int refusals = 0;
 };
 
 class CudaModule final : public Module {
@@ -206,11 +207,19 @@ CUgraphExec CudaModule::findGraph(const Commands &commands) {
       graphs.try_emplace(std::move(key));
     return nullptr;
   }
-  // A copy's node cannot move to every other kind of memory, for one.
+  // A copy's node cannot move to every other mapping, for one. The next run
+  // then builds the graph anew, unless that keeps happening.
+  constexpr int kMostRefusals = 4;
   Graph &graph = found->second;
-  if (!graph.isRefused && update(graph, commands) != CUDA_SUCCESS) {
+  if (graph.refusals == kMostRefusals)
+    return nullptr;
+  bool isBuilt = graph.executable;
+  if (update(graph, commands) != CUDA_SUCCESS) {
+    int refusals = graph.refusals + 1;
     destroy(graph);
-    graph.isRefused = true;
+    graph.refusals = refusals;
+  } else if (isBuilt) {
+    graph.refusals = 0;
   }
   return graph.executable;
 }

@@ -42,11 +42,16 @@ static Folders getWheelFolders() {
   return folders;
 }
 
-Folders cuda::getToolkitFolders() {
+static Folders getNamedFolders() {
   Folders folders;
   for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
     if (const char *folder = std::getenv(variable))
       folders.emplace_back(folder);
+  return folders;
+}
+
+Folders cuda::getToolkitFolders() {
+  Folders folders = getNamedFolders();
   for (std::string &wheel : getWheelFolders())
     folders.push_back(std::move(wheel));
   folders.insert(folders.end(),
@@ -71,13 +76,16 @@ void *cuda::openLibrary(const char *name, int number, int driverVersion) {
           return library;
     return nullptr;
   };
-  std::vector<fs::path> wheels, system{""};
-  for (const std::string &wheel : getWheelFolders())
-    wheels.push_back(fs::path(wheel) / "lib");
-  for (const std::string &toolkit : getToolkitFolders())
-    system.push_back(fs::path(toolkit) / "lib64");
-  if (void *loaded = openIn({""}, RTLD_NOLOAD))
-    return loaded;
-  void *library = openIn(wheels);
-  return library ? library : openIn(system);
+  auto openUnder = [&](const Folders &toolkits) {
+    std::vector<fs::path> folders;
+    for (const std::string &toolkit : toolkits)
+      for (const char *folder : {"lib64", "lib"})
+        folders.push_back(fs::path(toolkit) / folder);
+    return openIn(folders);
+  };
+  void *library = openIn({""}, RTLD_NOLOAD);
+  library = library ? library : openUnder(getWheelFolders());
+  library = library ? library : openUnder(getNamedFolders());
+  library = library ? library : openIn({""});
+  return library ? library : openUnder(getToolkitFolders());
 }

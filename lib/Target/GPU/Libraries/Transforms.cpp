@@ -20,8 +20,21 @@ static Value mirror(Offloader &o, Value spectrum, int64_t dimensions) {
   return spectrum;
 }
 
-/// A real signal has a symmetry at the frequency 0, and at the highest if its
-/// length is even. `irfft` ignores what breaks it, but cuFFT does not.
+/// The frequencies that are their own opposites: 0, and the highest if `length`
+/// is even.
+static Value markEdges(Offloader &o, Value spectrum, int64_t length) {
+  Value frequency =
+      o.iota(o.b.getI64Type(), o.sizesOf(spectrum), rankOf(spectrum) - 1);
+  auto isAt = [&](int64_t number) {
+    return o.compare(Comparison::EQ, frequency,
+                     o.splatLike(frequency, double(number)));
+  };
+  Value isEdge = isAt(0);
+  return length % 2 ? isEdge : o.apply<OrOp>(isEdge, isAt(length / 2));
+}
+
+/// A real signal has a symmetry at the edges. `irfft` ignores what breaks it,
+/// but cuFFT does not.
 static Value symmetrize(Offloader &o, Value spectrum,
                         ArrayRef<int64_t> lengths) {
   Value real = RealOp::create(o.b, o.loc, spectrum);
@@ -37,15 +50,7 @@ static Value symmetrize(Offloader &o, Value spectrum,
     oddImaginary = o.apply<SubOp>(halve(imaginary),
                                   halve(ImagOp::create(o.b, o.loc, other)));
   }
-  Value frequency =
-      o.iota(o.b.getI64Type(), o.sizesOf(spectrum), rankOf(spectrum) - 1);
-  auto isAt = [&](int64_t number) {
-    return o.compare(Comparison::EQ, frequency,
-                     o.splatLike(frequency, double(number)));
-  };
-  Value isEdge = isAt(0);
-  if (lengths.back() % 2 == 0)
-    isEdge = o.apply<OrOp>(isEdge, isAt(lengths.back() / 2));
+  Value isEdge = markEdges(o, spectrum, lengths.back());
   Value chosen = o.select(isEdge, evenReal, real);
   return ComplexOp::create(o.b, o.loc, chosen,
                            o.select(isEdge, oddImaginary, imaginary));
@@ -63,25 +68,54 @@ static Value scale(Offloader &o, Value signal, double factor) {
                            scalePart(ImagOp::create(o.b, o.loc, signal)));
 }
 
+/// A whole spectrum, whose signal has half the `irfft` of `half` as its real
+/// part. Each frequency but the edges stands for its opposite too.
+static Value completeSpectrum(Offloader &o, Value half,
+                              ArrayRef<int64_t> lengths) {
+  Value isEdge = markEdges(o, half, lengths.back());
+  half = symmetrize(o, half, lengths);
+  half = o.select(isEdge, scale(o, half, 0.5), half);
+  Integers rest(shapeOf(half));
+  rest.back() = lengths.back() - rest.back();
+  Value zeros = o.splat(elementOf(half), GraphShape(rest), 0);
+  return ConcatenateOp::create(o.b, o.loc, ValueRange{half, zeros},
+                               rankOf(half) - 1);
+}
+
 Offloader::Values Offloader::offloadTransform(FftOp op) {
+  namespace Flags = tensor_opt::runtime::FftFlags;
   ArrayRef<int64_t> lengths = op.getLengths();
   if (op.getType().getNumElements() == 0 ||
       !has(tensor_opt::runtime::DeviceLibrary::Transforms))
     return {};
   Value input = op.getOperand();
-  Integers parameters{
-      getFftFlags(op),
-      ShapedType::getNumElements(shapeOf(input).drop_back(lengths.size())),
-      std::ssize(lengths)};
-  llvm::append_range(parameters, lengths);
+  int64_t batch =
+      ShapedType::getNumElements(shapeOf(input).drop_back(lengths.size()));
+  auto transform = [&](Value from, int64_t flags, Type to) {
+    Integers parameters{flags, batch, std::ssize(lengths)};
+    llvm::append_range(parameters, lengths);
+    return call(tensor_opt::runtime::gpu_calls::kTransform, from, parameters,
+                to)[0];
+  };
+  int64_t flags = getFftFlags(op);
+  double share = 1 / double(ShapedType::getNumElements(lengths));
+
+  // cuFFT may take two real signals as one complex one. A NaN or a large value
+  // in either would then spoil the other.
+  if (flags & Flags::Real && batch > 1) {
+    Value whole = flags & Flags::Inverse
+                      ? completeSpectrum(*this, input, lengths)
+                      : convert(input, elementOf(op));
+    whole = transform(whole, flags & ~Flags::Real, whole.getType());
+    if (flags & Flags::Inverse)
+      return {scale(*this, RealOp::create(b, loc, whole), 2 * share)};
+    return {slice(whole, rankOf(whole) - 1, 0, shapeOf(op).back())};
+  }
+
   if (op.getKind() == FftKind::IRFFT)
     input = symmetrize(*this, input, lengths);
-  Value output = call(tensor_opt::runtime::gpu_calls::kTransform, input,
-                      parameters, op.getType())[0];
-  if (parameters[0] & tensor_opt::runtime::FftFlags::Inverse)
-    return {
-        scale(*this, output, 1 / double(ShapedType::getNumElements(lengths)))};
-  return {output};
+  Value output = transform(input, flags, op.getType());
+  return {flags & Flags::Inverse ? scale(*this, output, share) : output};
 }
 
 } // namespace mlir::topt

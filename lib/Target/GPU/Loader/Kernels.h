@@ -28,6 +28,10 @@ llvm::Error linkLibdevice(llvm::Module &module);
 
 void optimizeKernels(llvm::Module &module, llvm::TargetMachine &machine);
 
+/// PTX's `neg` and `abs` give any NaN for a NaN, where LLVM's change one bit.
+/// This replaces those whose bits may be seen, and comes last before PTX.
+void changeSignsAsBits(llvm::Module &module);
+
 /// Compiles optimised kernels for the host, and describes them in `image`.
 /// libdevice is not linked in: the C library stands in for it.
 llvm::Error compileForSimulator(llvm::Module &module,

@@ -31,6 +31,7 @@ static llvm::Error compileToPtx(llvm::Module &kernels,
                                 runtime::Image &image) {
   for (llvm::Function *kernel : getKernels(kernels))
     image.kernels.push_back({kernel->getName().str()});
+  changeSignsAsBits(kernels);
   SmallString<0> ptx;
   llvm::raw_svector_ostream os(ptx);
   llvm::Error error =
