@@ -50,7 +50,7 @@ def check(function, *arguments):
         assert_near(got, want) if got.dtype.kind in "fc" else assert_close(got, want)
 
 
-@pytest.mark.sample(3)
+@pytest.mark.sample(5)
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
 @pytest.mark.parametrize("kind", ["fftn", "ifftn", "rfftn", "irfftn"])
 @pytest.mark.parametrize("lengths", [(64,), (37,), (2,), (6, 10), (5, 9), (1, 4), (4, 3, 6)])
