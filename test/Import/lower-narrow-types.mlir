@@ -65,8 +65,9 @@ func.func @shared_with_a_host(%x: tensor<4xi4>) -> tensor<4xi4> {
 // -----
 
 // CHECK-LABEL: @unknown_size(%arg0: tensor<?xui8>) -> tensor<?xui8>
-// CHECK: %[[MASK:.*]] = topt.dynamic_broadcast
-// CHECK: topt.and %arg0, %[[MASK]]
+// CHECK: %[[BYTES:.*]] = topt.convert %arg0
+// CHECK: %[[SPARE:.*]] = topt.dynamic_broadcast
+// CHECK: topt.shift_left %[[BYTES]], %[[SPARE]]
 func.func @unknown_size(%x: tensor<?xi4>) -> tensor<?xi4> {
   %0 = topt.neg %x : tensor<?xi4>
   return %0 : tensor<?xi4>

@@ -156,11 +156,42 @@ def test_instruction(triple, cpu, dtype, instruction):
     assert instruction in done.stdout, done.stderr
 
 
+def test_products_that_share_widened_bytes_take_them_as_bytes():
+    def project(x, *weights):
+        wide = x.astype(np.int32)
+        return [wide @ w.astype(np.int32) for w in weights]
+
+    x, weights = integers(np.uint8, 32, 300), [integers(np.int8, 300, 200) for _ in range(3)]
+    text = lower(project, x, *weights)
+    np.testing.assert_array_equal(run(text, x, *weights), project(x, *weights))
+    flags = "--emit=asm", "--target-triple=x86_64-linux-gnu", "--target-cpu=haswell"
+    assembly = run_tool("tensor-opt", *flags, stdin=text).stdout
+    assert "vpmaddwd" in assembly and "vpmulld" not in assembly
+
+
+@pytest.mark.parametrize("half", [ml_dtypes.bfloat16, np.float16])
+@pytest.mark.parametrize(
+    ("dtype", "shift"),
+    [("int4", 0), ("int8", 0), ("uint8", 0), *(("int16", shift) for shift in (0, 3, 4, 6, 7))],
+)
+def test_integers_round_only_where_a_half_lacks_room(dtype, shift, half):
+    def convert(x):
+        rounded = (x >> shift if shift else x).astype(half)
+        return rounded, rounded.astype(np.float32)
+
+    x = np.arange(1 << 16).astype(dtype)
+    for got, want in zip(run(lower(convert, x), x), convert(x), strict=True):
+        assert_close(got, want, rtol=0)
+
+
 @pytest.mark.sample(16)
 @pytest.mark.parametrize(
     ("kind", "rows", "shape", "group"),
     itertools.product(
-        ["int8", "int4", "bfloat16"], [1, 3, 8, 21], [(192, 1031), (1056, 576), (96, 5003)], [0, 32]
+        ["int8", "int4", "uint4", "bfloat16"],
+        [1, 3, 8, 21, 50],
+        [(192, 1031), (1056, 576), (96, 5003)],
+        [0, 32],
     ),
 )
 def test_few_rows_of_narrow_weights(kind, rows, shape, group):

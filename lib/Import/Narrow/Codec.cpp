@@ -72,16 +72,10 @@ Value NarrowCodec::extendByZeros(Value codes, Type narrow) {
   return width == 8 ? codes : with<AndOp>(codes, (1 << width) - 1);
 }
 
-Value NarrowCodec::extendBySign(Value codes, Type narrow) {
-  int64_t sign = 1 << (widthOf(narrow) - 1);
-  Value bits = convert(extendByZeros(codes, narrow), b.getI8Type());
-  return with<SubOp>(with<XorOp>(bits, sign), sign);
-}
-
-Value NarrowCodec::extendToWord(Value codes, Type narrow) {
-  int64_t spare = 32 - widthOf(narrow);
+Value NarrowCodec::extendBySign(Value codes, Type narrow, int64_t width) {
+  int64_t spare = width - widthOf(narrow);
   return with<ShiftRightArithmeticOp>(
-      with<ShiftLeftOp>(convert(codes, b.getI32Type()), spare), spare);
+      with<ShiftLeftOp>(convert(codes, b.getIntegerType(width)), spare), spare);
 }
 
 /// The fields go to their places in an f16, subnormals too, and most machines

@@ -23,9 +23,7 @@ public:
 
   /// The bits of each code, read as unsigned or as signed.
   Value extendByZeros(Value codes, Type narrow);
-  Value extendBySign(Value codes, Type narrow);
-  /// The same to 32 bits, which vectors can shift as they cannot bytes.
-  Value extendToWord(Value codes, Type narrow);
+  Value extendBySign(Value codes, Type narrow, int64_t width = 8);
 
   /// As `topt.next_after`, on codes.
   Value nextAfter(Value from, Value toward, Type narrow);

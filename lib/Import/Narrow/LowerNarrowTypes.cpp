@@ -213,7 +213,8 @@ void NarrowOpLowering::lower() {
         bool widensInteger = isNarrowType(operands[0]) &&
                              isa<IntegerType>(operands[0]) &&
                              hasSign(operands[0]) && isa<FloatType>(results[0]);
-        give(widensInteger ? extendToWord(convert.getOperand(), operands[0])
+        // Vectors can shift words as they cannot bytes.
+        give(widensInteger ? extendBySign(convert.getOperand(), operands[0], 32)
                            : read(0));
       })
       .Case<IotaOp, DynamicIotaOp>([&](auto counting) {

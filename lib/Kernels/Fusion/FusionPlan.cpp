@@ -83,6 +83,8 @@ struct Summary {
   bool gathers = false;
   /// It reads across the rows of another tensor of its size.
   bool transposes = false;
+  /// It only extends the integers of another tensor.
+  bool extends = false;
   /// Of the narrowest input, such as a weight, that is at least as large.
   unsigned sourceBits = UINT_MAX;
   /// It sums products, on a register tile or along its terms.
@@ -197,6 +199,15 @@ static Reader getReader(const StageInfo &info) {
   return isScalar ? Reader::Scalars : Reader::Lanes;
 }
 
+static bool onlyExtends(const StageInfo &info) {
+  if (!isMap(info.getOp()))
+    return false;
+  Operation *last =
+      info.getBody().getTerminator()->getOperand(0).getDefiningOp();
+  return isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(last) &&
+         last->getOperand(0).getDefiningOp<tensor::ExtractOp>();
+}
+
 static unsigned getBits(Value tensor) {
   Type element = getElementTypeOrSelf(tensor);
   return element.isIntOrFloat() && !element.isInteger(1)
@@ -250,6 +261,7 @@ void Planner::summarize(Operation *op) {
   Summary summary{.points = info.countPoints(),
                   .density = info.getDensity(),
                   .opCount = info.getOpCount(),
+                  .extends = onlyExtends(info),
                   .multiplies = info.findProduct().has_value(),
                   .reader = getReader(info)};
   if (info.isCompared()) {
@@ -347,6 +359,11 @@ bool Planner::isWorthFusing(Operation *map, ArrayRef<Site> at) const {
       summary.points > kHugePoints && cost <= kMostWideningCost &&
       summary.sourceBits <= (at[0].reader == Reader::Product ? 8 : 16) &&
       summary.sourceBits < getBits(map->getResult(0)))
+    return true;
+  // A product that sees narrow integers has faster instructions for them.
+  if (summary.extends && llvm::all_of(at, [](const Site &site) {
+        return site.reader == Reader::Product;
+      }))
     return true;
   // A gather takes its elements one by one, in lanes too.
   double slowdown =

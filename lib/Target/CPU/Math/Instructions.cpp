@@ -16,12 +16,15 @@ namespace mlir::topt {
 
 using namespace scalar;
 
+static Value stripBroadcast(Value value) {
+  auto broadcast = value.getDefiningOp<vector::BroadcastOp>();
+  return broadcast ? broadcast.getSource() : value;
+}
+
 /// The number in every lane of `value`, if that is a known float.
 static std::optional<double> getUniformConstant(Value value) {
-  if (auto broadcast = value.getDefiningOp<vector::BroadcastOp>())
-    value = broadcast.getSource();
   APFloat number(0.0);
-  if (!matchPattern(value, m_ConstantFloat(&number)))
+  if (!matchPattern(stripBroadcast(value), m_ConstantFloat(&number)))
     return std::nullopt;
   return number.convertToDouble();
 }
@@ -41,13 +44,16 @@ static Scalar extendBF16(Scalar x) {
   return fromBits(bits << 16, withElement(x, x.emitter().getF32Type()));
 }
 
+static Scalar getHighHalf(Scalar bits) {
+  return fromBits(resize(bits >> 16, 16, Signedness::Unsigned),
+                  withElement(bits, bits.emitter().getBF16Type()));
+}
+
 static Scalar roundToBF16(Scalar x) {
   // Rounding a NaN could carry it into an infinity or a zero.
   constexpr int64_t quietBit = 1 << 22;
   Scalar bits = toBits(x);
-  Scalar rounded = select(isNan(x), bits | quietBit, roundOffBits(bits, 16));
-  return fromBits(resize(rounded >> 16, 16, Signedness::Unsigned),
-                  withElement(x, x.emitter().getBF16Type()));
+  return getHighHalf(select(isNan(x), bits | quietBit, roundOffBits(bits, 16)));
 }
 
 /// Extends or rounds, once, to the float type `element`.
@@ -78,9 +84,60 @@ bool isSlowConversion(Operation *op) {
   return from.isBF16() || to.isBF16() || (to.isF16() && !from.isF32());
 }
 
+/// At most so many bits of a signed integer differ from its sign.
+static uint64_t countSignedBits(Value x) {
+  if (auto extension = x.getDefiningOp<arith::ExtSIOp>())
+    return countSignedBits(extension.getIn());
+  uint64_t bits = getElementTypeOrSelf(x).getIntOrFloatBitWidth() - 1;
+  APInt amount;
+  if (auto shift = x.getDefiningOp<arith::ShRSIOp>();
+      shift &&
+      matchPattern(stripBroadcast(shift.getRhs()), m_ConstantInt(&amount)))
+    bits -= amount.getLimitedValue(bits);
+  return bits;
+}
+
+/// The conversion that made `real` of an integer, if nothing was lost on the
+/// way. Otherwise null.
+static Operation *findExactConversion(Value real) {
+  auto rounding = real.getDefiningOp<arith::TruncFOp>();
+  Operation *op = (rounding ? rounding.getIn() : real).getDefiningOp();
+  if (!isa_and_present<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return nullptr;
+  Value x = op->getOperand(0);
+  uint64_t bits = isa<arith::SIToFPOp>(op)
+                      ? countSignedBits(x)
+                      : getElementTypeOrSelf(x).getIntOrFloatBitWidth();
+  auto type = cast<FloatType>(getElementTypeOrSelf(real));
+  return bits <= type.getFPMantissaWidth() ? op : nullptr;
+}
+
+static Scalar convertAgain(Emitter &e, Operation *conversion, Type type) {
+  Operation *copy = e.clone(*conversion);
+  copy->getResult(0).setType(type);
+  return e.wrap(copy->getResult(0));
+}
+
+void skipExactConversions(Operation *function) {
+  function->walk([](arith::ExtFOp extension) {
+    Operation *first = findExactConversion(extension.getIn());
+    if (!first)
+      return;
+    Emitter e(extension.getLoc(), extension);
+    extension.replaceAllUsesWith(
+        Value(convertAgain(e, first, extension.getType())));
+    extension.erase();
+  });
+}
+
 Scalar lowerConversion(Operation *op, Scalar x) {
   using enum scalar::Signedness;
   Type to = getElementTypeOrSelf(op->getResult(0));
+  Emitter &e = x.emitter();
+  if (Operation *exact = findExactConversion(op->getResult(0));
+      exact && to.isBF16())
+    return getHighHalf(
+        toBits(convertAgain(e, exact, withElement(x, e.getF32Type()))));
   if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
     x = scalar::toWideFloat(x, isa<arith::SIToFPOp>(op) ? Signed : Unsigned,
                             to);

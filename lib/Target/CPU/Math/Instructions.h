@@ -22,6 +22,10 @@ bool isSlowConversion(Operation *op);
 /// f32 and f16 or f64.
 Scalar lowerConversion(Operation *op, Scalar x);
 
+/// Narrow integers go straight to the float that a narrower one would be
+/// extended to, as int8 weights do for bf16 activations.
+void skipExactConversions(Operation *function);
+
 enum class Extreme : uint8_t { Minimum, Maximum };
 
 /// IEEE 754's minimum or maximum, from what x86 has: instructions that give

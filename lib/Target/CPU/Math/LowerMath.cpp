@@ -91,6 +91,7 @@ void MathLowering::survey(Operation *function) {
 }
 
 void MathLowering::lowerFunction(Operation *function) {
+  skipExactConversions(function);
   SmallVector<Operation *> ops;
   function->walk([&](Operation *op) {
     if (isa<arith::MaximumFOp, arith::MinimumFOp>(op)

@@ -126,7 +126,7 @@ static int64_t chooseWidth(KernelOp kernel, size_t loop, int64_t columns,
   return width % lanes == 0 ? width : 0;
 }
 
-/// Up to so many strips widen a panel's bytes faster than one pass that packs.
+/// Up to so many strips, a product waits for its weights as much as it sums.
 constexpr double kFewStrips = 16;
 
 static double countStrips(const StageInfo &info,
@@ -135,20 +135,18 @@ static double countStrips(const StageInfo &info,
          double(schedule.getRegisters()[0]);
 }
 
-/// Whether so few register tiles share `read` that each may widen it again.
-static bool widensCheaply(const StageInfo &info, const Access &read,
+/// Whether so few register tiles share the columns that each may widen them.
+static bool widensCheaply(const StageInfo &info,
                           kernel::ProductScheduleAttr schedule) {
-  constexpr double kMostOps = 32;
-  const Product &product = *info.getProduct();
+  constexpr double kMostOps = 32, kLoadOps = 3;
   auto ops = llvm::count_if(
-      findNeededOps(product.columnOperand, info.getBody()), [&](Operation *op) {
+      findNeededOps(info.getProduct()->columnOperand, info.getBody()),
+      [&](Operation *op) {
         return op && op->getNumResults() == 1 && !isa<kernel::ReadOp>(op) &&
                !op->getResult(0).getType().isIndex() &&
                info.getLoopsOf(op->getResult(0));
       });
-  return getElementBytes(read) < getElementBytes(info) &&
-         countStrips(info, schedule) * double(std::max<int64_t>(ops, 4)) <=
-             kMostOps;
+  return countStrips(info, schedule) * (double(ops) + kLoadOps) <= kMostOps;
 }
 
 std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
@@ -172,13 +170,19 @@ std::optional<Panels> Panels::find(KernelOp kernel, size_t stage,
     return std::nullopt;
   // The word of a dot is made of several reads, and is kept whole.
   kernel::DotOp dot = info.getProduct()->dot;
-  bool isRead =
-      isFar && !dot &&
-      (!schedule.getPacksColumns() || widensCheaply(info, *read, schedule));
+  bool isFew = countStrips(info, schedule) <= kFewStrips;
+  bool isNarrow = isFar && getElementBytes(*read) < getElementBytes(info);
+  bool staysInPlace = !schedule.getPacksColumns() ||
+                      (isNarrow && widensCheaply(info, schedule));
+  // Scales have no padding, and so cannot be read for whole panels.
+  bool isRead = isFar && !dot &&
+                (staysInPlace ||
+                 (isNarrow && isFew && plan->column.accesses.size() == 1));
   Panels panels{stage, isRead ? read->op->getResult(0) : plan->column.value};
+  panels.isRepacked = isRead && !staysInPlace;
   if (auto widen = panels.value.getDefiningOp<kernel::WidenBytesOp>()) {
     panels.value = widen.getBytes();
-    panels.isRepacked = countStrips(info, schedule) > kFewStrips;
+    panels.isRepacked = !isFew;
   }
   int64_t columns = schedule.getRegisters()[1];
   panels.width = chooseWidth(kernel, info.getShape().size() - 1, columns,

@@ -112,25 +112,26 @@ KernelOp makeNibblePacker(Location loc, Type type) {
 }
 
 /// Shifts that extend the sign of a nibble have nothing left to do.
-static void dropSignExtension(Operation *extension) {
-  OpBuilder b(extension);
-  Value whole = arith::ExtSIOp::create(b, extension->getLoc(),
-                                       extension->getResult(0).getType(),
-                                       extension->getOperand(0));
-  for (Operation *left : extension->getUsers())
+static void dropSignExtension(Value shifted, Value extended) {
+  for (Operation *left : llvm::to_vector(shifted.getUsers()))
     for (Operation *right : left->getUsers())
       if (isa<arith::ShLIOp>(left) && isa<arith::ShRSIOp>(right) &&
           getConstantOperand(right) == getConstantOperand(left))
-        right->getResult(0).replaceAllUsesWith(whole);
+        right->getResult(0).replaceAllUsesWith(extended);
 }
 
 void readAsNibbles(BlockArgument argument, Type packed) {
   argument.setType(packed);
-  for (Operation *read : argument.getUsers()) {
-    cast<ReadOp>(read).setNibble(true);
-    for (Operation *user : llvm::to_vector(read->getUsers()))
-      if (isa<arith::ExtUIOp>(user))
-        dropSignExtension(user);
+  for (Operation *user : argument.getUsers()) {
+    auto read = cast<ReadOp>(user);
+    read.setNibble(true);
+    for (Operation *next : llvm::to_vector(read->getUsers()))
+      if (auto wide = dyn_cast<arith::ExtUIOp>(next)) {
+        OpBuilder b(wide);
+        dropSignExtension(wide, arith::ExtSIOp::create(b, wide.getLoc(),
+                                                       wide.getType(), read));
+      }
+    dropSignExtension(read, read);
   }
 }
 

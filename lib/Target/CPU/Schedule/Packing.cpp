@@ -121,9 +121,9 @@ void Packer::widenPanels(const Axis &columns) {
     forLanes(columns, Span::whole(width), step, [&](const IndexExpr &lane) {
       t.point[columns.getLastLoop()] = first + lane;
       t.forAxes(getTermAxes(plan.column), [&] {
-        Scalar word = evaluate(plan.column);
+        Scalar wide = evaluate(plan.column);
         t.write(packedColumns,
-                t.materialize(place + getTermPosition() * tile + lane), word);
+                t.materialize(place + getTermPosition() * tile + lane), wide);
       });
     });
   });
@@ -131,7 +131,7 @@ void Packer::widenPanels(const Axis &columns) {
 
 void Packer::packColumns(const Axis &columns) {
   if (int64_t width = getPanelWidth(stage);
-      stage.getProduct()->dot && plan.column.accesses.size() == 1 &&
+      plan.isPrepacked && plan.column.accesses.size() == 1 &&
       plan.findPanels(stage) && plan.tile.columns % width == 0 &&
       plan.columnAxis.shape.size() == 1 &&
       t.algebra.mod(plan.columnAxis.origin, width) == 0)

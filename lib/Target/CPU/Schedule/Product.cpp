@@ -337,9 +337,9 @@ void ProductEmitter::emitTile(const Axis &strip, const Span &inRows,
                               const Axis &panel, const Span &inColumns) {
   if (isOnMatrixUnit(stage))
     return emitMatrixTile(strip, inRows, panel, inColumns);
+  Span whole{inColumns.begin, tile.columns, tile.columns};
   if (plan.columnAxis.range.isMultipleOf(tile.columns))
-    return storeWholeTile(strip, panel,
-                          sumTile(strip, inRows, panel, inColumns));
+    return storeWholeTile(strip, panel, sumTile(strip, inRows, panel, whole));
   // Whole panels get a loop of their own, unless masks cost them nothing.
   Scalars sums;
   if (isPadded() || plan.hasFastMasks(t.target))
@@ -354,8 +354,7 @@ void ProductEmitter::emitTile(const Axis &strip, const Span &inRows,
         return Scalars();
       },
       [&] {
-        storeWholeTile(strip, panel,
-                       getSums({inColumns.begin, tile.columns, tile.columns}));
+        storeWholeTile(strip, panel, getSums(whole));
         return Scalars();
       });
 }
