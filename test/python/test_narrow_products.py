@@ -133,6 +133,13 @@ def test_narrow_weights_are_not_stored_wide(kind, rows, columns):
     assert f"{w.size}xf32" not in function.explain()
 
 
+def test_one_row_reads_wide_weights_in_whole_rows():
+    x, w = RANDOM.integers(-8, 8, 1300).astype(np.float32), integers(np.int8, 1300, 5003)
+    function = tensor_opt.compile(lower(lambda x, w: x @ w.astype(x.dtype), x, w))
+    np.testing.assert_array_equal(function(x, w), x @ w)
+    assert "each with a part of the terms" in function.explain()
+
+
 @pytest.mark.parametrize(
     ("triple", "cpu", "dtype", "instruction"),
     [

@@ -76,7 +76,12 @@ bool isLongReduction(const StageInfo &stage) {
                             return a.strides[shape.size() - 1] == 1 &&
                                    std::abs(a.strides.back()) > 1;
                           });
-  return terms >= 256 && results <= (runsOverRows ? 4096 : 7);
+  // Whole rows stream best. Each task has its own results, which its terms must
+  // repay, and a very long row streams well in pieces.
+  constexpr int64_t kShortRow = 4096, kLongRow = 16384;
+  int64_t mostInRow =
+      hasOpenTerms ? kShortRow : std::clamp(4 * terms, kShortRow, kLongRow);
+  return terms >= 256 && results <= (runsOverRows ? mostInRow : 7);
 }
 
 /// Whether `stage` still runs well if only its first loops are cut into tiles.
