@@ -157,6 +157,21 @@ def test_libraries_are_found_in_a_toolkit(machine, folder):
     machine.python(script, lower(jnp.dot, x, x), CUDA_HOME=str(library.parents[1]))
 
 
+def test_an_empty_variable_does_not_name_the_working_directory(machine):
+    (machine.folder / "lib").mkdir()
+    shutil.copy(MOCK, machine.folder / "lib" / "libcublas.so.13")
+    (machine.folder / "libcublas.so.13").unlink()
+    shutil.copy(MOCK, machine.folder / "libcublas.so.13")
+    script = f"""
+        import os
+        os.chdir("{machine.folder}")
+        tensor_opt.compile(sys.argv[1], target="cuda")
+        assert "{machine.folder}/libcublas.so.13" in open("/proc/self/maps").read()
+    """
+    x = np.ones((1024, 1024), np.float32)
+    machine.python(script, lower(jnp.dot, x, x), CUDA_HOME="")
+
+
 def test_stored_code_is_for_the_libraries_that_were_there(machine):
     x, flags = np.ones((1024, 1024), np.float32), [f"--cache-dir={machine.folder}/cache"]
     for refusal in "", "cublasCreate_v2:1", "":

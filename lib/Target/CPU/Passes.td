@@ -69,9 +69,9 @@ def CpuBindArguments : ModelPass<"topt-cpu-bind-arguments"> {
   let description = [{
     In a function with `topt.bound`, products read such operands from panels. The
     kernels that fill those, and all others that read nothing else, move to a
-    function of their own. Schedules are chosen by then and keep their order of
-    terms, so the results keep their bits. Integers of 4 bits are packed two to a
-    byte.
+    function of their own. Schedules are chosen by then, and sums of floats keep
+    their order, so the results keep their bits. Integers of 4 bits are packed two
+    to a byte.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];

@@ -45,7 +45,7 @@ static Folders getWheelFolders() {
 static Folders getNamedFolders() {
   Folders folders;
   for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
-    if (const char *folder = std::getenv(variable))
+    if (const char *folder = std::getenv(variable); folder && *folder)
       folders.emplace_back(folder);
   return folders;
 }
