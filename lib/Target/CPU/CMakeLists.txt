@@ -34,6 +34,7 @@ topt_add_library(TensorOptCPU
   Schedule/Nibbles.cpp
   Schedule/PackWeights.cpp
   Schedule/Packing.cpp
+  Schedule/Panels.cpp
   Schedule/Product.cpp
   Schedule/ProductPlan.cpp
   Schedule/Reduction.cpp
