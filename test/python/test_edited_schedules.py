@@ -22,8 +22,10 @@ from harness import leaves, lower, run_tool
 WEIGHTS = np.random.default_rng(0).integers(-3, 4, (40, 52)).astype(np.float32)
 
 
-def convolve(layout):
-    return lambda x, w: jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=layout)
+def convolve(layout, groups=1):
+    return lambda x, w: jax.lax.conv_general_dilated(
+        x, w, (1, 1), "SAME", dimension_numbers=layout, feature_group_count=groups
+    )
 
 
 PROGRAMS = {
@@ -34,6 +36,7 @@ PROGRAMS = {
     "triangle": (lambda a, b: jnp.tril(a @ jnp.triu(b)), (130, 130), (130, 130)),
     "features_last": (convolve(("NHWC", "HWIO", "NHWC")), (2, 7, 9, 5), (3, 3, 5, 18)),
     "features_first": (convolve(("NCHW", "OIHW", "NCHW")), (2, 5, 7, 9), (10, 5, 3, 3)),
+    "depthwise": (convolve(("NHWC", "HWIO", "NHWC"), 18), (2, 7, 9, 18), (3, 3, 1, 18)),
     "sums": (lambda a: (a.sum(0), a.max(2), a.sum((0, 2))), (21, 5, 37)),
     "long_sum": (lambda a, b: a @ b, (3, 2500), (2500,)),
     "argmax": (lambda a: a.argmax(1), (19, 43)),
@@ -62,7 +65,8 @@ def prepare(name):
     function, *shapes = PROGRAMS[name]
     generator = np.random.default_rng(1)
     arguments = [generator.integers(-3, 4, shape).astype(np.float32) for shape in shapes]
-    flags = ["--topt-cpu-pipeline", "--mlir-print-ir-after=topt-plan-buffers"]
+    # The single passes assume AVX2, and would refuse the register tiles of a wider machine.
+    flags = ["--topt-cpu-pipeline=target-cpu=x86-64-v3", "--mlir-print-ir-after=topt-plan-buffers"]
     chosen = run_tool("tensor-opt", *flags, stdin=lower(function, *arguments))
     assert chosen.returncode == 0, chosen.stderr
     return chosen.stderr, arguments, leaves(jax.jit(function)(*arguments))

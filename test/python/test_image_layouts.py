@@ -73,6 +73,23 @@ def test_a_network_and_its_gradient(between, groups, pixels):
         assert_close(ours, theirs)
 
 
+@pytest.mark.sample(3)
+@pytest.mark.parametrize("padding", ["SAME", [(0, 2), (3, 1)]], ids=str)
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("taps", [(3, 3), (2, 4), (1, 7)], ids=str)
+@pytest.mark.parametrize("shape", [(1, 56, 56, 96), (3, 29, 61, 75)], ids=str)
+def test_the_borders_of_a_large_depthwise_convolution(shape, taps, stride, padding):
+    def depthwise(x, w):
+        layout = "NHWC", "HWIO", "NHWC"
+        return lax.conv_general_dilated(
+            x, w, (stride,) * 2, padding, dimension_numbers=layout, feature_group_count=shape[-1]
+        )
+
+    x = small_integers(shape, np.float32, 0)
+    w = small_integers((*taps, 1, shape[-1]), np.float32, 1)
+    np.testing.assert_array_equal(tensor_opt.compile(lower(depthwise, x, w))(x, w), depthwise(x, w))
+
+
 def test_a_window_keeps_the_order_of_its_elements():
     def choose(a, b):
         return jnp.where(a != 0, a, b)
