@@ -347,6 +347,7 @@ int cuEventElapsedTime(float *milliseconds, const int *from, const int *to) {
 
 #define TOPT_CUDA_FUNCTION(name, symbol, parameters)
 #define TOPT_CUDA_CONSTANT(name, value)
+#define TOPT_CUDA_STATUS(name, value)
 #define TOPT_CUDA_FAMILY(name, s, d, c, z, parameters)                         \
   void s() { require(false, #name); }                                          \
   void d() { s(); }                                                            \

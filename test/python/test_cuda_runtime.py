@@ -253,6 +253,35 @@ def test_without_cublas_a_kernel_multiplies(machine):
     assert machine.sizes("cuLaunchKernel") and not machine.sizes("cublasGemmStridedBatchedEx")
 
 
+@pytest.mark.parametrize(
+    ("function", "failure", "cause"),
+    [
+        (jnp.fft.fft, "", "libcufft has no cufft"),
+        (jnp.linalg.cholesky, "", "libcusolver has no cusolverDn"),
+        (jnp.linalg.cholesky, "cublasCreate_v2:3", "status CUBLAS_STATUS_ALLOC_FAILED"),
+        (jnp.linalg.cholesky, "cublasSetMathMode:99", "cuBLAS failed with the status 99"),
+    ],
+)
+def test_explain_says_why_a_library_is_not_used(machine, function, failure, cause):
+    script = "print(tensor_opt.compile(sys.argv[1], target='cuda').explain(), file=sys.stderr)"
+    text = lower(function, np.eye(256, dtype=np.float32))
+    machine.python(script, text, MOCK_FAIL=failure, CUDA_HOME="")
+    assert cause in " ".join(machine.log.split())
+
+
+def test_a_failure_of_cublas_is_named(machine):
+    script = """
+        x = np.ones((1024, 1024), np.float32)
+        try:
+            tensor_opt.compile(sys.argv[1], target="cuda")(x, x)
+        except tensor_opt.ExecutionError as error:
+            print("caught", error, file=sys.stderr)
+    """
+    x = np.ones((1024, 1024), np.float32)
+    machine.python(script, lower(jnp.dot, x, x), MOCK_FAIL="cublasGemmStridedBatchedEx:3")
+    assert re.search("caught .*CUBLAS_STATUS_ALLOC_FAILED", machine.log)
+
+
 def test_data_stays_on_the_device_and_passes_through_dlpack(machine):
     script = """
         class Foreign:

@@ -148,6 +148,7 @@ def test_declarations_agree_with_the_toolkit(ours):
           name##_t<float, float> name##_s = s; name##_t<double, double> name##_d = d; \\
           name##_t<cuComplex, float> name##_c = c; name##_t<cuDoubleComplex, double> name##_z = z;
         #define TOPT_CUDA_CONSTANT(name, value) static_assert(name == value);
+        #define TOPT_CUDA_STATUS TOPT_CUDA_CONSTANT
         #define TOPT_CUDA_STRUCT(name, ...) \\
           struct our_##name {{ __VA_ARGS__ }}; static_assert(sizeof(name) == sizeof(our_##name));
         #include "{path}"

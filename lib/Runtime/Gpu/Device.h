@@ -106,8 +106,9 @@ public:
   virtual Fault download(void *to, const void *from, size_t bytes) = 0;
   virtual Fault copy(void *to, const void *from, size_t bytes) = 0;
 
-  /// The first call for each library loads it, and may be slow.
-  virtual bool has(DeviceLibrary library) = 0;
+  /// Says why `library` cannot be used, if so. The first call for each loads
+  /// it, and may be slow.
+  virtual Fault prepare(DeviceLibrary library) = 0;
   virtual Fault multiply(const Product &product) = 0;
   virtual Fault transform(const Transform &transform) = 0;
   virtual Fault factor(const Factorization &problems) = 0;

@@ -55,7 +55,8 @@ public:
 
   void addConversion(OpPassManager &pm, bool optimize) const override {
     if (view && optimize)
-      pm.addPass(createOffload(std::bind_front(&DeviceView::has, view.get())));
+      pm.addPass(
+          createOffload(std::bind_front(&DeviceView::prepare, view.get())));
     pm.addPass(createAdmitUpstream({.externalCalls = false}));
     addConversionToLinalg(pm, optimize ? &kGpuLowerings : nullptr);
   }

@@ -3,7 +3,7 @@
 #ifndef TENSOROPT_TARGET_GPU_PASSES_H
 #define TENSOROPT_TARGET_GPU_PASSES_H
 
-#include "Runtime/Gpu/Problems.h"
+#include "Runtime/Gpu/Device.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -13,10 +13,12 @@ namespace mlir::topt {
 #define GEN_PASS_REGISTRATION
 #include "Target/GPU/Passes.h.inc"
 
-using LibraryQuery = std::function<bool(tensor_opt::runtime::DeviceLibrary)>;
+/// As `Device::prepare`.
+using LibraryQuery = std::function<tensor_opt::runtime::Fault(
+    tensor_opt::runtime::DeviceLibrary)>;
 
 /// It runs on `topt`, and asks only about a library that it has work for.
-std::unique_ptr<Pass> createOffload(LibraryQuery has);
+std::unique_ptr<Pass> createOffload(LibraryQuery prepare);
 
 /// Leaves the `gpu.module` in the LLVM and NVVM dialects. Nothing refers to it
 /// any longer, and the rest is fit for the CPU's `addLoweringToPointers`.

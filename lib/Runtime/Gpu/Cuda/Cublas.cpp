@@ -7,13 +7,17 @@
 using namespace tensor_opt::runtime;
 using namespace tensor_opt::runtime::cuda;
 
-bool Cublas::open(Stream &stream) {
-  void *library = openLibrary("cublas", 12, stream.driver.version);
+Fault Cublas::open(Stream &stream) {
+  if (Fault fault = bindLibrary(*this, "cublas", 12, stream.driver.version))
+    return fault;
+  int status = cublasCreate(&handle);
+  if (!status)
+    status = cublasSetStream(handle, stream.handle);
   // By default it may add up the parts of a long sum in 16 bits.
-  return library && !bind(library) && cublasCreate(&handle) == 0 &&
-         cublasSetStream(handle, stream.handle) == 0 &&
-         cublasSetMathMode(
-             handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) == 0;
+  if (!status)
+    status = cublasSetMathMode(
+        handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  return check(status);
 }
 
 Fault Cublas::multiply(const Product &product) const {
@@ -40,16 +44,13 @@ Fault Cublas::multiply(const Product &product) const {
   // change places.
   auto rows = int(product.rows), columns = int(product.columns);
   auto terms = int(product.terms);
-  return checkStatus(
-      cublasGemmStridedBatchedEx(
-          handle, product.transposesRhs ? CUBLAS_OP_T : CUBLAS_OP_N,
-          product.transposesLhs ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows,
-          terms, getScale(1), product.rhs, type,
-          product.transposesRhs ? terms : columns,
-          product.terms * product.columns, product.lhs, type,
-          product.transposesLhs ? rows : terms, product.rows * product.terms,
-          getScale(0), product.result, kTypes[product.resultType], columns,
-          product.rows * product.columns, int(product.batch),
-          kComputeTypes[product.operandType], CUBLAS_GEMM_DEFAULT),
-      "cuBLAS");
+  return check(cublasGemmStridedBatchedEx(
+      handle, product.transposesRhs ? CUBLAS_OP_T : CUBLAS_OP_N,
+      product.transposesLhs ? CUBLAS_OP_T : CUBLAS_OP_N, columns, rows, terms,
+      getScale(1), product.rhs, type, product.transposesRhs ? terms : columns,
+      product.terms * product.columns, product.lhs, type,
+      product.transposesLhs ? rows : terms, product.rows * product.terms,
+      getScale(0), product.result, kTypes[product.resultType], columns,
+      product.rows * product.columns, int(product.batch),
+      kComputeTypes[product.operandType], CUBLAS_GEMM_DEFAULT));
 }

@@ -23,8 +23,11 @@ using cudaDataType = int;
 
 /// It is called by one thread at a time, in the device's context.
 struct Cublas : CublasFunctions {
-  /// Whether it can be used.
-  bool open(Stream &stream);
+  Fault open(Stream &stream);
+
+  static Fault check(int status) {
+    return checkStatus("cuBLAS", status, findStatus(status));
+  }
 
   Fault multiply(const Product &product) const;
 

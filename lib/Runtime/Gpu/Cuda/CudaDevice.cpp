@@ -36,8 +36,8 @@ public:
     return stream.copy(to, from, bytes);
   }
 
-  bool has(DeviceLibrary library) override {
-    return !use(library, [] { return Fault(); });
+  Fault prepare(DeviceLibrary library) override {
+    return use(library, [] { return Fault(); });
   }
   Fault multiply(const Product &product) override {
     return use(DeviceLibrary::Products, [&] { return blas.multiply(product); });
@@ -61,16 +61,13 @@ public:
                 std::chrono::nanoseconds &time) override;
 
 private:
-  bool isUsable(DeviceLibrary library);
+  Fault openOnce(DeviceLibrary library);
   template <typename Work>
   Fault use(DeviceLibrary library, const Work &work) {
     std::lock_guard lock(libraryMutex);
-    return stream.enter([&]() -> Fault {
-      constexpr const char *kNames[] = {"cuBLAS", "cuFFT", "cuSOLVER"};
-      if (!isUsable(library))
-        return DeviceError{std::string(kNames[int(library)]) +
-                           " cannot be loaded"};
-      return work();
+    return stream.enter([&] {
+      Fault fault = openOnce(library);
+      return fault ? fault : work();
     });
   }
 
@@ -81,7 +78,7 @@ private:
 
   /// A library's handle serves one thread at a time.
   std::mutex libraryMutex;
-  std::map<DeviceLibrary, bool> opened;
+  std::map<DeviceLibrary, Fault> opened;
   Cublas blas;
   Cufft fft;
   Cusolver solver;
@@ -113,14 +110,15 @@ Fault CudaDevice::open() {
   return stream.open(device);
 }
 
-bool CudaDevice::isUsable(DeviceLibrary library) {
+Fault CudaDevice::openOnce(DeviceLibrary library) {
   if (auto known = opened.find(library); known != opened.end())
     return known->second;
-  bool isOpen = library == DeviceLibrary::Products ? blas.open(stream)
-                : library == DeviceLibrary::Transforms
-                    ? fft.open(stream)
-                    : isUsable(DeviceLibrary::Products) && solver.open(stream);
-  return opened[library] = isOpen;
+  if (library == DeviceLibrary::Products)
+    return opened[library] = blas.open(stream);
+  if (library == DeviceLibrary::Transforms)
+    return opened[library] = fft.open(stream);
+  Fault fault = openOnce(DeviceLibrary::Products);
+  return opened[library] = fault ? fault : solver.open(stream);
 }
 
 Fault CudaDevice::stamp(Stamp &now) {

@@ -10,9 +10,12 @@ using namespace FftFlags;
 
 static constexpr size_t kMostPlans = 256;
 
-bool Cufft::open(Stream &stream) {
-  void *library = openLibrary("cufft", 11, stream.driver.version);
-  return library && !bind(library);
+Fault Cufft::open(Stream &stream) {
+  return bindLibrary<CufftFunctions>(*this, "cufft", 11, stream.driver.version);
+}
+
+static Fault check(int status) {
+  return checkStatus("cuFFT", status, CufftFunctions::findStatus(status));
 }
 
 static cufftType getType(const Transform &transform) {
@@ -41,7 +44,7 @@ Fault Cufft::findPlan(Stream &stream, const Transform &transform, Plan &plan) {
   }
 
   if (int status = cufftCreate(&plan.handle))
-    return checkStatus(status, "cuFFT");
+    return check(status);
   int status = cufftSetAutoAllocation(plan.handle, 0);
   if (!status)
     status = cufftMakePlanMany64(
@@ -53,7 +56,7 @@ Fault Cufft::findPlan(Stream &stream, const Transform &transform, Plan &plan) {
     cufftDestroy(plan.handle);
   else
     plans[key] = plan;
-  return checkStatus(status, "cuFFT");
+  return check(status);
 }
 
 Fault Cufft::transform(Stream &stream, const Transform &transform) {
@@ -78,5 +81,5 @@ Fault Cufft::transform(Stream &stream, const Transform &transform) {
     status =
         cufftXtExec(plan.handle, input, transform.output,
                     transform.has(Inverse) ? CUFFT_INVERSE : CUFFT_FORWARD);
-  return checkStatus(status, "cuFFT");
+  return check(status);
 }

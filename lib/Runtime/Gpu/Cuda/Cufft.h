@@ -19,8 +19,7 @@ using cufftType = int;
 /// It is called by one thread at a time, in the device's context.
 class Cufft : CufftFunctions {
 public:
-  /// Whether it can be used.
-  bool open(Stream &stream);
+  Fault open(Stream &stream);
 
   Fault transform(Stream &stream, const Transform &transform);
 

@@ -38,14 +38,12 @@ private:
   template <typename Function, typename... Args>
   void callSolver(const Family<Function> &family, Args... args) {
     if (!scratch.fault)
-      scratch.fault =
-          checkStatus(family[element](solver.handle, args...), "cuSOLVER");
+      scratch.fault = Cusolver::check(family[element](solver.handle, args...));
   }
   template <typename Function, typename... Args>
   void callBlas(const Family<Function> &family, Args... args) {
     if (!scratch.fault)
-      scratch.fault =
-          checkStatus(family[element](blas.handle, args...), "cuBLAS");
+      scratch.fault = Cublas::check(family[element](blas.handle, args...));
   }
 
   /// The routines work in place, so they get a copy of operand `from`.
@@ -231,12 +229,17 @@ Fault Job::run() {
   return scratch.fault;
 }
 
-bool Cusolver::open(Stream &stream) {
-  void *library = openLibrary("cusolver", 11, stream.driver.version);
-  return library && !bind(library) && cusolverDnCreate(&handle) == 0 &&
-         cusolverDnSetStream(handle, stream.handle) == 0 &&
-         cusolverDnCreateSyevjInfo(&eigenSettings) == 0 &&
-         cusolverDnCreateGesvdjInfo(&singularSettings) == 0;
+Fault Cusolver::open(Stream &stream) {
+  if (Fault fault = bindLibrary(*this, "cusolver", 11, stream.driver.version))
+    return fault;
+  int status = cusolverDnCreate(&handle);
+  if (!status)
+    status = cusolverDnSetStream(handle, stream.handle);
+  if (!status)
+    status = cusolverDnCreateSyevjInfo(&eigenSettings);
+  if (!status)
+    status = cusolverDnCreateGesvdjInfo(&singularSettings);
+  return check(status);
 }
 
 Fault Cusolver::factor(Stream &stream, const Cublas &blas,

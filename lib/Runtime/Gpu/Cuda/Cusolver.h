@@ -18,8 +18,11 @@ using syevjInfo_t = struct syevjInfo *;
 
 /// It is called by one thread at a time, in the device's context.
 struct Cusolver : CusolverFunctions {
-  /// Whether it can be used.
-  bool open(Stream &stream);
+  Fault open(Stream &stream);
+
+  static Fault check(int status) {
+    return checkStatus("cuSOLVER", status, findStatus(status));
+  }
 
   Fault factor(Stream &stream, const Cublas &blas,
                const Factorization &problems) const;

@@ -6,6 +6,7 @@
 // TOPT_CUDA_FUNCTION(name, the symbol that the header makes of it, parameters)
 // TOPT_CUDA_FAMILY(name, the symbols for s, d, c and z, parameters)
 // TOPT_CUDA_CONSTANT(name, value)
+// TOPT_CUDA_STATUS(name, value)
 // TOPT_CUDA_STRUCT(name, fields)
 //
 // This declares them all, with the functions in the struct TOPT_CUDA_TABLE.
@@ -15,6 +16,7 @@
 #define TOPT_CUDA_FUNCTION(name, symbol, parameters)
 #define TOPT_CUDA_FAMILY(name, s, d, c, z, parameters)
 #define TOPT_CUDA_CONSTANT(name, value) inline constexpr int name = value;
+#define TOPT_CUDA_STATUS(name, value)
 #define TOPT_CUDA_STRUCT(name, ...)                                            \
   struct name {                                                                \
     __VA_ARGS__                                                                \
@@ -52,12 +54,27 @@ struct TOPT_CUDA_TABLE {
   find(name.members[2], #c);                                                   \
   find(name.members[3], #z);
 #include TOPT_CUDA_FILE
+#undef TOPT_CUDA_FUNCTION
+#undef TOPT_CUDA_FAMILY
+#undef TOPT_CUDA_STATUS
     return missing;
+  }
+
+  /// Its name, or nothing.
+  static std::string_view findStatus([[maybe_unused]] int status) {
+#define TOPT_CUDA_FUNCTION(name, symbol, parameters)
+#define TOPT_CUDA_FAMILY(name, s, d, c, z, parameters)
+#define TOPT_CUDA_STATUS(name, value)                                          \
+  if (status == (value))                                                       \
+    return #name;
+#include TOPT_CUDA_FILE
+    return {};
   }
 };
 
 #undef TOPT_CUDA_FUNCTION
 #undef TOPT_CUDA_FAMILY
+#undef TOPT_CUDA_STATUS
 #undef TOPT_CUDA_CONSTANT
 #undef TOPT_CUDA_STRUCT
 #undef TOPT_CUDA_FILE

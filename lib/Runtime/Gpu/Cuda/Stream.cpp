@@ -103,9 +103,11 @@ Fault Stream::synchronize() {
   return call("finish its work", driver.cuStreamSynchronize, handle);
 }
 
-Fault cuda::checkStatus(int status, const char *library) {
+Fault cuda::checkStatus(const char *library, int status,
+                        std::string_view name) {
   if (status == 0)
     return {};
-  return DeviceError{std::string(library) + " failed with the status " +
-                     std::to_string(status)};
+  return DeviceError{
+      std::string(library) + " failed with the status " +
+      (name.empty() ? std::to_string(status) : std::string(name))};
 }

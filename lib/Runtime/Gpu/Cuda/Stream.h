@@ -84,8 +84,9 @@ private:
   std::vector<void *> buffers;
 };
 
-/// For the status of one of NVIDIA's libraries, where 0 is success.
-Fault checkStatus(int status, const char *library);
+/// For the status of one of NVIDIA's libraries, where 0 is success. Its `name`
+/// is empty if it is not known.
+Fault checkStatus(const char *library, int status, std::string_view name);
 
 } // namespace tensor_opt::runtime::cuda
 

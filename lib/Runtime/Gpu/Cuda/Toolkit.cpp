@@ -62,18 +62,30 @@ Folders cuda::getToolkitFolders() {
 /// A process has one library of each name. So a wheel's copy comes before the
 /// system's, which might be too old for a JAX or PyTorch that is imported
 /// later.
-void *cuda::openLibrary(const char *name, int number, int driverVersion) {
+Fault cuda::openLibrary(const char *name, int number, int driverVersion,
+                        void *&library) {
   std::string stem = std::string("lib") + name + ".so.";
   std::vector<std::string> files{stem + std::to_string(number)};
   if (driverVersion >= 13000)
     files.insert(files.begin(), stem + std::to_string(number + 1));
+  // What is wrong with a file that is there says more than a failed search.
+  std::string refusal, search;
   auto openIn = [&](const std::vector<fs::path> &folders,
                     int mode = 0) -> void * {
     for (const std::string &file : files)
-      for (const fs::path &folder : folders)
-        if (void *library =
-                dlopen((folder / file).c_str(), RTLD_LAZY | RTLD_LOCAL | mode))
-          return library;
+      for (const fs::path &folder : folders) {
+        fs::path path = folder / file;
+        if (void *found = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | mode))
+          return found;
+        const char *cause = dlerror();
+        std::error_code ignored;
+        if (!cause || mode == RTLD_NOLOAD)
+          continue;
+        if (folder.empty())
+          search += (search.empty() ? "" : "; ") + std::string(cause);
+        else if (refusal.empty() && fs::exists(path, ignored))
+          refusal = cause;
+      }
     return nullptr;
   };
   auto openUnder = [&](const Folders &toolkits) {
@@ -83,9 +95,12 @@ void *cuda::openLibrary(const char *name, int number, int driverVersion) {
         folders.push_back(fs::path(toolkit) / folder);
     return openIn(folders);
   };
-  void *library = openIn({""}, RTLD_NOLOAD);
+  library = openIn({""}, RTLD_NOLOAD);
   library = library ? library : openUnder(getWheelFolders());
   library = library ? library : openUnder(getNamedFolders());
   library = library ? library : openIn({""});
-  return library ? library : openUnder(getToolkitFolders());
+  library = library ? library : openUnder(getToolkitFolders());
+  if (library)
+    return {};
+  return DeviceError{refusal.empty() ? search : refusal};
 }

@@ -134,8 +134,8 @@ struct Simulator final : Device {
   }
 
   /// Our own kernels for products are what needs testing.
-  bool has(DeviceLibrary library) override {
-    return library != DeviceLibrary::Products;
+  Fault prepare(DeviceLibrary library) override {
+    return library == DeviceLibrary::Products ? multiply({}) : Fault();
   }
   Fault multiply(const Product &) override {
     return DeviceError{"the simulator has no library for products"};

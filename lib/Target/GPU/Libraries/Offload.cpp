@@ -3,6 +3,7 @@
 #include "Target/GPU/Libraries/Offload.h"
 
 #include "Dialect/Kernel/KernelOps.h"
+#include "Support/Remarks.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -17,6 +18,13 @@ Offloader::Values Offloader::call(StringRef callee, ValueRange operands,
   return kernel::LibraryCallOp::create(b, loc, results, callee, operands,
                                        parameters)
       .getResults();
+}
+
+bool Offloader::has(tensor_opt::runtime::DeviceLibrary library) {
+  tensor_opt::runtime::Fault fault = prepare(library);
+  if (fault)
+    explain(loc, "this cannot go to NVIDIA's library: {0}", fault->message);
+  return !fault;
 }
 
 Value Offloader::conjugate(Value value) {
@@ -48,7 +56,7 @@ namespace {
 
 struct Offload : impl::OffloadBase<Offload> {
   Offload() = default;
-  explicit Offload(LibraryQuery has) : has(std::move(has)) {}
+  explicit Offload(LibraryQuery prepare) : prepare(std::move(prepare)) {}
 
   void runOnOperation() final {
     SmallVector<Operation *> candidates;
@@ -58,7 +66,7 @@ struct Offload : impl::OffloadBase<Offload> {
     });
     for (Operation *op : candidates) {
       IRRewriter rewriter(op);
-      Offloader o(rewriter, op->getLoc(), has);
+      Offloader o(rewriter, op->getLoc(), prepare);
       Offloader::Values results =
           TypeSwitch<Operation *, Offloader::Values>(op)
               .Case([&](DotGeneralOp dot) { return o.offloadProduct(dot); })
@@ -69,13 +77,15 @@ struct Offload : impl::OffloadBase<Offload> {
     }
   }
 
-  LibraryQuery has = [](tensor_opt::runtime::DeviceLibrary) { return true; };
+  LibraryQuery prepare = [](tensor_opt::runtime::DeviceLibrary) {
+    return std::nullopt;
+  };
 };
 
 } // namespace
 
-std::unique_ptr<Pass> createOffload(LibraryQuery has) {
-  return std::make_unique<Offload>(std::move(has));
+std::unique_ptr<Pass> createOffload(LibraryQuery prepare) {
+  return std::make_unique<Offload>(std::move(prepare));
 }
 
 } // namespace mlir::topt

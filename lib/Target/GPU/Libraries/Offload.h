@@ -12,8 +12,8 @@ class Offloader : public TensorBuilder {
 public:
   using Values = SmallVector<Value>;
 
-  Offloader(OpBuilder &builder, Location loc, const LibraryQuery &has)
-      : TensorBuilder(builder, loc), has(has) {}
+  Offloader(OpBuilder &builder, Location loc, const LibraryQuery &prepare)
+      : TensorBuilder(builder, loc), prepare(prepare) {}
 
   // Each gives the results of `op`, whose sizes are known and above 0. To
   // decline, it gives none and makes nothing.
@@ -34,7 +34,11 @@ public:
   /// those `flags`, one reflection at a time. Each has one batch dimension.
   Value reflect(Value a, Value tau, Value c, int64_t flags);
 
-  const LibraryQuery &has;
+private:
+  /// If not, it explains why.
+  bool has(tensor_opt::runtime::DeviceLibrary library);
+
+  const LibraryQuery &prepare;
 };
 
 } // namespace mlir::topt

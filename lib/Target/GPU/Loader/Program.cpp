@@ -105,7 +105,7 @@ bool topt::suitsDevice(ArrayRef<StringRef> parts, const DeviceView &view) {
   return llvm::all_of(
       *description.getArray("libraries"), [&](const json::Value &answer) {
         const json::Array &fields = *answer.getAsArray();
-        return view.device.has(runtime::DeviceLibrary(
+        return !view.device.prepare(runtime::DeviceLibrary(
                    *fields[0].getAsInteger())) == fields[1].getAsBoolean();
       });
 }

@@ -9,8 +9,11 @@ namespace mlir::topt {
 
 /// A device, and what a compilation has asked about it.
 struct DeviceView {
-  bool has(tensor_opt::runtime::DeviceLibrary library) {
-    return libraries[library] = device.has(library);
+  tensor_opt::runtime::Fault
+  prepare(tensor_opt::runtime::DeviceLibrary library) {
+    tensor_opt::runtime::Fault fault = device.prepare(library);
+    libraries[library] = !fault;
+    return fault;
   }
   /// The one that its code is compiled for.
   StringRef getArchitecture() const;
