@@ -63,6 +63,7 @@ PROGRAMS = {
     "bytes, few rows": (whole, normal(2101, 1003, dtype=np.int8), normal(3, 2101, dtype=np.int8)),
     "bytes, many rows": (whole, normal(301, 259, dtype=np.int8), normal(150, 301, dtype=np.int8)),
     "int4, one row": (by_group, normal(1024, 1100, dtype=INT4), normal(32, 1100), normal(1, 1024)),
+    "int4, few rows": (by_group, normal(1024, 1099, dtype=INT4), normal(32, 1099), normal(7, 1024)),
     "int4": (by_group, normal(1024, 1100, dtype=INT4), normal(32, 1100), normal(50, 1024)),
     "convolution": (convolve, normal(3, 3, 40, 70), normal(70), normal(1, 13, 11, 40)),
     "loop": (recur, normal(200, 200), normal(33, 200)),

@@ -25,8 +25,8 @@ static bool isEven(Value index, SmallVector<Value> assumed = {}) {
   if (Operation *op = index.getDefiningOp()) {
     if (isa<arith::MulIOp>(op))
       return isSo(op->getOperand(1)) || isSo(op->getOperand(0));
-    return isa<arith::AddIOp, arith::SubIOp, arith::MinSIOp, arith::MaxSIOp>(
-               op) &&
+    return isa<arith::AddIOp, arith::SubIOp, arith::MinSIOp, arith::MinUIOp,
+               arith::MaxSIOp>(op) &&
            llvm::all_of(op->getOperands(), isSo);
   }
   auto loop = dyn_cast<scf::ForOp>(index.getParentBlock()->getParentOp());

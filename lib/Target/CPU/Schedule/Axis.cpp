@@ -198,4 +198,17 @@ LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
   return plan;
 }
 
+SmallVector<const Access *> findScales(const StageInfo &stage,
+                                       const Axis &columns) {
+  SmallVector<const Access *> scales;
+  if (stage.getReduced().size() < 2)
+    return scales;
+  for (const Access &read : stage.getAccesses())
+    if (read.op->getBlock() == &stage.getBody() && !read.irregular &&
+        !isOpen(read.exactStrides) && columns.getStride(read) == 1 &&
+        read.strides.back() == 0 && read.strides.end()[-2] > 0)
+      scales.push_back(&read);
+  return scales;
+}
+
 } // namespace mlir::topt::cpu

@@ -90,6 +90,12 @@ struct LanePlan {
 LanePlan planLanes(ArrayRef<Axis> axes, const NestBody &body,
                    const CpuModel &target, size_t firstReduced = SIZE_MAX);
 
+/// The reads of `stage` that run along `columns`, and change only from one
+/// group of terms to the next, as the scales of weights do. The groups are its
+/// last loop but one.
+SmallVector<const Access *> findScales(const StageInfo &stage,
+                                       const Axis &columns);
+
 } // namespace mlir::topt::cpu
 
 #endif // TENSOROPT_TARGET_CPU_SCHEDULE_AXIS_H

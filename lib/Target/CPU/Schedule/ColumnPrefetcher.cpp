@@ -76,6 +76,30 @@ void ColumnPrefetcher::fetchPanels(const Axis &strip, const Axis &panel,
   t.point = saved;
 }
 
+void ColumnPrefetcher::fetchScales(const Box &block, const Axis &panel) {
+  // Summing so many takes longer than memory does to answer.
+  constexpr int64_t kTermsAhead = 128;
+  if (!plan.prefetchesColumns)
+    return;
+  for (const Access *read : findScales(stage, plan.columnAxis)) {
+    int64_t groups = plan.termSizes.end()[-2];
+    int64_t ahead =
+        std::max(groups, llvm::divideCeilSigned(kTermsAhead,
+                                                plan.terms.back().getUsual()));
+    int64_t line = CpuModel::kLineBytes / getElementBytes(*read);
+    t.moveTo(panel, 0);
+    for (size_t loop : llvm::seq(stage.getShape().size(), block.size()))
+      t.point[loop] = block[loop].begin;
+    t.forBlocks(Span::whole(groups), 1, [&](const Span &group) {
+      for (int64_t column = 0; column < plan.tile.columns + line - 1;
+           column += line)
+        t.prefetch(stage, cast<kernel::ReadOp>(read->op),
+                   (group.begin + ahead) * read->strides.end()[-2] + column,
+                   /*isNeededSoon=*/false);
+    });
+  }
+}
+
 auto ColumnPrefetcher::getSides(const Access &read) const
     -> std::pair<Side, Side> {
   Side across{*plan.columnAxis.getStride(read), columns};

@@ -26,6 +26,8 @@ public:
   /// many `terms` from the `term`th of this one.
   void fetchPanels(const Axis &strip, const Axis &panel, const IndexExpr &term,
                    int64_t terms);
+  /// The scales of `panel`, for as many later groups of terms as `block` has.
+  void fetchScales(const Box &block, const Axis &panel);
 
 private:
   /// One direction of a block, in the memory of a read.

@@ -190,7 +190,10 @@ Scalar Packer::evaluateVector(Value value, VectorType lanes, Value mask,
     vector = t.emit<vector::BroadcastOp>(
         type, t.evaluateOnly(value, stage.getBody(), t.point)[0]);
   } else if (auto read = dyn_cast<kernel::ReadOp>(op)) {
-    vector = t.readVector(stage, read, type, mask);
+    // Panels are padded, though their scales are not.
+    const Access *panels = plan.findPanels(stage);
+    vector = t.readVector(stage, read, type,
+                          panels && panels->op == op ? Value() : mask);
   } else {
     SmallVector<Value> operands;
     for (Value operand : op->getOperands())

@@ -160,6 +160,8 @@ Scalars ProductEmitter::sumTile(const Axis &strip, const Span &inRows,
     if (!operand->isPacked)
       direct.append(operand->accesses);
 
+  prefetcher.fetchScales(block, panel);
+
   // The place in the panel is carried along: no addressing mode scales by so
   // much.
   Box needed = getNeededTerms(strip, panel);

@@ -417,6 +417,10 @@ static void emitOverRows(TileEmitter &t, const StageInfo &stage,
       before += first[loop] - origin[loop];
     Scalar isFirst = eq(t.materialize(before), 0);
     t.forNest(inner, {0, plan.lanes->width}, [&] {
+      if (prefetches)
+        for (const Access *scales : findScales(stage, inner[0]))
+          t.prefetch(stage, cast<kernel::ReadOp>(scales->op),
+                     scales->strides.end()[-2], /*isNeededSoon=*/false);
       Scalars totals = t.loadResults(stage);
       for (auto [total, init] : llvm::zip(totals, inits))
         total = select(isFirst, init, total);
