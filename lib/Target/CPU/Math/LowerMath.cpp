@@ -149,10 +149,12 @@ Scalar MathLowering::lower(Operation *op) {
 }
 
 Scalar MathLowering::approximate(Operation *op, const Scalars &x) {
-  // libmvec's tables beat the long polynomials that these would need.
+  // libmvec's tables beat the long polynomials that these would need, until it
+  // has to gather 16 lanes.
   if (library.isVectorized() &&
-      (isa<math::ErfcOp>(op) ||
-       (isa<math::ErfOp>(op) && scalar::isDouble(x[0]))))
+      (scalar::isDouble(x[0])
+           ? isa<math::ErfOp, math::ErfcOp>(op)
+           : isa<math::ErfcOp>(op) && target.getLanes(32) < 16))
     return {};
 
   namespace a = approximate;
