@@ -205,9 +205,12 @@ void LayoutAssigner::visit(Operation *op) {
 static void padApart(ConvolutionOp op) {
   auto isNegative = [](int64_t width) { return width < 0; };
   ArrayRef<int64_t> input = op.getInputDimensions();
+  // A depthwise convolution is no product, and tests its borders itself.
+  bool isDepthwise = op.getFeatureGroupCount() != 1 &&
+                     shapeOf(op.getRhs())[op.getKernelDimensions()[1]] == 1;
   if (!hasFeaturesForLanes(op) || !hasFeaturesLast(input) ||
       !hasFeaturesLast(op.getOutputDimensions()) || !givesImage(op) ||
-      op.getFeatureGroupCount() != 1 || !isAll(op.getLhsDilation(), 1) ||
+      isDepthwise || !isAll(op.getLhsDilation(), 1) ||
       (isAll(op.getPaddingLow(), 0) && isAll(op.getPaddingHigh(), 0)) ||
       llvm::any_of(op.getPaddingLow(), isNegative) ||
       llvm::any_of(op.getPaddingHigh(), isNegative))

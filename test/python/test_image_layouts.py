@@ -117,6 +117,11 @@ def test_only_the_ends_are_transposed():
     assert "32x40x48" not in report and "rows packed" not in report
 
 
+def test_the_windows_of_a_grouped_convolution_are_not_packed():
+    report = explain(lambda x, w: convolve(convolve(x, w), w), (1, 64, 20, 24), (64, 8, 3, 3))
+    assert "rows in place" in report and "rows packed" not in report
+
+
 def test_a_lone_convolution_keeps_its_layout():
     assert "product 32x40x48" in explain(convolve, (1, 32, 40, 48), (32, 32, 3, 3))
 

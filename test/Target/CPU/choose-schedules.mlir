@@ -87,6 +87,16 @@ func.func @large_product(%a: tensor<1024x1024xf32>, %b: tensor<1024x1024xf32>) -
 
 // -----
 
+// Eleven panels of 48 would leave one thread waiting for the other.
+// AVX512-LABEL: @few_panels
+// AVX512: granules = [1, 32], stages = [#topt_kernel.product<registers = [7, 32],
+func.func @few_panels(%a: tensor<49x4608xf32>, %b: tensor<4608x512xf32>) -> tensor<49x512xf32> {
+  %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<49x4608xf32>, tensor<4608x512xf32>) -> tensor<49x512xf32>
+  return %0 : tensor<49x512xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @transposed_rows
 // CHECK: #topt_kernel.product<registers = [6, 16], block = [48, 128], depth = [512], packsRows = true,
 func.func @transposed_rows(%a: tensor<1024x1024xf32>, %b: tensor<1024x1024xf32>) -> tensor<1024x1024xf32> {

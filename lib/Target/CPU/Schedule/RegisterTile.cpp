@@ -125,6 +125,24 @@ static bool liesAlong(const StageInfo &stage, Value operand, size_t loop) {
   });
 }
 
+/// The width of `tile`, or another if two threads would share its few panels
+/// unevenly.
+static int64_t chooseEvenPanels(const StageInfo &stage,
+                                const RegisterTile &tile,
+                                const CpuModel &target) {
+  int64_t rows = countIn(stage.getProduct()->rows, stage.getShape());
+  int64_t columns = stage.getShape().back();
+  int64_t panels = llvm::divideCeilSigned(columns, tile.columns);
+  if (rows >= columns || panels % 2 == 0 ||
+      !llvm::has_single_bit(stage.getProduct()->columns))
+    return tile.columns;
+  RegisterTile half = RegisterTile::choose(
+      stage, rows, llvm::divideCeilSigned(columns, 2), target);
+  return 2 * half.cost < tile.cost * double(panels + 1) / double(panels)
+             ? half.columns
+             : tile.columns;
+}
+
 SmallVector<int64_t> getProductGranules(const StageInfo &stage,
                                         const CpuModel &target) {
   const Product &product = *stage.getProduct();
@@ -141,7 +159,7 @@ SmallVector<int64_t> getProductGranules(const StageInfo &stage,
   else if (getPanelWidth(stage))
     width = getPanelWidth(stage);
   else if (shape.back() >= kManyTiles * tile.columns)
-    width = tile.columns;
+    width = chooseEvenPanels(stage, tile, target);
   else
     width = std::min(tile.columns, 2 * tile.lanes);
   if (size_t row = llvm::countr_zero(product.rows);
