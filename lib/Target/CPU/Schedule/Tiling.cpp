@@ -131,7 +131,12 @@ static std::optional<Halving> findHalving(ArrayRef<StageInfo> stages,
     Tiling halved = tiling;
     halved.cuts[loop].count = std::min(2 * cut.count, cut.countGranules());
     double work = getTiledWork(stages, halved, target);
-    if (!best || work < best->work * 0.999)
+    // Whole rows of an image lie together, and run as one loop.
+    auto cutsRows = [&](const StageInfo &stage) {
+      LoopSet both = loopBit(best->loop) | loopBit(loop);
+      return stage.getProduct() && (stage.getProduct()->rows & both) == both;
+    };
+    if (!best || work < best->work * (llvm::any_of(stages, cutsRows) ? 0.9 : 0.999))
       best = {loop, halved, work};
   }
   return best;
