@@ -112,3 +112,17 @@ func.func @short_rows(%x: tensor<50x3x16xf32>, %init: tensor<f32>) -> tensor<3xf
   %0 = stablehlo.reduce(%x init: %init) applies stablehlo.add across dimensions = [0, 2] : (tensor<50x3x16xf32>, tensor<f32>) -> tensor<3xf32>
   return %0 : tensor<3xf32>
 }
+
+// -----
+
+// Beside a long product, only a stage that is short in itself goes without lanes.
+// CHECK-LABEL: @minor_stages
+// CHECK: #topt_kernel.reduction<laneLoop = 1,
+// CHECK: #topt_kernel.reduction<>
+func.func @minor_stages(%a: tensor<1024x1024xf32>, %x: tensor<512x128xf32>, %y: tensor<4x128xf32>, %init: tensor<f32>)
+    -> (tensor<1024x1024xf32>, tensor<512xf32>, tensor<4xf32>) {
+  %0 = stablehlo.dot_general %a, %a, contracting_dims = [1] x [0] : (tensor<1024x1024xf32>, tensor<1024x1024xf32>) -> tensor<1024x1024xf32>
+  %1 = stablehlo.reduce(%x init: %init) applies stablehlo.maximum across dimensions = [1] : (tensor<512x128xf32>, tensor<f32>) -> tensor<512xf32>
+  %2 = stablehlo.reduce(%y init: %init) applies stablehlo.maximum across dimensions = [1] : (tensor<4x128xf32>, tensor<f32>) -> tensor<4xf32>
+  return %0, %1, %2 : tensor<1024x1024xf32>, tensor<512xf32>, tensor<4xf32>
+}

@@ -56,6 +56,9 @@ static Runs countRuns(ArrayRef<kernel::LaunchOp> launches) {
 /// a call to repay the time that faster code takes to compile.
 static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
   constexpr double kScalarShare = 0.002, kOneRegisterShare = 0.02;
+  // More work repays it within some dozens of calls, however long they are.
+  constexpr double kMostScalarWork = CpuModel::kTaskWork / 8,
+                   kMostOneRegisterWork = 4 * CpuModel::kTaskWork;
   SmallVector<double> works;
   double certain = 0;
   for (KernelOp kernel : kernels) {
@@ -77,8 +80,9 @@ static MinorWork findMinorWork(ArrayRef<KernelOp> kernels, Launches &launches) {
     }
     return 0.0;
   };
-  return {findLimit(kScalarShare * certain),
-          findLimit(kOneRegisterShare * certain)};
+  return {
+      findLimit(std::min(kScalarShare * certain, kMostScalarWork)),
+      findLimit(std::min(kOneRegisterShare * certain, kMostOneRegisterWork))};
 }
 
 static int64_t limitLanes(const StageInfo &stage, const MinorWork &minor,

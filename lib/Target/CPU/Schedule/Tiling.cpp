@@ -136,7 +136,8 @@ static std::optional<Halving> findHalving(ArrayRef<StageInfo> stages,
       LoopSet both = loopBit(best->loop) | loopBit(loop);
       return stage.getProduct() && (stage.getProduct()->rows & both) == both;
     };
-    if (!best || work < best->work * (llvm::any_of(stages, cutsRows) ? 0.9 : 0.999))
+    if (!best ||
+        work < best->work * (llvm::any_of(stages, cutsRows) ? 0.9 : 0.999))
       best = {loop, halved, work};
   }
   return best;
