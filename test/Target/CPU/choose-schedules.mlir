@@ -117,8 +117,8 @@ func.func @short_rows(%x: tensor<50x3x16xf32>, %init: tensor<f32>) -> tensor<3xf
 
 // Beside a long product, only a stage that is short in itself goes without lanes.
 // CHECK-LABEL: @minor_stages
-// CHECK: #topt_kernel.reduction<laneLoop = 1,
-// CHECK: #topt_kernel.reduction<>
+// CHECK: #topt_kernel.reduction<laneLoop = 1, lanes =
+// CHECK: #topt_kernel.reduction<laneLoop = 1>
 func.func @minor_stages(%a: tensor<1024x1024xf32>, %x: tensor<512x128xf32>, %y: tensor<4x128xf32>, %init: tensor<f32>)
     -> (tensor<1024x1024xf32>, tensor<512xf32>, tensor<4xf32>) {
   %0 = stablehlo.dot_general %a, %a, contracting_dims = [1] x [0] : (tensor<1024x1024xf32>, tensor<1024x1024xf32>) -> tensor<1024x1024xf32>
