@@ -205,9 +205,10 @@ void LayoutAssigner::visit(Operation *op) {
 static void padApart(ConvolutionOp op) {
   auto isNegative = [](int64_t width) { return width < 0; };
   ArrayRef<int64_t> input = op.getInputDimensions();
-  // A depthwise convolution is no product, and tests its borders itself.
-  bool isDepthwise = op.getFeatureGroupCount() != 1 &&
-                     shapeOf(op.getRhs())[op.getKernelDimensions()[1]] == 1;
+  // With one feature into or out of a group, too few reads would repay a copy.
+  Sizes features = entriesAt(shapeOf(op.getRhs()), op.getKernelDimensions());
+  auto groups = static_cast<int64_t>(op.getFeatureGroupCount());
+  bool isDepthwise = groups != 1 && (features[0] == groups || features[1] == 1);
   if (!hasFeaturesForLanes(op) || !hasFeaturesLast(input) ||
       !hasFeaturesLast(op.getOutputDimensions()) || !givesImage(op) ||
       isDepthwise || !isAll(op.getLhsDilation(), 1) ||
