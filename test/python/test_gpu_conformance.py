@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import conformance
-from harness import GPU, GPUS, check_jax, run, run_tool, tool_path
+from harness import GPU, GPUS, check_jax, lower, run, run_tool, tool_path
 from test_conformance import EDGE_CASES, VECTORS, for_each_case
 
 pytestmark = pytest.mark.gpu
@@ -45,6 +45,15 @@ def test_atomic_sums_keep_subnormals():
         return jnp.zeros(8192, np.float32).at[indices].add(updates)
 
     check_jax(add, indices, updates, expected=expected, rtol=0, target=GPU)
+
+
+def test_bf16_arithmetic_keeps_subnormals():
+    def compute(x):
+        return jnp.stack([x + x, x * 3, jnp.maximum(x, -x), jnp.where(x > 0, x, 1)])
+
+    x = np.full(41, 2.0**-130, jnp.bfloat16)
+    expected = (np.array([[2], [3], [1], [1]]) * x.astype(np.float64)).astype(jnp.bfloat16)
+    np.testing.assert_array_equal(run(lower(compute, x), x, target=GPU)[0], expected)
 
 
 def test_launches_are_counted_only_on_the_simulator():

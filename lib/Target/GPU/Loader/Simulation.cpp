@@ -392,6 +392,19 @@ static void readBFloatBitsFromMemory(Function &function) {
   }
 }
 
+/// LLVM would round each bf16 operation with an instruction of x86 that flushes
+/// subnormals, which a GPU keeps.
+static void avoidFlushingInstructions(Module &module,
+                                      const TargetMachine &host) {
+  if (!host.getTargetTriple().isX86())
+    return;
+  std::string features =
+      (host.getTargetFeatureString() + ",-avx512bf16,-avxneconvert").str();
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("target-features", features);
+}
+
 Error mlir::topt::compileForSimulator(llvm::Module &module,
                                       tensor_opt::runtime::Image &image) {
   // A `ToptEntry` that stores each kernel's `thread` in its second argument.
@@ -420,6 +433,7 @@ Error mlir::topt::compileForSimulator(llvm::Module &module,
 
   module.setTargetTriple(getHostMachine().getTargetTriple());
   module.setDataLayout(getHostMachine().createDataLayout());
+  avoidFlushingInstructions(module, getHostMachine());
   std::unique_ptr<MemoryBuffer> object = compileForHost(module);
   if (Error error = orStopped())
     return error;
