@@ -328,8 +328,6 @@ static float addAtomically(float *address, float value) {
   return old;
 }
 
-static uint32_t roundToBF16(float value) { return kBF16.narrow(value); }
-
 std::vector<Symbol> hooks::getSymbols() {
   auto bind = [](const char *name, auto *function) {
     return Symbol{name, reinterpret_cast<void *>(function)};
@@ -338,6 +336,5 @@ std::vector<Symbol> hooks::getSymbols() {
           bind(kAccess, checkAccess),        bind(kBarrier, waitAtBarrier),
           bind(kShuffle, shuffle),           bind(kMma, multiplyFragments),
           bind(kLoadMatrices, loadMatrices), bind(kStartCopy, startCopy),
-          bind(kFinishCopies, finishCopies), bind(kAtomicAdd, addAtomically),
-          bind(kRoundToBF16, roundToBF16)};
+          bind(kFinishCopies, finishCopies), bind(kAtomicAdd, addAtomically)};
 }

@@ -61,8 +61,6 @@ inline constexpr char kStartCopy[] = "topt_sim_start_copy";
 inline constexpr char kFinishCopies[] = "topt_sim_finish_copies";
 /// float (ptr, float): `atom.global.add.f32`.
 inline constexpr char kAtomicAdd[] = "topt_sim_atomic_add";
-/// i32 (float): `cvt.rn.bf16.f32`. Some CPUs' instruction flushes subnormals.
-inline constexpr char kRoundToBF16[] = "topt_sim_round_to_bf16";
 
 std::vector<Symbol> getSymbols();
 } // namespace hooks

@@ -219,12 +219,6 @@ Value *Instrumenter::simulate(Instruction &op) {
         !isShared(update->getPointerOperand()))
       return callHook(hooks::kAtomicAdd, type,
                       {update->getPointerOperand(), update->getValOperand()});
-  if (isa<FPTruncInst>(op) && type->isBFloatTy() &&
-      op.getOperand(0)->getType()->isFloatTy()) {
-    Value *bits =
-        callHook(hooks::kRoundToBF16, b.getInt32Ty(), op.getOperand(0));
-    return b.CreateBitCast(b.CreateTrunc(bits, b.getInt16Ty()), type);
-  }
 
   auto *call = dyn_cast<IntrinsicInst>(&op);
   auto read = [&](Register which) {
@@ -392,7 +386,7 @@ static void readBFloatBitsFromMemory(Function &function) {
   }
 }
 
-/// LLVM would round each bf16 operation with an instruction of x86 that flushes
+/// LLVM would round to bf16 with an instruction of x86 that flushes
 /// subnormals, which a GPU keeps.
 static void avoidFlushingInstructions(Module &module,
                                       const TargetMachine &host) {
